@@ -17,6 +17,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/Warnings.cmake)
+include(cmake/Sources.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/DbxAgent.cmake)
 include(cmake/Duckdb.cmake)

@@ -31,6 +31,9 @@ struct Scope {
   // Other resources, and the state folder, where they lie inside this one. Relative to it.
   std::vector<std::string> left_out;
   bool keep_git = false;
+  // These two only concern a restore, and are not stored. They are as in RollbackOptions.
+  bool exact_git = false;
+  bool skip_damaged = false;
 
   bool operator==(const Scope&) const = default;
 };
@@ -40,6 +43,8 @@ struct Job {
   ChunkStore& store;
   const Scope& scope;
   const Context& context;
+  // In a restore: the state that was captured last, if any. It only serves to skip work.
+  const Manifest* latest = nullptr;
 };
 
 // A restore under way. It holds the resource's write lock, where there is one, until it is
@@ -78,6 +83,14 @@ class Checkpointable {
                                                         const Manifest& after,
                                                         const DiffLimits& limits,
                                                         const Job& job) = 0;
+
+  // Whether a restore from one of these states to the other would change nothing. An undo and a
+  // commit overwrite on its word, so it must go by all the data, and never by what compare() shows.
+  // Override it if equal content can have different `state` digests.
+  [[nodiscard]] virtual Result<bool> equivalent(const Manifest& one, const Manifest& other,
+                                                const Job& /*job*/) {
+    return one.state == other.state;
+  }
 
   // Takes the resource's write lock, or fails with kBusy.
   [[nodiscard]] virtual Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target,

@@ -51,6 +51,8 @@ struct RollbackOptions {
   bool to_new_location = false;  // Restore into whatever now goes by a member's name.
   bool allow_remote = false;     // The user has agreed to change data on another machine.
   DiffLimits limits;             // Of a dry run's preview.
+  bool exact_git = false;        // Also remove the refs, objects and settings that came later.
+  bool skip_damaged = false;     // Leave the files whose stored copy is damaged; restore the rest.
 };
 
 struct UndoOptions {

@@ -1,14 +1,5 @@
-add_library(agents_dbx STATIC
-  agent.cpp
-  duckdb_slot_methods.cpp
-  faults.cpp
-  lifecycle_methods.cpp
-  metadata_methods.cpp
-  params.cpp
-  search.cpp
-  sessions.cpp
-  shapes.cpp
-  sql_methods.cpp)
+add_library(agents_dbx STATIC)
+agents_add_folders(agents_dbx . EXCEPT agents/)
 agents_enable_warnings(agents_dbx)
 target_include_directories(agents_dbx PRIVATE ..)
 set_source_files_properties(agent.cpp PROPERTIES

@@ -62,6 +62,8 @@ Scope merged(Scope scope, const Scope& other) {
   scope.excludes.insert(scope.excludes.end(), other.excludes.begin(), other.excludes.end());
   scope.left_out.insert(scope.left_out.end(), other.left_out.begin(), other.left_out.end());
   scope.keep_git = scope.keep_git || other.keep_git;
+  scope.exact_git = scope.exact_git || other.exact_git;
+  scope.skip_damaged = scope.skip_damaged || other.skip_damaged;
   sort_uniquely(scope.excludes);
   sort_uniquely(scope.left_out);
   return scope;

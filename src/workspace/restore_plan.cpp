@@ -80,6 +80,8 @@ Result<RestorePlan> plan_restore(Session& session, const catalog::Checkpoint& ch
   for (std::size_t i = 0; i < plan.resources.size(); ++i) {
     Scope now = scope_within(session, plan.resources[i], plan.resources);
     now.keep_git = options.keep_git;
+    now.exact_git = options.exact_git;
+    now.skip_damaged = options.skip_damaged;
     plan.scopes.push_back(merged(std::move(now), plan.targets[i].scope));
     std::ranges::move(describe_spared(session, plan.targets[i], plan.scopes[i], plan.targets),
                       std::back_inserter(plan.warnings));

@@ -18,6 +18,8 @@ std::string command_for(const RestorePlan& plan, const RollbackOptions& options)
   std::string command = "agents rollback " + plan.checkpoint_id;
   for (const std::string& name : options.resources) command += " --resource " + shell_word(name);
   if (options.keep_git) command += " --keep-git";
+  if (options.exact_git) command += " --exact-git";
+  if (options.skip_damaged) command += " --skip-damaged";
   if (options.to_new_location) command += " --to-new-location";
   return command;
 }

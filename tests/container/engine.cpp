@@ -39,7 +39,8 @@ Engine::~Engine() {
 
 // The name is short because Podman limits the length of its paths.
 Finished Engine::control(const std::string& verb) const {
-  return folder_.run(join({shell_word(AGENTS_ENGINE_SCRIPT), verb, "e"}, " "));
+  return folder_.run(
+      join({shell_word(source_folder() + "/scripts/container-engine"), verb, "e"}, " "));
 }
 
 }  // namespace agents::test

@@ -1,11 +1,3 @@
-target_sources(agents_test_objects PRIVATE
-  database.cpp
-  diff_test.cpp
-  property_test.cpp
-  read_test.cpp
-  rollback_test.cpp
-  script_test.cpp)
-
 # Without the library there is no shell, and the tests that need it fail.
 if(EXISTS "${AGENTS_DUCKDB_LIBRARY}")
   add_executable(duckdb_shell shell.cpp)

@@ -21,7 +21,7 @@ class DuckdbDatabase final : public Database {
   }
 
   [[nodiscard]] std::string client() const override {
-    return shell_word(AGENTS_BIN_DIR "/duckdb_shell") + " " + shell_word(location());
+    return shell_word(bin_folder() + "/duckdb_shell") + " " + shell_word(location());
   }
 
   std::string sql(const std::string& script) const override {  // NOLINT(modernize-use-nodiscard)

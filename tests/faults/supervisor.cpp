@@ -154,7 +154,7 @@ Finished supervise(const World& world, const std::string& command, const Interve
                    std::optional<std::chrono::microseconds> kill_after) {
   const Child child = start(fmt::format(
       "cd {} && PATH={}:\"$PATH\" AGENTS_HOME={} exec {} </dev/null >../stdout 2>../stderr",
-      shell_word(world.path().native()), shell_word(AGENTS_BIN_DIR),
+      shell_word(world.path().native()), shell_word(bin_folder()),
       shell_word(world.options.home.native()), command));
   const File ended = owned(::syscall(SYS_pidfd_open, child.process, 0), "pidfd");
   const File alarm = alarm_after(kill_after);

@@ -1,8 +1,3 @@
-target_sources(agents_test_objects PRIVATE
-  checkpoint_limit_test.cpp
-  saved_files_test.cpp
-)
-
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 foreach(suite Mcp Dbx LanguageServer ExternalAgent TypeFile)
   add_test(NAME limits.${suite} COMMAND Python3::Interpreter -B -m unittest -v limits_test.${suite}

@@ -18,7 +18,8 @@ class FakeServer : public Lsp {
 
   // `script` is the members of the object that fake_server.py describes.
   void serve(std::string_view script, FieldValues fields = {}) {
-    fields["command"] = {fmt::format("/usr/bin/python3 {} {}", shell_word(AGENTS_FAKE_SERVER),
+    fields["command"] = {fmt::format("/usr/bin/python3 {} {}",
+                                     shell_word(source_folder() + "/tests/lsp/fake_server.py"),
                                      shell_word(fmt::format("{{{}}}", script)))};
     enrol("lsp", std::move(fields));
   }

@@ -1,14 +1,7 @@
-target_sources(agents_test_objects PRIVATE
-  address_test.cpp
-  clone_test.cpp
-  connection_test.cpp
-  coverage_test.cpp
-  database.cpp
-  dry_run_test.cpp
-  property_test.cpp
-  query_test.cpp
-  rollback_test.cpp
-  sandbox_test.cpp
-  script_test.cpp
-  values_test.cpp
-)
+# What runs on MariaDB runs on MySQL too.
+agents_add_wrapped_tests(mysql9 *Mysql*:*/mysql*:-Faults/*:*OwnServer* 6 "${on_mysql9}")
+
+# These change their server's settings, so they get their own.
+foreach(server mysql mysql9)
+  agents_add_wrapped_tests(own-server.${server} *MysqlOwnServer* 1 "${with_servers}" --only ${server})
+endforeach()

@@ -1,12 +1,2 @@
-target_sources(agents_test_objects PRIVATE
-  awkward_test.cpp
-  clone_test.cpp
-  connect_test.cpp
-  database.cpp
-  dry_run_test.cpp
-  pieces_test.cpp
-  property_test.cpp
-  rollback_test.cpp
-  shop.cpp
-  sql_test.cpp
-)
+# These change their server's settings, or use up what its clients share, so they get their own.
+agents_add_wrapped_tests(own-server.postgres *PostgresOwnServer* 1 "${with_servers}" --only postgres)

@@ -50,6 +50,8 @@ class Database : public Subject {
   // A shell command that runs each statement on its input as it arrives, prints as sql() does, and
   // goes on after an error.
   [[nodiscard]] virtual std::string client() const = 0;
+  // On a server, the login has its own database and no more. This lets it make clones.
+  virtual void allow_clones() const {}
 };
 
 [[nodiscard]] std::vector<std::string> engine_names();

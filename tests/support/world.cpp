@@ -45,7 +45,7 @@ void World::restart() {
 Finished World::run(const std::string& script) const {
   put("../script", script);
   const std::string command =
-      "cd " + shell_word(path().native()) + " && PATH=" + shell_word(AGENTS_BIN_DIR) +
+      "cd " + shell_word(path().native()) + " && PATH=" + shell_word(bin_folder()) +
       ":\"$PATH\" AGENTS_HOME=" + shell_word(options.home.native()) +
       " GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=t GIT_COMMITTER_NAME=t EMAIL=t@example.invalid"
       " LC_ALL=C bash -e -o pipefail ../script </dev/null >../out 2>../err";

@@ -73,6 +73,10 @@ class World {
 
 class WorldTest : public testing::Test, public World {};
 
+// Where the programs under test lie, and the checkout that they were built from.
+[[nodiscard]] std::string bin_folder();
+[[nodiscard]] std::string source_folder();
+
 // Bytes that do not compress, the same for the same seed.
 [[nodiscard]] std::string random_bytes(std::size_t size, unsigned seed = 1);
 

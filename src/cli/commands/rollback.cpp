@@ -83,7 +83,9 @@ Result<ExitStatus> rollback(Invocation& call) {
                                   .keep_git = call.arguments.has("keep-git"),
                                   .to_new_location = call.arguments.has("to-new-location"),
                                   .allow_remote = agreed,
-                                  .limits = limits};
+                                  .limits = limits,
+                                  .exact_git = call.arguments.has("exact-git"),
+                                  .skip_damaged = call.arguments.has("skip-damaged")};
     return call.workspace.rollback(call.arguments.operand(0), options, call.context);
   });
 }
@@ -114,6 +116,9 @@ std::vector<Command> rollback_commands() {
                    dry_run,
                    stat,
                    {"keep-git", "", "Leave every .git folder as it is"},
+                   {"exact-git", "", "Also remove later branches, stashes, commits and settings"},
+                   {"skip-damaged", "",
+                    "Leave files whose stored copy is damaged; restore the rest"},
                    {"to-new-location", "", "Restore even where a resource now points elsewhere"},
                    yes},
        .run = rollback},

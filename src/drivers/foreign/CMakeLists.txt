@@ -1,3 +1,0 @@
-target_sources(agents_objects PRIVATE
-  connection.cpp
-  flavor.cpp)

@@ -1,0 +1,96 @@
+#include "support/history.hpp"
+
+#include <cstdlib>
+#include <numeric>
+
+namespace agents::test {
+namespace {
+
+unsigned number_in_variable(const char* name, unsigned otherwise) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return text == nullptr ? otherwise : static_cast<unsigned>(std::stoul(text));
+}
+
+class HistoryRun {
+ public:
+  HistoryRun(const World& world, const Subject& subject, const History& history, Dice& dice)
+      : world_(world), subject_(subject), history_(history), dice_(dice) {}
+
+  void run() {
+    save();
+    while (saved_.size() <= history_.steps && !testing::Test::HasFailure()) {
+      change();
+      if (testing::Test::HasFailure()) break;
+      EXPECT_FALSE(world_.changes_since(saved_.back().id).empty());
+      save();
+    }
+    while (!saved_.empty() && !testing::Test::HasFailure()) {
+      std::swap(saved_[dice_.below(saved_.size())], saved_.back());
+      return_to(saved_.back());
+      saved_.pop_back();
+      if (!testing::Test::HasFailure() && dice_.one_in(3)) change();
+    }
+  }
+
+  [[nodiscard]] const std::string& story() const { return story_; }
+
+ private:
+  struct Saved {
+    std::string id;
+    std::string dump;
+  };
+
+  void save() {
+    saved_.push_back({world_.checkpoint(history_.resource), present_});
+    story_ += "-- checkpoint " + saved_.back().id + "\n";
+  }
+
+  void change() {
+    const std::string before = present_;
+    for (int attempt = 0; attempt < 20 && present_ == before; ++attempt) {
+      story_ += history_.step() + "\n";
+      present_ = subject_.dump();
+    }
+    ASSERT_NE(present_, before) << "twenty steps have changed nothing";
+  }
+
+  void return_to(const Saved& target) {
+    story_ += "-- rollback " + target.id + "\n";
+    ASSERT_THAT(world_.workspace().rollback(target.id), IsOk());
+    ASSERT_EQ(subject_.dump(), target.dump);
+    if (dice_.one_in(3)) {
+      EXPECT_TRUE(world_.changes_since(target.id).empty());
+    }
+    if (present_ == target.dump || !dice_.one_in(4)) {
+      present_ = target.dump;
+      return;
+    }
+    story_ += "-- undo\n";
+    ASSERT_THAT(world_.workspace().undo(history_.resource), IsOk());
+    ASSERT_EQ(subject_.dump(), present_);
+  }
+
+  const World& world_;
+  const Subject& subject_;
+  const History& history_;
+  Dice& dice_;
+  std::string present_ = subject_.dump();
+  std::vector<Saved> saved_;
+  std::string story_;
+};
+
+}  // namespace
+
+std::vector<unsigned> history_seeds(unsigned usual) {
+  std::vector<unsigned> seeds(number_in_variable("AGENTS_TEST_SEEDS", usual));
+  std::iota(seeds.begin(), seeds.end(), number_in_variable("AGENTS_TEST_FIRST_SEED", 1));
+  return seeds;
+}
+
+void check_history(const World& world, const Subject& subject, const History& history, Dice& dice) {
+  HistoryRun run(world, subject, history, dice);
+  EXPECT_NO_THROW(run.run());
+  EXPECT_FALSE(testing::Test::HasFailure()) << "The history:\n" << run.story();
+}
+
+}  // namespace agents::test
