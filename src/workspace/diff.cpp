@@ -157,9 +157,9 @@ Result<ResourceChanges> compare(const Bound& resource, const Manifest& before,
 Result<bool> is_same_state(const Bound& resource, const Manifest& before, const Manifest& after,
                            const Job& job) {
   if (before.state == after.state) return true;
-  ResourceChanges changes = TRY(compare(resource, before, after, {0, 0}, job));
-  std::erase_if(changes.repositories, [](const auto& git) { return git.index_only; });
-  return changes.empty();
+  auto* checkpoints = TRY(resource.require<Checkpointable>("checkpoints"));
+  return retitled(checkpoints->equivalent(before, after, job),
+                  "cannot compare " + quote(resource.record.name));
 }
 
 Result<ResourceChanges> diff_with_present(Session& session, const Bound& resource,
