@@ -56,7 +56,7 @@ class HistoryRun {
 
   void return_to(const Saved& target) {
     story_ += "-- rollback " + target.id + "\n";
-    ASSERT_THAT(world_.workspace().rollback(target.id), IsOk());
+    must(world_.workspace().rollback(target.id));
     ASSERT_EQ(subject_.dump(), target.dump);
     if (dice_.one_in(3)) {
       EXPECT_TRUE(world_.changes_since(target.id).empty());
@@ -66,7 +66,7 @@ class HistoryRun {
       return;
     }
     story_ += "-- undo\n";
-    ASSERT_THAT(world_.workspace().undo(history_.resource), IsOk());
+    must(world_.workspace().undo(history_.resource));
     ASSERT_EQ(subject_.dump(), present_);
   }
 
