@@ -21,6 +21,9 @@ class RestoreRun {
   Result<RollbackResult> run() {
     // What is about to be overwritten must not depend on a stored copy that has gone bad.
     store_.distrust_stored_copies();
+    for (const Bound& resource : plan_.resources) {
+      latest_.push_back(TRY(session_.catalog().baseline(resource.record.id)));
+    }
     TRY(for_each_member(&RestoreRun::capture).map_error(untouched));
     TRY(for_each_member(&RestoreRun::check).map_error(untouched));
     TRY(store_.commit().map_error(untouched));
@@ -50,7 +53,10 @@ class RestoreRun {
     return error;
   }
 
-  [[nodiscard]] Job job(std::size_t i) const { return {store_, plan_.scopes[i], context_}; }
+  [[nodiscard]] Job job(std::size_t i) const {
+    const std::optional<Manifest>& latest = latest_[i];
+    return {store_, plan_.scopes[i], context_, latest ? &*latest : nullptr};
+  }
   [[nodiscard]] const std::string& name(std::size_t i) const {
     return plan_.resources[i].record.name;
   }
@@ -149,6 +155,7 @@ class RestoreRun {
       .message = fmt::format(
           "before the {} {}", reason_.kind,
           reason_.source.empty() ? "to " + plan_.checkpoint_id : "of " + reason_.source)};
+  std::vector<std::optional<Manifest>> latest_;  // The restores refer to these.
   std::vector<std::unique_ptr<Restore>> restores_;
   std::vector<Manifest> reached_;
   std::vector<std::string> warnings_;

@@ -83,7 +83,9 @@ void Trial::SetUp() {
   if (type() == "directory") {
     subject_ = std::make_unique<PathSubject>(*this, "it");
   } else {
-    subject_ = make_database(type(), *this, "it");
+    auto database = make_database(type(), *this, "it");
+    if (operation() == "commit") database->allow_clones();
+    subject_ = std::move(database);
   }
   apply(scripts().first);
   must(workspace().add_resource({.type = type(), .name = "it", .fields = subject_->fields()}));
