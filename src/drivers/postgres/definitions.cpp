@@ -112,10 +112,14 @@ std::string shown_type(const Entry& entry) {
   return to_lower(entry.type);
 }
 
+bool may_hold_secrets(const Entry& entry) {
+  return entry.type == "USER MAPPING" || entry.type == "SERVER" ||
+         entry.type.starts_with("FOREIGN") || entry.type == "DATABASE PROPERTIES";
+}
+
 std::string shown_definition(const Entry& entry) {
-  const bool has_options = entry.type == "USER MAPPING" || entry.type == "SERVER" ||
-                           entry.type.starts_with("FOREIGN") || entry.type == "DATABASE PROPERTIES";
-  std::string text(trim(has_options ? sql::mask_secrets(entry.create, kDialect) : entry.create));
+  std::string text(
+      trim(may_hold_secrets(entry) ? sql::mask_secrets(entry.create, kDialect) : entry.create));
   if (!entry.version.empty()) text += "\n-- In the version " + entry.version;
   if (!entry.tablespace.empty()) text += "\n-- In the tablespace " + entry.tablespace;
   if (!entry.access_method.empty() && entry.access_method != "heap") {
@@ -165,7 +169,9 @@ std::vector<server::Object> to_objects(const Entries& entries) {
     for (const auto text : kTexts) out.text(entry.*text);
     out.number(entry.id).flag(entry.after_rows);
     for (const std::uint64_t id : entry.needs) out.number(id);
-    objects.push_back({{shown_type(entry), name_of(entry), shown_definition(entry)}, out.take()});
+    objects.push_back({{shown_type(entry), name_of(entry), shown_definition(entry)},
+                       out.take(),
+                       may_hold_secrets(entry) ? entry.create : ""});
   }
   return objects;
 }

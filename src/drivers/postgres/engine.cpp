@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "drivers/postgres/capture.hpp"
 #include "drivers/postgres/clone.hpp"
+#include "drivers/postgres/definitions.hpp"
 #include "drivers/postgres/driver.hpp"
 #include "drivers/postgres/rehearsal.hpp"
 #include "drivers/postgres/restore.hpp"
@@ -13,6 +14,19 @@
 
 namespace agents::drivers::postgres {
 namespace {
+
+Result<std::array<server::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
+                                                        ChunkStore& store) {
+  std::array<server::Snapshot, 2> states;
+  states[0] = TRY(server::load_snapshot(one, kFormat, store));
+  states[1] = TRY(server::load_snapshot(other, kFormat, store));
+  for (server::Snapshot& state : states) {
+    std::ranges::move(to_objects(TRY(to_entries(state.objects))), state.objects.begin());
+  }
+  reveal_stale_views(states[0], Origin::decode(states[1].note));
+  reveal_stale_views(states[1], Origin::decode(states[0].note));
+  return states;
+}
 
 class PostgresCheckpoints final : public Checkpointable, public Measurable {
  public:
@@ -46,11 +60,13 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
                                   const DiffLimits& limits, const Job& job) override {
     if (before.state == after.state)
       return server::compare_snapshots(before, after, kFormat, limits, job);
-    server::Snapshot old_state = TRY(server::load_snapshot(before, kFormat, job.store));
-    server::Snapshot new_state = TRY(server::load_snapshot(after, kFormat, job.store));
-    reveal_stale_views(old_state, Origin::decode(new_state.note));
-    reveal_stale_views(new_state, Origin::decode(old_state.note));
+    const auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
     return server::compare_snapshots(old_state, new_state, limits, job);
+  }
+
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    const auto [left, right] = TRY(load_comparable(one, other, job.store));
+    return server::equivalent_snapshots(left, right, job.scope);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
-#include "sql/schema_diff.hpp"
+#include "sql/exclusions.hpp"
 
 namespace agents::drivers::server {
 namespace {
@@ -90,14 +92,54 @@ void encode_counters(Encoder& out, const Snapshot& snapshot) {
   for (const Counter& counter : snapshot.counters) out.text(counter.name).text(counter.value);
 }
 
+// The same in whatever order the objects were created.
+Digest digest_of(const std::vector<Object>& objects) {
+  std::vector<std::array<std::string_view, 4>> texts;
+  texts.reserve(objects.size());
+  for (const Object& each : objects) {
+    texts.push_back({each.type, each.name, each.definition, each.unmasked});
+  }
+  std::ranges::sort(texts);
+  Encoder out;
+  for (const auto& object : texts) {
+    for (const std::string_view text : object) out.text(text);
+  }
+  return Digest::of(out.bytes());
+}
+
 Digest state_of(const Snapshot& snapshot) {
   Encoder out;
   encode_counters(out, snapshot);
-  out.text(sql::schema_hash({snapshot.objects.begin(), snapshot.objects.end()}));
+  out.text(digest_of(snapshot.objects).hex());
   for (const Table& table : snapshot.tables) {
-    encode_sum(out.text(table.name).flag(table.excluded), table.sum());
+    out.text(table.name).flag(table.excluded).number(table.columns.size());
+    for (const Column& column : table.columns) out.text(column.name);
+    encode_sum(out, table.sum());
   }
   return Digest::of(out.bytes());
+}
+
+bool counters_agree(const Counterparts<Counter>& pair) {
+  const auto is_left_out = [](const Counter* side) {
+    return side != nullptr && side->value.empty();
+  };
+  if (is_left_out(pair.before) || is_left_out(pair.after)) return true;
+  return pair.before != nullptr && pair.after != nullptr && *pair.before == *pair.after;
+}
+
+bool tables_agree(const Table& one, const Table& other, const Scope& scope) {
+  if (one.name != other.name) return false;
+  if (one.excluded || other.excluded || sql::is_excluded(one.name, scope)) return true;
+  return one.sum() == other.sum() &&
+         std::ranges::equal(one.columns, other.columns, {}, &Column::name, &Column::name);
+}
+
+// A format is written "name/version".
+bool can_read(std::string_view stored, std::string_view newest) {
+  const std::size_t version_at = newest.find('/') + 1;
+  if (!stored.starts_with(newest.substr(0, version_at))) return false;
+  const auto version = parse_integer(stored.substr(version_at));
+  return stored == newest || (version && version <= parse_integer(newest.substr(version_at)));
 }
 
 }  // namespace
@@ -140,7 +182,7 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format
 
 Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
                                ChunkStore& store) {
-  if (manifest.format != format) {
+  if (!can_read(manifest.format, format)) {
     return fail(
         ErrorCode::kInvalidArgument,
         fmt::format("the checkpoint has the format '{}', not '{}'", manifest.format, format));
@@ -160,6 +202,15 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format
     snapshot.tables.push_back(TRY(decode_table(TRY(store.get_node(link)))));
   }
   return snapshot;
+}
+
+bool equivalent_snapshots(const Snapshot& one, const Snapshot& other, const Scope& scope) {
+  return one.condition == other.condition && digest_of(one.objects) == digest_of(other.objects) &&
+         std::ranges::all_of(pair_up(one.counters, other.counters, &Counter::name),
+                             counters_agree) &&
+         std::ranges::equal(one.tables, other.tables, [&](const Table& left, const Table& right) {
+           return tables_agree(left, right, scope);
+         });
 }
 
 }  // namespace agents::drivers::server

@@ -18,6 +18,9 @@ namespace agents::drivers::server {
 // of its Table. The type "setting" is for a bare value, and "sequence" is taken by the counters.
 struct Object : sql::SchemaObject {
   std::string note;
+  // The text in full, if the definition masks a secret in it. It counts for equality, but is not
+  // stored: an engine that needs it keeps it in the note, and sets it after loading.
+  std::string unmasked;
 };
 
 // Where a sequence or an auto-increment column stands.
@@ -67,8 +70,14 @@ struct Snapshot {
 [[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
                                              ChunkStore& store);
 
-// Fails unless the manifest has that format.
+// Fails unless the manifest has that format, or an earlier version of it.
 [[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
                                              ChunkStore& store);
+
+// As Checkpointable::equivalent: the same definitions, counters, columns and rows. Rows and
+// counters that either side or the scope leaves out do not count, since a restore spares them. If
+// one side has an older format, first take from the other what that format did not capture.
+[[nodiscard]] bool equivalent_snapshots(const Snapshot& one, const Snapshot& other,
+                                        const Scope& scope);
 
 }  // namespace agents::drivers::server
