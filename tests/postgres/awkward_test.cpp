@@ -54,6 +54,7 @@ TEST_F(PostgresAwkward, FunctionsThatRelyOnTheDatabasesSearchPathWork) {
   database.sql("UPDATE t SET x = 'b'");
   expect_exact_rollback();
   database.destroy();
+  database.allow_clones();
   rollback(id);
   EXPECT_EQ(database.dump(), original);
 }

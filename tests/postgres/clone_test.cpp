@@ -8,6 +8,8 @@ namespace {
 
 class PostgresClone : public PostgresShop {
  protected:
+  PostgresClone() { database.allow_clones(); }
+
   void TearDown() override {
     for (const SandboxInfo& each : must(workspace().list_sandboxes())) {
       must(workspace().discard_sandbox(each.name));

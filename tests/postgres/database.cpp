@@ -11,9 +11,9 @@ namespace agents::test {
 
 PostgresDatabase::PostgresDatabase(const World& world, std::string label)
     : world_(world), name_(std::move(label) + "_" + random_hex(8)) {
-  admin(fmt::format("CREATE ROLE :it LOGIN CREATEDB PASSWORD '{}'; CREATE DATABASE :it OWNER :it;",
-                    kPassword),
-        "postgres");
+  admin(
+      fmt::format("CREATE ROLE :it LOGIN PASSWORD '{}'; CREATE DATABASE :it OWNER :it;", kPassword),
+      "postgres");
 }
 
 PostgresDatabase::~PostgresDatabase() {
@@ -64,6 +64,10 @@ std::string PostgresDatabase::sql(const std::string& script) const {
 
 std::string PostgresDatabase::client() const {
   return psql(name_, name_);
+}
+
+void PostgresDatabase::allow_clones() const {
+  admin("ALTER ROLE :it CREATEDB", "postgres");
 }
 
 std::string PostgresDatabase::admin(const std::string& script, const std::string& database) const {

@@ -4,7 +4,7 @@
 
 namespace agents::test {
 
-// A database and its owner, an ordinary login of the same name that may create databases.
+// A database and its owner, an ordinary login of the same name that has nothing else.
 class PostgresDatabase final : public Database {
  public:
   static constexpr const char* kPassword = "a@b#c/d%e?";
@@ -24,6 +24,7 @@ class PostgresDatabase final : public Database {
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   std::string sql(const std::string& script) const override;
   [[nodiscard]] std::string client() const override;
+  void allow_clones() const override;
 
   // As the superuser, in `database` or else in this one. `:it` is the name.
   // NOLINTNEXTLINE(modernize-use-nodiscard)

@@ -30,10 +30,9 @@ TEST_F(PostgresRollback, BringsBackEveryKindOfObjectAfterAWipe) {
 TEST_F(PostgresRollback, RecreatesADroppedDatabaseWhereTheRoleMay) {
   start_from(every_kind_of_object());
   database.destroy();
-  database.admin("ALTER ROLE :it NOCREATEDB", "postgres");
   EXPECT_THAT(workspace().rollback(id), fails_with(kPermissionDenied, "create it empty"));
   EXPECT_FALSE(database.exists());
-  database.admin("ALTER ROLE :it CREATEDB", "postgres");
+  database.allow_clones();
   rollback(id);
   EXPECT_EQ(database.dump(), original);
 
