@@ -1,96 +1,109 @@
 #include "tree/common_subsequence.hpp"
 
-#include <optional>
+#include <cstddef>
 
 namespace agents::tree {
 namespace {
 
-constexpr std::size_t kMaxEdits = 1024;
+// A search over N edits takes N * N / 2 steps. It is repeated from where it ended, and after the
+// first few times it looks less far ahead, so that an edit costs only some steps.
+constexpr std::size_t kFarSearches = 32;
+constexpr std::size_t kFarEdits = 1024;
+constexpr std::size_t kNearEdits = 24;
 
 // The furthest that some number of deletions and insertions can get.
-struct Reach {
+struct PathEnd {
   std::size_t a = 0;  // How much of each sequence is used up.
   std::size_t b = 0;
   std::size_t run = 0;    // The matches since the last edit.
   bool inserted = false;  // Whether that edit was an insertion.
+  bool exists = false;
 };
-
-// By the number of edits, then by how many of them are deletions.
-using Frontier = std::vector<std::optional<Reach>>;
 
 class Search {
  public:
-  Search(std::span<const int> a, std::span<const int> b, Match start) : a_(a), b_(b) {
-    frontiers_.push_back({slide({start.first, start.second})});
-  }
+  Search(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b) : a_(a), b_(b) {}
 
-  // Adds the matches on the best path, and returns where that ends.
-  Match run(std::vector<Match>& matches) {
-    while (frontiers_.size() <= kMaxEdits && !is_end(*frontiers_.back()[furthest()])) widen();
-    std::size_t deletions = furthest();
-    const Reach end = *frontiers_.back()[deletions];
-    for (; !frontiers_.empty(); frontiers_.pop_back()) {
-      const Reach& reach = *frontiers_.back()[deletions];
-      for (std::size_t i = 1; i <= reach.run; ++i) matches.emplace_back(reach.a - i, reach.b - i);
-      if (!reach.inserted) --deletions;
+  // Marks the matches on the best path from `start`, and returns where that ends.
+  PathEnd run(PathEnd start, std::size_t most_edits, Common& common) {
+    ends_.assign(1, slide({.a = start.a, .b = start.b, .exists = true}));
+    std::size_t edits = 0;
+    std::size_t deletions = 0;
+    while (edits < most_edits && !is_end(at(edits, deletions))) deletions = widen(edits++);
+    const PathEnd end = at(edits, deletions);
+    for (std::size_t back = 0; back <= edits; ++back) {
+      const PathEnd& step = at(edits - back, deletions);
+      for (std::size_t i = 1; i <= step.run; ++i) {
+        common.in_a[step.a - i] = common.in_b[step.b - i] = true;
+      }
+      if (!step.inserted) --deletions;
     }
-    return {end.a, end.b};
+    return end;
   }
 
  private:
-  [[nodiscard]] bool is_end(const Reach& at) const {
-    return at.a == a_.size() && at.b == b_.size();
+  [[nodiscard]] const PathEnd& at(std::size_t edits, std::size_t deletions) const {
+    return ends_[(edits * (edits + 1) / 2) + deletions];
   }
 
-  [[nodiscard]] Reach slide(Reach at) const {
-    for (; at.a < a_.size() && at.b < b_.size() && a_[at.a] == b_[at.b]; ++at.a, ++at.b) ++at.run;
-    return at;
+  [[nodiscard]] bool is_end(const PathEnd& end) const {
+    return end.a == a_.size() && end.b == b_.size();
   }
 
-  [[nodiscard]] std::size_t furthest() const {
-    const Frontier& last = frontiers_.back();
+  [[nodiscard]] PathEnd slide(PathEnd end) const {
+    for (; end.a < a_.size() && end.b < b_.size() && a_[end.a] == b_[end.b]; ++end.a, ++end.b) {
+      ++end.run;
+    }
+    return end;
+  }
+
+  // Adds the paths with one more edit, and says how many deletions the furthest of them has.
+  std::size_t widen(std::size_t edits) {
     std::size_t best = 0;
-    for (std::size_t i = 1; i < last.size(); ++i) {
-      if (last[i] && (!last[best] || last[i]->a + last[i]->b > last[best]->a + last[best]->b)) {
-        best = i;
+    std::size_t furthest = 0;
+    for (std::size_t deletions = 0; deletions <= edits + 1; ++deletions) {
+      PathEnd next;
+      if (deletions <= edits) {
+        const PathEnd& last = at(edits, deletions);
+        if (last.exists && last.b < b_.size()) next = {last.a, last.b + 1, 0, true, true};
       }
+      if (deletions > 0) {
+        const PathEnd& last = at(edits, deletions - 1);
+        if (last.exists && last.a < a_.size() && (!next.exists || last.a >= next.a)) {
+          next = {last.a + 1, last.b, 0, false, true};
+        }
+      }
+      if (next.exists) next = slide(next);
+      if (next.a + next.b > furthest) {
+        furthest = next.a + next.b;
+        best = deletions;
+      }
+      ends_.push_back(next);
     }
     return best;
   }
 
-  void widen() {
-    const Frontier& last = frontiers_.back();
-    Frontier next(last.size() + 1);
-    for (std::size_t i = 0; i < next.size(); ++i) {
-      if (i < last.size() && last[i] && last[i]->b < b_.size()) {
-        next[i] = {last[i]->a, last[i]->b + 1, 0, true};
-      }
-      const bool can_delete = i > 0 && last[i - 1] && last[i - 1]->a < a_.size();
-      if (can_delete && (!next[i] || last[i - 1]->a >= next[i]->a)) {
-        next[i] = {last[i - 1]->a + 1, last[i - 1]->b};
-      }
-      if (next[i]) next[i] = slide(*next[i]);
-    }
-    frontiers_.push_back(std::move(next));
-  }
-
-  std::span<const int> a_;
-  std::span<const int> b_;
-  std::vector<Frontier> frontiers_;
+  std::span<const std::uint32_t> a_;
+  std::span<const std::uint32_t> b_;
+  std::vector<PathEnd> ends_;  // By the number of edits, then by how many of them are deletions.
 };
 
 }  // namespace
 
-std::vector<Match> common_subsequence(std::span<const int> a, std::span<const int> b) {
-  std::vector<Match> matches;
+Common common_subsequence(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b) {
+  Common common{std::vector<bool>(a.size()), std::vector<bool>(b.size())};
   // A shared ending is matched first, so that one long insertion does not exhaust the search.
   while (!a.empty() && !b.empty() && a.back() == b.back()) {
     a = a.first(a.size() - 1);
     b = b.first(b.size() - 1);
-    matches.emplace_back(a.size(), b.size());
+    common.in_a[a.size()] = common.in_b[b.size()] = true;
   }
-  for (Match at; at.first < a.size() && at.second < b.size();) at = Search(a, b, at).run(matches);
-  return matches;
+  Search search(a, b);
+  PathEnd end;
+  for (std::size_t searches = 0; end.a < a.size() && end.b < b.size(); ++searches) {
+    end = search.run(end, searches < kFarSearches ? kFarEdits : kNearEdits, common);
+  }
+  return common;
 }
 
 }  // namespace agents::tree

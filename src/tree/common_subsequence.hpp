@@ -1,16 +1,20 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace agents::tree {
 
-using Match = std::pair<std::size_t, std::size_t>;  // An index into each sequence.
+// For each item of two sequences, whether it is part of their common subsequence.
+struct Common {
+  std::vector<bool> in_a;
+  std::vector<bool> in_b;
+};
 
-// A common subsequence, in no particular order, by Myers's greedy algorithm. It is a longest one
-// unless the sequences are more than 1,024 edits apart; beyond that, time stays linear instead.
-[[nodiscard]] std::vector<Match> common_subsequence(std::span<const int> a, std::span<const int> b);
+// By Myers's greedy algorithm. The subsequence is a longest one unless the sequences are more than
+// 1,024 edits apart; beyond that, time stays linear instead.
+[[nodiscard]] Common common_subsequence(std::span<const std::uint32_t> a,
+                                        std::span<const std::uint32_t> b);
 
 }  // namespace agents::tree

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "base/text.hpp"
@@ -12,16 +13,29 @@ namespace {
 
 constexpr std::string_view kAnyDepth = "**";
 
+// Only the latest "**" ever takes more names, since an earlier one could gain nothing by that.
 bool matches(std::span<const std::string> globs, std::span<const std::string_view> names) {
-  if (globs.empty() || names.empty()) return globs.empty() && names.empty();
-  if (globs.front() == kAnyDepth) {
-    // At the end it stands for everything inside; elsewhere, for any number of folders.
-    return globs.size() == 1 || matches(globs.subspan(1), names) ||
-           matches(globs, names.subspan(1));
+  std::optional<std::size_t> after_any_depth;
+  std::size_t first_untaken = 0;
+  std::size_t glob = 0;
+  for (std::size_t name = 0; name < names.size();) {
+    if (glob < globs.size() && globs[glob] == kAnyDepth) {
+      // At the end it stands for everything inside; elsewhere, for any number of folders.
+      if (++glob == globs.size()) return true;
+      after_any_depth = glob;
+      first_untaken = name;
+    } else if (glob < globs.size() &&
+               ::fnmatch(globs[glob].c_str(), std::string(names[name]).c_str(), 0) == 0) {
+      ++glob;
+      ++name;
+    } else if (after_any_depth) {
+      glob = *after_any_depth;
+      name = ++first_untaken;
+    } else {
+      return false;
+    }
   }
-  return (globs.size() > 1 || names.size() == 1) &&
-         ::fnmatch(globs.front().c_str(), std::string(names.front()).c_str(), 0) == 0 &&
-         matches(globs.subspan(1), names.subspan(1));
+  return glob == globs.size();
 }
 
 }  // namespace

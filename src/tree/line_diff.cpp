@@ -3,125 +3,107 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
-#include <unordered_map>
-#include <vector>
+#include <utility>
 
-#include "tree/common_subsequence.hpp"
+#include "tree/edits.hpp"
 
 namespace agents::tree {
 namespace {
 
-constexpr std::size_t kContext = 3;
+constexpr std::size_t kContextLines = 3;
 
-// One side's lines, each with its line break.
-struct Side {
-  explicit Side(std::string_view text) {
-    while (!text.empty()) {
-      lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
-      text.remove_prefix(lines.back().size());
+// With its line break.
+std::size_t line_size(std::string_view text) {
+  return std::min(text.find('\n'), text.size() - 1) + 1;
+}
+
+std::size_t count_lines(std::string_view text) {
+  const auto breaks = static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  return text.empty() || text.ends_with('\n') ? breaks : breaks + 1;
+}
+
+// The first lines of a text, as far as it has them.
+std::string_view leading_lines(std::string_view text, std::size_t count) {
+  std::size_t size = 0;
+  for (; count > 0 && size < text.size(); --count) size += line_size(text.substr(size));
+  return text.substr(0, size);
+}
+
+std::string hunk_range(std::size_t lines_before, std::size_t count) {
+  if (count == 1) return std::to_string(lines_before + 1);
+  return fmt::format("{},{}", count == 0 ? lines_before : lines_before + 1, count);
+}
+
+// Takes the unchanged lines and the edits in turn, starting and ending with unchanged lines.
+class HunkWriter {
+ public:
+  void add_unchanged(std::string_view text, bool is_last) {
+    std::size_t lines = count_lines(text);
+    if (!body_.empty() && (is_last || lines > 2 * kContextLines)) {
+      const std::string_view context = leading_lines(text, kContextLines);
+      lines -= add_lines(' ', context);
+      text.remove_prefix(context.size());
+      end_hunk();
     }
-    kept.resize(lines.size());
-  }
-
-  [[nodiscard]] bool is_changed(std::size_t line) const {
-    return line < kept.size() && !kept[line];
-  }
-
-  std::vector<std::string_view> lines;
-  std::vector<bool> kept;  // Whether the line is common to both sides.
-};
-
-// The lines that could be common, as numbers. Dropping the others keeps a rewritten file cheap.
-struct Candidates {
-  std::vector<int> values;
-  std::vector<std::size_t> lines;
-};
-
-void mark_common_lines(Side& before, Side& after) {
-  std::unordered_map<std::string_view, int> numbers;
-  for (const std::string_view line : before.lines) numbers.try_emplace(line, numbers.size());
-  std::vector<bool> in_after(numbers.size());
-  Candidates right;
-  for (std::size_t i = 0; i < after.lines.size(); ++i) {
-    const auto found = numbers.find(after.lines[i]);
-    if (found == numbers.end()) continue;
-    in_after[static_cast<std::size_t>(found->second)] = true;
-    right.values.push_back(found->second);
-    right.lines.push_back(i);
-  }
-  Candidates left;
-  for (std::size_t i = 0; i < before.lines.size(); ++i) {
-    const int number = numbers.at(before.lines[i]);
-    if (!in_after[static_cast<std::size_t>(number)]) continue;
-    left.values.push_back(number);
-    left.lines.push_back(i);
-  }
-  for (const auto& [old_at, new_at] : common_subsequence(left.values, right.values)) {
-    before.kept[left.lines[old_at]] = true;
-    after.kept[right.lines[new_at]] = true;
-  }
-}
-
-struct Line {
-  char mark;
-  std::string_view text;
-  std::size_t old_at;  // How many lines of each side come before it.
-  std::size_t new_at;
-};
-
-std::vector<Line> interleave(const Side& before, const Side& after) {
-  std::vector<Line> lines;
-  for (std::size_t i = 0, j = 0; i < before.lines.size() || j < after.lines.size();) {
-    if (before.is_changed(i)) {
-      lines.push_back({'-', before.lines[i], i++, j});
-    } else if (after.is_changed(j)) {
-      lines.push_back({'+', after.lines[j], i, j++});
-    } else {
-      lines.push_back({' ', before.lines[i], i++, j++});
+    if (is_last) return;
+    if (body_.empty() && lines > kContextLines) {
+      text.remove_prefix(leading_lines(text, lines - kContextLines).size());
+      old_start_ += lines - kContextLines;
+      new_start_ += lines - kContextLines;
     }
+    add_lines(' ', text);
   }
-  return lines;
-}
 
-std::string range(std::size_t before, std::size_t count) {
-  if (count == 1) return std::to_string(before + 1);
-  return fmt::format("{},{}", count == 0 ? before : before + 1, count);
-}
-
-void append_hunk(std::span<const Line> lines, LineDiff& diff) {
-  const auto added = static_cast<std::size_t>(std::ranges::count(lines, '+', &Line::mark));
-  const auto removed = static_cast<std::size_t>(std::ranges::count(lines, '-', &Line::mark));
-  diff.added += added;
-  diff.removed += removed;
-  diff.hunks += fmt::format("@@ -{} +{} @@\n", range(lines.front().old_at, lines.size() - added),
-                            range(lines.front().new_at, lines.size() - removed));
-  for (const Line& line : lines) {
-    diff.hunks.append(1, line.mark).append(line.text);
-    if (!line.text.ends_with('\n')) diff.hunks += "\n\\ No newline at end of file\n";
+  void add_edit(const Edit& edit) {
+    diff_.removed += add_lines('-', edit.before);
+    diff_.added += add_lines('+', edit.after);
   }
-}
+
+  [[nodiscard]] LineDiff take() { return std::move(diff_); }
+
+ private:
+  std::size_t add_lines(char mark, std::string_view text) {
+    std::size_t lines = 0;
+    for (; !text.empty(); ++lines) {
+      const std::string_view line = text.substr(0, line_size(text));
+      body_.append(1, mark).append(line);
+      if (!line.ends_with('\n')) body_ += "\n\\ No newline at end of file\n";
+      text.remove_prefix(line.size());
+    }
+    if (mark != '+') old_lines_ += lines;
+    if (mark != '-') new_lines_ += lines;
+    return lines;
+  }
+
+  void end_hunk() {
+    diff_.hunks += fmt::format("@@ -{} +{} @@\n", hunk_range(old_start_, old_lines_),
+                               hunk_range(new_start_, new_lines_));
+    diff_.hunks += body_;
+    body_.clear();
+    old_start_ += std::exchange(old_lines_, 0);
+    new_start_ += std::exchange(new_lines_, 0);
+  }
+
+  LineDiff diff_;
+  std::string body_;           // Of the open hunk.
+  std::size_t old_start_ = 0;  // How many lines of each side come before it,
+  std::size_t new_start_ = 0;
+  std::size_t old_lines_ = 0;  // and how many it has.
+  std::size_t new_lines_ = 0;
+};
 
 }  // namespace
 
 LineDiff diff_lines(std::string_view before, std::string_view after) {
-  Side old_side(before);
-  Side new_side(after);
-  mark_common_lines(old_side, new_side);
-  const std::vector<Line> lines = interleave(old_side, new_side);
-  LineDiff diff;
-  for (std::size_t first = 0; first < lines.size(); ++first) {
-    if (lines[first].mark == ' ') continue;
-    std::size_t last = first;
-    for (std::size_t i = first; i < lines.size() && i <= last + (2 * kContext) + 1; ++i) {
-      if (lines[i].mark != ' ') last = i;
-    }
-    const std::size_t start = first - std::min(first, kContext);
-    const std::size_t end = std::min(lines.size(), last + kContext + 1);
-    append_hunk(std::span(lines).subspan(start, end - start), diff);
-    first = last;
+  HunkWriter writer;
+  std::string_view::const_iterator done = before.begin();
+  for (const Edit& edit : find_edits(before, after, line_size)) {
+    writer.add_unchanged({done, edit.before.begin()}, false);
+    writer.add_edit(edit);
+    done = edit.before.end();
   }
-  return diff;
+  writer.add_unchanged({done, before.end()}, true);
+  return writer.take();
 }
 
 }  // namespace agents::tree

@@ -57,13 +57,20 @@ TEST_F(TreeDiff, PatchTurnsOneSideIntoTheOther) {
   }
 }
 
+std::vector<std::uint32_t> chosen(std::vector<std::uint32_t> items,
+                                  const std::vector<bool>& which) {
+  std::size_t next = 0;
+  std::erase_if(items, [&](std::uint32_t) { return !which[next++]; });
+  return items;
+}
+
 TEST(CommonSubsequence, IsALongestOne) {
   std::mt19937 random(9);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a failure must repeat.
   for (int round = 0; round < 2000; ++round) {
-    std::vector<int> a(random() % 12);
-    std::vector<int> b(random() % 12);
+    std::vector<std::uint32_t> a(random() % 12);
+    std::vector<std::uint32_t> b(random() % 12);
     for (auto* each : {&a, &b}) {
-      std::ranges::generate(*each, [&] { return static_cast<int>(random() % 3); });
+      std::ranges::generate(*each, [&] { return static_cast<std::uint32_t>(random() % 3); });
     }
     std::vector longest(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
     for (std::size_t i = 0; i < a.size(); ++i) {
@@ -72,17 +79,31 @@ TEST(CommonSubsequence, IsALongestOne) {
             a[i] == b[j] ? longest[i][j] + 1 : std::max(longest[i][j + 1], longest[i + 1][j]);
       }
     }
-    ASSERT_THAT(tree::common_subsequence(a, b), SizeIs(longest.back().back()));
+    const tree::Common common = tree::common_subsequence(a, b);
+    ASSERT_THAT(chosen(a, common.in_a), SizeIs(longest.back().back()));
+    ASSERT_EQ(chosen(a, common.in_a), chosen(b, common.in_b));
   }
 }
 
 TEST_F(TreeDiff, ExcludesMeanWhatTheyMeanToGit) {
   sh("cd src; git init -q; mkdir -p a/b/c build doc/build; touch a/x.o a/b/x.o a/b/c/keep.o "
      "build/f doc/build/f doc/a.txt x.o a/build '[x]'");
-  const std::vector<std::vector<std::string>> lists = {
-      {"*.o"},      {"/x.o"},  {"build/"},         {"/build"},         {"a/*.o"},
-      {"a/**/x.o"}, {"**/b"},  {"a/**"},           {"*.o", "!keep.o"}, {"doc/*", "!doc/build"},
-      {"?.[a-o]"},  {"\\[x]"}, {"a/b", "!a/b/x.o"}};
+  const std::vector<std::vector<std::string>> lists = {{"*.o"},
+                                                       {"/x.o"},
+                                                       {"build/"},
+                                                       {"/build"},
+                                                       {"a/*.o"},
+                                                       {"a/**/x.o"},
+                                                       {"**/b"},
+                                                       {"a/**"},
+                                                       {"*.o", "!keep.o"},
+                                                       {"doc/*", "!doc/build"},
+                                                       {"?.[a-o]"},
+                                                       {"\\[x]"},
+                                                       {"a/b", "!a/b/x.o"},
+                                                       {"**/b/**/*.o"},
+                                                       {"**/**/build/**/f"},
+                                                       {"**/a/**/c/**"}};
   for (const auto& patterns : lists) {
     put("patterns", join(patterns, "\n"));
     const tree::Filter filter({.excludes = {patterns, {".git"}}});

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <string_view>
+
+namespace agents::tree {
+
+// A part of one text that gives way to a part of another. Either may be empty.
+struct Edit {
+  std::string_view before;
+  std::string_view after;
+};
+
+// The length of the token, such as a line or a word, that starts a text which is not empty.
+using Tokenizer = std::size_t (*)(std::string_view text);
+
+// What turns one text into the other, in whole tokens and in order. The edits point into the texts.
+// Time and memory are linear: see common_subsequence().
+[[nodiscard]] std::deque<Edit> find_edits(std::string_view before, std::string_view after,
+                                          Tokenizer token_size);
+
+}  // namespace agents::tree
