@@ -1,17 +1,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "output/changes.hpp"
+#include "output/stretches.hpp"
 #include "output/table.hpp"
 
 namespace agents::output {
 namespace {
 
 constexpr std::size_t kMaxCellWidth = 48;
-constexpr std::size_t kLeadingContext = 12;
+constexpr std::size_t kContextBytes = 12;
+constexpr std::size_t kMaxStretchBytes = 72;
 
 // Text is quoted, so that '2' and 'NULL' do not pass for 2 and NULL.
 std::string literal(const Value& value) {
@@ -23,14 +26,32 @@ std::string fitted(std::string_view text) {
   return shorten(printable(text), kMaxCellWidth);
 }
 
-// Two long values are shown from where they begin to differ.
-std::pair<std::string, std::string> fitted_pair(const std::string& before,
-                                                const std::string& after) {
-  auto common = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
-  if (common + kLeadingContext < kMaxCellWidth) return {fitted(before), fitted(after)};
-  common -= kLeadingContext;
-  while (!is_utf8(std::string_view(before).substr(0, common))) --common;
-  return {fitted("…" + before.substr(common)), fitted("…" + after.substr(common))};
+// A part of a value, with an ellipsis wherever the value goes on.
+std::string part_of(std::string_view value, std::string_view part) {
+  const Ends ends = ends_of(part, kMaxStretchBytes);
+  return fmt::format("{}{}{}{}{}", part.begin() == value.begin() ? "" : "…", printable(ends.head),
+                     ends.skipped == 0 ? "" : "… " + count_of(ends.skipped, "byte") + " …",
+                     printable(ends.tail), part.end() == value.end() ? "" : "…");
+}
+
+// One line for a short value, and one for each changed stretch of a long one.
+std::vector<std::string> change_lines(const CellChange& cell) {
+  const std::string before = literal(cell.before);
+  const std::string after = literal(cell.after);
+  Stretches stretches{.shown = {{before, after}}};
+  if (std::max(before.size(), after.size()) > kMaxCellWidth && before != after &&
+      cell.before.index() == cell.after.index()) {
+    stretches = changed_stretches(before, after, kContextBytes);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(stretches.shown.size() + 1);
+  for (const tree::Edit& stretch : stretches.shown) {
+    lines.push_back(part_of(before, stretch.before) + " → " + part_of(after, stretch.after));
+  }
+  if (stretches.left_out > 0) {
+    lines.push_back("… and " + count_of(stretches.left_out, "more change") + " in this value");
+  }
+  return lines;
 }
 
 std::string definition_line(ChangeKind side, std::string_view line, Style style) {
@@ -88,12 +109,15 @@ std::string render_updated_rows(const TableChange& table, Style style) {
     std::vector<std::string> key;
     key.reserve(row.key.size());
     for (const Cell& cell : row.key) key.push_back(cell.column + "=" + literal(cell.value));
+    std::string mark = "~";
+    std::string name = fitted(join(key, ", "));
     for (const CellChange& cell : row.cells) {
-      const bool first = &cell == row.cells.data();
-      const auto [before, after] = fitted_pair(literal(cell.before), literal(cell.after));
-      rows.add({first ? "~" : "", first ? fitted(join(key, ", ")) : "", cell.column + ":",
-                fmt::format("{} → {}", before, after)},
-               Colour::kYellow);
+      std::string column = cell.column + ":";
+      for (const std::string& line : change_lines(cell)) {
+        rows.add(
+            {std::exchange(mark, ""), std::exchange(name, ""), std::exchange(column, ""), line},
+            Colour::kYellow);
+      }
     }
   }
   return rows.render(style, 4);

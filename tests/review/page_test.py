@@ -372,6 +372,27 @@ class Bounds(PageTest):
             _, skipped, shown, rest, _ = text.split("…")
             self.assertEqual(sum(numbers_in(skipped + rest)) + len(shown.encode()), 2_000_005)
 
+    def test_every_changed_stretch_of_a_long_value_is_shown_or_counted(self):
+        def write(text):
+            self.sql(f"UPDATE products SET name = '{text}' WHERE id = 1")
+
+        words = [f"word{i}" for i in range(3000)]
+        write(" ".join(words))
+        self.checkpoint()
+        words[1] = "first"
+        write(" ".join(words) + "<script>evil()</script>")
+        self.review()
+        for shown in (self.browser.texts("ins q")[0], self.sh("agents diff shop")):
+            self.assertRegex(shown, r"(?s)word0 first word2.*word2999<script>evil\(\)</script>")
+            self.assertNotIn("word1500", shown)
+
+        words[100::100] = [f"new{i}" for i in range(29)]
+        write(" ".join(words))
+        self.review()
+        for shown in (self.browser.texts("ins q")[0], self.sh("agents diff shop")):
+            self.assertRegex(shown, r"(?s)first.*new0.*new6.*22 more changes")
+            self.assertNotIn("new7", shown)
+
     def test_lines_that_the_comparison_did_not_keep(self):
         self.checkpoint()
         for name in "abc":

@@ -20,8 +20,8 @@ struct Versions {
 
 [[nodiscard]] Html excerpt(std::string_view text, Window window = {});
 
-// Two versions of a text, long ones from just before their first difference. If they are alike,
-// the words that differ are marked.
+// Two versions of a text, long ones as the stretches that changed. Where they are alike, the
+// words that differ are marked.
 [[nodiscard]] Versions compare_texts(std::string_view before, std::string_view after,
                                      Window window);
 
