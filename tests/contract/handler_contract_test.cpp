@@ -218,6 +218,7 @@ TEST_P(HandlerContract, ComparesWithALocationOrAResource) {
 }
 
 TEST_P(HandlerContract, ASandboxNeverTouchesTheOriginal) {
+  if (rig.is_database) dynamic_cast<const Database&>(*subject).allow_clones();
   for (const auto strategy : {SandboxStrategy::kTransactionRollback, SandboxStrategy::kClone}) {
     const bool is_clone = strategy == SandboxStrategy::kClone;
     if (!is_clone && !rig.is_database) {

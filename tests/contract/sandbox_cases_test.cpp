@@ -25,6 +25,7 @@ class SandboxCases : public WorldTest, public testing::WithParamInterface<std::s
         traits.create_tickets + "; INSERT INTO tickets (note) VALUES ('first');");
     must(workspace().add_resource(
         {.type = GetParam(), .name = "depot/db", .fields = database->fields()}));
+    database->allow_clones();
     original = database->dump();
   }
 
