@@ -1,6 +1,7 @@
 #include "agents/handler.hpp"
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace agents {
 
@@ -16,10 +17,15 @@ Result<DiffResult> ResourceHandler::diff_with(ResourceHandler& other, const Diff
 
 Result<WriteResult> Writable::write_from(std::string_view path, const ByteSource& source,
                                          const Context& context) {
+  constexpr std::uint64_t kMostBytes = 4'000'000'000;  // It is all held in memory.
   std::string data;
   std::vector<char> buffer(65536);
   while (const std::size_t size = TRY(source(buffer))) {
     TRY(context.check());
+    if (data.size() + size > kMostBytes) {
+      return fail(ErrorCode::kInvalidArgument, "the input is larger than " + human_size(kMostBytes),
+                  {}, "split it into several writes");
+    }
     data.append(buffer.data(), size);
   }
   return write(path, data, context);

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/redaction.hpp"
+#include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
@@ -145,7 +146,7 @@ Result<std::string> resolve_value(std::string_view field, const FieldValue& valu
     return fail(ErrorCode::kNotFound, headline, "$" + value.text + " is not set",
                 "export it, then try again");
   }
-  std::string secret = TRY(retitled(read_file(value.text), headline));
+  std::string secret = TRY(retitled(read_small_file(value.text), headline));
   secret = decode_text(secret).value_or(secret);  // Windows saves it with a mark, or as UTF-16.
   if (secret.ends_with('\n')) secret.pop_back();
   if (secret.ends_with('\r')) secret.pop_back();

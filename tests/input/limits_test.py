@@ -1,7 +1,9 @@
-"""The limits of docs/limits.md on messages, nesting and cursors: at each, and just beyond."""
+"""The limits of docs/limits.md on messages, nesting, cursors and input: at each, and beyond."""
 
 import json
 import os
+import random
+import resource
 import shlex
 import subprocess
 import sys
@@ -184,3 +186,73 @@ class TypeFile(World):
         bomb = "a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(99))
         self.assertIn("aliases make it larger than 1 MiB", self.add(bomb, status=1))
         self.assertIn("stands for itself", self.add("name: &a [*a]", status=1))
+
+
+class Capped(World):
+    """Each command has 256 MiB, and 15 seconds of the processor."""
+
+    @staticmethod
+    def cap():
+        if "ASAN_OPTIONS" not in os.environ:  # The sanitizers need far more of both.
+            resource.setrlimit(resource.RLIMIT_DATA, (256 * MIB, 256 * MIB))
+            resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+
+    def setUp(self):
+        super().setUp()
+        self.environment["PATH"] = f"{BIN}:{os.environ['PATH']}"
+        self.agents("resource", "add", "directory", "test/data", "--path", "data")
+
+    def sh(self, script, status=0):
+        done = subprocess.run(["bash", "-c", script], cwd=self.folder, env=self.environment,
+                              capture_output=True, encoding="utf-8", preexec_fn=self.cap)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stderr if status else done.stdout
+
+
+class EndlessInput(Capped):
+    def test_a_device_is_refused(self):
+        self.sh("agents resource add sqlite test/db --path a.db --allow-missing")
+        for target in ("test/data file", "test/db"):
+            for source in ("--file /dev/zero", "</dev/urandom"):
+                self.assertIn("may never end",
+                              self.sh(f"agents resource write {target} {source}", status=1))
+        self.assertEqual(self.sh("ls data"), "")
+        self.sh("agents resource write test/data file --file /dev/null")
+        self.assertEqual((self.folder / "data/file").read_bytes(), b"")
+
+    def test_a_pipe_ends_at_its_limit(self):
+        self.assertIn("more than 4.0 GB came through the pipe",
+                      self.sh("cat /dev/zero | agents resource write test/data file", status=1))
+        self.assertEqual(self.sh("find data home -type f -size +1M"), "")
+
+    def test_files_of_settings(self):
+        self.assertIn("larger than 1 MiB", self.sh("agents type add /dev/zero", status=1))
+        self.assertIn("larger than 1 MiB", self.sh(
+            "agents resource add postgres test/db --host 127.0.0.1 --port $AGENTS_TEST_PG_PORT"
+            " --dbname none --password-file /dev/zero && agents resource test test/db", status=1))
+
+
+class CostlyInput(Capped):
+    def test_excludes_with_many_wildcards(self):
+        deep = self.folder / "data" / "/".join("a" * 60)
+        deep.mkdir(parents=True)
+        self.sh("agents resource add directory test/data --update"
+                f" --exclude '{'**/a/' * 20}z' --exclude '{'*a' * 30}z'; agents checkpoint test")
+        for name in ("z", "a" * 200, "a" * 200 + "z"):
+            (deep / name).touch()
+        changes = json.loads(self.sh("agents diff test --json"))["resources"][0]["files"]
+        self.assertEqual([Path(change["path"]).name for change in changes], ["a" * 200])
+
+    def test_a_diff_of_millions_of_short_lines(self):
+        def write(seed):
+            lines = bytearray(b"\n" * 8_000_000)
+            letters = bytes(ord("a") + i % 26 for i in range(256))
+            lines[::2] = random.Random(seed).randbytes(4_000_000).translate(letters)
+            (self.folder / "data/file").write_bytes(lines)
+
+        write(1)
+        self.sh("agents checkpoint test")
+        write(2)
+        (change,) = json.loads(self.sh("agents diff test --json"))["resources"][0]["files"]
+        self.assertEqual(change["lines_added"], change["lines_removed"])
+        self.assertIn(change["lines_added"], range(2_600_000, 3_600_000))

@@ -1,13 +1,11 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
-#include "base/paths.hpp"
-#include "base/streams.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/input.hpp"
 #include "cli/invocation.hpp"
 #include "output/changes.hpp"
 
@@ -50,19 +48,6 @@ Result<ExitStatus> read(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<File> open_input(Invocation& call) {
-  const std::string path = call.arguments.value("file");
-  if (call.arguments.has("file") && path != "-") {
-    File file = TRY(File::open(TRY(absolute_path(path)), O_RDONLY));
-    if (S_ISDIR(TRY(file.status()).st_mode)) {
-      return os_failure(EISDIR, "cannot read " + quote(path));
-    }
-    return file;
-  }
-  if (::isatty(STDIN_FILENO) != 0) call.console.say("Reading from the terminal; end with Ctrl-D.");
-  return File(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
-}
-
 Result<WriteOptions> write_options(const Arguments& arguments) {
   WriteOptions options{.checkpoint = !arguments.has("no-checkpoint"),
                        .dry_run = arguments.has("dry-run")};
@@ -103,10 +88,7 @@ Result<ExitStatus> write(Invocation& call) {
   }
   const WriteOptions options = TRY(write_options(call.arguments));
   const auto [resource, path] = TRY(target_of(call));
-  const std::string data = call.arguments.value("data");
-  const File input = call.arguments.has("data") ? File() : TRY(open_input(call));
-  const ByteSource source =
-      call.arguments.has("data") ? source_of(data) : std::bind_front(&File::read, &input);
+  const ByteSource source = TRY(open_input(call));
   const WriteResult result = TRY(resource.write_from(path, source, options, call.context));
   return conclude_change(call, resource, result, true, [&](JsonWriter& json) {
     json.key("bytes_written")

@@ -1,4 +1,5 @@
 #include "base/paths.hpp"
+#include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
@@ -29,7 +30,7 @@ Result<ExitStatus> show(Invocation& call) {
 
 Result<ExitStatus> add(Invocation& call) {
   const std::string file = call.arguments.operand(0);
-  const std::string yaml = TRY(read_file(TRY(absolute_path(file))));
+  const std::string yaml = TRY(read_small_file(TRY(absolute_path(file))));
   const ResourceTypeDefinition type = TRY(
       retitled(parse_type_yaml(yaml, TRY(call.workspace.types())), "cannot read " + quote(file)));
   TRY(call.workspace.add_type(type));
