@@ -67,6 +67,9 @@ class DirectConnection : public Connection {
 
   // Fails if the link is dead. It must work in a transaction that has failed.
   [[nodiscard]] virtual Result<void> ping();
+  // Whether the server has ended the connection, or the link has broken; a sql::Session then opens
+  // another. It is asked before each request, never while a cursor is open, and must be cheap.
+  [[nodiscard]] virtual bool was_ended() { return false; }
   [[nodiscard]] virtual Diagnostics diagnostics() const { return {}; }
 
   [[nodiscard]] Result<void> begin() override;
