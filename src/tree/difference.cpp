@@ -53,6 +53,18 @@ Result<std::optional<Difference>> compare(const Pair& pair, std::string path, co
 
 }  // namespace
 
+std::vector<const Difference*> flatten(const Difference& difference) {
+  std::vector<const Difference*> all;
+  for (std::vector pending = {&difference}; !pending.empty();) {
+    all.push_back(pending.back());
+    pending.pop_back();
+    const auto& children = all.back()->children;
+    for (auto child = children.rbegin(); child != children.rend(); ++child)
+      pending.push_back(&*child);
+  }
+  return all;
+}
+
 Result<std::optional<Difference>> find_difference(const Tree& before, const Tree& after,
                                                   const Job& job) {
   if (!before.root && !after.root) return std::nullopt;

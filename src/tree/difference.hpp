@@ -22,7 +22,14 @@ struct Difference {
     return before && after && before->kind == after->kind &&
            (before->kind != Entry::Kind::kDatabase || before->text == after->text);
   }
+  // Whether both sides exist, and agree in all but their content.
+  [[nodiscard]] bool same_metadata() const {
+    return before && after && before->permissions.mode == after->permissions.mode;
+  }
 };
+
+// The difference and all below it, each folder before its contents.
+[[nodiscard]] std::vector<const Difference*> flatten(const Difference& difference);
 
 // Nothing if the trees are the same. Passes over what the job's scope leaves out or neither
 // captured, and does not read folders that are equal.

@@ -56,14 +56,23 @@ bool is_git_folder(const Difference& difference) {
          difference.either().kind == Kind::kDirectory;
 }
 
-Result<bool> is_only_refreshed(const Difference& folder, const Job& job) {
-  if (folder.children.size() != 1) return false;
-  const Difference& index = folder.children.front();
-  if (!index.same_kind() || index.after->name != "index" || index.after->kind != Kind::kFile) {
+Result<bool> is_refreshed_index(const Difference& file, const Job& job) {
+  // Submodules and linked work trees have theirs deeper in the .git folder.
+  if (!file.same_kind() || !file.same_metadata() || file.after->kind != Kind::kFile ||
+      file.after->name != "index" || ("/" + file.path).find("/.git/") == std::string::npos) {
     return false;
   }
-  const auto before = staged_in(TRY(load_content(*index.before, job)));
-  return before && before == staged_in(TRY(load_content(*index.after, job)));
+  const auto before = staged_in(TRY(load_content(*file.before, job)));
+  return before && before == staged_in(TRY(load_content(*file.after, job)));
+}
+
+Result<bool> is_only_refreshed(const Difference& folder, const Job& job) {
+  for (const Difference* change : flatten(folder)) {
+    const bool leads_on =
+        change->same_kind() && change->same_metadata() && !change->children.empty();
+    if (!leads_on && !TRY(is_refreshed_index(*change, job))) return false;
+  }
+  return true;
 }
 
 Result<RepositoryChange> summarize_git_folder(const Difference& folder, const Job& job) {

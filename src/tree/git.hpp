@@ -6,7 +6,9 @@
 namespace agents::tree {
 
 [[nodiscard]] bool is_git_folder(const Difference& difference);
-// Whether a .git folder differs only in the file times of its index, as after `git status`.
+// Whether it is a git index that differs only in what it caches, as after `git status`.
+[[nodiscard]] Result<bool> is_refreshed_index(const Difference& file, const Job& job);
+// Whether nothing else differs in a .git folder.
 [[nodiscard]] Result<bool> is_only_refreshed(const Difference& folder, const Job& job);
 
 // How many files differ below a `.git` folder, and which refs have moved.

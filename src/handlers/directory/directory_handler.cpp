@@ -10,6 +10,7 @@
 #include "handlers/directory/rehearsal.hpp"
 #include "handlers/live_diff.hpp"
 #include "tree/compare.hpp"
+#include "tree/equivalence.hpp"
 #include "tree/merge.hpp"
 #include "tree/restore.hpp"
 #include "tree/seed.hpp"
@@ -181,6 +182,11 @@ Result<Manifest> DirectoryHandler::capture(const Manifest* previous, const Job& 
 Result<ResourceChanges> DirectoryHandler::compare(const Manifest& before, const Manifest& after,
                                                   const DiffLimits& limits, const Job& job) {
   return tree::compare_trees(before, after, limits, job);
+}
+
+Result<bool> DirectoryHandler::equivalent(const Manifest& one, const Manifest& other,
+                                          const Job& job) {
+  return tree::equivalent(one, other, job);
 }
 
 Result<std::unique_ptr<Restore>> DirectoryHandler::begin_restore(const Manifest& target,
