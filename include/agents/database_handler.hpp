@@ -71,6 +71,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
 
  private:

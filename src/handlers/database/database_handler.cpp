@@ -170,6 +170,11 @@ Result<ResourceChanges> DatabaseResourceHandler::compare(const Manifest& before,
   return engine_.checkpoints(config_)->compare(before, after, limits, job);
 }
 
+Result<bool> DatabaseResourceHandler::equivalent(const Manifest& one, const Manifest& other,
+                                                 const Job& job) {
+  return engine_.checkpoints(config_)->equivalent(one, other, job);
+}
+
 Result<std::unique_ptr<Restore>> DatabaseResourceHandler::begin_restore(const Manifest& target,
                                                                         const Job& job) {
   return engine_.checkpoints(config_)->begin_restore(target, job);
