@@ -76,15 +76,14 @@ Result<Row> load_row(const lite::Database& database, std::int64_t id) {
   return row;
 }
 
-// Floats are compared by their bits, so NaN equals itself and -0.0 is not 0.0.
+}  // namespace
+
 bool identical(const Value& a, const Value& b) {
   const auto* x = std::get_if<double>(&a);
   const auto* y = std::get_if<double>(&b);
   if (x == nullptr || y == nullptr) return a == b;
   return std::bit_cast<std::uint64_t>(*x) == std::bit_cast<std::uint64_t>(*y);
 }
-
-}  // namespace
 
 RowDiff::RowDiff(std::string table, RowShape shape, std::size_t max_rows)
     : shape_(std::move(shape)), max_rows_(max_rows), change_{.name = std::move(table)} {}

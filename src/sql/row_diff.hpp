@@ -13,6 +13,10 @@ namespace agents::sql {
 
 enum class Side { kBefore, kAfter };
 
+// Values are the same only if their types are, and floats only if their bits are: NaN equals
+// itself, and -0.0 is not 0.0.
+[[nodiscard]] bool identical(const Value& a, const Value& b);
+
 // The columns onto which an engine projects both versions of a table.
 struct RowShape {
   enum class Presence {
@@ -30,8 +34,7 @@ struct RowShape {
 };
 
 // Works out one table's inserted, deleted and updated rows, for any engine. The engine may leave
-// out rows that it knows to be the same on both sides, and gives the rest in any order. Values are
-// equal only if their types are: 2 is not 2.0.
+// out rows that it knows to be the same on both sides, and gives the rest in any order.
 class RowDiff {
  public:
   RowDiff(std::string table, RowShape shape, std::size_t max_rows);

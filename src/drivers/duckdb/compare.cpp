@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/sorted_pairs.hpp"
-#include "drivers/duckdb/objects.hpp"
-#include "drivers/duckdb/overwrite.hpp"
+#include "drivers/duckdb/equivalence.hpp"
 #include "drivers/duckdb/table_diff.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -14,54 +13,25 @@ namespace {
 using sql::Side;
 using TablePair = Counterparts<Table>;
 
-bool is_engines_failure(const Error& error) {
-  return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
-}
-
-// One state, as DuckDB sees it. An absent one is empty.
-struct State {
-  store::Blob blocks;
-  std::vector<sql::SchemaObject> objects;
-  std::vector<Table> tables;  // Without the views.
-};
-
-Result<State> attach(const Instance& instance, const Snapshot& snapshot, const std::string& name) {
-  State state{snapshot.blocks};
-  if (snapshot.condition == Condition::kAbsent) return state;
-  const std::string sql =
-      fmt::format("ATTACH {} AS {}", literal((instance.folder() / name).native()), name);
-  const auto attached = instance.run(sql + " (READ_ONLY)");
-  if (!attached && snapshot.logs.empty()) return Failure(attached.error());
-  if (!attached) {
-    // Replaying a CREATE INDEX writes to the copy, whose blocks are then no longer known.
-    TRY(instance.run(sql));
-    state.blocks = {};
-  }
-  const Catalog catalog{instance, name};
-  state.objects = TRY(read_objects(catalog));
-  // A change set shows a sequence as a value: "START 5".
-  for (sql::SchemaObject& object : state.objects) {
-    if (object.type == "sequence") object.definition.erase(0, object.definition.rfind('"') + 2);
-  }
-  state.tables = TRY(describe_tables(catalog));
-  std::erase_if(state.tables, std::not_fn(&Table::holds_rows));
-  return state;
+std::string_view name_of(const Table& table) {
+  return table.info.name;
 }
 
 class Comparison {
  public:
-  Comparison(const Instance& instance, State before, State after, const DiffLimits& limits,
-             const Context& context)
-      : instance_(instance),
-        before_(std::move(before)),
-        after_(std::move(after)),
-        limits_(limits),
-        context_(context) {}
+  Comparison(const StoredStates& states, const DiffLimits& limits, const Context& context)
+      : states_(states), instance_(states.instance), limits_(limits), context_(context) {}
 
   Result<DatabaseChanges> run() {
-    changes_.objects = sql::diff_schemas(before_.objects, after_.objects);
-    tables_ = pair_up(before_.tables, after_.tables,
-                      [](const Table& table) { return std::string_view(table.info.name); });
+    const StoredState& before = states_.before;
+    const StoredState& after = states_.after;
+    changes_.objects = sql::diff_schemas(before.objects, after.objects);
+    if (changes_.objects.empty()) compare_views();
+    if (!before.settings.empty() && !after.settings.empty()) {
+      std::ranges::move(sql::diff_schemas(before.settings, after.settings),
+                        std::back_inserter(changes_.objects));
+    }
+    tables_ = pair_up(before.tables, after.tables, name_of);
     join_renamed_tables();
     for (const TablePair& table : tables_) {
       TRY(context_.check());
@@ -76,6 +46,14 @@ class Comparison {
   }
 
  private:
+  // DuckDB prints some constants alike that are not, such as 1.0 and 1e0.
+  void compare_views() {
+    for (const TablePair& view : pair_up(states_.before.views, states_.after.views, name_of)) {
+      if (view.before->stored_types == view.after->stored_types) continue;
+      details_of(*view.after).emplace_back("the types of its columns differ");
+    }
+  }
+
   void join_renamed_tables() {
     for (TablePair& created : tables_) {
       if (created.before != nullptr || created.after == nullptr) continue;
@@ -108,33 +86,38 @@ class Comparison {
       return all_rows(instance_, table.either(), table.after ? Side::kAfter : Side::kBefore,
                       limits_.max_rows);
     }
+    const bool unaltered = table.before->info.definition == table.after->info.definition;
+    if (unaltered && TRY(have_same_rows(states_, *table.before, *table.after))) return TableChange();
     const Projection projection = TRY(project(instance_, *table.before, *table.after));
-    // The name by which an enum is shown can change while its table does not.
-    if (table.before->info.definition != table.after->info.definition) {
-      for (const std::string& detail : projection.details)
+    TableChange rows = TRY(diff(*table.before, *table.after, projection, limits_.max_rows));
+    if (!unaltered) {
+      for (const std::string& detail : projection.details) {
         details_of(*table.after).push_back(detail);
+      }
+    } else if (rows.total() == 0) {
+      details_of(*table.after)
+          .emplace_back("its rows differ in their order, or in what their text does not show");
     }
-    return diff(*table.before, *table.after, projection, limits_.max_rows);
+    return rows;
   }
 
   Result<TableChange> diff(const Table& before, const Table& after, const Projection& projection,
                            std::size_t max_rows) {
-    return diff_rows(instance_, {before, before_.blocks}, {after, after_.blocks}, projection,
+    return diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks}, projection,
                      max_rows, context_);
   }
 
   std::vector<std::string>& details_of(const Table& table) {
     auto& objects = changes_.objects;
     const auto found = std::ranges::find_if(objects, [&](const ObjectChange& object) {
-      return object.type == "table" && object.name == table.info.name;
+      return object.type == table.info.type && object.name == table.info.name;
     });
     if (found != objects.end()) return found->details;
-    return objects.emplace_back(ObjectChange{.type = "table", .name = table.info.name}).details;
+    return objects.emplace_back(ObjectChange{.type = table.info.type, .name = table.info.name}).details;
   }
 
+  const StoredStates& states_;
   const Instance& instance_;
-  State before_;
-  State after_;
   const DiffLimits& limits_;
   const Context& context_;
   std::vector<TablePair> tables_;
@@ -152,25 +135,13 @@ DatabaseChanges unknown_changes(const Error& reason) {
 Result<DatabaseChanges> compare_databases(const Snapshot& before, const Snapshot& after,
                                           const DiffLimits& limits, const fs::path& scratch,
                                           const Job& job) {
-  if (const auto loaded = c::load(); !loaded) return unknown_changes(loaded.error());
-  const Instance instance =
-      TRY(Instance::open({}, scratch, {{"memory_limit", "1GB"}, {"threads", "4"}}));
-  for (const auto& [snapshot, name] : {std::pair(&before, "before"), {&after, "after"}}) {
-    if (snapshot->condition == Condition::kAbsent) continue;
-    TRY(write_copy(*snapshot, instance.folder() / name, job));
-  }
-  // What a view or a default would read is not ours to touch.
-  TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
-                               literal(instance.folder().native()))));
-  const std::stop_callback on_stop(job.context.stop_token(),
-                                   [&] { instance.session().interrupt(true); });
-  auto old_state = attach(instance, before, "before");
-  auto new_state = attach(instance, after, "after");
-  for (const auto* state : {&old_state, &new_state}) {
-    if (!*state && is_engines_failure(state->error())) return unknown_changes(state->error());
-  }
-  State old = TRY(std::move(old_state));
-  return Comparison(instance, std::move(old), TRY(std::move(new_state)), limits, job.context).run();
+  DatabaseChanges changes;
+  const auto obstacle = TRY(look_at_states(before, after, scratch, job, [&](const auto& states) {
+    return Comparison(states, limits, job.context).run().map([&](DatabaseChanges found) {
+      changes = std::move(found);
+    });
+  }));
+  return obstacle ? unknown_changes(*obstacle) : changes;
 }
 
 }  // namespace
@@ -179,7 +150,9 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
                                           const DiffLimits& limits, const fs::path& scratch,
                                           const Job& job) {
   ResourceChanges changes{.before = before.condition, .after = after.condition};
-  if (before.condition != Condition::kDamaged && after.condition != Condition::kDamaged) {
+  if (before.condition == Condition::kAbsent && after.condition == Condition::kAbsent) {
+    changes.database = unknown_changes({.message = "only a WAL is left"});
+  } else if (before.condition != Condition::kDamaged && after.condition != Condition::kDamaged) {
     changes.database = TRY(compare_databases(before, after, limits, scratch, job));
   } else if (before.condition == after.condition) {
     changes.database = unknown_changes({.message = "the file is damaged"});

@@ -2,6 +2,7 @@
 
 #include "drivers/duckdb/compare.hpp"
 #include "drivers/duckdb/driver.hpp"
+#include "drivers/duckdb/equivalence.hpp"
 #include "drivers/duckdb/file_format.hpp"
 #include "drivers/duckdb/location.hpp"
 #include "drivers/duckdb/restore.hpp"
@@ -31,6 +32,12 @@ class DuckdbCheckpoints final : public Checkpointable {
     const Snapshot old_state = TRY(load_snapshot(before, job.store));
     const Snapshot new_state = TRY(load_snapshot(after, job.store));
     return compare_snapshots(old_state, new_state, limits, config_.scratch, job);
+  }
+
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    if (one.state == other.state) return true;
+    const Snapshot first = TRY(load_snapshot(one, job.store));
+    return have_same_content(first, TRY(load_snapshot(other, job.store)), config_.scratch, job);
   }
 
  private:

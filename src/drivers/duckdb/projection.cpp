@@ -12,10 +12,6 @@ using Presence = sql::RowShape::Presence;
 
 constexpr int kRowsSampled = 100;
 
-std::string column_at(std::size_t place) {
-  return fmt::format("c{}", place);
-}
-
 std::string as_text(const std::string& expression) {
   return fmt::format("(CAST({} AS VARCHAR) COLLATE \"binary\")", expression);
 }
@@ -163,10 +159,29 @@ class Projector {
 
 }  // namespace
 
-std::string source_of(const Table& table) {
+std::string column_at(std::size_t place) {
+  return fmt::format("c{}", place);
+}
+
+std::string values_differ(const std::string& one, const std::string& other, std::string_view type) {
+  const auto differ = [&](const auto& form) {
+    return fmt::format("{} IS DISTINCT FROM {}", form(one), form(other));
+  };
+  if (type == "FLOAT" || type == "DOUBLE") {
+    return differ([](const std::string& value) { return value + "::BIT"; });
+  }
+  std::string condition = differ([&](const std::string& value) { return comparable(value, type); });
+  if (compares_exactly(type) || type == "VARCHAR") return condition;
+  // The text hides the members of unions and the types in variants; the key hides a zero's sign.
+  return condition + " OR " + differ([](const std::string& value) {
+           return fmt::format("create_sort_key({}, 'ASC NULLS LAST')", value);
+         });
+}
+
+std::string source_of(const Table& table, std::string_view alias) {
   std::vector<std::string> columns(table.info.columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = column_at(i);
-  return fmt::format("{} AS t({})", table.sql_name(), join(columns, ", "));
+  return fmt::format("{} AS {}({})", table.sql_name(), alias, join(columns, ", "));
 }
 
 Result<Projection> project(const Instance& instance, const Table& before, const Table& after) {

@@ -9,8 +9,13 @@
 
 namespace agents::drivers::duckdb {
 
-// The table for a FROM clause. Its columns are c0, c1 and so on, so that none hides `rowid`.
-[[nodiscard]] std::string source_of(const Table& table);
+// The table for a FROM clause. Its columns are named by their places, so that none hides `rowid`.
+[[nodiscard]] std::string source_of(const Table& table, std::string_view alias = "t");
+[[nodiscard]] std::string column_at(std::size_t place);
+
+// A condition that holds if two values of the type differ in any way, even one that no text shows.
+[[nodiscard]] std::string values_differ(const std::string& one, const std::string& other,
+                                        std::string_view type);
 
 // Two versions of a table as one list of columns.
 struct Projection {

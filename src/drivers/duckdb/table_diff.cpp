@@ -54,26 +54,19 @@ class TableDiff {
   // Fills the table `differing`. False if it stays empty.
   Result<bool> find_differing_rowids(const Context& context) {
     TRY(instance_.run("CREATE OR REPLACE TABLE differing (id BIGINT)"));
-    const auto [old_count, old_end] = TRY(extent_of(before_.table));
-    const auto [new_count, new_end] = TRY(extent_of(after_.table));
-    // Where no row was deleted, both sides have every rowid.
-    const bool dense = old_count == old_end && new_count == new_end;
+    const Extent old_extent = TRY(extent_of(instance_, before_.table));
+    const Extent new_extent = TRY(extent_of(instance_, after_.table));
+    const bool dense = old_extent.is_dense() && new_extent.is_dense();
+    const auto [common_end, last_end] = std::minmax(old_extent.end, new_extent.end);
     std::int64_t found = 0;
-    for (std::int64_t start = 0; start < std::max(old_end, new_end); start += kWindow) {
+    for (std::int64_t start = 0; start < last_end; start += kWindow) {
       TRY(context.check());
-      const std::int64_t end = std::min(start + kWindow, std::max(old_end, new_end));
+      const std::int64_t end = std::min(start + kWindow, last_end);
       const std::vector<std::size_t> columns = columns_in_doubt(end);
-      if (columns.empty() && dense && end <= std::min(old_end, new_end)) continue;
+      if (columns.empty() && dense && end <= common_end) continue;
       found += integer_in(TRY(instance_.value(note_differing_rows(start, end, columns))));
     }
     return found > 0;
-  }
-
-  // How many rows it has, and the rowid after its last.
-  [[nodiscard]] Result<std::pair<std::int64_t, std::int64_t>> extent_of(const Table& table) const {
-    const Row row =
-        TRY(instance_.all("SELECT count(*), max(rowid) + 1 FROM " + source_of(table))).front();
-    return std::pair(integer_in(row[0]), integer_in(row[1]));
   }
 
   Result<void> find_what_is_stored_alike() {
@@ -208,6 +201,12 @@ Result<TableChange> all_rows(const Instance& instance, const Table& table, Side 
   TableChange change = TRY(diff.finish({}));
   (side == Side::kBefore ? change.deleted : change.inserted) = count;
   return change;
+}
+
+Result<Extent> extent_of(const Instance& instance, const Table& table) {
+  const Row row =
+      TRY(instance.all("SELECT count(*), max(rowid) + 1 FROM " + source_of(table))).front();
+  return Extent{integer_in(row[0]), integer_in(row[1])};
 }
 
 Result<std::uint64_t> count_rows(const Instance& instance, const Table& table) {

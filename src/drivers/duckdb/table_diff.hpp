@@ -21,6 +21,15 @@ struct StoredTable {
 [[nodiscard]] Result<TableChange> all_rows(const Instance& instance, const Table& table,
                                            sql::Side side, std::size_t max_rows);
 
+struct Extent {
+  std::int64_t rows = 0;
+  std::int64_t end = 0;  // The rowid after the last.
+
+  // Where no row was deleted, the table has every rowid.
+  [[nodiscard]] bool is_dense() const { return rows == end; }
+};
+
+[[nodiscard]] Result<Extent> extent_of(const Instance& instance, const Table& table);
 [[nodiscard]] Result<std::uint64_t> count_rows(const Instance& instance, const Table& table);
 
 }  // namespace agents::drivers::duckdb

@@ -12,38 +12,17 @@ namespace {
 using Span = PageMap::Span;
 
 constexpr PageNumber kFreeList = std::numeric_limits<PageNumber>::max();
-constexpr char kInteriorIndex = 2;
-constexpr char kInteriorTable = 5;
-constexpr char kLeafIndex = 10;
-constexpr char kLeafTable = 13;
-
-Failure malformed() {
-  return fail(ErrorCode::kEngine, "the database's pages are malformed");
-}
-
-// Up to eight bytes of seven bits, and a ninth of eight.
-std::int64_t varint_at(std::string_view page, std::size_t offset) {
-  std::uint64_t value = 0;
-  for (std::size_t i = 0; i < 9; ++i) {
-    const std::uint32_t byte = big_endian(page, offset + i, 1);
-    value = i == 8 ? (value << 8U) | byte : (value << 7U) | (byte & 0x7fU);
-    if (byte < 0x80) break;
-  }
-  return static_cast<std::int64_t>(value);
-}
 
 // An interior cell is a child's page number and, in a table, the greatest rowid below it.
-void append_children(std::string_view page, std::size_t start, RowidRange rowids,
-                     std::vector<Span>& children) {
-  const std::size_t cell_count = big_endian(page, start + 3, 2);
-  for (std::size_t i = 0; i < cell_count; ++i) {
-    const std::size_t cell = big_endian(page, start + 12 + (2 * i), 2);
-    Span& child = children.emplace_back(Span{big_endian(page, cell), rowids});
-    if (page[start] != kInteriorTable) continue;
-    child.rowids.last = varint_at(page, cell + 4);
+void append_children(const BtreePage& page, RowidRange rowids, std::vector<Span>& children) {
+  for (std::size_t i = 0; i < page.cell_count(); ++i) {
+    Span& child = children.emplace_back(Span{page.child(i), rowids});
+    if (!page.is_table()) continue;
+    std::size_t key = page.cell_at(i) + sizeof(PageNumber);
+    child.rowids.last = static_cast<std::int64_t>(read_varint(page.bytes(), key));
     rowids.first = child.rowids.last + (child.rowids.last < rowids.last ? 1 : 0);
   }
-  children.push_back({big_endian(page, start + 8), rowids});
+  children.push_back({page.child(page.cell_count()), rowids});
 }
 
 }  // namespace
@@ -75,15 +54,14 @@ Result<void> PageMap::walk_tree(PageNumber root, store::BlobReader& reader) {
     for (const Span& span : level) TRY(claim(span.page, root));
     std::vector<Span> below;
     for (const Span& span : level) {
-      const std::string page = TRY(read(span.page, reader));
-      const std::size_t start = span.page == 1 ? Header::kSize : 0;
-      if (below.empty() && (page[start] == kLeafTable || page[start] == kLeafIndex)) {
+      const BtreePage page(span.page, TRY(read(span.page, reader)));
+      if (below.empty() && page.is_leaf()) {
         row_pages.insert(row_pages.end(), level.begin(), level.end());
         return {};
       }
-      if (page[start] != kInteriorTable && page[start] != kInteriorIndex) return malformed();
-      if (page[start] == kInteriorIndex) row_pages.push_back(span);
-      append_children(page, start, span.rowids, below);
+      if (!page.is_interior()) return malformed_pages();
+      if (!page.is_table()) row_pages.push_back(span);
+      append_children(page, span.rowids, below);
     }
     level = std::move(below);
   }
@@ -103,7 +81,7 @@ Result<void> PageMap::walk_free_list(store::BlobReader& reader) {
 }
 
 Result<void> PageMap::claim(PageNumber page, PageNumber owner) {
-  if (page == 0 || !belongs_to(page, 0)) return malformed();
+  if (page == 0 || !belongs_to(page, 0)) return malformed_pages();
   owners_[page] = owner;
   return {};
 }

@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/sorted_pairs.hpp"
-#include "drivers/sqlite/image_database.hpp"
+#include "drivers/sqlite/equivalence.hpp"
 #include "drivers/sqlite/metadata.hpp"
 #include "drivers/sqlite/table_diff.hpp"
 #include "sql/schema_diff.hpp"
@@ -16,52 +16,35 @@ using Kind = StoredTable::Kind;
 using TablePair = Counterparts<StoredTable>;
 
 // The schema, with the counters and settings that a database keeps beside its rows.
-Result<std::vector<sql::SchemaObject>> objects_of(const lite::Database& database,
-                                                  bool with_settings) {
+Result<std::vector<sql::SchemaObject>> objects_of(const StoredState& state, bool with_settings) {
+  const lite::Database& database = *state.database;
   std::vector<sql::SchemaObject> objects = TRY(read_schema(database));
   if (!TRY(table_type(database, "sqlite_sequence")).empty()) {
     TRY(database.for_each("SELECT name, seq FROM sqlite_sequence", {}, [&](const auto& row) {
       objects.push_back({"sequence", row.text(0), row.text(1)});
     }));
   }
-  if (!with_settings) return objects;
-  for (const std::string name :
-       {"application_id", "auto_vacuum", "encoding", "page_size", "user_version"}) {
-    const std::string value = TRY(database.text("PRAGMA " + name));
-    objects.push_back({"setting", name, value});
-  }
+  if (with_settings) objects.insert(objects.end(), state.settings.begin(), state.settings.end());
   return objects;
-}
-
-Result<std::vector<PageNumber>> root_pages(const lite::Database& database) {
-  std::vector<PageNumber> roots;
-  TRY(database.for_each(
-      "SELECT rootpage FROM sqlite_schema WHERE rootpage > 0", {},
-      [&](const auto& row) { roots.push_back(static_cast<PageNumber>(row.integer(0))); }));
-  return roots;
 }
 
 class Comparison {
  public:
-  Comparison(const ImageDatabase& before, const ImageDatabase& after, const DiffLimits& limits,
-             const Job& job)
-      : before_(before), after_(after), limits_(limits), job_(job) {}
+  Comparison(const StoredStates& states, const DiffLimits& limits, const Job& job)
+      : states_(states), limits_(limits), job_(job) {}
 
-  Result<DatabaseChanges> run(const Snapshot& before, const Snapshot& after) {
-    const bool both = before.condition == after.condition;
-    auto old_objects = TRY(objects_of(*before_, both));
-    changes_.objects = sql::diff_schemas(std::move(old_objects), TRY(objects_of(*after_, both)));
-    const std::vector<PageNumber> old_roots = TRY(root_pages(*before_));
-    pages_ = TRY(ChangedPages::find(before.image(), old_roots, after.image(),
-                                    TRY(root_pages(*after_)), job_.store));
-    const std::vector<StoredTable> old_tables = TRY(stored_tables(*before_));
-    const std::vector<StoredTable> new_tables = TRY(stored_tables(*after_));
+  Result<DatabaseChanges> run(bool both_exist) {
+    auto old_objects = TRY(objects_of(states_.before, both_exist));
+    changes_.objects =
+        sql::diff_schemas(std::move(old_objects), TRY(objects_of(states_.after, both_exist)));
+    const std::vector<StoredTable> old_tables = TRY(stored_tables(*states_.before.database));
+    const std::vector<StoredTable> new_tables = TRY(stored_tables(*states_.after.database));
     tables_ = pair_up(old_tables, new_tables, &StoredTable::name);
     join_renamed_tables();
     for (const TablePair& table : tables_) {
       const auto compared = compare(table);
       if (compared) continue;
-      TRY(check_trouble());
+      TRY(states_.check_trouble(job_.context));
       // One corrupt or unreadable table must not hide the changes in the others.
       const ErrorCode code = compared.error().code;
       if (code != ErrorCode::kEngine && code != ErrorCode::kDamaged) {
@@ -70,14 +53,11 @@ class Comparison {
       details_of("table", table.either().name)
           .push_back("its rows cannot be compared: " + compared.error().message);
     }
+    if (both_exist) {
+      std::ranges::move(TRY(differences_beyond(changes_, states_, job_)),
+                        std::back_inserter(changes_.objects));
+    }
     return std::move(changes_);
-  }
-
-  // Fails if an error from SQLite was really the store's, or a cancellation.
-  [[nodiscard]] Result<void> check_trouble() const {
-    TRY(before_.check_store());
-    TRY(after_.check_store());
-    return job_.context.check();
   }
 
  private:
@@ -108,7 +88,7 @@ class Comparison {
     const TableChange rows =
         TRY(diff_rows(from, to, projection, std::vector<RowidRange>(1), 0, job_.context));
     return lite::integer(rows.deleted + rows.updated) <
-           TRY(before_->integer("SELECT count(*) FROM " + from.sql_name()));
+           TRY(from.database->integer("SELECT count(*) FROM " + from.sql_name()));
   }
 
   Result<void> compare(const TablePair& table) {
@@ -140,8 +120,8 @@ class Comparison {
     if (table.before == nullptr) return all_rows(*table.after, sql::Side::kAfter, max_rows);
     if (table.after == nullptr) return all_rows(*table.before, sql::Side::kBefore, max_rows);
     std::vector<RowidRange> ranges(1);
-    if (pages_ && is_unaltered(table) && table.after->root != 0) {
-      ranges = pages_->ranges(table.before->root, table.after->root);
+    if (states_.pages && is_unaltered(table) && table.after->root != 0) {
+      ranges = states_.pages->ranges(table.before->root, table.after->root);
     }
     if (ranges.empty()) return TableChange();
     const Projection projection = TRY(project(*table.before, *table.after));
@@ -168,11 +148,9 @@ class Comparison {
     return changes_.objects.emplace_back(ObjectChange{.type = type, .name = name}).details;
   }
 
-  const ImageDatabase& before_;
-  const ImageDatabase& after_;
+  const StoredStates& states_;
   const DiffLimits& limits_;
   const Job& job_;
-  std::optional<ChangedPages> pages_;
   std::vector<TablePair> tables_;
   DatabaseChanges changes_;
 };
@@ -189,11 +167,14 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
     }
     return changes;
   }
-  const ImageDatabase old_image = TRY(ImageDatabase::open(before.image(), job));
-  const ImageDatabase new_image = TRY(ImageDatabase::open(after.image(), job));
-  Comparison comparison(old_image, new_image, limits, job);
-  auto found = comparison.run(before, after);
-  TRY(comparison.check_trouble());
+  if (before.condition == Condition::kAbsent && after.condition == Condition::kAbsent) {
+    changes.database.objects.push_back(
+        {.type = "file", .name = "contents", .details = {"the journal that was left differs"}});
+    return changes;
+  }
+  const StoredStates states = TRY(StoredStates::open(before, after, job));
+  auto found = Comparison(states, limits, job).run(before.condition == after.condition);
+  TRY(states.check_trouble(job.context));
   changes.database = TRY(std::move(found));
   return changes;
 }

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "drivers/sqlite/compare.hpp"
 #include "drivers/sqlite/driver.hpp"
+#include "drivers/sqlite/equivalence.hpp"
 #include "drivers/sqlite/file_format.hpp"
 #include "drivers/sqlite/live_database.hpp"
 #include "drivers/sqlite/restore.hpp"
@@ -31,6 +32,12 @@ class SqliteCheckpoints final : public Checkpointable {
     }
     const Snapshot old_state = TRY(load_snapshot(before, job.store));
     return compare_snapshots(old_state, TRY(load_snapshot(after, job.store)), limits, job);
+  }
+
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    if (one.state == other.state) return true;
+    const Snapshot first = TRY(load_snapshot(one, job.store));
+    return have_same_content(first, TRY(load_snapshot(other, job.store)), job);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {

@@ -20,11 +20,18 @@ constexpr std::size_t kPageCount = 28;
 constexpr std::size_t kFirstFreeTrunk = 32;
 constexpr std::size_t kFreePages = 36;
 constexpr std::size_t kSchemaCookie = 40;
+constexpr std::size_t kDefaultCacheSize = 48;
 constexpr std::size_t kLargestRoot = 52;  // Non-zero in an auto-vacuum database.
 constexpr std::size_t kTextEncoding = 56;
 constexpr std::size_t kIncrementalVacuum = 64;
 constexpr std::size_t kVersionValidFor = 92;
 constexpr std::size_t kLibraryVersion = 96;
+
+// The first byte of a b-tree page.
+constexpr char kInteriorIndex = 2;
+constexpr char kInteriorTable = 5;
+constexpr char kLeafIndex = 10;
+constexpr char kLeafTable = 13;
 
 }  // namespace
 
@@ -41,6 +48,14 @@ std::size_t Header::page_size() const {
   return size == 1 ? kMaxPageSize : std::max(size, kMinPageSize);
 }
 
+std::size_t Header::usable_size() const {
+  return page_size() - big_endian(bytes_, kReservedBytes, 1);
+}
+
+std::int32_t Header::default_cache_size() const {
+  return static_cast<std::int32_t>(big_endian(bytes_, kDefaultCacheSize));
+}
+
 PageNumber Header::first_free_trunk() const {
   return big_endian(bytes_, kFirstFreeTrunk);
 }
@@ -51,8 +66,7 @@ PageNumber Header::lock_page() const {
 
 bool Header::is_pointer_map(PageNumber page) const {
   if (big_endian(bytes_, kLargestRoot) == 0 || page < 2) return false;
-  const std::size_t usable = page_size() - big_endian(bytes_, kReservedBytes, 1);
-  return (page - 2) % ((usable / 5) + 1) == 0;
+  return (page - 2) % ((usable_size() / 5) + 1) == 0;
 }
 
 bool Header::same_layout(const Header& other) const {
@@ -98,6 +112,45 @@ void Header::set(std::size_t offset, std::uint32_t value) {
   for (std::size_t i = 4; i > 0; --i, value >>= 8U) {
     bytes_[offset + i - 1] = static_cast<char>(value);
   }
+}
+
+bool BtreePage::is_leaf() const {
+  return bytes_[start_] == kLeafTable || bytes_[start_] == kLeafIndex;
+}
+
+bool BtreePage::is_interior() const {
+  return bytes_[start_] == kInteriorTable || bytes_[start_] == kInteriorIndex;
+}
+
+bool BtreePage::is_table() const {
+  return bytes_[start_] == kLeafTable || bytes_[start_] == kInteriorTable;
+}
+
+std::size_t BtreePage::cell_count() const {
+  return big_endian(bytes_, start_ + 3, 2);
+}
+
+std::size_t BtreePage::cell_at(std::size_t cell) const {
+  return big_endian(bytes_, start_ + (is_interior() ? 12 : 8) + (2 * cell), 2);
+}
+
+PageNumber BtreePage::child(std::size_t cell) const {
+  return big_endian(bytes_, cell == cell_count() ? start_ + 8 : cell_at(cell));
+}
+
+// Up to eight bytes of seven bits, and a ninth of eight.
+std::uint64_t read_varint(std::string_view bytes, std::size_t& offset) {
+  std::uint64_t value = 0;
+  for (std::size_t i = 0; i < 9; ++i) {
+    const std::uint32_t byte = big_endian(bytes, offset++, 1);
+    value = i == 8 ? (value << 8U) | byte : (value << 7U) | (byte & 0x7fU);
+    if (byte < 0x80) break;
+  }
+  return value;
+}
+
+Failure malformed_pages() {
+  return fail(ErrorCode::kEngine, "the database's pages are malformed");
 }
 
 EngineFile::EngineFile(const lite::Database& database, int file_control) {

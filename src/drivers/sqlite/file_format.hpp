@@ -31,6 +31,9 @@ class Header {
   [[nodiscard]] bool is_valid() const;
   [[nodiscard]] bool uses_wal() const;
   [[nodiscard]] std::size_t page_size() const;
+  // Of a page, without the bytes that are reserved at its end.
+  [[nodiscard]] std::size_t usable_size() const;
+  [[nodiscard]] std::int32_t default_cache_size() const;
   [[nodiscard]] PageNumber first_free_trunk() const;
   // The page that holds the file's lock bytes, which SQLite never reads or writes.
   [[nodiscard]] PageNumber lock_page() const;
@@ -53,6 +56,35 @@ class Header {
 
   std::string bytes_ = std::string(kSize, '\0');
 };
+
+// A page of a table's or an index's b-tree. Whatever its bytes are, nothing is read beyond them.
+class BtreePage {
+ public:
+  BtreePage(PageNumber number, std::string bytes)
+      : bytes_(std::move(bytes)), start_(number == 1 ? Header::kSize : 0) {}
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  // A malformed page is neither.
+  [[nodiscard]] bool is_leaf() const;
+  [[nodiscard]] bool is_interior() const;
+  // Whether its keys are rowids.
+  [[nodiscard]] bool is_table() const;
+
+  [[nodiscard]] std::size_t cell_count() const;
+  // The offset of a cell in the page.
+  [[nodiscard]] std::size_t cell_at(std::size_t cell) const;
+  // The page to the left of an interior cell; for cell_count(), the one right of the last.
+  [[nodiscard]] PageNumber child(std::size_t cell) const;
+
+ private:
+  std::string bytes_;
+  std::size_t start_;
+};
+
+// Moves `offset` past it.
+[[nodiscard]] std::uint64_t read_varint(std::string_view bytes, std::size_t& offset);
+
+[[nodiscard]] Failure malformed_pages();
 
 // A file that a connection has open, read through SQLite's own descriptor. Closing a second
 // descriptor would drop the process's locks on the file. Reads may run on several threads, but

@@ -1,0 +1,73 @@
+#include "drivers/duckdb/stored_state.hpp"
+
+#include "drivers/duckdb/objects.hpp"
+#include "drivers/duckdb/overwrite.hpp"
+
+namespace agents::drivers::duckdb {
+namespace {
+
+Result<std::vector<sql::SchemaObject>> read_file_settings(const Catalog& catalog) {
+  const Value version =
+      TRY(catalog.list("databases", "tags['storage_version']")).front().front();
+  const Value block_size = TRY(catalog.instance.value(
+      "SELECT block_size FROM pragma_database_size() WHERE database_name = " +
+      literal(catalog.database)));
+  return std::vector<sql::SchemaObject>{{"setting", "block_size", text_in(block_size)},
+                                        {"setting", "storage_version", text_in(version)}};
+}
+
+Result<StoredState> attach(const Instance& instance, const Snapshot& snapshot,
+                           const std::string& name) {
+  StoredState state{snapshot.blocks};
+  if (snapshot.condition == Condition::kAbsent) return state;
+  const std::string sql =
+      fmt::format("ATTACH {} AS {}", literal((instance.folder() / name).native()), name);
+  const auto attached = instance.run(sql + " (READ_ONLY)");
+  if (!attached && snapshot.logs.empty()) return Failure(attached.error());
+  if (!attached) {
+    // Replaying a CREATE INDEX writes to the copy, whose blocks are then no longer known.
+    TRY(instance.run(sql));
+    state.blocks = {};
+  }
+  const Catalog catalog{instance, name};
+  state.objects = TRY(read_objects(catalog));
+  // A change set shows a sequence as a value: "START 5".
+  for (sql::SchemaObject& object : state.objects) {
+    if (object.type == "sequence") object.definition.erase(0, object.definition.rfind('"') + 2);
+  }
+  state.settings = TRY(read_file_settings(catalog));
+  for (Table& table : TRY(describe_tables(catalog))) {
+    (table.holds_rows() ? state.tables : state.views).push_back(std::move(table));
+  }
+  return state;
+}
+
+}  // namespace
+
+Result<std::optional<Error>> look_at_states(
+    const Snapshot& before, const Snapshot& after, const fs::path& scratch, const Job& job,
+    const std::function<Result<void>(const StoredStates&)>& look) {
+  if (const auto loaded = c::load(); !loaded) return std::optional(loaded.error());
+  const Instance instance =
+      TRY(Instance::open({}, scratch, {{"memory_limit", "1GB"}, {"threads", "4"}}));
+  for (const auto& [snapshot, name] : {std::pair(&before, "before"), {&after, "after"}}) {
+    if (snapshot->condition == Condition::kAbsent) continue;
+    TRY(write_copy(*snapshot, instance.folder() / name, job));
+  }
+  // What a view or a default would read is not ours to touch.
+  TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
+                               literal(instance.folder().native()))));
+  const std::stop_callback on_stop(job.context.stop_token(),
+                                   [&] { instance.session().interrupt(true); });
+  auto old_state = attach(instance, before, "before");
+  auto new_state = attach(instance, after, "after");
+  for (const auto* state : {&old_state, &new_state}) {
+    if (*state) continue;
+    if (is_engines_failure(state->error())) return std::optional(state->error());
+    return Failure(state->error());
+  }
+  TRY(look({instance, std::move(*old_state), std::move(*new_state)}));
+  return std::optional<Error>();
+}
+
+}  // namespace agents::drivers::duckdb
