@@ -59,6 +59,10 @@ class Restore {
   // Reads every chunk that apply() needs, and checks that it will be allowed to write.
   [[nodiscard]] virtual Result<void> check() = 0;
 
+  // Builds replacements beside the resource, once the restore is in the journal and before any
+  // resource's apply(). Destroying the object removes them again.
+  [[nodiscard]] virtual Result<void> prepare() { return {}; }
+
   // Makes the change durable, verifies it against the target, and returns the state reached.
   [[nodiscard]] virtual Result<Manifest> apply() = 0;
 
