@@ -25,6 +25,7 @@ constexpr std::string_view kSystemPaths =
     "/sys/devices/system/cpu";
 constexpr std::string_view kPartsOfAnInstallation =
     "bin include lib lib32 lib64 libexec sbin pyvenv.cfg";
+constexpr std::string_view kNpmFolder = "/node_modules/";
 constexpr int kMaxInterpreters = 4;
 
 // Later versions of Landlock have more rights than the system's header may know.
@@ -69,6 +70,10 @@ std::string interpreter_of(const fs::path& program) {
 void add_program(const fs::path& program, Paths& paths) {
   const fs::path resolved = resolve_links(program).value_or(program);
   if (std::error_code ignored; fs::is_regular_file(resolved, ignored)) paths.push_back(resolved);
+  // What npm installs needs the rest of its package, and the packages around that.
+  if (const std::size_t at = resolved.native().find(kNpmFolder); at != std::string::npos) {
+    paths.emplace_back(resolved.native().substr(0, at + kNpmFolder.size() - 1));
+  }
   for (const fs::path& folder : {program.parent_path(), resolved.parent_path()}) {
     if (folder.filename() == "bin") add_installation(folder.parent_path(), paths);
     // A version manager, such as pyenv, keeps the real programs beside its shims.

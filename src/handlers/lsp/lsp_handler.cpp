@@ -144,6 +144,9 @@ class LanguageServerHandler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override {
     return folder_.compare(before, after, limits, job);
   }
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    return folder_.equivalent(one, other, job);
+  }
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return folder_.begin_restore(target, job);
   }

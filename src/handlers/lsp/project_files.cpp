@@ -26,11 +26,25 @@ struct Walk {
   tree::Filter filter{Scope{.excludes = {config.excludes}}};
   std::time_t started = std::time(nullptr);
   ProjectFiles::Entries entries;
+  std::vector<std::pair<std::string, bool>> waiting;  // Folders, and whether they are searched.
 
   [[nodiscard]] bool is_secret(const std::string& path) const {
     return std::ranges::any_of(config.guarded, [&](const GuardedPath& guard) {
       return !guard.readable && guard.path == root / path;
     });
+  }
+
+  // Without recursion, and with two folders open however deep they lie.
+  Result<void> run(const File& top) {
+    TRY(visit(top, "", true));
+    while (!waiting.empty()) {
+      const auto [at, searched] = std::move(waiting.back());
+      waiting.pop_back();
+      if (const auto folder = top.open_child(at, O_RDONLY | O_DIRECTORY)) {
+        TRY(visit(*folder, at, searched));
+      }
+    }
+    return {};
   }
 
   Result<void> visit(const File& folder, const std::string& at, bool searched) {
@@ -45,8 +59,8 @@ struct Walk {
         entries[path] = {.stamp = tree::Stamp::of(*status),
                          .recent = status->st_ctime >= started - kRecentSeconds,
                          .searched = own && S_ISREG(status->st_mode)};
-      } else if (const auto inner = folder.open_child(name, O_RDONLY | O_DIRECTORY)) {
-        TRY(visit(*inner, path, own && !name.starts_with('.') && name != "node_modules"));
+      } else {
+        waiting.emplace_back(path, own && !name.starts_with('.') && name != "node_modules");
       }
     }
     return {};
@@ -58,7 +72,7 @@ struct Walk {
 Result<ProjectFiles> ProjectFiles::scan(const fs::path& root, const HandlerConfig& config,
                                         const Context& context) {
   Walk walk{.root = root, .config = config, .context = context};
-  TRY(walk.visit(TRY(open_folder(root)), "", true));
+  TRY(walk.run(TRY(open_folder(root))));
   ProjectFiles files;
   files.root_ = root;
   files.guarded_ = config.guarded;

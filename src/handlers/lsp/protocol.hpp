@@ -27,6 +27,7 @@ struct Language {
 
 inline constexpr std::string_view kCFamily = "c";
 inline constexpr std::string_view kPythonFamily = "python";
+inline constexpr std::string_view kJavaScriptFamily = "javascript";
 
 // By its extension. One that is unknown is a family of its own.
 [[nodiscard]] Language language_of(const fs::path& file);

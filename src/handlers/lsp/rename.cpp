@@ -15,11 +15,32 @@ namespace {
 constexpr std::size_t kMaxNameBytes = 1024;
 constexpr std::size_t kMaxPlacesNamed = 5;
 
-// pylsp takes any text for a name.
+// pylsp and TypeScript take any text for a name.
 constexpr std::string_view kPythonKeywords =
     "False None True and as assert async await break class continue def del elif else except "
     "finally for from global if import in is lambda nonlocal not or pass raise return try while "
     "with yield";
+constexpr std::string_view kJavaScriptKeywords =
+    "arguments await break case catch class const continue debugger default delete do else enum "
+    "eval "
+    "export extends false finally for function if implements import in instanceof interface let "
+    "new null package private protected public return static super switch this throw true try "
+    "typeof var void while with yield";
+
+bool is_javascript_name(std::string_view name, const Symbol& symbol) {
+  if (symbol.name.starts_with('#') != name.starts_with('#')) return false;
+  if (name.starts_with('#')) name.remove_prefix(1);
+  const bool is_member = symbol.kind == "method" || symbol.kind == "property";
+  return !name.empty() && !is_digit(name[0]) &&
+         std::ranges::all_of(name, [](char c) { return is_word_byte(c) || c == '$'; }) &&
+         (is_member || std::ranges::count(split(kJavaScriptKeywords, ' '), name) == 0);
+}
+
+Failure no_name(std::string_view name) {
+  return fail(ErrorCode::kInvalidArgument,
+              quote(shorten(printable(name), 40)) + " cannot be a symbol's name", {},
+              "writing to FILE#symbol renames it, so give the new name alone");
+}
 
 bool is_name(std::string_view name, std::string_view family) {
   if (name.empty() || name.size() > kMaxNameBytes || printable(name) != name ||
@@ -54,6 +75,26 @@ Result<EditedFiles> edits_from(Project& project, const Symbol& symbol, const Pla
   }
   if (edit.error().hint.empty()) edit.error().hint = "nothing was changed";
   return Failure(edit.error());
+}
+
+// Asked at an import, a server may only give the symbol another name in that file. Then it is asked
+// at the definition.
+Result<EditedFiles> edits_with_definition(Project& project, const Symbol& symbol, const Place& use,
+                                          const Renaming& renaming) {
+  EditedFiles files = TRY(edits_from(project, symbol, use, renaming));
+  for (const Place& place : TRY(project.definitions(use)).inside) {
+    if (files.empty() || files.contains(place.file) ||
+        !has_word_at(TRY(project.source(place.file))->text(), place.offset, symbol.name)) {
+      continue;
+    }
+    files = TRY(edits_from(project, symbol, place, renaming));
+    if (files.contains(use.file)) break;
+    return fail(ErrorCode::kConflict, "the server would not rename the definition with this use",
+                fmt::format("it is at {}, and the use at {}", TRY(project.describe(place)),
+                            TRY(project.describe(use))),
+                "nothing was changed; try the rename from the definition");
+  }
+  return files;
 }
 
 // Renaming the uses without the definition would break the project.
@@ -139,17 +180,19 @@ Failure put_back(const EditedFiles& files, const std::string& failed, Error erro
 Result<std::string> new_name_in(std::string_view data, const std::string& file) {
   const std::string_view name = trim(data);
   if (is_name(name, language_of(file).family)) return std::string(name);
-  return fail(ErrorCode::kInvalidArgument,
-              quote(shorten(printable(name), 40)) + " cannot be a symbol's name", {},
-              "writing to FILE#symbol renames it, so give the new name alone");
+  return no_name(name);
 }
 
 Result<RenamePlan> plan_rename(Project& project, const Symbol& symbol,
                                const std::string& new_name) {
   RenamePlan plan{.renaming = {symbol.name, new_name}};
   if (new_name == symbol.name) return plan;
+  if (language_of(symbol.place.file).family == kJavaScriptFamily &&
+      !is_javascript_name(new_name, symbol)) {
+    return no_name(new_name);
+  }
   const auto rename_from = [&](const Place& use) -> Result<std::set<std::string>> {
-    const EditedFiles found = TRY(edits_from(project, symbol, use, plan.renaming));
+    const EditedFiles found = TRY(edits_with_definition(project, symbol, use, plan.renaming));
     std::set<std::string> names;
     for (const auto& [file, edited] : found) {
       names.insert(file);

@@ -29,15 +29,38 @@ constexpr std::string_view kCapabilities = R"({
 // The protocol's numbers.
 enum class FileChange { kCreated = 1, kChanged = 2, kDeleted = 3 };
 
+constexpr std::string_view kTypeScript = "typescript-language-server";
+
 Habits habits_of(std::string_view server) {
   if (server == "clangd") {
-    return {.family = kCFamily, .always_diagnoses = true, .finds_every_use = true, .toggles = true};
+    return {.family = kCFamily,
+            .always_diagnoses = true,
+            .finds_every_use = true,
+            .toggles = true,
+            .sees_closed_files = true};
   }
   // It passes on Jedi's columns as they are.
   if (server == "pylsp") {
-    return {.family = kPythonFamily, .unit = Unit::kCodePoint, .always_diagnoses = true};
+    return {.family = kPythonFamily,
+            .unit = Unit::kCodePoint,
+            .always_diagnoses = true,
+            .sees_closed_files = true};
+  }
+  // Left alone, it answers from one file's syntax until the project is loaded, and downloads types.
+  if (server == kTypeScript) {
+    return {.finds_every_use = true, .options = R"({"tsserver": {"useSyntaxServer": "never"},
+                           "disableAutomaticTypingAcquisition": true})"};
   }
   return {};
+}
+
+// typescript-language-server gives no name, but its commands tell.
+std::string_view name_in(const Json& answer, std::string_view program) {
+  const auto commands = answer["capabilities"]["executeCommandProvider"]["commands"].items();
+  const bool is_typescript = std::ranges::any_of(commands, [](const Json& command) {
+    return command.text() == "_typescript.applyRenameFile";
+  });
+  return answer["serverInfo"]["name"].text().value_or(is_typescript ? kTypeScript : program);
 }
 
 std::map<std::string, FileChange> changes_between(const ProjectFiles::Entries& before,
@@ -63,20 +86,26 @@ Result<std::unique_ptr<Server>> Server::start(Launch launch, const ProjectFiles&
                                               const Context& context) {
   std::unique_ptr<Server> server(new Server(std::move(launch)));
   server->known_ = files.entries();
-  server->connection_ =
-      TRY(Connection::open(server->launch_, std::bind_front(&Server::hear, server.get())));
-  TRY(server->initialize(context));
+  if (join(server->launch_.settings.command, " ").find(kTypeScript) != std::string::npos) {
+    server->habits_ = habits_of(kTypeScript);
+  }
+  const std::string_view given = server->habits_.options;
+  TRY(server->connect(context));
+  // A script that starts it hides who it is until it has answered.
+  if (server->habits_.options != given) TRY(server->connect(context));
   return server;
 }
 
-Result<void> Server::initialize(const Context& context) {
+Result<void> Server::connect(const Context& context) {
+  connection_ = TRY(Connection::open(launch_, std::bind_front(&Server::hear, this)));
   const std::string params = fmt::format(
       R"({{"processId":{0},"clientInfo":{{"name":"agents"}},"rootUri":"{1}","capabilities":{2},)"
       R"("workspaceFolders":[{{"uri":"{1}","name":"root"}}],"initializationOptions":{3}}})",
-      ::getpid(), uri_of(launch_.root), kCapabilities, launch_.options);
+      ::getpid(), uri_of(launch_.root), kCapabilities,
+      habits_.options.empty() ? std::string_view(launch_.options) : habits_.options);
   const Json answer = TRY(connection_->request("initialize", params, context));
   const Json info = answer["serverInfo"];
-  const std::string_view name = info["name"].text().value_or(launch_.settings.command.front());
+  const std::string_view name = name_in(answer, launch_.settings.command.front());
   habits_ = habits_of(name);
   const std::string_view version = info["version"].text().value_or("");
   const bool has_name = version.find(name) != std::string_view::npos;
@@ -119,6 +148,7 @@ Result<void> Server::catch_up(const ProjectFiles& files, const Context& context)
     TRY(open(file, source ? source->text() : "", context));
     if (source) continue;
     TRY(close(file, context));
+    current_.erase(file);
     indexed_.erase(file);
   }
   known_ = files.entries();
@@ -131,7 +161,7 @@ Result<void> Server::open(const std::string& file, std::string_view text, const 
     if (found->second.text == text) return {};
     TRY(close(file, context));
   }
-  if (documents_.size() >= kMaxOpenFiles) {
+  if (habits_.sees_closed_files && documents_.size() >= kMaxOpenFiles) {
     const auto oldest =
         std::ranges::min_element(documents_, {}, [](auto& each) { return each.second.last_use; });
     TRY(close(std::string(oldest->first), context));

@@ -16,9 +16,11 @@ namespace agents::lsp {
 struct Habits {
   std::string_view family;  // The only language that it serves; empty for any.
   Unit unit = Unit::kUtf16;
-  bool always_diagnoses = false;  // It publishes diagnostics once it has read a file, even none.
-  bool finds_every_use = false;   // In the files that it has been shown.
-  bool toggles = false;           // At a definition, it gives the declaration as the definition.
+  bool always_diagnoses = false;   // It publishes diagnostics once it has read a file, even none.
+  bool finds_every_use = false;    // In the files that it has been shown.
+  bool toggles = false;            // At a definition, it gives the declaration as the definition.
+  bool sees_closed_files = false;  // Any other may forget a file as soon as it is closed.
+  std::string_view options;        // The initialization options that it needs, if any.
 };
 
 // An initialized server, and what it has been told about the project. Files are named by their
@@ -40,7 +42,8 @@ class Server {
   // Tells it what has changed since the last call, or the start.
   [[nodiscard]] Result<void> catch_up(const ProjectFiles& files, const Context& context);
 
-  // Opens the file, which a request about it needs. Only the last few stay open.
+  // Opens the file, which a request about it needs. It stays open until the project changes, or,
+  // if the server sees closed files too, until a few others have been opened.
   [[nodiscard]] Result<void> open(const std::string& file, std::string_view text,
                                   const Context& context);
   [[nodiscard]] bool has_seen(const std::string& file) const { return current_.contains(file); }
@@ -64,7 +67,7 @@ class Server {
   };
 
   explicit Server(Launch launch) : launch_(std::move(launch)) {}
-  Result<void> initialize(const Context& context);
+  Result<void> connect(const Context& context);
   void hear(const rpc::Message& notification);
   Result<void> await_reading(const std::string& file, const Context& context);
   Result<void> close(const std::string& file, const Context& context);

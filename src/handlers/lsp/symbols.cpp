@@ -148,7 +148,10 @@ Failure ambiguous(std::string_view selector, const std::vector<Symbol>& symbols,
 
 // Whether it is defined inside a function, where no other file can name it.
 Result<bool> is_local(Project& project, const Symbol& symbol, const Place& definition) {
-  if (definition.file != symbol.place.file) return false;
+  const std::string family = language_of(definition.file).family;
+  // In other languages, what a function returns may show its members to any caller.
+  if (definition.file != symbol.place.file || (family != kCFamily && family != kPythonFamily))
+    return false;
   bool in_function = false;
   bool is_listed = false;
   for (const Symbol& each : TRY(outline_of(project, definition.file))) {
@@ -156,8 +159,8 @@ Result<bool> is_local(Project& project, const Symbol& symbol, const Place& defin
     in_function = in_function || ((each.kind == "function" || each.kind == "method") &&
                                   each.place < definition && each.extent.holds(definition.offset));
   }
-  if (!in_function || language_of(definition.file).family == kCFamily) return in_function;
-  // Elsewhere a caller may name a parameter, and `self.total = 0` defines a field.
+  if (!in_function || family == kCFamily) return in_function;
+  // In Python a caller may name a parameter, and `self.total = 0` defines a field.
   return is_listed && TRY(project.source(definition.file))->text()[definition.offset - 1] != '.';
 }
 
