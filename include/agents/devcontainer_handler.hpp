@@ -53,6 +53,7 @@ class DevcontainerHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;

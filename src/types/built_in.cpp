@@ -116,14 +116,16 @@ void add_containers(Builder& builder) {
   builder.family("container", "resource", kClone, "The files of a container");
   builder.add("container.docker", "container", kClone, "A Docker container", container);
   builder.add("container.podman", "container", kClone, "A Podman container", container);
-  builder.add("container.devcontainer", "container", kClone, "A development container",
-              {{"workspace_folder", required(path("The folder that holds .devcontainer"))},
-               {"docker_path", text("The container client to use", "docker")},
-               {"mount_git_root",
-                {.type = FieldType::kBoolean,
-                 .default_value = "true",
-                 .description = "Mount all of the git repository that the folder is in"}},
-               {"timeout", timeout}});
+  builder.add(
+      "container.devcontainer", "container", kClone, "A development container",
+      {{"workspace_folder", required(path("The folder that holds .devcontainer"))},
+       {"config", text("Which of several configurations to use: its folder in .devcontainer")},
+       {"docker_path", text("The container client to use", "docker")},
+       {"mount_git_root",
+        {.type = FieldType::kBoolean,
+         .default_value = "true",
+         .description = "Mount all of the git repository that the folder is in"}},
+       {"timeout", timeout}});
 }
 
 void add_language_servers(Builder& builder) {

@@ -77,6 +77,24 @@ TEST_F(DevcontainerTest, TheContainerComesUpAtFirstUseAndASandboxHasItsOwn) {
   EXPECT_EQ(get("app/file"), "2");
 }
 
+TEST_F(DevcontainerTest, AConfigurationMayHaveAFolderOfItsOwnAndNeighbours) {
+  describe(R"(, "runArgs": ["--hostname=api"])");
+  sh("cd app/.devcontainer; mkdir api; mv devcontainer.json api");
+  EXPECT_EQ(must(it().read("/etc/hostname")).data, "api");
+
+  sh("cd app/.devcontainer; mkdir web; sed s/=api/=web/ api/* >web/devcontainer.json");
+  EXPECT_THAT(it().read("file"), fails_with(kAmbiguous, "api, web"));
+  const std::string choose =
+      "agents resource add container.devcontainer test/app --update --config ";
+  sh(choose + "web");
+  EXPECT_EQ(must(it().read("/etc/hostname")).data, "web");
+  sh(choose + "api");
+  EXPECT_EQ(must(it().read("/etc/hostname")).data, "api");
+  EXPECT_EQ(containers(), "2\n");
+  sh(choose + "wep");
+  EXPECT_THAT(it().read("file"), fails_with(kNotFound, "did you mean 'web'"));
+}
+
 TEST_F(DevcontainerTest, AFailedRunIsRolledBackWithTheRestOfItsSet) {
   describe();
   put("notes", "1");

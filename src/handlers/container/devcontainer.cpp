@@ -40,6 +40,23 @@ std::string complaint_of(const Reply& reply) {
                                   rest.find(" --build-arg")}));
 }
 
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+fs::path named_configuration(const fs::path& workspace, const std::string& name) {
+  return workspace / ".devcontainer" / name / "devcontainer.json";
+}
+
+Words configuration_names(const fs::path& workspace) {
+  Words names = open_folder(workspace / ".devcontainer").and_then(&File::list).value_or(Words());
+  std::erase_if(names, [&](const std::string& name) {
+    return !is_file(named_configuration(workspace, name));
+  });
+  return names;
+}
+
 }  // namespace
 
 Result<std::string> Running::path_from(std::string_view typed) const {
@@ -81,6 +98,11 @@ Result<Devcontainer> Devcontainer::of(const HandlerConfig& config) {
     return fail(ErrorCode::kInvalidArgument, "the resource names no workspace folder", {},
                 "give it one with --workspace-folder");
   }
+  if (const std::string name = setting(config, "config");
+      name.find('/') != std::string::npos || name == "." || name == "..") {
+    return fail(ErrorCode::kInvalidArgument, quote(name) + " is not the name of a configuration",
+                {}, "for .devcontainer/NAME/devcontainer.json, give --config NAME");
+  }
   const std::string program = setting(config, "docker_path");
   fs::path absolute = normal_path(TRY(absolute_path(folder)).native());
   Client engine = TRY(Client::of(program.empty() ? "docker" : program, config));
@@ -89,16 +111,18 @@ Result<Devcontainer> Devcontainer::of(const HandlerConfig& config) {
 }
 
 Result<std::optional<Running>> Devcontainer::find(const Context& context) const {
+  // Each of several configurations has a container of its own.
+  const fs::path file = configuration_names(folder_).empty() ? fs::path() : TRY(configuration());
   Result<std::optional<Running>> outcome;
-  for (const Container& each : TRY(containers(context))) {
+  for (const Container& each : TRY(containers(file, context))) {
     auto found = each.inspect(context);
     if (!found) {
       outcome = Failure(std::move(found.error()));
       continue;
     }
-    const Shell exec(
-        subcommand("exec").with({"--container-id=" + found->id, "--default-user-env-probe=none",
-                                 "--remote-env=LC_ALL=C", "--remote-env=QUOTING_STYLE=escape"}));
+    const Shell exec(TRY(subcommand("exec"))
+                         .with({"--container-id=" + found->id, "--default-user-env-probe=none",
+                                "--remote-env=LC_ALL=C", "--remote-env=QUOTING_STYLE=escape"}));
     std::string workspace = place_of(TRY(resolve_links(folder_)), *found);
     // The command takes a second to start, so the engine is asked where paths lead.
     return Running{exec, Files(exec, each.as_root(), std::move(*found), config_),
@@ -109,34 +133,52 @@ Result<std::optional<Running>> Devcontainer::find(const Context& context) const 
 
 Result<Running> Devcontainer::activate(const Context& context) const {
   if (auto running = TRY(find(context))) return std::move(*running);
-  TRY(configuration());
+  const fs::path file = TRY(configuration());
   context.begin("Bringing up the container", 0);
-  const Reply reply = TRY(subcommand("up").patient().run({}, context));
+  const Reply reply = TRY(TRY(subcommand("up")).patient().run({}, context));
   if (auto running = reply.status == 0 ? TRY(find(context)) : std::nullopt) {
     running->is_new = true;
     return std::move(*running);
   }
-  return fail(ErrorCode::kIo, "cannot bring up the container", complaint_of(reply),
-              fmt::format("to see why, run: devcontainer up --docker-path {} --workspace-folder {}",
-                          shell_word(engine_.program()), shell_word(folder_.native())));
+  return fail(
+      ErrorCode::kIo, "cannot bring up the container", complaint_of(reply),
+      fmt::format(
+          "to see why, run: devcontainer up --docker-path {} --workspace-folder {} --config {}",
+          shell_word(engine_.program()), shell_word(folder_.native()), shell_word(file.native())));
 }
 
 Result<void> Devcontainer::remove(const Context& context) const {
-  for (const Container& each : TRY(containers(context))) TRY(each.remove(context));
+  for (const Container& each : TRY(containers({}, context))) TRY(each.remove(context));
   return {};
 }
 
 Result<fs::path> Devcontainer::configuration() const {
+  const Words names = configuration_names(folder_);
+  if (const std::string name = setting(config_, "config"); !name.empty()) {
+    if (std::ranges::count(names, name) > 0) return named_configuration(folder_, name);
+    return fail(ErrorCode::kNotFound,
+                quote(named_configuration(folder_, name).native()) + " does not exist", {},
+                did_you_mean(name, names, "describe the container there, or change --config"));
+  }
   for (const char* name : {".devcontainer/devcontainer.json", ".devcontainer.json"}) {
-    if (std::error_code ignored; fs::exists(folder_ / name, ignored)) return folder_ / name;
+    if (is_file(folder_ / name)) return folder_ / name;
+  }
+  if (names.size() == 1) return named_configuration(folder_, names.front());
+  if (!names.empty()) {
+    return fail(ErrorCode::kAmbiguous,
+                quote(folder_.native()) + " has several development containers",
+                "they are " + quote(join(names, ", ")), "choose one with --update --config NAME");
   }
   return fail(ErrorCode::kNotFound, quote(folder_.native()) + " has no development container", {},
               "describe one in .devcontainer/devcontainer.json there");
 }
 
-Result<std::vector<Container>> Devcontainer::containers(const Context& context) const {
-  const std::string filter = "--filter=label=devcontainer.local_folder=" + folder_.native();
-  const Reply reply = TRY(engine_.run({"ps", "--all", "--quiet", filter}, context));
+Result<std::vector<Container>> Devcontainer::containers(const fs::path& file,
+                                                        const Context& context) const {
+  Words command = {"ps", "--all", "--quiet",
+                   "--filter=label=devcontainer.local_folder=" + folder_.native()};
+  if (!file.empty()) command.push_back("--filter=label=devcontainer.config_file=" + file.native());
+  const Reply reply = TRY(engine_.run(command, context));
   if (reply.status != 0) {
     return reply.failure(
         "cannot list the containers",
@@ -149,10 +191,11 @@ Result<std::vector<Container>> Devcontainer::containers(const Context& context) 
   return found;
 }
 
-Client Devcontainer::subcommand(const std::string& name) const {
+Result<Client> Devcontainer::subcommand(const std::string& name) const {
+  const fs::path file = TRY(configuration());
   const bool git_root = parse_boolean(setting(config_, "mount_git_root")).value_or(true);
   return command_.with({name, "--docker-path=" + engine_.program(),
-                        "--workspace-folder=" + folder_.native(),
+                        "--workspace-folder=" + folder_.native(), "--config=" + file.native(),
                         fmt::format("--mount-workspace-git-root={}", git_root)});
 }
 

@@ -35,7 +35,8 @@ class Devcontainer {
   // Removes the folder's containers.
   [[nodiscard]] Result<void> remove(const Context& context) const;
 
-  // Fails with kNotFound if the folder has no configuration.
+  // The one that the field `config` names, or else the usual one, or else the only one in a folder
+  // of .devcontainer. Fails with kNotFound if there is none, and with kAmbiguous.
   [[nodiscard]] Result<fs::path> configuration() const;
 
  private:
@@ -45,8 +46,10 @@ class Devcontainer {
         engine_(std::move(engine)),
         command_(std::move(command)) {}
 
-  [[nodiscard]] Result<std::vector<Container>> containers(const Context& context) const;
-  [[nodiscard]] Client subcommand(const std::string& name) const;
+  // Those that were made from that configuration; all of the folder's if it is empty.
+  [[nodiscard]] Result<std::vector<Container>> containers(const fs::path& file,
+                                                          const Context& context) const;
+  [[nodiscard]] Result<Client> subcommand(const std::string& name) const;
 
   const HandlerConfig& config_;
   fs::path folder_;  // With its links, as editors label the container.

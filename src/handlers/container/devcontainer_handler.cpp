@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
+#include "base/small_file.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "drivers/server/settings.hpp"
@@ -165,8 +166,9 @@ Result<DeleteResult> DevcontainerHandler::remove(std::string_view path, const Co
 }
 
 Result<Settings> DevcontainerHandler::place_clone(std::string_view id, const fs::path& folder) {
-  const std::string configuration =
-      TRY(Devcontainer::of(config_)).configuration().and_then(read_file).value_or("");
+  const Result<fs::path> file = TRY(Devcontainer::of(config_)).configuration();
+  if (!file && file.error().code != ErrorCode::kNotFound) return Failure(file.error());
+  const std::string configuration = file ? TRY(read_small_file(*file)) : std::string();
   // Compose tells projects apart by their names, so it would take over the original's containers.
   if (configuration.find(R"("dockerComposeFile")") != std::string::npos) {
     return fail(ErrorCode::kUnsupported, "a container that Compose runs cannot have a sandbox", {},
@@ -213,6 +215,11 @@ Result<Manifest> DevcontainerHandler::capture(const Manifest* previous, const Jo
 Result<ResourceChanges> DevcontainerHandler::compare(const Manifest& before, const Manifest& after,
                                                      const DiffLimits& limits, const Job& job) {
   return folder_of(config_).compare(before, after, limits, job);
+}
+
+Result<bool> DevcontainerHandler::equivalent(const Manifest& one, const Manifest& other,
+                                             const Job& job) {
+  return folder_of(config_).equivalent(one, other, job);
 }
 
 Result<std::unique_ptr<Restore>> DevcontainerHandler::begin_restore(const Manifest& target,
