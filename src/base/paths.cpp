@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
+#include "base/folder.hpp"
 #include "base/text.hpp"
 
 namespace agents {
@@ -15,6 +16,27 @@ constexpr int kMaxLinks = 40;  // The kernel's own limit.
 
 Failure cannot_resolve(const fs::path& path, int error_number) {
   return os_failure(error_number, "cannot resolve " + quote(path.native()));
+}
+
+Result<void> remove_entry(Folder& folder, const std::string& name) {
+  const std::optional<Stat> status = TRY(examine(folder.file(), name));
+  if (!status) return {};
+  const bool is_folder = S_ISDIR(status->st_mode);
+  if (is_folder) {
+    if ((status->st_mode & S_IRWXU) != S_IRWXU) {  // If this is refused, the removal says so.
+      ::fchmodat(folder.file().descriptor(), name.c_str(), status->st_mode | S_IRWXU,
+                 AT_SYMLINK_NOFOLLOW);
+    }
+    TRY(folder.enter(name, [](Folder& inner) -> Result<void> {
+      for (const std::string& child : TRY(inner.file().list())) TRY(remove_entry(inner, child));
+      return {};
+    }));
+  }
+  const std::string path = folder.file().name_of(name);
+  if (::unlinkat(folder.file().descriptor(), name.c_str(), is_folder ? AT_REMOVEDIR : 0) != 0) {
+    return cannot("remove", path);
+  }
+  return {};
 }
 
 }  // namespace
@@ -95,19 +117,8 @@ Result<void> make_folders(const fs::path& path, mode_t mode) {
 }
 
 Result<void> remove_recursively(const File& folder, const std::string& child) {
-  const std::optional<Stat> status = TRY(examine(folder, child));
-  if (!status) return {};
-  const bool is_folder = S_ISDIR(status->st_mode);
-  if (is_folder) {
-    const File inner = TRY(folder.open_child(child, O_RDONLY | O_DIRECTORY));
-    ::fchmod(inner.descriptor(), status->st_mode | S_IRWXU);  // If refused, the removal says so.
-    for (const std::string& name : TRY(inner.list())) TRY(remove_recursively(inner, name));
-  }
-  const std::string path = folder.name_of(child);
-  if (::unlinkat(folder.descriptor(), child.c_str(), is_folder ? AT_REMOVEDIR : 0) != 0) {
-    return cannot("remove", path);
-  }
-  return {};
+  Folder top(File(::fcntl(folder.descriptor(), F_DUPFD_CLOEXEC, 0), folder.name()));
+  return remove_entry(top, child);
 }
 
 }  // namespace agents

@@ -44,8 +44,9 @@ Result<TemporaryFolder> TemporaryFolder::create(const fs::path& parent) {
 
 TemporaryFolder::~TemporaryFolder() {
   if (claim_.descriptor() < 0) return;
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (const auto parent = File::open(path_.parent_path(), O_PATH | O_DIRECTORY)) {
+    std::ignore = remove_recursively(*parent, path_.filename());
+  }
 }
 
 }  // namespace agents

@@ -20,7 +20,9 @@ struct Difference {
   // The databases of two engines are of two kinds.
   [[nodiscard]] bool same_kind() const {
     return before && after && before->kind == after->kind &&
-           (before->kind != Entry::Kind::kDatabase || before->text == after->text);
+           (before->kind != Entry::Kind::kDatabase ||
+            before->text.substr(0, before->text.find('/')) ==
+                after->text.substr(0, after->text.find('/')));
   }
   // Whether both sides exist, and agree in all but their content.
   [[nodiscard]] bool same_metadata() const {
