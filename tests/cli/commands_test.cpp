@@ -220,5 +220,13 @@ TEST_F(CommandLine, NoOutputHoldsASecret) {
   EXPECT_THAT(all.err, HasSubstr("cannot read the secret 'key'"));
 }
 
+TEST_F(CommandLine, PromisesNoUndoOfADatabaseThatEndsWithIt) {
+  sh("agents resource add duckdb scratch/db --path :memory:");
+  const Finished written = run("agents resource write scratch/db --data 'CREATE TABLE t (v INT)'");
+  EXPECT_EQ(written.status, 0);
+  EXPECT_THAT(written.err, AllOf(HasSubstr("nothing is kept"), Not(HasSubstr("undo"))));
+  EXPECT_THAT(must(workspace().log("scratch")), IsEmpty());
+}
+
 }  // namespace
 }  // namespace agents::test

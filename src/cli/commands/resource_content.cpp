@@ -48,9 +48,17 @@ Result<ExitStatus> read(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<WriteOptions> write_options(const Arguments& arguments) {
-  WriteOptions options{.checkpoint = !arguments.has("no-checkpoint"),
-                       .dry_run = arguments.has("dry-run")};
+// Such a database ends with this process, which leaves nothing to undo.
+bool is_in_memory(const Invocation& call, const ResourceHandle& resource) {
+  const auto found = call.workspace.find_resource(resource.name());
+  return found && found->address.starts_with(":memory:");
+}
+
+Result<WriteOptions> write_options(const Invocation& call, const ResourceHandle& resource) {
+  const Arguments& arguments = call.arguments;
+  WriteOptions options{
+      .checkpoint = !arguments.has("no-checkpoint") && !is_in_memory(call, resource),
+      .dry_run = arguments.has("dry-run")};
   if (arguments.has("max-rows") && !options.dry_run) {
     return fail(ErrorCode::kUsage, "--max-rows goes with --dry-run");
   }
@@ -66,6 +74,7 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
   if (changed && !outcome.checkpoint_id.empty()) {
     message += " To take it back: agents undo " + resource.name();
   }
+  if (is_in_memory(call, resource)) message += " The database was in memory, so nothing is kept.";
   if (outcome.changes) message = "This was a dry run; nothing was changed.";
   if (outcome.changes && !console.json()) {
     console.print(console.style().paint(Colour::kBold, "It would make these changes") + "\n" +
@@ -86,8 +95,8 @@ Result<ExitStatus> write(Invocation& call) {
   if (call.arguments.has("data") && call.arguments.has("file")) {
     return fail(ErrorCode::kUsage, "give either --data or --file");
   }
-  const WriteOptions options = TRY(write_options(call.arguments));
   const auto [resource, path] = TRY(target_of(call));
+  const WriteOptions options = TRY(write_options(call, resource));
   const ByteSource source = TRY(open_input(call));
   const WriteResult result = TRY(resource.write_from(path, source, options, call.context));
   return conclude_change(call, resource, result, true, [&](JsonWriter& json) {
@@ -104,8 +113,8 @@ Result<ExitStatus> remove(Invocation& call) {
       call.arguments.operand(0).find(':') == std::string::npos) {
     return fail(ErrorCode::kUsage, "PATH is missing");
   }
-  const WriteOptions options = TRY(write_options(call.arguments));
   const auto [resource, path] = TRY(target_of(call));
+  const WriteOptions options = TRY(write_options(call, resource));
   const DeleteResult result = TRY(resource.remove(path, options, call.context));
   return conclude_change(call, resource, result, result.existed,
                          [&](JsonWriter& json) { json.key("existed").boolean(result.existed); });
