@@ -32,6 +32,8 @@ struct Dialect {
   std::string_view ignored_commands;
   // How a dump that is not in UTF-8 names its character set, up to the quoted name.
   std::string_view charset_statement;
+  // The setting that a script turns off to have `backslash_escapes`, and on to be without.
+  std::string_view plain_strings_setting;
   // Selects the schema `{}`. Empty if the engine has no such thing.
   std::string_view switch_schema;
 

@@ -11,7 +11,7 @@
 #include "agents/handler.hpp"
 #include "agents/query.hpp"
 #include "agents/schema.hpp"
-#include "sql/dialect.hpp"
+#include "sql/statements.hpp"
 
 // What an engine implements. Row caps, paging, timeouts, cancellation and the all-or-nothing
 // running of scripts are not its business: executor.hpp and script.hpp do those for every engine.
@@ -79,6 +79,12 @@ class Connection {
   // While set, whatever runs or waits for a lock fails soon with kCancelled. Any thread may call.
   virtual void interrupt(bool interrupted) = 0;
 
+  // Shows it a script before any of that runs. It says what each statement needs.
+  [[nodiscard]] virtual Result<void> prepare_script(std::vector<Statement>& /*statements*/) {
+    return {};
+  }
+  // What the statement that has just failed in the engine would have needed.
+  [[nodiscard]] virtual Need need_shown_by_failure() const { return Need::kNothing; }
   [[nodiscard]] virtual Placement placement_of(std::string_view statement) const = 0;
   // Begins a transaction that is going to write.
   [[nodiscard]] virtual Result<void> begin() = 0;
@@ -95,6 +101,8 @@ class Connection {
 
   // Users' objects, in an order in which they can be created.
   [[nodiscard]] virtual Result<std::vector<SchemaObject>> schema() = 0;
+  // What else tells two databases' definitions apart, such as comments and privileges.
+  [[nodiscard]] virtual Result<std::vector<SchemaObject>> properties() { return {}; }
   // Tables and views, sorted.
   [[nodiscard]] virtual Result<std::vector<std::string>> table_names() = 0;
   // Fails with kNotFound if there is no such table or view.

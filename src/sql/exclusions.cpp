@@ -5,13 +5,41 @@
 #include <algorithm>
 
 namespace agents::sql {
+namespace {
+
+bool takes_back(const std::string& pattern) {
+  return pattern.starts_with('!');
+}
+
+bool names_table(const std::string& pattern, const std::string& table) {
+  const char* glob = pattern.c_str() + (takes_back(pattern) ? 1 : 0);
+  return table == glob || ::fnmatch(glob, table.c_str(), 0) == 0;
+}
+
+template <class Decides>
+bool any_list_excludes(const Scope& scope, Decides decides) {
+  return std::ranges::any_of(scope.excludes, [&](const std::vector<std::string>& patterns) {
+    const auto last = std::find_if(patterns.rbegin(), patterns.rend(), decides);
+    return last != patterns.rend() && !takes_back(*last);
+  });
+}
+
+}  // namespace
 
 bool is_excluded(const std::string& table, const Scope& scope) {
-  const auto matches = [&](const std::string& pattern) {
-    return pattern == table || ::fnmatch(pattern.c_str(), table.c_str(), 0) == 0;
-  };
-  return std::ranges::any_of(
-      scope.excludes, [&](const auto& patterns) { return std::ranges::any_of(patterns, matches); });
+  return any_list_excludes(scope, [&](const auto& pattern) { return names_table(pattern, table); });
+}
+
+bool is_excluded(const std::vector<std::string>& names, const Scope& scope) {
+  return any_list_excludes(scope, [&](const auto& pattern) {
+    return std::ranges::any_of(names, [&](const auto& name) { return names_table(pattern, name); });
+  });
+}
+
+bool is_surely_excluded(const std::string& table, const Scope& scope) {
+  return any_list_excludes(scope, [&](const auto& pattern) {
+    return takes_back(pattern) || names_table(pattern, table);
+  });
 }
 
 }  // namespace agents::sql

@@ -31,17 +31,10 @@ class ScriptRun {
   ScriptRun(Connection& connection, const Context& context)
       : connection_(connection), context_(context), nested_(connection.in_transaction()) {}
 
-  Result<WriteResult> run(const ScriptPlan& plan) {
+  Result<WriteResult> run(ScriptPlan plan) {
     TRY(run_as_written(plan.as_written));
     TRY(run_each(plan.before));
-    if (!plan.inside.empty()) {
-      const auto done = run_in_transaction(plan.inside);
-      if (!done) {
-        abandon();
-        return Failure(done.error());
-      }
-      outcome_ = "the rest of the script was applied";
-    }
+    TRY(run_in_parts(plan.inside));
     TRY(run_each(plan.after));
     result_.message =
         fmt::format("ran {}, which changed {}", count_of(result_.statements, "statement"),
@@ -55,7 +48,48 @@ class ScriptRun {
     return run_statement(connection_, statement).map([](std::uint64_t /*rows*/) {});
   }
 
-  Result<void> run_in_transaction(const Statements& statements) {
+  // There is one part, unless a statement needs a real commit. If only its failure shows that, the
+  // part is rolled back and cut anew.
+  Result<void> run_in_parts(std::span<Statement> rest) {
+    while (!rest.empty()) {
+      const std::span<Statement> part = rest.first(length_of_first_part(rest));
+      const WriteResult before = result_;
+      const Result<void> done =
+          part.front().need == Need::kNoTransaction ? run_alone(part) : run_in_transaction(part);
+      if (done) {
+        rest = rest.subspan(part.size());
+        outcome_ =
+            rest.empty()
+                ? "the rest of the script was applied"
+                : fmt::format("the script was applied up to line {}, since line {} needs a commit",
+                              part.back().line, rest.front().line);
+        continue;
+      }
+      const bool learnt = done.error().code == ErrorCode::kEngine && learn_from_failure(part);
+      abandon();
+      if (!learnt) return done;
+      result_ = before;
+    }
+    return {};
+  }
+
+  // Whether the part can now be run in a way that may succeed.
+  bool learn_from_failure(std::span<Statement> part) {
+    const Need need = nested_ ? Need::kNothing : connection_.need_shown_by_failure();
+    const auto failed = std::ranges::find_if(part, [&](auto& each) { return &each == failed_; });
+    if (failed == part.end() || need <= failed->need) return false;
+    failed->need = need;
+    return need == Need::kNoTransaction || length_of_first_part(part) < part.size();
+  }
+
+  Result<void> run_alone(std::span<const Statement> statement) {
+    const std::string stays =
+        fmt::format("what line {} had committed stays", statement.front().line);
+    outcome_ = outcome_ == kNothingApplied ? stays : outcome_ + ", and " + stays;
+    return run_each(statement);
+  }
+
+  Result<void> run_in_transaction(std::span<const Statement> statements) {
     TRY(nested_ ? control("SAVEPOINT " + outer_) : connection_.begin());
     TRY(run_each(statements));
     return retitled(nested_ ? control("RELEASE SAVEPOINT " + outer_) : commit(),
@@ -74,9 +108,11 @@ class ScriptRun {
     if (nested_) std::ignore = control("RELEASE SAVEPOINT " + outer_);
   }
 
-  Result<void> run_each(const Statements& statements) {
+  Result<void> run_each(std::span<const Statement> statements) {
+    failed_ = nullptr;
     for (const Statement& statement : statements) {
       if (const auto done = run_watched(statement); !done) {
+        failed_ = &statement;
         return failure(done.error(), "correct that statement and run the script again");
       }
       if (!connection_.in_transaction() &&
@@ -177,6 +213,7 @@ class ScriptRun {
   std::string inner_ = "begin_" + random_hex(16);
   std::uint64_t rows_at_begin_ = 0;
   std::string outcome_{kNothingApplied};  // What a failure now would leave.
+  const Statement* failed_ = nullptr;
   WriteResult result_;
 };
 
@@ -185,10 +222,14 @@ class ScriptRun {
 Result<WriteResult> run_script(Connection& connection, std::string_view bytes,
                                const Context& context) {
   const std::string script = TRY(decode_script(bytes, connection.dialect()));
-  const Statements statements = TRY(split_statements(script, connection.dialect()));
+  Statements statements = TRY(split_statements(script, connection.dialect()));
+  {
+    const Watchdog watchdog(connection, {}, context);
+    TRY(connection.prepare_script(statements));
+  }
   context.begin("Running the script", script.size());
   WriteResult result =
-      TRY(ScriptRun(connection, context).run(TRY(plan_script(connection, statements))));
+      TRY(ScriptRun(connection, context).run(TRY(plan_script(connection, std::move(statements)))));
   result.bytes_written = bytes.size();
   return result;
 }

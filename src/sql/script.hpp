@@ -13,8 +13,10 @@ namespace agents::sql {
 // written and commit nothing. A failure names the statement and its line, says what was applied,
 // and leaves no lock that it took.
 //
-// If the engine cannot hold one of its statements in a transaction (see Placement::kCommits), the
-// script runs as it would in the engine's own client, and stops at the first failure.
+// Where a statement needs a real commit (see Need), the script is cut into as few transactions as
+// that allows. If the engine cannot hold one of its statements in a transaction (see
+// Placement::kCommits), the script runs as it would in the engine's own client, and stops at the
+// first failure.
 [[nodiscard]] Result<WriteResult> run_script(Connection& connection, std::string_view bytes,
                                              const Context& context);
 

@@ -123,6 +123,20 @@ Result<ScriptPlan> plan_script(const Connection& connection, Statements statemen
   return plan;
 }
 
+std::size_t length_of_first_part(std::span<const Statement> statements) {
+  if (statements.front().need == Need::kNoTransaction) return 1;
+  std::size_t unit = 0;  // Where the present statement stands, or the BEGIN that it follows.
+  bool open = false;
+  for (std::size_t at = 0; at < statements.size(); ++at) {
+    if (!open) unit = at;
+    if (unit > 0 && statements[at].need != Need::kNothing) return unit;
+    if (statements[at].control != TransactionControl::kNone) {
+      open = statements[at].control == TransactionControl::kBegin;
+    }
+  }
+  return statements.size();
+}
+
 std::string describe(const Statement& statement, const Dialect& dialect) {
   const std::string_view first_line = statement.text.substr(0, statement.text.find('\n'));
   const std::string more = first_line.size() < statement.text.size() ? " …" : "";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ struct ScriptPlan {
 
 // Refuses a script that could not run as its author means it.
 [[nodiscard]] Result<ScriptPlan> plan_script(const Connection& connection, Statements statements);
+
+// How many of these statements share a transaction with the first, given what they need.
+[[nodiscard]] std::size_t length_of_first_part(std::span<const Statement> statements);
 
 // Its line and how it starts, without a secret, for a message.
 [[nodiscard]] std::string describe(const Statement& statement, const Dialect& dialect);

@@ -8,9 +8,13 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "sql/statements_end.hpp"
 
 namespace agents::sql {
 namespace {
+
+// It is looked for at every letter of a script.
+constexpr std::size_t kLongestDelimiter = 64;
 
 // Line breaks that stand only inside strings are data.
 bool breaks_lines_with(char end, std::string_view script, const Dialect& dialect) {
@@ -45,92 +49,6 @@ std::optional<std::string> by_named_charset(std::string_view bytes, const Dialec
   return convert_to_utf8(std::string(bytes), name.unquoted());
 }
 
-bool starts_a_trigger(std::string_view statement, const Dialect& dialect) {
-  const std::vector<Token> head = first_tokens(statement, 6, dialect);
-  auto word = head.begin();
-  if (word->is("EXPLAIN")) word += word[1].is("QUERY") ? 3 : 1;
-  if (!word++->is("CREATE")) return false;
-  if (word->is("TEMP") || word->is("TEMPORARY")) ++word;
-  return word->is("TRIGGER");
-}
-
-// How deep a token lies in parentheses and in a BEGIN ATOMIC body.
-class Nesting {
- public:
-  void pass(const Token& previous, const Token& token) {
-    if (token.is("(")) ++parentheses_;
-    if (token.is(")") && parentheses_ > 0) --parentheses_;
-    if (parentheses_ > 0 || previous.is(".") || previous.is("AS")) return;
-    if (blocks_ == 0 ? previous.is("BEGIN") && token.is("ATOMIC") : token.is("CASE")) ++blocks_;
-    if (blocks_ > 0 && token.is("END")) --blocks_;
-  }
-
-  [[nodiscard]] bool is_open() const { return parentheses_ > 0 || blocks_ > 0; }
-
- private:
-  std::size_t parentheses_ = 0;
-  std::size_t blocks_ = 0;
-};
-
-// Reads on from `first` through the closing semicolon, and returns the last token before that.
-Token read_to_end(Lexer& lexer, const Token& first, const Dialect& dialect) {
-  Token before_last;
-  Token last = first;
-  bool in_trigger = false;
-  Nesting nesting;
-  while (const auto token = lexer.next()) {
-    if (dialect.nested_statements) nesting.pass(last, *token);
-    if (token->is(";") && !nesting.is_open()) {
-      in_trigger = in_trigger ||
-                   (dialect.trigger_bodies && starts_a_trigger(text_between(first, last), dialect));
-      if (!in_trigger || (last.is("END") && before_last.is(";"))) break;
-    }
-    before_last = std::exchange(last, *token);
-  }
-  return last;
-}
-
-// Whether it is a compound statement, or defines a program whose body may be one.
-bool holds_statements(std::string_view statement, const Dialect& dialect) {
-  const std::vector<Token> head = first_tokens(statement, 24, dialect);
-  if (!head[0].is_one_of("CREATE ALTER")) {
-    return head[0].is_one_of("IF CASE LOOP WHILE REPEAT FOR DECLARE") ||
-           (head[0].is("BEGIN") && head[1].is("NOT")) || head[1].is(":");
-  }
-  const auto type = std::ranges::find_if(head, [](const Token& token) {
-    return token.is_one_of("TABLE VIEW INDEX TRIGGER PROCEDURE FUNCTION EVENT PACKAGE");
-  });
-  return type != head.end() && !type->is_one_of("TABLE VIEW INDEX");
-}
-
-// What the token adds to the depth of BEGIN … END blocks. Neither word is reserved.
-int block_step(const Token& before_last, const Token& last, const Token& token) {
-  if (token.is("BEGIN")) return last.is_one_of(". , ( @") ? 0 : 1;
-  if (token.is("END")) return last.is_one_of("; BEGIN") ? -1 : 0;
-  const bool ended_no_block =
-      last.is("END") && before_last.is(";") && token.is_one_of("IF CASE LOOP WHILE REPEAT FOR");
-  return ended_no_block ? 1 : 0;
-}
-
-// As read_to_end(), for a dialect with compound statements. Such a statement runs up to the
-// delimiter if one is set, and else to the end of its outermost block.
-Token read_compound(Lexer& lexer, const Token& first, const Dialect& dialect) {
-  Token before_last;
-  Token last = first;
-  bool compound = false;
-  int depth = block_step({}, {}, first);
-  for (auto token = lexer.next(); token && token->kind != Token::Kind::kDelimiter;
-       token = lexer.next()) {
-    if (token->kind == Token::Kind::kWord) depth += block_step(before_last, last, *token);
-    if (token->is(";")) {
-      compound = compound || holds_statements(text_between(first, last), dialect);
-      if (!compound || (depth <= 0 && !lexer.has_delimiter())) break;
-    }
-    before_last = std::exchange(last, *token);
-  }
-  return last;
-}
-
 Result<void> read_delimiter(Lexer& lexer, const Token& first) {
   std::string_view text = trim(lexer.rest_of_line());
   text = text.substr(0, text.find_first_of(" \t"));
@@ -140,19 +58,26 @@ Result<void> read_delimiter(Lexer& lexer, const Token& first) {
                 fmt::format("line {}: DELIMITER names none", first.line), {},
                 "write it on the same line, as in: DELIMITER //");
   }
+  if (text.size() > kLongestDelimiter) {
+    return fail(
+        ErrorCode::kInvalidArgument,
+        fmt::format("line {}: a DELIMITER has at most {} bytes", first.line, kLongestDelimiter), {},
+        "choose a shorter one, as in: DELIMITER //");
+  }
   lexer.set_delimiter(text);
   return {};
 }
 
 bool copies_from_stdin(std::string_view statement, const Dialect& dialect) {
-  const std::vector<Token> tokens = tokenize(statement, dialect);
-  return std::ranges::adjacent_find(tokens, [](const Token& a, const Token& b) {
-           return a.is("FROM") && b.is("STDIN");
-         }) != tokens.end();
+  Lexer lexer(statement, dialect);
+  for (Token previous; const auto token = lexer.next(); previous = *token) {
+    if (previous.is("FROM") && token->is("STDIN")) return true;
+  }
+  return false;
 }
 
 Result<std::string_view> read_input(Lexer& lexer, const Token& first, const Dialect& dialect) {
-  if (tokenize(lexer.rest_of_line(), dialect).empty()) return lexer.lines_until("\\.");
+  if (!Lexer(lexer.rest_of_line(), dialect).next()) return lexer.lines_until("\\.");
   return fail(ErrorCode::kInvalidArgument,
               fmt::format("line {}: more follows COPY on its line", first.line), {},
               "put its data on the next lines, and end that with the line \\.");
@@ -169,6 +94,54 @@ Result<void> skip_client_command(Lexer& lexer, const Token& first, const Dialect
                           first.text, name),
               {}, "remove that line, or run the script with the engine's own client");
 }
+
+// Follows a script's statements in turning backslashes in strings on and off.
+class EscapeSetting {
+ public:
+  explicit EscapeSetting(const Dialect& dialect) : first_(dialect.backslash_escapes) {}
+
+  // Says whether they are on afterwards.
+  bool pass(const Statement& statement, const Dialect& dialect) {
+    if (statement.control == TransactionControl::kNone) {
+      note_change(first_tokens(statement.text, 10, dialect), dialect.plain_strings_setting);
+      return present_;
+    }
+    if (statement.control == TransactionControl::kBegin) at_begin_ = lasting_;
+    if (statement.control == TransactionControl::kRollback) lasting_ = at_begin_;
+    in_transaction_ = statement.control == TransactionControl::kBegin;
+    return present_ = lasting_;
+  }
+
+ private:
+  void note_change(const std::vector<Token>& head, std::string_view setting) {
+    const auto names_it = [&](const Token& t) {
+      return equals_ignoring_case(t.unquoted(), setting);
+    };
+    if (head[0].is_one_of("RESET DISCARD") && (head[1].is("ALL") || names_it(head[1]))) {
+      set({}, false);
+    } else if (head[0].is("SET")) {
+      const std::size_t name = head[1].is_one_of("SESSION LOCAL") ? 2 : 1;
+      if (names_it(head[name])) set(head[name + 2], head[1].is("LOCAL"));
+    } else if (head[0].is("SELECT")) {
+      const std::size_t call = head[2].is(".") ? 3 : 1;
+      if (head[call].is("set_config") && names_it(head[call + 2])) {
+        set(head[call + 4], head[call + 6].is("true"));
+      }
+    }
+  }
+
+  // What is no boolean stands for the default.
+  void set(const Token& plain_strings, bool local) {
+    present_ = !parse_boolean(to_lower(plain_strings.unquoted())).value_or(!first_);
+    if (!local || !in_transaction_) lasting_ = present_;
+  }
+
+  bool first_;
+  bool present_ = first_;
+  bool lasting_ = first_;  // After a COMMIT.
+  bool at_begin_ = first_;
+  bool in_transaction_ = false;
+};
 
 }  // namespace
 
@@ -189,8 +162,10 @@ Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect
   return script;
 }
 
-Result<std::vector<Statement>> split_statements(std::string_view script, const Dialect& dialect) {
+Result<std::vector<Statement>> split_statements(std::string_view script, const Dialect& at_start) {
   std::vector<Statement> statements;
+  Dialect dialect = at_start;
+  EscapeSetting escapes(dialect);
   Lexer lexer(script, dialect);
   while (const auto first = lexer.next()) {
     if (first->is(";") || first->kind == Token::Kind::kDelimiter) continue;
@@ -203,11 +178,13 @@ Result<std::vector<Statement>> split_statements(std::string_view script, const D
       TRY(skip_client_command(lexer, *first, dialect));
       continue;
     }
-    const auto read = dialect.compound_statements ? read_compound : read_to_end;
-    const std::string_view text = text_between(*first, read(lexer, *first, dialect));
+    const std::string_view text = text_between(*first, read_statement(lexer, *first, dialect));
     statements.push_back({text, first->line, transaction_control(text, dialect)});
     if (dialect.inline_copy && first->is("COPY") && copies_from_stdin(text, dialect)) {
       statements.back().input = TRY(read_input(lexer, *first, dialect));
+    }
+    if (!dialect.plain_strings_setting.empty()) {
+      dialect.backslash_escapes = escapes.pass(statements.back(), dialect);
     }
   }
   return statements;

@@ -17,6 +17,7 @@ struct Address {
   std::map<std::string, std::string> parameters;
   server::Timeouts timeouts;
   std::chrono::milliseconds lock_timeout{};
+  bool limits_lock_waits = true;  // Or else the server's own setting holds.
   // Both are empty unless the database is a clone.
   std::string clone_of;
   std::filesystem::path clone_folder;

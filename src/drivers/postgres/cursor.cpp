@@ -2,7 +2,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/library.hpp"
+#include "sql/statements.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
@@ -29,25 +31,30 @@ class PostgresCursor final : public sql::Cursor {
 
   ~PostgresCursor() override {
     // Cancelling a statement that may write would take its changes back.
-    while (is_running() && leave_.empty()) reply_ = link_.receive().value_or(nullptr);
+    while (is_running() && !own_transaction_ && !in_savepoint_)
+      reply_ = link_.receive().value_or(nullptr);
     if (is_running()) link_.abandon();
-    if (!leave_.empty()) link_.clean_up(leave_);
+    if (own_transaction_) std::ignore = link_.roll_back();
+    if (in_savepoint_) link_.clean_up("ROLLBACK TO query; RELEASE query");
   }
 
   // After its first query, a transaction can no longer be made writable.
   Result<void> enter_read_only() {
     own_transaction_ = !link_.in_transaction();
-    leave_ = own_transaction_ ? "ROLLBACK" : "ROLLBACK TO query; RELEASE query";
-    auto entered =
-        link_.run(own_transaction_ ? "BEGIN READ ONLY; SELECT 1"
-                                   : "SAVEPOINT query; SET LOCAL transaction_read_only = on");
-    if (!entered && !own_transaction_) leave_.clear();
-    return entered;
+    if (own_transaction_) {
+      TRY(link_.begin("BEGIN READ ONLY"));
+      return link_.run("SELECT 1");
+    }
+    TRY(link_.run("SAVEPOINT query; SET LOCAL transaction_read_only = on"));
+    in_savepoint_ = true;
+    return {};
   }
 
   Result<void> start(const std::string& statement, const TypeNames& types) {
-    TRY(link_.stream(statement));
-    TRY(advance());
+    if (!link_.is_pooled() || !TRY(start_behind_pooler(statement))) {
+      TRY(link_.stream(statement));
+      TRY(advance());
+    }
     for (int i = 0; i < pq().field_count(reply_.get()); ++i) {
       const Oid type = pq().field_type(reply_.get(), i);
       const auto name = types.find(type);
@@ -59,18 +66,21 @@ class PostgresCursor final : public sql::Cursor {
   }
 
   [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return changed_rows(reply_.get()); }
+  [[nodiscard]] std::uint64_t affected_rows() const override {
+    return reply_ ? changed_rows(reply_.get()) : 0;
+  }
 
   Result<bool> next(Row& row) override {
-    if (std::exchange(consumed_, true) && is_running()) TRY(advance());
-    if (!is_running()) return false;
+    if (next_row_ > 0 && is_running()) TRY(advance());
+    if (next_row_ >= pq().row_count(reply_.get())) return false;
     row.resize(kinds_.size());
     for (int i = 0; const ValueKind kind : kinds_) {
-      const bool null = pq().get_is_null(reply_.get(), 0, i) != 0;
+      const bool null = pq().get_is_null(reply_.get(), next_row_, i) != 0;
       row[static_cast<std::size_t>(i)] =
-          null ? Value() : server::to_value(kind, pq().get_value(reply_.get(), 0, i));
+          null ? Value() : server::to_value(kind, pq().get_value(reply_.get(), next_row_, i));
       ++i;
     }
+    ++next_row_;
     return true;
   }
 
@@ -79,7 +89,21 @@ class PostgresCursor final : public sql::Cursor {
     return pq().result_status(reply_.get()) == PGRES_SINGLE_TUPLE;
   }
 
+  // There, the link must know where transactions begin and end. False for an ordinary statement.
+  Result<bool> start_behind_pooler(const std::string& statement) {
+    switch (sql::transaction_control(statement, kDialect)) {
+      case sql::TransactionControl::kBegin: TRY(link_.begin(statement)); return true;
+      case sql::TransactionControl::kCommit: TRY(link_.commit(statement)); return true;
+      case sql::TransactionControl::kRollback: TRY(link_.roll_back(statement)); return true;
+      case sql::TransactionControl::kNone: break;
+    }
+    if (link_.in_transaction() || !may_need_to_run_alone(statement)) return false;
+    reply_ = TRY(link_.run_alone(statement));
+    return true;
+  }
+
   Result<void> advance() {
+    next_row_ = 0;
     reply_.reset();
     reply_ = TRY(link_.receive());
     if (is_running() || !own_transaction_) return {};
@@ -90,10 +114,11 @@ class PostgresCursor final : public sql::Cursor {
   }
 
   Link& link_;
-  std::string leave_;  // Ends the read-only mode.
+  // A query runs in the one or the other.
   bool own_transaction_ = false;
+  bool in_savepoint_ = false;
   Reply reply_;
-  bool consumed_ = false;
+  int next_row_ = 0;
   ResultColumns columns_;
   std::vector<ValueKind> kinds_;
 };

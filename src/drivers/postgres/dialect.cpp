@@ -31,11 +31,24 @@ sql::Placement placement_of(std::string_view statement) {
   return outside ? sql::Placement::kOutside : sql::Placement::kInside;
 }
 
+bool may_need_to_run_alone(std::string_view statement) {
+  const std::vector<Token> head = sql::first_tokens(statement, 2, kDialect);
+  return placement_of(statement) != sql::Placement::kInside ||
+         head[0].is_one_of("CALL DO REINDEX CLUSTER") ||
+         (head[0].is("ALTER") && head[1].is_one_of("DATABASE SUBSCRIPTION")) ||
+         (head[0].is_one_of("COMMIT ROLLBACK") && head[1].is("PREPARED"));
+}
+
 std::string adapted(std::string_view statement, bool in_transaction) {
   const std::vector<Token> head = sql::first_tokens(statement, 3, kDialect);
   if (head[0].is("SET") && head[1].is_one_of("client_encoding NAMES")) return {};
   if (in_transaction || !sets_isolation(head)) return std::string(statement);
   return "SET SESSION CHARACTERISTICS AS " + std::string(head[1].text.begin(), statement.end());
+}
+
+bool chains(std::string_view statement) {
+  const std::vector<Token> head = sql::first_tokens(statement, 4, kDialect);
+  return (head[1].is("AND") && head[2].is("CHAIN")) || (head[2].is("AND") && head[3].is("CHAIN"));
 }
 
 bool prepares_transaction(std::string_view statement) {

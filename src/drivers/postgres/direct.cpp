@@ -8,22 +8,56 @@
 #include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/portal.hpp"
 #include "sql/postgres_family.hpp"
+#include "sql/statements.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
+
+// What follows SET search_path TO; empty for any other statement.
+std::string_view search_path_in(std::string_view statement) {
+  const std::vector<sql::Token> head = sql::first_tokens(statement, 4, kDialect);
+  const bool sets = head[0].is("SET") && head[1].is("search_path") && head[2].is_one_of("TO =");
+  if (!sets || head[3].text.empty()) return {};
+  return {head[3].text.begin(), statement.end()};
+}
+
+// By its words: whether it may leave something for later transactions of its session.
+bool may_change_session(std::string_view statement, const sql::Dialect& dialect) {
+  const std::vector<sql::Token> head = sql::first_tokens(statement, 2, dialect);
+  if (head[0].is("SET")) return !head[1].is_one_of("LOCAL TRANSACTION CONSTRAINTS");
+  if (head[0].is_one_of("RESET PREPARE LISTEN LOAD DO CALL")) return true;
+  sql::Lexer lexer(statement, dialect);
+  for (sql::Token previous; const auto token = lexer.next(); previous = *token) {
+    const std::string name = token->is("(") ? to_lower(previous.unquoted()) : "";
+    if (name == "set_config" || name == "setseed" || name.starts_with("dblink_connect") ||
+        name.starts_with("pg_advisory_lock") || name.starts_with("pg_try_advisory_lock") ||
+        token->is("pg_temp") || (previous.is("WITH") && token->is("HOLD")) ||
+        (previous.is_one_of("CREATE REPLACE GLOBAL LOCAL INTO") &&
+         token->is_one_of("TEMP TEMPORARY"))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 class Direct final : public sql::DirectConnection {
  public:
   explicit Direct(std::unique_ptr<Link> link) : link_(std::move(link)) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
+  [[nodiscard]] const sql::Dialect& dialect() const override { return link_->dialect(); }
   [[nodiscard]] std::string product() const override {
     return fmt::format("PostgreSQL {}", split(link_->reported("server_version"), ' ').front());
   }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
                                                sql::Intent intent) override {
-    if (sql::is_query(statement, kDialect)) {
+    if (link_->shares_sessions()) {
+      if (const std::string_view path = search_path_in(statement); !path.empty()) {
+        return select_search_path(std::string(path));
+      }
+      if (may_change_session(statement, dialect())) TRY(link_->keep_session());
+    }
+    if (sql::is_query(statement, dialect())) {
       return open_portal(*link_, statement, fetch_size_, types_);
     }
     // In a transaction, this query could get ahead of SET TRANSACTION, which must come first.
@@ -41,9 +75,16 @@ class Direct final : public sql::DirectConnection {
   Result<void> ping() override { return link_->run(""); }
   [[nodiscard]] sql::Diagnostics diagnostics() const override { return {link_->state()}; }
   // In a failed transaction, COMMIT alone would roll back and report success.
-  Result<void> commit() override { return link_->run("SELECT 1; COMMIT"); }
+  Result<void> commit() override {
+    TRY(link_->run("SELECT 1"));
+    return link_->commit();
+  }
 
   Result<std::string> switch_back() override {
+    if (link_->shares_sessions()) {
+      const std::string path = link_->value_for_transactions("search_path");
+      return "SET search_path TO " + (path.empty() ? "DEFAULT" : path);
+    }
     return fmt::format(
         "SELECT pg_catalog.set_config('search_path', {}, false)",
         sql::PostgresFamilyMetadata::literal(TRY(link_->record("SHOW search_path"))[0]));
@@ -55,6 +96,14 @@ class Direct final : public sql::DirectConnection {
   }
 
  private:
+  // A client selects a schema before every statement, which is no reason to keep a session.
+  Result<std::unique_ptr<sql::Cursor>> select_search_path(std::string path) {
+    auto cursor =
+        TRY(open_cursor(*link_, "SET LOCAL search_path TO " + path, sql::Intent::kWrite, types_));
+    link_->set_for_transactions("search_path", std::move(path));
+    return cursor;
+  }
+
   std::unique_ptr<Link> link_;
   std::unique_ptr<sql::Metadata> browser_ = make_browser(*link_);
   TypeNames types_;
@@ -84,6 +133,7 @@ Result<Address> address_of(const sql::Login& login) {
   }
   if (!login.database.empty()) parameters["dbname"] = login.database;
   if (!parameters.contains("connect_timeout")) address.timeouts.connect = login.connect_timeout;
+  address.limits_lock_waits = false;
   return address;
 }
 
@@ -92,7 +142,6 @@ Result<Address> address_of(const sql::Login& login) {
 Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login& login,
                                                                 const Context& context) {
   auto link = TRY(Link::open(TRY(address_of(login)), context.stop_token()));
-  TRY(link->run("RESET lock_timeout"));
   link->ignore_stop_token();
   return std::make_unique<Direct>(std::move(link));
 }

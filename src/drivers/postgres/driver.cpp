@@ -46,6 +46,7 @@ class PostgresConnection final : public sql::Connection {
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement, Intent intent) override {
     TRY(intent == Intent::kRead ? admit_query(statement) : admit(statement));
     TRY(revive());
+    TRY(link_->keep_session());
     if (intent == Intent::kWrite) TRY(blocks_.prepare_for(statement));
     if (intent == Intent::kRead || types_.empty()) types_ = TRY(read_type_names(*link_));
     return open_cursor(*link_, adapted(statement, link_->in_transaction()), intent, types_);
@@ -67,7 +68,8 @@ class PostgresConnection final : public sql::Connection {
   Result<void> begin() override {
     TRY(revive());
     types_ = TRY(read_type_names(*link_));
-    TRY(link_->run("BEGIN"));
+    TRY(link_->keep_session());
+    TRY(link_->begin());
     return sandbox_ ? shield_sequences(*link_) : Result<void>();
   }
 

@@ -51,14 +51,26 @@ std::string one_line(std::string_view message) {
   return replace_all(join(lines, "; "), "  ", " ");
 }
 
-// In a verbose message it follows the severity: "FATAL:  3D000: database …".
+// In a verbose message it follows the severity: "FATAL:  3D000: database …". Of several hosts,
+// the last has ended the attempt.
 std::string_view state_in(std::string_view message) {
+  std::string_view state;
   for (auto at = message.find(":  "); at != std::string_view::npos; at = message.find(":  ", at)) {
     at += 3;
     const std::string_view code = message.substr(at, 6);
-    if (code.size() == 6 && is_digit(code.front()) && code.back() == ':') return code.substr(0, 5);
+    if (code.size() == 6 && is_digit(code.front()) && code.back() == ':') state = code.substr(0, 5);
   }
-  return {};
+  return state;
+}
+
+// PgBouncer has one state for every failure to log in, its own or the server's.
+std::string_view without_pooler(std::string_view state, std::string_view message) {
+  const auto says = [&](std::string_view words) {
+    return message.find(words) != std::string_view::npos;
+  };
+  if (state != "08P01") return state;
+  if (says("authentication failed")) return "28P01";
+  return says("database \"") && says("\" does not exist") ? "3D000" : state;
 }
 
 }  // namespace
@@ -77,7 +89,7 @@ Error statement_error(const PGconn* connection, const PGresult* result) {
   Error error{ErrorCode::kEngine, error_field(result, PG_DIAG_MESSAGE_PRIMARY),
               one_line(error_field(result, PG_DIAG_MESSAGE_DETAIL)),
               error_field(result, PG_DIAG_MESSAGE_HINT)};
-  if (const Meaning* meaning = meaning_of(state)) {
+  if (const Meaning* meaning = meaning_of(without_pooler(state, error.message))) {
     error.code = meaning->code;
     if (error.hint.empty() || !state.starts_with("53")) error.hint = meaning->hint;
   }
@@ -89,7 +101,8 @@ Error connection_error(const PGconn* connection, const std::string& location) {
   Error error{ErrorCode::kIo, "cannot connect to " + quote(location), one_line(message),
               "check that the server is up, and the host, the port and the TLS fields"};
   const bool lacks_password = pq().connection_needs_password(connection) != 0;
-  if (const Meaning* meaning = meaning_of(lacks_password ? "28P01" : state_in(message))) {
+  if (const Meaning* meaning =
+          meaning_of(lacks_password ? "28P01" : without_pooler(state_in(message), message))) {
     error.code = meaning->code;
     error.hint = meaning->hint;
   }

@@ -1,6 +1,5 @@
 #include "drivers/postgres/link.hpp"
 
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -9,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/errors.hpp"
 #include "drivers/postgres/library.hpp"
 
@@ -18,15 +18,10 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kPollMilliseconds = 20;
 // A request that overtakes its statement has no effect, so it is repeated.
 constexpr auto kCancelInterval = 250ms;
 constexpr auto kCancelPatience = 10s;
 constexpr std::size_t kCopyMessageBytes = std::size_t{1} << 20U;
-
-Failure cancelled() {
-  return fail(ErrorCode::kCancelled, "cancelled");
-}
 
 bool is_error(const PGresult* result) {
   return pq().result_status(result) == PGRES_FATAL_ERROR ||
@@ -43,71 +38,11 @@ void Release::operator()(PGconn* connection) const {
   pq().finish(connection);
 }
 
-Result<std::unique_ptr<Link>> Link::open(Address address, std::stop_token stop) {
-  TRY(load_library());
-  std::unique_ptr<Link> link(new Link(std::move(address), std::move(stop)));
-  TRY(link->connect());
-  return link;
-}
-
-Result<void> Link::connect() {
-  auto parameters = address_.parameters;
-  parameters["client_encoding"] = "UTF8";
-  parameters.insert({{"fallback_application_name", "agents"},
-                     {"keepalives_idle", "30"},
-                     {"keepalives_interval", "10"},
-                     {"keepalives_count", "6"}});
-  connection_.reset(pq().connect_start(to_conninfo(parameters).c_str()));
-  pq().set_notice_processor(
-      connection_.get(), [](void* /*argument*/, const char* /*notice*/) {}, nullptr);
-  pq().set_error_verbosity(connection_.get(), PQERRORS_VERBOSE);
-  TRY(finish_connecting());
-  pq().set_error_verbosity(connection_.get(), PQERRORS_TERSE);
-  // Such a database may hold any bytes, and the server would reject those that are not UTF-8.
-  const bool any_bytes = reported("server_encoding") == "SQL_ASCII";
-  return run(
-      fmt::format("SET lock_timeout = {}; SET DateStyle = ISO; SET extra_float_digits = 3;"
-                  "SET bytea_output = hex; SET client_encoding = {}",
-                  std::clamp<std::int64_t>(address_.lock_timeout.count(), 1, INT32_MAX),
-                  any_bytes ? "SQL_ASCII" : "UTF8"));
-}
-
-Result<void> Link::finish_connecting() {
-  const std::chrono::seconds limit = address_.timeouts.connect;
-  const auto start = Clock::now();
-  auto step = pq().status(connection_.get()) == CONNECTION_BAD ? PGRES_POLLING_FAILED
-                                                               : PGRES_POLLING_WRITING;
-  while (step != PGRES_POLLING_OK) {
-    if (step == PGRES_POLLING_FAILED) {
-      return Failure(connection_error(connection_.get(), address_.location().text));
-    }
-    if (is_interrupted()) return cancelled();
-    if (limit.count() > 0 && Clock::now() - start > limit) {
-      return fail(ErrorCode::kTimeout, "cannot connect to " + quote(address_.location().text),
-                  fmt::format("it did not answer in {} s", limit.count()),
-                  "check the host and the port, or raise --connect-timeout");
-    }
-    if (is_ready(step == PGRES_POLLING_READING ? POLLIN : POLLOUT, kPollMilliseconds)) {
-      step = pq().connect_poll(connection_.get());
-    }
-  }
-  return {};
-}
-
-Result<void> Link::revive() {
-  const bool had_transaction = in_transaction();
-  while (pq().status(connection_.get()) == CONNECTION_OK && is_ready(POLLIN, 0)) {
-    pq().consume_input(connection_.get());
-  }
-  if (pq().status(connection_.get()) == CONNECTION_OK) return {};
-  if (!had_transaction) return connect();
-  return fail(ErrorCode::kIo, "the server has ended the connection",
-              "its open transaction was rolled back", "start the transaction again");
-}
-
 Result<void> Link::run(const std::string& sql) {
-  TRY(send(sql, nullptr));
-  return last_reply(next_reply()).map([](const Reply& /*reply*/) {});
+  // The statements of one message share a transaction, which a BEGIN among them takes over.
+  if (shares_sessions() && !in_transaction()) return exchange(set_statements("LOCAL") + sql);
+  TRY(start(sql, nullptr));
+  return finish(next_reply()).map([](const Reply& /*reply*/) {});
 }
 
 Result<void> Link::attempt(const std::string& sql) {
@@ -126,8 +61,8 @@ void Link::clean_up(const std::string& sql) {
 }
 
 Result<Records> Link::query(const std::string& sql, const Record& parameters) {
-  TRY(send(sql, &parameters));
-  const Reply reply = TRY(last_reply(next_reply()));
+  TRY(start(sql, &parameters));
+  const Reply reply = TRY(finish(next_reply()));
   Records records;
   for (int row = 0; row < pq().row_count(reply.get()); ++row) {
     Record& record = records.emplace_back();
@@ -145,7 +80,7 @@ Result<Record> Link::record(const std::string& sql, const Record& parameters) {
 }
 
 Result<void> Link::copy_out(const std::string& sql, const ByteSink& sink) {
-  TRY(send(sql, nullptr));
+  TRY(start(sql, nullptr));
   Reply reply = next_reply();
   if (pq().result_status(reply.get()) == PGRES_COPY_OUT) {
     if (auto taken = take_copied(sink); !taken) {
@@ -154,19 +89,19 @@ Result<void> Link::copy_out(const std::string& sql, const ByteSink& sink) {
     }
     reply = next_reply();
   }
-  return last_reply(std::move(reply)).map([](const Reply& /*reply*/) {});
+  return finish(std::move(reply)).map([](const Reply& /*reply*/) {});
 }
 
 Result<std::uint64_t> Link::copy_in(const std::string& sql,
                                     const std::function<Result<void>(const ByteSink&)>& produce) {
   const Record no_parameters;
-  TRY(send(sql, &no_parameters));
+  TRY(start(sql, &no_parameters));
   Reply reply = next_reply();
   Result<void> produced;
   if (pq().result_status(reply.get()) == PGRES_COPY_IN) {
     produced = produce([this](std::string_view bytes) -> Result<void> {
       for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kCopyMessageBytes))) {
-        if (is_interrupted()) return cancelled();
+        if (is_interrupted()) return fail(ErrorCode::kCancelled, "cancelled");
         const std::string_view part = bytes.substr(0, kCopyMessageBytes);
         if (pq().put_copy_data(connection_.get(), part.data(), static_cast<int>(part.size())) !=
             1) {
@@ -178,14 +113,14 @@ Result<std::uint64_t> Link::copy_in(const std::string& sql,
     pq().put_copy_end(connection_.get(), produced ? nullptr : "abandoned");
     reply = next_reply();
   }
-  auto last = last_reply(std::move(reply));
+  auto last = finish(std::move(reply));
   TRY(produced);
   return changed_rows(TRY(std::move(last)).get());
 }
 
 Result<void> Link::stream(const std::string& sql) {
   const Record no_parameters;
-  TRY(send(sql, &no_parameters));
+  TRY(start(sql, &no_parameters));
   pq().set_single_row_mode(connection_.get());
   return {};
 }
@@ -193,17 +128,17 @@ Result<void> Link::stream(const std::string& sql) {
 Result<Reply> Link::receive() {
   Reply reply = next_reply();
   if (pq().result_status(reply.get()) == PGRES_SINGLE_TUPLE) return reply;
-  return last_reply(std::move(reply));
+  return finish(std::move(reply));
 }
 
 void Link::abandon() {
   cancel();
-  std::ignore = last_reply(next_reply());
+  std::ignore = finish(next_reply());
 }
 
 bool Link::in_transaction() const {
   const PGTransactionStatusType status = pq().transaction_status(connection_.get());
-  return status == PQTRANS_INTRANS || status == PQTRANS_INERROR;
+  return !parked_ && (status == PQTRANS_INTRANS || status == PQTRANS_INERROR);
 }
 
 std::map<std::string, std::string> Link::parameters() const {
@@ -228,6 +163,10 @@ int Link::major_version() const {
   return pq().server_version(connection_.get()) / 10000;
 }
 
+const sql::Dialect& Link::dialect() const {
+  return reported("standard_conforming_strings") == "off" ? kBackslashDialect : kDialect;
+}
+
 std::string Link::reported(const char* setting) const {
   const char* value = pq().parameter_status(connection_.get(), setting);
   return value == nullptr ? "" : value;
@@ -238,10 +177,15 @@ bool Link::is_ready(short events, int milliseconds) const {
   return ::poll(&socket, 1, milliseconds) > 0;
 }
 
+Result<void> Link::exchange(const std::string& sql) {
+  TRY(send(sql, nullptr));
+  return last_reply(next_reply()).map([](const Reply& /*reply*/) {});
+}
+
 // With parameters, even none, the server takes exactly one statement.
 Result<void> Link::send(const std::string& sql, const Record* parameters) {
   first_cancel_.reset();
-  if (is_interrupted()) return cancelled();
+  if (is_interrupted()) return fail(ErrorCode::kCancelled, "cancelled");
   if (parameters == nullptr) {
     if (pq().send_query(connection_.get(), sql.c_str()) == 0) return failure(nullptr);
     return {};
@@ -316,7 +260,7 @@ Result<Reply> Link::last_reply(Reply first) {
 
 Failure Link::failure(const PGresult* result) {
   state_ = error_field(result, PG_DIAG_SQLSTATE);
-  if (first_cancel_) return cancelled();
+  if (first_cancel_) return fail(ErrorCode::kCancelled, "cancelled");
   return Failure(statement_error(connection_.get(), result));
 }
 

@@ -15,6 +15,7 @@
 
 #include "agents/operations.hpp"
 #include "drivers/postgres/address.hpp"
+#include "sql/dialect.hpp"
 
 namespace agents::drivers::postgres {
 
@@ -30,10 +31,17 @@ using Records = std::vector<Record>;
 
 // A libpq connection whose every wait can be interrupted. Use from one thread at a time, except
 // for interrupt().
+//
+// Behind a pooler, each transaction may get another server connection, which then goes to another
+// client. So there the link's settings are local to each transaction, and nothing else may be put
+// on the session before keep_session().
 class Link {
  public:
   // `stop` cancels the connecting, and whatever follows until ignore_stop_token().
   [[nodiscard]] static Result<std::unique_ptr<Link>> open(Address address, std::stop_token stop);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link();
 
   // Statements, of which only success matters.
   [[nodiscard]] Result<void> run(const std::string& sql);
@@ -58,8 +66,30 @@ class Link {
   // Stops the statement, and drops the replies that are left.
   void abandon();
 
-  // Connects again if the server has ended the idle connection; fails if a transaction went with
-  // it.
+  // Makes sure of one session from here on, which nobody else gets afterwards. From then on,
+  // transactions must begin and end by the next three functions.
+  [[nodiscard]] Result<void> keep_session();
+  // Each takes any spelling of its statement.
+  [[nodiscard]] Result<void> begin(const std::string& statement = "BEGIN");
+  [[nodiscard]] Result<void> commit(const std::string& statement = "COMMIT");
+  [[nodiscard]] Result<void> roll_back(const std::string& statement = "ROLLBACK");
+  // One statement that no transaction may surround, such as VACUUM or a CALL that commits. It keeps
+  // the session; behind a pooler, a failure replaces that with a new one.
+  [[nodiscard]] Result<Reply> run_alone(const std::string& sql);
+
+  // Whether a pooler stands between us and the server, in whatever mode.
+  [[nodiscard]] bool is_pooled() const { return pooled_; }
+  // Whether the next transaction may run in another session.
+  [[nodiscard]] bool shares_sessions() const { return pooled_ && !kept_; }
+  // While it shares sessions: gives a setting to every later transaction. The value is SQL.
+  void set_for_transactions(const std::string& name, std::string value);
+  // The value as it was given there; empty if none was.
+  [[nodiscard]] std::string value_for_transactions(const std::string& name) const;
+  // What the connection string's `options` give that setting; empty if nothing.
+  [[nodiscard]] std::string setting(const std::string& name) const;
+
+  // Connects again if the server has ended the idle connection; fails if a transaction or a kept
+  // session went with it.
   [[nodiscard]] Result<void> revive();
 
   // While set, whatever runs or waits fails soon with kCancelled.
@@ -75,10 +105,14 @@ class Link {
   [[nodiscard]] std::string database() const;
   [[nodiscard]] std::string user() const;
   [[nodiscard]] int major_version() const;
+  // How the server would read a statement now.
+  [[nodiscard]] const sql::Dialect& dialect() const;
   // One of the settings that the server announces, such as "server_version".
   [[nodiscard]] std::string reported(const char* setting) const;
 
  private:
+  static constexpr int kPollMilliseconds = 20;
+
   Link(Address address, std::stop_token stop)
       : address_(std::move(address)), stop_(std::move(stop)) {}
 
@@ -87,7 +121,14 @@ class Link {
   }
   [[nodiscard]] bool is_ready(short events, int milliseconds) const;
   Result<void> connect();
-  Result<void> finish_connecting();
+  Result<void> connect_to_any_host();
+  Result<bool> finish_connecting();
+  [[nodiscard]] std::string set_statements(std::string_view scope) const;
+  Result<void> exchange(const std::string& sql);
+  Result<Reply> exchange_without_release(const std::vector<std::string>& statements,
+                                         std::size_t wanted);
+  Result<void> start(const std::string& sql, const Record* parameters);
+  Result<Reply> finish(Reply first);
   Result<void> send(const std::string& sql, const Record* parameters);
   void await_input();
   Result<void> take_copied(const ByteSink& sink);
@@ -102,6 +143,14 @@ class Link {
   bool cleaning_up_ = false;
   std::unique_ptr<PGconn, Release> connection_;
   std::string state_;
+  std::map<std::string, std::string> options_;   // What `options` sets at the start of a session.
+  std::map<std::string, std::string> settings_;  // Ours, with their values as SQL.
+  bool pooled_ = false;
+  bool kept_ = false;
+  // These three concern only a link behind a pooler.
+  bool parked_ = false;     // The open transaction is empty, and only there to keep the session.
+  bool wrapped_ = false;    // The running statement has a transaction of its own.
+  bool unsettled_ = false;  // A rollback would take our settings off the kept session.
   // When the running statement was first cancelled, and when last.
   std::optional<std::chrono::steady_clock::time_point> first_cancel_;
   std::chrono::steady_clock::time_point last_cancel_;

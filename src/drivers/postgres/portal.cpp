@@ -24,14 +24,19 @@ class Portal final : public sql::Cursor {
 
   ~Portal() override {
     batch_.reset();
-    if (!leave_.empty()) link_.clean_up(failed_ && own_transaction_ ? "ROLLBACK" : leave_);
+    if (!open_) return;
+    if (!own_transaction_) {
+      link_.clean_up("CLOSE agents_rows");
+    } else if ((failed_ || !link_.commit()) && link_.in_transaction()) {
+      std::ignore = link_.roll_back();
+    }
   }
 
   Result<void> start(std::string_view query) {
-    if (own_transaction_) leave_ = "COMMIT";
-    TRY(link_.run(fmt::format("{}DECLARE agents_rows NO SCROLL CURSOR FOR {}",
-                              own_transaction_ ? "BEGIN; " : "", query)));
-    if (!own_transaction_) leave_ = "CLOSE agents_rows";
+    open_ = own_transaction_;
+    if (own_transaction_) TRY(link_.begin());
+    TRY(link_.query(fmt::format("DECLARE agents_rows NO SCROLL CURSOR FOR {}", query)));
+    open_ = true;
     TRY(learn_types());
     TRY(fetch(kFirstBatch));
     columns_ = batch_->columns();
@@ -69,8 +74,8 @@ class Portal final : public sql::Cursor {
   Result<bool> advance(Row& row) {
     while (!TRY(batch_->next(row))) {
       if (received_ < asked_) {
-        TRY(link_.run(leave_));
-        leave_.clear();
+        TRY(own_transaction_ ? link_.commit() : link_.run("CLOSE agents_rows"));
+        open_ = false;
         return false;
       }
       TRY(fetch(4 * asked_));
@@ -91,7 +96,7 @@ class Portal final : public sql::Cursor {
   TypeNames& types_;
   std::uint64_t largest_;
   bool own_transaction_ = !link_.in_transaction();
-  std::string leave_;  // Closes the server's cursor.
+  bool open_ = false;  // The server's cursor, or our transaction for it.
   bool failed_ = true;
   std::unique_ptr<sql::Cursor> batch_;
   std::uint64_t asked_ = 0;

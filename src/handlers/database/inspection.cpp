@@ -1,5 +1,7 @@
 #include "handlers/database/inspection.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -18,6 +20,7 @@ Result<Schema> load_schema(const sql::Driver& driver, const HandlerConfig& confi
   if (!connection && connection.error().code == ErrorCode::kNotFound) return Schema();
   Schema schema{.connection = TRY(std::move(connection))};
   schema.objects = TRY(schema.connection->schema());
+  std::ranges::move(TRY(schema.connection->properties()), std::back_inserter(schema.objects));
   return schema;
 }
 
