@@ -102,17 +102,17 @@ void Bucket::destroy() const {
 }
 
 std::string Bucket::dump() const {
-  std::string script =
-      "rm -rf ../bodies; mkdir ../bodies; cd ../bodies; s3 -D - -w 'key %{url}\\n'";
+  std::string transfers;
   int number = 0;
   for (const std::string& key : keys()) {
-    if (!key.starts_with(".agents-sandboxes/"))
-      script += fmt::format(" -o {} $bucket/{}", ++number, key);
+    if (key.starts_with(".agents-sandboxes/")) continue;
+    transfers += fmt::format(" -o {0} $bucket/{1} -o {0}.xml $bucket/{1}?tagging=", ++number, key);
   }
   if (number == 0) return "empty";
-  return sh(script +
+  return sh("rm -rf ../bodies; mkdir ../bodies; cd ../bodies; s3 -D - -w 'key %{url}\\n'" +
+            transfers +
             " | grep -iE '^(key|cache-|content-(dis|enc|lang|type)|expires|x-amz-(meta|stor|tag))'"
-            "; sha256sum *");
+            "; { grep -oP '<Tag>.*?</Tag>' *.xml || true; } | sort; rm *.xml; sha256sum *");
 }
 
 std::vector<std::string> Bucket::keys() const {
@@ -131,6 +131,10 @@ std::vector<std::string> Bucket::keys() const {
   }
 }
 
+bool Bucket::has(const std::string& key) const {
+  return sh("s3 --no-fail -I -o /dev/null -w '%{http_code}' $bucket/" + in_url(key)) == "200";
+}
+
 std::string Bucket::get(const std::string& key) const {
   return sh("s3 $bucket/" + in_url(key));
 }
@@ -141,6 +145,17 @@ void Bucket::put(const std::string& key, std::string_view bytes,
   std::string script = "s3 -X PUT --data-binary @../body $bucket/" + in_url(key);
   for (const std::string& header : headers) script.append(" -H ").append(shell_word(header));
   sh(script);
+}
+
+void Bucket::tag(const std::string& key, const std::map<std::string, std::string>& tags) const {
+  std::string xml = "<Tagging><TagSet>";
+  for (const auto& [name, value] : tags) {
+    xml += fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", name, value);
+  }
+  sh(fmt::format(
+      "s3 {} $bucket/{}?tagging=",
+      tags.empty() ? "-X DELETE" : "-X PUT -d " + shell_word(xml + "</TagSet></Tagging>"),
+      in_url(key)));
 }
 
 void Bucket::remove(const std::string& key) const {

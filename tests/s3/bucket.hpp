@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,16 +33,19 @@ class Bucket final : public Subject {
   [[nodiscard]] std::string location() const override { return "s3://" + name_ + "/" + prefix_; }
   [[nodiscard]] bool exists() const override;
   void destroy() const override;
-  // Every key of the bucket outside sandboxes, with its headers and its SHA-256.
+  // Every key of the bucket outside sandboxes, with its headers, its tags and its SHA-256.
   [[nodiscard]] std::string dump() const override;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& endpoint() const { return endpoint_; }
   // Percent-encoded.
   [[nodiscard]] std::vector<std::string> keys() const;
+  [[nodiscard]] bool has(const std::string& key) const;
   [[nodiscard]] std::string get(const std::string& key) const;
   void put(const std::string& key, std::string_view bytes,
            const std::vector<std::string>& headers = {}) const;
+  // Replaces all of its tags.
+  void tag(const std::string& key, const std::map<std::string, std::string>& tags) const;
   void remove(const std::string& key) const;
   // The fields for a temporary key that may do only what a policy's statements allow.
   [[nodiscard]] FieldValues temporary_key(const std::string& statements) const;

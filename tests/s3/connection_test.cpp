@@ -125,6 +125,31 @@ TEST_F(S3Connection, TakesTheKeyFromTheFieldsThenTheEnvironmentThenTheProfileFil
               HasSubstr("only a part of an access key"));
 }
 
+// Each endpoint but the right one leads to a proxy that refuses.
+TEST_F(S3Connection, TakesTheEndpointFromAProfilesServices) {
+  bucket.put("data/a", "hello");
+  Proxy wrong;
+  wrong.set_hook([](auto&, auto&) { return Proxy::error(403, "WrongStore"); });
+  put("config", fmt::format("[default]\nendpoint_url = {0}\nservices = near\n"
+                            "[services far]\ns3 =\n  endpoint_url = {0}\n"
+                            "[services near]\n  s3 =\n    endpoint_url = {1}\n"
+                            "  sqs =\n    endpoint_url = {0}\n"
+                            "[profile lost]\nendpoint_url = {0}\nservices = none\n",
+                            wrong.endpoint(), bucket.endpoint()));
+  const std::string setting =
+      fmt::format("export AWS_CONFIG_FILE=config AWS_ACCESS_KEY_ID={} AWS_SECRET_ACCESS_KEY={}\n",
+                  Bucket::kKeyId, Bucket::kSecret);
+  sh(setting + "agents resource add cloud.s3 bare --prefix data --bucket " + bucket.name());
+  EXPECT_EQ(sh(setting + "agents resource read bare a"), "hello");
+  EXPECT_THAT(
+      run(setting + "AWS_ENDPOINT_URL=" + wrong.endpoint() + " agents resource ls bare").err,
+      HasSubstr("WrongStore"));
+  EXPECT_THAT(run(setting + "AWS_PROFILE=lost agents resource ls bare").err,
+              HasSubstr("[services none]"));
+  EXPECT_THAT(run("AWS_CONFIG_FILE=/dev/zero agents resource ls test/it").err,
+              HasSubstr("cannot read '/dev/zero'"));
+}
+
 TEST_F(S3Connection, AWrongSecretIsNeverTakenForAnEmptyBucket) {
   bucket.put("data/a", "1");
   enrol("test/it", {{"secret_access_key", {"not-the-secret"}}});

@@ -82,6 +82,10 @@ void Proxy::set_hook(Hook hook) {
   hook_ = std::move(hook);
 }
 
+void Proxy::send_early(std::string_view bytes) const {
+  send(*client_, bytes);
+}
+
 std::vector<std::string> Proxy::take_requests() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(requests_, {});
@@ -95,6 +99,13 @@ std::string Proxy::answer(int status, std::string_view body, std::string_view he
 std::string Proxy::error(int status, std::string_view code, std::string_view headers) {
   return answer(status, fmt::format("<Error><Code>{}</Code><Message>no</Message></Error>", code),
                 headers);
+}
+
+std::string Proxy::with_header(std::string reply, std::string_view name, std::string_view value) {
+  const std::string start = fmt::format("\r\n{}: ", name);
+  const std::size_t at = reply.substr(0, reply.find("\r\n\r\n")).find(start);
+  if (at != std::string::npos) reply.erase(at, reply.find("\r\n", at + 2) - at);
+  return value.empty() ? reply : reply.insert(reply.find("\r\n"), start + std::string(value));
 }
 
 void Proxy::serve(const File& client) {
@@ -114,6 +125,7 @@ void Proxy::serve(const File& client) {
   const Forward forward = [&] { return ask_minio(head, bytes); };
   const std::scoped_lock lock(mutex_);
   requests_.push_back(head.substr(0, head.find(" HTTP/")));
+  client_ = &client;
   send(client, hook_ ? hook_(head, forward) : forward());
 }
 

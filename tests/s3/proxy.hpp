@@ -28,6 +28,8 @@ class Proxy {
 
   [[nodiscard]] const std::string& endpoint() const { return endpoint_; }
   void set_hook(Hook hook);
+  // For a hook: sends a part of its answer at once.
+  void send_early(std::string_view bytes) const;
   // The first lines of the requests since the last call.
   [[nodiscard]] std::vector<std::string> take_requests();
 
@@ -35,6 +37,9 @@ class Proxy {
                                           std::string_view headers = {});
   [[nodiscard]] static std::string error(int status, std::string_view code,
                                          std::string_view headers = {});
+  // The answer with that header replaced or added; or removed, if `value` is empty.
+  [[nodiscard]] static std::string with_header(std::string reply, std::string_view name,
+                                               std::string_view value);
 
  private:
   void serve(const File& client);
@@ -43,6 +48,7 @@ class Proxy {
   std::string endpoint_;
   std::mutex mutex_;
   Hook hook_;
+  const File* client_ = nullptr;  // While the hook runs.
   std::vector<std::string> requests_;
   std::jthread acceptor_;
 };

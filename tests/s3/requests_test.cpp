@@ -36,15 +36,15 @@ class S3Requests : public BucketTest {
 TEST_F(S3Requests, ARepeatCheckpointOnlyListsAndFetchesWhatChanged) {
   bucket.sh("s3 -Z --parallel-max 4 -X PUT -d 1 \"$bucket/data/[1-1010]\"");
   const std::string id = checkpoint("test");
-  EXPECT_THAT(proxy.take_requests(), SizeIs(1012));
+  EXPECT_THAT(proxy.take_requests(), SizeIs(1013));
   checkpoint("test");
-  EXPECT_THAT(proxy.take_requests(), AllOf(SizeIs(2), Each(HasSubstr("list-type=2"))));
+  EXPECT_THAT(proxy.take_requests(), AllOf(SizeIs(3), Each(HasSubstr("list-type=2"))));
 
   bucket.put("data/998", "1", {"x-amz-meta-k: v"});
   bucket.put("data/999", "2");
   checkpoint("test");
   EXPECT_THAT(proxy.take_requests(),
-              AllOf(SizeIs(4), Contains("HEAD /" + bucket.name() + "/data/998"),
+              AllOf(SizeIs(5), Contains("HEAD /" + bucket.name() + "/data/998"),
                     Contains("GET /" + bucket.name() + "/data/999")));
   rollback(id);
   EXPECT_THAT(proxy.take_requests(), Contains(StartsWith("PUT")).Times(2));
@@ -55,7 +55,8 @@ TEST_F(S3Requests, ARepeatCheckpointOnlyListsAndFetchesWhatChanged) {
 TEST_F(S3Requests, SeesMetadataChangeWithinOneSecondOfAStoreThatCountsWholeSeconds) {
   // The store's clock stands still. Both replacements keep the answer's length.
   proxy.set_hook([](auto&, auto& forward) {
-    const std::string listed = std::regex_replace(forward(), std::regex("<LastModified>[^<]*"),
+    const std::string listed = std::regex_replace(Proxy::with_header(forward(), "Server", ""),
+                                                  std::regex("<LastModified>[^<]*"),
                                                   "<LastModified>2020-01-01T00:00:00.000Z");
     return std::regex_replace(listed, std::regex("\nDate: [^\r]*"),
                               "\nDate: Wed, 01 Jan 2020 00:00:00 GMT");

@@ -97,6 +97,35 @@ TEST_F(S3Rollback, SwapsAnObjectAndAFolderOfOneName) {
   bucket.put("data/a", "hides a/b from MinIO's listings");
   rollback(id);
   EXPECT_EQ(bucket.dump(), original);
+
+  bucket.remove("data/a/b");
+  bucket.put("data/a", "2");
+  const std::string flat = bucket.dump();
+  rollback(id);
+  EXPECT_EQ(bucket.dump(), original);
+  must(workspace().undo("test"));
+  EXPECT_EQ(bucket.dump(), flat);
+}
+
+TEST_F(S3Rollback, WorksInABucketWithObjectLock) {
+  bucket.destroy();
+  bucket.sh(
+      "s3 -X PUT -H 'x-amz-bucket-object-lock-enabled: true' $bucket\n"
+      "s3 -X PUT \"$bucket?object-lock=\" -d '<ObjectLockConfiguration><ObjectLockEnabled>Enabled"
+      "</ObjectLockEnabled><Rule><DefaultRetention><Mode>GOVERNANCE</Mode><Days>1</Days>"
+      "</DefaultRetention></Rule></ObjectLockConfiguration>'");
+  bucket.put("data/a", "1", {"x-amz-tagging: k=v"});
+  const std::string original = bucket.dump();
+  const std::string id = checkpoint("test");
+  must(it().write("a", "2"));
+  bucket.put("data/b", "3");
+  rollback(id);
+  EXPECT_EQ(bucket.dump(), original);
+  // MinIO removes such a bucket only once it is empty.
+  bucket.sh(R"sh(s3 "$bucket?versions=" | grep -oP '<(Key|VersionId)>\K[^<]+' |
+      while read -r key && read -r version; do
+        s3 -X DELETE -H 'x-amz-bypass-governance-retention: true' "$bucket/$key?versionId=$version"
+      done; s3 -X DELETE $bucket)sh");
 }
 
 TEST_F(S3Rollback, SparesWhatIsExcluded) {

@@ -64,7 +64,7 @@ Result<std::string> prefix_of(std::string prefix) {
 
 Result<bool> is_virtual_hosted(const Address& address, std::string_view style) {
   if (style == "path" || style == "virtual") return style == "virtual";
-  if (!style.empty())
+  if (!style.empty() && style != "auto")
     return invalid(quote(style) + " is no addressing style", "use path or virtual");
   // AWS's certificates cover no other names.
   return address.endpoint() == aws_endpoint(address.region) && consists_of(address.bucket, "-") &&
@@ -93,11 +93,11 @@ Result<Address> Address::of(const Profile& profile) {
   if (!consists_of(address.region, "-_")) {
     return invalid(quote(address.region) + " is not a region", "give one like --region eu-west-1");
   }
-  const std::string endpoint =
-      profile.option("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}, "endpoint_url");
+  const std::string endpoint = TRY(profile.endpoint());
   TRY(set_endpoint(endpoint.empty() ? aws_endpoint(address.region) : endpoint, address));
   address.prefix = TRY(prefix_of(profile.field("prefix")));
-  address.virtual_hosted = TRY(is_virtual_hosted(address, profile.field("addressing_style")));
+  const std::string style = profile.option("addressing_style", {}, "s3.addressing_style");
+  address.virtual_hosted = TRY(is_virtual_hosted(address, style));
   return address;
 }
 

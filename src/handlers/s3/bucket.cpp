@@ -1,48 +1,28 @@
 #include "handlers/s3/bucket.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 #include <pugixml.hpp>
 
 #include <algorithm>
-#include <array>
-#include <iomanip>
-#include <sstream>
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "handlers/s3/tags.hpp"
 
 namespace agents::handlers::s3 {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array kMetadata = {"cache-control"sv,
-                                  "content-disposition"sv,
-                                  "content-encoding"sv,
-                                  "content-language"sv,
-                                  "content-type"sv,
-                                  "expires"sv,
-                                  "x-amz-website-redirect-location"sv};
-constexpr std::array kExtras = {"x-amz-storage-class"sv, "x-amz-server-side-encryption"sv,
-                                "x-amz-server-side-encryption-aws-kms-key-id"sv,
-                                "x-amz-server-side-encryption-bucket-key-enabled"sv};
-
-constexpr std::string_view kArchived = "archived, so not covered";
-constexpr std::string_view kUnreadable = "not readable with this access key, so not covered";
-
-bool is_archive(std::string_view storage_class) {
-  return storage_class == "GLACIER" || storage_class == "DEEP_ARCHIVE";
+// MinIO lists metadata and tags on request. Other stores may refuse that request.
+bool can_list_tags(const Reply& reply) {
+  return value_of(reply.headers, "server") == "MinIO";
 }
 
-// A second before the reply was made, by the store's clock and as its listings spell times.
-std::string just_before(const Reply& reply) {
-  std::tm parts{};
-  std::istringstream date(value_of(reply.headers, "date"));
-  date.imbue(std::locale::classic());
-  const bool dated = static_cast<bool>(date >> std::get_time(&parts, "%a, %d %b %Y %H:%M:%S"));
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}",
-                     fmt::gmtime((dated ? ::timegm(&parts) : std::time(nullptr)) - 1));
+// A name of the user's metadata becomes that of an element there, and need not be valid as one.
+bool is_well_formed(const Reply& reply) {
+  return reply.ok() && pugi::xml_document().load_buffer(reply.body.data(), reply.body.size());
 }
 
 // Gathers the pages of one listing.
@@ -58,7 +38,6 @@ class Listing {
     // Whatever passes for a whole listing decides what a rollback takes to be absent.
     const pugi::xml_node page = document.child("ListBucketResult");
     if (!parsed || page.empty()) return unexpected_reply("it sent something else for a listing");
-    if (recent_.empty()) recent_ = just_before(reply);
     encoded_ = page.child_value("EncodingType") == "url"sv;
     for (const pugi::xml_node item : page.children("Contents")) TRY(add_object(item));
     for (const pugi::xml_node item : page.children("CommonPrefixes")) {
@@ -73,10 +52,6 @@ class Listing {
   [[nodiscard]] bool empty() const { return objects_.empty(); }
 
   Objects finish() {
-    // With times in whole seconds, a change of metadata could hide in the second just past.
-    if (!has_fractions_) {
-      for (const std::size_t index : recently_written_) objects_[index].stamp.clear();
-    }
     std::erase_if(objects_, [&](const Object& each) { return address_.is_reserved(each.key); });
     std::ranges::sort(objects_, {}, &Object::key);
     objects_.erase(std::ranges::unique(objects_, {}, &Object::key).begin(), objects_.end());
@@ -91,28 +66,34 @@ class Listing {
   }
 
   Result<void> add_object(const pugi::xml_node& item) {
-    const std::string_view written = item.child_value("LastModified");
     const std::string_view storage_class = item.child_value("StorageClass");
-    const std::size_t point = written.find('.');
-    has_fractions_ = has_fractions_ || written.find_first_of("123456789", point) < written.size();
-    if (written >= recent_) recently_written_.push_back(objects_.size());
-    const auto stamp = Fingerprint::of(fmt::format("{} {} {}", written, storage_class, place_));
     objects_.push_back({.key = TRY(key_in(item.child_value("Key"))),
                         .size = item.child("Size").text().as_ullong(),
-                        .etag = replace_all(item.child_value("ETag"), "\"", ""),
-                        .stamp = std::string(written.empty() ? "" : stamp.view()),
-                        .omission = std::string(is_archive(storage_class) ? kArchived : "")});
+                        .etag = bare_etag(item.child_value("ETag")),
+                        .stamp = stamp_of(item),
+                        .omission = std::string(is_archive(storage_class) ? kArchived : ""),
+                        .tags = parse_tags(item.child_value("UserTags"))});
     return {};
+  }
+
+  // "Internal" shows that the item would have its tags, which change without a new time.
+  [[nodiscard]] std::string stamp_of(const pugi::xml_node& item) const {
+    if (item.child("Internal").empty()) return {};
+    Query metadata;
+    for (const pugi::xml_node each : item.child("UserMetadata").children()) {
+      metadata[each.name()] = each.child_value();
+    }
+    const auto stamp = Fingerprint::of(fmt::format(
+        "{} {} {} {} {}", item.child_value("LastModified"), item.child_value("StorageClass"),
+        item.child_value("UserTags"), encode_query(metadata), place_));
+    return std::string(stamp.view());
   }
 
   const Address& address_;
   std::string place_;
-  std::string recent_;
   std::string token_;
   bool encoded_ = false;
-  bool has_fractions_ = false;
   Objects objects_;
-  std::vector<std::size_t> recently_written_;
 };
 
 // `bucket_missing` tells that failure from the others.
@@ -124,29 +105,22 @@ Result<Objects> list_pages(Client& client, std::string_view start, Depth depth,
   if (depth == Depth::kOneLevel) request.query["delimiter"] = "/";
   if (depth == Depth::kFirstKey) request.query["max-keys"] = "1";
   Listing listing(client.address());
-  while (true) {
+  for (bool may_want_tags = depth == Depth::kStamped;;) {
     Reply reply = TRY(client.ask(request, context));
+    if (std::exchange(may_want_tags, false) && reply.ok() && can_list_tags(reply)) {
+      request.query["metadata"] = "true";
+      continue;
+    }
+    if (request.query.contains("metadata") && !is_well_formed(reply)) {
+      request.query.erase("metadata");
+      continue;
+    }
     bucket_missing = reply.code == "NoSuchBucket";
     if (!reply.ok()) return client.refusal(request, reply);
     std::string token = TRY(listing.add_page(std::move(reply)));
     if (token.empty() || (depth == Depth::kFirstKey && !listing.empty())) return listing.finish();
     request.query["continuation-token"] = std::move(token);
   }
-}
-
-// As the header that sets them. Empty if they may not be read.
-Result<std::string> tags_of(Client& client, const std::string& key, const Context& context) {
-  const Request request{.key = key, .query = {{"tagging", ""}}};
-  const Reply reply = TRY(client.ask(request, context));
-  if (reply.code == "AccessDenied" || reply.code == "NoSuchKey") return "";
-  if (!reply.ok()) return client.refusal(request, reply);
-  pugi::xml_document document;
-  document.load_buffer(reply.body.data(), reply.body.size());
-  Query tags;
-  for (const pugi::xml_node tag : document.child("Tagging").child("TagSet").children("Tag")) {
-    tags[tag.child_value("Key")] = tag.child_value("Value");
-  }
-  return encode_query(tags);
 }
 
 }  // namespace
@@ -162,56 +136,6 @@ Result<std::optional<Objects>> list_bucket(Client& client, Depth depth, const Co
   auto objects = list_pages(client, "", depth, bucket_missing, context);
   if (bucket_missing) return std::nullopt;
   return TRY(std::move(objects));
-}
-
-Result<std::optional<Object>> find_object(Client& client, const std::string& key,
-                                          const Context& context) {
-  const Request request{.method = "HEAD", .key = key};
-  const Reply reply = TRY(client.ask(request, context));
-  if (reply.ok()) return TRY(describe_object(client, key, reply, context));
-  if (reply.status == 404) return std::nullopt;
-  if (reply.status >= 500 || reply.status == 429) return client.refusal(request, reply);
-  // The reply to a HEAD gives no reason, and may hide that the key is absent. A listing does not.
-  Objects listed = TRY(list_objects(client, key, Depth::kFirstKey, context));
-  if (listed.empty() || listed[0].key != key) return std::nullopt;
-  listed[0].omission = kUnreadable;
-  return std::move(listed[0]);
-}
-
-Result<Object> describe_object(Client& client, const std::string& key, const Reply& reply,
-                               const Context& context) {
-  const std::string range = value_of(reply.headers, "content-range");
-  const auto size = parse_integer(reply.status == 206 ? range.substr(range.find('/') + 1)
-                                                      : value_of(reply.headers, "content-length"));
-  if (!size || *size < 0) return unexpected_reply("it gave no size for " + quote(key));
-  Object object{.key = key,
-                .size = static_cast<std::uint64_t>(*size),
-                .etag = replace_all(value_of(reply.headers, "etag"), "\"", "")};
-  for (const auto& header : reply.headers) {
-    if (header.first.starts_with("x-amz-meta-") ||
-        std::ranges::count(kMetadata, header.first) > 0) {
-      object.metadata.insert(header);
-    }
-    if (std::ranges::count(kExtras, header.first) > 0) object.extras.insert(header);
-  }
-  if (is_archive(value_of(reply.headers, "x-amz-storage-class")) ||
-      reply.headers.contains("x-amz-archive-status")) {
-    object.omission = kArchived;
-  }
-  if (parse_integer(value_of(reply.headers, "x-amz-tagging-count")).value_or(0) > 0) {
-    std::string tags = TRY(tags_of(client, key, context));
-    if (!tags.empty()) object.extras["x-amz-tagging"] = std::move(tags);
-  }
-  return object;
-}
-
-std::string omission_in(const Reply& reply) {
-  if (reply.code == "InvalidObjectState") return std::string(kArchived);
-  if (reply.code == "AccessDenied") return std::string(kUnreadable);
-  if (reply.status == 400 && to_lower(reply.message).find("encryption") != std::string::npos) {
-    return "encrypted with a customer's key, so not covered";
-  }
-  return {};
 }
 
 Result<void> delete_object(Client& client, const std::string& key, Headers conditions,

@@ -12,6 +12,7 @@ namespace agents::handlers::s3 {
 
 enum class Depth {
   kAll,
+  kStamped,   // All, and with stamps if the store can list what they must stand for.
   kOneLevel,  // A folder is given as an object whose key ends in a slash.
   kFirstKey,
 };
@@ -22,15 +23,6 @@ enum class Depth {
 // The same for all keys; nothing if the bucket does not exist.
 [[nodiscard]] Result<std::optional<Objects>> list_bucket(Client& client, Depth depth,
                                                          const Context& context);
-
-// Nothing if it is absent. One that may not be read has an omission.
-[[nodiscard]] Result<std::optional<Object>> find_object(Client& client, const std::string& key,
-                                                        const Context& context);
-// The object that answered a HEAD or a GET in this way. Its tags take another request.
-[[nodiscard]] Result<Object> describe_object(Client& client, const std::string& key,
-                                             const Reply& reply, const Context& context);
-// Why a GET with this reply will not work on another try; empty if it is no fault of the object's.
-[[nodiscard]] std::string omission_in(const Reply& reply);
 
 // Succeeds if it is absent.
 [[nodiscard]] Result<void> delete_object(Client& client, const std::string& key, Headers conditions,

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "handlers/s3/bucket.hpp"
+#include "handlers/s3/inspection.hpp"
 #include "tree/content.hpp"
 
 namespace agents::handlers::s3 {
@@ -12,17 +13,27 @@ constexpr int kAttempts = 3;
 
 using Outcome = Result<std::optional<Object>>;  // Nothing if the object has gone.
 
+// The object may have changed since it was listed.
+void take_stamp(const Object& listed, Object& object) {
+  if (object.has_etag_of(listed) && object.tags_are_known && object.tags == listed.tags) {
+    object.stamp = listed.stamp;
+  }
+}
+
 Outcome fetch_once(Client& client, const Object& listed, const Job& job) {
   std::optional<Download> download = TRY(begin_download(client, listed.key, job.context));
   if (!download) return std::nullopt;
   Object& object = download->object;
+  if (!listed.etag.empty() && object.etag == listed.etag && object.size != listed.size) {
+    object.omission = "altered by the store on the way, so not covered";
+  }
   if (!object.is_captured()) {
     Object omitted = listed;
     omitted.omission = std::move(object.omission);
     return omitted;
   }
   object.content = TRY(store_content(download->bytes, job));
-  if (object.etag == listed.etag) object.stamp = listed.stamp;
+  take_stamp(listed, object);
   return std::move(object);
 }
 
@@ -35,13 +46,13 @@ Outcome fetch(Client& client, const Object& listed, const Job& job) {
   }
 }
 
-// It was written again with the same bytes, which is how metadata changes.
+// It has the same bytes, but perhaps other metadata or tags.
 Outcome refresh(Client& client, const Object& listed, const Object& earlier, const Job& job) {
   std::optional<Object> object = TRY(find_object(client, listed.key, job.context));
   if (!object || !object->is_captured() || !object->has_etag_of(earlier)) {
     return fetch(client, listed, job);
   }
-  object->stamp = listed.stamp;
+  take_stamp(listed, *object);
   object->content = earlier.content;
   job.context.advance(object->size);
   return object;
@@ -95,7 +106,7 @@ Result<Objects> capture_objects(Client& client, Objects listed, const Objects& p
 }
 
 Result<Snapshot> capture_prefix(Client& client, const Objects& previous, const Job& job) {
-  std::optional<Objects> listed = TRY(list_bucket(client, Depth::kAll, job.context));
+  std::optional<Objects> listed = TRY(list_bucket(client, Depth::kStamped, job.context));
   if (!listed) return Snapshot{.condition = Condition::kAbsent};
   return Snapshot{.objects = TRY(capture_objects(client, std::move(*listed), previous, job))};
 }

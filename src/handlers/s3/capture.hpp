@@ -4,7 +4,7 @@
 
 namespace agents::handlers::s3 {
 
-// Captures the objects of a listing, in parallel. One that is listed as in `previous` costs no
+// Captures the objects of a listing, in parallel. One that has its stamp of `previous` costs no
 // request, and one that still has its ETag costs a HEAD. One that has gone meanwhile is dropped.
 [[nodiscard]] Result<Objects> capture_objects(Client& client, Objects listed,
                                               const Objects& previous, const Job& job);

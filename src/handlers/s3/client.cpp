@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <pugixml.hpp>
 
+#include <algorithm>
+#include <array>
 #include <condition_variable>
 
 #include "agents/chunks.hpp"
@@ -47,18 +49,23 @@ bool is_passing(const Reply& reply) {
   return (reply.status >= 500 && reply.status != 501 && reply.status != 507) ||
          reply.status == 429 || reply.status == 408 || reply.code == "RequestTimeout" ||
          reply.code == "InternalError" || reply.code == "SlowDown" ||
-         reply.code == "OperationAborted";
+         reply.code == "OperationAborted" || reply.code == "KMS.ThrottlingException";
 }
 
 // Twice as long each time, and scattered so that parallel requests do not return together.
 Result<void> back_off(int attempt, const Context& context) {
   const int shortest = kFirstPauseMs << static_cast<unsigned>(attempt - 1);
-  const std::chrono::milliseconds pause(shortest +
-                                        (std::stoi(random_hex(4), nullptr, 16) % shortest));
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, context.stop_token(), pause, [] { return false; });
-  return context.check();
+  return pause_for(
+      std::chrono::milliseconds(shortest + (std::stoi(random_hex(4), nullptr, 16) % shortest)),
+      context);
+}
+
+// A bucket with Object Lock takes no content without it, and no bucket takes tags.
+void add_content_md5(Request& request) {
+  if (request.method != "PUT" || !request.key || request.headers.contains("x-amz-copy-source")) {
+    return;
+  }
+  if (auto md5 = content_md5(request.body)) request.headers["content-md5"] = std::move(*md5);
 }
 
 bool remove_conditions(Request& request) {
@@ -81,6 +88,7 @@ std::pair<ErrorCode, std::string> diagnose(const Reply& reply, const Address& ad
     return {ErrorCode::kPermissionDenied, "get a new session token"};
   }
   if (is_passing(reply)) return {ErrorCode::kIo, "try again later"};
+  if (is_about_kms_key(reply.code)) return {ErrorCode::kPermissionDenied, "enable the KMS key"};
   switch (reply.status) {
     case 401:
     case 403: return {ErrorCode::kPermissionDenied, "check the access key and what it may do"};
@@ -105,6 +113,21 @@ Result<void> check_fields(const Settings& fields) {
   return {};
 }
 
+bool is_about_kms_key(std::string_view code) {
+  return std::ranges::any_of(
+      std::array{"KMS.DisabledException", "KMS.KMSInvalidStateException", "KMS.NotFoundException",
+                 "KMS.AccessDeniedException", "KMS.KeyUnavailableException", "kms:KeyNotFound"},
+      [&](const char* each) { return code.starts_with(each); });
+}
+
+Result<void> pause_for(std::chrono::milliseconds duration, const Context& context) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, context.stop_token(), duration,
+                                         [] { return false; });
+  return context.check();
+}
+
 Failure unexpected_reply(std::string cause) {
   return fail(ErrorCode::kIo, "the store does not answer as S3 does", std::move(cause),
               "check --endpoint");
@@ -125,6 +148,7 @@ Result<Reply> Client::send(const Request& request, const Context& context) {
 
 Result<Reply> Client::ask(Request request, const Context& context) {
   const std::string body_sha256 = Digest::of(request.body).hex();
+  add_content_md5(request);
   if (!has_conditional_writes_) remove_conditions(request);
   int timeouts = 0;
   for (int attempt = 1;; ++attempt) {
@@ -150,8 +174,10 @@ Result<Reply> Client::ask_once(const Request& request, const std::string& body_s
   const std::string query = encode_query(request.query);
   Signable signable{request.method, path, query, request.headers, body_sha256};
   signable.headers["host"] = address_.host();
-  const Headers headers =
-      sign(std::move(signable), credentials_, address_.region, std::time(nullptr));
+  // Google's and Cloudflare's front ends rewrite this one, which would break a signature over it.
+  auto unsigned_header = signable.headers.extract("accept-encoding");
+  Headers headers = sign(std::move(signable), credentials_, address_.region, std::time(nullptr));
+  headers.insert(std::move(unsigned_header));
   const std::string url = fmt::format("{}://{}{}{}{}", address_.scheme, address_.host(), path,
                                       query.empty() ? "" : "?", query);
   return reply_of(request, TRY(http_.send(request.method, url, headers, request.body, context)));

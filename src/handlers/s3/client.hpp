@@ -48,6 +48,10 @@ class Client {
   // The failure that send() makes of such a reply.
   [[nodiscard]] Failure refusal(const Request& request, const Reply& reply) const;
 
+  // Whether the store has been seen to make up an Expires header for each reply.
+  [[nodiscard]] bool moves_expiry() const { return moves_expiry_; }
+  void note_moving_expiry() { moves_expiry_ = true; }
+
  private:
   [[nodiscard]] Result<Reply> ask_once(const Request& request, const std::string& body_sha256,
                                        const Context& context);
@@ -56,10 +60,17 @@ class Client {
   Credentials credentials_;
   Http http_;
   std::atomic<bool> has_conditional_writes_ = true;
+  std::atomic<bool> moves_expiry_ = false;
 };
 
 // Fails unless the fields that Client::create() reads are well formed. A key may be missing.
 [[nodiscard]] Result<void> check_fields(const Settings& fields);
+
+// Whether a reply's code, or the cause of its refusal(), says that a KMS key is disabled or gone.
+[[nodiscard]] bool is_about_kms_key(std::string_view code);
+
+// Ends early if it is cancelled.
+[[nodiscard]] Result<void> pause_for(std::chrono::milliseconds duration, const Context& context);
 
 // For a reply that is not what the protocol prescribes.
 [[nodiscard]] Failure unexpected_reply(std::string cause);

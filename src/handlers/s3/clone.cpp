@@ -36,7 +36,6 @@ Result<void> copy_object(const Address& original, const Object& object, Client& 
   // The copy of an object that came in parts has another ETag, and would only be downloaded.
   if (!object.is_captured() || object.etag.find('-') != std::string::npos) return {};
   Request request{.method = "PUT", .key = object.key, .headers = object.extras};
-  request.headers.erase("x-amz-tagging");  // They are copied.
   request.headers["x-amz-copy-source"] =
       encode_path(fmt::format("/{}/{}{}", original.bucket, original.prefix, object.key));
   TRY(clone.send(request, context));

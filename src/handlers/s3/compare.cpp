@@ -59,8 +59,11 @@ class Report {
       return {};
     }
     const bool both = before != nullptr && after != nullptr;
-    if (both && before->metadata != after->metadata) {
+    if (both && !before->has_metadata_of(*after)) {
       note(quote(change.path) + ": " + describe_metadata(before->metadata, after->metadata));
+    }
+    if (both && !before->has_tags_of(*after)) {
+      note(quote(change.path) + ": tag " + describe_metadata(before->tags, after->tags));
     }
     change.content_changed = !both || before->content != after->content;
     if (!change.content_changed) return {};

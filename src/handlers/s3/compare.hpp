@@ -5,7 +5,7 @@
 
 namespace agents::handlers::s3 {
 
-// Objects are reported as files, with their lines. How their metadata differs is in the notes.
+// Objects are reported as files, with their lines. The notes say how metadata and tags differ.
 [[nodiscard]] Result<ResourceChanges> compare_snapshots(const Snapshot& before,
                                                         const Snapshot& after,
                                                         const DiffLimits& limits, const Job& job);

@@ -142,6 +142,11 @@ class S3Handler final : public ResourceHandler,
     return compare_snapshots(earlier, TRY(load_snapshot(after, job.store)), limits, job);
   }
 
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    const Snapshot first = TRY(load_snapshot(one, job.store));
+    return are_equivalent(first, TRY(load_snapshot(other, job.store)), job.scope);
+  }
+
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     TRY(client());
     return restore_to(TRY(load_snapshot(target, job.store)), client_, job);

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -79,9 +80,31 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* tar
   return size;
 }
 
-int on_progress(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) noexcept {
-  return static_cast<const Context*>(context)->stop_token().stop_requested() ? 1 : 0;
-}
+// Ends a transfer that is cancelled or falls silent. libcurl's own limit is on the speed, and would
+// also end one that the store keeps alive with a space now and then, as it joins an upload's parts.
+class Vigil {
+ public:
+  Vigil(const Context& context, std::chrono::seconds patience)
+      : context_(context), patience_(patience) {}
+
+  static int on_progress(void* self, curl_off_t /*to_receive*/, curl_off_t received,
+                         curl_off_t /*to_send*/, curl_off_t sent) noexcept {
+    return static_cast<Vigil*>(self)->may_go_on(received + sent) ? 0 : 1;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool may_go_on(curl_off_t moved) {
+    if (std::exchange(moved_, moved) != moved) last_heard_ = Clock::now();
+    return !context_.stop_token().stop_requested() && Clock::now() - last_heard_ <= patience_;
+  }
+
+  const Context& context_;
+  std::chrono::seconds patience_;
+  curl_off_t moved_ = 0;
+  Clock::time_point last_heard_ = Clock::now();
+};
 
 // So that no other program inherits it.
 curl_socket_t open_socket(void* /*unused*/, curlsocktype, curl_sockaddr* address) noexcept {
@@ -107,15 +130,12 @@ Result<HeaderList> list_of(const Headers& headers) {
 
 void apply_options(CURL* handle, const HttpOptions& options) {
   const auto set = curl()->set;
-  const long seconds = options.timeout.count();
   set(handle, CURLOPT_NOSIGNAL, 1L);
   set(handle, CURLOPT_PATH_AS_IS, 1L);
   set(handle, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(handle, CURLOPT_USERAGENT, "agents");
   set(handle, CURLOPT_BUFFERSIZE, 256L << 10U);
-  set(handle, CURLOPT_CONNECTTIMEOUT, seconds);
-  set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(handle, CURLOPT_LOW_SPEED_TIME, seconds);
+  set(handle, CURLOPT_CONNECTTIMEOUT, long{options.timeout.count()});
   set(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
   if (options.direct) set(handle, CURLOPT_PROXY, "");
   if (options.ca_file.empty()) return;
@@ -132,6 +152,7 @@ Failure failure_of(CURLcode code, std::string cause) {
     case CURLE_WRITE_ERROR:
       return fail(ErrorCode::kUnsupported, "the store's answer is too long",
                   "it does not seem to serve ranges", "check --endpoint");
+    case CURLE_ABORTED_BY_CALLBACK: cause = "it has been silent for too long"; [[fallthrough]];
     case CURLE_OPERATION_TIMEDOUT:
       return fail(ErrorCode::kTimeout, "the store does not answer", std::move(cause),
                   "try again, or raise the resource's --timeout");
@@ -166,6 +187,7 @@ Result<Response> Http::send(const std::string& method, const std::string& url,
   CURL* handle = connection.get();
   const auto set = curl()->set;
   Response response;
+  Vigil vigil(context, options_.timeout);
   std::array<char, CURL_ERROR_SIZE> problem{};
 
   apply_options(handle, options_);
@@ -182,8 +204,8 @@ Result<Response> Http::send(const std::string& method, const std::string& url,
   set(handle, CURLOPT_HEADERDATA, &response);
   set(handle, CURLOPT_WRITEFUNCTION, on_body);
   set(handle, CURLOPT_WRITEDATA, &response);
-  set(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
-  set(handle, CURLOPT_XFERINFODATA, &context);
+  set(handle, CURLOPT_XFERINFOFUNCTION, Vigil::on_progress);
+  set(handle, CURLOPT_XFERINFODATA, &vigil);
   set(handle, CURLOPT_NOPROGRESS, 0L);
   set(handle, CURLOPT_ERRORBUFFER, problem.data());
 

@@ -14,6 +14,7 @@
 #include "handlers/s3/bucket.hpp"
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/compare.hpp"
+#include "handlers/s3/inspection.hpp"
 #include "store/blob.hpp"
 
 namespace agents::handlers::s3 {
@@ -144,6 +145,7 @@ Result<Write> prepare_write(Client& client, std::string_view path, const ByteSou
   if (write.replaced && write.replaced->is_captured()) {
     write.object.metadata = write.replaced->metadata;
     write.object.extras = write.replaced->extras;
+    write.object.tags = write.replaced->tags;
   }
   write.object.metadata.try_emplace("content-type", content_type_of(key));
   write.bytes = TRY(spool(source, scratch, context));
@@ -280,10 +282,10 @@ Result<Objects> check_captured(Client& client, std::string_view path, const Scop
   const tree::Filter filter(scope);
   TRY(parallel_requests(objects.size(), [&](std::size_t i) -> Result<void> {
     if (is_excluded(objects[i].key, filter)) return not_captured(objects[i], "excluded");
-    const std::optional<Object> object =
-        objects[i].is_captured() ? TRY(find_object(client, objects[i].key, {})) : objects[i];
-    if (object && !object->is_captured()) return not_captured(*object, object->omission);
-    return {};
+    const std::string omission = objects[i].is_captured()
+                                     ? TRY(find_omission(client, objects[i].key, {}))
+                                     : objects[i].omission;
+    return omission.empty() ? Result<void>() : not_captured(objects[i], omission);
   }));
   return objects;
 }
@@ -292,8 +294,10 @@ Result<void> check_as_seen(Client& client, std::string_view path, const Objects&
                            const Context& context) {
   for (const Object& object : TRY(objects_at(client, path, context))) {
     const Object* earlier = find_key(seen, object.key);
-    if (earlier != nullptr && earlier->etag == object.etag && earlier->size == object.size)
+    if (earlier != nullptr && earlier->etag == object.etag && earlier->size == object.size &&
+        earlier->has_metadata_of(object) && earlier->has_tags_of(object)) {
       continue;
+    }
     return fail(ErrorCode::kConflict, quote(object.key) + " changed during the checkpoint", {},
                 "try again");
   }

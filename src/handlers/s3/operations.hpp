@@ -17,7 +17,7 @@ namespace agents::handlers::s3 {
 // A folder's name ends in a slash.
 [[nodiscard]] Result<std::vector<std::string>> list_folder(Client& client, std::string_view path,
                                                            const Context& context);
-// An object that is replaced keeps its metadata and its extras.
+// An object that is replaced keeps its metadata, extras and tags.
 [[nodiscard]] Result<WriteResult> write_object(Client& client, std::string_view path,
                                                const ByteSource& source, const fs::path& scratch,
                                                const Context& context);

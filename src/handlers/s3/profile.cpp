@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
+#include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
@@ -19,31 +20,38 @@ Result<std::string> text_of_file(const char* path_variable, std::string_view usu
   const std::string chosen = variable(path_variable);
   const auto path = absolute_path(chosen.empty() ? usual_path : chosen);
   if (!path) return "";
-  const auto bytes = read_file(*path);
+  const auto bytes = read_small_file(*path);
   if (!bytes && bytes.error().code == ErrorCode::kNotFound) return "";
   return retitled(bytes.and_then(decode_text), "cannot read " + quote(path->native()));
 }
 
-// "x" for "[profile x]" and for "[x]".
-std::string_view profile_in(std::string_view heading) {
-  constexpr std::string_view kWord = "profile ";
-  const std::string_view name = trim(heading.substr(1, heading.find(']') - 1));
-  return name.starts_with(kWord) ? trim(name.substr(kWord.size())) : name;
+// Whether the heading is "[KIND NAME]". That of a profile may also be "[NAME]".
+bool is_heading_of(std::string_view heading, std::string_view kind, std::string_view name) {
+  const std::string_view words = trim(heading.substr(1, heading.find(']') - 1));
+  if (words.starts_with(kind) && words.size() > kind.size() && is_space(words[kind.size()])) {
+    return trim(words.substr(kind.size())) == name;
+  }
+  return kind == "profile" && words == name;
 }
 
-void add_entries(std::string_view text, std::string_view profile, Settings& entries) {
+void add_entries(std::string_view text, std::string_view kind, std::string_view name,
+                 Settings& entries) {
   bool wanted = false;
-  bool in_block = false;  // "s3 =" opens a block of indented entries, which are not the profile's.
+  std::string block;  // "s3 =" opens one, of the lines that are indented further.
+  std::ptrdiff_t block_indent = 0;
   for (const std::string_view raw : split(text, '\n')) {
     const std::string_view line = trim(raw);
     if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
-    if (in_block && is_space(raw.front())) continue;
-    in_block = line.find('=') == line.size() - 1;
-    if (line.starts_with('[')) {
-      wanted = profile_in(line) == profile;
-    } else if (const std::size_t sign = line.find('='); wanted && sign != std::string_view::npos) {
-      entries[to_lower(trim(line.substr(0, sign)))] = trim(line.substr(sign + 1));
-    }
+    const std::ptrdiff_t indent = line.data() - raw.data();
+    if (indent <= block_indent) block.clear();
+    if (line.starts_with('[')) wanted = is_heading_of(line, kind, name);
+    const std::size_t sign = line.find('=');
+    if (!wanted || sign == std::string_view::npos) continue;
+    const std::string entry = block + to_lower(trim(line.substr(0, sign)));
+    entries[entry] = trim(line.substr(sign + 1));
+    if (!block.empty() || sign + 1 < line.size()) continue;
+    block = entry + ".";
+    block_indent = indent;
   }
 }
 
@@ -73,11 +81,11 @@ Result<Profile> Profile::of(const Settings& fields) {
   profile.fields_ = fields;
   profile.name_ = profile.option("profile", {"AWS_PROFILE"}, {});
   if (profile.name_.empty()) profile.name_ = "default";
-  for (const auto& [path_variable, usual_path] :
-       {std::pair{"AWS_CONFIG_FILE", "~/.aws/config"},
-        {"AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials"}}) {
-    add_entries(TRY(text_of_file(path_variable, usual_path)), profile.name_, profile.entries_);
-  }
+  const std::string config = TRY(text_of_file("AWS_CONFIG_FILE", "~/.aws/config"));
+  add_entries(config, "profile", profile.name_, profile.entries_);
+  add_entries(TRY(text_of_file("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")), "profile",
+              profile.name_, profile.entries_);
+  add_entries(config, "services", value_of(profile.entries_, "services"), profile.services_);
   return profile;
 }
 
@@ -92,6 +100,23 @@ std::string Profile::option(std::string_view name, std::initializer_list<const c
     if (value.empty()) value = variable(each);
   }
   return value.empty() ? value_of(entries_, entry) : value;
+}
+
+Result<std::string> Profile::endpoint() const {
+  const std::string only_field =
+      option({}, {"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"}, "ignore_configured_endpoint_urls");
+  if (equals_ignoring_case(only_field, "true")) return field("endpoint");
+  std::string url = option("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}, {});
+  if (!url.empty()) return url;
+  // To go on would send the key to another store than the one that was meant.
+  if (const std::string section = value_of(entries_, "services");
+      !section.empty() && services_.empty()) {
+    return fail(ErrorCode::kInvalidArgument,
+                "the profile " + quote(name_) + " names services that are not defined", {},
+                "add the section " + quote("[services " + section + "]") + ", or give --endpoint");
+  }
+  url = value_of(services_, "s3.endpoint_url");
+  return url.empty() ? value_of(entries_, "endpoint_url") : url;
 }
 
 Result<Credentials> Profile::credentials() const {

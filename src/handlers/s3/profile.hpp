@@ -21,6 +21,8 @@ class Profile {
   [[nodiscard]] std::string option(std::string_view name,
                                    std::initializer_list<const char*> variables,
                                    std::string_view entry) const;
+  // The store's URL, looked for in the order of AWS's own tools. Empty for AWS itself.
+  [[nodiscard]] Result<std::string> endpoint() const;
   // All from one source: the fields, the profile that a field names, the environment, or the
   // environment's profile.
   [[nodiscard]] Result<Credentials> credentials() const;
@@ -30,7 +32,8 @@ class Profile {
 
   Settings fields_;
   std::string name_;
-  Settings entries_;
+  Settings entries_;   // One in the block "s3 =" is named "s3.NAME".
+  Settings services_;  // Those of the section that the entry "services" names.
 };
 
 }  // namespace agents::handlers::s3

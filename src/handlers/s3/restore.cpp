@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
 #include "handlers/s3/bucket.hpp"
 #include "handlers/s3/capture.hpp"
+#include "handlers/s3/inspection.hpp"
+#include "handlers/s3/tags.hpp"
 #include "store/reachability.hpp"
 #include "tree/omissions.hpp"
 
@@ -25,7 +28,33 @@ bool is_possible(const Step& step) {
 bool is_still(const std::optional<Object>& found, const Object* captured) {
   if (!found || captured == nullptr) return !found && captured == nullptr;
   return found->is_captured() && found->etag == captured->etag && found->size == captured->size &&
-         found->metadata == captured->metadata;
+         found->has_metadata_of(*captured) && found->has_tags_of(*captured);
+}
+
+bool changes_only_tags(const Step& step) {
+  return step.before != nullptr && step.before->content == step.after->content &&
+         step.before->has_metadata_of(*step.after);
+}
+
+std::string_view key_of(const Step& step) {
+  return step.either().key;
+}
+
+// The steps whose keys name a folder above `key`, or lie in a folder of its name.
+std::vector<const Step*> steps_in_the_way(const std::vector<Step>& steps, const std::string& key) {
+  std::vector<const Step*> found;
+  for (auto slash = key.find('/'); slash != std::string::npos; slash = key.find('/', slash + 1)) {
+    const std::string_view above = std::string_view(key).substr(0, slash);
+    for (const Step& step : std::ranges::equal_range(steps, above, {}, key_of)) {
+      found.push_back(&step);
+    }
+  }
+  const std::string folder = key + "/";
+  for (auto below = std::ranges::lower_bound(steps, std::string_view(folder), {}, key_of);
+       below != steps.end() && key_of(*below).starts_with(folder); ++below) {
+    found.push_back(&*below);
+  }
+  return found;
 }
 
 Failure changed_meanwhile(const std::string& key) {
@@ -51,8 +80,9 @@ class BucketRestore final : public Restore {
     Node needed;
     for (const Step& step : uploads_) tree::add_link(as_file(*step.after), needed);
     TRY(store::check_links(needed, job_));
-    if (uploads_.empty() || present_.condition == Condition::kAbsent) return {};
-    return check_may_upload(*client_, *uploads_.front().after, job_.context);
+    const auto first = std::ranges::find_if_not(uploads_, changes_only_tags);
+    if (first == uploads_.end() || present_.condition == Condition::kAbsent) return {};
+    return check_may_upload(*client_, *first->after, job_.context);
   }
 
   Result<Manifest> apply() override {
@@ -60,13 +90,8 @@ class BucketRestore final : public Restore {
       TRY(noted(create_bucket(*client_, job_.context)));
       warnings_.emplace_back("the bucket was made anew, without its policy and other settings");
     }
-    // First, because some stores cannot hold both "a" and "a/b".
+    const Objects uploaded = TRY(put_all_back());
     TRY(parallel_requests(removals_.size(), [&](std::size_t i) { return remove(removals_[i]); }));
-    Objects uploaded(uploads_.size());
-    TRY(parallel_requests(uploads_.size(), [&](std::size_t i) -> Result<void> {
-      uploaded[i] = TRY(put_back(uploads_[i]));
-      return {};
-    }));
     if (present_.condition != target_.condition && target_.condition == Condition::kAbsent) {
       TRY(remove_bucket());
     }
@@ -93,18 +118,51 @@ class BucketRestore final : public Restore {
     return noted(delete_object(*client_, key, conditions_for(step.before), job_.context));
   }
 
-  // Returns the object as it now is, without a stamp.
+  // Some stores cannot hold both "a" and "a/b". Only if one of them refuses an upload, and has
+  // taken all others, does anything go before its replacement is there.
+  Result<Objects> put_all_back() {
+    Objects uploaded(uploads_.size());
+    std::vector<std::vector<const Step*>> obstacles(uploads_.size());
+    TRY(parallel_requests(uploads_.size(), [&](std::size_t i) -> Result<void> {
+      Result<Object> object = put_back(uploads_[i]);
+      if (!object && uploads_[i].before == nullptr &&
+          (object.error().code == ErrorCode::kInvalidArgument ||
+           object.error().code == ErrorCode::kConflict)) {
+        obstacles[i] = steps_in_the_way(removals_, uploads_[i].after->key);
+      }
+      if (obstacles[i].empty()) uploaded[i] = TRY(std::move(object));
+      return {};
+    }));
+    TRY(parallel_requests(uploads_.size(), [&](std::size_t i) -> Result<void> {
+      if (obstacles[i].empty()) return {};
+      for (const Step* obstacle : obstacles[i]) TRY(remove(*obstacle));
+      uploaded[i] = TRY(put_back(uploads_[i]));
+      return {};
+    }));
+    return uploaded;
+  }
+
+  // Returns the object as it now is, without a stamp; or with an omission, if it cannot be written.
   Result<Object> put_back(const Step& step) {
     Object object = *step.after;
     object.stamp.clear();
     const std::optional<Object> found = TRY(find_object(*client_, object.key, job_.context));
     if (found && found->has_etag_of(object) && is_still(found, &object)) return object;
     if (!is_still(found, step.before)) return changed_meanwhile(object.key);
+    if (found && changes_only_tags(step)) {
+      TRY(noted(write_tags(*client_, object.key, object.tags, job_.context)));
+      object.etag = found->etag;
+      return object;
+    }
+    if (found && !object.tags_are_known && object.tags.empty()) object.tags = found->tags;
     const Bytes bytes = TRY(stored_content(object, job_.store));
     auto etag = noted(upload(*client_, object, bytes, conditions_for(step.before), job_.context));
     if (etag) {
       object.etag = std::move(*etag);
       return object;
+    }
+    if (lacks_its_kms_key(object, etag.error())) {
+      return Object{.key = object.key, .omission = "its KMS key cannot be used, so not restored"};
     }
     // If the answer to an upload was lost, its repetition finds the work done.
     if (etag.error().code == ErrorCode::kConflict || etag.error().code == ErrorCode::kNotFound) {
@@ -133,13 +191,16 @@ class BucketRestore final : public Restore {
     tree::Omissions shortfalls;
     for (const Step& left : differences(reached.objects, target_.objects, job_.scope)) {
       const std::string& key = left.either().key;
-      if (!is_possible(left)) {
+      const Object* put = find_key(uploaded, key);
+      if (put != nullptr && !put->is_captured()) {
+        shortfalls.add(key, put->omission);
+      } else if (!is_possible(left)) {
         shortfalls.add(key, "not covered, so not restored");
       } else if (!was_planned(key)) {
         shortfalls.add(key, "changed meanwhile, and left so");
       } else if (left.before != nullptr && left.after != nullptr &&
                  left.before->content == left.after->content) {
-        shortfalls.add(key, "the store has given it other metadata");
+        shortfalls.add(key, "the store has given it other metadata or tags");
       } else {
         return fail(ErrorCode::kConflict, quote(key) + " is not as it was restored",
                     "another program has changed it, or the store does not list it",
@@ -151,7 +212,6 @@ class BucketRestore final : public Restore {
   }
 
   [[nodiscard]] bool was_planned(std::string_view key) const {
-    const auto key_of = [](const Step& step) { return std::string_view(step.either().key); };
     return std::ranges::binary_search(removals_, key, {}, key_of) ||
            std::ranges::binary_search(uploads_, key, {}, key_of);
   }

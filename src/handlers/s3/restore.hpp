@@ -6,9 +6,10 @@
 
 namespace agents::handlers::s3 {
 
-// A bucket has no lock and no transaction: a restore that fails midway leaves a mix of both
-// states, and running it again finishes it. It leaves alone every object that either side could
-// not capture, and stops with kConflict rather than replace one that has changed since the capture.
+// A bucket has no lock and no transaction: a restore writes and then removes. If it fails midway it
+// leaves a mix of both states, and running it again finishes it. It leaves alone every object that
+// either side could not capture, and stops with kConflict rather than replace one that has changed
+// since the capture.
 [[nodiscard]] std::unique_ptr<Restore> restore_to(Snapshot target, std::shared_ptr<Client> client,
                                                   const Job& job);
 

@@ -1,8 +1,10 @@
 #include "handlers/s3/signer.hpp"
 
 #include <fmt/chrono.h>
+#include <openssl/evp.h>
 #include <openssl/hmac.h>
 
+#include <array>
 #include <charconv>
 #include <stdexcept>
 
@@ -72,6 +74,16 @@ std::string decode_key(std::string_view encoded) {
     }
   }
   return key;
+}
+
+std::optional<std::string> content_md5(std::string_view body) {
+  std::array<unsigned char, 16> md5{};
+  if (EVP_Digest(body.data(), body.size(), md5.data(), nullptr, EVP_md5(), nullptr) != 1) {
+    return std::nullopt;
+  }
+  std::array<unsigned char, 2 * md5.size()> base64{};
+  const int size = EVP_EncodeBlock(base64.data(), md5.data(), md5.size());
+  return std::string(base64.begin(), base64.begin() + size);
 }
 
 Headers sign(Signable request, const Credentials& credentials, std::string_view region,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ctime>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,9 @@ using Query = std::map<std::string, std::string, std::less<>>;
 [[nodiscard]] std::string encode_query(const Query& query);
 // As listings spell keys, where a plus is a space.
 [[nodiscard]] std::string decode_key(std::string_view encoded);
+
+// The value of a Content-MD5 header. Nothing where OpenSSL may not compute MD5.
+[[nodiscard]] std::optional<std::string> content_md5(std::string_view body);
 
 struct Signable {
   std::string_view method;

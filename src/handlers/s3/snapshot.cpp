@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
+#include "handlers/s3/tags.hpp"
 #include "store/blob.hpp"
 #include "tree/omissions.hpp"
 
@@ -16,7 +17,8 @@ namespace {
 
 using tree::kFileChunkSize;
 
-constexpr std::string_view kFormat = "s3/1";
+constexpr std::string_view kFormat = "s3/2";
+constexpr std::string_view kFirstFormat = "s3/1";
 constexpr std::size_t kMaxPageSize = 2048;
 
 // One key in 256 does. As it depends on the key alone, a change rewrites only its own page.
@@ -38,6 +40,36 @@ Headers decode_headers(Decoder& in) {
   return headers;
 }
 
+void encode_properties(const Object& object, Encoder& out) {
+  encode(object.metadata, out);
+  encode(object.extras, out);
+  encode(object.tags, out);
+  out.flag(object.tags_are_known).flag(object.expiry_moves);
+}
+
+void decode_properties(Decoder& in, std::string_view format, Object& object) {
+  object.metadata = decode_headers(in);
+  object.extras = decode_headers(in);
+  if (format == kFirstFormat) {
+    // It has the tags of the day on which the object was last fetched, among the extras.
+    object.tags = parse_tags(value_of(object.extras, "x-amz-tagging"));
+    object.tags_are_known = false;
+    object.extras.erase("x-amz-tagging");
+    object.etag = bare_etag(object.etag);
+    object.stamp.clear();
+    return;
+  }
+  object.tags = decode_headers(in);
+  object.tags_are_known = in.flag();
+  object.expiry_moves = in.flag();
+}
+
+// In "s3/1" a gzipped object may be held as the store had unpacked it.
+bool is_unpacked_copy(const Object& copy, const Object& object) {
+  return !copy.tags_are_known && !copy.etag.empty() && copy.etag == object.etag &&
+         copy.size != object.size && object.metadata.contains("content-encoding");
+}
+
 // Also adds the digest of what counts as the page's state to `states`.
 Result<Digest> save_page(std::span<const Object> objects, Encoder& states, ChunkStore& store) {
   Node page;
@@ -51,9 +83,8 @@ Result<Digest> save_page(std::span<const Object> objects, Encoder& states, Chunk
       state.text(object.etag);
       continue;
     }
-    encode(object.metadata, out);
-    encode(object.extras, out);
-    encode(object.metadata, state.raw(object.content.view()));
+    encode_properties(object, out);
+    encode_properties(object, state.raw(object.content.view()));
     tree::add_link(as_file(object), page);
   }
   states.raw(Digest::of(state.bytes()).view());
@@ -61,7 +92,7 @@ Result<Digest> save_page(std::span<const Object> objects, Encoder& states, Chunk
   return store.put_node(page);
 }
 
-Result<void> load_page(const Node& page, Objects& objects) {
+Result<void> load_page(const Node& page, std::string_view format, Objects& objects) {
   Decoder in(page.payload);
   std::array<std::span<const Digest>, 2> unused = {page.chunks, page.nodes};
   while (!in.at_end()) {
@@ -71,8 +102,7 @@ Result<void> load_page(const Node& page, Objects& objects) {
                                                  .stamp = std::string(in.text()),
                                                  .omission = std::string(in.text())});
     if (!object.is_captured()) continue;
-    object.metadata = decode_headers(in);
-    object.extras = decode_headers(in);
+    decode_properties(in, format, object);
     std::span<const Digest>& links = unused.at(as_file(object).is_blob() ? 1 : 0);
     if (links.empty()) {
       in.reject();
@@ -97,6 +127,7 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
     const Object& last = objects[end - 1];
     if (last.is_captured()) manifest.size += last.size;
     if (!last.is_captured()) omissions.add(last.key, last.omission);
+    if (!last.tags_are_known) omissions.add(last.key, "its tags are not readable, so not covered");
     if (end == objects.size() || end - first == kMaxPageSize || ends_page(last)) {
       root.nodes.push_back(TRY(save_page(objects.subspan(first, end - first), states, store)));
       first = end;
@@ -109,7 +140,7 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
 }
 
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
-  if (manifest.format != kFormat) {
+  if (manifest.format != kFormat && manifest.format != kFirstFormat) {
     return fail(ErrorCode::kUnsupported, "the checkpoint has the format " + quote(manifest.format),
                 {}, "use the release that made it");
   }
@@ -117,7 +148,9 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   Decoder in(root.payload);
   Snapshot snapshot{.condition = in.choice(Condition::kAbsent)};
   TRY(in.finish("bucket"));
-  for (const Digest& page : root.nodes) TRY(load_page(TRY(store.get_node(page)), snapshot.objects));
+  for (const Digest& page : root.nodes) {
+    TRY(load_page(TRY(store.get_node(page)), manifest.format, snapshot.objects));
+  }
   return snapshot;
 }
 
@@ -129,8 +162,9 @@ const Object* find_key(const Objects& objects, std::string_view key) {
 bool is_same(const Object* one, const Object* other) {
   if (one == nullptr || other == nullptr) return one == other;
   if (!one->is_captured() || !other->is_captured()) return one->has_etag_of(*other);
+  if (is_unpacked_copy(*one, *other) || is_unpacked_copy(*other, *one)) return true;
   return one->size == other->size && one->content == other->content &&
-         one->metadata == other->metadata;
+         one->has_metadata_of(*other) && one->has_tags_of(*other);
 }
 
 std::vector<Counterparts<Object>> differences(const Objects& before, const Objects& after,
@@ -141,6 +175,17 @@ std::vector<Counterparts<Object>> differences(const Objects& before, const Objec
     return is_same(pair.before, pair.after) || is_excluded(pair.either().key, filter);
   });
   return pairs;
+}
+
+bool are_equivalent(const Snapshot& one, const Snapshot& other, const Scope& scope) {
+  const tree::Filter filter(scope);
+  const auto is_alike = [&](const Counterparts<Object>& pair) {
+    if (!is_same(pair.before, pair.after)) return is_excluded(pair.either().key, filter);
+    return !pair.before->is_captured() || !pair.after->is_captured() ||
+           pair.before->extras == pair.after->extras || is_excluded(pair.either().key, filter);
+  };
+  return one.condition == other.condition &&
+         std::ranges::all_of(pair_up(one.objects, other.objects, &Object::key), is_alike);
 }
 
 bool is_excluded(std::string_view key, const tree::Filter& filter) {

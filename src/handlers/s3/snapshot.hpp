@@ -11,7 +11,7 @@
 #include "tree/entry.hpp"
 #include "tree/filter.hpp"
 
-// The captured state of a prefix, and its stored form "s3/1".
+// The captured state of a prefix, and its stored form "s3/2". It also reads "s3/1".
 namespace agents::handlers::s3 {
 
 struct Snapshot {
@@ -25,12 +25,15 @@ struct Snapshot {
 // Null if there is none.
 [[nodiscard]] const Object* find_key(const Objects& objects, std::string_view key);
 
-// Whether two objects have the same content and metadata, as far as is known. Null is absent.
+// Whether two objects have the same content, metadata and tags, as far as is known. Null is absent.
 [[nodiscard]] bool is_same(const Object* one, const Object* other);
 // The keys in the scope whose objects are not the same.
 [[nodiscard]] std::vector<Counterparts<Object>> differences(const Objects& before,
                                                             const Objects& after,
                                                             const Scope& scope);
+// Whether all in the scope is the same in both, extras too: a restore overwrites those with the
+// rest.
+[[nodiscard]] bool are_equivalent(const Snapshot& one, const Snapshot& other, const Scope& scope);
 // Whether the filter leaves out the key, or a folder above it.
 [[nodiscard]] bool is_excluded(std::string_view key, const tree::Filter& filter);
 

@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/bucket.hpp"
+#include "handlers/s3/inspection.hpp"
 
 namespace agents::handlers::s3 {
 namespace {
@@ -30,11 +30,11 @@ Result<std::string> fetch_range(Client& client, const Object& object, std::uint6
                                 std::size_t size, const Context& context) {
   Request request = range_request(object.key, offset, size);
   request.headers.merge(conditions_for(&object));
-  Reply reply = TRY(client.ask(request, context));
+  Reply reply = TRY(ask_for_stored(client, request, context));
   if (reply.status == 404 || reply.status == 412 || reply.status == 416)
     return replaced(object.key);
   if (!reply.ok()) return client.refusal(request, reply);
-  if (replace_all(value_of(reply.headers, "etag"), "\"", "") != object.etag) {
+  if (bare_etag(value_of(reply.headers, "etag")) != object.etag) {
     return replaced(object.key);
   }
   const std::string asked = fmt::format("bytes {}-{}/{}", offset, offset + size - 1, object.size);
@@ -47,6 +47,7 @@ Result<std::string> fetch_range(Client& client, const Object& object, std::uint6
 Headers headers_of(const Object& object, Headers more = {}) {
   more.insert(object.metadata.begin(), object.metadata.end());
   more.insert(object.extras.begin(), object.extras.end());
+  if (!object.tags.empty()) more["x-amz-tagging"] = encode_query(object.tags);
   return more;
 }
 
@@ -147,10 +148,10 @@ Result<std::string> Bytes::piece(std::size_t index, std::size_t piece_size) cons
 Result<std::optional<Download>> begin_download(Client& client, const std::string& key,
                                                const Context& context) {
   Request request = range_request(key, 0, kRangeSize);
-  Reply reply = TRY(client.ask(request, context));
+  Reply reply = TRY(ask_for_stored(client, request, context));
   if (reply.status == 416) {  // An empty object has no range.
     request.headers.clear();
-    reply = TRY(client.ask(request, context));
+    reply = TRY(ask_for_stored(client, request, context));
   }
   if (reply.code == "NoSuchKey") return std::nullopt;
   if (std::string omission = omission_in(reply); !omission.empty()) {
@@ -190,13 +191,20 @@ Result<std::string> upload(Client& client, const Object& object, const Bytes& by
                            const Headers& conditions, const Context& context) {
   TRY(context.check());
   const auto send = bytes.size > kMinPartSize ? upload_parts : upload_whole;
-  return replace_all(TRY(send(client, object, bytes, conditions, context)), "\"", "");
+  return bare_etag(TRY(send(client, object, bytes, conditions, context)));
 }
 
 Result<void> check_may_upload(Client& client, const Object& object, const Context& context) {
   TRY(context.check());
   auto begun = MultipartUpload(client, object).begin();
-  return begun || begun.error().code == ErrorCode::kPermissionDenied ? begun : Result<void>();
+  const bool forbidden = !begun && begun.error().code == ErrorCode::kPermissionDenied &&
+                         !lacks_its_kms_key(object, begun.error());
+  return forbidden ? begun : Result<void>();
+}
+
+bool lacks_its_kms_key(const Object& object, const Error& error) {
+  return object.extras.contains("x-amz-server-side-encryption-aws-kms-key-id") &&
+         is_about_kms_key(error.cause);
 }
 
 Headers conditions_for(const Object* expected) {

@@ -40,12 +40,15 @@ struct Download {
 [[nodiscard]] Result<void> stream_download(const Bytes& bytes, const ByteSink& sink,
                                            const Context& context);
 
-// Writes the object, with its metadata and extras, all or nothing. Returns its new ETag.
+// Writes the object, with its metadata, extras and tags, all or nothing. Returns its new ETag.
 [[nodiscard]] Result<std::string> upload(Client& client, const Object& object, const Bytes& bytes,
                                          const Headers& conditions, const Context& context);
 // Fails if the access key may not write the object. It changes nothing.
 [[nodiscard]] Result<void> check_may_upload(Client& client, const Object& object,
                                             const Context& context);
+
+// Whether its upload has failed because the key that it is to be encrypted with cannot be used.
+[[nodiscard]] bool lacks_its_kms_key(const Object& object, const Error& error);
 
 // What makes a request fail unless the key holds `expected`, or is free if that is null.
 [[nodiscard]] Headers conditions_for(const Object* expected);
