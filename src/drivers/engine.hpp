@@ -29,6 +29,10 @@ class FileFormat {
   [[nodiscard]] virtual bool recognizes(const std::string& path, std::uint64_t size) const = 0;
   // The endings of the files beside a database that are part of it, such as "-wal".
   [[nodiscard]] virtual std::span<const std::string_view> sidecars() const = 0;
+  // Whether the file at `path`, whose name has one of those endings, can be the engine's by its
+  // content. True in doubt: a live writer's file may be empty, or gone by now.
+  [[nodiscard]] virtual bool is_sidecar(const std::string& path, std::string_view ending,
+                                        std::uint64_t size) const = 0;
   // The file's bytes as they are.
   [[nodiscard]] virtual Result<void> read(const std::filesystem::path& path,
                                           const ByteSink& sink) const = 0;

@@ -61,6 +61,14 @@ class DuckdbFileFormat final : public FileFormat {
 
   [[nodiscard]] std::span<const std::string_view> sidecars() const override { return kLogs; }
 
+  [[nodiscard]] bool is_sidecar(const std::string& path, std::string_view /*ending*/,
+                                std::uint64_t /*size*/) const override {
+    const auto file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    std::string start(kLogSignature.size(), '\0');
+    start.resize(file ? file->read_at(0, start).value_or(0) : 0);
+    return kLogSignature.starts_with(start) || start.find_first_not_of('\0') == std::string::npos;
+  }
+
   [[nodiscard]] Result<void> read(const fs::path& path, const ByteSink& sink) const override {
     const LockedFile locked =
         TRY(LockedFile::open(path, Use::kRead, HandlerConfig().lock_timeout, {}));

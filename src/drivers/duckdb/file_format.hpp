@@ -21,6 +21,9 @@ inline constexpr std::size_t kSignatureSize = 12;
 inline constexpr std::array<std::string_view, 3> kLogs = {".wal", ".wal.checkpoint",
                                                           ".wal.recovery"};
 
+// Each starts with the number of an entry's first field.
+inline constexpr std::string_view kLogSignature("\x64\0", 2);
+
 [[nodiscard]] inline bool is_database(const File& file) {
   std::array<char, kSignatureSize> start{};
   const auto status = file.status();

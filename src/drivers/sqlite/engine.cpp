@@ -62,6 +62,13 @@ class SqliteFileFormat final : public FileFormat {
 
   [[nodiscard]] std::span<const std::string_view> sidecars() const override { return kSidecars; }
 
+  [[nodiscard]] bool is_sidecar(const std::string& path, std::string_view ending,
+                                std::uint64_t size) const override {
+    if (ending != "-shm") return !is_foreign_log(path);
+    // It bears locks, so it is not opened. SQLite cuts it to 3 bytes, and grows it by whole pages.
+    return size <= 3 || size % 4096 == 0;
+  }
+
   [[nodiscard]] Result<void> read(const fs::path& path, const ByteSink& sink) const override {
     const auto database = TRY(lite::Database::open(path, SQLITE_OPEN_READONLY));
     const EngineFile file = EngineFile::main_of(database);

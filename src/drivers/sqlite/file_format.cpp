@@ -4,6 +4,7 @@
 
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
+#include "base/file.hpp"
 
 namespace agents::drivers::sqlite {
 namespace {
@@ -34,6 +35,15 @@ constexpr char kLeafIndex = 10;
 constexpr char kLeafTable = 13;
 
 }  // namespace
+
+// SQLite's own start with a magic number, or with zeros while they are incomplete.
+bool is_foreign_log(const std::string& path) {
+  const std::string_view magic = path.ends_with("-wal") ? "\x37\x7f\x06" : "\xd9\xd5\x05";
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  std::string start(magic.size(), '\0');
+  return file && file->read_at(0, start).value_or(0) > 0 && start != magic &&
+         start.find_first_not_of('\0') != std::string::npos;
+}
 
 bool Header::is_valid() const {
   return bytes_.starts_with(kMagic);

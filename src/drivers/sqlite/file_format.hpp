@@ -19,6 +19,9 @@ inline constexpr std::size_t kMinPageSize = 512;
 inline constexpr std::size_t kMaxPageSize = 65536;
 inline constexpr std::array<std::string_view, 3> kSidecars = {"-journal", "-shm", "-wal"};
 
+// Whether the file at `path` is none of SQLite's, although its name ends in "-journal" or "-wal".
+[[nodiscard]] bool is_foreign_log(const std::string& path);
+
 // The first 100 bytes of a database.
 class Header {
  public:

@@ -36,13 +36,6 @@ Failure not_a_database(const fs::path& path, std::string cause) {
               std::move(cause), "check the path; if the file was overwritten, see: agents log");
 }
 
-// SQLite would delete such a file. Its own start with `magic`, or with zeros while incomplete.
-bool is_foreign(const std::string& sidecar, std::string_view magic) {
-  const auto file = File::open(sidecar, O_RDONLY | O_NONBLOCK);
-  std::string start(magic.size(), '\0');
-  return file && file->read_at(0, start).value_or(0) > 0 && start.front() != '\0' && start != magic;
-}
-
 }  // namespace
 
 Result<fs::path> database_path(const HandlerConfig& config) {
@@ -78,8 +71,8 @@ Result<UserDatabase> UserDatabase::open(const HandlerConfig& config, bool create
   if (!empty && !TRY(read_header(database)).is_valid()) {
     return not_a_database(path, "it does not start with SQLite's header");
   }
-  if (is_foreign(path.native() + "-journal", "\xd9\xd5\x05") ||
-      is_foreign(path.native() + "-wal", "\x37\x7f\x06")) {
+  // SQLite would delete such a file.
+  if (is_foreign_log(path.native() + "-journal") || is_foreign_log(path.native() + "-wal")) {
     return fail(ErrorCode::kDamaged, "cannot open " + quote(path.native()),
                 "the -journal or -wal file beside it is not SQLite's", "move that file away");
   }
