@@ -10,6 +10,7 @@
 #include "drivers/duckdb/browser.hpp"
 #include "drivers/duckdb/cursor.hpp"
 #include "drivers/duckdb/dialect.hpp"
+#include "drivers/duckdb/index_watch.hpp"
 #include "drivers/duckdb/instance.hpp"
 #include "drivers/duckdb/location.hpp"
 #include "sql/statements.hpp"
@@ -84,8 +85,16 @@ class Direct final : public sql::DirectConnection {
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
                                                sql::Intent /*intent*/) override {
     const TransactionControl control = sql::transaction_control(statement, kDialect);
+    if (!in_transaction_) indexes_ = {};
+    // Only a session that has the database to itself can commit this safely.
+    if (indexes_.would_reuse_a_name(statement)) {
+      return fail(ErrorCode::kUnsupported,
+                  "DuckDB cannot drop an index and create one of that name in one transaction",
+                  "commit in between, or choose another name");
+    }
     auto cursor = open_cursor(rows_of(std::string(statement)),
                               {.explain = std::bind_front(&Direct::explain, this)});
+    if (cursor) indexes_.note(statement);
     if (control == TransactionControl::kBegin) {
       in_transaction_ = in_transaction_ || cursor;
     } else if (control != TransactionControl::kNone) {
@@ -144,6 +153,7 @@ class Direct final : public sql::DirectConnection {
       make_browser([this](const std::string& query) { return sql::read_records(*this, query); });
   std::string home_;  // What DuckDB calls the database that was opened.
   bool in_transaction_ = false;
+  IndexWatch indexes_;
 };
 
 }  // namespace

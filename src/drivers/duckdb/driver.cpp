@@ -5,6 +5,7 @@
 #include "drivers/duckdb/cursor.hpp"
 #include "drivers/duckdb/dialect.hpp"
 #include "drivers/duckdb/guard.hpp"
+#include "drivers/duckdb/index_watch.hpp"
 #include "drivers/duckdb/location.hpp"
 #include "drivers/duckdb/objects.hpp"
 #include "drivers/duckdb/tables.hpp"
@@ -93,10 +94,17 @@ class DuckdbConnection final : public sql::Connection {
   Result<std::unique_ptr<sql::Cursor>> write(const std::string& statement) {
     described_.reset();
     const TransactionControl control = sql::transaction_control(statement, kDialect);
+    if (!in_transaction_) indexes_ = {};
+    const bool reuses_name = indexes_.has_reused_a_name();
+    if (reuses_name && control == TransactionControl::kCommit) TRY(database_->bypass_wal());
+    indexes_.note(statement);
     auto cursor = open_cursor(start(guard_.prepare_write(statement)), hooks_for(statement));
     const bool ends =
         control == TransactionControl::kCommit || control == TransactionControl::kRollback;
     if (ends && !cursor) instance().session().roll_back();
+    if (reuses_name && ends && (!cursor || control == TransactionControl::kRollback)) {
+      database_->never_fold_wal();
+    }
     in_transaction_ =
         !ends && (in_transaction_ || (cursor && control == TransactionControl::kBegin));
     if (cursor && !in_transaction_ && control != TransactionControl::kRollback) {
@@ -137,6 +145,7 @@ class DuckdbConnection final : public sql::Connection {
   Guard guard_;
   Use use_;
   bool in_transaction_ = false;
+  IndexWatch indexes_;
   std::optional<std::vector<Table>> described_;  // DuckDB describes all tables as fast as one.
 };
 

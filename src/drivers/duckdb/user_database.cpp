@@ -77,7 +77,8 @@ Result<void> UserDatabase::set_up(Use use, bool confined) {
   }
   if (confined) {
     std::ignore = instance_.run(
-        "SET allowed_configs = ['Calendar', 'TimeZone', 'default_null_order', 'default_order',"
+        "SET allowed_configs = ['Calendar', 'TimeZone', 'auto_checkpoint_skip_wal_threshold',"
+        " 'checkpoint_threshold', 'default_null_order', 'default_order',"
         " 'integer_division', 'memory_limit', 'preserve_insertion_order', 'threads']");
     TRY(
         instance_.run("SET allow_persistent_secrets = false; SET enable_external_access = false;"
@@ -87,9 +88,15 @@ Result<void> UserDatabase::set_up(Use use, bool confined) {
   return {};
 }
 
+// A commit that is followed by a checkpoint skips the WAL. Older versions lack the second setting.
+Result<void> UserDatabase::bypass_wal() const {
+  std::ignore = instance_.run("SET auto_checkpoint_skip_wal_threshold = 0");
+  return instance_.run("SET checkpoint_threshold = '0B'");
+}
+
 UserDatabase::~UserDatabase() {
   // Should that fail, what was committed stays in the WAL.
-  if (committed_) std::ignore = instance_.run("PRAGMA enable_checkpoint_on_shutdown");
+  if (committed_ && may_fold_) std::ignore = instance_.run("PRAGMA enable_checkpoint_on_shutdown");
   // A script that failed leaves no empty database where there was none.
   if (created_ && !committed_ && is_blank(path())) std::ignore = file_.remove();
 }

@@ -29,6 +29,10 @@ class UserDatabase {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   void note_commit() { committed_ = true; }
+  // Has later commits written into the file itself, and not into the WAL.
+  [[nodiscard]] Result<void> bypass_wal() const;
+  // For when DuckDB's memory is not to be trusted: what was committed then stays in the WAL.
+  void never_fold_wal() { may_fold_ = false; }
 
  private:
   Result<void> set_up(Use use, bool confined);
@@ -38,6 +42,7 @@ class UserDatabase {
   std::string name_;
   bool created_;
   bool committed_ = false;
+  bool may_fold_ = true;
 };
 
 }  // namespace agents::drivers::duckdb
