@@ -116,6 +116,21 @@ TEST_P(DatabaseCases, AnAddedOrDroppedColumnChangesNoRow) {
   expect_exact_rollback();
 }
 
+TEST_P(DatabaseCases, ADroppedColumnIsShownWithItsValues) {
+  database->sql("ALTER TABLE pets DROP COLUMN name; ALTER TABLE visits DROP COLUMN reason;");
+  const auto details = [&](std::size_t table, std::size_t max_rows) {
+    const ChangeSet changes = must(workspace().diff(id, {}, {.limits = {.max_rows = max_rows}}));
+    return changes.resources.at(0).database.objects.at(table).details;
+  };
+  EXPECT_THAT(details(0, 3),
+              ElementsAre("column name dropped, with 3 values", "name was 'Rex' at id=1",
+                          "name was 'Tom' at id=2", "name was 'Kit' at id=3"));
+  EXPECT_THAT(details(1, 2),
+              ElementsAre("column reason dropped, with 3 values", "reason was 'shot'",
+                          "reason was 'shot'", "… 1 more value"));
+  EXPECT_THAT(details(1, 0), ElementsAre("column reason dropped, with 3 values"));
+}
+
 TEST_P(DatabaseCases, CopiesOfARowWithoutAKeyAreCounted) {
   database->sql(
       "DELETE FROM visits WHERE pet = 1; INSERT INTO visits VALUES (1, 'shot'), (1, 'shot');");

@@ -67,14 +67,17 @@ TEST_F(DuckdbDiff, SeesWhatSqlCallsEqual) {
 
 TEST_F(DuckdbDiff, ComparesEveryType) {
   change("CREATE TABLE t AS SELECT * EXCLUDE (geometry) FROM test_all_types()");
-  EXPECT_THAT(summary_of("CREATE OR REPLACE TABLE t AS FROM t ORDER BY rowid DESC"), IsEmpty());
+  EXPECT_THAT(summary_of("CREATE OR REPLACE TABLE t AS FROM t"), IsEmpty());
+  EXPECT_THAT(summary_of("CREATE OR REPLACE TABLE t AS FROM t ORDER BY rowid DESC"),
+              ElementsAre("modified table t", HasSubstr("their order")));
   EXPECT_THAT(summary_of("DELETE FROM t WHERE bool"), ElementsAre("t +0 -1 ~0"));
 }
 
-TEST_F(DuckdbDiff, FoldingTheWalOrReorderingIsNoChange) {
+TEST_F(DuckdbDiff, FoldingTheWalIsNoChangeAndANewOrderChangesNoRow) {
   change_in_wal("CREATE TABLE t AS SELECT i % 3 AS rowid, 'nan'::DOUBLE FROM range(9) AS r(i)");
   EXPECT_THAT(summary_of("CHECKPOINT"), IsEmpty());
-  EXPECT_THAT(summary_of("CREATE OR REPLACE TABLE t AS FROM t ORDER BY 1"), IsEmpty());
+  EXPECT_THAT(summary_of("CREATE OR REPLACE TABLE t AS FROM t ORDER BY 1"),
+              ElementsAre("modified table t", HasSubstr("their order")));
 }
 
 TEST_F(DuckdbDiff, ReadsAWalThatCannotBeReplayedReadOnly) {
@@ -114,7 +117,7 @@ TEST_F(DuckdbDiff, FollowsRenamesAndChangesOfType) {
                           "u +0 -1 ~0"));
   EXPECT_THAT(summary_of("ALTER TABLE u DROP cost; ALTER TABLE u ADD tag TEXT DEFAULT 'a';"
                          "UPDATE u SET tag = 'b' WHERE id = 2"),
-              ElementsAre("modified table u", "column cost dropped, with 1 value",
+              ElementsAre("modified table u", "column cost dropped, with 1 value", "cost was 7",
                           "column tag added: VARCHAR DEFAULT 'a'", "u +0 -0 ~1"));
 }
 

@@ -82,7 +82,8 @@ TEST_F(SqliteDiff, FollowsRowsAcrossASchemaChange) {
       effect_of(
           "ALTER TABLE owners DROP COLUMN city; ALTER TABLE owners ADD COLUMN rank REAL DEFAULT 1;"
           "UPDATE owners SET rank = 5 WHERE id = 2; DELETE FROM owners WHERE id = 3;"),
-      ElementsAre("modified table owners: column city dropped, with 2 values; column rank added: "
+      ElementsAre("modified table owners: column city dropped, with 2 values; city was 'Oslo' at "
+                  "id=1; city was 'Rome' at id=3; column rank added: "
                   "REAL DEFAULT 1",
                   "owners ~ id=2 rank:NULL>5.0", "owners - 3 Cy Rome"));
   EXPECT_THAT(

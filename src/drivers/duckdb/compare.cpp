@@ -87,8 +87,10 @@ class Comparison {
                       limits_.max_rows);
     }
     const bool unaltered = table.before->info.definition == table.after->info.definition;
-    if (unaltered && TRY(have_same_rows(states_, *table.before, *table.after))) return TableChange();
-    const Projection projection = TRY(project(instance_, *table.before, *table.after));
+    if (unaltered && TRY(have_same_rows(states_, *table.before, *table.after)))
+      return TableChange();
+    const Projection projection =
+        TRY(project(instance_, *table.before, *table.after, limits_.max_rows));
     TableChange rows = TRY(diff(*table.before, *table.after, projection, limits_.max_rows));
     if (!unaltered) {
       for (const std::string& detail : projection.details) {
@@ -103,8 +105,8 @@ class Comparison {
 
   Result<TableChange> diff(const Table& before, const Table& after, const Projection& projection,
                            std::size_t max_rows) {
-    return diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks}, projection,
-                     max_rows, context_);
+    return diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks},
+                     projection, max_rows, context_);
   }
 
   std::vector<std::string>& details_of(const Table& table) {
@@ -113,7 +115,8 @@ class Comparison {
       return object.type == table.info.type && object.name == table.info.name;
     });
     if (found != objects.end()) return found->details;
-    return objects.emplace_back(ObjectChange{.type = table.info.type, .name = table.info.name}).details;
+    return objects.emplace_back(ObjectChange{.type = table.info.type, .name = table.info.name})
+        .details;
   }
 
   const StoredStates& states_;

@@ -64,7 +64,8 @@ Result<bool> have_same_rows(const StoredStates& states, const Table& before, con
     const ColumnInfo& from = before.info.columns[i];
     const ColumnInfo& to = after.info.columns[i];
     if (from.generated && to.generated) continue;
-    if (same_rowids && old_segments.same_until(from.name, new_segments, to.name) >= old_extent.end) {
+    if (same_rowids &&
+        old_segments.same_until(from.name, new_segments, to.name) >= old_extent.end) {
       continue;
     }
     differences.push_back(

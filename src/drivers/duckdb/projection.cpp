@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "sql/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::drivers::duckdb {
@@ -47,7 +48,7 @@ class Projector {
         old_(before.info.columns),
         new_(after.info.columns) {}
 
-  Result<Projection> run() {
+  Result<Projection> run(std::size_t max_values) {
     for (std::size_t i = 0; i < std::min(old_.size(), new_.size()); ++i) {
       if (!TRY(was_renamed(i))) continue;
       result_.details.push_back(fmt::format("column {} renamed to {}", old_[i].name, new_[i].name));
@@ -59,7 +60,7 @@ class Projector {
       if (!new_[i].generated) add_present(i);
     }
     for (std::size_t i = 0; i < old_.size(); ++i) {
-      if (!old_[i].generated && !stored_place(new_, old_[i].name)) TRY(add_dropped(i));
+      if (!old_[i].generated && !stored_place(new_, old_[i].name)) TRY(add_dropped(i, max_values));
     }
     choose_key();
     return std::move(result_);
@@ -122,14 +123,23 @@ class Projector {
     return cast(known ? literal(text_in(*text)) : "NULL");
   }
 
-  Result<void> add_dropped(std::size_t place) {
+  Result<void> add_dropped(std::size_t place, std::size_t max_values) {
     const std::string& type = before_.stored_types[place];
     add(old_[place].name, Presence::kDropped, column_at(place), "NULL::" + type, type);
-    const std::int64_t lost = integer_in(TRY(instance_.value(
-        fmt::format("SELECT count({}) FROM {}", column_at(place), source_of(before_)))));
-    const std::string detail = fmt::format("column {} dropped", old_[place].name);
-    std::ranges::replace(result_.details, detail,
-                         detail + ", with " + count_of(static_cast<std::uint64_t>(lost), "value"));
+    sql::DroppedColumn column{old_[place].name, before_.info.primary_key};
+    std::erase(column.key, column.name);
+    const std::string rows =
+        fmt::format("FROM {} WHERE {} IS NOT NULL", source_of(before_), column_at(place));
+    column.values =
+        static_cast<std::uint64_t>(integer_in(TRY(instance_.value("SELECT count(*) " + rows))));
+    std::string cells;
+    for (const std::string& part : column.key) {
+      cells += column_at(place_of(before_.info.columns, part).value_or(place)) + ", ";
+    }
+    column.first_rows =
+        TRY(instance_.all(fmt::format("SELECT {}{} {} LIMIT {}", cells, column_at(place), rows,
+                                      std::min<std::uint64_t>(max_values, column.values))));
+    sql::describe_values(column, result_.details);
     return {};
   }
 
@@ -184,8 +194,9 @@ std::string source_of(const Table& table, std::string_view alias) {
   return fmt::format("{} AS {}({})", table.sql_name(), alias, join(columns, ", "));
 }
 
-Result<Projection> project(const Instance& instance, const Table& before, const Table& after) {
-  return Projector(instance, before, after).run();
+Result<Projection> project(const Instance& instance, const Table& before, const Table& after,
+                           std::size_t max_values) {
+  return Projector(instance, before, after).run(max_values);
 }
 
 }  // namespace agents::drivers::duckdb

@@ -34,7 +34,8 @@ struct Projection {
   std::vector<std::string> details;  // What happened to the columns, in words.
 };
 
+// The details show up to `max_values` of each dropped column.
 [[nodiscard]] Result<Projection> project(const Instance& instance, const Table& before,
-                                         const Table& after);
+                                         const Table& after, std::size_t max_values = 0);
 
 }  // namespace agents::drivers::duckdb

@@ -7,8 +7,7 @@ namespace agents::drivers::duckdb {
 namespace {
 
 Result<std::vector<sql::SchemaObject>> read_file_settings(const Catalog& catalog) {
-  const Value version =
-      TRY(catalog.list("databases", "tags['storage_version']")).front().front();
+  const Value version = TRY(catalog.list("databases", "tags['storage_version']")).front().front();
   const Value block_size = TRY(catalog.instance.value(
       "SELECT block_size FROM pragma_database_size() WHERE database_name = " +
       literal(catalog.database)));

@@ -1,6 +1,7 @@
 #include "drivers/server/compare.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.hpp"
 #include "base/sorted_pairs.hpp"
@@ -50,12 +51,24 @@ void join_renamed_tables(std::vector<TablePair>& tables, DatabaseChanges& change
   }
 }
 
-Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows, const Job& job) {
-  for (const Table* side : {table.before, table.after}) {
-    if (side != nullptr && (side->excluded || sql::is_excluded(side->name, job.scope))) {
-      return TableChange();
-    }
+bool has_rows_left_out(const TablePair& table, const Scope& scope) {
+  return std::ranges::any_of(std::array{table.before, table.after}, [&](const Table* side) {
+    return side != nullptr && (side->excluded || sql::is_excluded(side->name, scope));
+  });
+}
+
+Result<std::vector<std::string>> details_of(const TablePair& table, std::size_t max_rows,
+                                            const Job& job) {
+  if (table.before == nullptr || table.after == nullptr) return {};
+  std::vector<std::string> details = column_changes(*table.before, *table.after);
+  if (!has_rows_left_out(table, job.scope)) {
+    TRY(describe_dropped_values(*table.before, *table.after, max_rows, details, job));
   }
+  return details;
+}
+
+Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows, const Job& job) {
+  if (has_rows_left_out(table, job.scope)) return TableChange();
   if (table.before == nullptr && table.after == nullptr) return TableChange();
   if (table.before == nullptr) return all_rows(*table.after, sql::Side::kAfter, max_rows, job);
   if (table.after == nullptr) return all_rows(*table.before, sql::Side::kBefore, max_rows, job);
@@ -82,10 +95,8 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& old_state, const Snaps
   std::vector<TablePair> tables = pair_up(old_state.tables, new_state.tables, &Table::name);
   join_renamed_tables(tables, changes);
   for (const TablePair& table : tables) {
-    if (table.before != nullptr && table.after != nullptr) {
-      for (std::string& detail : column_changes(*table.before, *table.after)) {
-        add_detail(changes, table.after->name, std::move(detail));
-      }
+    for (std::string& detail : TRY(details_of(table, limits.max_rows, job))) {
+      add_detail(changes, table.after->name, std::move(detail));
     }
     TableChange rows = TRY(rows_of(table, limits.max_rows, job));
     if (rows.total() > 0) changes.tables.push_back(std::move(rows));

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/charset.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/server/surplus.hpp"
+#include "sql/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::drivers::server {
@@ -175,6 +177,36 @@ std::vector<std::string> column_changes(const Table& before, const Table& after)
         fmt::format("column {} renamed to {}", before.columns[i].name, renamed.columns[i].name));
   }
   return details;
+}
+
+Result<void> describe_dropped_values(const Table& before, const Table& after, std::size_t max_rows,
+                                     std::vector<std::string>& details, const Job& job) {
+  const Table renamed = with_new_names(before, after);
+  std::map<std::size_t, sql::DroppedColumn> dropped;  // By their places.
+  for (std::size_t i = 0; i < before.columns.size(); ++i) {
+    if (place_of(after, renamed.columns[i].name) != kAbsent) continue;
+    dropped[i].name = before.columns[i].name;
+    for (const std::size_t part : before.key) {
+      if (part != i) dropped[i].key.push_back(before.columns[part].name);
+    }
+  }
+  if (dropped.empty()) return {};
+  const Layout layout(before, before);
+  const auto add = [&](std::string_view line) {
+    const std::vector<std::string_view> fields = split(line, '\t');
+    for (auto& [place, column] : dropped) {
+      if (place >= fields.size() || !decode_field(fields[place])) continue;
+      if (column.values++ >= max_rows) continue;
+      const Row row = layout.values(Side::kBefore, line);
+      Row& shown = column.first_rows.emplace_back();
+      for (const std::string& part : column.key) shown.push_back(row[place_of(before, part)]);
+      shown.push_back(row[place]);
+    }
+    return Result<void>();
+  };
+  for (const Piece& piece : before.pieces) TRY(read_piece(piece, add, job));
+  for (const auto& [place, column] : dropped) sql::describe_values(column, details);
+  return {};
 }
 
 }  // namespace agents::drivers::server

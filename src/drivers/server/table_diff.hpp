@@ -19,4 +19,11 @@ namespace agents::drivers::server {
 // What happened to the columns, in words.
 [[nodiscard]] std::vector<std::string> column_changes(const Table& before, const Table& after);
 
+// Adds to those words the values of the dropped columns: their number, and up to `max_rows` of
+// each.
+[[nodiscard]] Result<void> describe_dropped_values(const Table& before, const Table& after,
+                                                   std::size_t max_rows,
+                                                   std::vector<std::string>& details,
+                                                   const Job& job);
+
 }  // namespace agents::drivers::server

@@ -124,7 +124,7 @@ class Comparison {
       ranges = states_.pages->ranges(table.before->root, table.after->root);
     }
     if (ranges.empty()) return TableChange();
-    const Projection projection = TRY(project(*table.before, *table.after));
+    const Projection projection = TRY(project(*table.before, *table.after, max_rows));
     for (const std::string& detail : projection.details) {
       details_of("table", table.after->name).push_back(detail);
     }

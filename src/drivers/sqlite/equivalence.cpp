@@ -50,8 +50,7 @@ class ExactComparison {
           before.definition != after.definition) {
         return "its definition differs";
       }
-      if (old_triggers != new_triggers &&
-          std::ranges::is_permutation(old_triggers, new_triggers)) {
+      if (old_triggers != new_triggers && std::ranges::is_permutation(old_triggers, new_triggers)) {
         return "its triggers fire in another order";
       }
     }

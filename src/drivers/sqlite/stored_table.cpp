@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "drivers/sqlite/metadata.hpp"
 #include "drivers/sqlite/values.hpp"
+#include "sql/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::drivers::sqlite {
@@ -57,7 +58,7 @@ class Projector {
             TableInfo new_info)
       : before_(before), after_(after), old_(std::move(old_info)), new_(std::move(new_info)) {}
 
-  Result<Projection> run() {
+  Result<Projection> run(std::size_t max_values) {
     result_.before.rowid = rowid_name(before_, old_);
     result_.after.rowid = rowid_name(after_, new_);
     TableInfo renamed = old_;  // The old columns under their new names.
@@ -71,7 +72,7 @@ class Projector {
       result_.details.push_back(std::move(detail));
     }
     add_new_columns(renamed);
-    TRY(add_dropped_columns(renamed));
+    TRY(add_dropped_columns(renamed, max_values));
     choose_key(renamed);
     return std::move(result_);
   }
@@ -112,18 +113,30 @@ class Projector {
     }
   }
 
-  Result<void> add_dropped_columns(const TableInfo& renamed) {
+  Result<void> add_dropped_columns(const TableInfo& renamed, std::size_t max_values) {
     for (const ColumnInfo& column : renamed.columns) {
       if (column.generated || find_column(new_, column.name) != nullptr) continue;
       add(column.name, Presence::kDropped, kDialect.quote(column.name), "NULL");
-      const std::int64_t lost = TRY(before_.database->integer(fmt::format(
-          "SELECT count({}) FROM {}", kDialect.quote(column.name), before_.sql_name())));
-      const std::string detail = fmt::format("column {} dropped", column.name);
-      std::ranges::replace(
-          result_.details, detail,
-          detail + ", with " + count_of(static_cast<std::uint64_t>(lost), "value"));
+      sql::describe_values(TRY(read_dropped(column.name, max_values)), result_.details);
     }
     return {};
+  }
+
+  [[nodiscard]] Result<sql::DroppedColumn> read_dropped(const std::string& name,
+                                                        std::size_t max_values) const {
+    sql::DroppedColumn column{name, old_.primary_key};
+    std::erase(column.key, name);
+    const std::string value = kDialect.quote(name);
+    const std::string rows =
+        fmt::format("FROM {} NOT INDEXED WHERE {} IS NOT NULL", before_.sql_name(), value);
+    column.values =
+        static_cast<std::uint64_t>(TRY(before_.database->integer("SELECT count(*) " + rows)));
+    std::string cells;
+    for (const std::string& part : column.key) cells += kDialect.quote(part) + ", ";
+    TRY(before_.database->for_each(
+        fmt::format("SELECT {}{} {} LIMIT ?", cells, value, rows), {lite::integer(max_values)},
+        [&](const lite::Statement& row) { read_row(row, 0, column.first_rows.emplace_back()); }));
+    return column;
   }
 
   // The new table's key if both sides have its columns, else the old one's.
@@ -179,10 +192,11 @@ Result<std::vector<StoredTable>> stored_tables(const lite::Database& database) {
   return tables;
 }
 
-Result<Projection> project(const StoredTable& before, const StoredTable& after) {
+Result<Projection> project(const StoredTable& before, const StoredTable& after,
+                           std::size_t max_values) {
   TableInfo old_info = TRY(describe_columns(*before.database, before.name));
   TableInfo new_info = TRY(describe_columns(*after.database, after.name));
-  return Projector(before, std::move(old_info), after, std::move(new_info)).run();
+  return Projector(before, std::move(old_info), after, std::move(new_info)).run(max_values);
 }
 
 }  // namespace agents::drivers::sqlite

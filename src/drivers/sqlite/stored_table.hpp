@@ -46,7 +46,9 @@ struct Projection {
   std::vector<std::string> details;  // What happened to the columns, in words.
 };
 
-// For a table that only one side has, pass it twice. Generated columns are left out.
-[[nodiscard]] Result<Projection> project(const StoredTable& before, const StoredTable& after);
+// For a table that only one side has, pass it twice. Generated columns are left out. The details
+// show up to `max_values` of each dropped column.
+[[nodiscard]] Result<Projection> project(const StoredTable& before, const StoredTable& after,
+                                         std::size_t max_values = 0);
 
 }  // namespace agents::drivers::sqlite

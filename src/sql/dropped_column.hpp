@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "agents/value.hpp"
+
+namespace agents::sql {
+
+// A column that only the old version of a table has, and the values that went with it.
+struct DroppedColumn {
+  std::string name;
+  std::vector<std::string> key;  // The names of the old table's key columns, if it has any.
+  std::uint64_t values = 0;      // How many of them were not NULL.
+  std::vector<Row> first_rows;   // Of those: the cells of the key, and then the value.
+};
+
+// Adds the count to the column's line among `details`, and below it a line for each first row.
+void describe_values(const DroppedColumn& column, std::vector<std::string>& details);
+
+}  // namespace agents::sql
