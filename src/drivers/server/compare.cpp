@@ -53,7 +53,7 @@ void join_renamed_tables(std::vector<TablePair>& tables, DatabaseChanges& change
 
 bool has_rows_left_out(const TablePair& table, const Scope& scope) {
   return std::ranges::any_of(std::array{table.before, table.after}, [&](const Table* side) {
-    return side != nullptr && (side->excluded || sql::is_excluded(side->name, scope));
+    return side != nullptr && (side->excluded || sql::is_surely_excluded(side->name, scope));
   });
 }
 
