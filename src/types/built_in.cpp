@@ -60,6 +60,13 @@ FieldMap postgres_fields() {
   return fields;
 }
 
+// The driver has the defaults. Here they would hide those in ~/.my.cnf.
+FieldMap mysql_fields() {
+  FieldMap fields = server_fields({});
+  fields.at("host").default_value.reset();
+  return fields;
+}
+
 class Builder {
  public:
   // A type that only groups others.
@@ -90,7 +97,7 @@ void add_databases(Builder& builder) {
   add("sqlite", "A SQLite database file", {{"path", required(path("The database file"))}});
   add("duckdb", "A DuckDB database", {{"path", required(path("The database file, or :memory:"))}});
   add("postgres", "A PostgreSQL database", postgres_fields());
-  add("mysql", "A MySQL or MariaDB database", server_fields("3306"));
+  add("mysql", "A MySQL or MariaDB database", mysql_fields());
   const FieldMap server = server_fields({});
   const FieldDefinition schema = text("The schema to work in, if not the login's own");
   add("odbc", "A database reached through an ODBC driver",
