@@ -1,8 +1,11 @@
 #include "catalog/catalog.hpp"
 
+#include <sqlite3.h>
+
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "store/room.hpp"
 
 namespace agents::catalog {
 namespace {
@@ -59,9 +62,16 @@ constexpr const char* kSchema = R"sql(
   COMMIT;
 )sql";
 
-constexpr const char* kRepairHint =
-    "restore the state folder from a backup, or set AGENTS_HOME "
-    "to a new one";
+Result<lite::Database> connect(const fs::path& path) {
+  auto shared = lite::Database::open_state(path);
+  if (shared || !store::is_lack_of_room(shared.error())) return shared;
+  // Connections share a database through one more file. One that keeps it to itself needs none.
+  lite::Database alone = TRY(lite::Database::open(path, SQLITE_OPEN_READWRITE));
+  TRY(
+      alone.run_script("PRAGMA busy_timeout = 60000; PRAGMA locking_mode = EXCLUSIVE;"
+                       "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
+  return alone;
+}
 
 }  // namespace
 
@@ -73,15 +83,13 @@ Result<Catalog> Catalog::open(const fs::path& path) {
   const std::string headline = "cannot open the catalog " + quote(path.native());
   // An empty one in its place would make gc take every pack for garbage.
   if (!TRY(examine(path))) return fail(ErrorCode::kDamaged, headline, "it is gone", kRepairHint);
-  auto database = TRY(retitled(lite::Database::open_state(path), headline, kRepairHint));
+  auto database = TRY(retitled(connect(path), headline, kRepairHint));
   TRY(retitled(database.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, kRepairHint));
-  return Catalog(std::move(database));
-}
-
-Result<void> Catalog::check_integrity() const {
-  const std::string verdict = TRY(database_.text("PRAGMA integrity_check(1)"));
-  if (verdict == "ok") return {};
-  return fail(ErrorCode::kDamaged, "the catalog is damaged", verdict, kRepairHint);
+  Catalog catalog(std::move(database));
+  if (const auto kept = catalog.keep_seals(); !kept) {
+    catalog.unsealed_ = retitled(kept.error(), "cannot upgrade the catalog", kRepairHint);
+  }
+  return catalog;
 }
 
 }  // namespace agents::catalog

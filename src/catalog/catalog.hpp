@@ -12,6 +12,9 @@
 
 namespace agents::catalog {
 
+inline constexpr const char* kRepairHint =
+    "restore the state folder from a backup, or set AGENTS_HOME to a new one";
+
 // The state database. Each change is atomic and durable. Use from one thread at a time.
 class Catalog {
  public:
@@ -22,7 +25,14 @@ class Catalog {
   [[nodiscard]] Result<void> transaction(const std::function<Result<void>()>& work) const {
     return database_.transaction(work);
   }
+
+  // Whether rows are as they were written, and none is missing (seals.cpp). All fail with kDamaged.
+  // Everything; it must pass before anything is removed because the catalog does not mention it.
   [[nodiscard]] Result<void> check_integrity() const;
+  [[nodiscard]] Result<void> check_resources() const;
+  // What an operation on this one relies on.
+  [[nodiscard]] Result<void> check(const ResourceRecord& resource) const;
+  [[nodiscard]] Result<void> check(const Checkpoint& checkpoint) const;
 
   // The registry (registry.cpp).
   // The built-in types and the user's.
@@ -39,6 +49,8 @@ class Catalog {
   [[nodiscard]] Result<void> add_checkpoint(Checkpoint& checkpoint) const;
   // Also removes the steps that it would take back.
   [[nodiscard]] Result<void> remove_checkpoint(std::string_view id) const;
+  // One after the other, so that little room on the disk is enough.
+  [[nodiscard]] Result<void> remove_checkpoints(const std::vector<std::string>& ids) const;
   [[nodiscard]] Result<std::vector<Checkpoint>> checkpoints(std::string_view id_prefix = {}) const;
   [[nodiscard]] Result<std::optional<Checkpoint>> latest_checkpoint(std::string_view resource_id,
                                                                     bool manual_only) const;
@@ -61,12 +73,16 @@ class Catalog {
  private:
   explicit Catalog(lite::Database database) : database_(std::move(database)) {}
 
+  // Seals the rows of a new catalog, or one of format 1, and every row that is written later.
+  [[nodiscard]] Result<void> keep_seals() const;
+
   [[nodiscard]] Result<std::vector<Checkpoint>> select_checkpoints(
       std::string_view condition, lite::Parameters parameters) const;
   [[nodiscard]] Result<std::vector<Step>> select_steps(std::string_view condition,
                                                        lite::Parameters parameters) const;
 
   lite::Database database_;
+  std::optional<Error> unsealed_;  // Why a catalog of format 1 could not be upgraded.
 };
 
 }  // namespace agents::catalog

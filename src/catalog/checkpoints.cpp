@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "catalog/catalog.hpp"
+#include "store/room.hpp"
 
 namespace agents::catalog {
 namespace {
@@ -39,6 +40,11 @@ Result<void> Catalog::add_checkpoint(Checkpoint& checkpoint) const {
 
 Result<void> Catalog::remove_checkpoint(std::string_view id) const {
   return database_.run("DELETE FROM checkpoints WHERE id = ?", {id});
+}
+
+Result<void> Catalog::remove_checkpoints(const std::vector<std::string>& ids) const {
+  return store::change_in_batches(database_, ids.size(),
+                                  [&](std::size_t i) { return remove_checkpoint(ids[i]); });
 }
 
 Result<std::vector<Checkpoint>> Catalog::checkpoints(std::string_view id_prefix) const {
@@ -88,10 +94,11 @@ Result<std::vector<Checkpoint>> Catalog::select_checkpoints(std::string_view con
 Result<std::optional<Manifest>> Catalog::baseline(std::string_view resource_id) const {
   const std::string bytes =
       TRY(database_.text("SELECT manifest FROM baselines WHERE resource_id = ?", {resource_id}));
-  if (!bytes.empty()) return TRY(decode_manifest(bytes));
+  if (auto manifest = decode_manifest(bytes)) return std::move(*manifest);
   const std::optional<Checkpoint> latest = TRY(latest_checkpoint(resource_id, false));
-  if (!latest) return std::nullopt;
-  return latest->member(resource_id)->manifest;
+  const Member* member = latest ? latest->member(resource_id) : nullptr;
+  if (member == nullptr) return std::nullopt;
+  return member->manifest;
 }
 
 Result<void> Catalog::set_baseline(std::string_view resource_id, const Manifest& manifest) const {

@@ -10,6 +10,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/reserve.hpp"
 
 namespace agents::catalog {
 namespace {
@@ -35,22 +36,20 @@ Result<Home> Home::open(const fs::path& path) {
     TRY(retitled(home.initialize(),
                  "cannot create the state folder " + quote(home.root().native())));
   }
-  TRY(home.check_format());
+  // The catalog and the index upgrade themselves; this keeps older releases out. On a full disk
+  // it waits for a later command, so that the folder can still be read.
+  if (TRY(home.read_format()) < kFormat) std::ignore = home.write_format();
   for (const fs::path& folder :
        {home.secrets(), home.sandboxes(), home.scratch(), home.lock("any").parent_path()}) {
     TRY(make_folders(folder, 0700));
   }
+  Reserve::replenish(home.reserve());
   return home;
 }
 
 bool Home::owns(const fs::path& path) const {
-  const std::array parts = {format_file(),
-                            catalog(),
-                            store(),
-                            secrets(),
-                            sandboxes(),
-                            scratch(),
-                            lock("any").parent_path()};
+  const std::array parts = {format_file(), catalog(), store(),   secrets(),
+                            sandboxes(),   scratch(), reserve(), lock("any").parent_path()};
   return path == root_ ||
          std::ranges::any_of(parts, [&](const fs::path& part) { return is_within(path, part); });
 }
@@ -64,15 +63,19 @@ Result<void> Home::initialize() const {
       TRY(FileLock::acquire(lock_path, FileLock::Mode::kExclusive, "the state folder", {}));
   if (TRY(examine(format_file()))) return {};
   TRY(Catalog::create(catalog()));
+  return write_format();
+}
+
+Result<void> Home::write_format() const {
   return write_private_file(format_file(), fmt::format("{}{}\n", kFormatPrefix, kFormat));
 }
 
-Result<void> Home::check_format() const {
+Result<std::int64_t> Home::read_format() const {
   const std::string text = TRY(read_file(format_file()));
   const auto format = text.starts_with(kFormatPrefix)
                           ? parse_integer(trim(text.substr(kFormatPrefix.size())))
                           : std::nullopt;
-  if (format == kFormat) return {};
+  if (format && *format >= 1 && *format <= kFormat) return *format;
   const std::string headline = "cannot use the state folder " + quote(root_.native());
   if (!format || *format < kFormat) {
     return fail(ErrorCode::kDamaged, headline, "its FORMAT file is not one that agents wrote",

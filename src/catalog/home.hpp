@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "agents/result.hpp"
@@ -10,9 +11,10 @@ namespace agents::catalog {
 // The state folder and what lies where in it. docs/store.md describes the format.
 class Home {
  public:
-  static constexpr int kFormat = 1;
+  static constexpr int kFormat = 2;
 
-  // Creates the folder on first use, and refuses a newer format. An empty path is the default.
+  // Creates the folder on first use, upgrades an older format and refuses a newer one.
+  // An empty path is the default.
   [[nodiscard]] static Result<Home> open(const fs::path& path);
 
   // With links resolved.
@@ -22,6 +24,7 @@ class Home {
   [[nodiscard]] fs::path secrets() const { return root_ / "secrets"; }
   [[nodiscard]] fs::path sandboxes() const { return root_ / "sandboxes"; }
   [[nodiscard]] fs::path scratch() const { return root_ / "scratch"; }
+  [[nodiscard]] fs::path reserve() const { return root_ / "reserve"; }
   [[nodiscard]] fs::path lock(std::string_view name) const { return root_ / "locks" / name; }
 
   // Whether `path` is the folder itself or part of the state in it.
@@ -32,7 +35,8 @@ class Home {
 
   [[nodiscard]] fs::path format_file() const { return root_ / "FORMAT"; }
   [[nodiscard]] Result<void> initialize() const;
-  [[nodiscard]] Result<void> check_format() const;
+  [[nodiscard]] Result<std::int64_t> read_format() const;
+  [[nodiscard]] Result<void> write_format() const;
 
   fs::path root_;
 };

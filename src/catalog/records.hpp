@@ -15,6 +15,8 @@ struct ResourceRecord : Resource {
   // For each field whose literal value is secret: the file in the secrets folder that holds it.
   // `fields` has the masked form.
   std::map<std::string, std::string> secret_files;
+  // Where it was when it was registered, if the environment or a file has a say in that.
+  std::string location;
   // For a clone: what it was copied from, and where that was.
   std::string original_id;
   std::string original_location;

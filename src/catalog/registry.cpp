@@ -45,7 +45,10 @@ std::string encode_settings(const ResourceRecord& resource) {
     out.text(name).choice(value.source).text(value.text);
     out.text(secret == resource.secret_files.end() ? "" : secret->second);
   }
-  return out.text(resource.original_id).text(resource.original_location).take();
+  return out.text(resource.original_id)
+      .text(resource.original_location)
+      .text(resource.location)
+      .take();
 }
 
 Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
@@ -61,6 +64,7 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
   }
   resource.original_id = in.text();
   resource.original_location = in.text();
+  if (!in.at_end()) resource.location = in.text();  // Format 1 has none.
   return in.finish("resource");
 }
 
@@ -99,6 +103,7 @@ Result<std::vector<ResourceRecord>> Catalog::resources() const {
 }
 
 Result<void> Catalog::save_resource(const ResourceRecord& resource) const {
+  TRY(check(resource));  // Saving would put a new seal on what was read from a damaged row.
   return database_.run(
       "INSERT INTO resources VALUES (?, ?, ?, ?, ?, ?)"
       " ON CONFLICT (id) DO UPDATE SET name = excluded.name, settings = excluded.settings,"

@@ -8,6 +8,7 @@
 #include "drivers/mysql/engine.hpp"
 #include "drivers/postgres/engine.hpp"
 #include "drivers/sqlite/engine.hpp"
+#include "types/names.hpp"
 
 namespace agents::drivers {
 
@@ -18,7 +19,7 @@ std::span<const Engine* const> engines() {
 }
 
 const Engine* find_engine(std::string_view name) {
-  const auto found = std::ranges::find(engines(), name, &Engine::name);
+  const auto found = std::ranges::find(engines(), types::canonical_name(name), &Engine::name);
   return found == engines().end() ? nullptr : *found;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
+#include "store/room.hpp"
 
 namespace agents::store {
 namespace {
@@ -22,6 +23,11 @@ constexpr const char* kSchema = R"sql(
   ) WITHOUT ROWID;
   CREATE TABLE lost (id BLOB PRIMARY KEY) WITHOUT ROWID;
 )sql";
+
+// An index of state format 1 lacks it.
+constexpr const char* kChecksTable =
+    "CREATE TABLE IF NOT EXISTS checks"
+    " (pack INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, checksum INTEGER NOT NULL)";
 
 Placement placement_in(const lite::Statement& row) {
   return {.pack = row.integer(0), .extent = {row.size(1), row.size(2)}};
@@ -42,8 +48,8 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
   TRY(TRY(lite::Database::open_state(draft)).run_script(kSchema));
   {
     Index index = TRY(open(draft));
-    for (const auto& [pack, size] : TRY(packs.sizes())) {
-      TRY(index.add_pack(pack, size, TRY(packs.scan(pack))));
+    for (const auto& [pack, file] : TRY(packs.list())) {
+      TRY(index.add_chunks(pack, file.size, TRY(packs.scan(pack))));
       TRY(index.set_unverified(true));
     }
     TRY(index.database_.run("PRAGMA wal_checkpoint(TRUNCATE)"));
@@ -55,6 +61,7 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
 Result<Index> Index::open(const fs::path& path) {
   lite::Database database = TRY(lite::Database::open_state(path));
   TRY(database.run("PRAGMA cache_size = -16000"));
+  TRY(database.run(kChecksTable));
   auto find = TRY(database.prepare("SELECT pack, start, length FROM chunks WHERE id = ?"));
   return Index(std::move(database), std::move(find));
 }
@@ -63,6 +70,16 @@ Result<Index> Index::open_frozen(const fs::path& path) {
   Index index = TRY(open(path));
   TRY(index.database_.run_script("PRAGMA cache_size = -4000; BEGIN"));
   return index;
+}
+
+Result<void> Index::check_structure() const {
+  std::string verdict = TRY(database_.text("PRAGMA integrity_check(1)"));
+  if (verdict == "ok") return {};
+  return fail(ErrorCode::kDamaged, std::move(verdict));
+}
+
+void Index::shrink_log() {
+  store::shrink_log(database_);
 }
 
 Result<std::optional<Placement>> Index::find(const Digest& id) {
@@ -87,26 +104,58 @@ Result<std::map<PackId, std::uint64_t>> Index::pack_sizes() const {
   return sizes;
 }
 
-Result<void> Index::add_pack(PackId pack, std::uint64_t size, const Extents& extents) {
-  std::vector<std::pair<Digest, Extent>> sorted(extents.begin(), extents.end());
+Result<void> Index::add_pack(PackId pack, const PackWriter& written) {
+  return database_.transaction([&]() -> Result<void> {
+    TRY(add_chunks(pack, written.size(), written.extents()));
+    return set_check(pack, {.checksum = written.checksum()});
+  });
+}
+
+Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& extents) {
+  Placed sorted(extents.begin(), extents.end());
   // In key order, each page of the index is touched once.
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first.view(); });
   return database_.transaction([&]() -> Result<void> {
-    TRY(database_.run("INSERT INTO packs VALUES (?, ?)", {pack, integer(size)}));
+    TRY(database_.run("INSERT OR REPLACE INTO packs VALUES (?, ?)", {pack, integer(size)}));
     auto insert = TRY(database_.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)"));
     for (const auto& [id, extent] : sorted) {
       TRY(insert.run({Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
     }
-    return database_.run(
-        "DELETE FROM lost WHERE (SELECT pack FROM chunks WHERE chunks.id = lost.id) = ?", {pack});
+    if (TRY(database_.integer("SELECT EXISTS (SELECT 1 FROM lost)")) == 0) return {};
+    for (const auto& [id, extent] : sorted) TRY(mark_found(id));
+    return {};
   });
 }
 
-Result<void> Index::remove_packs(const std::vector<PackId>& packs) {
-  return database_.transaction([&]() -> Result<void> {
-    for (const PackId pack : packs) TRY(database_.run("DELETE FROM packs WHERE id = ?", {pack}));
-    return database_.run("DELETE FROM chunks WHERE pack NOT IN (SELECT id FROM packs)");
+Result<void> Index::remove_chunks(const std::vector<Digest>& ids) {
+  auto remove = TRY(database_.prepare("DELETE FROM chunks WHERE id = ?"));
+  return change_in_batches(database_, ids.size(),
+                           [&](std::size_t i) { return remove.run({Blob{ids[i].view()}}); });
+}
+
+Result<void> Index::remove_unused_packs() {
+  std::map<PackId, std::uint64_t> sizes = TRY(pack_sizes());
+  TRY(for_each([&](const Digest&, const Placement& placement) { sizes.erase(placement.pack); }));
+  std::vector<PackId> unused;
+  unused.reserve(sizes.size());
+  for (const auto& [pack, size] : sizes) unused.push_back(pack);
+  return change_in_batches(database_, unused.size(), [&](std::size_t i) -> Result<void> {
+    TRY(database_.run("DELETE FROM packs WHERE id = ?", {unused[i]}));
+    return database_.run("DELETE FROM checks WHERE pack = ?", {unused[i]});
   });
+}
+
+Result<std::map<PackId, PackCheck>> Index::checks() const {
+  std::map<PackId, PackCheck> checks;
+  TRY(database_.for_each("SELECT pack, stamp, checksum FROM checks", {}, [&](const auto& row) {
+    checks[row.integer(0)] = {row.integer(1), row.integer(2)};
+  }));
+  return checks;
+}
+
+Result<void> Index::set_check(PackId pack, const PackCheck& check) {
+  return database_.run("INSERT OR REPLACE INTO checks VALUES (?, ?, ?)",
+                       {pack, check.stamp, check.checksum});
 }
 
 Result<bool> Index::is_unverified() const {
@@ -130,6 +179,11 @@ Result<void> Index::mark_lost(const Digest& id) {
 
 Result<void> Index::mark_found(const Digest& id) {
   return database_.run("DELETE FROM lost WHERE id = ?", {Blob{id.view()}});
+}
+
+Result<void> Index::mark_all_found(PackId pack) {
+  return database_.run(
+      "DELETE FROM lost WHERE (SELECT pack FROM chunks WHERE chunks.id = lost.id) = ?", {pack});
 }
 
 Result<void> Index::mark_cut(PackId pack, std::uint64_t size) {

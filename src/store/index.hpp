@@ -15,6 +15,14 @@ using DigestSet = std::unordered_set<Digest, DigestHash>;
 struct Placement {
   PackId pack = 0;
   Extent extent;
+
+  bool operator==(const Placement&) const = default;
+};
+
+// What a pack was like when it was written, or last read in full.
+struct PackCheck {
+  std::int64_t stamp = 0;  // Its change time in nanoseconds, or 0 if that vouches for nothing.
+  std::int64_t checksum = 0;
 };
 
 // Which pack holds each chunk. It can be rebuilt from the packs. Use from one thread at a time.
@@ -27,15 +35,28 @@ class Index {
   // makes no system call.
   [[nodiscard]] static Result<Index> open_frozen(const fs::path& path);
 
+  // Fails unless SQLite finds the file sound. Its rows may be wrong all the same.
+  [[nodiscard]] Result<void> check_structure() const;
+  [[nodiscard]] Result<void> transaction(const std::function<Result<void>()>& work) {
+    return database_.transaction(work);
+  }
+  // Gives back the room that past transactions took, if it can.
+  void shrink_log();
+
   [[nodiscard]] Result<std::optional<Placement>> find(const Digest& id);
   [[nodiscard]] Result<void> for_each(
       const std::function<void(const Digest&, const Placement&)>& visit) const;
   [[nodiscard]] Result<std::map<PackId, std::uint64_t>> pack_sizes() const;
 
   // Publishes a synced pack. Its copies replace earlier ones, and are no longer lost.
-  [[nodiscard]] Result<void> add_pack(PackId pack, std::uint64_t size, const Extents& extents);
-  // Forgets the packs and whatever they still hold.
-  [[nodiscard]] Result<void> remove_packs(const std::vector<PackId>& packs);
+  [[nodiscard]] Result<void> add_pack(PackId pack, const PackWriter& written);
+  // The same for chunks that were found in a pack.
+  [[nodiscard]] Result<void> add_chunks(PackId pack, std::uint64_t size, const Extents& extents);
+  [[nodiscard]] Result<void> remove_chunks(const std::vector<Digest>& ids);
+  [[nodiscard]] Result<void> remove_unused_packs();
+
+  [[nodiscard]] Result<std::map<PackId, PackCheck>> checks() const;
+  [[nodiscard]] Result<void> set_check(PackId pack, const PackCheck& check);
 
   // A rebuilt index cannot tell what the packs have lost, until every checkpoint has been read.
   [[nodiscard]] Result<bool> is_unverified() const;
@@ -45,6 +66,7 @@ class Index {
   [[nodiscard]] Result<DigestSet> lost() const;
   [[nodiscard]] Result<void> mark_lost(const Digest& id);
   [[nodiscard]] Result<void> mark_found(const Digest& id);
+  [[nodiscard]] Result<void> mark_all_found(PackId pack);
   // Marks what lay beyond the first `size` bytes of a pack that has been cut or deleted.
   [[nodiscard]] Result<void> mark_cut(PackId pack, std::uint64_t size);
 

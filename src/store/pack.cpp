@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/errors.hpp"
@@ -13,6 +14,7 @@ namespace agents::store {
 namespace {
 
 constexpr std::size_t kWriteSize = std::size_t{1} << 20U;
+constexpr std::size_t kScanSize = std::size_t{128} << 10U;
 constexpr std::size_t kMaxOpenPacks = 64;
 constexpr std::size_t kIdDigits = 15;  // So that an id fits a signed 64-bit integer.
 
@@ -27,12 +29,42 @@ PackId parse_id(std::string_view hex) {
 }
 
 Result<std::string> read_extent(const File& file, const Extent& extent) {
+  if (extent.offset > INT64_MAX / 2) return std::string();  // Only a damaged index says so.
   std::string record(std::min(extent.length, kMaxChunkSize + RecordHeader::kSize), '\0');
   record.resize(TRY(file.read_at(extent.offset, record)));
   return record;
 }
 
+// The first intact record that starts at `offset` or later.
+Result<std::optional<std::pair<Digest, Extent>>> next_record(const File& file, std::uint64_t offset,
+                                                             std::uint64_t end) {
+  // Unless the pack is damaged, the first try is right.
+  for (std::size_t places = 1; offset < end; offset += std::exchange(places, kScanSize)) {
+    const std::string window = TRY(read_extent(file, {offset, places + RecordHeader::kSize}));
+    for (std::size_t at = 0; at < std::min(places, window.size()); ++at) {
+      const auto header = RecordHeader::parse(std::string_view(window).substr(at));
+      if (!header || offset + at + header->record_size() > end) continue;
+      const Extent extent{offset + at, header->record_size()};
+      const std::string start =
+          TRY(read_extent(file, {extent.offset + RecordHeader::kSize, sizeof(std::uint32_t)}));
+      if (header->may_precede(start) && decode_record(header->id, TRY(read_extent(file, extent)))) {
+        return std::pair(header->id, extent);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void sort_by_offset(Placed& chunks) {
+  std::ranges::sort(chunks, {}, [](const auto& chunk) { return chunk.second.offset; });
+}
+
+// These bound the memory of a draft, and what gc rewrites to drop one chunk.
+bool is_full_pack(std::uint64_t size, std::size_t chunks) {
+  return size >= std::uint64_t{128} << 20U || chunks >= 65536;
+}
 
 Result<void> PackWriter::append(const Digest& id, std::string_view record) {
   if (!extents_.try_emplace(id, Extent{size(), record.size()}).second) return {};
@@ -62,6 +94,7 @@ Result<void> PackWriter::flush() {
   // Only a hint: the disk starts now, which leaves less for sync() to wait for.
   ::sync_file_range(file_.descriptor(), static_cast<off_t>(written_),
                     static_cast<off_t>(buffer_.size()), SYNC_FILE_RANGE_WRITE);
+  checksum_.add(buffer_);
   written_ += buffer_.size();
   buffer_.clear();
   return {};
@@ -79,20 +112,37 @@ Result<File> PackFolder::create(PackId pack) const {
   return folder_.open_child(name_of(pack), O_RDWR | O_CREAT | O_EXCL);
 }
 
-Result<void> PackFolder::remove(PackId pack) const {
+Result<void> PackFolder::remove(PackId pack) {
+  const std::scoped_lock lock(mutex_);
+  open_packs_.erase(pack);  // An open file keeps its room.
   return remove_recursively(folder_, name_of(pack));
 }
 
-Result<std::map<PackId, std::uint64_t>> PackFolder::sizes() const {
-  std::map<PackId, std::uint64_t> sizes;
+Result<void> PackFolder::cut(PackId pack, std::uint64_t size) const {
+  const File file = TRY(folder_.open_child(name_of(pack), O_WRONLY));
+  if (::ftruncate(file.descriptor(), static_cast<off_t>(size)) == 0) return {};
+  return cannot("shorten", file.name());
+}
+
+Result<std::map<PackId, PackFile>> PackFolder::list() const {
+  std::map<PackId, PackFile> files;
   for (const std::string& name : TRY(folder_.list())) {
     const PackId pack = parse_id(name);
     if (name != name_of(pack)) continue;
     if (const auto status = TRY(examine(folder_, name))) {
-      sizes[pack] = static_cast<std::uint64_t>(status->st_size);
+      files[pack] = {static_cast<std::uint64_t>(status->st_size),
+                     (status->st_ctim.tv_sec * 1'000'000'000) + status->st_ctim.tv_nsec};
     }
   }
-  return sizes;
+  return files;
+}
+
+Result<std::int64_t> PackFolder::checksum(PackId pack) const {
+  const File file = TRY(folder_.open_child(name_of(pack), O_RDONLY));
+  Checksum sum;
+  std::string buffer(kScanSize, '\0');
+  while (const std::size_t size = TRY(file.read(buffer))) sum.add({buffer.data(), size});
+  return sum.value();
 }
 
 Result<std::string> PackFolder::read(PackId pack, const Extent& extent) {
@@ -100,13 +150,13 @@ Result<std::string> PackFolder::read(PackId pack, const Extent& extent) {
 }
 
 Result<Extents> PackFolder::scan(PackId pack) {
+  const std::shared_ptr<const File> file = TRY(open(pack));
+  const auto end = static_cast<std::uint64_t>(TRY(file->status()).st_size);
   Extents extents;
-  Extent extent{.offset = kPackMagic.size()};
-  while (const auto header =
-             RecordHeader::parse(TRY(read(pack, {extent.offset, RecordHeader::kSize})))) {
-    extent.length = header->record_size();
-    if (decode_record(header->id, TRY(read(pack, extent)))) extents[header->id] = extent;
-    extent.offset += extent.length;
+  std::uint64_t offset = kPackMagic.size();
+  while (const auto record = TRY(next_record(*file, offset, end))) {
+    extents.insert(*record);
+    offset = record->second.offset + record->second.length;
   }
   return extents;
 }

@@ -9,11 +9,13 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "store/checksum.hpp"
 
-// A pack is a file of records. One process writes it once; nobody changes it afterwards.
+// A pack is a file of records. One process writes it once; afterwards gc alone may cut it short.
 namespace agents::store {
 
 using PackId = std::int64_t;
@@ -24,9 +26,23 @@ inline constexpr std::string_view kPackMagic = "agentsP1";
 struct Extent {
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
+
+  bool operator==(const Extent&) const = default;
 };
 
 using Extents = std::unordered_map<Digest, Extent, DigestHash>;
+using Placed = std::vector<std::pair<Digest, Extent>>;
+
+void sort_by_offset(Placed& chunks);
+
+// Whether a pack of that size, with that many chunks, takes no more.
+[[nodiscard]] bool is_full_pack(std::uint64_t size, std::size_t chunks);
+
+// What the file system says of a pack.
+struct PackFile {
+  std::uint64_t size = 0;
+  std::int64_t changed_ns = 0;
+};
 
 // Appends records to a file and remembers where they are. Use from one thread at a time.
 class PackWriter {
@@ -40,6 +56,8 @@ class PackWriter {
 
   [[nodiscard]] const Extents& extents() const { return extents_; }
   [[nodiscard]] std::uint64_t size() const { return written_ + buffer_.size(); }
+  // Of the whole file, after sync().
+  [[nodiscard]] std::int64_t checksum() const { return checksum_.value(); }
 
  private:
   Result<void> flush();
@@ -48,6 +66,7 @@ class PackWriter {
   std::string buffer_{kPackMagic};
   std::uint64_t written_ = 0;
   Extents extents_;
+  Checksum checksum_;
 };
 
 // The folder of packs. Safe to use from several threads at once.
@@ -59,14 +78,15 @@ class PackFolder {
   [[nodiscard]] std::string path_of(PackId pack) const;
 
   [[nodiscard]] Result<File> create(PackId pack) const;
-  [[nodiscard]] Result<void> remove(PackId pack) const;
+  [[nodiscard]] Result<void> remove(PackId pack);
+  [[nodiscard]] Result<void> cut(PackId pack, std::uint64_t size) const;
   [[nodiscard]] Result<void> sync() const { return folder_.sync(); }
 
-  // The size of every pack on disk.
-  [[nodiscard]] Result<std::map<PackId, std::uint64_t>> sizes() const;
+  [[nodiscard]] Result<std::map<PackId, PackFile>> list() const;
+  [[nodiscard]] Result<std::int64_t> checksum(PackId pack) const;
   // Shorter than the extent if the pack has been cut.
   [[nodiscard]] Result<std::string> read(PackId pack, const Extent& extent);
-  // The pack's intact records, found without the index.
+  // The pack's intact records, found without the index, also those that follow a damaged one.
   [[nodiscard]] Result<Extents> scan(PackId pack);
 
  private:

@@ -26,10 +26,19 @@ class Reachability {
   [[nodiscard]] Result<std::optional<Error>> visit(const Digest& root);
 
   [[nodiscard]] const DigestSet& reached() const { return reached_; }
+  [[nodiscard]] bool found_damage() const { return !damage_.empty(); }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  Result<std::optional<Error>> visit_links(const Node& node);
+  // A node whose children are being visited.
+  struct Visit {
+    Digest id;
+    std::vector<Digest> children;
+    std::size_t entered = 0;
+  };
+
+  Result<void> enter(const Digest& id, std::vector<Visit>& path);
+  void inherit_damage(const Digest& id, const std::vector<Digest>& links);
   Result<void> read_chunks(const std::vector<Digest>& ids);
 
   Store& store_;

@@ -61,6 +61,11 @@ std::optional<RecordHeader> RecordHeader::parse(std::string_view record) {
   return header;
 }
 
+bool RecordHeader::may_precede(std::string_view body) const {
+  if (stored_size == size) return true;
+  return body.size() >= sizeof(std::uint32_t) && load_u32(body, 0) == ZSTD_MAGICNUMBER;
+}
+
 Result<std::string> encode_record(const Digest& id, std::string_view data) {
   if (data.size() > kMaxChunkSize) {
     return fail(ErrorCode::kInvalidArgument, "a chunk cannot be larger than 64 MiB");

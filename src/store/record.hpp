@@ -23,6 +23,8 @@ struct RecordHeader {
   // Nothing if the bytes cannot be the start of a record.
   [[nodiscard]] static std::optional<RecordHeader> parse(std::string_view record);
   [[nodiscard]] std::uint64_t record_size() const { return kSize + stored_size; }
+  // A cheap test of whether this is a header at all, by the first four bytes after it.
+  [[nodiscard]] bool may_precede(std::string_view body) const;
 };
 
 [[nodiscard]] Result<std::string> encode_record(const Digest& id, std::string_view data);

@@ -7,20 +7,22 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "store/inspection.hpp"
 #include "store/record.hpp"
 
 namespace agents::store {
 namespace {
 
-// These bound the memory of a draft, and what gc rewrites to drop one chunk.
-constexpr std::uint64_t kMaxPackBytes = std::uint64_t{128} << 20U;
-constexpr std::size_t kMaxPackChunks = 65536;
+bool is_broken_index(const Error& error) {
+  return error.code == ErrorCode::kDamaged || error.code == ErrorCode::kEngine ||
+         error.code == ErrorCode::kReadOnly;
+}
 
 Error index_failure(Error error, const fs::path& path) {
-  const bool broken = error.code == ErrorCode::kDamaged || error.code == ErrorCode::kEngine;
-  return retitled(
-      std::move(error), "cannot use the chunk index",
-      broken ? "delete " + shell_word(path.native()) + "; it is rebuilt from the packs" : "");
+  if (!is_broken_index(error)) return error;
+  error.code = ErrorCode::kDamaged;
+  return retitled(std::move(error), "cannot use the chunk index",
+                  "delete " + shell_word(path.native()) + "; it is rebuilt from the packs");
 }
 
 Result<Index> open_index(const fs::path& path, PackFolder& packs, const Context& context) {
@@ -30,6 +32,24 @@ Result<Index> open_index(const fs::path& path, PackFolder& packs, const Context&
     if (!TRY(examine(path))) TRY(Index::build(path, packs));
   }
   return Index::open(path);
+}
+
+// Nobody else may have it open.
+Result<void> remove_if_broken(const fs::path& path) {
+  if (!TRY(examine(path))) return {};
+  const auto sound = Index::open(path).and_then(&Index::check_structure);
+  if (sound || !is_broken_index(sound.error())) return sound;
+  return remove_recursively(TRY(open_folder(path.parent_path())), path.filename());
+}
+
+Result<void> mark_cut_packs(Index& index, const PackFolder& packs) {
+  // The index is read first: a pack is on disk before it is indexed.
+  const auto expected = TRY(index.pack_sizes());
+  auto actual = TRY(packs.list());
+  for (const auto& [pack, size] : expected) {
+    if (actual[pack].size < size) TRY(index.mark_cut(pack, actual[pack].size));
+  }
+  return {};
 }
 
 }  // namespace
@@ -42,10 +62,11 @@ Result<std::unique_ptr<Store>> Store::open(const fs::path& folder, FileLock::Mod
   auto packs = std::make_unique<PackFolder>(TRY(open_folder(folder / "packs")));
   const fs::path index_path = folder / "index.db";
   const auto explain = [&](Error error) { return index_failure(std::move(error), index_path); };
+  if (lease == FileLock::Mode::kExclusive) TRY(remove_if_broken(index_path).map_error(explain));
   Index index = TRY(open_index(index_path, *packs, context).map_error(explain));
   std::unique_ptr<Store> store(
       new Store(std::move(lock), index_path, std::move(packs), std::move(index)));
-  TRY(store->find_lost_chunks().map_error(explain));
+  TRY(store->with_index([&] { return mark_cut_packs(store->index_, *store->packs_); }));
   return store;
 }
 
@@ -59,17 +80,57 @@ Store::~Store() {
   if (draft_) std::ignore = packs_->remove(draft_id_);  // Else gc collects it.
 }
 
-Result<void> Store::find_lost_chunks() {
-  // The index is read first: a pack is on disk before it is indexed.
-  const auto expected = TRY(index_.pack_sizes());
-  auto actual = TRY(packs_->sizes());
-  for (const auto& [pack, size] : expected) {
-    if (actual[pack] < size) TRY(index_.mark_cut(pack, actual[pack]));
-  }
-  lost_ = TRY(index_.lost());
-  unverified_ = TRY(index_.is_unverified());
-  any_lost_ = unverified_ || !lost_.empty();
-  return {};
+Result<void> Store::with_index(const std::function<Result<void>()>& work) {
+  const std::scoped_lock lock(mutex_);
+  TRY(seal());
+  const auto reload = [&]() -> Result<void> {
+    lost_ = TRY(index_.lost());
+    unverified_ = TRY(index_.is_unverified());
+    any_lost_ = unverified_ || !lost_.empty();
+    return {};
+  };
+  return work().and_then(reload).map_error(
+      [&](Error error) { return index_failure(std::move(error), index_path_); });
+}
+
+Result<void> Store::inspect(std::uint64_t more_bytes, const Context& context) {
+  return with_index([&]() -> Result<void> {
+    return inspect_packs(index_, *packs_, TRY(sample_packs(index_, more_bytes)), context);
+  });
+}
+
+Result<void> Store::inspect(const DigestSet& chunks, const Context& context) {
+  return with_index([&]() -> Result<void> {
+    Index reader = TRY(Index::open_frozen(index_path_));
+    std::vector<Digest> in_key_order(chunks.begin(), chunks.end());
+    std::ranges::sort(in_key_order, {}, &Digest::view);
+    std::set<PackId> holders;
+    for (const Digest& id : in_key_order) {
+      const std::optional<Placement> placement = TRY(reader.find(id));
+      if (placement) holders.insert(placement->pack);
+      if (!placement) TRY(index_.mark_lost(id));
+    }
+    return inspect_packs(index_, *packs_, holders, context);
+  });
+}
+
+Result<void> Store::check_index() const {
+  const std::scoped_lock lock(mutex_);
+  return index_.check_structure().map_error(
+      [&](Error error) { return index_failure(std::move(error), index_path_); });
+}
+
+Result<void> Store::mend_index(const Context& context) {
+  return with_index([&] { return store::mend_index(index_, *packs_, context); });
+}
+
+Result<Space> Store::sweep(const DigestSet& live, bool dry_run, const Context& context) {
+  Space space;
+  TRY(with_index([&]() -> Result<void> {
+    space = TRY(store::sweep(index_, *packs_, live, dry_run, context));
+    return {};
+  }));
+  return space;
 }
 
 Result<Digest> Store::put(std::string_view data) {
@@ -138,8 +199,7 @@ Result<void> Store::append(const Digest& id, std::string_view record) {
   TRY(draft_->append(id, record));
   lost_.erase(id);
   bytes_added_ += record.size();
-  const bool full = draft_->size() >= kMaxPackBytes || draft_->extents().size() >= kMaxPackChunks;
-  return full ? seal() : Result<void>();
+  return is_full_pack(draft_->size(), draft_->extents().size()) ? seal() : Result<void>();
 }
 
 Result<void> Store::seal() {
@@ -149,7 +209,7 @@ Result<void> Store::seal() {
   TRY(packs_->sync());
   // A commit that reports a failure may still have happened, so the pack stays either way.
   const PackWriter sealed = *std::exchange(draft_, std::nullopt);
-  return index_.add_pack(draft_id_, sealed.size(), sealed.extents()).map_error([&](Error error) {
+  return index_.add_pack(draft_id_, sealed).map_error([&](Error error) {
     return index_failure(std::move(error), index_path_);
   });
 }

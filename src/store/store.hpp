@@ -10,6 +10,7 @@
 #include "base/file_lock.hpp"
 #include "store/index.hpp"
 #include "store/pack.hpp"
+#include "store/sweep.hpp"
 
 namespace agents::store {
 
@@ -17,11 +18,7 @@ namespace agents::store {
 // while one does, no chunk is removed. What was put is durable after commit().
 class Store final : public ChunkStore {
  public:
-  struct Space {
-    std::uint64_t freed = 0;
-    std::uint64_t kept = 0;
-  };
-
+  // With the exclusive lease, it rebuilds an index whose file is damaged.
   [[nodiscard]] static Result<std::unique_ptr<Store>> open(const fs::path& folder,
                                                            FileLock::Mode lease,
                                                            const Context& context);
@@ -38,6 +35,12 @@ class Store final : public ChunkStore {
   // another lease has just added.
   [[nodiscard]] Result<bool> contains(const Digest& id);
 
+  // Reads the packs that were touched since they were last read, and about `more_bytes` of the
+  // others. Afterwards is_lost() knows their damaged chunks.
+  [[nodiscard]] Result<void> inspect(std::uint64_t more_bytes, const Context& context);
+  // The same for the packs that hold these committed chunks.
+  [[nodiscard]] Result<void> inspect(const DigestSet& chunks, const Context& context);
+
   // Says that every chunk in use has been read, so that the record of lost ones is complete.
   [[nodiscard]] Result<void> mark_verified();
 
@@ -48,16 +51,18 @@ class Store final : public ChunkStore {
   [[nodiscard]] Result<void> commit();
   [[nodiscard]] std::uint64_t bytes_added() const { return bytes_added_; }
 
-  // Removes every chunk that is not in `live`. Needs the exclusive lease.
+  [[nodiscard]] Result<void> check_index() const;
+  // These two need the exclusive lease; see store/sweep.hpp.
+  [[nodiscard]] Result<void> mend_index(const Context& context);
   [[nodiscard]] Result<Space> sweep(const DigestSet& live, bool dry_run, const Context& context);
 
  private:
   Store(FileLock lease, fs::path index_path, std::unique_ptr<PackFolder> packs, Index index);
 
-  Result<void> find_lost_chunks();
+  // Runs work on the index that may change which chunks are lost.
+  Result<void> with_index(const std::function<Result<void>()>& work);
   Result<void> append(const Digest& id, std::string_view record);
   Result<void> seal();
-  Result<void> evacuate(PackId pack, const Extents& survivors);
   Result<std::optional<Placement>> locate(const Digest& id);
   Failure report_lost(const Digest& id, const std::string& problem);
 

@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
+#include "types/names.hpp"
 
 namespace agents {
 namespace {
@@ -18,24 +19,29 @@ Failure unknown_type(std::string_view word, const TypeRegistryMap& registry) {
               did_you_mean(word, names, "see: agents type list"));
 }
 
+TypeRegistryMap::const_iterator look_up(std::string_view word, const TypeRegistryMap& registry) {
+  const auto exact = registry.find(word);
+  return exact != registry.end() ? exact : registry.find(types::canonical_name(word));
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> resolve_inheritance_chain(std::string_view type,
                                                            const TypeRegistryMap& registry) {
-  auto current = registry.find(type);
+  auto current = look_up(type, registry);
   if (current == registry.end()) return unknown_type(type, registry);
   std::vector<std::string> chain = {current->first};
   while (!current->second.inherits.empty()) {
     const std::string& parent = current->second.inherits;
-    const bool closes_a_cycle = std::ranges::find(chain, parent) != chain.end();
-    current = registry.find(parent);
+    current = look_up(parent, registry);
     if (current == registry.end()) {
       return fail(ErrorCode::ResourceTypeParentNotFoundError,
                   fmt::format("type '{}' inherits from '{}', which is not registered", chain.back(),
                               parent),
                   {}, unknown_type(parent, registry).value().hint);
     }
-    chain.push_back(parent);
+    const bool closes_a_cycle = std::ranges::find(chain, current->first) != chain.end();
+    chain.push_back(current->first);
     if (closes_a_cycle) break;
   }
   TRY(validate_chain(chain));
@@ -70,22 +76,22 @@ Result<FieldMap> resolve_fields(std::string_view type, const TypeRegistryMap& re
 bool is_subtype_of(std::string_view child, std::string_view parent,
                    const TypeRegistryMap& registry) {
   const auto chain = resolve_inheritance_chain(child, registry);
-  return chain && std::ranges::find(*chain, parent) != chain->end();
+  const auto ancestor = look_up(parent, registry);
+  return chain && ancestor != registry.end() && std::ranges::count(*chain, ancestor->first) > 0;
 }
 
 std::vector<std::string> find_subtypes(std::string_view parent, const TypeRegistryMap& registry) {
   std::vector<std::string> subtypes;
+  const auto ancestor = look_up(parent, registry);
+  if (ancestor == registry.end()) return subtypes;
   for (const auto& [name, type] : registry) {
-    if (name != parent && is_subtype_of(name, parent, registry)) subtypes.push_back(name);
+    if (name != ancestor->first && is_subtype_of(name, parent, registry)) subtypes.push_back(name);
   }
   return subtypes;
 }
 
 Result<ResourceTypeDefinition> find_type(std::string_view word, const TypeRegistryMap& registry) {
-  std::string name = to_lower(word);
-  if (name == "postgresql") name = "postgres";
-  if (name == "mariadb") name = "mysql";
-  const auto found = registry.find(name);
+  const auto found = look_up(word, registry);
   if (found == registry.end()) return unknown_type(word, registry);
   return found->second;
 }

@@ -4,9 +4,13 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "store/reachability.hpp"
 
 namespace agents::workspace {
 namespace {
+
+// Hooks take a checkpoint before every command, so this must stay a matter of milliseconds.
+constexpr std::uint64_t kSampleBytes = std::uint64_t{64} << 20U;
 
 template <class T>
 void sort_uniquely(std::vector<T>& items) {
@@ -91,13 +95,20 @@ Result<Manifest> capture_state(Session& session, const Bound& resource, const Jo
 Result<catalog::Checkpoint> capture_set(Session& session, std::span<const Bound> set,
                                         const CheckpointOptions& options, const Context& context) {
   store::Store& store = *TRY(session.store(context));
+  TRY(store.inspect(options.automatic ? kSampleBytes : 0, context));
   if (options.rehash) store.distrust_stored_copies();
   catalog::Checkpoint checkpoint{.automatic = options.automatic, .message = options.message};
   for (const Bound& resource : set) {
     const std::string headline = "cannot checkpoint " + quote(resource.record.name);
     const Scope scope = scope_within(session, resource, set);
-    Manifest manifest = TRY(retitled(
-        capture_state(session, resource, {store, scope, context}, options.rehash), headline));
+    const Job job{store, scope, context};
+    auto captured = capture_state(session, resource, job, options.rehash);
+    // The earlier state only saves work, so damage in it is a reason to do without.
+    if (!options.rehash && (captured ? TRY(leans_on_damage(store, *captured, context))
+                                     : captured.error().code == ErrorCode::kDamaged)) {
+      captured = capture_state(session, resource, job, true);
+    }
+    Manifest manifest = TRY(retitled(std::move(captured), headline));
     // As the base of later diffs, such a checkpoint would hide the loss.
     if (!options.automatic && manifest.condition != Condition::kPresent) {
       const bool absent = manifest.condition == Condition::kAbsent;
@@ -112,6 +123,21 @@ Result<catalog::Checkpoint> capture_set(Session& session, std::span<const Bound>
   TRY(store.commit());
   checkpoint.stored_bytes = store.bytes_added();
   return checkpoint;
+}
+
+Result<bool> leans_on_damage(store::Store& store, const Manifest& state, const Context& context) {
+  if (!store.any_lost()) return false;
+  store::Reachability links(store, store::Reachability::Depth::kLinks, context);
+  if (TRY(links.visit(state.root))) return true;
+  return std::ranges::any_of(links.reached(), [&](const Digest& id) { return store.is_lost(id); });
+}
+
+Result<bool> read_back(store::Store& store, std::span<const catalog::Member> members,
+                       const Context& context) {
+  store::Reachability links(store, store::Reachability::Depth::kLinks, context);
+  for (const catalog::Member& member : members) TRY(links.visit(member.manifest.root));
+  TRY(store.inspect(links.reached(), context));
+  return std::ranges::none_of(links.reached(), [&](const Digest& id) { return store.is_lost(id); });
 }
 
 std::vector<std::string> warnings_of(const catalog::Checkpoint& checkpoint) {

@@ -52,11 +52,19 @@ Result<std::optional<Checkpoint>> find_equal(const Session& session, const Check
   return std::nullopt;
 }
 
+// The record of an equal state may itself be what is damaged.
+Result<bool> is_restorable(Session& session, const Checkpoint& checkpoint, const Context& context) {
+  store::Store& store = *TRY(session.store(context));
+  for (const Member& member : checkpoint.members) {
+    if (TRY(workspace::leans_on_damage(store, member.manifest, context))) return false;
+  }
+  return session.catalog().check(checkpoint).has_value();
+}
+
 // Records the checkpoint, or takes an existing one's id. Says whether it did the latter.
 Result<bool> record(Session& session, Checkpoint& checkpoint, const Context& context) {
-  // The record of an equal state may itself be what is damaged.
-  const bool may_reuse = checkpoint.automatic && !TRY(session.store(context))->any_lost();
-  const auto equal = may_reuse ? TRY(find_equal(session, checkpoint)) : std::nullopt;
+  auto equal = checkpoint.automatic ? TRY(find_equal(session, checkpoint)) : std::nullopt;
+  if (equal && !TRY(is_restorable(session, *equal, context))) equal.reset();
   if (!equal) return session.catalog().add_checkpoint(checkpoint).map([] { return false; });
   checkpoint.id = equal->id;
   for (const Member& member : checkpoint.members) {

@@ -39,7 +39,8 @@ Result<void> hide_with_history(const Session& session, const ResourceRecord& san
   const catalog::Catalog& catalog = session.catalog();
   return catalog.transaction([&]() -> Result<void> {
     for (const catalog::Checkpoint& checkpoint : TRY(catalog.checkpoints())) {
-      if (checkpoint.members.size() == 1 && checkpoint.member(sandbox.id) != nullptr) {
+      if (checkpoint.members.size() == 1 && checkpoint.member(sandbox.id) != nullptr &&
+          catalog.check(checkpoint)) {
         TRY(catalog.remove_checkpoint(checkpoint.id));
       }
     }
@@ -52,7 +53,10 @@ Result<Clone> fill(Session& session, const Bound& original, const ResourceRecord
   Clone clone{.resource = TRY(session.bind(record))};
   job.context.begin("Copying " + original.record.name, state.size);
   TRY(original.as<Cloneable>()->seed_clone(*clone.resource.handler, state, job));
-  clone.state = TRY(restore_directly(clone.resource, state, nullptr, job));
+  Scope exact = job.scope;
+  exact.exact_git = true;
+  clone.state =
+      TRY(restore_directly(clone.resource, state, nullptr, {job.store, exact, job.context}));
   return clone;
 }
 
@@ -63,6 +67,7 @@ Result<ResourceRecord> record_new_clone(Session& session, const Bound& original,
   record.read_only = false;
   record.sandbox_of = original.record.name;
   record.sandbox_base.clear();
+  record.location.clear();
   record.original_id = original.record.id;
   record.original_location = original.location.text;
   const fs::path folder = session.home().sandboxes() / record.id;

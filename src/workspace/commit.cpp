@@ -76,6 +76,7 @@ class Commit {
       if (original_.location.remote) warn(quote(name()) + " is on another machine");
       return std::move(result_);
     }
+    TRY(read_back(store, {&base_, 1}, context_));  // The original may still have what is lost.
     const Job job{store, scope_, context_};
     const States states = TRY(examine(job));
     if (!states.goal) return conflict();
@@ -117,10 +118,9 @@ class Commit {
   }
 
   Result<std::optional<Manifest>> choose_whole(const States& states, const Job& job) {
-    if (states.sandbox.state == base_.manifest.state) return states.original;
+    if (TRY(is_same_state(original_, base_.manifest, states.sandbox, job))) return states.original;
     if (TRY(is_same_state(original_, base_.manifest, states.original, job))) return states.sandbox;
-    const bool has_it_all = result_.changes.empty() ||
-                            TRY(is_same_state(original_, states.sandbox, states.original, job));
+    const bool has_it_all = TRY(is_same_state(original_, states.sandbox, states.original, job));
     return has_it_all ? std::optional(states.original) : std::nullopt;
   }
 
@@ -141,7 +141,8 @@ class Commit {
                                .source = sandbox_.record.name,
                                .expected = std::move(expected)};
     RollbackResult restored = TRY(run_restore(
-        session_, TRY(plan_restore(session_, target, {.allow_remote = true})), reason, context_));
+        session_, TRY(plan_restore(session_, target, {.allow_remote = true, .exact_git = true})),
+        reason, context_));
     result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
     std::ranges::move(restored.warnings, std::back_inserter(result_.warnings));
     return {};

@@ -102,8 +102,8 @@ class Differ {
     compared_.push_back(member);
     const Scope& scope =
         scopes_.emplace_back(merged(member.scope, scope_within(session_, resource)));
-    changes_.resources.push_back(TRY(diff_with_present(
-        session_, resource, member, scope, Direction::kToPresent, options_.limits, context_)));
+    changes_.resources.push_back(
+        TRY(diff_with_present(session_, resource, member, scope, options_.limits, context_)));
     return {};
   }
 
@@ -164,15 +164,12 @@ Result<bool> is_same_state(const Bound& resource, const Manifest& before, const 
 
 Result<ResourceChanges> diff_with_present(Session& session, const Bound& resource,
                                           const Member& member, const Scope& scope,
-                                          Direction direction, const DiffLimits& limits,
-                                          const Context& context) {
+                                          const DiffLimits& limits, const Context& context) {
   store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
   const Job job{scratch, scope, context};
   const Manifest present = TRY(retitled(capture_state(session, resource, job),
                                         "cannot read " + quote(resource.record.name)));
-  return direction == Direction::kToPresent
-             ? compare(resource, member.manifest, present, limits, job)
-             : compare(resource, present, member.manifest, limits, job);
+  return compare(resource, member.manifest, present, limits, job);
 }
 
 }  // namespace workspace

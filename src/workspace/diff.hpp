@@ -8,16 +8,15 @@ namespace agents::workspace {
                                               const Manifest& after, const DiffLimits& limits,
                                               const Job& job);
 
-// Whether they differ in nothing that a user would call a change.
+// Whether a restore from one to the other would change nothing. Only this may decide that, since
+// compare() shows no more than a person can read.
 [[nodiscard]] Result<bool> is_same_state(const Bound& resource, const Manifest& before,
                                          const Manifest& after, const Job& job);
-
-enum class Direction { kToPresent, kFromPresent };
 
 // Compares a checkpoint's member with the resource as it is now. Nothing is stored.
 [[nodiscard]] Result<ResourceChanges> diff_with_present(Session& session, const Bound& resource,
                                                         const catalog::Member& member,
-                                                        const Scope& scope, Direction direction,
+                                                        const Scope& scope,
                                                         const DiffLimits& limits,
                                                         const Context& context);
 

@@ -131,7 +131,10 @@ Result<catalog::Checkpoint> find_checkpoint(const Session& session, std::string_
     return fail(ErrorCode::kNotFound, "there is no checkpoint " + quote_masked(id_or_prefix), {},
                 "see the ids with: agents log");
   }
-  if (found.size() == 1 && word.size() >= kShortestPrefix) return std::move(found.front());
+  if (found.size() == 1 && word.size() >= kShortestPrefix) {
+    TRY(session.catalog().check(found.front()));
+    return std::move(found.front());
+  }
   return fail(ErrorCode::kAmbiguous, quote(id_or_prefix) + " is too short to name one checkpoint",
               found.size() > 1
                   ? fmt::format("{} and {} both start with it", found[0].id, found[1].id)

@@ -8,8 +8,11 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "types/fields.hpp"
+#include "types/names.hpp"
 #include "workspace/clone.hpp"
+#include "workspace/location.hpp"
 #include "workspace/names.hpp"
+#include "workspace/shown.hpp"
 
 namespace agents {
 namespace workspace {
@@ -22,6 +25,7 @@ Result<void> change_registry(Session& session, const std::function<Result<void>(
 Result<void> remove_unused_secrets(const Session& session) {
   // In a transaction, because a secret's file is written before its resource is committed.
   return session.catalog().transaction([&]() -> Result<void> {
+    if (!session.catalog().check_resources()) return {};  // One that uses a secret may be hidden.
     std::set<std::string> used;
     for (const ResourceRecord& record : TRY(session.catalog().resources())) {
       for (const auto& [field, file] : record.secret_files) used.insert(file);
@@ -34,30 +38,12 @@ Result<void> remove_unused_secrets(const Session& session) {
   });
 }
 
-std::string address_of(Session& session, const ResourceRecord& record) {
-  const auto bound = session.bind(record);
-  if (!bound) return {};
-  return bound->location.address.empty() ? bound->location.text : bound->location.address;
-}
-
 }  // namespace workspace
 
 namespace {
 
 using workspace::ResourceRecord;
 using workspace::Session;
-
-Resource shown(const ResourceRecord& record, const TypeRegistryMap& types) {
-  Resource resource = static_cast<const Resource&>(record);
-  const FieldMap fields = resolve_fields(record.type, types).value_or(FieldMap());
-  resource.fields = types::with_defaults(record.fields, fields);
-  if (!record.is_clone()) return resource;
-  // The rest are the handler's own, and the connection string leads to the original.
-  std::erase_if(resource.fields, [&](const auto& field) {
-    return !fields.contains(field.first) || field.first == "connection_string";
-  });
-  return resource;
-}
 
 // The record to fill in: the existing one for an update, else a new one.
 Result<ResourceRecord> starting_point(const Session& session, const ResourceRequest& request) {
@@ -97,7 +83,7 @@ Result<void> set_fields(const Session& session, const FieldValues& given, Resour
 }
 
 Result<void> validate(Session& session, const ResourceRecord& record, bool allow_missing) {
-  const auto bound = session.bind(record);
+  const auto bound = session.bind_wherever(record);
   // Another program may have the handler, and a secret's variable may be set only later.
   if (!bound && (bound.error().code == ErrorCode::kUnsupported ||
                  bound.error().code == ErrorCode::kNotFound)) {
@@ -139,8 +125,10 @@ Result<TypeRegistryMap> Workspace::types() const {
 Result<void> Workspace::add_type(const ResourceTypeDefinition& type) const {
   return with_session(*environment_, [&](Session& session) {
     return change_registry(session, [&]() -> Result<void> {
-      TRY(types::check_new_type(type, session.types()));
-      return session.catalog().add_type(type);
+      ResourceTypeDefinition added = type;
+      added.inherits = types::canonical_name(type.inherits);
+      TRY(types::check_new_type(added, session.types()));
+      return session.catalog().add_type(added);
     });
   });
 }
@@ -166,12 +154,13 @@ Result<Resource> Workspace::add_resource(const ResourceRequest& request) const {
       // A flag can be changed while the data is gone.
       TRY(validate(session, record,
                    request.allow_missing || (request.update && request.fields.empty())));
+      record.location = TRY(location_to_keep(session, record));
       return session.catalog().save_resource(record);
     });
     const auto tidied = remove_unused_secrets(session);
     TRY(saved);
     TRY(tidied);
-    return shown(record, session.types());
+    return shown(session, record);
   });
 }
 
@@ -182,7 +171,7 @@ Result<std::vector<Resource>> Workspace::list_resources(std::string_view type) c
     std::vector<Resource> resources;
     for (const ResourceRecord& record : session.resources()) {
       if (is_subtype_of(record.type, ancestor, session.types())) {
-        resources.push_back(shown(record, session.types()));
+        resources.push_back(shown(session, record));
       }
     }
     return resources;
@@ -192,7 +181,7 @@ Result<std::vector<Resource>> Workspace::list_resources(std::string_view type) c
 Result<Resource> Workspace::find_resource(std::string_view name) const {
   return with_session(*environment_, [&](Session& session) -> Result<Resource> {
     const ResourceRecord& record = *TRY(workspace::find_resource(session, name));
-    Resource resource = shown(record, session.types());
+    Resource resource = shown(session, record);
     resource.address = address_of(session, record);
     return resource;
   });

@@ -11,7 +11,4 @@ namespace agents::workspace {
 // Deletes the stored secrets that no resource refers to.
 [[nodiscard]] Result<void> remove_unused_secrets(const Session& session);
 
-// What another program opens to reach the resource; empty if that cannot be told.
-[[nodiscard]] std::string address_of(Session& session, const ResourceRecord& record);
-
 }  // namespace agents::workspace

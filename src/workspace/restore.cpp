@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -12,30 +13,38 @@
 namespace agents::workspace {
 namespace {
 
+// One resource's part in a restore.
+struct RestorePart {
+  const Bound* resource;
+  const Manifest* target;
+  const Scope* scope;
+  std::optional<Manifest> latest;
+  std::unique_ptr<Restore> restore;
+  Manifest present;
+  Manifest reached;
+
+  [[nodiscard]] const std::string& name() const { return resource->record.name; }
+};
+
 class RestoreRun {
  public:
   RestoreRun(Session& session, store::Store& store, const RestorePlan& plan,
              const RestoreReason& reason, const Context& context)
-      : session_(session), store_(store), plan_(plan), reason_(reason), context_(context) {}
+      : session_(session), store_(store), plan_(plan), reason_(reason), context_(context) {
+    for (std::size_t i = 0; i < plan.resources.size(); ++i) {
+      parts_.push_back({&plan.resources[i], &plan.targets[i].manifest, &plan.scopes[i]});
+    }
+  }
 
   Result<RollbackResult> run() {
-    // What is about to be overwritten must not depend on a stored copy that has gone bad.
-    store_.distrust_stored_copies();
-    for (const Bound& resource : plan_.resources) {
-      latest_.push_back(TRY(session_.catalog().baseline(resource.record.id)));
-    }
-    TRY(for_each_member(&RestoreRun::capture).map_error(untouched));
-    TRY(for_each_member(&RestoreRun::check).map_error(untouched));
-    TRY(store_.commit().map_error(untouched));
-    safety_.stored_bytes = store_.bytes_added();
     Journal journal(session_.catalog(), reason_);
-    TRY(journal.begin(safety_, plan_.checkpoint_id).map_error(untouched));
-
+    TRY(begin(journal).map_error(untouched));
     const auto applied =
-        for_each_member(&RestoreRun::apply)
-            .and_then([&] { return for_each_member(&RestoreRun::remove_emptied_folders); })
+        for_each_part(&RestoreRun::prepare)
+            .and_then([&] { return for_each_part(&RestoreRun::apply); })
+            .and_then([&] { return for_each_part(&RestoreRun::remove_emptied_folders); })
             .and_then([&] { return store_.commit(); })
-            .and_then([&] { return journal.finish(reached_); });
+            .and_then([&] { return journal.finish(states_reached()); });
     if (applied) return result(journal);
     if (!written_) {
       return journal.cancel() ? Failure(untouched(applied.error())) : Failure(applied.error());
@@ -48,94 +57,146 @@ class RestoreRun {
   }
 
  private:
+  using Stage = Result<void> (RestoreRun::*)(RestorePart&);
+
   static Error untouched(Error error) {
     error.cause += error.cause.empty() ? "nothing was changed" : "; nothing was changed";
     return error;
   }
 
-  [[nodiscard]] Job job(std::size_t i) const {
-    const std::optional<Manifest>& latest = latest_[i];
-    return {store_, plan_.scopes[i], context_, latest ? &*latest : nullptr};
-  }
-  [[nodiscard]] const std::string& name(std::size_t i) const {
-    return plan_.resources[i].record.name;
+  [[nodiscard]] Job job(const RestorePart& part) const {
+    return {store_, *part.scope, context_, part.latest ? &*part.latest : nullptr};
   }
 
-  Result<void> for_each_member(Result<void> (RestoreRun::*step)(std::size_t)) {
+  Result<void> begin(Journal& journal) {
+    // What is about to be overwritten must not depend on a stored copy that has gone bad.
+    TRY(store_.inspect(0, context_));
+    store_.distrust_stored_copies();
+    TRY(for_each_undamaged_part(&RestoreRun::capture));
+    TRY(for_each_undamaged_part(&RestoreRun::check));
+    TRY(store_.commit());
+    for (const RestorePart& part : parts_) {
+      safety_.members.push_back(member_of(*part.resource, *part.scope, part.present));
+    }
+    safety_.stored_bytes = store_.bytes_added();
+    return journal.begin(safety_, plan_.checkpoint_id);
+  }
+
+  Result<void> run_stage(Stage stage, RestorePart& part) {
     const char* headline = "cannot roll back ";
     if (reason_.kind == kUndo) headline = "cannot undo in ";
     if (reason_.kind == kCommit) headline = "cannot commit to ";
-    for (std::size_t i = 0; i < plan_.resources.size(); ++i) {
-      TRY(retitled(without_exceptions([&] { return (this->*step)(i); }),
-                   headline + quote(name(i))));
+    return retitled(without_exceptions([&] { return (this->*stage)(part); }),
+                    headline + quote(part.name()));
+  }
+
+  Result<void> for_each_part(Stage stage) {
+    for (RestorePart& part : parts_) TRY(run_stage(stage, part));
+    return {};
+  }
+
+  // On request, a part whose stored copy is damaged drops out, as long as another remains.
+  Result<void> for_each_undamaged_part(Stage stage) {
+    for (auto part = parts_.begin(); part != parts_.end();) {
+      auto done = run_stage(stage, *part);
+      if (done) {
+        ++part;
+        continue;
+      }
+      if (done.error().code != ErrorCode::kDamaged || !store_.any_lost()) return done;
+      if (!part->scope->skip_damaged) return Failure(with_way_round(done.error()));
+      if (parts_.size() == 1) return done;
+      warnings_.push_back(fmt::format("skipped '{}': {}", part->name(), done.error().cause));
+      part = parts_.erase(part);
     }
     return {};
   }
 
-  Result<void> capture(std::size_t i) {
+  [[nodiscard]] Error with_way_round(Error error) const {
+    if (reason_.kind == kCommit || error.hint.find("--skip-damaged") != std::string::npos) {
+      return error;
+    }
+    const std::string rollback =
+        reason_.kind == kUndo ? "agents rollback " + plan_.checkpoint_id : reason_.command;
+    error.hint += fmt::format("{}to restore what is intact: {} --skip-damaged",
+                              error.hint.empty() ? "" : "; ", rollback);
+    return error;
+  }
+
+  Result<void> capture(RestorePart& part) {
     TRY(context_.check());
-    const Manifest& target = plan_.targets[i].manifest;
-    context_.begin("Saving " + name(i), target.size);
-    restores_.push_back(
-        TRY(plan_.resources[i].as<Checkpointable>()->begin_restore(target, job(i))));
-    safety_.members.push_back(
-        member_of(plan_.resources[i], plan_.scopes[i], TRY(restores_[i]->capture())));
+    context_.begin("Saving " + part.name(), part.target->size);
+    part.latest = TRY(session_.catalog().baseline(part.resource->record.id));
+    part.restore = TRY(part.resource->as<Checkpointable>()->begin_restore(*part.target, job(part)));
+    part.present = TRY(part.restore->capture());
     return {};
   }
 
-  Result<void> check(std::size_t i) {
-    context_.begin("Checking " + name(i), 0);
+  Result<void> check(RestorePart& part) {
+    context_.begin("Checking " + part.name(), 0);
     for (const catalog::Step& step : reason_.undoes) {
-      if (step.resource_id != plan_.resources[i].record.id) continue;
-      TRY(check_unchanged_since(step, plan_.resources[i], safety_.members[i].manifest, job(i)));
+      if (step.resource_id != part.resource->record.id) continue;
+      TRY(check_unchanged_since(step, *part.resource, part.present, job(part)));
     }
-    if (reason_.expected && !TRY(is_same_state(plan_.resources[i], *reason_.expected,
-                                               safety_.members[i].manifest, job(i)))) {
+    if (reason_.expected &&
+        !TRY(is_same_state(*part.resource, *reason_.expected, part.present, job(part)))) {
       return fail(ErrorCode::kConflict, "it has just been changed", {},
                   "stop the program that writes it, and try again");
     }
-    return restores_[i]->check();
+    return part.restore->check();
   }
 
-  Result<void> apply(std::size_t i) {
-    context_.begin("Restoring " + name(i), 0);
+  Result<void> prepare(RestorePart& part) {
+    context_.begin("Preparing " + part.name(), 0);
+    auto prepared = without_exceptions([&] { return part.restore->prepare(); });
+    written_ = written_ || part.restore->has_written();
+    return prepared;
+  }
+
+  Result<void> apply(RestorePart& part) {
+    context_.begin("Restoring " + part.name(), 0);
     const bool earlier = std::exchange(written_, true);  // It stays so if apply() throws.
-    const auto reached = restores_[i]->apply();
-    written_ = earlier || restores_[i]->has_written();
-    for (const std::string& line : restores_[i]->warnings())
-      warnings_.push_back(name(i) + ": " + line);
-    restores_[i].reset();
-    reached_.push_back(TRY(reached));
+    const auto reached = part.restore->apply();
+    written_ = earlier || part.restore->has_written();
+    for (const std::string& line : part.restore->warnings()) {
+      warnings_.push_back(part.name() + ": " + line);
+    }
+    part.restore.reset();
+    part.reached = TRY(reached);
     return {};
   }
 
   // A folder that held another member had to stay. If that member is gone now, so can it be.
-  Result<void> remove_emptied_folders(std::size_t i) {
-    const fs::path& root = plan_.resources[i].location.path;
-    for (std::size_t inner = i + 1; inner < reached_.size() && !root.empty(); ++inner) {
-      if (reached_[inner].condition == Condition::kAbsent &&
-          is_within(plan_.resources[inner].location.path, root)) {
-        reached_[i] = TRY(
-            restore_directly(plan_.resources[i], plan_.targets[i].manifest, &reached_[i], job(i)));
-        break;
-      }
-    }
+  Result<void> remove_emptied_folders(RestorePart& part) {
+    const fs::path& root = part.resource->location.path;
+    const auto is_gone_from_it = [&](const RestorePart& inner) {
+      return &inner != &part && inner.reached.condition == Condition::kAbsent &&
+             is_within(inner.resource->location.path, root);
+    };
+    if (root.empty() || std::ranges::none_of(parts_, is_gone_from_it)) return {};
+    part.reached = TRY(restore_directly(*part.resource, *part.target, &part.reached, job(part)));
     return {};
+  }
+
+  [[nodiscard]] std::vector<Manifest> states_reached() const {
+    std::vector<Manifest> states;
+    std::ranges::transform(parts_, std::back_inserter(states), &RestorePart::reached);
+    return states;
   }
 
   [[nodiscard]] RollbackResult result(const Journal& journal) const {
     RollbackResult result{.checkpoint_id = plan_.checkpoint_id,
                           .replaced_checkpoint_id = journal.replaced_id(),
                           .warnings = plan_.warnings};
-    for (std::size_t i = 0; i < reached_.size(); ++i) {
-      const bool changed = reached_[i].state != safety_.members[i].manifest.state;
-      (changed ? result.restored : result.unchanged).push_back(name(i));
+    for (const RestorePart& part : parts_) {
+      const bool changed = part.reached.state != part.present.state;
+      (changed ? result.restored : result.unchanged).push_back(part.name());
       // Its path led through a link that the restore of a folder around it has removed.
-      const auto now = plan_.resources[i].handler->location();
-      if (now && now->text != plan_.resources[i].location.text) {
+      const auto now = part.resource->handler->location();
+      if (now && now->text != part.resource->location.text) {
         result.warnings.push_back(
             fmt::format("'{}' points to '{}' again; repeat the rollback to restore it there",
-                        name(i), now->text));
+                        part.name(), now->text));
       }
     }
     std::ranges::sort(result.restored);
@@ -155,9 +216,7 @@ class RestoreRun {
       .message = fmt::format(
           "before the {} {}", reason_.kind,
           reason_.source.empty() ? "to " + plan_.checkpoint_id : "of " + reason_.source)};
-  std::vector<std::optional<Manifest>> latest_;  // The restores refer to these.
-  std::vector<std::unique_ptr<Restore>> restores_;
-  std::vector<Manifest> reached_;
+  std::list<RestorePart> parts_;  // A list, since each restore refers to its part.
   std::vector<std::string> warnings_;
   bool written_ = false;
 };
@@ -186,6 +245,7 @@ Result<Manifest> restore_directly(const Bound& resource, const Manifest& target,
   const Manifest present = TRY(restore->capture());
   if (expected != nullptr && expected->state != present.state) return *expected;
   TRY(restore->check());
+  TRY(restore->prepare());
   return restore->apply();
 }
 

@@ -9,7 +9,7 @@ namespace agents::workspace {
 //   1. takes every member's write lock and captures its present state;
 //   2. checks every member: chunks, permissions and, for an undo or commit, that it is as expected;
 //   3. records the safety checkpoint and the journal;
-//   4. restores the members one by one.
+//   4. lets every member prepare, and then restores them one by one.
 // A failure before the first write leaves no trace. After it, the journal stays open.
 [[nodiscard]] Result<RollbackResult> run_restore(Session& session, const RestorePlan& plan,
                                                  const RestoreReason& reason,

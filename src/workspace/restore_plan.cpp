@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "handlers/keeps_later_work.hpp"
+#include "store/scratch_store.hpp"
 #include "workspace/capture.hpp"
 #include "workspace/diff.hpp"
 
@@ -15,7 +17,7 @@ using catalog::Member;
 
 Result<Bound> bind_destination(Session& session, const ResourceRecord& record, const Member& member,
                                const RollbackOptions& options) {
-  Bound resource = TRY(session.bind(record));
+  Bound resource = TRY(session.bind_wherever(record));
   TRY(resource.require<Checkpointable>("rollbacks"));
   if (resource.handler_type != member.handler) {
     return fail(ErrorCode::kConflict,
@@ -30,6 +32,22 @@ Result<Bound> bind_destination(Session& session, const ResourceRecord& record, c
   }
   TRY(check_agreed(resource, options.allow_remote || options.dry_run));
   return resource;
+}
+
+// From the present state to where the restore would end.
+Result<ResourceChanges> preview_member(Session& session, const Bound& resource, Manifest goal,
+                                       const DiffLimits& limits, const Job& job,
+                                       std::vector<std::string>& warnings) {
+  const std::string& name = resource.record.name;
+  const Manifest present =
+      TRY(retitled(capture_state(session, resource, job), "cannot read " + quote(name)));
+  if (auto* keeper = resource.as<handlers::KeepsLaterWork>()) {
+    auto outcome = TRY(
+        retitled(keeper->outcome_of_restore(present, goal, job), "cannot compare " + quote(name)));
+    goal = std::move(outcome.state);
+    for (const std::string& line : outcome.warnings) warnings.push_back(name + ": " + line);
+  }
+  return compare(resource, present, goal, limits, job);
 }
 
 }  // namespace
@@ -94,9 +112,14 @@ Result<RollbackResult> preview_restore(Session& session, const RestorePlan& plan
   RollbackResult result{.checkpoint_id = plan.checkpoint_id, .warnings = plan.warnings};
   result.preview.to = plan.checkpoint_id;
   for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    result.preview.resources.push_back(
-        TRY(diff_with_present(session, plan.resources[i], plan.targets[i], plan.scopes[i],
-                              Direction::kFromPresent, limits, context)));
+    store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
+    auto changes = preview_member(session, plan.resources[i], plan.targets[i].manifest, limits,
+                                  {scratch, plan.scopes[i], context}, result.warnings);
+    if (!changes && changes.error().code == ErrorCode::kDamaged && plan.scopes[i].skip_damaged) {
+      result.warnings.push_back(session.describe(changes.error()));
+      continue;
+    }
+    result.preview.resources.push_back(TRY(std::move(changes)));
     if (!plan.resources[i].location.remote) continue;
     result.warnings.push_back(quote(plan.targets[i].name) + " is on another machine");
   }

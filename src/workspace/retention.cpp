@@ -31,7 +31,7 @@ Result<std::set<std::string>> expired_checkpoints(
   for (const catalog::Checkpoint& checkpoint : checkpoints) {
     const auto age = std::chrono::floor<std::chrono::seconds>(
         now - std::chrono::milliseconds(checkpoint.created_ms));
-    bool keep = options.keep_within && age < *options.keep_within;
+    bool keep = !checkpoint.automatic || (options.keep_within && age < *options.keep_within);
     for (const catalog::Member& member : checkpoint.members) {
       keep |= ++seen[member.resource_id] <= keep_last;
     }

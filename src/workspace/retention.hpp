@@ -14,7 +14,7 @@ namespace agents::workspace {
 [[nodiscard]] Result<std::map<std::string, std::string>> pinned_checkpoints(const Session& session);
 
 // The ids that gc removes from `checkpoints`, which are newest first. Beyond the options it keeps
-// the pinned ones, and each resource's newest checkpoint and target of undo.
+// the manual and the pinned ones, and each resource's newest checkpoint and target of undo.
 [[nodiscard]] Result<std::set<std::string>> expired_checkpoints(
     const Session& session, const std::vector<catalog::Checkpoint>& checkpoints,
     const GcOptions& options);

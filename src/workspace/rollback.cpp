@@ -85,7 +85,8 @@ Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOpti
     const Step last = steps.front();
     const bool resumes = last.kind == workspace::kUndo;  // An open undo is an interrupted one.
 
-    RollbackOptions rollback{.dry_run = options.dry_run, .allow_remote = options.allow_remote};
+    RollbackOptions rollback{
+        .dry_run = options.dry_run, .allow_remote = options.allow_remote, .exact_git = true};
     for (const Step& step : steps) {
       rollback.resources.push_back(resource_with_id(session, step.resource_id)->name);
     }

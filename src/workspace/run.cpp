@@ -29,17 +29,33 @@ Result<Step> absorb_inner_steps(const Session& session, const ResourceRecord& re
   return std::move(*run);
 }
 
-Result<ResourceChanges> finish_member(Session& session, const catalog::Member& member,
-                                      std::int64_t operation, const DiffLimits& limits,
-                                      const Context& context) {
+Result<void> finish_member(Session& session, const catalog::Member& member, std::int64_t operation,
+                           const DiffLimits& limits, ChangeSet& changes, const Context& context) {
   const ResourceRecord* record = resource_with_id(session, member.resource_id);
   if (record == nullptr) return fail(ErrorCode::kNotFound, "the resource was removed");
   const Bound resource = TRY(session.bind(*record));
   const Scope scope = merged(member.scope, scope_within(session, resource));
   Step step = TRY(absorb_inner_steps(session, *record, operation));
   TRY(finish_step(session, resource, scope, step, context));
-  return compare(resource, member.manifest, step.after.value_or(member.manifest), limits,
-                 {*TRY(session.store(context)), scope, context});
+  const Manifest after = step.after.value_or(member.manifest);
+  const Job job{*TRY(session.store(context)), scope, context};
+  changes.resources.push_back(TRY(compare(resource, member.manifest, after, limits, job)));
+  // The caller decides by this whether there is anything to roll back.
+  if (changes.resources.back().empty() &&
+      !TRY(is_same_state(resource, member.manifest, after, job))) {
+    changes.notes.push_back(quote(member.name) + " has changed in a way that the diff cannot show");
+  }
+  return {};
+}
+
+// The program may destroy any part of the resources, so every pack that holds one is read.
+Result<catalog::Checkpoint> capture_before_run(Session& session, const std::vector<Bound>& set,
+                                               const std::string& message, const Context& context) {
+  CheckpointOptions options{.message = message, .automatic = true};
+  catalog::Checkpoint checkpoint = TRY(capture_set(session, set, options, context));
+  if (TRY(read_back(*TRY(session.store(context)), checkpoint.members, context))) return checkpoint;
+  options.rehash = true;
+  return capture_set(session, set, options, context);
 }
 
 Result<StartedRun> begin_run(Session& session, const Records& records, const RunOptions& options,
@@ -55,8 +71,7 @@ Result<StartedRun> begin_run(Session& session, const Records& records, const Run
   }
   const std::string message =
       "before the run" + (options.description.empty() ? "" : " of " + quote(options.description));
-  catalog::Checkpoint before =
-      TRY(capture_set(session, set, {.message = message, .automatic = true}, context));
+  catalog::Checkpoint before = TRY(capture_before_run(session, set, message, context));
   const std::int64_t operation = TRY(begin_steps(session, before, "run")).front().operation;
   return StartedRun{result_of(before, std::move(skipped)), operation};
 }
@@ -72,14 +87,11 @@ Result<ChangeSet> finish_run(Session& session, const StartedRun& run, const Diff
   TRY(session.lock(records, context));
   ChangeSet changes{.from = before.id};
   for (const catalog::Member& member : before.members) {
-    auto found = retitled(finish_member(session, member, run.operation, limits, context),
-                          "cannot tell what changed in " + quote(member.name));
+    const auto finished =
+        retitled(finish_member(session, member, run.operation, limits, changes, context),
+                 "cannot tell what changed in " + quote(member.name));
     TRY(context.check());
-    if (found) {
-      changes.resources.push_back(std::move(*found));
-    } else {
-      changes.notes.push_back(session.describe(found.error()));
-    }
+    if (!finished) changes.notes.push_back(session.describe(finished.error()));
   }
   return changes;
 }

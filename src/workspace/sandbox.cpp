@@ -11,6 +11,7 @@
 #include "workspace/clone.hpp"
 #include "workspace/diff.hpp"
 #include "workspace/registry.hpp"
+#include "workspace/shown.hpp"
 #include "workspace/undoable.hpp"
 
 namespace agents {

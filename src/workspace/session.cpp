@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
 #include "types/fields.hpp"
+#include "types/names.hpp"
+#include "workspace/location.hpp"
 #include "workspace/names.hpp"
 
 namespace agents {
@@ -18,9 +20,12 @@ Workspace::Workspace(std::shared_ptr<const workspace::Environment> environment)
 Result<Workspace> Workspace::open(WorkspaceOptions options) {
   return without_exceptions([&]() -> Result<Workspace> {
     catalog::Home home = TRY(catalog::Home::open(options.home));
-    options.handlers.merge(handlers::built_in_handlers());
-    return Workspace(std::make_shared<const workspace::Environment>(workspace::Environment{
-        std::move(home), std::move(options.handlers), options.lock_timeout}));
+    auto factories = handlers::built_in_handlers();
+    for (auto& [type, factory] : options.handlers) {
+      factories[types::canonical_name(type)] = std::move(factory);
+    }
+    return Workspace(std::make_shared<const workspace::Environment>(
+        workspace::Environment{std::move(home), std::move(factories), options.lock_timeout}));
   });
 }
 
@@ -69,7 +74,10 @@ Failure Bound::unsupported(std::string_view what) const {
 
 Result<Session> Session::open(const Environment& environment) {
   Session session(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
-  TRY(session.reload());
+  if (auto read = session.reload(); !read) {
+    if (read.error().code == ErrorCode::kDamaged) read.error().hint = catalog::kRepairHint;
+    return Failure(retitled(read.error(), "cannot read the catalog"));
+  }
   return session;
 }
 
@@ -143,6 +151,13 @@ Result<Bound> Session::make_handler(const ResourceRecord& record, HandlerConfig 
 }
 
 Result<Bound> Session::bind(const ResourceRecord& record) {
+  Bound bound = TRY(bind_wherever(record));
+  TRY(check_unmoved(*this, bound));
+  return bound;
+}
+
+Result<Bound> Session::bind_wherever(const ResourceRecord& record) {
+  TRY(catalog_.check(record));
   TRY(make_handler(record, {}));  // An absent handler matters more than an absent secret.
   HandlerConfig config{.settings = TRY(settings_of(record))};
   const Location location = TRY(TRY(make_handler(record, config)).handler->location());

@@ -75,8 +75,11 @@ class Session {
   // Reads the registry again, as a change to it must once it holds the catalog's write lock.
   [[nodiscard]] Result<void> reload();
 
-  // Resolves the resource's secrets. Fails with kUnsupported if its type has no handler.
+  // Resolves the resource's secrets. Fails with kUnsupported if its type has no handler, and with
+  // kConflict if a variable or a file now makes it point elsewhere.
   [[nodiscard]] Result<Bound> bind(const ResourceRecord& record);
+  // The same for a caller that checks the location itself, or does not go there.
+  [[nodiscard]] Result<Bound> bind_wherever(const ResourceRecord& record);
   // A handler without a location, which is enough to compare two checkpoints.
   [[nodiscard]] Result<Bound> bind_detached(const catalog::Member& member) const;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/reserve.hpp"
 #include "store/reachability.hpp"
 #include "workspace/clone.hpp"
 #include "workspace/names.hpp"
@@ -28,38 +29,87 @@ Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
   return {};
 }
 
+// Visits all that stays. It goes on after damage below a step, which only makes an undo refuse.
+Result<void> mark_live(Reachability& live, const Session& session,
+                       const std::vector<Checkpoint>& checkpoints,
+                       const std::set<std::string>& expired) {
+  for (const Checkpoint& checkpoint : checkpoints) {
+    if (!expired.contains(checkpoint.id)) TRY(mark_checkpoint(live, checkpoint));
+  }
+  for (const catalog::Step& step : TRY(session.catalog().open_steps())) {
+    if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
+  }
+  return {};
+}
+
 Result<GcResult> collect_garbage(Session& session, const GcOptions& options,
                                  const Context& context) {
-  TRY(session.require_full_access());
   const catalog::Catalog& catalog = session.catalog();
-  store::Store& store = *TRY(session.store(context, FileLock::Mode::kExclusive));
+  store::Store& store = *TRY(session.store(context));
   context.begin("Collecting garbage", 0);
   const std::vector<Checkpoint> checkpoints = TRY(catalog.checkpoints());
   const std::set<std::string> expired = TRY(expired_checkpoints(session, checkpoints, options));
 
-  GcResult result;
-  Reachability live(store, Reachability::Depth::kLinks, context);
-  for (const Checkpoint& checkpoint : checkpoints) {
-    if (expired.contains(checkpoint.id)) {
-      result.removed_checkpoints.push_back(checkpoint.id);
-    } else {
-      TRY(mark_checkpoint(live, checkpoint));
-    }
+  std::optional<Reachability> live(std::in_place, store, Reachability::Depth::kLinks, context);
+  auto marked = mark_live(*live, session, checkpoints, expired);
+  if (live->found_damage()) {  // It may be the index that is wrong.
+    TRY(store.mend_index(context));
+    live.emplace(store, Reachability::Depth::kLinks, context);
+    marked = mark_live(*live, session, checkpoints, expired);
   }
-  for (const catalog::Step& step : TRY(catalog.open_steps())) {
-    // Damage here only makes an undo refuse.
-    if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
+  TRY(marked);
+
+  GcResult result;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    if (expired.contains(checkpoint.id)) result.removed_checkpoints.push_back(checkpoint.id);
   }
   if (!options.dry_run) {
-    TRY(catalog.transaction([&]() -> Result<void> {
-      for (const std::string& id : expired) TRY(catalog.remove_checkpoint(id));
-      return catalog.clear_baselines();
-    }));
+    TRY(catalog.clear_baselines());
+    TRY(catalog.remove_checkpoints(result.removed_checkpoints));
     TRY(remove_abandoned_clones(session, {}, context));
   }
-  const store::Store::Space space = TRY(store.sweep(live.reached(), options.dry_run, context));
+  const store::Space space = TRY(store.sweep(live->reached(), options.dry_run, context));
   result.freed_bytes = space.freed;
   result.kept_bytes = space.kept;
+  return result;
+}
+
+// Runs what removes history: alone in the store, on a checked catalog, with the reserve's room.
+template <class Removal>
+std::invoke_result_t<Removal, Session&> with_removal_session(
+    const workspace::Environment& environment, const Context& context, Removal removal) {
+  using Outcome = std::invoke_result_t<Removal, Session&>;
+  return without_exceptions([&]() -> Outcome {
+    const auto reserve = TRY(catalog::Reserve::release(environment.home.reserve(), context));
+    return with_session(environment, [&](Session& session) -> Outcome {
+      TRY(session.require_full_access());
+      TRY(session.store(context, FileLock::Mode::kExclusive));
+      TRY(retitled(session.catalog().check_integrity(), "nothing was removed"));
+      return removal(session);
+    });
+  });
+}
+
+Result<VerifyResult> read_everything(Session& session, const Context& context) {
+  store::Store& store = *TRY(session.store(context));
+  TRY(store.check_index());
+  Reachability reader(store, Reachability::Depth::kBytes, context);
+  context.begin("Verifying", 0);
+  VerifyResult result;
+  for (const Checkpoint& checkpoint : TRY(session.catalog().checkpoints())) {
+    ++result.checkpoints;
+    for (const catalog::Member& member : checkpoint.members) {
+      if (const auto damage = TRY(reader.visit(member.manifest.root))) {
+        result.damage.push_back(
+            {checkpoint.id, member.name, damage->message + ": " + damage->cause});
+      }
+    }
+  }
+  // Baselines were not read, and one may refer to a lost chunk.
+  if (store.any_lost()) TRY(session.catalog().clear_baselines());
+  TRY(store.mark_verified());
+  result.chunks = reader.reached().size();
+  result.bytes = reader.bytes_read();
   return result;
 }
 
@@ -67,9 +117,7 @@ Result<GcResult> collect_garbage(Session& session, const GcOptions& options,
 
 Result<std::string> Workspace::forget(std::string_view checkpoint_id,
                                       const Context& context) const {
-  return with_session(*environment_, [&](Session& session) -> Result<std::string> {
-    TRY(session.require_full_access());
-    TRY(session.store(context, FileLock::Mode::kExclusive));  // No running operation is using it.
+  return with_removal_session(*environment_, context, [&](Session& session) -> Result<std::string> {
     std::string id = TRY(find_checkpoint(session, checkpoint_id)).id;
     if (const auto pinned = TRY(pinned_checkpoints(session)); pinned.contains(id)) {
       return fail(ErrorCode::kConflict, "cannot forget checkpoint " + id, pinned.at(id),
@@ -81,33 +129,23 @@ Result<std::string> Workspace::forget(std::string_view checkpoint_id,
 }
 
 Result<GcResult> Workspace::gc(const GcOptions& options, const Context& context) const {
-  return with_session(*environment_,
-                      [&](Session& session) { return collect_garbage(session, options, context); });
+  return with_removal_session(*environment_, context, [&](Session& session) {
+    return collect_garbage(session, options, context);
+  });
 }
 
 Result<VerifyResult> Workspace::verify(const Context& context) const {
+  TRY(with_session(*environment_, [](Session& session) {
+    return session.require_full_access().and_then(
+        [&] { return session.catalog().check_integrity(); });
+  }));
+  auto result = with_session(*environment_,
+                             [&](Session& session) { return read_everything(session, context); });
+  if (result ? result->damage.empty() : result.error().code != ErrorCode::kDamaged) return result;
+  // Users forget what is called damaged, so that must not rest on the index's word.
   return with_session(*environment_, [&](Session& session) -> Result<VerifyResult> {
-    TRY(session.require_full_access());
-    store::Store& store = *TRY(session.store(context));
-    Reachability reader(store, Reachability::Depth::kBytes, context);
-    TRY(session.catalog().check_integrity());
-    context.begin("Verifying", 0);
-    VerifyResult result;
-    for (const Checkpoint& checkpoint : TRY(session.catalog().checkpoints())) {
-      ++result.checkpoints;
-      for (const catalog::Member& member : checkpoint.members) {
-        if (const auto damage = TRY(reader.visit(member.manifest.root))) {
-          result.damage.push_back(
-              {checkpoint.id, member.name, damage->message + ": " + damage->cause});
-        }
-      }
-    }
-    // Baselines were not read, and one may refer to a lost chunk.
-    if (store.any_lost()) TRY(session.catalog().clear_baselines());
-    TRY(store.mark_verified());
-    result.chunks = reader.reached().size();
-    result.bytes = reader.bytes_read();
-    return result;
+    TRY(TRY(session.store(context, FileLock::Mode::kExclusive))->mend_index(context));
+    return read_everything(session, context);
   });
 }
 

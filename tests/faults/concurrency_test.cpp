@@ -92,7 +92,7 @@ TEST_F(EightProcesses, ShareOneNewStateFolder) {
     work() {
       mkdir d$1; cp common d$1; agents resource add directory d$1 --path d$1
       for round in 1 2 3 4; do
-        echo $round >d$1/f; id=$(agents checkpoint d$1); rm -r d$1
+        echo $round >d$1/f; id=$(agents checkpoint d$1 --auto); rm -r d$1
         agents gc --keep-last 1; agents rollback $id; cmp common d$1/common; [[ $(<d$1/f) == $round ]]
       done
     })sh");

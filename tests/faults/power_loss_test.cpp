@@ -142,7 +142,7 @@ TEST_F(PowerLoss, AWriteSavesWhatItReplacesFirst) {
 }
 
 TEST_F(PowerLoss, GcKeepsWhatItMoves) {
-  sh("agents resource add directory src --path src; agents checkpoint src; rm src/large");
+  sh("agents resource add directory src --path src; agents checkpoint src --auto; rm src/large");
   take_checkpoint();
   const std::uint64_t stored = pack_bytes();
   const std::vector<Outage> outages = outages_of("gc --keep-last 1");

@@ -143,7 +143,7 @@ void Trial::prepare_garbage() {
   std::string mixed;
   for (unsigned round = 0; round < 7; ++round) {
     put("junk", random_bytes(1000, static_cast<unsigned>(random_())));
-    if (round > 0) checkpoint("junk");
+    if (round > 0) checkpoint("junk", true);
     if (round == 0) mixed = must(workspace().checkpoint({"it", "junk"})).checkpoint_id;
   }
   earlier_[checkpoint("it")] = subject_->dump();

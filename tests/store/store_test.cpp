@@ -1,6 +1,7 @@
 #include "store/store.hpp"
 
 #include "store/blob.hpp"
+#include "store/reachability.hpp"
 #include "store/scratch_store.hpp"
 #include "support/world.hpp"
 
@@ -95,13 +96,61 @@ TEST_F(StoreTest, RebuildsItsIndexFromThePacks) {
   EXPECT_EQ(must(open()->get(id)), noise);
 }
 
+TEST_F(StoreTest, ARebuiltIndexHasTheRecordsBehindADamagedHeader) {
+  const auto store = open();
+  must(store->put(random_bytes(300'000, 2)));
+  const Digest behind = must(store->put(noise));
+  must(store->commit());
+  std::string bytes = get(packs().at(0).native());
+  bytes.replace(store::kPackMagic.size(), 40, 40, '\7');
+  put(packs().at(0).native(), bytes);
+  fs::remove(path("home/store/index.db"));
+  EXPECT_EQ(must(open()->get(behind)), noise);
+}
+
+TEST_F(StoreTest, InspectsThePacksThatWereTouchedAndThoseThatItIsAskedTo) {
+  const Digest touched = keep(noise);
+  const fs::path first = packs().at(0);
+  const Digest rotten = keep(random_bytes(5000, 2));
+  for (const fs::path& pack : packs()) {
+    flip_byte(pack, 0.5);
+    if (pack == first) continue;
+    sql("home/store/index.db",
+        "UPDATE checks SET stamp = " + sh("stat -c %.9Z " + pack.native() + " | tr -d .") +
+            " WHERE pack = 0x" + pack.stem().native());
+  }
+  const auto store = open();
+  must(store->inspect(0, {}));
+  EXPECT_TRUE(store->is_lost(touched));
+  EXPECT_FALSE(store->is_lost(rotten));  // So that pack was not read.
+  must(store->inspect(store::DigestSet{rotten}, {}));
+  EXPECT_TRUE(open()->is_lost(rotten));
+}
+
+TEST_F(StoreTest, FollowsLinksToAnyDepth) {
+  constexpr std::size_t kDepth = 30'000;
+  const Digest leaf = keep(noise);
+  const fs::path pack = packs().at(0);
+  const auto store = open();
+  Digest root = must(store->put_node({.chunks = {leaf}}));
+  for (std::size_t i = 1; i < kDepth; ++i) root = must(store->put_node({.nodes = {root}}));
+  const Scope scope;
+  const Context context;
+  must(store::check_links({.nodes = {root}}, {*store, scope, context}));
+
+  flip_byte(pack, 0.5);
+  store::Reachability reader(*store, store::Reachability::Depth::kBytes, context);
+  EXPECT_TRUE(must(reader.visit(root)).has_value());
+  EXPECT_THAT(reader.reached(), SizeIs(kDepth + 1));
+}
+
 TEST_F(StoreTest, SweepsDeadChunksOutOfASharedPack) {
   const auto store = open(FileLock::Mode::kExclusive);
   const Digest live = must(store->put("live"));
   const Digest dead = must(store->put(noise));
   must(store->commit());
   const std::uint64_t before = pack_bytes();
-  const Store::Space promised = must(store->sweep({live}, true, {}));
+  const store::Space promised = must(store->sweep({live}, true, {}));
   EXPECT_EQ(pack_bytes(), before);
   EXPECT_EQ(must(store->sweep({live}, false, {})).freed, promised.freed);
   EXPECT_EQ(pack_bytes(), before - promised.freed);

@@ -1,5 +1,6 @@
 #include "agents/types.hpp"
 
+#include "agents/database_handler.hpp"
 #include "support/matchers.hpp"
 #include "types/fields.hpp"
 
@@ -20,6 +21,17 @@ Result<ResourceTypeDefinition> accept(std::string_view yaml) {
   return parse_type_yaml(yaml, built_in_types()).and_then([](const ResourceTypeDefinition& type) {
     return types::check_new_type(type, built_in_types()).map([&] { return type; });
   });
+}
+
+TEST(Inheritance, KnowsTheAliases) {
+  const TypeRegistryMap& types = built_in_types();
+  EXPECT_THAT(must(resolve_inheritance_chain("postgresql", types)),
+              ElementsAre("postgres", "database", "resource"));
+  EXPECT_EQ(must(resolve_fields("MariaDB", types)), must(resolve_fields("mysql", types)));
+  EXPECT_TRUE(is_subtype_of("postgres", "postgresql", types));
+  EXPECT_THAT(find_subtypes("postgresql", types), IsEmpty());
+  must(DatabaseResourceHandler::create("postgresql", {}));
+  must(DatabaseResourceHandler::create("mariadb", {}));
 }
 
 TEST(Inheritance, ResolvesChainsAndSubtypes) {

@@ -65,6 +65,13 @@ TEST_F(Registry, AnUpdateKeepsWhatItDoesNotMention) {
   EXPECT_EQ(sh("cat home/secrets/*"), "hunter2");
 }
 
+TEST_F(Registry, ATypeCanInheritFromAnAlias) {
+  must(workspace().add_type({.name = "orders", .inherits = "postgresql"}));
+  EXPECT_EQ(must(workspace().types()).at("orders").inherits, "postgres");
+  must(try_add("orders", "x", {{"dbname", {"d"}}}));
+  EXPECT_THAT(names("postgresql"), ElementsAre("local/x"));
+}
+
 TEST_F(Registry, ASecretLiesInOnePrivateFileOrNowhere) {
   const Resource added = must(
       try_add("postgres", "pg",

@@ -22,15 +22,30 @@ TEST_F(Gc, WithoutOptionsRemovesOnlyUnreferencedData) {
 }
 
 TEST_F(Gc, OptionsCountPerResourceAndAddUp) {
-  const std::string database = checkpoint("shop/db");
+  const std::string database = checkpoint("shop/db", true);
   std::vector<std::string> files(4);
-  for (std::string& id : files) id = checkpoint("shop/src");
-  sql("home/catalog.db",
-      "UPDATE checkpoints SET created_ms = created_ms - 7200000 WHERE id <> '" + files[0] + "'");
-  const GcOptions keep{.keep_last = 2, .keep_within = std::chrono::hours(1)};
-  EXPECT_THAT(must(workspace().gc(keep)).removed_checkpoints, ElementsAre(files[1]));
+  for (std::string& id : files) {
+    sh("echo more >>src/a");
+    id = checkpoint("shop/src", true);
+  }
+  const GcOptions within{.keep_last = 2, .keep_within = std::chrono::hours(1)};
+  EXPECT_THAT(must(workspace().gc(within)).removed_checkpoints, IsEmpty());
+  const GcOptions last{.keep_last = 2, .keep_within = std::chrono::seconds(0)};
+  EXPECT_THAT(must(workspace().gc(last)).removed_checkpoints, ElementsAre(files[1], files[0]));
   must(workspace().gc({.keep_last = 0}));
   EXPECT_THAT(ids(), ElementsAre(files[3], database));
+}
+
+TEST_F(Gc, NeverRemovesAManualCheckpoint) {
+  const std::string manual = checkpoint("shop");
+  set_both("1");
+  const std::string automatic = checkpoint("shop", true);
+  const std::string newest = checkpoint("shop");
+  const GcOptions none{.keep_last = 0, .keep_within = std::chrono::seconds(0)};
+  EXPECT_THAT(must(workspace().gc(none)).removed_checkpoints, ElementsAre(automatic));
+  EXPECT_THAT(ids(), ElementsAre(newest, manual));
+  rollback(manual);
+  EXPECT_EQ(values(), "0 0");
 }
 
 TEST_F(Gc, KeepsSandboxBasesAndTheTargetOfUndo) {
@@ -139,7 +154,7 @@ TEST_F(Damage, ALostCatalogDoesNotMakeEveryPackGarbage) {
 }
 
 TEST_F(Damage, ANewerFormatIsRefused) {
-  put("home/FORMAT", "agents state format 2\n");
+  put("home/FORMAT", "agents state format 3\n");
   EXPECT_THAT(Workspace::open(options), fails_with(kUnsupported, "upgrade agents"));
 }
 

@@ -44,9 +44,12 @@ Result<void> ask(Console& console, const Attempt& attempt) {
   return fail(ErrorCode::kCancelled, "nothing was changed");
 }
 
-std::string outcome_of(const RollbackResult& result) {
+std::string outcome_of(const RollbackResult& result, bool skips_damage) {
   std::string text;
-  if (!result.undone.empty()) {
+  if (skips_damage && !result.warnings.empty()) {
+    text = fmt::format("Restored what is intact of {}; see the warnings for the rest.",
+                       result.checkpoint_id);
+  } else if (!result.undone.empty()) {
     text = fmt::format("Undid the last {}.", result.undone);
   } else if (result.restored.empty()) {
     text = fmt::format("There was nothing to roll back to {}.", result.checkpoint_id);
@@ -66,7 +69,8 @@ Result<ExitStatus> restore(Invocation& call, const Attempt& attempt) {
   const bool asks = !call.arguments.has("yes") && call.console.is_interactive();
   if (asks) TRY(ask(call.console, attempt));
   const RollbackResult result = TRY(attempt(false, asks || call.arguments.has("yes"), {}));
-  call.console.conclude(outcome_of(result), result.warnings, [&](JsonWriter& json) {
+  const std::string outcome = outcome_of(result, call.arguments.has("skip-damaged"));
+  call.console.conclude(outcome, result.warnings, [&](JsonWriter& json) {
     json.key("dry_run").boolean(false).key("checkpoint_id").text(result.checkpoint_id);
     json.key("replaced_checkpoint_id").text(result.replaced_checkpoint_id);
     json.key("restored").texts(result.restored).key("unchanged").texts(result.unchanged);

@@ -80,11 +80,12 @@ Result<ExitStatus> verify(Invocation& call) {
 std::vector<Command> upkeep_commands() {
   return {{.name = "gc",
            .summary = "Free the space that no checkpoint needs",
-           .details = "Without a --keep option it removes no checkpoint. The options count for "
-                      "each resource, and\n"
-                      "a checkpoint stays if either keeps it. Each resource's newest checkpoint, "
-                      "the target of\n"
-                      "undo, sandbox bases and both ends of an unfinished rollback always stay.",
+           .details =
+               "Without a --keep option it removes no checkpoint, and it never removes a manual "
+               "one. The\n"
+               "options count for each resource, and a checkpoint stays if either keeps it. Each\n"
+               "resource's newest checkpoint, the target of undo and both ends of an unfinished\n"
+               "rollback always stay.",
            .examples = {"agents gc", "agents gc --keep-last 20 --keep-within 7d --dry-run"},
            .options = {{"keep-last", "N", "Keep each resource's newest N checkpoints"},
                        {"keep-within", "DURATION", "Keep those younger than, say, 12h, 7d or 2w"},

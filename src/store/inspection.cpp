@@ -1,0 +1,124 @@
+#include "store/inspection.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/errors.hpp"
+#include "base/parallel.hpp"
+#include "store/record.hpp"
+
+namespace agents::store {
+namespace {
+
+// Opening a pack takes as long as reading this much of one.
+constexpr std::uint64_t kCostOfOpening = std::uint64_t{64} << 10U;
+
+struct PackReading {
+  PackId pack = 0;
+  std::int64_t stamp = 0;
+  std::optional<std::int64_t> checksum;  // Nothing if the pack cannot be read.
+};
+
+// A write within the same tick of the file system's clock would leave the change time as it is.
+// A younger one is so replaced by 0, which no file has.
+std::int64_t trusted_stamp(const PackFile& file) {
+  using namespace std::chrono_literals;
+  const std::chrono::nanoseconds changed(file.changed_ns);
+  const auto tick = changed % 10ms == 0ns ? 2000ms : 20ms;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return now - changed > tick ? file.changed_ns : 0;
+}
+
+Result<std::vector<Digest>> damaged_among(const Placed& chunks, PackId pack, PackFolder& packs,
+                                          const Context& context) {
+  std::mutex mutex;
+  std::vector<Digest> damaged;
+  TRY(parallel_for(chunks.size(), [&](std::size_t i) {
+    const auto& [id, extent] = chunks[i];
+    if (const auto record = packs.read(pack, extent); !record || !decode_record(id, *record)) {
+      const std::scoped_lock lock(mutex);
+      damaged.push_back(id);
+    }
+    context.advance(extent.length);
+    return context.check();
+  }));
+  return damaged;
+}
+
+// Each verdict is recorded by itself, so an interrupted run has not worked in vain.
+Result<void> decode_packs(Index& index, PackFolder& packs, const std::vector<PackReading>& suspects,
+                          const Context& context) {
+  if (suspects.empty()) return {};
+  context.begin("Checking the store", 0);
+  std::map<PackId, Placed> contents;
+  for (const PackReading& suspect : suspects) contents.try_emplace(suspect.pack);
+  TRY(index.for_each([&](const Digest& id, const Placement& placement) {
+    const auto found = contents.find(placement.pack);
+    if (found != contents.end()) found->second.emplace_back(id, placement.extent);
+  }));
+  for (const PackReading& suspect : suspects) {
+    Placed& chunks = contents[suspect.pack];
+    sort_by_offset(chunks);
+    const std::vector<Digest> damaged = TRY(damaged_among(chunks, suspect.pack, packs, context));
+    TRY(index.transaction([&]() -> Result<void> {
+      TRY(index.mark_all_found(suspect.pack));
+      for (const Digest& id : damaged) TRY(index.mark_lost(id));
+      return index.set_check(suspect.pack, {suspect.stamp, suspect.checksum.value_or(0)});
+    }));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& wanted,
+                           const Context& context) {
+  // A pack that is not in the index is another process's draft.
+  const std::map<PackId, std::uint64_t> published = TRY(index.pack_sizes());
+  const std::map<PackId, PackCheck> checks = TRY(index.checks());
+  std::vector<PackReading> readings;
+  for (const auto& [pack, file] : TRY(packs.list())) {
+    const auto check = checks.find(pack);
+    const bool untouched = check != checks.end() && check->second.stamp == file.changed_ns;
+    if (published.contains(pack) && (!untouched || wanted.contains(pack))) {
+      readings.push_back({pack, trusted_stamp(file)});
+    }
+  }
+  TRY(parallel_for(readings.size(), [&](std::size_t i) {
+    if (const auto sum = packs.checksum(readings[i].pack)) readings[i].checksum = *sum;
+    return context.check();
+  }));
+
+  std::vector<PackReading> suspects;
+  std::map<PackId, PackCheck> restamped;
+  for (const PackReading& reading : readings) {
+    const auto check = checks.find(reading.pack);
+    if (check == checks.end() || check->second.checksum != reading.checksum) {
+      suspects.push_back(reading);
+    } else if (check->second.stamp != reading.stamp) {
+      restamped[reading.pack] = {reading.stamp, check->second.checksum};
+    }
+  }
+  TRY(decode_packs(index, packs, suspects, context));
+  if (restamped.empty()) return {};
+  return index.transaction([&]() -> Result<void> {
+    for (const auto& [pack, check] : restamped) TRY(index.set_check(pack, check));
+    return {};
+  });
+}
+
+Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes) {
+  std::set<PackId> sample;
+  if (bytes == 0) return sample;
+  const std::map<PackId, std::uint64_t> sizes = TRY(index.pack_sizes());
+  if (sizes.empty()) return sample;
+  const auto skipped = PackFolder::new_id() % static_cast<PackId>(sizes.size());
+  auto next = std::next(sizes.begin(), skipped);
+  for (std::uint64_t cost = 0; cost < bytes && sample.insert(next->first).second;) {
+    cost += std::max(next->second, kCostOfOpening);
+    if (++next == sizes.end()) next = sizes.begin();
+  }
+  return sample;
+}
+
+}  // namespace agents::store

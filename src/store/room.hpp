@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "base/lite.hpp"
+
+// Working on a disk that is almost full.
+namespace agents::store {
+
+[[nodiscard]] bool is_lack_of_room(const Error& error);
+
+// Does up to `most` items from `first` on, all or none, and says how many.
+using Batch = std::function<Result<std::size_t>(std::size_t first, std::size_t most)>;
+
+// Works through `count` items in order, in batches as large as the disk has room for.
+[[nodiscard]] Result<void> in_batches_that_fit(std::size_t count, const Batch& batch);
+
+// Makes `count` changes in as few transactions as the disk has room for.
+[[nodiscard]] Result<void> change_in_batches(
+    const lite::Database& database, std::size_t count,
+    const std::function<Result<void>(std::size_t)>& change);
+
+// Gives back the room that past transactions took, if it can without waiting.
+void shrink_log(const lite::Database& database);
+
+}  // namespace agents::store

@@ -1,0 +1,87 @@
+#include "workspace/location.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "workspace/names.hpp"
+
+namespace agents::workspace {
+namespace {
+
+bool is_reference(const FieldValues::value_type& field) {
+  return field.second.source != FieldValue::Source::kLiteral;
+}
+
+// The clients of servers and containers read variables and files of their own.
+bool can_move(const Bound& resource) {
+  return !resource.location.text.empty() &&
+         (resource.location.path.empty() ||
+          std::ranges::any_of(resource.record.fields, is_reference));
+}
+
+// Nothing if the catalog does not have the resource.
+Result<std::optional<ResourceRecord>> tied_record(const catalog::Catalog& catalog,
+                                                  const Bound& resource) {
+  std::vector<ResourceRecord> records = TRY(catalog.resources());
+  const auto record = std::ranges::find(records, resource.record.id, &ResourceRecord::id);
+  if (record == records.end()) return std::nullopt;
+  if (record->location.empty()) {
+    const auto latest = TRY(catalog.latest_checkpoint(record->id, false));
+    const catalog::Member* member = latest ? latest->member(record->id) : nullptr;
+    record->location = member != nullptr ? member->location : resource.location.text;
+  }
+  return std::move(*record);
+}
+
+Result<std::string> tie(const catalog::Catalog& catalog, const Bound& resource) {
+  // On a full disk the resource can still be read, and is tied later.
+  std::ignore = catalog.transaction([&]() -> Result<void> {
+    const auto record = TRY(tied_record(catalog, resource));
+    return record ? catalog.save_resource(*record) : Result<void>();
+  });
+  const auto record = TRY(tied_record(catalog, resource));
+  return record ? record->location : resource.location.text;
+}
+
+std::string what_to_check(const ResourceRecord& record) {
+  const auto field = record.fields.find("connection_string");
+  if (field == record.fields.end() || !is_reference(*field)) return "the environment";
+  const FieldValue& value = field->second;
+  return value.source == FieldValue::Source::kFile ? quote(value.text) : "$" + value.text;
+}
+
+}  // namespace
+
+Result<void> check_unmoved(const Session& session, Bound& resource) {
+  ResourceRecord& record = resource.record;
+  if (!can_move(resource)) return {};
+  if (record.location.empty()) record.location = TRY(tie(session.catalog(), resource));
+  if (record.location == resource.location.text) return {};
+  const std::string otherwise =
+      record.is_clone()
+          ? "make a new sandbox"
+          : fmt::format("accept the new place with: agents resource add {} {} --update",
+                        record.type, record.name);
+  return fail(ErrorCode::kConflict,
+              fmt::format("'{}' was at '{}' and now points to '{}'", record.name, record.location,
+                          resource.location.text),
+              {}, fmt::format("check {}, or {}", what_to_check(record), otherwise));
+}
+
+Result<std::string> location_to_keep(Session& session, const ResourceRecord& record) {
+  const auto updated = session.bind_wherever(record);
+  if (!updated) return record.location;
+  if (!can_move(*updated)) return std::string();
+  const ResourceRecord* old = resource_with_id(session, record.id);
+  if (old == nullptr || (old->fields == record.fields && old->read_only == record.read_only &&
+                         old->excludes == record.excludes)) {
+    return updated->location.text;
+  }
+  const auto before = session.bind_wherever(*old);
+  const bool moves = !before || before->location.text != updated->location.text;
+  return moves ? updated->location.text : record.location;
+}
+
+}  // namespace agents::workspace

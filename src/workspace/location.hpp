@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "workspace/session.hpp"
+
+// A variable or a file can say where a resource is, and another shell may have it say otherwise.
+// So such a resource is tied to the place at which it was registered.
+namespace agents::workspace {
+
+// Fails with kConflict if it now points elsewhere. A resource that is not tied yet gets tied to the
+// place of its newest checkpoint, or else to the present one.
+[[nodiscard]] Result<void> check_unmoved(const Session& session, Bound& resource);
+
+// The place to tie a new or updated record to. An update accepts a move if it causes that, or if it
+// changes nothing else.
+[[nodiscard]] Result<std::string> location_to_keep(Session& session, const ResourceRecord& record);
+
+}  // namespace agents::workspace

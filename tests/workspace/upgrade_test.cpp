@@ -1,0 +1,86 @@
+// From state format 1. tests/compatibility has a folder that the release itself wrote.
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "faults/supervisor.hpp"
+#include "support/database.hpp"
+#include "workspace/shop.hpp"
+
+namespace agents::test {
+namespace {
+
+class FormatUpgrade : public NamespaceTest {
+ protected:
+  // Takes away the tables and files that format 2 has added.
+  void downgrade() const {
+    const std::string script = sql("home/catalog.db",
+                                   "SELECT 'DROP TRIGGER ' || name || ';' FROM sqlite_schema"
+                                   " WHERE type = 'trigger'");
+    sql("home/catalog.db", script + "DROP TABLE seals");
+    sql("home/store/index.db", "DROP TABLE checks");
+    put("home/FORMAT", "agents state format 1\n");
+    fs::remove(path("home/reserve"));
+  }
+};
+
+TEST_F(FormatUpgrade, CanBeKilledAtEveryStep) {
+  const std::string id = checkpoint("shop");
+  int kills = 0;
+  for (bool killed = true; killed; ++kills) {
+    downgrade();
+    const auto kill_there = [left = kills](const Step& step) mutable {
+      const bool counts = step.kind == Step::Kind::kSync || step.kind == Step::Kind::kRename;
+      if (counts && left-- == 0) ::kill(step.process, SIGKILL);
+      return 0;
+    };
+    killed = supervise(*this, "agents log", kill_there).status != 0;
+    set_both("1");
+    sh("agents gc; agents verify; agents rollback " + id);
+    EXPECT_EQ(values() + get("home/FORMAT"), "0 0agents state format 2\n");
+  }
+  EXPECT_GT(kills, 4);
+}
+
+TEST_F(FormatUpgrade, WaitsOnAFullDiskAndTheLogCanBeRead) {
+  const std::string id = checkpoint("shop");
+  downgrade();
+  put("inner",
+      R"sh(mount -t tmpfs -o size=4m none small; cp -a home small; export AGENTS_HOME=small/home
+    cat /dev/zero >small/ballast || agents log; rm small/ballast; agents gc; cat small/home/FORMAT)sh");
+  EXPECT_THAT(sh("mkdir small; unshare --map-root-user --mount bash -e inner"),
+              AllOf(HasSubstr(id), HasSubstr("format 2")));
+}
+
+TEST_F(FormatUpgrade, APackFromBeforeChecksumsIsDecodedOnce) {
+  const std::string large = random_bytes(300'000);
+  put("src/large", large);
+  checkpoint("shop");
+  downgrade();
+  flip_byte(packs().at(0), 0.5);
+  sh("agents run shop -- rm src/large; agents undo shop");
+  EXPECT_TRUE(get("src/large") == large);
+}
+
+TEST_F(FormatUpgrade, TiesAServerToThePlaceOfItsNewestCheckpoint) {
+  const auto ours = make_database("postgres", *this, "ours");
+  const auto theirs = make_database("postgres", *this, "theirs");
+  put("url", ours->location());
+  sh("agents resource add postgres db --connection-string-file url; agents checkpoint db");
+  const std::string location = must(workspace().log("db")).at(0).members.at(0).location;
+  downgrade();
+  // The settings end with the location, after one byte for its length.
+  sql("home/catalog.db",
+      fmt::format("UPDATE resources SET settings = substr(settings, 1, length(settings) - {})"
+                  " WHERE type = 'postgres'",
+                  location.size() + 1));
+  put("url", theirs->location());
+  EXPECT_THAT(resource("db").write("", "CREATE TABLE t ()"), fails_with(kConflict, location));
+  put("url", ours->location());
+  must(resource("db").write("", "CREATE TABLE t ()"));
+}
+
+}  // namespace
+}  // namespace agents::test
