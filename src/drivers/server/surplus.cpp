@@ -13,8 +13,6 @@ namespace {
 
 using sql::Side;
 
-constexpr std::uint64_t kMaxRowsInMemory = 4'000'000;  // At 24 bytes each.
-
 std::vector<const Piece*> pieces_not_in(std::span<const Piece> ours,
                                         std::span<const Piece> theirs) {
   std::map<RowSum, std::int64_t> copies;
@@ -35,14 +33,15 @@ std::uint64_t rows_in(const std::vector<const Piece*>& pieces) {
 }  // namespace
 
 Result<Surplus> Surplus::between(std::span<const Piece> before, std::span<const Piece> after,
-                                 const Job& job, Projection projection) {
+                                 const Job& job, Projection projection,
+                                 std::uint64_t max_rows_in_memory) {
   Surplus surplus;
   surplus.projection_ = std::move(projection);
   auto& [old_version, new_version] = surplus.versions_;
   old_version.pieces = pieces_not_in(before, surplus.projection_ ? after.first(0) : after);
   new_version.pieces = pieces_not_in(after, surplus.projection_ ? before.first(0) : before);
   if (old_version.pieces.empty() || new_version.pieces.empty() ||
-      rows_in(old_version.pieces) + rows_in(new_version.pieces) > kMaxRowsInMemory) {
+      rows_in(old_version.pieces) + rows_in(new_version.pieces) > max_rows_in_memory) {
     return surplus;
   }
   TRY(parallel_for(2, [&](std::size_t i) { return surplus.list_rows(static_cast<Side>(i), job); }));

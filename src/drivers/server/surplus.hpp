@@ -20,10 +20,13 @@ class Surplus {
   // Turns a row into what is compared, where the two sides have other columns.
   using Projection = std::function<std::string(sql::Side, std::string_view line)>;
 
+  static constexpr std::uint64_t kMaxRowsInMemory = 4'000'000;  // At 24 bytes each.
+
   // The pieces must outlive it.
   [[nodiscard]] static Result<Surplus> between(std::span<const Piece> before,
                                                std::span<const Piece> after, const Job& job,
-                                               Projection projection = {});
+                                               Projection projection = {},
+                                               std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
 
   // Those that hold the side's surplus, in their order.
   [[nodiscard]] const std::vector<const Piece*>& pieces(sql::Side side) const;

@@ -8,7 +8,6 @@
 #include "base/charset.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/server/surplus.hpp"
 #include "sql/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -144,7 +143,7 @@ Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows
 }
 
 Result<TableChange> diff_rows(const Table& before, const Table& after, std::size_t max_rows,
-                              const Job& job) {
+                              const Job& job, std::uint64_t max_rows_in_memory) {
   const Layout layout(with_new_names(before, after), after);
   Surplus::Projection projection;
   if (!layout.is_unchanged()) {
@@ -155,7 +154,8 @@ Result<TableChange> diff_rows(const Table& before, const Table& after, std::size
     return after.pieces.empty() ? all_rows(before, Side::kBefore, max_rows, job)
                                 : all_rows(after, Side::kAfter, max_rows, job);
   }
-  Surplus surplus = TRY(Surplus::between(before.pieces, after.pieces, job, projection));
+  Surplus surplus =
+      TRY(Surplus::between(before.pieces, after.pieces, job, projection, max_rows_in_memory));
   sql::RowDiff diff(after.name, layout.shape(), max_rows);
   std::int64_t position = 0;  // No two are equal, so rows without a key are never paired.
   for (const Side side : {Side::kBefore, Side::kAfter}) {

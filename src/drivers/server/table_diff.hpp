@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "drivers/server/snapshot.hpp"
+#include "drivers/server/surplus.hpp"
 #include "sql/row_diff.hpp"
 
 namespace agents::drivers::server {
@@ -13,8 +14,10 @@ namespace agents::drivers::server {
 [[nodiscard]] Result<TableChange> all_rows(const Table& table, sql::Side side, std::size_t max_rows,
                                            const Job& job);
 
-[[nodiscard]] Result<TableChange> diff_rows(const Table& before, const Table& after,
-                                            std::size_t max_rows, const Job& job);
+// With more than `max_rows_in_memory` rows in pieces that differ, it matches them on disk.
+[[nodiscard]] Result<TableChange> diff_rows(
+    const Table& before, const Table& after, std::size_t max_rows, const Job& job,
+    std::uint64_t max_rows_in_memory = Surplus::kMaxRowsInMemory);
 
 // What happened to the columns, in words.
 [[nodiscard]] std::vector<std::string> column_changes(const Table& before, const Table& after);
