@@ -1,9 +1,11 @@
 // Random DDL and DML from another process. The diff and the rollback are judged by DuckDB's export.
 
+#include "support/history.hpp"
+
 #include <fmt/core.h>
 
 #include <map>
-#include <random>
+#include <regex>
 
 #include "base/text.hpp"
 #include "duckdb/shop.hpp"
@@ -11,7 +13,7 @@
 namespace agents::test {
 namespace {
 
-// {0} and {1} are tables, {2} is a small number. One that fails is part of the noise.
+// {0} and {1} are tables, {2} is a small number. Not each fits every state.
 constexpr std::array kStatements = {
     "CREATE TABLE {0} (id INTEGER PRIMARY KEY, a TEXT, b DOUBLE, c INTEGER[])",
     "CREATE TABLE {0} (id INTEGER DEFAULT nextval('ids'), a TEXT, b DOUBLE, c INTEGER[])",
@@ -39,6 +41,8 @@ constexpr std::array kStatements = {
     "CREATE OR REPLACE VIEW v AS SELECT id + {2} FROM {0}",
     "CREATE OR REPLACE MACRO m(x := {2}) AS x",
     "CREATE TYPE e{2} AS ENUM ('a', 'b')",
+    "COMMENT ON TABLE {0} IS 'note {2}'",
+    "UPDATE {0} SET a = chr(233) || '\"' || chr(9), b = 'nan' WHERE id % 19 = {2}",
     "CHECKPOINT"};
 
 // How many copies of each row each table of a dump has, by the table's name.
@@ -55,22 +59,37 @@ std::map<std::string, std::map<std::string_view, int>> rows_in(std::string_view 
   return tables;
 }
 
-class DuckdbProperty : public DuckdbShop, public testing::WithParamInterface<unsigned> {
+class DuckdbHistory : public DuckdbShop, public testing::WithParamInterface<unsigned> {
  protected:
-  void change_at_random(int statements) {
-    constexpr std::array kTables = {"ta", "tb", "tc", "s.ta"};
-    std::string script = pick(2) == 0 ? "PRAGMA disable_checkpoint_on_shutdown;\n" : "";
+  // DuckDB may refuse a statement that does not fit, but must not fail in any other way.
+  std::string change_at_random(int statements) {
+    const std::vector<std::string> tables = {"ta", "tb", "s.ta"};
+    std::string script = dice.one_in(2) ? "PRAGMA disable_checkpoint_on_shutdown;\n" : "";
     for (int i = 0; i < statements; ++i) {
-      const char* statement = kStatements.at(pick(kStatements.size()));
-      const char* table = kTables.at(pick(kTables.size()));
-      const char* other = kTables.at(pick(kTables.size()));
-      script += fmt::format(fmt::runtime(statement), table, other, pick(5)) + ";\n";
+      const std::string_view statement = kStatements.at(dice.below(kStatements.size()));
+      const std::string table = dice.one_of(tables);
+      const std::string other = dice.one_of(tables);
+      script += fmt::format(fmt::runtime(statement), table, other, dice.below(5)) + ";\n";
       // DuckDB fails to replay some of these from a WAL.
-      const std::string_view text = statement;
-      if (text.starts_with("ALTER") || text.starts_with("CREATE INDEX")) script += "CHECKPOINT;\n";
+      if (statement.starts_with("ALTER") || statement.starts_with("CREATE INDEX")) {
+        script += "CHECKPOINT;\n";
+      }
     }
     put("../random.sql", script);
-    sh(shop->client() + " <../random.sql");
+    const Finished finished = run(shop->client() + " <../random.sql");
+    const std::regex refusal("(Binder|Catalog|Constraint|Conversion|Dependency|Parser) Error");
+    EXPECT_EQ(finished.status, 0);
+    EXPECT_THAT(std::regex_replace(finished.err, refusal, ""), Not(HasSubstr(" Error")));
+    return script;
+  }
+
+  // The same, and holds the diff's counts to the export.
+  std::string change_and_count() {
+    const std::string id = checkpoint("shop");
+    const std::string before = shop->dump();
+    const std::string script = change_at_random(15);
+    expect_counts(before, shop->dump(), changes_since(id).database);
+    return script;
   }
 
   // For each table that kept its definition.
@@ -90,32 +109,21 @@ class DuckdbProperty : public DuckdbShop, public testing::WithParamInterface<uns
     }
   }
 
-  std::size_t pick(std::size_t count) { return random() % count; }
-
-  std::mt19937 random{GetParam()};
+  Dice dice{GetParam()};
 };
 
-INSTANTIATE_TEST_SUITE_P(Seeds, DuckdbProperty, testing::Range(1U, 5U));
+INSTANTIATE_TEST_SUITE_P(Seeds, DuckdbHistory, testing::ValuesIn(history_seeds(3)));
 
-TEST_P(DuckdbProperty, EveryCheckpointDiffsAndReturnsExactly) {
+TEST_P(DuckdbHistory, EveryCheckpointDiffsAndReturnsExactly) {
   change("CREATE SCHEMA s");
-  change_at_random(60);
-  std::vector<std::pair<std::string, std::string>> dumps;  // With their checkpoints.
-  for (int round = 0; round < 6; ++round) {
-    SCOPED_TRACE(round);
-    const auto [id, before] = dumps.emplace_back(checkpoint("shop"), shop->dump());
-    change_at_random(15);
-    const std::string after = shop->dump();
-    const ResourceChanges changes = changes_since(id);
-    EXPECT_EQ(changes.empty(), after == before);
-    expect_counts(before, after, changes.database);
-  }
-  std::ranges::shuffle(dumps, random);
-  for (const auto& [id, dump] : dumps) {
-    rollback(id);
-    ASSERT_EQ(shop->dump(), dump);
-    change_at_random(5);
-  }
+  SCOPED_TRACE(change_at_random(60));
+  const auto step = [&] { return dice.one_in(2) ? change_and_count() : change_at_random(15); };
+  check_history(*this, *shop, {.resource = "shop/db", .step = step, .steps = 4}, dice);
+
+  SCOPED_TRACE(change_at_random(15));
+  const std::string id = checkpoint("shop");
+  change("CREATE TABLE gone AS FROM range(9); DROP TABLE gone; CHECKPOINT");
+  EXPECT_TRUE(changes_since(id).empty()) << run("agents diff " + id).out;
 }
 
 }  // namespace
