@@ -1,6 +1,8 @@
 // DuckDB itself aborts at the commit of a transaction that drops an index and makes it again.
 
+#include "drivers/duckdb/direct.hpp"
 #include "duckdb/shop.hpp"
+#include "sql/executor.hpp"
 
 namespace agents::test {
 namespace {
@@ -61,6 +63,27 @@ TEST_F(DuckdbIndex, AFailureAfterwardsLeavesTheOldOne) {
       HasSubstr("oops"));
   EXPECT_EQ(bytes(), before);
   EXPECT_EQ(index_in_use(), "CREATE INDEX i ON items(\"name\");\n2\n1\n");
+}
+
+TEST_F(DuckdbIndex, AnAgentsSessionRefusesItInOneTransactionOnly) {
+  {
+    const auto session =
+        must(drivers::duckdb::connect_directly({.database = shop->location()}, {}));
+    const auto send = [&](const char* statement) {
+      return sql::run_statement(*session, statement);
+    };
+    must(send("BEGIN"));
+    must(send("DROP INDEX i"));
+    EXPECT_THAT(send("CREATE UNIQUE INDEX i ON items (price)"),
+                fails_with(kUnsupported, "commit in between"));
+    must(send("CREATE INDEX other ON items (price)"));
+    must(send("COMMIT"));
+    must(send("DROP INDEX other"));
+    must(send("CREATE INDEX i ON items (name)"));
+    must(send("DROP INDEX i"));
+    must(send("CREATE INDEX i ON items (price)"));
+  }
+  EXPECT_EQ(index_in_use(), "CREATE INDEX i ON items(price);\n2\n1\n");
 }
 
 }  // namespace

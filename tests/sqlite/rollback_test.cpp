@@ -174,6 +174,36 @@ TEST_P(SqliteRollback, ACheckpointBesideAWriterIsOneInstant) {
   }
 }
 
+TEST_P(SqliteRollback, FinishesBesideAWriterThatNeverStops) {
+  options.lock_timeout = std::chrono::seconds(60);
+  restart();
+  change(kBulk);
+  const std::string id = checkpoint("shop");
+  OtherConnection app(*this, "shop.db");
+  app.run(".timeout 60000\nPRAGMA wal_autocheckpoint = 20; PRAGMA synchronous = OFF");
+  std::string errors;
+  {
+    const std::jthread writer([&](const std::stop_token& stop) {
+      while (!stop.stop_requested())
+        errors += app.run("INSERT INTO bulk VALUES (0, randomblob(900))");
+    });
+    for (int round = 0; round < 10; ++round) {
+      must(db().write("", "DELETE FROM pets", {.checkpoint = false}));
+      const auto done = workspace().rollback(id);
+      EXPECT_THAT(must(workspace().unfinished_rollbacks()), IsEmpty());
+      // The backup API lets go of the lock for an instant.
+      if (!done && !drivers::sqlite::has_page_access()) {
+        EXPECT_THAT(done, fails_with(kBusy, "nothing was changed"));
+        continue;
+      }
+      must(done);
+      EXPECT_THAT(must(db().query("SELECT * FROM pets")).rows, SizeIs(3));
+    }
+  }
+  EXPECT_EQ(errors, "");
+  EXPECT_EQ(app.run("PRAGMA integrity_check"), "ok\n");
+}
+
 TEST_P(SqliteRollback, RecoversFromAWriterThatWasKilled) {
   change(kBulk);
   const std::string committed = state();
@@ -228,6 +258,22 @@ TEST_F(SqliteWal, ACheckpointLeavesTheFilesAloneAndAStaleWalIsNotReplayed) {
   EXPECT_EQ(state(), before);
   rollback(saved);
   EXPECT_TRUE(get("shop.db-wal") == wal);
+}
+
+TEST_F(SqliteWal, ADamagedFileWithTwoNamesIsNotWrittenUnderAConnection) {
+  change("PRAGMA journal_mode = WAL");
+  sh("ln shop.db twin");
+  const std::string before = state();
+  const std::string id = checkpoint("shop");
+  {
+    OtherConnection app(*this, "shop.db");
+    app.run("DELETE FROM pets");
+    sh("echo junk >shop.db");
+    EXPECT_THAT(workspace().rollback(id), fails_with(kBusy, "nothing was changed"));
+    EXPECT_EQ(get("twin"), "junk\n");
+  }
+  rollback(id);
+  EXPECT_EQ(dump("twin"), before);
 }
 
 TEST_F(SqliteWal, StoresAndWritesOnlyWhatChanged) {

@@ -10,17 +10,6 @@
 namespace agents::drivers::duckdb {
 namespace {
 
-Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t size = TEMP_FAILURE_RETRY(
-        ::pwrite(file.descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-    if (size < 0) return cannot("write", file.name());
-    bytes.remove_prefix(static_cast<std::size_t>(size));
-    offset += static_cast<std::size_t>(size);
-  }
-  return {};
-}
-
 // The file holds `present` at `offset`.
 Result<void> write_blob(const File& file, std::uint64_t offset, const store::Blob& blob,
                         const store::Blob& present, const Job& job) {
@@ -34,7 +23,7 @@ Result<void> write_blob(const File& file, std::uint64_t offset, const store::Blo
 }
 
 Result<void> replace_logs(const fs::path& database, const Snapshot& target,
-                          const Permissions& permissions, const Job& job) {
+                          const FileMetadata& metadata, const Job& job) {
   for (const std::string_view ending : kLogs) {
     const std::string log = database.native() + std::string(ending);
     if (::unlink(log.c_str()) != 0 && errno != ENOENT && errno != ENAMETOOLONG) {
@@ -44,7 +33,7 @@ Result<void> replace_logs(const fs::path& database, const Snapshot& target,
   for (const auto& [ending, blob] : target.logs) {
     const File log = TRY(File::open(database.native() + ending, O_WRONLY | O_CREAT | O_EXCL));
     TRY(write_blob(log, 0, blob, {}, job));
-    if (target.condition != Condition::kAbsent) TRY(permissions.apply_to(log));
+    if (target.condition != Condition::kAbsent) TRY(metadata.apply_to(log));
     TRY(log.sync());
   }
   return TRY(open_folder(database.parent_path())).sync();
@@ -70,9 +59,15 @@ Result<void> overwrite(LockedFile& database, const Snapshot& present, const Snap
                        const Job& job) {
   if (is_in_place(present, target)) {
     const File& file = *database.file();
+    // What took a database's place may be open to others than the database was.
+    const bool both_whole =
+        present.condition == Condition::kPresent && target.condition == Condition::kPresent;
+    FileMetadata metadata = both_whole ? present.metadata : target.metadata;
+    if (!metadata.attributes) metadata.attributes = present.metadata.attributes;
+    if (!both_whole) TRY(metadata.apply_to(file));
     TRY(write_at(file, 0, std::string(kSignatureSize, '\0')));
     TRY(file.sync());
-    TRY(replace_logs(database.path(), target, present.permissions, job));
+    TRY(replace_logs(database.path(), target, metadata, job));
     return write_file(file, present.blocks, target, job);
   }
   TRY(make_folders(database.path().parent_path()));
@@ -80,10 +75,10 @@ Result<void> overwrite(LockedFile& database, const Snapshot& present, const Snap
   const bool has_file = target.condition != Condition::kAbsent;
   if (has_file) {
     TRY(database.create());
-    TRY(target.permissions.apply_to(*database.file()));
+    TRY(target.metadata.apply_to(*database.file()));
   }
   TRY(TRY(open_folder(database.path().parent_path())).sync());
-  TRY(replace_logs(database.path(), target, target.permissions, job));
+  TRY(replace_logs(database.path(), target, target.metadata, job));
   return has_file ? write_file(*database.file(), {}, target, job) : Result<void>();
 }
 

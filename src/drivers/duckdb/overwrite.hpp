@@ -4,9 +4,10 @@
 
 namespace agents::drivers::duckdb {
 
-// Whether the file stays, and only the blocks that differ are written. Otherwise it is replaced.
+// Whether the file stays, and only the blocks that differ are written. Otherwise it is made
+// or removed.
 [[nodiscard]] inline bool is_in_place(const Snapshot& present, const Snapshot& target) {
-  return present.condition == Condition::kPresent && target.condition == Condition::kPresent;
+  return present.condition != Condition::kAbsent && target.condition != Condition::kAbsent;
 }
 
 // Turns the files of `database`, which hold `present`, into `target`, durably.

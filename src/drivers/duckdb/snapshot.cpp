@@ -11,7 +11,8 @@
 namespace agents::drivers::duckdb {
 namespace {
 
-constexpr std::string_view kFormat = "duckdb/1";
+constexpr std::string_view kFormat = "duckdb/2";
+constexpr std::string_view kFirstFormat = "duckdb/1";
 
 Result<store::Blob> capture_range(const File& file, std::uint64_t start, std::uint64_t end,
                                   const store::Blob& previous, const Job& job) {
@@ -47,8 +48,9 @@ Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& pr
     const Stat status = TRY(file->status());
     const auto size = static_cast<std::uint64_t>(status.st_size);
     const std::uint64_t blocks_at = std::min(size, kHeadersSize);
-    snapshot = {.condition = is_database(*file) ? Condition::kPresent : Condition::kDamaged,
-                .permissions = Permissions::of(status)};
+    snapshot.condition = is_database(*file) ? Condition::kPresent : Condition::kDamaged;
+    snapshot.metadata.permissions = Permissions::of(status);
+    snapshot.metadata.attributes = TRY(read_attributes(*file));
     snapshot.headers = TRY(capture_range(*file, 0, blocks_at, previous.headers, job));
     snapshot.blocks = TRY(capture_range(*file, blocks_at, size, previous.blocks, job));
   }
@@ -67,9 +69,8 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
     manifest.size += blob.size;
     return {};
   };
-  const auto& [mode, owner, group] = snapshot.permissions;
   Encoder payload;
-  payload.choice(snapshot.condition).number(mode).number(owner).number(group);
+  snapshot.metadata.encode(payload.choice(snapshot.condition));
   TRY(add("headers", snapshot.headers));
   TRY(add("blocks", snapshot.blocks));
   for (const auto& [ending, blob] : snapshot.logs) {
@@ -83,17 +84,14 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
 }
 
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
-  if (manifest.format != kFormat) {
+  if (manifest.format != kFormat && manifest.format != kFirstFormat) {
     return fail(ErrorCode::kInvalidArgument,
                 "a checkpoint in the format " + quote(manifest.format) + " is no DuckDB database");
   }
   const Node root = TRY(store.get_node(manifest.root));
   Decoder in(root.payload);
-  Snapshot snapshot{.condition = in.choice(Condition::kDamaged)};
-  auto& [mode, owner, group] = snapshot.permissions;
-  for (std::uint32_t* field : {&mode, &owner, &group}) {
-    *field = static_cast<std::uint32_t>(in.number());
-  }
+  Snapshot snapshot{.condition = in.choice(Condition::kDamaged),
+                    .metadata = FileMetadata::decode(in, manifest.format != kFirstFormat)};
   std::vector<store::Blob*> parts = {&snapshot.headers, &snapshot.blocks};
   while (!in.at_end()) {
     const std::string ending(in.text());

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "agents/checkpointable.hpp"
+#include "drivers/database_file.hpp"
 #include "drivers/duckdb/locked_file.hpp"
 #include "store/blob.hpp"
 
@@ -12,7 +13,7 @@ namespace agents::drivers::duckdb {
 // The bytes of a database's files at one instant, whatever condition they were in.
 struct Snapshot {
   Condition condition = Condition::kAbsent;
-  Permissions permissions;
+  FileMetadata metadata;
   store::Blob headers;
   store::Blob blocks;                       // The rest of the file, so that chunks are blocks.
   std::map<std::string, store::Blob> logs;  // By their ending; none is empty.

@@ -123,9 +123,9 @@ Result<void> LiveDatabase::lock(Lock lock) {
 
 Result<Snapshot> LiveDatabase::capture(const Snapshot& previous, const Job& job) {
   Snapshot snapshot;
-  if (const auto status = TRY(examine(path_))) {
+  if (auto metadata = TRY(FileMetadata::read(path_))) {
     snapshot.condition = Condition::kDamaged;
-    snapshot.permissions = Permissions::of(*status);
+    snapshot.metadata = std::move(*metadata);
   }
   if (database_) {
     snapshot.condition = Condition::kPresent;

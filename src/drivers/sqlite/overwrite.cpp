@@ -1,12 +1,8 @@
 #include "drivers/sqlite/overwrite.hpp"
 
 #include <sqlite3.h>
-#include <unistd.h>
-
-#include <list>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
 #include "drivers/sqlite/image_database.hpp"
 
 namespace agents::drivers::sqlite {
@@ -139,38 +135,6 @@ Result<void> write_all_pages(const lite::Database& database, const store::Blob& 
   TRY(source.check_store());
   if (result != SQLITE_DONE) return lite::error_from(result, sqlite3_errstr(result));
   return {};
-}
-
-Result<void> replace_files(const fs::path& path, const Snapshot& target, const Job& job,
-                           const std::function<Result<void>()>& before_replacing) {
-  TRY(make_folders(path.parent_path()));
-  const File folder = TRY(open_folder(path.parent_path()));
-  const std::string name = path.filename();
-  std::list<std::pair<std::string, StagedFile>> staged;
-  for (const auto& [ending, blob] : target.files) {
-    const File& file =
-        staged.emplace_back(name + ending, TRY(StagedFile::create(folder))).second.file();
-    TRY(store::stream_blob(blob, std::bind_front(&File::write, &file), job));
-    if (target.condition != Condition::kAbsent) TRY(target.permissions.apply_to(file));
-    TRY(file.sync());
-  }
-  const bool vacant = !TRY(examine(path));
-  TRY(before_replacing());
-  // SQLite would play a stale journal into the new file, so those go first, and durably.
-  for (const std::string_view ending : kSidecars) {
-    const fs::path sidecar = path.native() + std::string(ending);
-    if (::unlink(sidecar.c_str()) != 0 && errno != ENOENT && errno != ENAMETOOLONG) {
-      return cannot("remove", sidecar.native());
-    }
-  }
-  TRY(folder.sync());
-  if (target.condition == Condition::kAbsent && ::unlink(path.c_str()) != 0 && errno != ENOENT) {
-    return cannot("remove", path.native());
-  }
-  for (auto& [final_name, file] : staged) {
-    TRY(vacant ? file.publish_new(final_name) : file.publish(final_name));
-  }
-  return folder.sync();
 }
 
 }  // namespace agents::drivers::sqlite

@@ -2,7 +2,7 @@
 
 #include "drivers/sqlite/snapshot.hpp"
 
-// The three ways to make a database hold a snapshot.
+// The two ways to make an open database hold a snapshot.
 namespace agents::drivers::sqlite {
 
 // Writes only the pages that differ from `present`, inside the connection's write transaction.
@@ -15,11 +15,5 @@ namespace agents::drivers::sqlite {
 // the connection's write transaction first, and fails with kBusy if a writer slips in between.
 [[nodiscard]] Result<void> write_all_pages(const lite::Database& database,
                                            const store::Blob& target, const Job& job);
-
-// Replaces the files themselves, for when either side is absent or damaged. `before_replacing` is
-// called once the new files are complete, just before the first change, and can still refuse.
-[[nodiscard]] Result<void> replace_files(const fs::path& path, const Snapshot& target,
-                                         const Job& job,
-                                         const std::function<Result<void>()>& before_replacing);
 
 }  // namespace agents::drivers::sqlite

@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "drivers/sqlite/live_database.hpp"
 #include "drivers/sqlite/overwrite.hpp"
+#include "drivers/sqlite/replace_files.hpp"
 
 namespace agents::drivers::sqlite {
 namespace {

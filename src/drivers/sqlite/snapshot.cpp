@@ -9,7 +9,8 @@
 namespace agents::drivers::sqlite {
 namespace {
 
-constexpr std::string_view kFormat = "sqlite/1";
+constexpr std::string_view kFormat = "sqlite/2";
+constexpr std::string_view kFirstFormat = "sqlite/1";
 
 // A rollback moves the header's counters on, so they are no part of the state.
 Result<Digest> state_of(const Snapshot& snapshot, ChunkStore& store) {
@@ -43,9 +44,8 @@ Result<Header> header_of(const store::Blob& image, ChunkStore& store) {
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
   Manifest manifest{.format = std::string(kFormat), .condition = snapshot.condition};
-  const auto& [mode, owner, group] = snapshot.permissions;
   Encoder out;
-  out.choice(snapshot.condition).number(mode).number(owner).number(group);
+  snapshot.metadata.encode(out.choice(snapshot.condition));
   Node root;
   for (const auto& [ending, blob] : snapshot.files) {
     out.text(ending);
@@ -59,15 +59,14 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
 }
 
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
-  if (manifest.format != kFormat) {
+  if (manifest.format != kFormat && manifest.format != kFirstFormat) {
     return fail(ErrorCode::kInvalidArgument,
                 "a checkpoint in the format " + quote(manifest.format) + " is no SQLite database");
   }
   const Node root = TRY(store.get_node(manifest.root));
   Decoder in(root.payload);
-  const auto word = [&] { return static_cast<std::uint32_t>(in.number()); };
   Snapshot snapshot{.condition = in.choice(Condition::kDamaged),
-                    .permissions = {.mode = word(), .owner = word(), .group = word()}};
+                    .metadata = FileMetadata::decode(in, manifest.format != kFirstFormat)};
   for (const Digest& link : root.nodes) {
     const std::string ending(in.text());
     if (!ending.empty() && std::ranges::find(kSidecars, ending) == kSidecars.end()) in.reject();

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "agents/checkpointable.hpp"
-#include "base/file.hpp"
+#include "drivers/database_file.hpp"
 #include "drivers/sqlite/file_format.hpp"
 #include "store/blob.hpp"
 
@@ -14,7 +14,7 @@ namespace agents::drivers::sqlite {
 // damaged or absent: whichever of its files there were, as raw bytes.
 struct Snapshot {
   Condition condition = Condition::kAbsent;
-  Permissions permissions;
+  FileMetadata metadata;
   std::map<std::string, store::Blob> files;  // By the ending after the database's name.
 
   // The database file; empty if there was none.

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/attributes.hpp"
+
+// What the engines share whose database is a file.
+namespace agents::drivers {
+
+// What a file that is made anew needs in order to be open to the same people as the old one.
+struct FileMetadata {
+  Permissions permissions;
+  std::optional<Attributes> attributes;  // Unknown in a format's first version.
+
+  // Nothing if the file is absent. It drops no lock that this process has on it.
+  [[nodiscard]] static Result<std::optional<FileMetadata>> read(const fs::path& path);
+  [[nodiscard]] Result<void> apply_to(const File& file) const {
+    return apply_metadata(file, permissions, attributes);
+  }
+
+  void encode(Encoder& out) const;
+  [[nodiscard]] static FileMetadata decode(Decoder& in, bool with_attributes);
+};
+
+[[nodiscard]] Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
+
+}  // namespace agents::drivers
