@@ -27,6 +27,9 @@ class FileFormat {
     return true;
   }
   [[nodiscard]] virtual bool recognizes(const std::string& path, std::uint64_t size) const = 0;
+  // Whether a writer keeps others out for as long as it has the file open, and not only for a
+  // transaction.
+  [[nodiscard]] virtual bool locks_while_open() const { return false; }
   // The endings of the files beside a database that are part of it, such as "-wal".
   [[nodiscard]] virtual std::span<const std::string_view> sidecars() const = 0;
   // Whether the file at `path`, whose name has one of those endings, can be the engine's by its

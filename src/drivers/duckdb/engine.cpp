@@ -59,6 +59,7 @@ class DuckdbFileFormat final : public FileFormat {
     return file && is_database(*file);
   }
 
+  [[nodiscard]] bool locks_while_open() const override { return true; }
   [[nodiscard]] std::span<const std::string_view> sidecars() const override { return kLogs; }
 
   [[nodiscard]] bool is_sidecar(const std::string& path, std::string_view /*ending*/,
