@@ -3,7 +3,13 @@ project(agents VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Checkpoint, diff and roll back databases and files")
 
 option(AGENTS_BUILD_TESTS "Build the tests and the examples" OFF)
-option(AGENTS_WARNINGS_AS_ERRORS "Treat the compiler's warnings as errors" OFF)
+# With the compiler that CI uses there is no warning, so the tests can share the demo's objects.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND
+   CMAKE_CXX_COMPILER_VERSION VERSION_EQUAL 12.2)
+  set(is_known_compiler ON)
+endif()
+option(AGENTS_WARNINGS_AS_ERRORS "Treat the compiler's warnings as errors" ${is_known_compiler})
+option(AGENTS_UNITY_BUILD "Compile several sources as one unit" ON)
 option(AGENTS_PRECOMPILE_HEADERS "Precompile the headers that most files include" OFF)
 set(AGENTS_SQLITE_SOURCE_DIR "" CACHE PATH
     "A folder with the SQLite amalgamation (sqlite3.c), for page-level rollback")

@@ -23,8 +23,9 @@ tree::Edit narrowed(tree::Edit edit) {
   const auto start = std::ranges::mismatch(before, after);
   before = {start.in1, before.end()};
   after = {start.in2, after.end()};
-  const auto end = std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend());
-  return {{before.begin(), end.first.base()}, {after.begin(), end.second.base()}};
+  const auto end =
+      std::ranges::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend());
+  return {{before.begin(), end.in1.base()}, {after.begin(), end.in2.base()}};
 }
 
 std::string_view widened(std::string_view part, std::string_view text, std::size_t context) {
