@@ -3,7 +3,8 @@
 #include "agents/cloneable.hpp"
 #include "base/errors.hpp"
 #include "base/streams.hpp"
-#include "tree/entry.hpp"
+#include "tree/graft.hpp"
+#include "tree/hard_links.hpp"
 
 namespace agents::handlers {
 
@@ -33,8 +34,14 @@ class CapturedTree : public Writable {
 
   // Without an entry, it removes what is there.
   [[nodiscard]] Result<void> set_entry(const std::string& path, std::optional<tree::Entry> entry) {
-    tree_ = TRY(tree::with_entry(tree_, path, std::move(entry), job_.store));
+    tree_ = TRY(tree::with_grafts(tree_, {{path, std::move(entry)}}, job_.store));
     return {};
+  }
+
+  // The path, and its other hard links.
+  [[nodiscard]] std::vector<std::string> names_of(const std::string& path) const {
+    const auto names = tree::LinkIndex(tree_.hard_links).names_of(path);
+    return names.empty() ? std::vector{path} : std::vector(names.begin(), names.end());
   }
 
  private:

@@ -61,6 +61,7 @@ void write_file(JsonWriter& json, const FileChange& file) {
   json.key("content_changed").boolean(file.content_changed).key("binary").boolean(file.binary);
   json.key("lines_added").number(file.lines_added).key("lines_removed").number(file.lines_removed);
   json.exact_text("patch", file.patch).key("patch_omitted").boolean(file.patch_omitted);
+  json.key("details").texts(file.details);
   if (!file.database.empty()) write_database(json, file.database);
   json.end_object();
 }

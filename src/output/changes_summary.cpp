@@ -89,6 +89,7 @@ std::string summarize(const FileChange& file) {
   } else if (before.mode != after.mode) {
     remarks.push_back(fmt::format("mode {:04o} → {:04o}", before.mode, after.mode));
   }
+  remarks.insert(remarks.end(), file.details.begin(), file.details.end());
   if (file.lines_added + file.lines_removed > 0) {
     remarks.push_back(
         fmt::format("+{} -{}", with_commas(file.lines_added), with_commas(file.lines_removed)));

@@ -13,15 +13,18 @@ struct Root {
   HandlerConfig config;
 };
 
-// Called, from several threads, for a database whose state differs from the previous tree's. It
-// returns what was `found`, or a new capture, as a restore makes once it holds the lock.
-using OnChangedDatabase = std::function<Result<Manifest>(
-    const std::string& path, const Entry& previous, const Manifest& found)>;
+// What makes a capture the first step of a restore.
+struct Restoring {
+  const Tree& target;  // Whatever differs from it is about to be replaced, and is read afresh.
+  // Called, from several threads, for a database that differs. `goal` is null unless the target has
+  // one of the same engine there. It returns what was `found`, or a new capture under the lock.
+  std::function<Result<Manifest>(const std::string& path, const Entry* goal, const Manifest& found)>
+      lock_database;
+};
 
 // Captures what is at the root, on all cores, never following a link. A file whose stamp is as in
-// `previous` is not read, unless it had changed within two seconds of that scan: file systems
-// stamp times that coarsely.
+// `previous` is not read, if that stamp is sound.
 [[nodiscard]] Result<Manifest> capture_tree(const Root& root, const Tree& previous, const Job& job,
-                                            const OnChangedDatabase& on_changed_database = {});
+                                            const Restoring* restoring = nullptr);
 
 }  // namespace agents::tree

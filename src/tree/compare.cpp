@@ -1,12 +1,16 @@
 #include "tree/compare.hpp"
 
+#include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"
 #include "tree/databases.hpp"
 #include "tree/difference.hpp"
+#include "tree/equivalence.hpp"
 #include "tree/git.hpp"
+#include "tree/hard_links.hpp"
 #include "tree/line_diff.hpp"
+#include "tree/metadata.hpp"
 
 namespace agents::tree {
 namespace {
@@ -42,25 +46,54 @@ Result<std::optional<std::string>> text_of(const Entry* entry, const Job& job) {
 
 class Report {
  public:
-  Report(ResourceChanges& changes, const DiffLimits& limits, const Job& job)
-      : changes_(changes), limits_(limits), job_(job), patch_budget_(limits.max_patch_bytes) {}
+  Report(ResourceChanges& changes, const Tree& after, const DiffLimits& limits, const Job& job)
+      : changes_(changes),
+        links_(after.hard_links),
+        limits_(limits),
+        job_(job),
+        patch_budget_(limits.max_patch_bytes) {}
 
   Result<void> add(const Difference& difference) {
     TRY(job_.context.check());
-    if (is_git_folder(difference)) {
+    if (is_git_folder(difference) && (TRY(is_repository(difference.before.get(), job_.store)) ||
+                                      TRY(is_repository(difference.after.get(), job_.store)))) {
       changes_.repositories.push_back(TRY(summarize_git_folder(difference, job_)));
       return {};
     }
-    const Entry* before = difference.before.get();
-    const Entry* after = difference.after.get();
-    const bool only_passed_through = is(before, Kind::kDirectory) && is(after, Kind::kDirectory) &&
-                                     before->permissions.mode == after->permissions.mode;
-    if (!only_passed_through) changes_.files.push_back(TRY(describe(difference)));
-    for (const Difference& child : difference.children) TRY(add(child));
+    if (!difference.only_leads_on()) TRY(add_path(difference));
+    for (const Difference& child : difference.children) TRY(descend([&] { return add(child); }));
     return {};
   }
 
  private:
+  Result<void> add_path(const Difference& difference) {
+    const std::string& name = difference.path.empty() ? difference.either().name : difference.path;
+    FileChange change =
+        TRY(retitled(describe(difference), "cannot read " + quote(name) + " in the checkpoint"));
+    // A database whose pages differ may still hold the same data.
+    if (difference.same_kind() && is(difference.after.get(), Kind::kDatabase) &&
+        change.content_changed && change.database.empty()) {
+      if (TRY(equivalent(difference, job_))) return {};
+      change.binary = difference.same_metadata();
+    }
+    changes_.files.push_back(std::move(change));
+    return {};
+  }
+
+  [[nodiscard]] std::vector<std::string> details_of(const Difference& difference) const {
+    std::vector<std::string> details;
+    if (difference.before && difference.after) {
+      details = describe_metadata(*difference.before, *difference.after);
+    }
+    const auto names = links_.names_of(difference.path);
+    if (!names.empty() && (difference.relinked || !difference.same_kind())) {
+      details.push_back("hard link to " + names[names[0] == difference.path ? 1 : 0]);
+    } else if (difference.relinked) {
+      details.emplace_back("no longer a hard link");
+    }
+    return details;
+  }
+
   Result<FileChange> describe(const Difference& difference) {
     const Entry* before = difference.before.get();
     const Entry* after = difference.after.get();
@@ -77,6 +110,7 @@ class Report {
                                " cannot be compared: " + entry->why_not_captured());
       return change;
     }
+    change.details = details_of(difference);
     change.content_changed = before == nullptr || after == nullptr || before->kind != after->kind ||
                              (after->kind != Kind::kDirectory && !before->same_content(*after));
     if (!change.content_changed) return change;
@@ -99,17 +133,11 @@ class Report {
   }
 
   ResourceChanges& changes_;
+  LinkIndex links_;
   const DiffLimits& limits_;
   const Job& job_;
   std::size_t patch_budget_;
 };
-
-// A database whose pages differ may still hold the same rows.
-bool says_nothing(const FileChange& change) {
-  return change.before && change.after && change.before->type == FileType::kDatabase &&
-         change.after->type == FileType::kDatabase && change.before->mode == change.after->mode &&
-         !change.binary && change.database.empty();
-}
 
 }  // namespace
 
@@ -134,11 +162,10 @@ Result<ResourceChanges> compare_trees(const Manifest& before, const Manifest& af
                                       const DiffLimits& limits, const Job& job) {
   ResourceChanges changes{.before = before.condition, .after = after.condition};
   const Tree old_tree = TRY(load_tree(before, job.store));
-  if (const auto difference =
-          TRY(find_difference(old_tree, TRY(load_tree(after, job.store)), job))) {
-    TRY(Report(changes, limits, job).add(*difference));
+  const Tree new_tree = TRY(load_tree(after, job.store));
+  if (const auto difference = TRY(find_difference(old_tree, new_tree, job))) {
+    TRY(Report(changes, new_tree, limits, job).add(*difference));
   }
-  std::erase_if(changes.files, says_nothing);
   return changes;
 }
 

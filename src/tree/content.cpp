@@ -1,25 +1,56 @@
 #include "tree/content.hpp"
 
-#include <sys/xattr.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
+#include <chrono>
+#include <cstring>
 
 #include "base/errors.hpp"
 #include "base/streams.hpp"
-#include "base/text.hpp"
 #include "store/blob.hpp"
+#include "tree/holes.hpp"
 
 namespace agents::tree {
 namespace {
 
 constexpr int kAttempts = 3;
 
-Result<Digest> store_bytes(const File& file, const Entry& entry, const Entry* previous,
+bool has_settled(const Stamp& stamp, std::int64_t scanned_ns) {
+  constexpr std::int64_t kStampResolutionNs = 2'000'000'000;
+  return scanned_ns > 0 && stamp.changed_ns < scanned_ns - kStampResolutionNs;
+}
+
+// A write through a mapping moves the stamp only if it finds its page clean. So this has the dirty
+// pages written back. False where that cannot be done.
+bool make_writes_show(const File& file) {
+  struct statfs system{};
+  if (::fstatfs(file.descriptor(), &system) != 0 || system.f_type == TMPFS_MAGIC ||
+      system.f_type == RAMFS_MAGIC || system.f_type == HUGETLBFS_MAGIC) {
+    return false;
+  }
+  if (system.f_type != OVERLAYFS_SUPER_MAGIC) {
+    return ::sync_file_range(file.descriptor(), 0, 0,
+                             SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
+  }
+  // The pages belong to the file in a layer below. This request reaches it, costs no flush of the
+  // disk as fsync() does, and fails if that layer is in memory.
+  fiemap request;  // NOLINT(*-member-init): its last member has no size.
+  std::memset(&request, 0, sizeof request);
+  request.fm_length = 1;
+  request.fm_flags = FIEMAP_FLAG_SYNC;
+  return ::ioctl(file.descriptor(), FS_IOC_FIEMAP, &request) == 0;
+}
+
+Result<Digest> store_bytes(const store::ReadAt& read, const Entry& entry, const Entry* previous,
                            const Job& job) {
   if (!entry.is_blob()) {
     std::string bytes(entry.size, '\0');
-    TRY(store::reader_of(file)(0, bytes));
+    TRY(read(0, bytes));
     job.context.advance(bytes.size());
     return job.store.put(bytes);
   }
@@ -27,38 +58,59 @@ Result<Digest> store_bytes(const File& file, const Entry& entry, const Entry* pr
       previous != nullptr && previous->is_blob()
           ? store::load_blob(previous->link, job.store).value_or(store::Blob())
           : store::Blob();
-  return store::save_blob(
-      TRY(store::capture_blob(entry.size, kFileChunkSize, store::reader_of(file), earlier, job)),
-      job.store);
+  return store::save_blob(TRY(store::capture_blob(entry.size, kFileChunkSize, read, earlier, job)),
+                          job.store);
 }
 
 }  // namespace
 
 Result<bool> capture_content(const File& folder, Entry& entry, const Entry* previous,
-                             const Job& job) {
-  // An empty file may be a database about to get its first page, so it is not opened.
+                             std::int64_t scanned_ns, const Job& job) {
+  // An empty file may be a database about to get its first page, so it is not opened for reading.
+  // O_NONBLOCK, in case a pipe has just taken its name.
+  const File file =
+      TRY(folder.open_child(entry.name, entry.size == 0 ? O_PATH : O_RDONLY | O_NONBLOCK));
+  entry.attributes = TRY(read_attributes(file));
   if (entry.size == 0) {
+    entry.holes.emplace();
     entry.state = entry.link = TRY(job.store.put({}));
     return true;
   }
-  // O_NONBLOCK, in case a pipe has just taken its name.
-  const File file = TRY(folder.open_child(entry.name, O_RDONLY | O_NONBLOCK));
-  entry.has_attributes = has_attributes(file);
-  // A write through a mapping moves the stamp only if it finds its page clean.
-  ::sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  entry.stamp_is_blind = has_settled(entry.stamp, scanned_ns) && !make_writes_show(file);
   for (int attempt = 1;; ++attempt) {
-    const auto stored = store_bytes(file, entry, previous, job);
+    const auto stored = store_bytes(store::reader_of(file), entry, previous, job);
     const bool shrank = !stored && stored.error().code == ErrorCode::kConflict;
     if (!shrank || attempt == kAttempts) entry.state = entry.link = TRY(stored);
 
     const Stat status = TRY(file.status());
     const auto size = static_cast<std::uint64_t>(status.st_size);
-    if (!shrank && Stamp::of(status) == entry.stamp && size == entry.size) return true;
-    if (attempt == kAttempts) return false;
+    const bool steady = !shrank && Stamp::of(status) == entry.stamp && size == entry.size;
+    if (steady || attempt == kAttempts) {
+      entry.holes = find_holes(file, status);
+      return steady;
+    }
     entry.stamp = Stamp::of(status);
     entry.size = size;
     entry.permissions = Permissions::of(status);
+    entry.attributes = TRY(read_attributes(file));
   }
+}
+
+bool is_stamp_sound(const Entry& file, std::int64_t scanned_ns) {
+  return file.attributes && !file.stamp_is_blind && has_settled(file.stamp, scanned_ns);
+}
+
+Result<Entry> new_file(std::string_view bytes, const Permissions& permissions, const Job& job) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  Entry file{.permissions = permissions,
+             .size = bytes.size(),
+             .stamp = {.modified_ns = std::chrono::nanoseconds(now).count()}};
+  const auto read = [bytes](std::uint64_t offset, std::span<char> buffer) {
+    bytes.copy(buffer.data(), buffer.size(), offset);
+    return Result<void>();
+  };
+  file.state = file.link = TRY(store_bytes(read, file, nullptr, job));
+  return file;
 }
 
 bool is_content_lost(const Entry& file, ChunkStore& store) {
@@ -82,13 +134,21 @@ Result<std::string> load_content(const Entry& file, const Job& job) {
   return bytes;
 }
 
-bool has_attributes(const File& file) {
-  std::array<char, 256> names{};
-  const ssize_t size = ::flistxattr(file.descriptor(), names.data(), names.size());
-  if (size <= 0) return size < 0 && errno == ERANGE;
-  // The system labels a new file by itself.
-  return std::ranges::any_of(split({names.data(), static_cast<std::size_t>(size - 1)}, '\0'),
-                             [](std::string_view name) { return name != "security.selinux"; });
+Holes holes_for(const Entry& goal, const Entry* present) {
+  if (goal.holes) return *goal.holes;
+  const bool is_sparse = present != nullptr && present->holes && !present->holes->empty();
+  return is_sparse ? holes_anywhere() : Holes();
+}
+
+Result<void> write_content(const File& file, const Entry& goal, const Holes& holes,
+                           const Job& job) {
+  if (holes.empty()) return stream_content(goal, std::bind_front(&File::write, &file), job);
+  std::uint64_t offset = 0;
+  const auto write = [&](std::string_view bytes) {
+    return write_sparsely(file, std::exchange(offset, offset + bytes.size()), bytes, holes);
+  };
+  TRY(stream_content(goal, write, job));
+  return resize(file, offset);
 }
 
 }  // namespace agents::tree

@@ -1,7 +1,9 @@
 #include "tree/databases.hpp"
 
 #include <algorithm>
+#include <climits>
 
+#include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -38,7 +40,7 @@ const drivers::Engine* engine_of_file(const std::string& path, std::uint64_t siz
 }
 
 Result<const drivers::Engine*> engine_of(const Entry& database) {
-  if (const auto* engine = drivers::find_engine(split(database.text, '/').front())) return engine;
+  if (const auto* engine = drivers::find_engine(database.engine_name())) return engine;
   return fail(ErrorCode::kUnsupported, "no engine here reads the format " + quote(database.text),
               {}, "upgrade agents");
 }
@@ -55,14 +57,35 @@ std::optional<std::string_view> owner_of_sidecar(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_sidecar(const drivers::Engine& engine, const File& folder, const std::string& name,
+                std::string_view ending) {
+  const auto status = examine(folder, name).value_or(std::nullopt);
+  // A writer's journals come and go.
+  return !status || (S_ISREG(status->st_mode) &&
+                     engine.file_format()->is_sidecar(folder.name_of(name), ending,
+                                                      static_cast<std::uint64_t>(status->st_size)));
+}
+
 Result<void> remove_sidecars(const drivers::Engine& engine, const File& folder,
                              const std::string& name) {
   for (const std::string_view ending : engine.file_format()->sidecars()) {
     const std::string sidecar = name + std::string(ending);
-    const auto status = examine(folder, sidecar).value_or(std::nullopt);
-    if (status && S_ISREG(status->st_mode)) TRY(remove_recursively(folder, sidecar));
+    if (sidecar.size() <= NAME_MAX && is_sidecar(engine, folder, sidecar, ending)) {
+      TRY(remove_recursively(folder, sidecar));
+    }
   }
   return {};
+}
+
+Result<std::optional<std::string>> find_in_use(const Entry& entry, const std::string& path,
+                                               ChunkStore& store) {
+  if (entry.is_in_use()) return path;
+  for (const Entry& child : TRY(load_listing(&entry, store))) {
+    auto found =
+        TRY(descend([&] { return find_in_use(child, child_path(path, child.name), store); }));
+    if (found) return found;
+  }
+  return std::nullopt;
 }
 
 Manifest manifest_of(const Entry& database) {

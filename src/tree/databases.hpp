@@ -17,8 +17,17 @@ namespace agents::tree {
 
 // "app.db" for "app.db-wal"; nothing if the name has no such ending.
 [[nodiscard]] std::optional<std::string_view> owner_of_sidecar(std::string_view name);
+// Whether the file `name` of `folder` is, by its content, such a part of a database of `engine`.
+[[nodiscard]] bool is_sidecar(const drivers::Engine& engine, const File& folder,
+                              const std::string& name, std::string_view ending);
+// Spares an ordinary file that only has the name of one.
 [[nodiscard]] Result<void> remove_sidecars(const drivers::Engine& engine, const File& folder,
                                            const std::string& name);
+
+// The path of a database at or below `entry` that was in use, and so was not captured.
+[[nodiscard]] Result<std::optional<std::string>> find_in_use(const Entry& entry,
+                                                             const std::string& path,
+                                                             ChunkStore& store);
 
 [[nodiscard]] Manifest manifest_of(const Entry& database);
 

@@ -5,6 +5,15 @@
 
 namespace agents::tree {
 
+// Whether it is a folder that holds what git itself looks for, whatever its name.
+[[nodiscard]] Result<bool> is_repository(const Entry* entry, ChunkStore& store);
+
+// The path in the text of a .git file; empty if it has none.
+[[nodiscard]] fs::path git_folder_named_in(std::string_view text);
+// Whether it is such a file, in `folder`, and names a place outside `root`.
+[[nodiscard]] bool points_outside(const Entry& file, const fs::path& folder, const fs::path& root,
+                                  const Job& job);
+
 [[nodiscard]] bool is_git_folder(const Difference& difference);
 // Whether it is a git index that differs only in what it caches, as after `git status`.
 [[nodiscard]] Result<bool> is_refreshed_index(const Difference& file, const Job& job);

@@ -5,13 +5,17 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"
+#include "tree/goal.hpp"
+#include "tree/in_place.hpp"
 #include "tree/rewrite.hpp"
+#include "tree/shortfalls.hpp"
 
 namespace agents::tree {
 namespace {
@@ -20,15 +24,13 @@ using Kind = Entry::Kind;
 
 // Drops what must not be touched: a path that the target could not capture, and a folder that is
 // left with nothing to remove. False if nothing remains of `change`.
-bool prune(Difference& change) {
+Result<bool> prune(Difference& change) {
   if (change.after && !change.after->is_captured()) return false;
   for (Difference& child : std::exchange(change.children, {})) {
-    if (prune(child)) change.children.push_back(std::move(child));
+    if (TRY(descend([&] { return prune(child); }))) change.children.push_back(std::move(child));
   }
   if (!change.children.empty()) return true;
-  if (!change.after) return !change.holds_left_out;
-  return !change.same_kind() || change.after->kind != Kind::kDirectory ||
-         change.before->permissions.mode != change.after->permissions.mode;
+  return change.after ? !change.only_leads_on() : !change.holds_left_out;
 }
 
 Failure in_the_way(const fs::path& path, const std::string& reason) {
@@ -55,54 +57,72 @@ class TreeRestore final : public Restore {
       : root_(std::move(root)), target_(std::move(target)), job_(job) {}
 
   Result<Manifest> capture() override {
-    // Measured against the target, whatever is about to be replaced gets read afresh.
-    found_ =
-        TRY(capture_tree(root_, target_, job_, std::bind_front(&TreeRestore::lock_database, this)));
+    // The newest capture may know that a file has changed under the stamp that the target has.
+    const Tree latest =
+        job_.latest == nullptr ? target_ : load_tree(*job_.latest, job_.store).value_or(Tree());
+    const Restoring restoring{target_, std::bind_front(&TreeRestore::lock_database, this)};
+    found_ = TRY(capture_tree(root_, latest, job_, &restoring));
+    present_ = TRY(load_tree(found_, job_.store));
     return found_;
   }
 
   Result<void> check() override {
-    plan_ = TRY(plan_between(found_, target_, job_));
+    goal_ = TRY(goal_of(present_, target_, root_.path, job_));
+    plan_ = TRY(plan_between(found_, goal_.tree, job_));
     if (!plan_) return {};
     if (!plan_->same_kind() || plan_->either().kind == Kind::kFile) {
       fs::path parent = root_.path.parent_path();
       while (!TRY(examine(parent))) parent = parent.parent_path();
       TRY(check_writable(parent, false));
     }
-    return check_change(*plan_);
+    const std::vector<const Difference*> changes = flatten(*plan_);
+    return parallel_for(changes.size(), [&](std::size_t i) { return check_change(*changes[i]); });
   }
 
   Result<Manifest> apply() override {
     if (!plan_) return found_;
+    const Linking linking(present_, goal_.tree, *plan_, job_.scope);
     written_ = true;
-    TRY(rewrite_tree(root_, *plan_, databases_, job_));
+    Omissions notes;
+    TRY(rewrite_tree(*plan_, {root_, linking, databases_, notes, job_}));
     databases_.clear();
 
-    Manifest reached = TRY(capture_tree(root_, TRY(load_tree(found_, job_.store)), job_));
-    const auto left = TRY(plan_between(reached, target_, job_));
-    if (!left) return reached;
-    const Difference* first = &*left;
-    while (!first->children.empty()) first = first->children.data();
-    return fail(ErrorCode::kConflict,
-                quote(path_of(first->path).native()) + " is not as in the checkpoint",
-                "it changed during the rollback, or the file system cannot hold it as it was",
-                "stop the program that writes it, or exclude it");
+    Manifest reached = TRY(capture_tree(root_, present_, job_));
+    if (const auto left = TRY(plan_between(reached, goal_.tree, job_))) {
+      TRY(judge_shortfalls(*left, *plan_, root_.path, notes));
+    }
+    std::ranges::move(notes.describe(), std::back_inserter(goal_.warnings));
+    return reached;
   }
 
   [[nodiscard]] bool has_written() const override { return written_; }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return goal_.warnings; }
 
  private:
   [[nodiscard]] fs::path path_of(const std::string& relative) const {
     return relative.empty() ? root_.path : root_.path / relative;
   }
 
+  [[nodiscard]] bool stays_for_its_writer(const std::string& database) const {
+    const auto wanted = entry_at(target_, database, job_.store);
+    const auto folder = File::open(path_of(database).parent_path(), O_PATH | O_DIRECTORY);
+    return wanted && !*wanted && folder &&
+           is_database_open_for_writing(*folder, path_of(database).filename());
+  }
+
   // A database that is read-only, or that another name shares, is replaced like any other file.
-  Result<Manifest> lock_database(const std::string& path, const Entry& goal,
+  // One that is to go is locked as well, so that nothing is written to it after the capture. But
+  // while a program has it open, it stays.
+  Result<Manifest> lock_database(const std::string& path, const Entry* goal,
                                  const Manifest& found) {
     const std::optional<Stat> status = TRY(examine(path_of(path)));
     if (!status || status->st_nlink > 1 || ::access(path_of(path).c_str(), W_OK) != 0) return found;
-    auto restore = TRY(checkpoints_at(*TRY(engine_of(goal)), path_of(path), root_.config)
-                           ->begin_restore(manifest_of(goal), unscoped(job_)));
+    if (goal == nullptr && stays_for_its_writer(path)) return found;
+    const drivers::Engine& engine = *TRY(engine_of({.text = found.format}));
+    auto begun = checkpoints_at(engine, path_of(path), root_.config)
+                     ->begin_restore(goal == nullptr ? found : manifest_of(*goal), unscoped(job_));
+    if (!begun && begun.error().code == ErrorCode::kDamaged) return found;  // check() names it.
+    auto restore = TRY(retitled(std::move(begun), "cannot lock " + quote(path_of(path).native())));
     auto present = restore->capture();
     const std::scoped_lock lock(mutex_);
     if (present && present->condition == Condition::kPresent) databases_[path] = std::move(restore);
@@ -113,11 +133,14 @@ class TreeRestore final : public Restore {
     TRY(job_.context.check());
     TRY(check_nothing_is_lost(change));
     TRY(check_permissions(change));
-    if (change.after && !(change.before && change.before->same_content(*change.after))) {
-      TRY(check_content(change));
+    if (!change.after || (change.before && change.before->same_content(*change.after) &&
+                          !change.relinked && change.before->holes == change.after->holes)) {
+      return {};
     }
-    return parallel_for(change.children.size(),
-                        [&](std::size_t i) { return check_change(change.children[i]); });
+    auto checked = check_content(change);
+    if (checked || checked.error().code != ErrorCode::kDamaged) return checked;
+    return Failure(with_hint_to_skip(
+        retitled(checked.error(), "cannot restore " + quote(path_of(change.path).native()))));
   }
 
   [[nodiscard]] Result<void> check_nothing_is_lost(const Difference& change) const {
@@ -143,7 +166,9 @@ class TreeRestore final : public Restore {
   }
 
   Result<void> check_content(const Difference& change) {
-    if (databases_.contains(change.path)) return databases_.at(change.path)->check();
+    if (change.same_kind() && databases_.contains(change.path)) {
+      return databases_.at(change.path)->check();
+    }
     if (change.after->kind == Kind::kDirectory) return {};
     if (change.after->kind == Kind::kDatabase && !change.same_kind()) {
       TRY(check_no_stray_journal(change));
@@ -155,7 +180,6 @@ class TreeRestore final : public Restore {
 
   // A new database file needs its journals gone, and they may be all that is left of the old one.
   Result<void> check_no_stray_journal(const Difference& change) {
-    const Tree present = TRY(load_tree(found_, job_.store));
     for (const std::string_view ending : TRY(engine_of(*change.after))->file_format()->sidecars()) {
       const std::string path = path_of(change.path).native() + std::string(ending);
       const auto status = examine(path).value_or(std::nullopt);
@@ -163,7 +187,7 @@ class TreeRestore final : public Restore {
       const auto saved =
           change.path.empty()
               ? std::nullopt
-              : TRY(entry_at(present, change.path + std::string(ending), job_.store));
+              : TRY(entry_at(present_, change.path + std::string(ending), job_.store));
       if (!saved || !saved->is_captured()) return in_the_way(path, "no checkpoint holds it");
     }
     return {};
@@ -173,6 +197,8 @@ class TreeRestore final : public Restore {
   Tree target_;
   Job job_;
   Manifest found_;
+  Tree present_;
+  Goal goal_;
   std::optional<Difference> plan_;
   std::mutex mutex_;  // Guards `databases_` during the capture.
   LockedDatabases databases_;
@@ -184,7 +210,7 @@ class TreeRestore final : public Restore {
 Result<std::optional<Difference>> plan_between(const Manifest& present, const Tree& target,
                                                const Job& job) {
   auto plan = TRY(find_difference(TRY(load_tree(present, job.store)), target, job));
-  if (plan && !prune(*plan)) plan.reset();
+  if (plan && !TRY(prune(*plan))) plan.reset();
   return plan;
 }
 

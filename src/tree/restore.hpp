@@ -12,7 +12,7 @@ namespace agents::tree {
                                                              const Tree& target, const Job& job);
 
 // A tree has no lock and no transaction: a restore that fails midway leaves a mix of both states,
-// and running it again finishes it. Only the databases in it are locked.
+// and running it again finishes it. Only the databases in it are locked. It ends at goal_of().
 [[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target,
                                                              const Job& job);
 

@@ -6,16 +6,25 @@
 
 #include "tree/capture.hpp"
 #include "tree/difference.hpp"
+#include "tree/linking.hpp"
+#include "tree/omissions.hpp"
 
 namespace agents::tree {
 
-// Restores of the databases that stay databases, holding their locks. By relative path.
+// Restores of the databases that are to change or go, holding their locks. By relative path.
 using LockedDatabases = std::map<std::string, std::unique_ptr<Restore>>;
 
-// Turns the `before` side of `plan`, as just captured, into its `after` side, durably. Each file
-// is replaced by a rename, and no link is followed. It stops with kConflict rather than destroy
-// a file that has changed since the capture.
-[[nodiscard]] Result<void> rewrite_tree(const Root& root, const Difference& plan,
-                                        const LockedDatabases& databases, const Job& job);
+// What all paths of one rewrite share.
+struct RewriteRun {
+  const Root& root;
+  const Linking& linking;
+  LockedDatabases& databases;  // Each lock is released as soon as it has served.
+  Omissions& notes;            // Gets the paths that other programs are writing.
+  const Job& job;
+};
+
+// Turns the `before` side of `plan`, as just captured, into its `after` side, durably. No link is
+// followed. It stops with kConflict rather than destroy what was written since the capture.
+[[nodiscard]] Result<void> rewrite_tree(const Difference& plan, const RewriteRun& run);
 
 }  // namespace agents::tree

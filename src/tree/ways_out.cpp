@@ -1,53 +1,54 @@
 #include "tree/ways_out.hpp"
 
+#include <climits>
+
 #include "base/paths.hpp"
-#include "base/text.hpp"
+#include "tree/git.hpp"
 #include "tree/omissions.hpp"
+#include "tree/walk.hpp"
 
 namespace agents::tree {
 namespace {
 
-// Empty if the entry points nowhere.
-fs::path target_of(const fs::directory_entry& entry) {
-  std::error_code ignored;
-  if (entry.is_symlink(ignored)) return entry.path();
-  if (entry.path().filename() != ".git" || !entry.is_regular_file(ignored)) return {};
-  constexpr std::string_view kPointer = "gitdir: ";
-  const std::string text = read_file(entry.path()).value_or("");
-  if (!text.starts_with(kPointer)) return {};
-  return entry.path().parent_path() / trim(std::string_view(text).substr(kPointer.size()));
+// As it is written. Empty if the entry points nowhere.
+fs::path target_of(const Visited& entry) {
+  if (S_ISLNK(entry.status.st_mode)) return read_link(entry.folder, entry.name).value_or("");
+  if (entry.name != ".git" || !S_ISREG(entry.status.st_mode)) return {};
+  const auto file = entry.folder.open_child(entry.name, O_RDONLY | O_NONBLOCK);
+  std::string text(PATH_MAX, '\0');
+  text.resize(file ? file->read_at(0, text).value_or(0) : 0);
+  return git_folder_named_in(text);
 }
 
 template <class Predicate>
 std::vector<std::string> name_entries(const fs::path& root, const std::string& title,
                                       Predicate is_wanted) {
+  auto folder = open_folder(root);
+  if (!folder) return {};
   Omissions found;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(root, fs::directory_options::skip_permission_denied,
-                                              error);
-       !error && entry != fs::end(entry); entry.increment(error)) {
-    if (is_wanted(*entry)) found.add(entry->path().lexically_relative(root), title);
-  }
+  std::ignore = walk(std::move(*folder), "", [&](const Visited& entry) {
+    if (is_wanted(entry)) found.add(entry.path, title);
+    return true;
+  });
   return found.describe();
 }
 
 }  // namespace
 
 std::vector<std::string> ways_out_of(const fs::path& root) {
-  return name_entries(root, "other programs can reach outside the sandbox through",
-                      [&](const fs::directory_entry& entry) {
-                        const fs::path target = target_of(entry);
-                        return !target.empty() &&
-                               !is_within(resolve_links(target).value_or(root), root);
-                      });
+  return name_entries(
+      root, "other programs can reach outside the sandbox through", [&](const Visited& entry) {
+        const fs::path target = target_of(entry);
+        if (target.empty()) return false;
+        const fs::path path = entry.folder.name() / target;
+        return !is_within(resolve_links(path).value_or(path.lexically_normal()), root);
+      });
 }
 
 std::vector<std::string> links_into(const fs::path& root) {
-  return name_entries(
-      root, "committed links still lead into it", [&](const fs::directory_entry& entry) {
-        std::error_code ignored;
-        return entry.is_symlink(ignored) && is_within(fs::read_symlink(entry, ignored), root);
-      });
+  return name_entries(root, "committed links still lead into it", [&](const Visited& entry) {
+    return S_ISLNK(entry.status.st_mode) && is_within(target_of(entry), root);
+  });
 }
 
 }  // namespace agents::tree

@@ -72,8 +72,8 @@ void walk(tree::Entry folder, ChunkStore& store) {
   require(tree::load_listing(&folder, store) == *listing);
 }
 
-void read_tree(GullibleStore store) {
-  const auto tree = tree::load_tree({.format = "tree/1"}, store);
+void read_tree(GullibleStore store, const char* format) {
+  const auto tree = tree::load_tree({.format = format}, store);
   if (tree && tree->root) walk(*tree->root, store);
 }
 
@@ -117,7 +117,8 @@ void read_records(std::string_view input) {
 void exercise(std::string_view input) {
   const GullibleStore store(input);
   read_blob(store);
-  read_tree(store);
+  read_tree(store, "tree/1");
+  read_tree(store, "tree/2");
   read_database(store);
   read_bucket(store);
   read_records(input);

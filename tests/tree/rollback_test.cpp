@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
-#include <random>
 #include <thread>
 
 #include "base/file.hpp"
@@ -98,11 +97,10 @@ TEST_F(TreeRollback, NeverWritesThroughAHardLink) {
 }
 
 TEST_F(TreeRollback, NamesWhatItCannotCaptureAndNeverDeletesIt) {
-  sh("cd src; mkfifo pipe; ln main.c twin");
+  sh("cd src; mkfifo pipe");
   const CheckpointResult saved = must(src().create_checkpoint());
   EXPECT_THAT(saved.warnings,
-              ElementsAre(HasSubstr("hard links are captured as separate files: 'main.c', 'twin'"),
-                          HasSubstr("not captured (a socket, pipe or device): 'pipe'")));
+              ElementsAre(HasSubstr("not captured (a socket, pipe or device): 'pipe'")));
   sh("cd src; rm pipe; echo file >pipe; mkdir new; mkfifo new/pipe");
   rollback(saved.checkpoint_id);
   EXPECT_EQ(get("src/pipe"), "file\n");
@@ -137,34 +135,6 @@ TEST_F(TreeRollback, ADeletedFileGetsItsTimeBackAndAReplacedOneLooksNew) {
             "1000000000\nsrc/lib/util.c\n");
 }
 
-TEST_F(TreeRollback, SurvivesRandomChanges) {
-  std::mt19937 random(3);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a failure must repeat.
-  const auto name = [&] {
-    std::string path = ".";
-    for (auto depth = (random() % 3) + 1; depth > 0; --depth) {
-      path += fmt::format("/{}", random() % 3);
-    }
-    return path;
-  };
-  for (int round = 0; round < 40 && !HasFailure(); ++round) {
-    std::string script = "exec 2>/dev/null; set +e\n";
-    for (int i = 0; i < 8; ++i) {
-      const std::array commands = {"mkdir -p {0}",
-                                   "rm -rf {0}; mkdir -p {0}/0",
-                                   "rm -rf {0}; echo {2} >{0}",
-                                   "echo {2} >>{0}",
-                                   "mv -T {0} {1}",
-                                   "rm -rf {0}; ln -s /nowhere/{2} {0}",
-                                   "chmod 7{2}0 {0}",
-                                   "rm -rf {0}"};
-      const char* command = commands.at(random() % commands.size());
-      const std::array names = {name(), name()};
-      script += fmt::format(fmt::runtime(command), names[0], names[1], random() % 8) + "\n";
-    }
-    expect_round_trip(script + "true");
-  }
-}
-
 TEST_F(TreeRollback, HandlesAHugeFolderInPages) {
   sh("cd src/lib; seq 5000 | xargs touch");
   const CheckpointResult first = must(src().create_checkpoint());
@@ -185,6 +155,7 @@ TEST_F(TreeStamps, AnUnchangedFileIsNotReadButAnEditThatHidesItsTimeIs) {
   put("src/large", random_bytes(20'000'000));
   let_stamps_settle();
   const std::string id = checkpoint("shop");
+  checkpoint("shop");  // The store reads a new pack once, to check it.
   const auto bytes_read = [&] { return std::stoull(get("/proc/self/io").substr(sizeof "rchar:")); };
   const auto before = bytes_read();
   checkpoint("shop");

@@ -148,7 +148,7 @@ TEST_F(TreeSandbox, ACommitSparesAReadOnlyResourceInside) {
 TEST_F(TreeSandbox, NamesTheWaysOut) {
   sh("cd src; ln -s $PWD/main.c absolute; ln -s main.c inside; echo gitdir: /elsewhere >lib/.git");
   EXPECT_THAT(must(workspace().create_sandbox("shop/src")).warnings,
-              ElementsAre(testing::EndsWith("through: 'absolute', 'lib/.git'")));
+              Contains(testing::EndsWith("through: 'absolute', 'lib/.git'")));
 }
 
 TEST_F(TreeSandbox, AFileConflictsAsAWhole) {

@@ -35,8 +35,14 @@ Result<DiffResult> diff_ddl(const Schema& ours, const Schema& theirs) {
     const TableInfo after = TRY(theirs.connection->describe(object.name));
     object.details = sql::describe_column_changes(before.columns, after.columns);
   }
-  if (!ours.connection) result.changes.notes.emplace_back("this side does not exist");
-  if (!theirs.connection) result.changes.notes.emplace_back("the other side does not exist");
+  if (!ours.connection) {
+    result.changes.before = Condition::kAbsent;
+    result.changes.notes.emplace_back("this side does not exist");
+  }
+  if (!theirs.connection) {
+    result.changes.after = Condition::kAbsent;
+    result.changes.notes.emplace_back("the other side does not exist");
+  }
   return result;
 }
 

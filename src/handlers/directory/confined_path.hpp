@@ -22,6 +22,7 @@ class ConfinedPath {
                                                     Use use,
                                                     const std::vector<GuardedPath>& guarded);
 
+  [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] const fs::path& absolute() const { return absolute_; }
   // Empty for the root itself.
   [[nodiscard]] std::string relative() const;

@@ -10,7 +10,9 @@
 #include "handlers/directory/rehearsal.hpp"
 #include "handlers/live_diff.hpp"
 #include "tree/compare.hpp"
+#include "tree/databases.hpp"
 #include "tree/equivalence.hpp"
+#include "tree/goal.hpp"
 #include "tree/merge.hpp"
 #include "tree/restore.hpp"
 #include "tree/seed.hpp"
@@ -118,7 +120,7 @@ Result<WriteResult> DirectoryHandler::write(std::string_view path, std::string_v
 
 Result<WriteResult> DirectoryHandler::write_from(std::string_view path, const ByteSource& source,
                                                  const Context& context) {
-  return write_bytes(TRY(to_write(path)), source, config_.scratch, context);
+  return write_bytes(TRY(to_write(path)), source, config_, context);
 }
 
 Result<DeleteResult> DirectoryHandler::remove(std::string_view path, const Context& context) {
@@ -194,12 +196,27 @@ Result<std::unique_ptr<Restore>> DirectoryHandler::begin_restore(const Manifest&
   return tree::begin_restore({TRY(root()), config_}, target, job);
 }
 
+Result<KeepsLaterWork::Outcome> DirectoryHandler::outcome_of_restore(const Manifest& present,
+                                                                     const Manifest& target,
+                                                                     const Job& job) {
+  const tree::Tree now = TRY(tree::load_tree(present, job.store));
+  const fs::path path = TRY(root());
+  tree::Goal goal = TRY(tree::goal_of(now, TRY(tree::load_tree(target, job.store)), path, job));
+  return Outcome{TRY(tree::save_tree(goal.tree, job.store)), std::move(goal.warnings)};
+}
+
 Result<Node> DirectoryHandler::part_at(const Manifest& manifest, std::string_view path,
                                        ChunkStore& store) {
   const tree::Tree captured = TRY(tree::load_tree(manifest, store));
   Node part;
   for (const ConfinedPath& each : TRY(endangered_by(path))) {
     if (const auto entry = TRY(tree::entry_at(captured, each.relative(), store))) {
+      if (const auto held = manifest.not_covered.empty()
+                                ? std::nullopt
+                                : TRY(tree::find_in_use(*entry, each.relative(), store))) {
+        return fail(ErrorCode::kBusy, quote(*held) + " is " + std::string(tree::kInUse),
+                    "changing it could not be undone", "close it there, then try again");
+      }
       tree::add_link(*entry, part);
     }
   }

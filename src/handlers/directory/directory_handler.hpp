@@ -4,6 +4,7 @@
 #include "agents/cloneable.hpp"
 #include "agents/handler.hpp"
 #include "handlers/directory/confined_path.hpp"
+#include "handlers/keeps_later_work.hpp"
 
 namespace agents::handlers {
 
@@ -13,7 +14,8 @@ class DirectoryHandler final : public ResourceHandler,
                                public Writable,
                                public Cloneable,
                                public Rehearsable,
-                               public Checkpointable {
+                               public Checkpointable,
+                               public KeepsLaterWork {
  public:
   enum class Shape { kFolder, kOneFile };
 
@@ -49,6 +51,8 @@ class DirectoryHandler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
+  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
+                                     const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 

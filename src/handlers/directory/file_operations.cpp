@@ -3,12 +3,18 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
+
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/replacement.hpp"
 #include "tree/databases.hpp"
 #include "tree/filter.hpp"
+#include "tree/hard_links.hpp"
+#include "tree/holes.hpp"
+#include "tree/walk.hpp"
 
 namespace agents::handlers {
 namespace {
@@ -24,22 +30,47 @@ Failure not_captured(const std::string& path) {
               "changing it could not be undone", "to go ahead anyway, add --no-checkpoint");
 }
 
-Result<void> check_captured_below(const File& folder, const std::string& name,
-                                  const std::string& path, const tree::Filter& filter) {
-  const std::optional<Stat> status = TRY(examine(folder, name));
-  if (!status) return {};
-  const bool is_folder = S_ISDIR(status->st_mode);
-  const bool readable = (is_folder || S_ISREG(status->st_mode)) &&
-                        ::faccessat(folder.descriptor(), name.c_str(), R_OK, 0) == 0;
-  if (filter.leaves_out(path, is_folder) || (!readable && !S_ISLNK(status->st_mode))) {
-    return not_captured(path);
+// A small file may lie in its inode, and then has no block either.
+bool is_sparse(const Stat& status) {
+  return tree::may_have_holes(status) && status.st_size >= status.st_blksize;
+}
+
+Result<bool> check_one_captured(const tree::Visited& entry, const tree::Filter& filter) {
+  const mode_t mode = entry.status.st_mode;
+  const bool readable =
+      (S_ISDIR(mode) || S_ISREG(mode)) && ::faccessat(entry.folder.descriptor(), entry.name.c_str(),
+                                                      S_ISDIR(mode) ? R_OK | X_OK : R_OK, 0) == 0;
+  const bool too_deep = S_ISDIR(mode) && static_cast<std::size_t>(std::ranges::count(
+                                             entry.path, '/')) >= tree::kMaxDepth;
+  if (filter.leaves_out(entry.path, S_ISDIR(mode)) || (!readable && !S_ISLNK(mode)) || too_deep) {
+    return not_captured(entry.path);
   }
-  if (!is_folder) return {};
-  const File inner = TRY(folder.open_child(name, O_RDONLY | O_DIRECTORY));
-  for (const std::string& child : TRY(inner.list())) {
-    TRY(check_captured_below(inner, child, tree::child_path(path, child), filter));
+  return true;
+}
+
+// Gives the new file at `path` the names that the `old` one still has. Says how many there were.
+std::uint64_t move_hard_links(const ConfinedPath& path, const File& folder, const Stat& old,
+                              const HandlerConfig& config) {
+  Scope scope{.excludes = {config.excludes}};
+  for (const GuardedPath& guard : config.guarded) {
+    scope.left_out.push_back(guard.path.lexically_relative(path.root()));
   }
-  return {};
+  const tree::Filter filter(scope);
+  auto root = open_folder(path.root());
+  if (!root) return 0;
+  std::atomic<std::uint64_t> moved = 0;
+  std::ignore = tree::walk(std::move(*root), "", [&](const tree::Visited& entry) {
+    if (filter.leaves_out(entry.path, S_ISDIR(entry.status.st_mode))) return false;
+    if (entry.status.st_ino != old.st_ino || entry.status.st_dev != old.st_dev) return true;
+    if (const auto* engine = tree::engine_of_file(entry.folder, entry.name)) {
+      std::ignore = tree::remove_sidecars(*engine, entry.folder, entry.name);
+    }
+    if (tree::link_over(folder, path.name(), entry.folder, entry.name) && entry.folder.sync()) {
+      ++moved;
+    }
+    return true;
+  });
+  return moved;
 }
 
 }  // namespace
@@ -73,25 +104,41 @@ Result<void> read_bytes(const ConfinedPath& path, const ByteSink& sink, const Co
 }
 
 Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& source,
-                                const fs::path& scratch, const Context& context) {
+                                const HandlerConfig& config, const Context& context) {
   const File folder = TRY(path.open_parent(true));
   const std::optional<Stat> existing = TRY(examine(folder, path.name()));
   if (existing) TRY(check_regular(path, *existing));
   Replacement staged = TRY(Replacement::create(folder, existing ? 0600 : 0666));
+  const tree::Holes holes =
+      existing && is_sparse(*existing) ? tree::holes_anywhere() : tree::Holes();
   WriteResult result;
   std::vector<char> buffer(kBufferSize);
   while (const std::size_t size = TRY(source(buffer))) {
     TRY(context.check());
-    TRY(staged.file().write({buffer.data(), size}));
+    TRY(tree::write_sparsely(staged.file(), result.bytes_written, {buffer.data(), size}, holes));
     result.bytes_written += size;
   }
-  if (existing) TRY(Permissions::of(*existing).apply_to(staged.file()));
+  if (!holes.empty()) TRY(tree::resize(staged.file(), result.bytes_written));
+  // While it is open, no other file can get its inode's number.
+  const File old = existing ? TRY(folder.open_child(path.name(), O_PATH)) : File();
+  if (existing) {
+    TRY(apply_metadata(staged.file(), Permissions::of(*existing), TRY(read_attributes(old))));
+  }
   if (const auto* engine = tree::engine_of_file(folder, path.name())) {
     TRY(tree::remove_sidecars(*engine, folder, path.name()));
   }
-  TRY(staged.publish(path.name(), scratch));
+  TRY(staged.publish(path.name(), config.scratch));
   result.message =
       fmt::format("wrote {} to {}", count_of(result.bytes_written, "byte"), shown(path));
+  if (existing && existing->st_nlink > 1) {
+    const std::uint64_t left =
+        existing->st_nlink - 1 -
+        std::min<std::uint64_t>(existing->st_nlink - 1,
+                                move_hard_links(path, folder, *existing, config));
+    if (left > 0) {
+      result.message += "; the old content stays under " + count_of(left, "other hard link");
+    }
+  }
   return result;
 }
 
@@ -118,7 +165,13 @@ Result<void> check_captured(const ConfinedPath& path, const Scope& scope) {
        slash = relative.find('/', slash + 1)) {
     if (filter.leaves_out(relative.substr(0, slash), true)) return not_captured(relative);
   }
-  return check_captured_below(TRY(path.open_parent()), path.name(), relative, filter);
+  const File folder = TRY(path.open_parent());
+  const std::optional<Stat> status = TRY(examine(folder, path.name()));
+  if (!status) return {};
+  const auto check = [&](const tree::Visited& entry) { return check_one_captured(entry, filter); };
+  TRY(check({folder, path.name(), relative, *status}));
+  if (!S_ISDIR(status->st_mode)) return {};
+  return tree::walk(TRY(folder.open_child(path.name(), O_RDONLY | O_DIRECTORY)), relative, check);
 }
 
 }  // namespace agents::handlers

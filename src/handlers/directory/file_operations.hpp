@@ -10,9 +10,11 @@ namespace agents::handlers {
 [[nodiscard]] Result<void> read_bytes(const ConfinedPath& path, const ByteSink& sink,
                                       const Context& context);
 
-// Replaces the file in one durable step, keeping its mode and owner, and creates missing folders.
+// Replaces the file in one durable step, and creates missing folders. It keeps its mode, owner and
+// attributes, stays sparse, and its other hard links get the new file too, where a checkpoint of
+// the resource covers them.
 [[nodiscard]] Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& source,
-                                              const fs::path& scratch, const Context& context);
+                                              const HandlerConfig& config, const Context& context);
 
 // A folder goes with all that is in it.
 [[nodiscard]] Result<DeleteResult> remove_path(const ConfinedPath& path);

@@ -39,12 +39,16 @@ class CapturedFolder final : public CapturedTree {
     const fs::path stand_in = folder.path() / root.filename();
     WriteResult result =
         TRY(write_bytes(TRY(ConfinedPath::resolve(stand_in, target.relative(), Use::kWrite, {})),
-                        source, config_.scratch, context));
+                        source, {.scratch = config_.scratch}, context));
     const Manifest written = TRY(tree::capture_tree({stand_in, config_}, {}, job()));
     const std::string top = is_within(root, first) ? "" : first.lexically_relative(root).native();
     auto entry = TRY(tree::entry_at(TRY(tree::load_tree(written, job().store)), top, job().store));
-    if (entry && existing) entry->permissions = Permissions::of(*existing);
-    TRY(set_entry(top, std::move(entry)));
+    if (entry && existing) {
+      entry->permissions = Permissions::of(*existing);
+      entry->attributes.reset();
+      entry->holes.reset();
+    }
+    for (const std::string& name : names_of(top)) TRY(set_entry(name, entry));
     return result;
   }
 
