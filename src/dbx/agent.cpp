@@ -119,7 +119,7 @@ class Service final : public rpc::Service {
     if (verdict.stage == Stage::kExecute || verdict.stage == Stage::kFetch) {
       std::ignore = call.with_session([&](sql::Session& session) {
         if (comes_from_engine(code)) verdict.diagnostics = session.connection().diagnostics();
-        link_is_dead = code == ErrorCode::kIo && !session.ping(call.context);
+        link_is_dead = code == ErrorCode::kIo && !session.probe(call.context);
         return "";
       });
     }

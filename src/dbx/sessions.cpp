@@ -1,6 +1,7 @@
 #include "dbx/sessions.hpp"
 
 #include "base/errors.hpp"
+#include "base/redaction.hpp"
 
 namespace agents::dbx {
 namespace {
@@ -10,12 +11,26 @@ using Clock = sql::Session::Clock;
 constexpr std::chrono::minutes kCursorLife{10};
 constexpr std::chrono::seconds kTidyInterval{30};
 
+// Whatever keeps a session from its server is a fault of the connection, and none of the SQL.
+Result<std::unique_ptr<sql::DirectConnection>> connect_again(const sql::Connector& connect,
+                                                             const sql::Login& login,
+                                                             const Context& context) {
+  return connect(login, context).map_error([&](Error error) {
+    std::vector<std::string> secrets = credentials_in(login.connection_string);
+    secrets.push_back(login.password);
+    if (error.code != ErrorCode::kCancelled) error.code = ErrorCode::kIo;
+    return retitled(redacted(std::move(error), secrets), "the server has ended the connection");
+  });
+}
+
 }  // namespace
 
 Result<void> Sessions::open(const std::string& id, sql::Login login, const Context& context) {
   if (find(id)) return fail(ErrorCode::kUsage, "that session is already open");
   auto connection = TRY(connect_(login, context));
-  auto entry = std::make_shared<Entry>(std::move(connection), std::move(login));
+  sql::Lifeline::Reconnect reconnect = std::bind_front(connect_again, connect_, login);
+  auto entry =
+      std::make_shared<Entry>(std::move(connection), std::move(reconnect), std::move(login));
   const std::scoped_lock lock(mutex_);
   entries_.emplace(id, std::move(entry));
   return {};

@@ -37,8 +37,10 @@ class Sessions {
 
  private:
   struct Entry {
-    Entry(std::unique_ptr<sql::DirectConnection> connection, sql::Login its_login)
-        : session(std::in_place, std::move(connection)), login(std::move(its_login)) {}
+    Entry(std::unique_ptr<sql::DirectConnection> connection, sql::Lifeline::Reconnect reconnect,
+          sql::Login its_login)
+        : session(std::in_place, std::move(connection), std::move(reconnect)),
+          login(std::move(its_login)) {}
 
     // Closes the cursors that have expired or been cancelled. The caller holds `mutex`.
     void tidy();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,7 @@ struct ServerOptions {
   std::vector<std::string> selectors;
   Mode mode = Mode::kDirect;
   bool allow_remote_rollback = false;
+  std::chrono::milliseconds timeout = std::chrono::minutes(2);  // See TimeLimit.
   // Shows a line to the person who started the server. Called from one thread at a time.
   std::function<void(std::string_view)> tell_person;
 };

@@ -8,6 +8,7 @@
 #include "base/json_writer.hpp"
 #include "mcp/access.hpp"
 #include "mcp/pages.hpp"
+#include "mcp/time_limit.hpp"
 #include "rpc/json.hpp"
 
 // Tools are data: one description gives the schema, the annotations and the check of arguments.
@@ -47,6 +48,13 @@ struct ToolCall {
   Access& access;
   Notes& notes;
   Context context;
+
+  // Runs `work`, which takes a context and gives a Result, under the server's time limit.
+  template <class Work>
+  [[nodiscard]] auto timed(Work work) const {
+    TimeLimit limit(options.timeout, context);
+    return work(limit.context()).map_error(std::bind_front(&TimeLimit::explain, &limit));
+  }
 
   // The page's text. If it was cut, a note says so.
   [[nodiscard]] std::string show(const TextPage& page) const;

@@ -82,6 +82,16 @@ Result<void> LineChannel::send(std::string message) {
   return {};
 }
 
+bool LineChannel::await_hangup(const std::stop_token& stop) const {
+  const File alarm(::eventfd(0, EFD_CLOEXEC), "an event");
+  if (alarm.descriptor() < 0) return false;
+  const std::stop_callback wake(stop, [&] { ::eventfd_write(alarm.descriptor(), 1); });
+  // A pipe or a socket reports this unasked, and a file never does.
+  std::array<pollfd, 2> watched = {{{output_.descriptor(), 0, 0}, {alarm.descriptor(), POLLIN, 0}}};
+  return TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) > 0 &&
+         watched[0].revents != 0;
+}
+
 Result<StandardStreams> take_standard_streams() {
   const File nothing = TRY(File::open("/dev/null", O_RDONLY));
   File input = TRY(take_over(STDIN_FILENO, nothing.descriptor(), "standard input"));

@@ -27,6 +27,8 @@ class LineChannel {
   [[nodiscard]] Result<std::optional<Line>> receive(const std::stop_token& stop);
   // `message` holds no line end.
   [[nodiscard]] Result<void> send(std::string message);
+  // Waits until nobody is left to read the output, and says so; or until a stop is requested.
+  [[nodiscard]] bool await_hangup(const std::stop_token& stop) const;
 
  private:
   // Says whether there was more to read.

@@ -27,6 +27,9 @@ class Server {
   Result<void> run(const std::stop_token& stop) {
     const std::stop_callback relay(stop, [this] { shutdown_.request_stop(); });
     const std::stop_callback end_input(shutdown_.get_token(), [this] { reading_.request_stop(); });
+    const std::jthread lookout([this](const std::stop_token& finished) {
+      if (channel_.await_hangup(finished)) shutdown_.request_stop();
+    });
     const Result<void> received = receive_all();
     await_pending();
     workers_.clear();

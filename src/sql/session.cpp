@@ -89,7 +89,10 @@ Result<Page> Session::fetch(const std::string& cursor, std::uint64_t page_size, 
   ResultStream& stream = open.stream;
   TRY(stream.fetch(page_size, with_readers(*connection_, stream.columns(), take), context));
   Page page{stream.columns(), stream.affected_rows(), stream.truncated()};
-  if (!stream.has_more()) return page;
+  if (!stream.has_more()) {
+    if (open.holds_connection && !is_busy()) connection_.note_transaction();
+    return page;
+  }
   page.cursor = cursor;
   open.used = Clock::now();
   cursors_.insert(std::move(entry));
@@ -117,6 +120,7 @@ Result<std::uint64_t> Session::run_transaction(std::span<const std::string> stat
                                                const Scope& scope, const Context& context) {
   const bool commits_itself = TRY(check_for_transaction(statements));
   free_connection(context);
+  TRY(connection_.revive(context));
   const bool nested = manual_ || connection_->in_transaction();
   if (nested && (commits_itself || !connection_->dialect().savepoints)) {
     return fail(ErrorCode::kUnsupported, "these statements cannot run inside the open transaction",
@@ -147,12 +151,14 @@ Result<std::uint64_t> Session::run_transaction(std::span<const std::string> stat
 
 Result<void> Session::begin_manual(const Scope& scope, const Context& context) {
   free_connection(context);
+  TRY(manual_ ? connection_.revive(context) : connection_.admit("BEGIN", context));
   if (manual_ || connection_->in_transaction()) {
     return fail(ErrorCode::kUsage, "a transaction is already open",
                 "commit it or roll it back first");
   }
   TRY(watched([&] { return select(scope).and_then([&] { return connection_->begin(); }); },
               context));
+  connection_.note_transaction();
   manual_ = scope;
   return {};
 }
@@ -160,16 +166,27 @@ Result<void> Session::begin_manual(const Scope& scope, const Context& context) {
 Result<void> Session::commit_manual(const Context& context) {
   if (!manual_) return no_manual_transaction();
   free_connection(context);
+  if (auto admitted = connection_.admit("COMMIT", context); !admitted) {
+    if (admitted.error().code == ErrorCode::kCancelled) return admitted;
+    if (!connection_->was_ended()) std::ignore = roll_back_manual();
+    manual_.reset();
+    return admitted;
+  }
   Result<void> done;
   if (connection_->in_transaction()) done = watched([&] { return connection_->commit(); }, context);
-  if (done || !connection_->in_transaction()) manual_.reset();
+  if (!done) done = Failure(connection_.note_failure("COMMIT", std::move(done.error())));
+  if (done) connection_.note_transaction();
+  if (done || !connection_.in_transaction()) manual_.reset();
   return done;
 }
 
 Result<void> Session::roll_back_manual() {
   if (!manual_) return no_manual_transaction();
   free_connection({});
-  if (connection_->in_transaction()) TRY(connection_->roll_back());
+  Result<void> done = connection_.admit("ROLLBACK", {});
+  if (done && connection_->in_transaction()) done = connection_->roll_back();
+  if (!done && !connection_->was_ended()) return done;
+  connection_.note_end_of_transaction();
   manual_.reset();
   return {};
 }
@@ -191,14 +208,19 @@ Result<Plan> Session::explain(Request request, bool measure, const Context& cont
 Result<void> Session::inspect(const std::function<Result<void>(Metadata&)>& look,
                               const Context& context) {
   if (!connection_->interleaves_queries()) free_connection(context);
+  if (!is_busy()) TRY(connection_.revive(context));
   return watched([&] { return select({}).and_then([&] { return look(connection_->metadata()); }); },
                  context);
 }
 
-// A keep-alive is no reason to set a long result aside. Its next fetch would find a dead link.
 Result<void> Session::ping(const Context& context) {
-  const auto is_busy = [](const auto& each) { return each.second.holds_connection; };
-  if (std::ranges::any_of(cursors_, is_busy)) return {};
+  if (!is_busy()) TRY(connection_.revive(context));
+  return probe(context);
+}
+
+// A keep-alive is no reason to set a long result aside. Its next fetch would find a dead link.
+Result<void> Session::probe(const Context& context) {
+  if (is_busy()) return {};
   return watched([&] { return connection_->ping(); }, context);
 }
 
@@ -233,7 +255,19 @@ Result<Session::OpenCursor> Session::start(std::string_view statement, const Req
                                            const Context& context) {
   const bool query = is_query(statement, connection_->dialect());
   if (!query || !connection_->interleaves_queries()) free_connection(context);
+  if (is_busy()) return send(statement, query, request, context);
+  TRY(connection_.admit(statement, context));
+  Result<OpenCursor> cursor = send(statement, query, request, context);
+  if (!cursor) return Failure(connection_.note_failure(statement, std::move(cursor.error())));
+  connection_.note_success(statement);
+  if (!cursor->holds_connection) connection_.note_transaction();
+  return cursor;
+}
+
+Result<Session::OpenCursor> Session::send(std::string_view statement, bool query,
+                                          const Request& request, const Context& context) {
   TRY(watched([&] { return prepare_for(statement, request.scope); }, context));
+  connection_.note_transaction();
 
   const QueryOptions limits{.max_rows = std::clamp<std::uint64_t>(request.max_rows, 1, INT64_MAX),
                             .timeout = request.timeout};
@@ -243,7 +277,8 @@ Result<Session::OpenCursor> Session::start(std::string_view statement, const Req
       TRY(ResultStream::start_statement(*connection_, statement, Intent::kWrite, limits, context));
   // Stopping INSERT … RETURNING would undo it, or hide that its commit failed.
   if (!query) TRY(stream.set_aside(Surplus::kRunToEnd, context));
-  return OpenCursor{.stream = std::move(stream), .holds_connection = query};
+  return OpenCursor{
+      .source = connection_.share(), .stream = std::move(stream), .holds_connection = query};
 }
 
 Result<void> Session::prepare_for(std::string_view statement, const Scope& scope) {
@@ -264,10 +299,17 @@ Result<void> Session::select(const Scope& scope) {
     if (!way_back_) way_back_ = TRY(connection_->switch_back());
     TRY(run_statement(*connection_, statement));
   } else if (way_back_) {
-    if (!way_back_->empty()) TRY(run_statement(*connection_, *way_back_));
+    if (!way_back_->empty()) {
+      TRY(run_statement(*connection_, *way_back_));
+      connection_.note_setting(*way_back_);
+    }
     if (!connection_->in_transaction()) way_back_.reset();  // A rollback could undo it.
   }
   return {};
+}
+
+bool Session::is_busy() const {
+  return std::ranges::any_of(cursors_, [](auto& each) { return each.second.holds_connection; });
 }
 
 void Session::free_connection(const Context& context) {

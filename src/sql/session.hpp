@@ -12,6 +12,7 @@
 
 #include "sql/direct.hpp"
 #include "sql/executor.hpp"
+#include "sql/lifeline.hpp"
 
 namespace agents::sql {
 
@@ -46,8 +47,9 @@ class Session {
 
   static constexpr std::uint64_t kAllRows = UINT64_MAX;
 
-  explicit Session(std::unique_ptr<DirectConnection> connection)
-      : connection_(std::move(connection)) {}
+  // `reconnect`, if any, gives another connection once the server has ended this one: see Lifeline.
+  explicit Session(std::unique_ptr<DirectConnection> connection, Lifeline::Reconnect reconnect = {})
+      : connection_(std::move(connection), std::move(reconnect)) {}
 
   [[nodiscard]] const DirectConnection& connection() const { return *connection_; }
 
@@ -81,9 +83,12 @@ class Session {
   [[nodiscard]] Result<void> inspect(const std::function<Result<void>(Metadata&)>& look,
                                      const Context& context);
   [[nodiscard]] Result<void> ping(const Context& context);
+  // The same without connecting again.
+  [[nodiscard]] Result<void> probe(const Context& context);
 
  private:
   struct OpenCursor {
+    std::shared_ptr<DirectConnection> source;
     ResultStream stream;
     bool holds_connection = false;
     std::optional<Error> failure;  // Met while it was set aside.
@@ -94,8 +99,11 @@ class Session {
   [[nodiscard]] Result<bool> check_for_transaction(std::span<const std::string> statements) const;
   Result<OpenCursor> start(std::string_view statement, const Request& request,
                            const Context& context);
+  Result<OpenCursor> send(std::string_view statement, bool query, const Request& request,
+                          const Context& context);
   Result<void> prepare_for(std::string_view statement, const Scope& scope);
   Result<void> select(const Scope& scope);
+  [[nodiscard]] bool is_busy() const;
   void free_connection(const Context& context);
   Result<void> watched(const std::function<Result<void>()>& work, const Context& context);
   Result<std::uint64_t> run_to_end(std::string_view sql, const Scope& scope,
@@ -103,7 +111,7 @@ class Session {
   Result<std::uint64_t> run_unread(std::string_view statement, const Request& request,
                                    const Context& context);
 
-  std::unique_ptr<DirectConnection> connection_;
+  Lifeline connection_;
   std::map<std::string, OpenCursor> cursors_;
   std::uint64_t cursors_opened_ = 0;
   std::optional<std::string> way_back_;  // Set while a request's scope is the current one.

@@ -116,14 +116,10 @@ test('sqlite shows an attached file as a database', async (t) => {
 
 const SERVERS = {
   postgres: {
-    id: 'SELECT pg_backend_pid()',
-    kill: (id) => `SELECT pg_terminate_backend(${id}, 60000)`,
     cipher: 'SELECT cipher FROM pg_stat_ssl WHERE pid = pg_backend_pid()',
     missing: { sqlState: '42P01' },
   },
   mysql: {
-    id: 'SELECT CONNECTION_ID()',
-    kill: (id) => `KILL ${id}`,
     cipher: "SHOW STATUS LIKE 'Ssl_cipher'",
     missing: { vendorCode: 1146 },
   },
@@ -131,7 +127,7 @@ const SERVERS = {
 
 for (const [name, server] of Object.entries(SERVERS)) {
   test(`${name} logs in as told, and says what went wrong`, async (t) => {
-    const { agent, session, login, judge } = await connect(t, name);
+    const { agent, session, login } = await connect(t, name);
     const tls = (file) => ({
       ...login,
       ssl: true,
@@ -164,10 +160,6 @@ for (const [name, server] of Object.entries(SERVERS)) {
       statements: ['SELECT * FROM absent'],
     });
     assert.deepEqual(error, { ...error, ...server.missing });
-    judge(server.kill((await session.column(server.id))[0]));
-    const lost = await session.fails('execute_query', { sql: 'SELECT 1' });
-    assert.deepEqual([lost.category, lost.sessionDisposition], ['connection', 'quarantine']);
-    await session.fails('validate_connection');
   });
 }
 
@@ -274,6 +266,7 @@ test('mysql runs routines, follows sql_mode, and owns up to DDL that commits', a
   assert.equal(judge('SELECT i FROM t'), '1');
 
   const database = `${login.database}_other`;
+  loadEngine('mysql').allowSchemas(judge, login);
   await session.run(`CREATE DATABASE ${database}`, "SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
   assert.deepEqual(await row(session, "SELECT '\\', ';'"), ['\\', ';']);
   assert.deepEqual(await session.column('SELECT DATABASE()', { database }), [database]);

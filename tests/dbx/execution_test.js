@@ -241,6 +241,7 @@ withSession('selects a schema for one request', async (session) => {
   const schema = `${login.username ?? 's'}"'\`; --{}`;
   if (engine.schemas) {
     const table = `${engine.quoted(schema)}.n`;
+    engine.allowSchemas(judge, login);
     await session.run(
       `CREATE SCHEMA ${engine.quoted(schema)}`,
       `CREATE TABLE ${table} (i INTEGER)`,

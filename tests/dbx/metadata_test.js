@@ -20,7 +20,6 @@ const SHOP = [
   ...(engine.comments ?? []),
   'CREATE INDEX z_pair ON orders (b, a)',
   'CREATE UNIQUE INDEX by_place ON orders (city, total)',
-  ...(engine.trigger ?? []),
 ];
 const ORDERS = { table: 'orders' };
 const OF_A_TABLE = [
@@ -34,11 +33,13 @@ const OF_A_TABLE = [
 const fields = (items, ...names) => items.map((item) => names.map((name) => item[name]));
 const sorted = (names) => [...names].sort();
 
-let session, login;
+let session, login, judge;
 
 before(async () => {
-  ({ session, login } = await world.connect(engine));
+  ({ session, login, judge } = await world.connect(engine));
   await session.run(...SHOP);
+  if (engine.judgeMakesTrigger) engine.trigger.forEach((sql) => judge(sql));
+  else await session.run(...(engine.trigger ?? []));
 });
 
 test('lists databases and schemas by name', async () => {
@@ -215,6 +216,7 @@ test('shows DDL that creates the same again', async () => {
 test('takes any name for a name', async () => {
   const schema = engine.schemas ? `${login.username ?? 's'}'"\`\\{name}; --` : '';
   const prefix = engine.schemas ? `${engine.quoted(schema)}.` : '';
+  engine.allowSchemas(judge, login);
   if (engine.schemas) await session.run(`CREATE SCHEMA ${engine.quoted(schema)}`);
   const names = [
     "x'; DROP TABLE orders; --",

@@ -185,6 +185,7 @@ function loadEngine(name) {
     sources: true,
     plans: true,
     megabytes: 40,
+    allowSchemas() {},
     ...require(`./engines/${name}.js`),
   };
   const { quote } = engine;

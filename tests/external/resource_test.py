@@ -65,6 +65,9 @@ class World(unittest.TestCase):
 class SqliteFile:
     """How the tests reach a database past the agent."""
 
+    def create_login(self):
+        pass
+
     def create(self, name):
         return str(self.folder / name)
 
@@ -80,6 +83,8 @@ class Operations:
 
     def setUp(self):
         super().setUp()
+        self.user, self.password = "u" + secrets.token_hex(6), secrets.token_hex(6)
+        self.create_login()
         self.database = self.create("shop")
         self.sql(self.database, SHOP)
         self.add(self.agent, "--dbname", self.database, *self.fields())
@@ -225,21 +230,29 @@ class Sqlite(Operations, SqliteFile, World):
 class Postgres(Operations, World):
     agent = [str(BIN / "dbx-agent-postgres")]
 
+    def create_login(self):
+        self.as_admin("postgres", f"CREATE ROLE {self.user} LOGIN PASSWORD '{self.password}'")
+        self.addCleanup(self.as_admin, "postgres", f"DROP ROLE {self.user}")
+
     def create(self, name):
+        """The login only owns its databases."""
         database = f"{name}_{secrets.token_hex(6)}"
-        self.sql("postgres", f"CREATE DATABASE {database}")
-        self.addCleanup(self.sql, "postgres", f"DROP DATABASE {database} (FORCE)")
+        self.as_admin("postgres", f"CREATE DATABASE {database} OWNER {self.user}")
+        self.addCleanup(self.as_admin, "postgres", f"DROP DATABASE {database} (FORCE)")
         return database
 
     def sql(self, database, script):
+        return self.as_admin(database, f"SET ROLE {self.user}; {script}")
+
+    def as_admin(self, database, script):
         return self.output("psql", "-XAtq", "-vON_ERROR_STOP=1", "-Uadmin",
                            "-h", os.environ["AGENTS_TEST_PG_SOCKET"],
                            "-p", os.environ["AGENTS_TEST_PG_PORT"],
                            f"dbname={database} client_encoding=UTF8", text=script)
 
     def fields(self):
-        return ["--host", os.environ["AGENTS_TEST_PG_SOCKET"],
-                "--port", os.environ["AGENTS_TEST_PG_PORT"], "--user=admin"]
+        return ["--host=127.0.0.1", "--port", os.environ["AGENTS_TEST_PG_PORT"],
+                "--user", self.user, "--password", self.password]
 
     def test_the_engine_refuses_a_write_that_hides_in_a_function(self):
         self.sql(self.database, "CREATE FUNCTION f() RETURNS int LANGUAGE sql"
@@ -258,9 +271,15 @@ class Postgres(Operations, World):
 class Mysql(Operations, World):
     agent = [str(BIN / "dbx-agent-mysql")]
 
+    def create_login(self):
+        self.sql("mysql", f"CREATE USER {self.user} IDENTIFIED BY '{self.password}'")
+        self.addCleanup(self.sql, "mysql", f"DROP USER {self.user}")
+
     def create(self, name):
-        database = f"{name}_{secrets.token_hex(6)}"
-        self.sql("mysql", f"CREATE DATABASE {database} CHARACTER SET utf8mb4")
+        """The login has only ALL on its databases."""
+        database = name + secrets.token_hex(6)
+        self.sql("mysql", f"CREATE DATABASE {database} CHARACTER SET utf8mb4;"
+                          f"GRANT ALL ON {database}.* TO {self.user}")
         self.addCleanup(self.sql, "mysql", f"DROP DATABASE {database}")
         return database
 
@@ -270,7 +289,8 @@ class Mysql(Operations, World):
                            "--default-character-set=utf8mb4", database, text=script)
 
     def fields(self):
-        return ["--host", os.environ["AGENTS_TEST_MYSQL_SOCKET"], "--user=root"]
+        return ["--host=127.0.0.1", "--port", os.environ["AGENTS_TEST_MYSQL_PORT"],
+                "--user", self.user, "--password", self.password]
 
     def test_says_that_ddl_may_have_committed(self):
         error = self.failure("resource", "write", "db", "--no-checkpoint", text="""

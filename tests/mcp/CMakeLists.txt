@@ -1,6 +1,13 @@
 # These drive the command through the official SDK clients, which scripts/test installs.
-foreach(suite bounds containers engines protocol reach sandbox tools wire)
+foreach(suite bounds containers protocol reach sandbox tools wire)
   add_test(NAME mcp.${suite} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.js")
-  set_tests_properties(mcp.${suite} PROPERTIES ENVIRONMENT
-    "AGENTS_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};NODE_PATH=${PROJECT_SOURCE_DIR}/build/npm/tests/node_modules")
 endforeach()
+foreach(suite endless engines)
+  set(command node "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.js")
+  add_test(NAME mcp.${suite} COMMAND ${command})
+  add_test(NAME mcp.${suite}.mysql9 COMMAND "${on_mysql9}" ${command} mysql)
+endforeach()
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT
+  "AGENTS_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};NODE_PATH=${PROJECT_SOURCE_DIR}/build/npm/tests/node_modules")

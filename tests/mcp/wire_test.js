@@ -165,9 +165,7 @@ test('a client that stops listening ends the server', async (t) => {
   const server = start(World.withShop(t));
   await server.ask(endless(1));
   server.child.stdout.destroy();
-  await once(server.child.stdout, 'close');
-  server.send(message(2, 'ping'));
-  assert.deepEqual(await server.exited, [1, null]);
+  assert.deepEqual(await server.exited, [0, null]);
 });
 
 test('a wrong command line fails before any protocol', (t) => {

@@ -71,6 +71,25 @@ TEST_P(Odbc, ListsDescribesAndReads) {
   EXPECT_THAT(must(db().read({})).data, AllOf(HasSubstr("CREATE TABLE"), HasSubstr("by_y")));
 }
 
+TEST_P(Odbc, DescribesTriggers) {
+  const Settings bodies = {{"mysql", "SET NEW.id = NEW.id"},
+                           {"postgres", "EXECUTE FUNCTION suppress_redundant_updates_trigger()"},
+                           {"sqlite", "BEGIN SELECT 1; END"}};
+  database->sql("CREATE TRIGGER audit BEFORE UPDATE ON axb FOR EACH ROW " + bodies.at(GetParam()));
+  const std::vector<TableInfo> tables = must(db().describe({}));
+  EXPECT_THAT(tables.at(0).triggers, IsEmpty());
+  ASSERT_THAT(tables.at(1).triggers, SizeIs(1));
+  const TriggerInfo& trigger = tables.at(1).triggers[0];
+  EXPECT_EQ(join({trigger.name, trigger.timing, trigger.event}, " "), "audit BEFORE UPDATE");
+}
+
+TEST(OdbcPlace, IsTheSameWhateverTheLoginAndTheOptions) {
+  for (const char* text : {"Driver=X;Server=tcp:h;Database=a;Uid=me@org;Pwd={x;Host=y}",
+                           "database=a;PWD=p@ss;driver=X;Fetch=9;SERVER=tcp:h"}) {
+    EXPECT_EQ(odbc::place_in(text), "Driver=X;Server=tcp:h;Database=a");
+  }
+}
+
 TEST_P(Odbc, GivesValuesWhole) {
   const std::string text = replace_all(std::string(50'000, 'x'), "x", "é");
   database->sql(GetParam() == "postgres"

@@ -12,6 +12,7 @@ Result<ExitStatus> serve(Invocation& call) {
   mcp::ServerOptions options{.selectors = call.arguments.operands,
                              .allow_remote_rollback = call.arguments.has("allow-remote-rollback"),
                              .tell_person = std::bind_front(&Console::say, &call.console)};
+  options.timeout = TRY(call.arguments.duration("timeout", true)).value_or(options.timeout);
   if (call.arguments.has("read-only")) options.mode = mcp::Mode::kReadOnly;
   if (call.arguments.has("sandbox")) options.mode = mcp::Mode::kSandbox;
   if (call.console.is_interactive()) {
@@ -24,18 +25,19 @@ Result<ExitStatus> serve(Invocation& call) {
 }  // namespace
 
 std::vector<Command> mcp_commands() {
-  return {{.name = "mcp",
-           .operands = "SELECTOR...",
-           .summary = "Serve resources to an AI agent over the Model Context Protocol",
-           .details =
-               "It speaks on standard input and output. The client reaches only the selected\n"
-               "resources, and each of its changes is checkpointed first.",
-           .examples = {"agents mcp shop", "agents mcp shop/db --sandbox"},
-           .options = {{"read-only", "", "Hide and refuse the tools that write"},
-                       {"sandbox", "", "Send all changes to sandboxes, for you to commit"},
-                       {"allow-remote-rollback", "",
-                        "Let the client roll back a server on another machine"}},
-           .run = serve}};
+  return {
+      {.name = "mcp",
+       .operands = "SELECTOR...",
+       .summary = "Serve resources to an AI agent over the Model Context Protocol",
+       .details = "It speaks on standard input and output. The client reaches only the selected\n"
+                  "resources, and each of its changes is checkpointed first.",
+       .examples = {"agents mcp shop", "agents mcp shop/db --sandbox"},
+       .options = {{"read-only", "", "Hide and refuse the tools that write"},
+                   {"sandbox", "", "Send all changes to sandboxes, for you to commit"},
+                   {"timeout", "S", "Stop a statement after S seconds (default 120; 0 for never)"},
+                   {"allow-remote-rollback", "",
+                    "Let the client roll back a server on another machine"}},
+       .run = serve}};
 }
 
 }  // namespace agents::cli

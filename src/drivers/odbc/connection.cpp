@@ -16,6 +16,9 @@ namespace agents::drivers::odbc {
 namespace {
 
 using sql::TransactionControl;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kIdle{1};
 
 foreign::Flavor flavor_of(const Link& link) {
   const Profile& profile = link.profile();
@@ -85,6 +88,15 @@ class OdbcConnection final : public foreign::Connection {
     return fail(ErrorCode::kIo, "the connection is lost", answered.error().message);
   }
 
+  // Most drivers notice only when they next talk to the server, so an idle link takes a ping. Not
+  // so in a transaction, which the ping could disturb, and which is lost either way.
+  bool was_ended() override {
+    const bool idle = Clock::now() - last_sent_ >= kIdle;
+    ended_ = ended_ || ((idle || link_->take_failure()) && link_->is_dead()) ||
+             (idle && !in_transaction() && !ping());
+    return ended_;
+  }
+
   Result<std::string> switch_to(const sql::Scope& scope) override {
     const bool by_catalog = !metadata_.has_schemas() && scope.schema.empty();
     return DirectConnection::switch_to({.schema = by_catalog ? scope.database : scope.schema});
@@ -98,9 +110,11 @@ class OdbcConnection final : public foreign::Connection {
                      sql::is_query(statement, dialect()) ? 1 : 0));
     }
     const std::string text(statement);
-    return open_cursor(*link_, [&text](SQLHSTMT handle) {
+    auto cursor = open_cursor(*link_, [&text](SQLHSTMT handle) {
       return api().exec_direct(handle, characters(text), SQL_NTS);
     });
+    last_sent_ = Clock::now();
+    return cursor;
   }
 
   // ODBC wants to be told of transactions: a driver in auto-commit may commit behind a BEGIN.
@@ -133,6 +147,8 @@ class OdbcConnection final : public foreign::Connection {
   std::chrono::milliseconds statement_timeout_;
   StandardMetadata metadata_;
   FamilyMetadata family_;
+  Clock::time_point last_sent_ = Clock::now();
+  bool ended_ = false;
 };
 
 Result<std::unique_ptr<Link>> open_link(const Profile& profile, const sql::Login& login,

@@ -1,7 +1,6 @@
 #include "drivers/odbc/driver.hpp"
 
 #include "base/errors.hpp"
-#include "base/redaction.hpp"
 #include "drivers/odbc/connection.hpp"
 #include "drivers/server/settings.hpp"
 
@@ -14,7 +13,7 @@ class OdbcDriver final : public sql::Driver {
     const sql::Login login{.connection_string = server::setting(config, "connection_string")};
     TRY(choose_profile(built_in_profiles(), login));
     TRY(server::Timeouts::of(config));
-    return Location{.text = mask_database_url(login.connection_string), .remote = true};
+    return Location{.text = place_in(login.connection_string), .remote = true};
   }
 
   [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,

@@ -80,6 +80,7 @@ Result<Handle> Link::new_statement() {
 
 Result<void> Link::check(SQLRETURN status, const Handle& handle) {
   if (SQL_SUCCEEDED(status)) return {};
+  has_failed_ = true;
   std::array<SQLCHAR, SQL_SQLSTATE_SIZE + 1> state{};
   std::array<SQLCHAR, 4096> message{};
   SQLINTEGER native = 0;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "drivers/odbc/library.hpp"
@@ -49,6 +50,8 @@ class Link {
   [[nodiscard]] Result<void> set(SQLINTEGER attribute, SQLULEN value);
   [[nodiscard]] Result<void> end_transaction(SQLSMALLINT completion);
   [[nodiscard]] bool is_dead() const;
+  // Whether anything has failed since the last call.
+  [[nodiscard]] bool take_failure() { return std::exchange(has_failed_, false); }
 
   // What the driver says of itself; empty or 0 if it does not.
   [[nodiscard]] std::string text_info(SQLUSMALLINT what) const;
@@ -75,6 +78,7 @@ class Link {
   Handle connection_;
   Handle spare_;  // An idle statement to cancel, if the profile asks for one.
   bool connected_ = false;
+  bool has_failed_ = false;
 
   std::atomic<bool> interrupted_ = false;
   std::mutex running_mutex_;

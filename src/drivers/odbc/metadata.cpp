@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/odbc/cursor.hpp"
+#include "drivers/odbc/triggers.hpp"
 #include "sql/lexer.hpp"
 
 namespace agents::drivers::odbc {
@@ -225,7 +226,10 @@ Result<std::vector<meta::Schema>> StandardMetadata::schemas(const Scope& /*scope
 }
 
 Result<std::vector<meta::Object>> StandardMetadata::tables(const Scope& scope) {
-  const Names names(*this, scope, {}, Names::As::kPatterns);
+  // This function alone takes the catalog for a pattern too.
+  const std::string catalog =
+      escape_.empty() ? scope.database : replace_all(scope.database, escape_, escape_ + escape_);
+  const Names names(*this, {.database = catalog, .schema = scope.schema}, {}, Names::As::kPatterns);
   std::vector<meta::Object> found;
   for (const Record& row : TRY(read_catalog(
            link_, kTableRemarks + 1, names.passed_to(api().tables, nullptr, SQLSMALLINT{})))) {
@@ -260,7 +264,21 @@ Result<meta::Index> StandardMetadata::primary_key(const Scope& scope, std::strin
     key.columns.push_back(row[kKeyColumn]);
     if (!row[kKeyName].empty()) key.name = row[kKeyName];
   }
+  if (!rows.empty()) return key;
+  // MariaDB's driver finds none on MySQL, where the index of that name is the key.
+  for (const Record& row : TRY(index_parts(scope, table))) {
+    if (row[kIndex] == key.name) key.columns.push_back(row[kIndexColumn]);
+  }
   return key;
+}
+
+Result<Records> StandardMetadata::index_parts(const Scope& scope, std::string_view table) {
+  const Start list =
+      Names(*this, scope, table, Names::As::kNames)
+          .passed_to(api().statistics, SQLUSMALLINT{SQL_INDEX_ALL}, SQLUSMALLINT{SQL_QUICK});
+  Records rows = TRY(if_supported(read_catalog(link_, kFilter + 1, list)));
+  sort_by_number(rows, kIndexPlace);
+  return rows;
 }
 
 Result<std::vector<meta::Column>> StandardMetadata::columns(const Scope& scope,
@@ -284,13 +302,8 @@ Result<std::vector<meta::Column>> StandardMetadata::columns(const Scope& scope,
 Result<std::vector<meta::Index>> StandardMetadata::indexes(const Scope& scope,
                                                            std::string_view table) {
   if (table.empty()) return {};
-  const Start list =
-      Names(*this, scope, table, Names::As::kNames)
-          .passed_to(api().statistics, SQLUSMALLINT{SQL_INDEX_ALL}, SQLUSMALLINT{SQL_QUICK});
-  Records rows = TRY(if_supported(read_catalog(link_, kFilter + 1, list)));
-  sort_by_number(rows, kIndexPlace);
   std::vector<meta::Index> found;
-  for (const Record& row : rows) {
+  for (const Record& row : TRY(index_parts(scope, table))) {
     if (row[kIndex].empty()) continue;  // The table's own statistics.
     auto index = std::ranges::find(found, row[kIndex], &meta::Index::name);
     if (index == found.end()) {
@@ -347,6 +360,11 @@ Result<std::vector<meta::ForeignKey>> StandardMetadata::foreign_keys(const Scope
     if (key.name.empty()) key.name = fmt::format("{}_{}_fkey", table, join(key.columns, "_"));
   }
   return found;
+}
+
+Result<std::vector<meta::Trigger>> StandardMetadata::triggers(const Scope& scope,
+                                                              std::string_view table) {
+  return read_triggers(link_, TRY(resolve(scope)), table);
 }
 
 Result<std::vector<std::string>> StandardMetadata::data_types() {

@@ -10,7 +10,7 @@
 
 namespace agents::drivers::odbc {
 
-// The catalog as ODBC's standard functions give it. They know no triggers and no DDL.
+// The catalog as ODBC's standard functions give it. They know no DDL.
 class StandardMetadata final : public sql::Metadata {
  public:
   // The link and the dialect must outlive it. `current_schema` is a query that gives it, or empty.
@@ -29,6 +29,8 @@ class StandardMetadata final : public sql::Metadata {
                                                 std::string_view table) override;
   Result<std::vector<sql::meta::ForeignKey>> foreign_keys(const sql::Scope& scope,
                                                           std::string_view table) override;
+  Result<std::vector<sql::meta::Trigger>> triggers(const sql::Scope& scope,
+                                                   std::string_view table) override;
   Result<std::vector<std::string>> data_types() override;
 
   [[nodiscard]] bool has_schemas() const { return has_schemas_; }
@@ -39,6 +41,8 @@ class StandardMetadata final : public sql::Metadata {
   Result<std::string> default_schema();
   // Its columns are in key order, and empty if the table has none.
   Result<sql::meta::Index> primary_key(const sql::Scope& scope, std::string_view table);
+  // A row for each column of each index, by its place there.
+  Result<sql::Records> index_parts(const sql::Scope& scope, std::string_view table);
 
   Link& link_;
   std::string current_schema_;

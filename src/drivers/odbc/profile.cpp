@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/percent.hpp"
+#include "base/redaction.hpp"
 #include "base/text.hpp"
 
 namespace agents::drivers::odbc {
@@ -184,6 +185,23 @@ Result<Profile> choose_profile(std::span<const Profile> profiles, const sql::Log
       ErrorCode::kInvalidArgument,
       asked ? "there is no profile " + quote(asked->value) : "no ODBC driver was named", {},
       "give the option Driver=NAME, DSN=NAME, or profile= with one of: " + join(names, ", "));
+}
+
+std::string place_in(std::string_view connection_string) {
+  constexpr std::array kPlaces = {
+      "Driver",   "DSN",     "FileDSN",  "Server",     "Servername", "Host",        "Hostname",
+      "Address",  "Addr",    "System",   "Socket",     "Port",       "PortNumber",  "HTTPPath",
+      "Database", "DB",      "DBName",   "DBQ",        "Catalog",    "Data Source", "ServiceName",
+      "SID",      "Account", "Instance", "DefaultDir", "URL"};
+  const Attributes given = parse_attributes(connection_string);
+  std::vector<std::string> parts;
+  for (const char* key : kPlaces) {
+    for (const Attribute& each : given) {
+      if (!equals_ignoring_case(each.key, key)) continue;
+      parts.push_back(fmt::format("{}={}", key, mask_database_url(trim(each.value))));
+    }
+  }
+  return join(parts, ";");
 }
 
 Result<std::string> connection_string(const Profile& profile, const sql::Login& login,

@@ -53,6 +53,10 @@ struct Profile {
 [[nodiscard]] const Profile* profile_of_driver(std::span<const Profile> profiles,
                                                std::string_view driver);
 
+// The attributes of a connection string that say where the data is, in one order. The login and the
+// driver's options are left out, since they can change while the database stays.
+[[nodiscard]] std::string place_in(std::string_view connection_string);
+
 // It holds the password, so never print it.
 [[nodiscard]] Result<std::string> connection_string(const Profile& profile, const sql::Login& login,
                                                     sql::Access access);

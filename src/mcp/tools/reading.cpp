@@ -51,8 +51,11 @@ Result<std::string> describe(ToolCall& call) {
 
 Result<std::string> query(ToolCall& call) {
   call.context.begin("Running the query", 0);
-  return query_page(TRY(resource_of(call)), call.arguments.text("sql"),
-                    call.arguments.window(kDefaultRows), call.context);
+  const ResourceHandle resource = TRY(resource_of(call));
+  return call.timed([&](const Context& context) {
+    return query_page(resource, call.arguments.text("sql"), call.arguments.window(kDefaultRows),
+                      context);
+  });
 }
 
 }  // namespace

@@ -47,16 +47,20 @@ WriteOptions options_of(const ToolCall& call) {
 Result<std::string> write(ToolCall& call) {
   const View view = TRY(view_of(call));
   const ResourceHandle resource = TRY(view.resource());
-  return report(call, view,
-                TRY(resource.write(call.arguments.text("path"), call.arguments.text("data"),
-                                   options_of(call), call.context)));
+  const auto change = [&](const Context& context) {
+    return resource.write(call.arguments.text("path"), call.arguments.text("data"),
+                          options_of(call), context);
+  };
+  return report(call, view, TRY(call.timed(change)));
 }
 
 Result<std::string> remove(ToolCall& call) {
   const View view = TRY(view_of(call));
   const ResourceHandle resource = TRY(view.resource());
-  return report(call, view,
-                TRY(resource.remove(call.arguments.text("path"), options_of(call), call.context)));
+  const auto change = [&](const Context& context) {
+    return resource.remove(call.arguments.text("path"), options_of(call), context);
+  };
+  return report(call, view, TRY(call.timed(change)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ module.exports = {
   returning: false,
   schemas: false,
   sources: false,
+  trigger: native.trigger,
 
   create(world) {
     const { login, judge } = native.create(world);

@@ -12,7 +12,20 @@ module.exports = {
     "COMMENT ON TABLE orders IS 'All orders'",
     "COMMENT ON COLUMN orders.total IS 'In euros'",
   ],
+  server: {
+    connections: (login) => `SELECT pid FROM pg_stat_activity WHERE usename = '${login.username}'`,
+    kill: (id) => `SELECT pg_terminate_backend(${id})`,
+    setPassword: (login, password) => `ALTER ROLE ${login.username} PASSWORD '${password}'`,
+    use: (schema) => `SET search_path = ${schema}`,
+    schema: 'SELECT current_schema()',
+    setZone: "SET TIME ZONE 'Asia/Tokyo'",
+    zone: 'SHOW TimeZone',
+    zoneSet: 'Asia/Tokyo',
+    slowProcedure: `CREATE PROCEDURE slow() LANGUAGE plpgsql AS $$
+      BEGIN INSERT INTO pets VALUES (1); COMMIT; PERFORM pg_sleep(600); END $$`,
+  },
 
+  // The login only owns its database.
   create(world) {
     const name = world.uniqueName();
     const psql = (database, sql) =>
