@@ -34,6 +34,7 @@ class Direct final : public sql::DirectConnection {
   }
 
   void interrupt(bool interrupted) override { session_->interrupt(interrupted); }
+  bool was_ended() override { return session_->was_ended(); }
   [[nodiscard]] bool in_transaction() const override { return session_->in_transaction(); }
 
   [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {

@@ -189,12 +189,16 @@ Result<bool> Link::finish_connecting() {
   return true;
 }
 
-Result<void> Link::revive() {
-  const bool had_transaction = in_transaction();
+bool Link::was_ended() {
   while (pq().status(connection_.get()) == CONNECTION_OK && is_ready(POLLIN, 0)) {
     pq().consume_input(connection_.get());
   }
-  if (pq().status(connection_.get()) == CONNECTION_OK) return {};
+  return pq().status(connection_.get()) != CONNECTION_OK;
+}
+
+Result<void> Link::revive() {
+  const bool had_transaction = in_transaction();
+  if (!was_ended()) return {};
   if (!had_transaction && !kept_) return connect();
   return fail(ErrorCode::kIo, "the server has ended the connection",
               had_transaction ? "its open transaction was rolled back"

@@ -73,6 +73,7 @@ class Direct final : public sql::DirectConnection {
 
   sql::Metadata& metadata() override { return *browser_; }
   Result<void> ping() override { return link_->run(""); }
+  bool was_ended() override { return link_->was_ended(); }
   [[nodiscard]] sql::Diagnostics diagnostics() const override { return {link_->state()}; }
   // In a failed transaction, COMMIT alone would roll back and report success.
   Result<void> commit() override {

@@ -88,6 +88,8 @@ class Link {
   // What the connection string's `options` give that setting; empty if nothing.
   [[nodiscard]] std::string setting(const std::string& name) const;
 
+  // Whether the server has ended the idle connection. It sends nothing.
+  [[nodiscard]] bool was_ended();
   // Connects again if the server has ended the idle connection; fails if a transaction or a kept
   // session went with it.
   [[nodiscard]] Result<void> revive();
