@@ -83,10 +83,10 @@ TEST_P(Odbc, DescribesTriggers) {
   EXPECT_EQ(join({trigger.name, trigger.timing, trigger.event}, " "), "audit BEFORE UPDATE");
 }
 
-TEST(OdbcPlace, IsTheSameWhateverTheLoginAndTheOptions) {
-  for (const char* text : {"Driver=X;Server=tcp:h;Database=a;Uid=me@org;Pwd={x;Host=y}",
-                           "database=a;PWD=p@ss;driver=X;Fetch=9;SERVER=tcp:h"}) {
-    EXPECT_EQ(odbc::place_in(text), "Driver=X;Server=tcp:h;Database=a");
+TEST(OdbcPlace, IsAllButTheLogin) {
+  for (const char* text : {"Driver=X;Server=tcp:h;Project=a;Uid=me@org;Pwd={x;Host=y}",
+                           "Driver=X;PWD=p@ss;Server=tcp:h;Project=a"}) {
+    EXPECT_EQ(odbc::place_in(text), "Driver=X;Server=tcp:h;Project=a");
   }
 }
 

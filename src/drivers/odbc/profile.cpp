@@ -188,18 +188,11 @@ Result<Profile> choose_profile(std::span<const Profile> profiles, const sql::Log
 }
 
 std::string place_in(std::string_view connection_string) {
-  constexpr std::array kPlaces = {
-      "Driver",   "DSN",     "FileDSN",  "Server",     "Servername", "Host",        "Hostname",
-      "Address",  "Addr",    "System",   "Socket",     "Port",       "PortNumber",  "HTTPPath",
-      "Database", "DB",      "DBName",   "DBQ",        "Catalog",    "Data Source", "ServiceName",
-      "SID",      "Account", "Instance", "DefaultDir", "URL"};
-  const Attributes given = parse_attributes(connection_string);
   std::vector<std::string> parts;
-  for (const char* key : kPlaces) {
-    for (const Attribute& each : given) {
-      if (!equals_ignoring_case(each.key, key)) continue;
-      parts.push_back(fmt::format("{}={}", key, mask_database_url(trim(each.value))));
-    }
+  for (const auto& [key, value] : parse_attributes(connection_string)) {
+    const bool is_user = equals_ignoring_case(key, "UID") || equals_ignoring_case(key, "User");
+    if (is_user || !credentials_in(key + "=x").empty()) continue;
+    parts.push_back(fmt::format("{}={}", key, mask_database_url(trim(value))));
   }
   return join(parts, ";");
 }

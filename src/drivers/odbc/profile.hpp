@@ -53,8 +53,8 @@ struct Profile {
 [[nodiscard]] const Profile* profile_of_driver(std::span<const Profile> profiles,
                                                std::string_view driver);
 
-// The attributes of a connection string that say where the data is, in one order. The login and the
-// driver's options are left out, since they can change while the database stays.
+// A connection string without its login. Each driver has its own words for where the data is, so
+// every other attribute counts.
 [[nodiscard]] std::string place_in(std::string_view connection_string);
 
 // It holds the password, so never print it.
