@@ -272,25 +272,30 @@ class Mysql(Operations, World):
     agent = [str(BIN / "dbx-agent-mysql")]
 
     def create_login(self):
-        self.sql("mysql", f"CREATE USER {self.user} IDENTIFIED BY '{self.password}'")
-        self.addCleanup(self.sql, "mysql", f"DROP USER {self.user}")
+        self.as_root(f"CREATE USER {self.user} IDENTIFIED BY '{self.password}'")
+        self.addCleanup(self.as_root, f"DROP USER {self.user}")
 
     def create(self, name):
         """The login has only ALL on its databases."""
         database = name + secrets.token_hex(6)
-        self.sql("mysql", f"CREATE DATABASE {database} CHARACTER SET utf8mb4;"
-                          f"GRANT ALL ON {database}.* TO {self.user}")
-        self.addCleanup(self.sql, "mysql", f"DROP DATABASE {database}")
+        self.as_root(f"CREATE DATABASE {database} CHARACTER SET utf8mb4;"
+                     f"GRANT ALL ON {database}.* TO {self.user}")
+        self.addCleanup(self.as_root, f"DROP DATABASE {database}")
         return database
 
     def sql(self, database, script):
-        return self.output(os.environ["AGENTS_TEST_MYSQL_CLIENT"], "--no-defaults", "--user=root",
-                           "--socket=" + os.environ["AGENTS_TEST_MYSQL_SOCKET"], "-BN",
-                           "--default-character-set=utf8mb4", database, text=script)
+        return self.client(script, *self.fields(), database)
+
+    def as_root(self, script):
+        return self.client(script, "--user=root", "-S", os.environ["AGENTS_TEST_MYSQL_SOCKET"])
+
+    def client(self, script, *arguments):
+        return self.output(os.environ["AGENTS_TEST_MYSQL_CLIENT"], "--no-defaults", "-BN",
+                           "--default-character-set=utf8mb4", *arguments, text=script)
 
     def fields(self):
         return ["--host=127.0.0.1", "--port", os.environ["AGENTS_TEST_MYSQL_PORT"],
-                "--user", self.user, "--password", self.password]
+                f"--user={self.user}", f"--password={self.password}"]
 
     def test_says_that_ddl_may_have_committed(self):
         error = self.failure("resource", "write", "db", "--no-checkpoint", text="""

@@ -35,7 +35,8 @@ async function startEndless(world, engine, flags, name, args) {
   world.defer(() => client.stdin.end() && closed);
   const lines = readline.createInterface(client.stdout)[Symbol.asyncIterator]();
   const params = { name, arguments: { ...db, ...args } };
-  client.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`);
+  const request = { jsonrpc: '2.0', id: 1, method: 'tools/call', params };
+  client.stdin.write(`${JSON.stringify(request)}\n`);
   await lines.next();
   if (engine.running) while (engine.running() === 0) await sleep(50);
   else await sleep(1000);

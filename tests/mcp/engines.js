@@ -21,8 +21,8 @@ function addServer(world, type, name, host, port) {
     '--user', name, '--password', PASSWORD, '--ssl-mode', 'disable');
 }
 
-// Each gives its dump, `sql` to run a script, `escapes` that would reach beyond the database, and an
-// `endless` query. A server also gives how many of those are `running`.
+// Each gives its dump, `sql` to run a script, `escapes` that would reach beyond the database, and
+// an `endless` query. A server also gives how many of those are `running`.
 const ENGINES = {
   sqlite(world) {
     world.sqlite('shop.db', SHOP);
@@ -85,8 +85,8 @@ const ENGINES = {
 
   // Its shell opens the file for writing, which also shows that an idle server holds no lock.
   duckdb(world) {
-    const shell = (sql) =>
-      world.run(path.join(env.AGENTS_BIN_DIR, 'duckdb_shell'), ['shop.duckdb', '--bail'], `${sql}\n`);
+    const program = path.join(env.AGENTS_BIN_DIR, 'duckdb_shell');
+    const shell = (sql) => world.run(program, ['shop.duckdb', '--bail'], `${sql}\n`);
     shell(SHOP);
     world.write('other.csv', 'a\n1\n');
     world.agents('resource', 'add', 'duckdb', 'shop/db', '--path', 'shop.duckdb');
@@ -102,4 +102,7 @@ const ENGINES = {
 // Those that the command line names, or else all.
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ENGINES);
 
-module.exports = { ENGINES: Object.fromEntries(chosen.map((name) => [name, ENGINES[name]])), PASSWORD };
+module.exports = {
+  ENGINES: Object.fromEntries(chosen.map((name) => [name, ENGINES[name]])),
+  PASSWORD,
+};

@@ -143,7 +143,7 @@ TEST_F(S3Connection, TakesTheEndpointFromAProfilesServices) {
   EXPECT_EQ(sh(setting + "agents resource read bare a"), "hello");
   EXPECT_THAT(
       run(setting + "AWS_ENDPOINT_URL=" + wrong.endpoint() + " agents resource ls bare").err,
-      HasSubstr("WrongStore"));
+      HasSubstr("now points to '" + wrong.endpoint()));
   EXPECT_THAT(run(setting + "AWS_PROFILE=lost agents resource ls bare").err,
               HasSubstr("[services none]"));
   EXPECT_THAT(run("AWS_CONFIG_FILE=/dev/zero agents resource ls test/it").err,
