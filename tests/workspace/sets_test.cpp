@@ -161,8 +161,10 @@ TEST_F(Git, ThePreviewListsTheRefsThatMoveAndARollbackMovesThem) {
       must(workspace().rollback(id, {.dry_run = true})).preview.resources.at(0);
   EXPECT_THAT(preview.files, SizeIs(1));
   const std::vector<RefChange>& refs = preview.repositories.at(0).refs;
-  ASSERT_THAT(refs, SizeIs(1));
-  EXPECT_EQ(refs[0].name + refs[0].before + refs[0].after, "refs/heads/main" + second + first);
+  ASSERT_THAT(refs, SizeIs(2));
+  EXPECT_EQ(refs[0].name + refs[0].before + refs[0].after,
+            "refs/agents/kept/main-" + second.substr(0, 10) + second);
+  EXPECT_EQ(refs[1].name + refs[1].before + refs[1].after, "refs/heads/main" + second + first);
   rollback(id);
   EXPECT_EQ(head(), first);
   EXPECT_EQ(sh("cd src; git fsck; git status --short"), "");  // This rewrites the index.
