@@ -11,6 +11,11 @@ namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
 
+// Each may reach to the end of the text, so after this many all the rest counts as one.
+constexpr std::size_t kMostSpans = 32;
+// The secrets' length times the message's.
+constexpr std::size_t kLongestSearch = std::size_t{1} << 32U;
+
 struct Span {
   std::size_t begin;
   std::size_t end;
@@ -29,9 +34,10 @@ bool is_secret_key(std::string_view key) {
 }
 
 bool starts_with_assignment(std::string_view text) {
-  text = trim(text);
-  const auto* after_key = std::ranges::find_if_not(text, is_key_character);
-  return after_key != text.begin() && trim({after_key, text.end()}).starts_with('=');
+  const auto* key = std::ranges::find_if_not(text, is_space);
+  const auto* after_key = std::find_if_not(key, text.end(), is_key_character);
+  const auto* sign = std::find_if_not(after_key, text.end(), is_space);
+  return after_key != key && sign != text.end() && *sign == '=';
 }
 
 // Where the quoting that opens at `at` closes: 'a\'b', "a""b" or {a}}b}.
@@ -56,9 +62,9 @@ std::size_t end_of_value(std::string_view text, std::size_t at, std::string_view
   for (; at < text.size(); ++at) {
     if (text[at] == '\\') {
       ++at;
-    } else if (separators.find(text[at]) != kNowhere &&
-               starts_with_assignment(text.substr(at + 1))) {
-      return at;
+    } else if (separators.find(text[at]) != kNowhere) {
+      if (starts_with_assignment(text.substr(at + 1))) return at;
+      while (at + 1 < text.size() && is_space(text[at + 1])) ++at;
     }
   }
   return text.size();
@@ -76,6 +82,10 @@ void find_assignments(std::string_view text, std::vector<Span>& spans) {
 
     std::size_t value = equals + 1;
     while (value < text.size() && is_space(text[value])) ++value;
+    if (spans.size() >= kMostSpans) {
+      spans.push_back({value, text.size()});
+      return;
+    }
     const auto read_up_to = [&](std::string_view separators) {
       spans.push_back({value, end_of_value(text, value, separators)});
     };
@@ -141,7 +151,12 @@ std::vector<std::string> credentials_in(std::string_view url) {
 
 Error redacted(Error error, std::vector<std::string> secrets) {
   std::erase(secrets, "");
+  std::size_t length = 0;
+  for (const std::string& secret : secrets) length += secret.size();
   for (std::string* text : {&error.message, &error.cause, &error.hint}) {
+    if (length * text->size() > kLongestSearch) {
+      *text = "(left out: it is very long, and may hold a secret)";
+    }
     // All are found before any is masked, or one that overlaps another would show in part.
     std::vector<Span> found;
     for (const std::string& secret : secrets) {

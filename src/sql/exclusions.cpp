@@ -17,7 +17,7 @@ bool names_table(const std::string& pattern, const std::string& table) {
 }
 
 template <class Decides>
-bool any_list_excludes(const Scope& scope, Decides decides) {
+bool any_list_excludes(const agents::Scope& scope, Decides decides) {
   return std::ranges::any_of(scope.excludes, [&](const std::vector<std::string>& patterns) {
     const auto last = std::find_if(patterns.rbegin(), patterns.rend(), decides);
     return last != patterns.rend() && !takes_back(*last);
@@ -26,17 +26,17 @@ bool any_list_excludes(const Scope& scope, Decides decides) {
 
 }  // namespace
 
-bool is_excluded(const std::string& table, const Scope& scope) {
+bool is_excluded(const std::string& table, const agents::Scope& scope) {
   return any_list_excludes(scope, [&](const auto& pattern) { return names_table(pattern, table); });
 }
 
-bool is_excluded(const std::vector<std::string>& names, const Scope& scope) {
+bool is_excluded(const std::vector<std::string>& names, const agents::Scope& scope) {
   return any_list_excludes(scope, [&](const auto& pattern) {
     return std::ranges::any_of(names, [&](const auto& name) { return names_table(pattern, name); });
   });
 }
 
-bool is_surely_excluded(const std::string& table, const Scope& scope) {
+bool is_surely_excluded(const std::string& table, const agents::Scope& scope) {
   return any_list_excludes(scope, [&](const auto& pattern) {
     return takes_back(pattern) || names_table(pattern, table);
   });

@@ -9,12 +9,12 @@
 // takes the table back in. In each list, the last pattern that names the table decides.
 namespace agents::sql {
 
-[[nodiscard]] bool is_excluded(const std::string& table, const Scope& scope);
+[[nodiscard]] bool is_excluded(const std::string& table, const agents::Scope& scope);
 
 // For a table that goes by several names, such as with its schema, or its parent's.
-[[nodiscard]] bool is_excluded(const std::vector<std::string>& names, const Scope& scope);
+[[nodiscard]] bool is_excluded(const std::vector<std::string>& names, const agents::Scope& scope);
 
 // Whether it is excluded whatever other names it has.
-[[nodiscard]] bool is_surely_excluded(const std::string& table, const Scope& scope);
+[[nodiscard]] bool is_surely_excluded(const std::string& table, const agents::Scope& scope);
 
 }  // namespace agents::sql

@@ -11,6 +11,32 @@
 namespace agents::test {
 namespace {
 
+// A port of ours on which no server runs.
+class IdlePort {
+ public:
+  IdlePort() {
+    socklen_t size = sizeof address_;
+    EXPECT_EQ(::bind(socket_.descriptor(), generic(), size), 0);
+    EXPECT_EQ(::getsockname(socket_.descriptor(), generic(), &size), 0);
+  }
+
+  [[nodiscard]] std::string number() const { return std::to_string(ntohs(address_.sin_port)); }
+  // It then takes connections, and keeps silent.
+  void listen(int backlog = 16) const { EXPECT_EQ(::listen(socket_.descriptor(), backlog), 0); }
+  // With a full queue, it neither takes nor refuses one.
+  void jam() {
+    listen(0);
+    EXPECT_EQ(::connect(filler_.descriptor(), generic(), sizeof address_), 0);
+  }
+
+ private:
+  sockaddr* generic() { return reinterpret_cast<sockaddr*>(&address_); }
+
+  File socket_{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
+  File filler_{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
+  sockaddr_in address_{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+};
+
 class PostgresConnect : public PostgresShop {
  protected:
   // Runs a script in which $db, $port, $socket, $tls, $password and $encoded are set, and in which
@@ -106,17 +132,36 @@ TEST_F(PostgresConnect, AFailedLoginShowsNoSecret) {
 }
 
 TEST_F(PostgresConnect, AServerThatIsDownOrSilentIsNamed) {
-  const File socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  ASSERT_EQ(::bind(socket.descriptor(), generic, size), 0);
-  ASSERT_EQ(::getsockname(socket.descriptor(), generic, &size), 0);
-  sh(fmt::format("agents resource add postgres shop/db --update --connect-timeout 1 --port {}",
-                 ntohs(address.sin_port)));
+  const IdlePort port;
+  sh("agents resource add postgres shop/db --update --connect-timeout 1 --port " + port.number());
   EXPECT_THAT(workspace().checkpoint({"shop"}, {.automatic = true}), fails_with(kIo, "refused"));
-  ASSERT_EQ(::listen(socket.descriptor(), 1), 0);
+  port.listen();
   EXPECT_THAT(it().test(), fails_with(kTimeout, "--connect-timeout"));
+}
+
+TEST_F(PostgresConnect, AHostThatIsDownOrSilentGivesWayToTheNext) {
+  const IdlePort down;
+  const IdlePort silent;
+  silent.listen();
+  IdlePort jammed;
+  jammed.jam();
+  const std::string idle = fmt::format("127.0.0.1:{},127.0.0.1:{},127.0.0.1:{}", down.number(),
+                                       silent.number(), jammed.number());
+  const std::string reach =
+      R"(reach --connect-timeout 1 --connection-string "postgres://$db:$encoded@)" + idle;
+  const Finished found = with_server(
+      reach + R"(,127.0.0.1:$port/$db?target_session_attrs=read-write"; agents checkpoint x)");
+  EXPECT_EQ(found.status, 0) << found.err;
+  EXPECT_THAT(with_server(reach + "/$db\"").err, HasSubstr("did not answer in 1 s"));
+}
+
+TEST_F(PostgresConnect, TheAddressOfAServiceIsTheOneInItsFile) {
+  put("services",
+      "[s]\nhost=127.0.0.1\nport=" + PostgresDatabase::port() + "\ndbname=from_the_file\n");
+  EXPECT_THAT(sh("export PGSERVICEFILE=$PWD/services; agents resource add postgres x "
+                 "--connection-string service=s;"
+                 "agents resource show x"),
+              AllOf(HasSubstr("from_the_file"), HasSubstr(PostgresDatabase::port())));
 }
 
 TEST_F(PostgresConnect, ALockThatIsHeldFailsACheckpointAndAQuery) {

@@ -78,16 +78,15 @@ TEST_F(PostgresDryRun, ShowsDefinitionsThatPgDumpCouldNotSee) {
                                         .database.objects) {
     lines.push_back(fmt::format("{} {} {}", to_string(object.kind), object.type, object.name));
   }
-  EXPECT_THAT(
-      lines,
-      testing::UnorderedElementsAre(
-          "modified table birds", "removed index people_by_name",
-          "added comment on table public.audit", "added privileges on table public.audit",
-          "modified policy own on public.secrets",
-          "added options of trigger noted on public.people", "removed rule keep on public.audit",
-          "removed view sales.totals", "removed aggregate public.product(numeric)",
-          "added options of sequence public.teams_id_seq", "added collation public.plain"));
-  EXPECT_THAT(dry("ALTER TABLE audit ALTER what SET STATISTICS 5").notes, SizeIs(1));
+  EXPECT_THAT(lines,
+              testing::UnorderedElementsAre(
+                  "modified table birds", "removed index people_by_name",
+                  "added comment on table public.audit", "added privileges on table public.audit",
+                  "modified policy secrets own", "added options of trigger noted on public.people",
+                  "removed rule audit keep", "removed view sales.totals",
+                  "removed aggregate public.product(numeric)",
+                  "added options of sequence public.teams_id_seq", "added collation public.plain"));
+  EXPECT_THAT(dry("ALTER TABLE audit ALTER what SET STATISTICS -1").notes, SizeIs(1));
 }
 
 TEST_F(PostgresDryRun, RunsWhatWaitsForTheCommitAndFailsAsTheWriteDoes) {
@@ -115,6 +114,48 @@ TEST_F(PostgresDryRun, ShowsNothingOfOthersWorkSinceTheLastCheckpoint) {
   OtherConnection application(*this, database);
   application.run("BEGIN; DELETE FROM t WHERE x = 1;");
   EXPECT_THAT(rows_in(dry("DELETE FROM t WHERE x IN (2, -5000)")), ElementsAre("t +0 -2 ~0"));
+}
+
+TEST_F(PostgresDryRun, LeavesThePlannersStatisticsAlone) {
+  database.sql(R"(
+    CREATE TABLE t (x int, y varchar(9)) WITH (autovacuum_enabled = off); CREATE INDEX i ON t (y);
+    CREATE TABLE p (x int) PARTITION BY LIST (x);
+    CREATE TABLE p1 PARTITION OF p DEFAULT WITH (autovacuum_enabled = off);
+    INSERT INTO t SELECT generate_series(1, 50); INSERT INTO p SELECT x FROM t; ANALYZE t, p;
+    CREATE FUNCTION build(name text) RETURNS void LANGUAGE plpgsql
+      AS $$ BEGIN EXECUTE format('CREATE INDEX ON %I (x)', name); END $$;
+    CREATE FUNCTION tidy() RETURNS void LANGUAGE sql AS 'ANALYZE t')");
+  const auto statistics = [&] {
+    return database.sql(R"(
+      SELECT relname, reltuples, relpages, relhasindex, pg_stat_get_analyze_count(oid)
+      FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY 1)");
+  };
+  const std::string before = statistics();
+  const std::string empty = "DELETE FROM t; DELETE FROM p;";
+  for (const char* script :
+       {"ANALYZE", "ANALYZE (VERBOSE) t (x, y), public.p", "CREATE INDEX ON t (x)",
+        "REINDEX INDEX i", "CREATE INDEX ON p (x)", "ALTER TABLE t ADD UNIQUE (x)",
+        "ALTER TABLE t ALTER y TYPE text", "CLUSTER t USING i", "TRUNCATE t",
+        "DO 'BEGIN CREATE INDEX ON p1 (x); END'", "SELECT build('t')",
+        "DO $$ DECLARE s text = 'CREATE INDEX ON p' || 1 || '(x)'; BEGIN EXECUTE s; END $$",
+        "BEGIN; CREATE INDEX ON t (x); ROLLBACK; CREATE INDEX ON t (x)"}) {
+    EXPECT_THAT(must(it().write("", empty + script, kDry))
+                    .changes.value_or(ResourceChanges())
+                    .database.tables,
+                SizeIs(2));
+    must(must(it().create_sandbox())->write("", empty + script));
+    ASSERT_EQ(statistics(), before) << script;
+  }
+  for (const char* script : {"DO 'BEGIN ANALYZE t; END'", "SELECT tidy()",
+                             "DO $$ DECLARE s text = 'ANALYZE ' || 't'; BEGIN EXECUTE s; END $$"}) {
+    expect_needs_clone(empty + script);
+    EXPECT_THAT(must(it().create_sandbox())->write("", empty + script),
+                fails_with(kInvalidArgument, "ANALYZE"));
+  }
+  EXPECT_EQ(statistics(), before);
+  for (const char* script : {"ANALYZE nothing", "ANALYZE t (z)", "ANALYZE t p"}) {
+    EXPECT_THAT(it().write("", script, kDry), fails_with(kEngine)) << script;
+  }
 }
 
 TEST_F(PostgresDryRun, NeedsACloneWhereATransactionCouldLeaveATrace) {

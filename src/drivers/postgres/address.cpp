@@ -106,6 +106,24 @@ std::string effective(const Parameters& parameters, const std::string& keyword) 
       .value_or("");
 }
 
+// libpq reads the service file only as it starts to connect. An invalid mode stops it after that.
+Parameters with_service(Parameters parameters) {
+  if (effective(parameters, "service").empty() || !load_library()) return parameters;
+  const std::unique_ptr<PGconn, decltype(&PQfinish)> stopped(
+      pq().connect_start((to_conninfo(parameters) + "sslmode=none").c_str()), pq().finish);
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> taken(
+      pq().conninfo(stopped.get()), pq().conninfo_free);
+  for (const auto* each = taken.get(); each != nullptr && each->keyword != nullptr; ++each) {
+    constexpr std::array<std::string_view, 5> kWhere = {"host", "hostaddr", "port", "dbname",
+                                                        "user"};
+    if (each->val != nullptr && *each->val != '\0' &&
+        std::ranges::count(kWhere, each->keyword) > 0) {
+      parameters.emplace(each->keyword, each->val);
+    }
+  }
+  return parameters;
+}
+
 std::string host_in_url(std::string_view host) {
   if (host.starts_with('/')) return replace_all(host, "/", "%2F");
   return host.find(':') == kNowhere ? std::string(host) : fmt::format("[{}]", host);
@@ -182,7 +200,8 @@ std::string Address::database() const {
 
 Location Address::location() const {
   const std::string where = server_of(parameters);
-  const std::string url = url_of(parameters, database());
+  const Address resolved{.parameters = with_service(parameters)};
+  const std::string url = url_of(resolved.parameters, resolved.database());
   if (where.starts_with('?')) {
     return {.text = "postgresql:///" + database() + where, .remote = true, .address = url};
   }

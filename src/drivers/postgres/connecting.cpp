@@ -138,19 +138,26 @@ Result<void> Link::connect_to_any_host() {
                      {"keepalives_idle", "30"},
                      {"keepalives_interval", "10"},
                      {"keepalives_count", "6"}});
+  const std::string silence =
+      fmt::format("did not answer in {} s", address_.timeouts.connect.count());
+  bool met_silence = false;
   do {
     connection_.reset(pq().connect_start(to_conninfo(parameters).c_str()));
     pq().set_notice_processor(
         connection_.get(), [](void* /*argument*/, const char* /*notice*/) {}, nullptr);
     pq().set_error_verbosity(connection_.get(), PQERRORS_VERBOSE);
-    if (TRY(finish_connecting())) {
+    Result<bool> connected = finish_connecting();
+    if (!connected && met_silence && connected.error().code == ErrorCode::kIo) {
+      connected.error().cause += "; another host " + silence;
+    }
+    if (TRY(std::move(connected))) {
       pq().set_error_verbosity(connection_.get(), PQERRORS_TERSE);
       return {};
     }
+    met_silence = true;
   } while (drop_present_host(connection_.get(), parameters));
   return fail(ErrorCode::kTimeout, "cannot connect to " + quote(address_.location().text),
-              fmt::format("it did not answer in {} s", address_.timeouts.connect.count()),
-              "check the host and the port, or raise --connect-timeout");
+              "it " + silence, "check the host and the port, or raise --connect-timeout");
 }
 
 // False if a host has kept silent. libpq passes over one that refuses, but leaves the time limit,

@@ -31,19 +31,22 @@ sql::Placement placement_of(std::string_view statement) {
   return outside ? sql::Placement::kOutside : sql::Placement::kInside;
 }
 
-bool may_need_to_run_alone(std::string_view statement) {
-  const std::vector<Token> head = sql::first_tokens(statement, 2, kDialect);
-  return placement_of(statement) != sql::Placement::kInside ||
-         head[0].is_one_of("CALL DO REINDEX CLUSTER") ||
-         (head[0].is("ALTER") && head[1].is_one_of("DATABASE SUBSCRIPTION")) ||
-         (head[0].is_one_of("COMMIT ROLLBACK") && head[1].is("PREPARED"));
+bool may_commit(std::string_view statement) {
+  return sql::first_tokens(statement, 1, kDialect)[0].is_one_of("CALL DO");
 }
 
-std::string adapted(std::string_view statement, bool in_transaction) {
+bool may_need_to_run_alone(std::string_view statement) {
+  const std::vector<Token> head = sql::first_tokens(statement, 2, kDialect);
+  const sql::Placement placement = placement_of(statement);
+  return placement == sql::Placement::kAfter || placement == sql::Placement::kOutside ||
+         may_commit(statement) || head[0].is_one_of("REINDEX CLUSTER") ||
+         (head[0].is("ALTER") && head[1].is_one_of("DATABASE SUBSCRIPTION"));
+}
+
+bool sets_encoding(std::string_view statement) {
   const std::vector<Token> head = sql::first_tokens(statement, 3, kDialect);
-  if (head[0].is("SET") && head[1].is_one_of("client_encoding NAMES")) return {};
-  if (in_transaction || !sets_isolation(head)) return std::string(statement);
-  return "SET SESSION CHARACTERISTICS AS " + std::string(head[1].text.begin(), statement.end());
+  const Token& name = head[head[1].is_one_of("SESSION LOCAL") ? 2 : 1];
+  return head[0].is("SET") && name.is_one_of("client_encoding NAMES");
 }
 
 bool chains(std::string_view statement) {

@@ -29,12 +29,14 @@ inline constexpr sql::Dialect kBackslashDialect = [] {
 
 [[nodiscard]] sql::Placement placement_of(std::string_view statement);
 
+// Whether it is a CALL or a DO.
+[[nodiscard]] bool may_commit(std::string_view statement);
+
 // Whether a transaction around it could make it fail.
 [[nodiscard]] bool may_need_to_run_alone(std::string_view statement);
 
-// What to send for a statement of a script. The text is UTF-8 whatever the script says, and an
-// isolation level that was moved before the transaction has to last into it.
-[[nodiscard]] std::string adapted(std::string_view statement, bool in_transaction);
+// Such a statement is left out: the text is UTF-8 whatever a script says.
+[[nodiscard]] bool sets_encoding(std::string_view statement);
 
 // Whether a COMMIT or ROLLBACK begins the next transaction.
 [[nodiscard]] bool chains(std::string_view statement);

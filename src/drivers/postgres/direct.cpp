@@ -65,7 +65,8 @@ class Direct final : public sql::DirectConnection {
       types_ = TRY(read_type_names(*link_));
       has_read_types_ = true;
     }
-    return open_cursor(*link_, adapted(statement, true), intent, types_);
+    return open_cursor(*link_, sets_encoding(statement) ? "" : std::string(statement), intent,
+                       types_);
   }
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }

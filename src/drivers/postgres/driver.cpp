@@ -2,18 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/postgres/cursor.hpp"
 #include "drivers/postgres/dialect.hpp"
+#include "drivers/postgres/foresight.hpp"
 #include "drivers/postgres/metadata.hpp"
 #include "drivers/postgres/names.hpp"
+#include "drivers/postgres/properties.hpp"
 #include "drivers/postgres/reach.hpp"
 #include "drivers/postgres/schema.hpp"
 #include "drivers/postgres/script_blocks.hpp"
 #include "drivers/postgres/sequences.hpp"
+#include "drivers/postgres/statistics.hpp"
 #include "sql/statements.hpp"
 
 namespace agents::drivers::postgres {
@@ -28,7 +33,7 @@ class PostgresConnection final : public sql::Connection {
                      std::optional<Confinement> confinement)
       : link_(std::move(link)), sandbox_(sandbox), confinement_(std::move(confinement)) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
+  [[nodiscard]] const sql::Dialect& dialect() const override { return link_->dialect(); }
 
   [[nodiscard]] std::string product() const override {
     return fmt::format("PostgreSQL {}", split(link_->reported("server_version"), ' ').front());
@@ -44,32 +49,46 @@ class PostgresConnection final : public sql::Connection {
   }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement, Intent intent) override {
-    TRY(intent == Intent::kRead ? admit_query(statement) : admit(statement));
     TRY(revive());
-    TRY(link_->keep_session());
-    if (intent == Intent::kWrite) TRY(blocks_.prepare_for(statement));
+    const std::string sent =
+        TRY(intent == Intent::kRead ? admit_query(statement) : admit(statement));
     if (intent == Intent::kRead || types_.empty()) types_ = TRY(read_type_names(*link_));
-    return open_cursor(*link_, adapted(statement, link_->in_transaction()), intent, types_);
+    return open_cursor(*link_, sent, intent, types_);
   }
 
   Result<std::uint64_t> load(std::string_view statement, std::string_view input) override {
-    TRY(admit(statement));
-    TRY(blocks_.prepare_for(statement));
-    return link_->copy_in(std::string(statement),
-                          [&](const ByteSink& sink) { return sink(input); });
+    return link_->copy_in(TRY(admit(statement)), [&](const ByteSink& sink) { return sink(input); });
   }
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
 
+  Result<void> prepare_script(std::vector<sql::Statement>& statements) override {
+    TRY(revive());
+    blocks_.start_over();
+    if (sandbox_ || std::ranges::any_of(statements, may_commit, &sql::Statement::text)) {
+      TRY(routines_.load(*link_));
+    }
+    // A sandbox commits nothing, and the server refuses what needs that.
+    if (!sandbox_) isolation_ = foresee(statements, routines_, dialect()).isolation;
+    return {};
+  }
+
+  [[nodiscard]] sql::Need need_shown_by_failure() const override {
+    return blocks_.need_shown_by_failure();
+  }
+
+  // An isolation level stays where it is: begin() has it from prepare_script().
   [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
-    return postgres::placement_of(statement);
+    const sql::Placement placement = postgres::placement_of(statement);
+    return placement == sql::Placement::kBefore ? sql::Placement::kInside : placement;
   }
 
   Result<void> begin() override {
     TRY(revive());
     types_ = TRY(read_type_names(*link_));
     TRY(link_->keep_session());
-    TRY(link_->begin());
+    TRY(link_->begin(isolation_.empty() ? "BEGIN" : "BEGIN ISOLATION LEVEL " + isolation_));
+    blocks_.start_over();
     return sandbox_ ? shield_sequences(*link_) : Result<void>();
   }
 
@@ -98,8 +117,11 @@ class PostgresConnection final : public sql::Connection {
   }
 
   Result<std::vector<sql::SchemaObject>> schema() override {
-    TRY(revive());
-    return read_schema(*link_);
+    return without_jit([&] { return read_schema(*link_); });
+  }
+
+  Result<std::vector<sql::SchemaObject>> properties() override {
+    return without_jit([&] { return read_properties(*link_, Against::kAnotherDatabase); });
   }
 
   Result<std::vector<std::string>> table_names() override {
@@ -122,30 +144,67 @@ class PostgresConnection final : public sql::Connection {
     return fail(ErrorCode::kIo, "the sandbox's transaction has ended", {}, "create a new sandbox");
   }
 
+  // The server would compile these long queries for many seconds, and heed no cancel meanwhile.
+  Result<std::vector<sql::SchemaObject>> without_jit(
+      const std::function<Result<std::vector<sql::SchemaObject>>()>& read) {
+    TRY(revive());
+    const bool nested = in_transaction();
+    TRY(nested ? link_->run("SAVEPOINT catalogs") : link_->begin("BEGIN READ ONLY"));
+    auto objects = link_->run("SET LOCAL jit = off").and_then(read);
+    if (nested) {
+      link_->clean_up("ROLLBACK TO catalogs; RELEASE catalogs");
+    } else {
+      std::ignore = link_->roll_back();
+    }
+    return objects;
+  }
+
   Result<std::vector<Relation>> relations() {
     TRY(revive());
     return list_relations(*link_);
   }
 
-  Result<void> admit_query(std::string_view statement) {
-    TRY(check_is_query(statement));
-    return confinement_ ? confinement_->check(statement) : Result<void>();
+  // These two give what to send. Any SQL of a user's may leave something in its session.
+  Result<std::string> admit_query(std::string_view statement) {
+    TRY(check_is_query(statement, dialect()));
+    if (confinement_) TRY(confinement_->check(statement, dialect()));
+    TRY(link_->keep_session());
+    return std::string(statement);
   }
 
-  Result<void> admit(std::string_view statement) {
+  Result<std::string> admit(std::string_view statement) {
     const bool commits =
         sql::transaction_control(statement, kDialect) == sql::TransactionControl::kCommit;
     if ((sandbox_ && commits) || prepares_transaction(statement)) {
       return fail(ErrorCode::kUnsupported, "this would end the transaction", {}, "leave it out");
     }
-    if (confinement_) return confinement_->check(statement);
-    std::string reach = reach_of(statement, link_->database());
-    if (!reach.empty()) reached_.insert(std::move(reach));
-    return {};
+    if (confinement_) {
+      TRY(confinement_->check(statement, dialect()));
+    } else if (std::string reach = reach_of(statement, link_->database(), dialect());
+               !reach.empty()) {
+      reached_.insert(std::move(reach));
+    }
+    TRY(link_->keep_session());
+    if (sandbox_ && is_analyze(statement)) {
+      return check_analyze(*link_, statement).map([] { return std::string(); });
+    }
+    const Effects effects = routines_.effects_of(statement, dialect());
+    if (sandbox_ && effects.analyzes) {
+      return fail(ErrorCode::kInvalidArgument, "this cannot run in a sandbox's transaction",
+                  "it may run ANALYZE, which no rollback takes back",
+                  "use a sandbox that is a clone");
+    }
+    if (sandbox_ && !effects.indexed.empty()) {
+      TRY(blocks_.settle());
+      TRY(shield_statistics(*link_, effects.indexed));
+    }
+    return blocks_.prepare_for(statement, !effects.new_labels.empty());
   }
 
   std::unique_ptr<Link> link_;
   ScriptBlocks blocks_{*link_};
+  Routines routines_;
+  std::string isolation_;
   bool sandbox_;
   std::optional<Confinement> confinement_;
   bool started_ = false;

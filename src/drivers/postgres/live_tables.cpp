@@ -73,16 +73,17 @@ Result<void> add_columns(Link& link, const std::string& oids,
 Result<void> mark_excluded(Link& link, const std::string& oids, const Scope& scope,
                            std::map<std::string, LiveTable>& tables) {
   if (scope.excludes.empty()) return {};
+  std::map<std::string, std::vector<std::string>> names;
   for (const Record& row : TRY(link.query(R"sql(
     SELECT id, nspname, relname FROM unnest($1::oid[]) id
     JOIN pg_class c ON c.oid = ANY (id || ARRAY(SELECT relid::oid FROM pg_partition_ancestors(id)))
     JOIN pg_namespace n ON n.oid = relnamespace)sql",
                                           {oids}))) {
-    if (sql::is_excluded(display_name(row[1], row[2]), scope) ||
-        sql::is_excluded(row[1] + "." + row[2], scope)) {
-      tables.at(row[0]).stored.excluded = true;
-    }
+    names[row[0]].push_back(display_name(row[1], row[2]));
+    names[row[0]].push_back(row[1] + "." + row[2]);
   }
+  for (const auto& [oid, all] : names)
+    tables.at(oid).stored.excluded = sql::is_excluded(all, scope);
   return {};
 }
 

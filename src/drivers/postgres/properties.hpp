@@ -7,8 +7,12 @@
 
 namespace agents::drivers::postgres {
 
-// What read_schema() leaves out: comments, owners, privileges, options, policies, rules, and the
-// names of rarer objects. The two stand in for pg_dump, which cannot see our own transaction.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_properties(Link& link);
+// What the properties will be compared with. Another database has another name, and may have
+// another owner, neither of which is a difference in its definitions.
+enum class Against { kItself, kAnotherDatabase };
+
+// What read_schema() leaves out: comments, owners, privileges, options, and the rarer objects. The
+// two stand in for pg_dump, which cannot see our own transaction.
+[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_properties(Link& link, Against against);
 
 }  // namespace agents::drivers::postgres

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/link.hpp"
 
 // How a statement can act beyond its database. All of this goes by the words, which stops mistakes
@@ -11,10 +12,12 @@
 namespace agents::drivers::postgres {
 
 // Refuses what a read-only transaction would let through.
-[[nodiscard]] Result<void> check_is_query(std::string_view statement);
+[[nodiscard]] Result<void> check_is_query(std::string_view statement,
+                                          const sql::Dialect& dialect = kDialect);
 
 // What it changes that no checkpoint of `database` covers, such as "roles"; empty if nothing.
-[[nodiscard]] std::string reach_of(std::string_view statement, std::string_view database);
+[[nodiscard]] std::string reach_of(std::string_view statement, std::string_view database,
+                                   const sql::Dialect& dialect);
 
 // Keeps statements to one database. Beyond what reach_of() finds, it refuses to read the server's
 // files, to write to a foreign table, and to create a routine or server that leads outside.
@@ -22,7 +25,7 @@ class Confinement {
  public:
   [[nodiscard]] static Result<Confinement> to_database_of(Link& link);
 
-  [[nodiscard]] Result<void> check(std::string_view statement) const;
+  [[nodiscard]] Result<void> check(std::string_view statement, const sql::Dialect& dialect) const;
 
  private:
   std::string database_;

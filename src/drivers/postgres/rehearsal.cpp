@@ -7,28 +7,30 @@
 #include "drivers/postgres/capture.hpp"
 #include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/driver.hpp"
+#include "drivers/postgres/foresight.hpp"
 #include "drivers/postgres/properties.hpp"
 #include "drivers/postgres/schema.hpp"
 #include "drivers/postgres/settings.hpp"
+#include "drivers/postgres/statistics.hpp"
 #include "drivers/postgres/table_reader.hpp"
 #include "drivers/server/compare.hpp"
-#include "sql/script.hpp"
 #include "sql/script_plan.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
 
-constexpr int kAttempts = 6;
+constexpr int kAttemptsToLock = 6;
 
 // Whatever changes a table's rows keeps such a lock on it until the transaction ends.
 constexpr const char* kWrittenTables = R"sql(
   SELECT relation FROM pg_locks
-  WHERE pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock'))sql";
+  WHERE pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock'))sql";
 
 // The database before or after the change, without the tables that it left alone.
-struct Side {
+struct TrialSide {
   Origin origin;
   std::vector<LiveTable> tables;
+  std::set<std::string> unpopulated_views;  // The catalogs' version does not follow these.
   server::Snapshot snapshot{.condition = Condition::kPresent};
 };
 
@@ -54,7 +56,12 @@ class Rehearsal {
     TRY(survey(before_));
     TRY(link_.run("ROLLBACK TO pinned"));
 
-    TRY(trial_.run(connection));
+    if (const auto tried = trial_.run(connection); !tried) {
+      const bool needs_commit = tried.error().code == ErrorCode::kEngine &&
+                                connection.need_shown_by_failure() != sql::Need::kNothing;
+      if (needs_commit) return std::nullopt;
+      return Failure(tried.error());
+    }
     TRY(retitled(link_.run("SET CONSTRAINTS ALL IMMEDIATE"), std::string(sql::kCommitFailed),
                  std::string(sql::kNothingApplied)));
     TRY(link_.run("RESET SESSION AUTHORIZATION; RESET ROLE"));
@@ -69,16 +76,19 @@ class Rehearsal {
 
  private:
   Result<void> begin() {
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    for (int attempt = 0; attempt < kAttemptsToLock; ++attempt) {
       if (TRY(begin_and_lock(link_, Lock::kRead))) return {};
     }
     return keeps_changing();
   }
 
-  Result<void> survey(Side& side) {
+  Result<void> survey(TrialSide& side) {
     TRY(pin_settings(link_));
     side.origin = TRY(Origin::read(link_));
     side.tables = TRY(list_tables(link_, job_.scope, side.origin.catalogs));
+    for (const LiveTable& table : side.tables) {
+      if (!table.populated) side.unpopulated_views.insert(table.oid);
+    }
     side.snapshot.counters = to_counters(TRY(read_sequences(link_, side.tables)));
     return {};
   }
@@ -94,15 +104,18 @@ class Rehearsal {
     for (const LiveTable& table : after_.tables) {
       if (shapes.contains({table.stored.name, table.stored.note})) untouched.insert(table.oid);
     }
-    for (Side* side : {&before_, &after_}) {
+    for (TrialSide* side : {&before_, &after_}) {
       std::erase_if(side->tables, [&](const auto& table) { return untouched.contains(table.oid); });
     }
     return {};
   }
 
-  [[nodiscard]] bool ran_ddl() const { return before_.origin.catalogs != after_.origin.catalogs; }
+  [[nodiscard]] bool ran_ddl() const {
+    return before_.origin.catalogs != after_.origin.catalogs ||
+           before_.unpopulated_views != after_.unpopulated_views;
+  }
 
-  Result<void> read(Side& side) {
+  Result<void> read(TrialSide& side) {
     for (std::string& line : TRY(uncovered_data(link_))) unseen_.insert(std::move(line));
     const Origin then = Origin::decode(earlier_.note);
     for (const LiveTable& table : side.tables) {
@@ -111,16 +124,14 @@ class Rehearsal {
       side.snapshot.tables.push_back(TRY(read_table(link_, table, known, then.horizon, job_)));
     }
     if (!ran_ddl()) return {};
-    for (const auto read_objects : {read_schema, read_properties}) {
-      for (sql::SchemaObject& object : TRY(read_objects(link_))) {
-        side.snapshot.objects.push_back({std::move(object)});
-      }
-    }
+    std::vector<sql::SchemaObject> objects = TRY(read_schema(link_));
+    std::ranges::move(TRY(read_properties(link_, Against::kItself)), std::back_inserter(objects));
+    for (sql::SchemaObject& object : objects) side.snapshot.objects.push_back({std::move(object)});
     return {};
   }
 
   Result<ResourceChanges> compare() {
-    TRY(link_.run("ROLLBACK"));
+    TRY(link_.roll_back());
     const Manifest before = TRY(server::save_snapshot(before_.snapshot, kFormat, job_.store));
     const Manifest after = TRY(server::save_snapshot(after_.snapshot, kFormat, job_.store));
     ResourceChanges changes =
@@ -139,24 +150,35 @@ class Rehearsal {
   const Trial& trial_;
   const Job& job_;
   server::Snapshot earlier_;
-  Side before_;
-  Side after_;
+  TrialSide before_;
+  TrialSide after_;
   std::set<std::string> unseen_;  // Where a change would not show.
 };
+
+// Whether one transaction can hold the script, and its rollback leave no trace.
+Result<bool> fits_in_transaction(Link& link, std::string_view bytes) {
+  const std::string script = TRY(sql::decode_script(bytes, link.dialect()));
+  sql::Statements statements = TRY(sql::split_statements(script, link.dialect()));
+  Routines routines;
+  TRY(routines.load(link));
+  const Foresight foresight = foresee(statements, routines, link.dialect());
+  const auto fits = [](const sql::Statement& statement) {
+    const sql::Placement placement = placement_of(statement.text);
+    return statement.need == sql::Need::kNothing &&
+           (placement == sql::Placement::kInside || placement == sql::Placement::kBefore);
+  };
+  if (foresight.hides_analyze || !std::ranges::all_of(statements, fits)) return false;
+  return foresight.builds_indexes ? can_shield_statistics(link) : true;
+}
 
 }  // namespace
 
 Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
                                                 const Job& job) {
   auto link = TRY(Link::open(std::move(address), job.context.stop_token()));
+  if (trial.script && !TRY(fits_in_transaction(*link, *trial.script))) return std::nullopt;
   Rehearsal rehearsal(*link, trial, job);
   const auto connection = TRY(sandbox_on(std::move(link)));
-  const auto fits = [](std::string_view statement) {
-    return placement_of(statement) == sql::Placement::kInside;
-  };
-  if (!TRY(sql::holds_for_each_statement(trial.script.value_or(""), kDialect, fits))) {
-    return std::nullopt;
-  }
   return rehearsal.run(*connection);
 }
 

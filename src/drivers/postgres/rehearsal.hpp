@@ -5,8 +5,8 @@
 
 namespace agents::drivers::postgres {
 
-// As Engine::rehearse. Nothing if a statement cannot run in a transaction, or if a sequence cannot
-// be made part of one.
+// As Engine::rehearse. Nothing if a statement cannot run in a transaction, or if a sequence or
+// the planner's statistics cannot be made part of one.
 [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
                                                               const Job& job);
 

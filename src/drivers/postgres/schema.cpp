@@ -16,7 +16,11 @@ constexpr std::string_view kRelationDdl = R"sql(CASE
   ELSE concat('CREATE ', CASE c.relpersistence WHEN 'u' THEN 'UNLOGGED ' END,
     CASE c.relkind WHEN 'f' THEN 'FOREIGN ' END, 'TABLE ', c.oid::regclass,
     CASE WHEN c.relispartition THEN
-      (SELECT format(' PARTITION OF %s %s', inhparent::regclass, pg_get_expr(c.relpartbound, c.oid))
+      (SELECT format(' PARTITION OF %s %s%s', inhparent::regclass,
+        (SELECT '(' || string_agg(format(E'\n    CONSTRAINT %I %s', conname,
+           pg_get_constraintdef(oid, true)), ',' ORDER BY conname) || E'\n) ' FROM pg_constraint
+         WHERE conrelid = c.oid AND conislocal AND contype IN ('p', 'u', 'c', 'x')),
+        pg_get_expr(c.relpartbound, c.oid))
        FROM pg_inherits WHERE inhrelid = c.oid)
     ELSE concat(' (', (SELECT string_agg(E'\n    ' || line, ',' ORDER BY place, line) FROM (
         SELECT attnum::int, concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),
@@ -94,6 +98,25 @@ constexpr std::string_view kObjects = R"sql(
     UNION ALL
     SELECT 7, t.oid, relnamespace, 'trigger', relname, ' ' || tgname, pg_get_triggerdef(t.oid, true)
     FROM pg_trigger t JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal AND tgparentid = 0
+    UNION ALL
+    SELECT 8, r.oid, relnamespace, 'rule', relname, ' ' || rulename, rtrim(pg_get_ruledef(r.oid, true), ';')
+    FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE rulename <> '_RETURN'
+    UNION ALL
+    SELECT 9, oid, relnamespace, 'row security', relname, '', format('ALTER TABLE %s %s', oid::regclass,
+      concat_ws(', ', CASE WHEN relrowsecurity THEN 'ENABLE ROW LEVEL SECURITY' END,
+                CASE WHEN relforcerowsecurity THEN 'FORCE ROW LEVEL SECURITY' END))
+    FROM pg_class WHERE relrowsecurity OR relforcerowsecurity
+    UNION ALL
+    SELECT 10, p.oid, relnamespace, 'policy', relname, ' ' || polname, concat_ws(' ',
+      format('CREATE POLICY %I ON %s', polname, polrelid::regclass),
+      CASE WHEN NOT polpermissive THEN 'AS RESTRICTIVE' END,
+      'FOR ' || CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE'
+                            WHEN 'd' THEN 'DELETE' END,
+      (SELECT 'TO ' || string_agg(role::regrole::text, ', ' ORDER BY role::regrole::text)
+       FROM unnest(polroles) role WHERE role <> 0),
+      'USING (' || pg_get_expr(polqual, polrelid, true) || ')',
+      'WITH CHECK (' || pg_get_expr(polwithcheck, polrelid, true) || ')')
+    FROM pg_policy p JOIN pg_class c ON c.oid = polrelid
   ) objects (rank, oid, namespace, type, name, part, definition)
   JOIN pg_namespace n ON n.oid = namespace
   WHERE {1} AND objects.oid >= 16384 AND objects.oid NOT IN (

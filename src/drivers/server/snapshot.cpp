@@ -129,7 +129,7 @@ bool counters_agree(const Counterparts<Counter>& pair) {
 
 bool tables_agree(const Table& one, const Table& other, const Scope& scope) {
   if (one.name != other.name) return false;
-  if (one.excluded || other.excluded || sql::is_excluded(one.name, scope)) return true;
+  if (one.excluded || other.excluded || sql::is_surely_excluded(one.name, scope)) return true;
   return one.sum() == other.sum() &&
          std::ranges::equal(one.columns, other.columns, {}, &Column::name, &Column::name);
 }

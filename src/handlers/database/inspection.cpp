@@ -1,7 +1,5 @@
 #include "handlers/database/inspection.hpp"
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -12,6 +10,7 @@ namespace {
 struct Schema {
   std::unique_ptr<sql::Connection> connection;
   std::vector<sql::SchemaObject> objects;
+  std::string hash = sql::schema_hash({});
 };
 
 Result<Schema> load_schema(const sql::Driver& driver, const HandlerConfig& config,
@@ -20,13 +19,18 @@ Result<Schema> load_schema(const sql::Driver& driver, const HandlerConfig& confi
   if (!connection && connection.error().code == ErrorCode::kNotFound) return Schema();
   Schema schema{.connection = TRY(std::move(connection))};
   schema.objects = TRY(schema.connection->schema());
-  std::ranges::move(TRY(schema.connection->properties()), std::back_inserter(schema.objects));
+  // Unlike DDL, the text of a property does not say whose it is.
+  std::vector<sql::SchemaObject> hashed = schema.objects;
+  for (sql::SchemaObject& each : TRY(schema.connection->properties())) {
+    hashed.push_back({each.type, each.name, each.type + " " + each.name + "\n" + each.definition});
+    schema.objects.push_back(std::move(each));
+  }
+  schema.hash = sql::schema_hash(std::move(hashed));
   return schema;
 }
 
 Result<DiffResult> diff_ddl(const Schema& ours, const Schema& theirs) {
-  DiffResult result{.hash = sql::schema_hash(ours.objects),
-                    .other_hash = sql::schema_hash(theirs.objects)};
+  DiffResult result{.hash = ours.hash, .other_hash = theirs.hash};
   result.no_change = result.hash == result.other_hash;
   result.changes.database.objects = sql::diff_schemas(ours.objects, theirs.objects);
   for (ObjectChange& object : result.changes.database.objects) {
