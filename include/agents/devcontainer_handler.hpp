@@ -13,11 +13,11 @@ namespace agents {
 // The handler of `container.devcontainer`. Files are read and changed with `devcontainer exec`,
 // which brings the container up if there is none. A relative path starts at the workspace folder.
 // Checkpoints, diffs and clones work on that folder on this machine, and need no container.
-class DevcontainerHandler final : public ResourceHandler,
-                                  public Writable,
-                                  public Cloneable,
-                                  public Rehearsable,
-                                  public Checkpointable {
+class DevcontainerHandler : public ResourceHandler,
+                            public Writable,
+                            public Cloneable,
+                            public Rehearsable,
+                            public Checkpointable {
  public:
   explicit DevcontainerHandler(HandlerConfig config) : config_(std::move(config)) {}
 

@@ -1,11 +1,11 @@
 #include "handlers/built_in.hpp"
 
 #include "agents/database_handler.hpp"
-#include "agents/devcontainer_handler.hpp"
 #include "drivers/engine.hpp"
 #include "drivers/external/driver.hpp"
 #include "drivers/odbc/driver.hpp"
 #include "handlers/container/container_handler.hpp"
+#include "handlers/container/devcontainer.hpp"
 #include "handlers/database/foreign_handler.hpp"
 #include "handlers/directory/directory_handler.hpp"
 #include "handlers/lsp/lsp_handler.hpp"
@@ -20,9 +20,7 @@ std::map<std::string, HandlerFactory, std::less<>> built_in_handlers() {
       return std::make_unique<DatabaseResourceHandler>(*engine, std::move(config));
     };
   }
-  factories["container.devcontainer"] = [](HandlerConfig config) {
-    return std::make_unique<DevcontainerHandler>(std::move(config));
-  };
+  factories["container.devcontainer"] = container::make_devcontainer_handler;
   factories["container.docker"] = [](HandlerConfig config) {
     return std::make_unique<ContainerHandler>(ContainerHandler::Engine::kDocker, std::move(config));
   };

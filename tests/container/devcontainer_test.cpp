@@ -20,10 +20,10 @@ class Project final : public PathSubject {
   }
 
  private:
-  std::shared_ptr<Engine> engine_ = Engine::with_client("podman");
+  std::shared_ptr<Engine> engine_ = Engine::of("podman");
 };
 
-const JoinsContract joins([] {
+const JoinsContract devcontainer_joins([] {
   return std::vector<Rig>{
       {.type = "container.devcontainer",
        .make = [](const World& world,
@@ -51,8 +51,6 @@ class DevcontainerTest : public WorldTest {
 
   std::unique_ptr<Project> project;
 };
-
-constexpr WriteOptions kUnchecked{.checkpoint = false};
 
 TEST_F(DevcontainerTest, TheContainerComesUpAtFirstUseAndASandboxHasItsOwn) {
   describe();
@@ -93,6 +91,19 @@ TEST_F(DevcontainerTest, AConfigurationMayHaveAFolderOfItsOwnAndNeighbours) {
   EXPECT_EQ(containers(), "2\n");
   sh(choose + "wep");
   EXPECT_THAT(it().read("file"), fails_with(kNotFound, "did you mean 'web'"));
+}
+
+TEST_F(DevcontainerTest, WorksOnDockersOwnEngine) {
+  const auto engine = Engine::of("docker");
+  describe();
+  sh("agents resource add container.devcontainer test/app --update --docker-path docker");
+  sh("setfacl -m u:7:r app/file; setfattr -n user.note -v 1 app/file; ln app/file app/twin");
+  const std::string attributes = sh("getfattr -d -m - app/file");
+  must(it().write("file", "2"));
+  EXPECT_EQ(get("app/file") + get("app/twin"), "22");
+  EXPECT_EQ(sh("getfattr -d -m - app/file"), attributes);
+  must(workspace().undo("test"));
+  EXPECT_EQ(must(it().read("twin")).data, "1");
 }
 
 TEST_F(DevcontainerTest, AFailedRunIsRolledBackWithTheRestOfItsSet) {

@@ -14,17 +14,17 @@ void require_success(const Finished& finished) {
 
 }  // namespace
 
-std::shared_ptr<Engine> Engine::with_client(const std::string& client) {
+std::shared_ptr<Engine> Engine::of(const std::string& kind) {
   static std::weak_ptr<Engine> running;
   std::shared_ptr<Engine> engine = running.lock();
-  if (!engine) running = engine = std::make_shared<Engine>();
-  if (client == "docker") require_success(engine->control("serve"));
+  if (!engine) running = engine = std::make_shared<Engine>(kind == "docker" ? "dockerd" : "start");
+  if (kind == "docker_on_podman") require_success(engine->control("serve"));
   return engine;
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs between tests.
-Engine::Engine() : old_path_(environment_variable("PATH").value_or("")) {
-  require_success(control("start"));
+Engine::Engine(const std::string& verb) : old_path_(environment_variable("PATH").value_or("")) {
+  require_success(control(verb));
   ::setenv("PATH", join({folder_.path("e/bin"), old_path_}, ":").c_str(), 1);
   ::unsetenv("DOCKER_HOST");
   ::unsetenv("CONTAINER_HOST");

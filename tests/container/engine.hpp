@@ -7,14 +7,17 @@
 
 namespace agents::test {
 
-// A Podman of its own, from scripts/container-engine. While it lasts, `podman`, `docker` and
+inline constexpr WriteOptions kUnchecked{.checkpoint = false};
+
+// An engine of its own, from scripts/container-engine. While it lasts, `podman`, `docker` and
 // `devcontainer` reach only that, for this process and for a world's scripts.
 class Engine {
  public:
-  // The one that is running, or a new one. `docker` works only once it has been asked for.
-  [[nodiscard]] static std::shared_ptr<Engine> with_client(const std::string& client);
+  // The one that is running, or a new one. `kind` is "podman", "docker", or "docker_on_podman" for
+  // Docker's client on Podman's socket.
+  [[nodiscard]] static std::shared_ptr<Engine> of(const std::string& kind);
 
-  Engine();
+  explicit Engine(const std::string& verb);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();

@@ -118,7 +118,7 @@ TEST_F(BucketLimit, HoldsToTheByte) {
 using ContainerLimit = WorldTest;
 
 TEST_F(ContainerLimit, CountsTheFilesThatAreCovered) {
-  const auto engine = Engine::with_client("podman");
+  const auto engine = Engine::of("podman");
   sh("podman run -d --name big localhost/busybox sleep 3600\n"
      "podman exec big truncate -s 1000G /huge\n"
      "agents resource add container.podman test/it --container big");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "handlers/container/container.hpp"
+#include "handlers/container/site.hpp"
 #include "tree/entry.hpp"
 
 namespace agents::handlers::container {
@@ -12,18 +12,16 @@ struct Root {
   std::vector<GuardedPath> guarded;
 };
 
-// Captures all of it as a tree, so that a checkpoint needs neither the image nor this container.
-// Only files whose stamps differ from those in `previous` are read. That takes the container's own
-// `find`, `stat` and `tar`; without them the engine exports everything.
+[[nodiscard]] Result<Site> site_of(const Root& root, const Context& context);
+
+// Captures all of it, running or stopped, as a tree, so that a checkpoint needs neither the image
+// nor this container. Only files whose stamps differ from those in `previous` are read. That takes
+// the container's own `find`, `stat` and `tar`; without them the engine exports everything.
 [[nodiscard]] Result<Manifest> capture_container(const Root& root, const tree::Tree& previous,
                                                  const Job& job);
 
 // The sum of the sizes of the files that a capture would hold, as far as `find` and `stat` tell.
 [[nodiscard]] Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
                                                       const Context& context);
-
-// Stores a file from a stream, which `read` must fill each buffer from. Sets its link and state.
-[[nodiscard]] Result<void> store_content(const std::function<Result<void>(std::span<char>)>& read,
-                                         tree::Entry& file, const Job& job);
 
 }  // namespace agents::handlers::container

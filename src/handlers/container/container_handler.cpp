@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "drivers/server/settings.hpp"
 #include "handlers/container/coverage.hpp"
+#include "handlers/container/goal.hpp"
 #include "handlers/container/rehearsal.hpp"
 #include "handlers/container/restore.hpp"
 #include "handlers/live_diff.hpp"
@@ -169,7 +170,8 @@ Result<void> ContainerHandler::remove_clone(const Context& context) {
 
 Result<std::optional<Merge>> ContainerHandler::merge(const Manifest& base, const Manifest& original,
                                                      const Manifest& clone, const Job& job) {
-  return TRY(tree::merge_trees(base, original, clone, job));
+  return TRY(
+      tree::merge_trees(TRY(container::comparable(base, original, job)), original, clone, job));
 }
 
 Result<std::optional<ResourceChanges>> ContainerHandler::rehearse(const Change& change,
@@ -196,13 +198,27 @@ Result<Manifest> ContainerHandler::capture(const Manifest* previous, const Job& 
 
 Result<ResourceChanges> ContainerHandler::compare(const Manifest& before, const Manifest& after,
                                                   const DiffLimits& limits, const Job& job) {
-  ResourceChanges changes = TRY(tree::compare_trees(before, after, limits, job));
+  const Manifest first = TRY(container::comparable(before, after, job));
+  const Manifest second = TRY(container::comparable(after, first, job));
+  ResourceChanges changes = TRY(tree::compare_trees(first, second, limits, job));
   for (FileChange& file : std::exchange(changes.files, {})) {
     const bool one_sided = file.kind == ChangeKind::kModified && (!file.before || !file.after);
     if (one_sided && TRY(is_mount_in(file.before ? after : before, file.path, job.store))) continue;
     changes.files.push_back(std::move(file));
   }
   return changes;
+}
+
+Result<bool> ContainerHandler::equivalent(const Manifest& one, const Manifest& other,
+                                          const Job& job) {
+  return container::are_equivalent(one, other, job);
+}
+
+Result<KeepsLaterWork::Outcome> ContainerHandler::outcome_of_restore(const Manifest& present,
+                                                                     const Manifest& target,
+                                                                     const Job& job) {
+  tree::Goal goal = TRY(container::goal_in_container(present, target, job));
+  return Outcome{TRY(tree::save_tree(goal.tree, job.store)), std::move(goal.warnings)};
 }
 
 Result<std::unique_ptr<Restore>> ContainerHandler::begin_restore(const Manifest& target,
@@ -238,8 +254,9 @@ Result<void> ContainerHandler::check_covered(std::string_view path, const Scope&
 
   container::Survey found;
   if (place.is_other && place.entry == place.target) {
-    found = TRY(container::survey(top.container.as_root(), endangered, {}));
-    if (!found.complete) return container::not_covered(absolute, "it cannot be looked through");
+    found = TRY(container::survey(top.container, endangered, {}));
+    if (!found.complete || found.sightings.empty())
+      return container::not_covered(absolute, "it cannot be looked through");
   } else if (place.exists) {
     for (const std::string& each : endangered) found.sightings.push_back({.path = each});
   }

@@ -6,17 +6,19 @@
 #include "agents/measurable.hpp"
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
+#include "handlers/keeps_later_work.hpp"
 
 namespace agents::handlers {
 
-// Serves the types `container.docker` and `container.podman`: the files of a running container. A
+// Serves the types `container.docker` and `container.podman`: the files of a container. A
 // relative path starts at its root.
 class ContainerHandler final : public ResourceHandler,
                                public Writable,
                                public Cloneable,
                                public Rehearsable,
                                public Measurable,
-                               public Checkpointable {
+                               public Checkpointable,
+                               public KeepsLaterWork {
  public:
   enum class Engine { kDocker, kPodman };
 
@@ -56,6 +58,9 @@ class ContainerHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
+  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
+                                     const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;

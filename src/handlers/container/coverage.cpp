@@ -13,13 +13,15 @@ using Kind = tree::Entry::Kind;
 std::optional<Coverage::Gap> Coverage::gap_at(const Sighting& sighting) const {
   const std::string& path = sighting.path;
   const bool is_folder = sighting.entry.kind == Kind::kDirectory;
-  if (is_the_engines(path)) return Gap{"the engine provides it", true};
+  if (mounts_.is_provided(path)) return Gap{kProvided, true};
+  if (path == "/.dockerenv" && !is_folder && sighting.entry.size == 0) return Gap{kProvided, true};
   if (filter_.leaves_out(std::string_view(path).substr(1), is_folder)) {
     return Gap{"it is excluded", true};
   }
   for (const GuardedPath& guard : mounts_.guarded()) {
     if (guard.path.native() == path) return Gap{"it is " + guard.owner};
   }
+  if (is_folder && path.size() >= kMaxFolderPath) return Gap{kPathTooLong};
   if (!sighting.on_other_device && !mounts_.points().contains(path)) return std::nullopt;
   if (!is_folder) return Gap{"it is a mounted file"};
   if (std::ranges::count(volumes_, path) > 0) return std::nullopt;
@@ -35,7 +37,7 @@ Result<void> Coverage::check(const std::string& path, const std::vector<Sighting
   for (const Sighting& each : inside) {
     if (!is_within(each.path, path)) continue;
     // A folder that holds one of the engine's files is never deleted.
-    if (each.path != path && is_the_engines(each.path)) continue;
+    if (each.path != path && mounts_.is_provided(each.path)) continue;
     if (const auto gap = gap_at(each)) return not_covered(each.path, gap->why);
     if (!each.entry.is_captured()) return not_covered(each.path, "it is " + each.entry.text);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -56,5 +57,8 @@ class Devcontainer {
   Client engine_;
   Client command_;
 };
+
+// A DevcontainerHandler whose previews know what a rollback of the folder keeps.
+[[nodiscard]] std::unique_ptr<ResourceHandler> make_devcontainer_handler(HandlerConfig config);
 
 }  // namespace agents::handlers::container

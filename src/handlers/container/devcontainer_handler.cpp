@@ -95,7 +95,26 @@ class InWorkspace final : public Writable {
   const HandlerConfig& config_;
 };
 
+// The ability is not public, so the public class cannot have it.
+class WithPreviews final : public DevcontainerHandler, public handlers::KeepsLaterWork {
+ public:
+  explicit WithPreviews(HandlerConfig config)
+      : DevcontainerHandler(config), folder_(folder_of(std::move(config))) {}
+
+  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
+                                     const Job& job) override {
+    return folder_.outcome_of_restore(present, target, job);
+  }
+
+ private:
+  DirectoryHandler folder_;
+};
+
 }  // namespace
+
+std::unique_ptr<ResourceHandler> container::make_devcontainer_handler(HandlerConfig config) {
+  return std::make_unique<WithPreviews>(std::move(config));
+}
 
 Result<Location> DevcontainerHandler::location() const {
   TRY(Devcontainer::of(config_));

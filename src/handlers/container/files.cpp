@@ -29,6 +29,8 @@ exec cat "$1")";
 // Takes the path, a temporary path, the size, and whether the file is a mount point, which cannot
 // be replaced. The input also ends if the client dies, so it is counted. A failure reads it to
 // its end, or Podman might report the broken pipe in place of the cause.
+// A rename keeps nothing of the old file. So it is overwritten, unless it has one name and GNU's
+// `cp` can pass on all else about it, or it cannot be opened.
 constexpr std::string_view kWrite = R"sh(
 set -e
 trap 'rm -f "$2"; cat >/dev/null' EXIT
@@ -38,8 +40,15 @@ if [ -f "$1" ]; then umask 077; fi
 cat >"$2"
 [ "$(wc -c <"$2")" -eq "$3" ] || { echo "the data arrived incomplete" >&2; exit 1; }
 if [ "$4" = mounted ]; then cat "$2" >"$1"; exit; fi
-if [ -f "$1" ]; then
-  mode=$(stat -c %a "$1")
+if [ -f "$1" ] && ! {
+  cp --attributes-only --preserve=mode,ownership,xattr "$1" "$2" 2>/dev/null &&
+    [ "$(stat -c '%h %u %g' "$1")" = "$(stat -c '%h %u %g' "$2")" ]
+}; then
+  mode=$(stat -c %a "$1") written=
+  [ -w "$1" ] || chmod u+w "$1" 2>/dev/null || :
+  if [ -r "$2" ] && cat "$2" 2>/dev/null >"$1"; then written=yes; fi
+  [ "$(stat -c %a "$1")" = "$mode" ] || chmod "$mode" "$1" 2>/dev/null || :
+  [ -z "$written" ] || exit 0
   chown "$(stat -c %u:%g "$1")" "$2" 2>/dev/null || mode=$(printf %o $((0$mode & 01777)))
   chmod "$mode" "$2"
 fi

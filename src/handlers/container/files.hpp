@@ -3,7 +3,7 @@
 #include <string>
 
 #include "handlers/container/mounts.hpp"
-#include "handlers/container/survey.hpp"
+#include "handlers/container/place.hpp"
 
 // Single files in a running container. Paths are absolute and normal.
 namespace agents::handlers::container {
@@ -51,7 +51,7 @@ class Files {
 
   [[nodiscard]] Result<void> read(const std::string& path, const ByteSink& sink,
                                   const Context& context) const;
-  // Replaces the file in one step, keeping its mode and owner, and creates missing folders.
+  // Keeps the mode, owner, attributes and other names of the file, and creates missing folders.
   [[nodiscard]] Result<WriteResult> write(const Place& place, const ByteSource& source,
                                           const Context& context) const;
   [[nodiscard]] Result<DeleteResult> remove(const Place& place, const Context& context) const;

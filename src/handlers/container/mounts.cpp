@@ -13,10 +13,9 @@ namespace agents::handlers::container {
 namespace {
 
 constexpr std::array<std::string_view, 3> kKernels = {"/dev", "/proc", "/sys"};
-constexpr std::array<std::string_view, 9> kEngines = {
-    "/.dockerenv",      "/etc/hostname",      "/etc/hosts",
-    "/etc/resolv.conf", "/run/.containerenv", "/run/podman-init",
-    "/run/secrets",     "/sbin/docker-init",  "/usr/sbin/docker-init"};
+constexpr std::array<std::string_view, 8> kEngines = {
+    "/etc/hostname",    "/etc/hosts",   "/etc/resolv.conf",  "/run/.containerenv",
+    "/run/podman-init", "/run/secrets", "/sbin/docker-init", "/usr/sbin/docker-init"};
 
 // The kernel spells four characters as escapes.
 std::string unescaped(std::string_view field) {
@@ -52,7 +51,8 @@ bool is_the_engines(std::string_view path) {
 }
 
 Mounts::Mounts(const Inspection& container, std::string_view table,
-               const std::vector<GuardedPath>& guarded) {
+               const std::vector<GuardedPath>& guarded)
+    : has_table_(!table.empty()) {
   constexpr std::size_t kPointField = 4;
   constexpr std::size_t kOptionsField = 5;
   for (const std::string_view line : split(table, '\n')) {
@@ -60,15 +60,32 @@ Mounts::Mounts(const Inspection& container, std::string_view table,
     if (fields.size() <= kOptionsField) continue;
     const std::string& point = *points_.insert(unescaped(fields[kPointField])).first;
     if (fields[kOptionsField].starts_with("ro")) read_only_.insert(point);
+    in_memory_.erase(point);  // A later mount hides an earlier one.
+    if (line.find(" - tmpfs ") != std::string_view::npos) in_memory_.insert(point);
   }
   for (const Mount& mount : container.mounts) {
     const std::vector<GuardedPath> seen = seen_through(mount, guarded);
     guarded_.insert(guarded_.end(), seen.begin(), seen.end());
     if (table.empty()) points_.insert(mount.destination);
+    if (mount.is_read_only) read_only_.insert(mount.destination);
+    // The engine reaches a volume wherever on its machine that is.
+    in_memory_.erase(mount.destination);
+    if (mount.is_in_memory) in_memory_.insert(mount.destination);
     if (!seen.empty() && !points_.contains(mount.destination))
       misplaced_.push_back(mount.destination);
   }
   std::erase_if(points_, [](const auto& point) { return point == "/" || is_the_kernels(point); });
+  in_memory_.erase("/");
+}
+
+std::string Mounts::point_of(std::string path) const {
+  if (points_.empty()) return "/";
+  while (path != "/" && !points_.contains(path)) path = folder_of_path(path);
+  return path;
+}
+
+bool Mounts::is_provided(const std::string& path) const {
+  return is_the_engines(path) && (is_the_kernels(path) || !has_table_ || points_.contains(path));
 }
 
 Result<void> Mounts::check_allowed(const std::string& path, Use use) const {

@@ -4,7 +4,7 @@
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
-#include "handlers/container/capture.hpp"
+#include "handlers/container/inventory.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -35,8 +35,11 @@ class CapturedContainer final : public CapturedTree {
     };
     TRY(store_content(read, file, job()));
     const auto existing = TRY(entry_at(place.target.substr(1)));
-    if (existing && place.is_file) file.permissions = existing->permissions;
-    TRY(put(place.target.substr(1), std::move(file)));
+    if (existing && place.is_file) {
+      file.permissions = existing->permissions;
+      file.attributes = existing->attributes;
+    }
+    for (const std::string& name : names_of(place.target.substr(1))) TRY(put(name, file));
     return written_to(place.target, spool.size);
   }
 

@@ -1,161 +1,98 @@
 #include "handlers/container/restore.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <ctime>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "handlers/container/tar.hpp"
+#include "handlers/container/goal.hpp"
+#include "handlers/container/shortfalls.hpp"
+#include "handlers/container/standby.hpp"
+#include "handlers/container/steps.hpp"
+#include "handlers/container/writers.hpp"
 #include "store/reachability.hpp"
-#include "tree/content.hpp"
+#include "tree/omissions.hpp"
 #include "tree/restore.hpp"
 
 namespace agents::handlers::container {
 namespace {
 
 using tree::Difference;
-using tree::Entry;
-using Kind = Entry::Kind;
-using Changes = std::vector<const Difference*>;
 
-bool is_folder(const std::unique_ptr<Entry>& entry) {
-  return entry && entry->kind == Kind::kDirectory;
-}
-
-std::string path_of(const Difference& change) {
-  return "/" + change.path;
-}
-
-std::string first_path_in(const Difference& change) {
-  return change.children.empty() ? path_of(change) : first_path_in(change.children.front());
-}
-
-// A plan, in the order in which it is carried out. Writing comes first, as it may bring back the
-// programs that removing needs. Each name is removed by itself, so a new file is never lost.
-struct Steps {
-  Changes first_writes;
-  Words files_to_remove;
-  Words folders_to_remove;
-  Changes last_writes;  // Where a folder and something else change places.
-
-  Result<void> add(const Difference& change, bool waits = false) {
-    const bool swaps =
-        change.before && change.after && is_folder(change.before) != is_folder(change.after);
-    if (change.before && (!change.before->is_captured() || (swaps && change.holds_left_out))) {
-      return fail(ErrorCode::kConflict, quote(path_of(change)) + " is in the way",
-                  "it cannot be saved first: " + (change.before->is_captured()
-                                                      ? "it holds files that are left out"
-                                                      : change.before->why_not_captured()),
-                  "move it away, exclude it, or list it in --volumes; then try again");
-    }
-    const bool is_passed_through =
-        is_folder(change.before) && is_folder(change.after) &&
-        change.before->permissions.mode == change.after->permissions.mode;
-    if (change.after && !is_passed_through) {
-      (waits || swaps ? last_writes : first_writes).push_back(&change);
-    }
-    for (const Difference& child : change.children) TRY(add(child, waits || swaps));
-    if ((!change.after || swaps) && !change.holds_left_out) {
-      (is_folder(change.before) ? folders_to_remove : files_to_remove).push_back(path_of(change));
-    }
-    return {};
-  }
-
-  [[nodiscard]] Changes writes() const {
-    Changes all = first_writes;
-    all.insert(all.end(), last_writes.begin(), last_writes.end());
-    return all;
-  }
-};
-
-// A file that was deleted gets its old time back. One that is replaced gets the present, so that
-// build tools notice.
-TarMember member_for(const Difference& change) {
-  const Entry& entry = *change.after;
-  TarMember member{.path = change.path, .permissions = entry.permissions};
-  member.modified = change.before || entry.kind == Kind::kDirectory
-                        ? std::time(nullptr)
-                        : entry.stamp.modified_ns / std::nano::den;
-  if (entry.kind == Kind::kFile) member.size = entry.size;
-  if (entry.kind == Kind::kDirectory) member.type = TarMember::Type::kDirectory;
-  if (entry.kind == Kind::kSymlink) {
-    member.type = TarMember::Type::kSymlink;
-    member.link = entry.text;
-  }
-  return member;
-}
-
-// Adds the written paths whose owner in `reached` is not as planned, by the owner that they need.
-Result<void> find_wrong_owners(const Difference& plan, const Entry* reached, ChunkStore& store,
-                               std::map<std::string, Changes>& wrong) {
-  if (!plan.after || reached == nullptr) return {};
-  const Permissions& wanted = plan.after->permissions;
-  const bool was_written = !is_folder(plan.before) || !is_folder(plan.after) ||
-                           plan.before->permissions.mode != wanted.mode;
-  if (was_written &&
-      (reached->permissions.owner != wanted.owner || reached->permissions.group != wanted.group)) {
-    wrong[fmt::format("{}:{}", wanted.owner, wanted.group)].push_back(&plan);
-  }
-  if (plan.children.empty()) return {};
-  const tree::Listing listing = TRY(tree::load_listing(reached, store));
-  for (const Difference& child : plan.children) {
-    TRY(find_wrong_owners(child, tree::find_entry(listing, child.either().name), store, wrong));
-  }
-  return {};
-}
+// Each argument is the place of the first byte that stays, if any; a slash; the name of a file; and
+// the path of its neighbour that is to get its content. It prints those at which it fails.
+constexpr std::string_view kOverwrite = R"(
+for task; do
+  from=${task%%/*} pair=${task#*/}
+  path=/${pair#*/}
+  staged=${path%/*}/${pair%%/*}
+  [ -r "$staged" ] && { [ -z "$from" ] || tail -c "+$from" "$path" >>"$staged"; } &&
+    cat "$staged" >"$path" || printf '%s\0' "$path"
+done)";
 
 class ContainerRestore final : public Restore {
  public:
-  ContainerRestore(Root root, tree::Tree target, const Job& job)
-      : root_(std::move(root)), target_(std::move(target)), job_(job) {}
+  ContainerRestore(Root root, Site site, Manifest target, const Job& job)
+      : root_(std::move(root)),
+        site_(std::move(site)),
+        target_(std::move(target)),
+        job_(job),
+        editor_(site_, job_) {}
 
   Result<Manifest> capture() override {
     // Measured against the target, whatever is about to be replaced gets read afresh.
-    found_ = TRY(capture_container(root_, target_, job_));
+    found_ = TRY(capture_after(target_));
     return found_;
   }
 
   Result<void> check() override {
-    plan_ = TRY(tree::plan_between(found_, target_, job_));
+    goal_ = TRY(goal_in_container(found_, target_, job_));
+    const tree::Tree present = TRY(tree::load_tree(found_, job_.store));
+    TRY(plan_from(found_, present));
     if (!plan_) return {};
-    TRY(steps_.add(*plan_));
-    if (!steps_.files_to_remove.empty() || !steps_.folders_to_remove.empty()) {
-      TRY(check_can_remove());
-    }
     Node content;
-    for (const Difference* change : steps_.writes()) {
-      if (!is_folder(change->after)) tree::add_link(*change->after, content);
+    for (const Difference* change : tree::flatten(*plan_)) {
+      if (change->after && !tree::is_folder(change->after.get()))
+        tree::add_link(*change->after, content);
+      if (site_.inspection.is_read_only && !change->only_leads_on() &&
+          site_.mounts.point_of(path_of(*change)) == "/") {
+        return fail(ErrorCode::kReadOnly,
+                    quote(path_of(*change)) + " is on the container's read-only root", {},
+                    "exclude it, or make the container anew from the image that it had");
+      }
     }
-    return store::check_links(content, job_);
+    TRY(check_can_remove(present));
+    return store::check_links(content, job_).map_error(tree::with_hint_to_skip);
   }
 
   Result<Manifest> apply() override {
     if (!plan_) return found_;
-    TRY(check_unchanged());
-    written_ = true;
-    TRY(write(steps_.first_writes));
-    TRY(run_on({"rm", "-f"}, steps_.files_to_remove));
-    TRY(run_on({"rmdir"}, steps_.folders_to_remove));
-    TRY(write(steps_.last_writes));
-
-    Manifest reached = TRY(capture_after(found_));
-    if (TRY(correct_owners(reached))) reached = TRY(capture_after(reached));
-    const auto left = TRY(tree::plan_between(reached, target_, job_));
-    if (!left) return reached;
-    return fail(ErrorCode::kConflict, quote(first_path_in(*left)) + " is not as in the checkpoint",
-                "it changed during the rollback, or the container cannot hold it as it was",
-                "stop the program that writes it, or exclude it");
+    if (site_.inspection.state != Inspection::State::kRestarting) return carry_out();
+    TRY(root_.container.stop(job_.context));
+    Result<Manifest> reached = carry_out();
+    if (const auto started = root_.container.start({}); !started) {
+      goal_.warnings.push_back(started.error().message + " again: " + started.error().cause);
+    }
+    return reached;
   }
 
   [[nodiscard]] bool has_written() const override { return written_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return goal_.warnings; }
 
  private:
   Result<Manifest> capture_after(const Manifest& earlier) {
     return capture_container(root_, TRY(tree::load_tree(earlier, job_.store)), job_);
+  }
+
+  Result<void> plan_from(const Manifest& state, const tree::Tree& present) {
+    steps_ = {};
+    plan_ = TRY(tree::plan_between(state, goal_.tree, job_));
+    if (!plan_) return {};
+    const bool stages = site_.inspection.is_running() && TRY(holds_rm(goal_.tree));
+    steps_ = TRY(Steps::of(*plan_, present, goal_.tree, site_, stages, growth_, job_));
+    return {};
   }
 
   Result<bool> holds_rm(const tree::Tree& state) {
@@ -163,100 +100,191 @@ class ContainerRestore final : public Restore {
            TRY(tree::entry_at(state, "usr/bin/rm", job_.store)).has_value();
   }
 
+  [[nodiscard]] bool needs_standby() const {
+    return !site_.inspection.is_running() &&
+           !std::ranges::all_of(steps_.removals, [&](const Removal& each) {
+             return editor_.reaches_from_outside(each.path);
+           });
+  }
+
   // Engines can write a file but not remove one.
-  Result<void> check_can_remove() {
-    if (TRY(holds_rm(target_))) return {};
-    const Words probe = {"rm", "-f", "/" + temporary_name()};
-    if (!TRY(holds_rm(TRY(tree::load_tree(found_, job_.store)))) &&
-        TRY(root_.container.as_root().run(probe, job_.context)).status == 0) {
-      return {};
+  Result<void> check_can_remove(const tree::Tree& present) {
+    if (steps_.removals.empty()) return {};
+    const auto outside = std::ranges::find_if(steps_.removals, [&](const Removal& each) {
+      return editor_.reaches_from_outside(each.path);
+    });
+    if (outside != steps_.removals.end()) {
+      const std::string nothing =
+          normal_path(temporary_name(), site_.mounts.point_of(outside->path));
+      TRY(retitled(editor_.run({"rm", "-f"}, {nothing}, {}),
+                   "files would have to be removed from a volume, with the image's `rm`"));
+      if (!needs_standby()) return {};
     }
+    if (needs_standby()) TRY(Standby::plan(site_, goal_.tree, job_));
+    if (TRY(holds_rm(goal_.tree))) return {};
+    if (!TRY(holds_rm(present)) && editor_.run({"rm", "-f"}, {"/" + temporary_name()}, {}))
+      return {};
     return fail(ErrorCode::kUnsupported, "files would have to be removed",
                 "that takes `rm` in the container, and the checkpoint has none",
                 "exclude the new files; to see them, add --dry-run");
   }
 
   // What has changed since the capture is in no checkpoint.
-  Result<void> check_unchanged() {
-    const tree::Tree before = TRY(tree::load_tree(found_, job_.store));
-    const Manifest now = TRY(capture_container(root_, before, job_));
-    const auto change =
-        TRY(tree::find_difference(before, TRY(tree::load_tree(now, job_.store)), job_));
-    if (!change) return {};
-    return fail(ErrorCode::kConflict, quote(first_path_in(*change)) + " has just been changed", {},
-                "stop the program that writes it, or exclude it; then try again");
+  Result<Manifest> look_again() {
+    Manifest state = TRY(capture_after(found_));
+    const tree::Tree now = TRY(tree::load_tree(state, job_.store));
+    growth_ = TRY(allow_for_writers(TRY(tree::load_tree(found_, job_.store)), now, *plan_,
+                                    site_.use, goal_, job_));
+    TRY(plan_from(state, now));
+    for (const auto& grown : growth_) {
+      if (!is_overwritten(grown.first)) return changed_meanwhile(grown.first);
+    }
+    return state;
   }
 
-  Result<void> write(const Changes& changes) {
-    if (changes.empty()) return {};
-    const auto feed = [&](const ByteSink& input) -> Result<void> {
-      for (const Difference* change : changes) {
-        const TarMember member = member_for(*change);
-        TRY(input(tar_header(member)));
-        if (member.size > 0) TRY(tree::stream_content(*change->after, input, job_));
-        TRY(input(tar_padding(member.size)));
+  [[nodiscard]] bool is_overwritten(const std::string& path) const {
+    return std::ranges::any_of(steps_.overwrites, [&](const Overwrite& each) {
+      return each.replacement.member.path == path;
+    });
+  }
+
+  // Whether a file differs from the goal by what a program has appended to it.
+  [[nodiscard]] bool has_grown_on(const Difference& left) const {
+    return left.same_kind() && left.before->size > left.after->size &&
+           is_overwritten(path_of(left));
+  }
+
+  Result<Manifest> carry_out() {
+    Manifest state = TRY(look_again());
+    if (!plan_) return state;
+    written_ = true;
+    const Result<void> changed = change_files();
+    // A restore that is interrupted still clears up.
+    const Context uninterrupted;
+    const Job to_the_end{job_.store, job_.scope, uninterrupted};
+    const Editor editor(site_, to_the_end);
+    const Result<void> cleared = editor.remove(steps_.staged);
+    TRY(changed);
+    TRY(cleared);
+    TRY(editor.put(steps_.closings));
+    return verify();
+  }
+
+  Result<void> change_files() {
+    TRY(editor_.put(steps_.preparations));
+    TRY(editor_.put(steps_.replacements));
+    TRY(overwrite());
+    if (steps_.removals.empty()) return {};
+    const Manifest written = TRY(check_written());
+    const auto remove = [&] { return editor_.remove(steps_.removals); };
+    if (needs_standby()) {
+      TRY(TRY(Standby::plan(site_, TRY(tree::load_tree(written, job_.store)), job_)).run(remove));
+    } else {
+      TRY(remove());
+    }
+    return editor_.put(steps_.late_writes);
+  }
+
+  Result<void> overwrite() {
+    std::map<User, Words> pairs;
+    Changes changes;
+    for (const Overwrite& each : steps_.overwrites) {
+      changes.push_back(each.change);
+      if (has_its_content(*each.change)) continue;
+      const User user =
+          site_.abilities.is_privileged ? User() : User::owning(each.change->after->permissions);
+      const auto grown = growth_.find(path_of(*each.change));
+      const std::string from = grown == growth_.end() ? "" : std::to_string(grown->second + 1);
+      pairs[user].push_back(from + "/" + each.staged.substr(each.staged.rfind('/') + 1) +
+                            path_of(*each.change));
+    }
+    // The mode comes first, so that the content is never open to more users than it was.
+    const bool is_ready = correct_metadata(changes, editor_).has_value();
+    std::set<std::string, std::less<>> failed;
+    for (const auto& [user, some] : is_ready ? pairs : std::map<User, Words>()) {
+      for (const Words& batch : in_batches({}, some)) {
+        const Reply reply =
+            TRY(root_.container.as(user).run_script(kOverwrite, batch, job_.context));
+        if (reply.status != 0) return reply.failure("cannot overwrite files in the container");
+        for (const std::string_view path : split(reply.out, '\0')) failed.emplace(path);
       }
-      return input(tar_end());
-    };
-    const Words command = {"cp", "--archive=false", "-", root_.container.name() + ":/"};
-    const Reply reply = TRY(root_.container.client().run(command, job_.context, {.feed = feed}));
-    if (reply.status == 0) return {};
-    return reply.failure("cannot write into the container");
-  }
-
-  Result<void> run_on(const Words& command, const Words& paths) {
-    for (const Words& batch : in_batches(command, paths)) {
-      const Reply reply = TRY(root_.container.as_root().run(batch, job_.context));
-      if (reply.status != 0) return reply.failure(quote(command[0]) + " failed in the container");
     }
-    return {};
+    std::vector<Item> replacements;
+    for (const Overwrite& each : steps_.overwrites) {
+      const std::string path = path_of(*each.change);
+      if (is_ready && !failed.contains(path)) continue;
+      if (growth_.contains(path)) return changed_meanwhile(path);
+      replacements.push_back(each.replacement);
+    }
+    return editor_.put(replacements);
   }
 
-  // Some engines give all that is copied in to the container's user. False if this one did not.
-  Result<bool> correct_owners(const Manifest& reached) {
-    std::map<std::string, Changes> wrong;
-    const tree::Tree state = TRY(tree::load_tree(reached, job_.store));
-    if (plan_) TRY(find_wrong_owners(*plan_, state.top(), job_.store, wrong));
-    for (const auto& [owner, changes] : wrong) {
-      if (const auto done = give_to(owner, changes); !done) {
-        TRY(job_.context.check());
-        warnings_.push_back(fmt::format("some files did not get their owner {} back: {}", owner,
-                                        done.error().cause));
+  // Nothing is removed on the word of a program's exit status.
+  Result<Manifest> check_written() {
+    if (steps_.replacements.empty() && steps_.overwrites.empty()) return found_;
+    Manifest written = TRY(capture_after(found_));
+    std::set<std::string> paths;
+    for (const Item& each : steps_.replacements) paths.insert(each.member.path);
+    for (const Overwrite& each : steps_.overwrites) paths.insert(path_of(*each.change));
+    const auto left = TRY(tree::plan_between(written, goal_.tree, job_));
+    for (const Difference* change : tree::flatten(left)) {
+      if (!has_its_content(*change) && paths.contains(path_of(*change)) && !has_grown_on(*change))
+        return not_as_in_checkpoint(*change);
+    }
+    return written;
+  }
+
+  // What is left to do, apart from the work of other programs, which is noted.
+  Changes shortfalls_in(const std::optional<Difference>& left, tree::Omissions& notes) const {
+    std::set<std::string_view> planned;
+    for (const Difference* change : tree::flatten(plan_)) planned.insert(change->path);
+    Changes shortfalls;
+    for (const Difference* change : tree::flatten(left)) {
+      if (change->only_leads_on()) continue;
+      const bool is_foreign =
+          site_.inspection.is_running() && !planned.contains(change->path) && !change->relinked;
+      if (!is_foreign && !has_grown_on(*change)) {
+        shortfalls.push_back(change);
+      } else if (change->children.empty()) {
+        notes.add(path_of(*change), kWrittenMeanwhile);
       }
     }
-    return !wrong.empty();
+    return shortfalls;
   }
 
-  Result<void> give_to(const std::string& owner, const Changes& changes) {
-    Words paths;
-    std::map<std::uint32_t, Words> by_cleared_mode;  // A new owner clears set-id bits.
-    for (const Difference* change : changes) {
-      paths.push_back(path_of(*change));
-      const std::uint32_t mode = change->after->permissions.mode;
-      if ((mode & 06000U) != 0) by_cleared_mode[mode].push_back(paths.back());
+  Result<Manifest> verify() {
+    Manifest reached = TRY(capture_after(found_));
+    auto left = TRY(tree::plan_between(reached, goal_.tree, job_));
+    tree::Omissions notes;
+    if (const Changes shortfalls = shortfalls_in(left, notes); !shortfalls.empty()) {
+      // Engines pass over the folder of a volume itself, and some give all to the container's user.
+      std::ignore = correct_metadata(shortfalls, editor_);
+      reached = TRY(capture_after(reached));
+      left = TRY(tree::plan_between(reached, goal_.tree, job_));
+      TRY(judge(shortfalls_in(left, notes), site_.abilities, notes));
     }
-    TRY(run_on({"chown", "-h", owner}, paths));
-    for (const auto& [mode, some] : by_cleared_mode) {
-      TRY(run_on({"chmod", fmt::format("{:o}", mode)}, some));
-    }
-    return {};
+    std::ranges::move(notes.describe(), std::back_inserter(goal_.warnings));
+    return reached;
   }
 
   Root root_;
-  tree::Tree target_;
+  Site site_;
+  Manifest target_;
   Job job_;
+  Editor editor_;
   Manifest found_;
+  tree::Goal goal_;
+  Growth growth_;
   std::optional<Difference> plan_;
   Steps steps_;  // Points into the plan.
   bool written_ = false;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target, const Job& job) {
-  return std::make_unique<ContainerRestore>(std::move(root),
-                                            TRY(tree::load_tree(target, job.store)), job);
+  Site site = TRY(site_of(root, job.context));
+  return std::make_unique<ContainerRestore>(std::move(root), std::move(site), target, job);
 }
 
 }  // namespace agents::handlers::container

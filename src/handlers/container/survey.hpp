@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "handlers/container/client.hpp"
+#include "handlers/container/container.hpp"
+#include "handlers/container/processes.hpp"
 #include "tree/entry.hpp"
 
 // Asking a container what is where, without reading any file.
@@ -12,35 +13,40 @@ namespace agents::handlers::container {
 // Why a pipe or the like is not captured.
 inline constexpr std::string_view kSpecialFile = "a socket, pipe or device";
 
+// A folder with a path of this many bytes is not entered. Engines and programs work by whole
+// paths, and pass over those that are longer than the kernel takes.
+inline constexpr std::size_t kMaxFolderPath = 3500;
+
 struct Sighting {
   std::string path;
   tree::Entry entry;             // Without a name, content or link target.
   bool on_other_device = false;  // A folder that was not entered.
+  std::string identity;          // Of a file with several names, which all have the same.
+  User reader;                   // Who can read it.
+};
+
+// What can be done in a container. One that is stopped can do nothing.
+struct Abilities {
+  bool has_tools = false;      // `sh`, `cat`, `tail`, `chmod` and `chown`.
+  bool has_gnu_tar = false;    // No other reads and writes extended attributes.
+  bool is_privileged = false;  // Root has the capabilities to handle other users' files.
 };
 
 struct Survey {
   bool complete = false;      // False if a program is missing, or something could not be examined.
   std::int64_t began_ns = 0;  // By the container's clock.
   std::string mount_table;    // Empty if it could not be read.
+  Abilities abilities;
+  FileUse use;
   std::vector<Sighting> sightings;  // A folder comes before what is in it.
 };
 
-// All that is at and below each of the roots, on its own file system. A root may be absent.
+// All that is at and below each of the roots, on its own file system. A root may be absent. Where
+// root lacks the capabilities to enter a folder, that folder's owner looks.
+[[nodiscard]] Result<Survey> survey(const Container& container, const Words& roots,
+                                    const Context& context);
+// The same through a shell that has those capabilities.
 [[nodiscard]] Result<Survey> survey(const Shell& shell, const Words& roots, const Context& context);
-
-// Where a path leads. What does not exist of it is taken as it is.
-struct Place {
-  std::string entry;   // With links resolved, but for one at the end: what a delete removes.
-  std::string target;  // With that one too: what a write replaces.
-  bool exists = false;
-  bool is_file = false;  // Said of the target, as is the next.
-  bool is_other = false;
-  bool may_create = false;  // The nearest folder that exists can be written in.
-  std::string mount_table;
-};
-
-[[nodiscard]] Result<Place> locate(const Shell& shell, const std::string& path,
-                                   const Context& context);
 
 // A time as a stamp holds it.
 [[nodiscard]] std::int64_t to_nanoseconds(std::int64_t seconds);

@@ -22,6 +22,7 @@ constexpr unsigned kBinaryMark = 0x80;  // In a number that is too large for oct
 constexpr Type kLongPath{'L'};
 constexpr Type kLongLink{'K'};
 constexpr Type kPaxRecords{'x'};
+constexpr std::string_view kAttributeKey = "SCHILY.xattr.";
 
 struct Field {
   std::size_t offset;
@@ -108,6 +109,7 @@ void override_with(const Overrides& overrides, TarMember& member) {
     if (key == "uid") member.permissions.owner = static_cast<std::uint32_t>(number);
     if (key == "gid") member.permissions.group = static_cast<std::uint32_t>(number);
     if (key == "mtime") member.modified = number;
+    if (key.starts_with(kAttributeKey)) member.attributes[key.substr(kAttributeKey.size())] = value;
   }
 }
 
@@ -131,6 +133,19 @@ std::string extension_for(Type type, const std::string& text, const Field& field
   const std::size_t size = text.size() + 1;
   return block_for({.path = "././@LongLink", .type = type, .size = size}) + text + '\0' +
          tar_padding(size);
+}
+
+std::string extension_for(const Attributes& attributes) {
+  if (attributes.empty()) return {};
+  std::string records;
+  for (const auto& [name, value] : attributes) {
+    const std::string record = fmt::format(" {}{}={}\n", kAttributeKey, name, value);
+    // The length counts its own digits.
+    const std::size_t estimate = record.size() + std::to_string(record.size()).size();
+    records += std::to_string(record.size() + std::to_string(estimate).size()) + record;
+  }
+  return block_for({.path = "././@PaxHeader", .type = kPaxRecords, .size = records.size()}) +
+         records + tar_padding(records.size());
 }
 
 }  // namespace
@@ -197,7 +212,7 @@ Result<std::string> TarReader::read_text(std::uint64_t size) {
 }
 
 std::string tar_header(const TarMember& member) {
-  return extension_for(kLongPath, member.path, kPath) +
+  return extension_for(member.attributes) + extension_for(kLongPath, member.path, kPath) +
          extension_for(kLongLink, member.link, kLink) + block_for(member);
 }
 

@@ -6,14 +6,21 @@
 #include <string>
 
 #include "agents/operations.hpp"
+#include "base/attributes.hpp"
 #include "base/file.hpp"
 
 // Tar archives as streams: what engines, GNU tar and BusyBox write, and what they read.
 namespace agents::handlers::container {
 
 struct TarMember {
-  // The values are the format's own. Any other is a pipe, a device or the like.
-  enum class Type : char { kFile = '0', kHardLink = '1', kSymlink = '2', kDirectory = '5' };
+  // The values are the format's own. Any other is a device or the like.
+  enum class Type : char {
+    kFile = '0',
+    kHardLink = '1',
+    kSymlink = '2',
+    kDirectory = '5',
+    kPipe = '6'
+  };
 
   std::string path;
   Type type = Type::kFile;
@@ -21,6 +28,7 @@ struct TarMember {
   std::uint64_t size = 0;
   std::int64_t modified = 0;  // In seconds.
   std::string link;
+  Attributes attributes;
 };
 
 class TarReader {

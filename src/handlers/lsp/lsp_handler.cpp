@@ -39,7 +39,8 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Writable,
                                     public Cloneable,
                                     public Rehearsable,
-                                    public Checkpointable {
+                                    public Checkpointable,
+                                    public handlers::KeepsLaterWork {
  public:
   LanguageServerHandler(HandlerConfig config, std::shared_ptr<ServerPool> servers)
       : config_(as_directory(std::move(config))),
@@ -146,6 +147,10 @@ class LanguageServerHandler final : public ResourceHandler,
   }
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
     return folder_.equivalent(one, other, job);
+  }
+  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
+                                     const Job& job) override {
+    return folder_.outcome_of_restore(present, target, job);
   }
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return folder_.begin_restore(target, job);
