@@ -36,7 +36,7 @@ Result<std::string> set_up(const Call& call, const std::vector<rpc::Json>& datab
   });
 }
 
-Result<std::string> connect(const Call& call) {
+Result<std::string> connect_slot(const Call& call) {
   const std::string script = TRY(call.params.text("initScript"));
   sql::Login login{.database = TRY(call.params.required("path"))};
   call.sessions.close(call.session_id);
@@ -46,14 +46,14 @@ Result<std::string> connect(const Call& call) {
   return done;
 }
 
-Result<std::string> complete(const Call& call) {
+Result<std::string> complete_in_slot(const Call& call) {
   Call inner = call;
   if (call.params.has("request")) inner.params = Params(call.params.json()["request"]);
   return answer_as("completion_assistant_search_v1", inner);
 }
 
-constexpr auto kMethods = std::to_array<Method>({
-    {"connect", connect, Stage::kConnect},
+constexpr auto kSlotMethods = std::to_array<Method>({
+    {"connect", connect_slot, Stage::kConnect},
     {"attach_database", [](const Call& call) { return set_up(call, {call.params.json()}, {}); }},
     {"execute", [](const Call& call) { return answer_as("execute_query", call); }},
     {"list_databases", [](const Call& call) { return answer_as("list_databases", call); }},
@@ -62,7 +62,7 @@ constexpr auto kMethods = std::to_array<Method>({
     {"list_columns", [](const Call& call) { return answer_as("get_columns", call); }},
     {"get_table_ddl", [](const Call& call) { return answer_as("get_table_ddl", call); }},
     {"get_object_source", get_bare_source},
-    {"completion_assistant", complete},
+    {"completion_assistant", complete_in_slot},
     {"cancel", [](const Call& call) { return answer_as("cancel_session", call); }, Stage::kCancel},
     {"shutdown", [](const Call& call) { return answer_as("shutdown", call); }, Stage::kClose},
 });
@@ -70,7 +70,7 @@ constexpr auto kMethods = std::to_array<Method>({
 }  // namespace
 
 std::span<const Method> duckdb_slot_methods() {
-  return kMethods;
+  return kSlotMethods;
 }
 
 }  // namespace agents::dbx

@@ -97,7 +97,7 @@ Result<std::string> shutdown(const Call& call) {
   return close_session(call);
 }
 
-constexpr auto kMethods = std::to_array<Method>({
+constexpr auto kLifecycleMethods = std::to_array<Method>({
     {"handshake", handshake, Stage::kRequest},
     {"open_session", open_session, Stage::kConnect},
     {"connect", connect, Stage::kConnect},
@@ -114,7 +114,7 @@ constexpr auto kMethods = std::to_array<Method>({
 }  // namespace
 
 std::span<const Method> lifecycle_methods() {
-  return kMethods;
+  return kLifecycleMethods;
 }
 
 bool offers_version_2(const rpc::Json& params) {

@@ -137,7 +137,7 @@ Result<std::string> data_types(Metadata& metadata, const Scope& /*scope*/,
   return to_json(TRY(metadata.data_types()));
 }
 
-constexpr auto kMethods = std::to_array<Method>({
+constexpr auto kMetadataMethods = std::to_array<Method>({
     {"list_databases", looking<databases>},
     {"list_schemas", looking<schemas>},
     {"list_tables", looking<tables>},
@@ -156,7 +156,7 @@ constexpr auto kMethods = std::to_array<Method>({
 }  // namespace
 
 std::span<const Method> metadata_methods() {
-  return kMethods;
+  return kMetadataMethods;
 }
 
 Result<std::string> get_bare_source(const Call& call) {

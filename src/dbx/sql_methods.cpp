@@ -156,7 +156,7 @@ Result<std::string> explain(const Call& call) {
   });
 }
 
-constexpr auto kMethods = std::to_array<Method>({
+constexpr auto kSqlMethods = std::to_array<Method>({
     {"execute_query", execute_query},
     {"execute_query_page", first_page<kQuery>},
     {"fetch_query_page", next_page<kQuery>, Stage::kFetch},
@@ -175,7 +175,7 @@ constexpr auto kMethods = std::to_array<Method>({
 }  // namespace
 
 std::span<const Method> sql_methods() {
-  return kMethods;
+  return kSqlMethods;
 }
 
 }  // namespace agents::dbx

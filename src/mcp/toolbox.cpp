@@ -13,7 +13,7 @@
 namespace agents::mcp {
 namespace {
 
-constexpr std::size_t kMaxNameBytes = 200;
+constexpr std::size_t kMaxToolNameBytes = 200;
 
 void write_text(JsonWriter& json, std::string_view text) {
   json.begin_object().key("type").text("text").key("text").text(text).end_object();
@@ -38,7 +38,8 @@ Handled Toolbox::call(const rpc::Call& call, JsonWriter& result) {
   const std::string_view name = call.request.params["name"].text().value_or("");
   const auto tool = std::ranges::find(tools_, name, &Tool::name);
   if (tool == tools_.end()) {
-    return rpc::fault(rpc::kInvalidParams, "Unknown tool " + quote(abridged(name, kMaxNameBytes)));
+    return rpc::fault(rpc::kInvalidParams,
+                      "Unknown tool " + quote(abridged(name, kMaxToolNameBytes)));
   }
   Result<std::string> outcome = without_exceptions([&] { return run(*tool, call); });
   const std::string text =

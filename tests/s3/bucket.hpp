@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "support/database.hpp"
 
 namespace agents::test {
+
+inline constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 
 // "added a/b", for each changed object.
 [[nodiscard]] std::vector<std::string> marked_paths(const ResourceChanges& changes);

@@ -16,8 +16,6 @@ namespace {
 namespace s3 = handlers::s3;
 using testing::EndsWith;
 
-constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
-
 // The examples in "Signature Calculations for the Authorization Header", of S3's API reference.
 std::string example_signature(std::string_view method, std::string_view key, const s3::Query& query,
                               s3::Headers headers, std::string_view body = {}) {

@@ -12,8 +12,6 @@ namespace {
 
 using testing::Each;
 
-constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
-
 bool has(const std::string& request, std::string_view method, std::string_view part) {
   return request.starts_with(method) && request.find(part) != std::string::npos;
 }

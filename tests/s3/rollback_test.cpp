@@ -11,8 +11,6 @@ namespace {
 
 using testing::EndsWith;
 
-constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
-
 using S3Rollback = BucketTest;
 
 TEST_F(S3Rollback, RestoresContentAndMetadataAndRemovesAdditionsWithinThePrefix) {

@@ -5,12 +5,12 @@
 namespace agents::mcp {
 namespace {
 
-constexpr std::uint64_t kDefaultRows = 20;
+constexpr std::uint64_t kDefaultChangedRows = 20;
 
 }  // namespace
 
 DiffLimits limits_of(const ToolCall& call) {
-  return {.max_rows = call.arguments.window(kDefaultRows).max_rows};
+  return {.max_rows = call.arguments.window(kDefaultChangedRows).max_rows};
 }
 
 std::string render_changes(const ToolCall& call, ChangeSet changes) {
