@@ -14,8 +14,8 @@ std::string random_git_work(Dice& dice) {
               "git checkout -qB $b", "git checkout -q --detach",
               "git checkout -qf $b 2>/dev/null || git branch $b",
               "git checkout -q --detach; git update-ref -d refs/heads/$b", "git tag -am $n v$n",
-              "git tag | head -1 | xargs -r git tag -d", "echo $n >>f; git stash push -qm $n",
-              "git stash list | head -1 | cut -d: -f1 | xargs -r git stash drop -q",
+              "git tag | sed -n 1p | xargs -r git tag -d", "echo $n >>f; git stash push -qm $n",
+              "git stash list | sed -n 1p | cut -d: -f1 | xargs -r git stash drop -q",
               "git pack-refs --all",
               "git reflog expire --expire=now HEAD; git gc -q --prune=now"}) +
          "\n";

@@ -104,7 +104,7 @@ TEST_F(TreeGit, DetachedUnbornAndHalfMergedHeadsReturn) {
   git("commit root; git pack-refs --all; git checkout -q --detach main; commit detached\n"
       "! git merge --allow-unrelated-histories unborn");
   return_to(id);
-  EXPECT_EQ(git("git status -sb | head -1; ls .git | grep MERGE || git for-each-ref "
+  EXPECT_EQ(git("git status -sb | sed -n 1p; ls .git | grep MERGE || git for-each-ref "
                 "--format='%(subject)' refs/agents"),
             "## No commits yet on unborn\ndetached\nroot\n");
 }
