@@ -150,26 +150,20 @@ TEST_F(PostgresAwkward, WhatOnlyASuperuserChangesIsTakenBack) {
 }
 
 TEST_F(PostgresAwkward, ACheckpointGetsPastDdlThatWaitsForIt) {
-  database.sql("CREATE TABLE t (x int)");
+  database.sql("CREATE TABLE t AS SELECT 1 AS x");
   // The stand-in for pg_dump lets a TRUNCATE get ahead of the real one.
   put("late",
-      "#!/bin/bash\nif [[ $* == *--snapshot* && ! -e ahead ]]; then touch ahead\n" +
-          database.client() + " -c 'TRUNCATE t' >/dev/null 2>&1 &\nuntil [[ $(" +
-          database.client() +
+      "#!/bin/bash\nif [[ $* == *--schema-only* ]]; then\n" + database.client() +
+          " -c 'TRUNCATE t' >/dev/null 2>&1 &\nuntil [[ $(" + database.client() +
           " -c \"SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 't'::regclass\") ]]; "
-          "do sleep 0.05; done\nfi\necho \"$*\" >>calls; exec pg_dump \"$@\"");
+          "do sleep 0.05; done\nfi\nexec pg_dump \"$@\"");
   sh("chmod +x late; AGENTS_PG_DUMP=./late agents checkpoint shop");
-  // More calls may follow: a role that another test creates makes the capture start over.
-  EXPECT_EQ(sh("grep schema-only calls | head -2 | sed 's/.*--snapshot.*/with/; t; s/.*/without/'"),
-            "with\nwithout\n");
+  EXPECT_EQ(database.sql("TABLE t"), "");
+  EXPECT_THAT(sh("agents diff shop"), HasSubstr("1 row deleted"));
 }
 
-TEST_F(PostgresAwkward, AnInvalidIndexIsNoReasonToRebuild) {
-  start_from(
-      "CREATE TABLE t AS SELECT 1 AS x FROM generate_series(1, 2);\n\\set ON_ERROR_STOP 0\n"
-      "CREATE UNIQUE INDEX CONCURRENTLY ON t (x)");
-  database.sql("DROP TABLE t");
-  expect_exact_rollback();
+TEST_F(PostgresAwkward, LibpqsVariablesDoNotLeadPgDumpAstray) {
+  EXPECT_EQ(run("PGHOSTADDR=127.0.0.1 PGCLIENTENCODING=LATIN1 agents checkpoint shop").status, 0);
 }
 
 }  // namespace

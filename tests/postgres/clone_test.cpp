@@ -157,15 +157,24 @@ TEST_F(PostgresClone, DiscardEndsConnectionsAndAcceptsADatabaseThatIsGone) {
   database.admin("DROP DATABASE " + clones(), "postgres");
 }
 
-TEST_F(PostgresClone, LargeObjectsAreNamedInADryRunAndKeepTheSandbox) {
-  const std::string script = "SELECT lo_from_bytea(77, 'contract')";
-  EXPECT_THAT(must(it().write("", script, {.dry_run = true})).changes.value().notes,
-              Contains(HasSubstr("large objects")));
-  create(false);
-  EXPECT_EQ(in_clone(script), "77\n");
-  EXPECT_THAT(must(workspace().commit_sandbox(sandbox.name)).warnings,
-              Contains(AllOf(HasSubstr("is kept"), HasSubstr("large objects"))));
-  EXPECT_EQ(in_clone("SELECT encode(lo_get(77), 'escape')"), "contract\n");
+TEST_P(PostgresCloneEitherWay, HasTheLargeObjectsAndCommitsThem) {
+  database.sql("SELECT lo_from_bytea(7, 'draft'), lo_create(8)");
+  create(GetParam());
+  EXPECT_EQ(in_clone("SELECT lo_put(7, 0, 'D'), lo_unlink(8), lo_from_bytea(9, 'new')"), "|1|9\n");
+  EXPECT_TRUE(must(workspace().commit_sandbox(sandbox.name)).discarded);
+  EXPECT_EQ(database.sql(
+                "SELECT encode(lo_get(oid), 'escape') FROM pg_largeobject_metadata ORDER BY oid"),
+            "Draft\nnew\n");
+}
+
+TEST_P(PostgresCloneEitherWay, AnInvalidIndexIsNoConflict) {
+  database.sql(
+      "CREATE TABLE t AS SELECT 1 AS x FROM generate_series(1, 2);\n\\set ON_ERROR_STOP 0\n"
+      "CREATE UNIQUE INDEX CONCURRENTLY ON t (x)");
+  create(GetParam());
+  EXPECT_EQ(in_clone("INSERT INTO t VALUES (2)"), "");
+  must(workspace().commit_sandbox(sandbox.name));
+  EXPECT_EQ(database.sql("SELECT sum(x) FROM t"), "4\n");
 }
 
 TEST_F(PostgresClone, OnlyACloneCanBeRemoved) {

@@ -10,7 +10,6 @@ namespace agents::test {
 // are the defaults. It ends with the object.
 class Pooler {
  public:
-  // A capture takes two server connections at once: its own, and pg_dump's.
   Pooler(const World& world, const PostgresDatabase& database, int pool_size = 2);
   Pooler(const Pooler&) = delete;
   Pooler& operator=(const Pooler&) = delete;

@@ -165,17 +165,17 @@ TEST_F(PostgresRollback, NamesWhatItDoesNotCoverAndLeavesThatAlone) {
     ALTER SERVER far OWNER TO :it)sql");
   database.sql(
       R"sql(CREATE FOREIGN TABLE abroad (x int) SERVER far; CREATE TABLE t AS SELECT 1 AS x;
-    CREATE MATERIALIZED VIEW stale AS TABLE t; INSERT INTO t VALUES (2); SELECT lo_from_bytea(7, 'a'))sql");
+    CREATE MATERIALIZED VIEW stale AS TABLE t; INSERT INTO t VALUES (2))sql");
   const CheckpointResult taken = must(it().create_checkpoint());
-  for (const char* part : {"roles", "large objects", "'public.abroad'", "'public.stale'"}) {
+  for (const char* part : {"roles", "'public.abroad'", "'public.stale'"}) {
     EXPECT_THAT(taken.warnings, Contains(HasSubstr(part)));
   }
   database.sql(
-      "DELETE FROM t; SELECT lo_put(7, 0, 'b');"
+      "DELETE FROM t;"
       "CREATE USER MAPPING FOR CURRENT_USER SERVER far OPTIONS (password 'hunter2')");
   EXPECT_THAT(sh("agents diff shop"), AllOf(HasSubstr("user mapping"), Not(HasSubstr("hunter2"))));
   rollback(taken.checkpoint_id);
-  EXPECT_EQ(database.sql("TABLE stale; SELECT lo_get(7)"), "1\n\\x62\n");
+  EXPECT_EQ(database.sql("TABLE stale"), "1\n");
   database.sql("REFRESH MATERIALIZED VIEW stale");
   EXPECT_THAT(must(workspace().rollback(taken.checkpoint_id)).warnings,
               Contains(HasSubstr("'stale' was stale")));

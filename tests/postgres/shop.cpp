@@ -107,12 +107,13 @@ void PostgresShop::enrol(std::vector<std::string> excludes) const {
                                  .update = true}));
 }
 
-void PostgresShop::log_in_as_superuser() const {
+void PostgresShop::log_in_with(FieldValues fields) const {
   must(workspace().add_resource(
-      {.type = "postgres",
-       .name = "shop/db",
-       .fields = {{"host", {server_variable("AGENTS_TEST_PG_SOCKET")}}, {"user", {"admin"}}},
-       .update = true}));
+      {.type = "postgres", .name = "shop/db", .fields = std::move(fields), .update = true}));
+}
+
+void PostgresShop::log_in_as_superuser() const {
+  log_in_with({{"host", {server_variable("AGENTS_TEST_PG_SOCKET")}}, {"user", {"admin"}}});
 }
 
 void PostgresShop::start_from(const std::string& script) {
@@ -123,9 +124,14 @@ void PostgresShop::start_from(const std::string& script) {
 
 void PostgresShop::expect_exact_rollback() const {
   ASSERT_NE(database.dump(), original);
+  expect_exact_return();
+}
+
+void PostgresShop::expect_exact_return() const {
   const RollbackResult result = must(workspace().rollback(id));
   EXPECT_EQ(database.dump(), original);
-  EXPECT_THAT(result.warnings, testing::Each(testing::ContainsRegex("not covered|by a refresh")));
+  EXPECT_THAT(result.warnings,
+              testing::Each(testing::ContainsRegex("not covered|by a refresh|needs a higher")));
   EXPECT_TRUE(changes_since(id).empty());
 }
 

@@ -13,11 +13,15 @@ class PostgresShop : public WorldTest {
   void SetUp() override { enrol(); }
 
   void enrol(std::vector<std::string> excludes = {}) const;
+  // Replaces those of its fields.
+  void log_in_with(FieldValues fields) const;
   void log_in_as_superuser() const;
   // Runs the script, and takes the checkpoint `id`.
   void start_from(const std::string& script);
   // Also that it gave no warning, and so did not have to rebuild everything.
   void expect_exact_rollback() const;
+  // The same after a change that the dump may not show.
+  void expect_exact_return() const;
 
   [[nodiscard]] ResourceHandle it() const { return resource("shop/db"); }
 

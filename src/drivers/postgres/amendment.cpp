@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "drivers/postgres/ddl_tokens.hpp"
 #include "drivers/postgres/dialect.hpp"
 #include "sql/statements.hpp"
 
@@ -13,38 +14,9 @@ namespace {
 
 using sql::Token;
 
-// CREATE TABLE name (item, item) tail
-struct TableText {
-  std::string_view head;
-  std::vector<std::string_view> items;
-  std::string_view tail;
-};
-
-TableText parse_table(std::string_view create) {
-  TableText table;
-  const std::vector<Token> tokens = sql::tokenize(create, kDialect);
-  std::size_t start = 0;
-  for (std::size_t at = 0, depth = 0; at < tokens.size(); ++at) {
-    const Token& token = tokens[at];
-    if (depth == 1 && at > start && (token.is(",") || token.is(")"))) {
-      table.items.push_back(sql::text_between(tokens[start], tokens[at - 1]));
-      start = at + 1;
-    }
-    if ((token.is("(") || token.is("[")) && depth++ == 0) {
-      table.head = {create.begin(), token.text.begin()};
-      start = at + 1;
-    }
-    if ((token.is(")") || token.is("]")) && --depth == 0) {
-      table.tail = {token.text.end(), create.end()};
-      break;
-    }
-  }
-  return table;
-}
-
 std::optional<std::string> shrink_table(const Entry& present, const Entry& target) {
-  const TableText now = parse_table(present.create);
-  const TableText then = parse_table(target.create);
+  const ddl::TableText now = ddl::parse_table(present.create);
+  const ddl::TableText then = ddl::parse_table(target.create);
   if (now.head != then.head || now.tail != then.tail) return std::nullopt;
   std::vector<std::string> drops;
   auto wanted = then.items.begin();

@@ -10,6 +10,7 @@
 #include "drivers/postgres/names.hpp"
 #include "drivers/postgres/settings.hpp"
 #include "drivers/postgres/table_reader.hpp"
+#include "drivers/postgres/whole_database.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
@@ -27,8 +28,8 @@ constexpr std::string_view kUncovered = R"sql(
     WHERE relkind IN ('r', 'p', 'f', 'v', 'm', 'S') AND {})
   SELECT * FROM (VALUES
     ('roles and tablespaces belong to the server, and are not covered', false),
-    ((SELECT 'large objects are not covered; there are ' || nullif(count(*), 0)
-      FROM pg_largeobject_metadata), true),
+    ((SELECT 'large objects that this login may not read and write are not covered; there are '
+             || nullif(count(*), 0) FROM ({}) objects), true),
     ((SELECT 'the rows of foreign tables are not covered: ' || string_agg(name, ', ' ORDER BY name)
       FROM relations WHERE relkind = 'f'), false),
     ((SELECT 'the rows of extensions'' tables that this login may not write are not covered: '
@@ -55,35 +56,7 @@ server::Object unpopulated(const std::string& view) {
   return {{"setting", view + " is populated", "false"}};
 }
 
-// Begins the transaction, and gives its origin and definitions. If DDL queues up behind our locks,
-// a pg_dump that comes after it never gets its turn; then it has to run first.
-Result<std::optional<Capture>> try_to_begin(Link& link, Lock lock, bool dump_first,
-                                            const server::Snapshot& earlier,
-                                            const Context& context) {
-  const std::string dumped = dump_first ? TRY(catalog_version(link)) : "";
-  Result<Entries> entries = dump_first ? TRY(read_definitions(link, "", context)) : Entries();
-  if (!TRY(begin_and_lock(link, lock))) return std::nullopt;
-  Capture capture{.origin = TRY(Origin::read(link))};
-  const Origin then = Origin::decode(earlier.note);
-  if (capture.origin.follows(then) && capture.origin.catalogs == then.catalogs) {
-    capture.entries = TRY(to_entries(earlier.objects));
-    capture.origin.inventory = then.inventory;
-    return capture;
-  }
-  if (capture.origin.catalogs != dumped) {
-    const std::string snapshot =
-        lock == Lock::kRead ? TRY(link.record("SELECT pg_export_snapshot()"))[0] : "";
-    entries = read_definitions(link, snapshot, context);
-  }
-  if (!entries && entries.error().code == ErrorCode::kBusy) {
-    TRY(link.run("ROLLBACK"));
-    return std::nullopt;
-  }
-  capture.entries = TRY(std::move(entries));
-  capture.origin.inventory = TRY(read_inventory(link));
-  return capture;
-}
-
+// Begins the transaction, and gives its origin and definitions.
 Result<Capture> begin_capture(Link& link, Lock lock, const server::Snapshot& earlier,
                               const Context& context) {
   if (link.major_version() < kOldestServer) {
@@ -91,13 +64,27 @@ Result<Capture> begin_capture(Link& link, Lock lock, const server::Snapshot& ear
                 fmt::format("checkpoints need PostgreSQL {} or newer", kOldestServer),
                 "this is " + link.reported("server_version"), "upgrade the server");
   }
-  TRY(pin_settings(link));
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    if (auto begun = TRY(try_to_begin(link, lock, attempt > 0, earlier, context))) {
-      return std::move(*begun);
-    }
+  for (int attempt = 1; !TRY(begin_and_lock(link, lock, writable_settings(link))); ++attempt) {
+    if (attempt == kAttempts) return keeps_changing();
   }
-  return keeps_changing();
+  Capture capture{.origin = TRY(Origin::read(link))};
+  const Origin then = Origin::decode(earlier.note);
+  const bool are_known =
+      capture.origin.has_definitions_of(then) && capture.origin.version == then.version;
+  auto entries = are_known ? to_entries(earlier.objects) : read_definitions(link, context);
+  if (!entries) return Failure(with_lock_holders(link, entries.error()));
+  capture.entries = std::move(*entries);
+  return capture;
+}
+
+// After a failed login to a database, a pooler waits a while before it tries that one again.
+bool is_known_to_be_absent(const Address& address, const Context& context) {
+  const auto neighbour = open_neighbour(address, context);
+  if (!neighbour) return false;
+  const auto found =
+      (*neighbour)
+          ->query("SELECT FROM pg_catalog.pg_database WHERE datname = $1", {address.database()});
+  return found && found->empty();
 }
 
 }  // namespace
@@ -116,12 +103,14 @@ Result<Manifest> Capture::save(ChunkStore& store) const {
   for (const LiveTable& table : live) {
     if (!table.populated) snapshot.objects.push_back(unpopulated(table.stored.name));
   }
+  large_objects.add_to(snapshot);
   Manifest manifest = TRY(server::save_snapshot(snapshot, kFormat, store));
   std::ranges::copy(not_covered, std::back_inserter(manifest.not_covered));
   return manifest;
 }
 
 Result<std::unique_ptr<Link>> open_if_present(const Address& address, const Context& context) {
+  if (!address.clone_of.empty() && is_known_to_be_absent(address, context)) return nullptr;
   auto link = Link::open(address, context.stop_token());
   if (!link && link.error().code == ErrorCode::kNotFound) return nullptr;
   return link;
@@ -139,7 +128,10 @@ Result<Capture> capture_database(Link& link, Lock lock, const server::Snapshot& 
     capture.tables.push_back(TRY(read_table(link, table, before, then.horizon, job)));
     if (table.stored.excluded) capture.holds_uncovered_data = true;
   }
-  for (Record& row : TRY(link.query(fmt::format(kUncovered, kIsUserSchema)))) {
+  capture.large_objects = TRY(LargeObjects::read(link, earlier, job));
+  if (capture.large_objects.list.excluded) capture.holds_uncovered_data = true;
+  for (Record& row :
+       TRY(link.query(fmt::format(kUncovered, kIsUserSchema, uncovered_large_objects())))) {
     capture.not_covered.push_back(std::move(row[0]));
     if (row[1] == "t") capture.holds_uncovered_data = true;
   }
@@ -148,7 +140,8 @@ Result<Capture> capture_database(Link& link, Lock lock, const server::Snapshot& 
 
 Result<std::vector<std::string>> uncovered_data(Link& link) {
   std::vector<std::string> lines;
-  for (Record& row : TRY(link.query(fmt::format(kUncovered, kIsUserSchema)))) {
+  for (Record& row :
+       TRY(link.query(fmt::format(kUncovered, kIsUserSchema, uncovered_large_objects())))) {
     if (row[1] == "t") lines.push_back(std::move(row[0]));
   }
   return lines;

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "drivers/postgres/archive.hpp"
+#include "drivers/postgres/large_objects.hpp"
 #include "drivers/postgres/lock.hpp"
 #include "drivers/postgres/origin.hpp"
 #include "drivers/postgres/sequences.hpp"
 
 namespace agents::drivers::postgres {
 
-inline constexpr std::string_view kFormat = "postgres/1";
+inline constexpr std::string_view kFormat = "postgres/2";
 
 // A database as a transaction sees it.
 struct Capture {
@@ -21,6 +22,7 @@ struct Capture {
   std::vector<LiveTable> live;
   std::vector<server::Table> tables;  // One for each of `live`.
   std::vector<Sequence> sequences;
+  LargeObjects large_objects;
   std::vector<std::string> not_covered;
   bool holds_uncovered_data = false;  // Dropping the database would lose something.
 
@@ -37,7 +39,7 @@ struct Capture {
 [[nodiscard]] Result<Capture> capture_database(Link& link, Lock lock,
                                                const server::Snapshot& earlier, const Job& job);
 
-// Names the data in the database that no capture holds, such as large objects.
+// Names the data in the database that no capture holds, such as subscriptions.
 [[nodiscard]] Result<std::vector<std::string>> uncovered_data(Link& link);
 
 // False if the snapshot has that materialized view WITH NO DATA.

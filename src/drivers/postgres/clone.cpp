@@ -41,11 +41,11 @@ Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
 Result<bool> copy_as_template(const Address& original, const Address& clone,
                               const Context& context) {
   const auto neighbour = TRY(open_neighbour(original, context));
+  if (neighbour->is_pooled()) return false;  // The pool stays connected to the original.
   if (TRY(neighbour->query(kIsIdleAndOurs, {original.database()})).empty()) return false;
-  TRY(neighbour->run("SET statement_timeout = 0"));
-  const auto copied =
-      neighbour->run(fmt::format("CREATE DATABASE {} TEMPLATE {}", kDialect.quote(clone.database()),
-                                 kDialect.quote(original.database())));
+  const auto copied = run_on_database(
+      *neighbour, fmt::format("CREATE DATABASE {} TEMPLATE {}", kDialect.quote(clone.database()),
+                              kDialect.quote(original.database())));
   if (!copied && neighbour->state() == kInUse) return false;
   TRY(copied);
   TRY(close_clone_of_anothers(*neighbour, clone.database()));
@@ -59,8 +59,9 @@ Result<void> remove_clone(const Address& clone, const Context& context) {
       "SELECT datistemplate FROM pg_catalog.pg_database WHERE datname = $1", {clone.database()}));
   if (found.empty()) return {};
   const std::string name = kDialect.quote(clone.database());
-  if (found[0][0] == "t") TRY(neighbour->run("ALTER DATABASE " + name + " IS_TEMPLATE false"));
-  auto dropped = neighbour->run("DROP DATABASE IF EXISTS " + name + " (FORCE)");
+  if (found[0][0] == "t")
+    TRY(run_on_database(*neighbour, "ALTER DATABASE " + name + " IS_TEMPLATE false"));
+  auto dropped = run_on_database(*neighbour, "DROP DATABASE IF EXISTS " + name + " (FORCE)");
   if (!dropped && (neighbour->state() == kInUse || neighbour->state() == "42501")) {
     dropped.error().hint = "close the other logins' connections to it, then try again";
   }

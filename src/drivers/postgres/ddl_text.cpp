@@ -4,17 +4,21 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "base/text.hpp"
+#include "drivers/postgres/ddl_tokens.hpp"
 #include "drivers/postgres/dialect.hpp"
-#include "sql/statements.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
 
+using ddl::Edits;
+using ddl::find;
+using ddl::reads;
+using ddl::statements_in;
+using ddl::text_of;
+using ddl::Tokens;
 using sql::Token;
-using Tokens = std::span<const Token>;
 
 constexpr std::array<std::string_view, 24> kOwnedTypes = {"AGGREGATE",
                                                           "COLLATION",
@@ -40,58 +44,6 @@ constexpr std::array<std::string_view, 24> kOwnedTypes = {"AGGREGATE",
                                                           "TEXT SEARCH DICTIONARY",
                                                           "TYPE",
                                                           "VIEW"};
-
-// Replacements of parts of a text. The parts are views into it, and do not overlap.
-class Edits {
- public:
-  explicit Edits(std::string_view text) : text_(text) {}
-
-  void replace(std::string_view part, std::string_view with) { edits_.emplace_back(part, with); }
-  void append(const Token& token, std::string_view more) {
-    replace(token.text.substr(token.text.size()), more);
-  }
-
-  std::string apply() {
-    std::ranges::sort(edits_, {}, [](const auto& edit) { return edit.first.data(); });
-    std::string result;
-    const char* copied = text_.begin();
-    for (const auto& [part, with] : edits_) {
-      result.append(copied, part.begin()).append(with);
-      copied = part.end();
-    }
-    return result.append(copied, text_.end());
-  }
-
- private:
-  std::string_view text_;
-  std::vector<std::pair<std::string_view, std::string>> edits_;
-};
-
-bool reads(Tokens tokens, std::size_t at, std::initializer_list<std::string_view> words) {
-  return at + words.size() <= tokens.size() &&
-         std::ranges::equal(tokens.subspan(at, words.size()), words, &Token::is);
-}
-
-// Where those words first stand; the number of tokens if nowhere.
-std::size_t find(Tokens tokens, std::initializer_list<std::string_view> words) {
-  std::size_t at = 0;
-  while (at < tokens.size() && !reads(tokens, at, words)) ++at;
-  return at;
-}
-
-// The text of the tokens from `first` up to `end`.
-std::string_view text_of(Tokens tokens, std::size_t first, std::size_t end) {
-  return first < end ? sql::text_between(tokens[first], tokens[end - 1]) : "";
-}
-
-std::vector<std::vector<Token>> statements_in(std::string_view text) {
-  std::vector<std::vector<Token>> statements;
-  for (const auto& statement :
-       sql::split_statements(text, kDialect).value_or(std::vector<sql::Statement>())) {
-    statements.push_back(sql::tokenize(statement.text, kDialect));
-  }
-  return statements;
-}
 
 // The type that the last element, which ends before `closer`, gives its array. Empty if unknown.
 std::string element_type(Tokens tokens, std::size_t closer) {

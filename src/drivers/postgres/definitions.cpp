@@ -10,8 +10,12 @@
 #include "base/text.hpp"
 #include "drivers/postgres/ddl_text.hpp"
 #include "drivers/postgres/dialect.hpp"
+#include "drivers/postgres/index_constants.hpp"
 #include "drivers/postgres/names.hpp"
 #include "drivers/postgres/pg_dump.hpp"
+#include "drivers/postgres/settings.hpp"
+#include "drivers/postgres/spelling.hpp"
+#include "drivers/postgres/undumped.hpp"
 #include "drivers/postgres/whole_database.hpp"
 #include "sql/secrets.hpp"
 
@@ -57,50 +61,24 @@ Result<void> add_details(Link& link, Entries& entries) {
   return {};
 }
 
-// DISABLE TRIGGER ALL also turns off the triggers behind foreign keys, of which a dump says
-// nothing. Their names are not stable, so the statements look them up.
-Result<void> add_disabled_keys(Link& link, Entries& entries) {
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT nspname, relname, format('DO %L', format($do$DECLARE t name; BEGIN
-      FOR t IN SELECT tgname FROM pg_trigger WHERE tgrelid = %L::regclass AND tgisinternal LOOP
-        EXECUTE format('ALTER TABLE ONLY %%s DISABLE TRIGGER %%I', %1$L, t);
-      END LOOP; END$do$, c.oid::regclass))
-    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE c.oid IN (SELECT tgrelid FROM pg_trigger WHERE tgisinternal AND tgenabled = 'D')
-    ORDER BY 1, 2)sql"))) {
-    const auto table = std::ranges::find_if(entries, [&](const Entry& entry) {
-      return entry.type == "TABLE" && entry.schema == row[0] && entry.tag == row[1];
-    });
-    if (table == entries.end()) continue;
-    entries.push_back({.id = UINT32_MAX + entries.size(),
-                       .type = "DISABLED FOREIGN KEYS OF",
-                       .schema = row[0],
-                       .tag = row[1],
-                       .create = row[2],
-                       .drop = replace_all(row[2], "%s DISABLE TRIGGER %I", "%s ENABLE TRIGGER %I"),
-                       .after_rows = true,
-                       .needs = {table->id}});
-  }
-  return {};
-}
-
 // A clone that stays the login's own goes by its original's owner and privileges, which that login
 // could not change there.
 Result<void> take_ownership_from_original(Link& link, Entries& entries, const Context& context) {
   Address address = link.address();
   address.parameters["dbname"] = std::exchange(address.clone_of, {});
   const auto original = TRY(Link::open(std::move(address), context.stop_token()));
+  TRY(original->run("BEGIN ISOLATION LEVEL REPEATABLE READ;" + pinned_settings(*original)));
   const auto is_about_ownership = [](const Entry& entry) {
     return entry.type == "DATABASE" || (entry.type == "ACL" && concerns_database(entry));
   };
   std::erase_if(entries, is_about_ownership);
-  for (Entry& entry : TRY(read_definitions(*original, "", context))) {
+  for (Entry& entry : TRY(read_definitions(*original, context))) {
     if (!is_about_ownership(entry)) continue;
     entry.id = UINT32_MAX + entries.size();
     entry.needs.clear();
     entries.push_back(std::move(entry));
   }
-  return {};
+  return original->run("ROLLBACK");
 }
 
 std::string shown_type(const Entry& entry) {
@@ -131,8 +109,12 @@ std::string shown_definition(const Entry& entry) {
 
 }  // namespace
 
-Result<Entries> read_definitions(Link& link, const std::string& snapshot, const Context& context) {
-  Entries entries = TRY(parse_archive(TRY(dump_schema(link, snapshot, context))));
+Result<Entries> read_definitions(Link& link, const Context& context) {
+  TRY(link.run("SET LOCAL lc_monetary TO DEFAULT"));  // As for the replay.
+  Entries entries = TRY(parse_archive(TRY(dump_schema(link, context))));
+  TRY(link.run("SET LOCAL lc_monetary = 'C'"));
+  respell(entries, link.major_version());
+  postpone_defaults_that_name_indexes(entries);
   std::erase_if(entries, [](const Entry& entry) {
     return entry.type == "ENCODING" || entry.type == "STDSTRINGS" || entry.type == "SEARCHPATH";
   });
@@ -145,7 +127,7 @@ Result<Entries> read_definitions(Link& link, const std::string& snapshot, const 
   if (TRY(is_clone_of_anothers(link))) TRY(take_ownership_from_original(link, entries, context));
   TRY(add_public_schema(link, entries));
   TRY(add_details(link, entries));
-  TRY(add_disabled_keys(link, entries));
+  TRY(add_undumped(link, entries));
   return entries;
 }
 

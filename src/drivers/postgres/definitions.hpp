@@ -9,11 +9,10 @@
 
 namespace agents::drivers::postgres {
 
-// Everything but the rows and the sequences' values. Unlike a plain dump, the entries are free of
-// the database's name, and the schema `public` has one like any other. `snapshot`: see
-// dump_schema().
-[[nodiscard]] Result<Entries> read_definitions(Link& link, const std::string& snapshot,
-                                               const Context& context);
+// Everything but the rows and the sequences' values, as the open transaction sees it. Unlike a
+// plain dump, the entries are free of the database's name, and the schema `public` has one like any
+// other.
+[[nodiscard]] Result<Entries> read_definitions(Link& link, const Context& context);
 
 // What a diff calls the entry. For a table that is the table's name.
 [[nodiscard]] std::string name_of(const Entry& entry);

@@ -5,28 +5,16 @@
 #include "base/text.hpp"
 #include "drivers/postgres/capture.hpp"
 #include "drivers/postgres/clone.hpp"
-#include "drivers/postgres/definitions.hpp"
+#include "drivers/postgres/comparable.hpp"
 #include "drivers/postgres/driver.hpp"
 #include "drivers/postgres/rehearsal.hpp"
 #include "drivers/postgres/restore.hpp"
+#include "drivers/postgres/settings.hpp"
 #include "drivers/postgres/stale_views.hpp"
 #include "drivers/server/compare.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
-
-Result<std::array<server::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
-                                                        ChunkStore& store) {
-  std::array<server::Snapshot, 2> states;
-  states[0] = TRY(server::load_snapshot(one, kFormat, store));
-  states[1] = TRY(server::load_snapshot(other, kFormat, store));
-  for (server::Snapshot& state : states) {
-    std::ranges::move(to_objects(TRY(to_entries(state.objects))), state.objects.begin());
-  }
-  reveal_stale_views(states[0], Origin::decode(states[1].note));
-  reveal_stale_views(states[1], Origin::decode(states[0].note));
-  return states;
-}
 
 class PostgresCheckpoints final : public Checkpointable, public Measurable {
  public:
@@ -35,13 +23,16 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
   Result<std::uint64_t> measure(const Scope& scope, const Context& context) override {
     const auto link = TRY(open_if_present(TRY(Address::of(config_)), context));
     if (!link) return 0;
+    TRY(link->run("BEGIN;" + pinned_settings(*link)));
     std::vector<std::string> oids;
     for (const LiveTable& table : TRY(list_tables(*link, scope, ""))) {
       if (!table.stored.excluded) oids.push_back(table.oid);
     }
     const Record sum = TRY(link->record("SELECT sum(pg_table_size(id)) FROM unnest($1::oid[]) id",
                                         {"{" + join(oids, ",") + "}"}));
-    return static_cast<std::uint64_t>(parse_integer(sum[0]).value_or(0));
+    const std::uint64_t large_objects = TRY(measure_large_objects(*link, scope));
+    TRY(link->run("ROLLBACK"));
+    return static_cast<std::uint64_t>(parse_integer(sum[0]).value_or(0)) + large_objects;
   }
 
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
@@ -53,6 +44,7 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
             ? server::Snapshot()
             : server::load_snapshot(*previous, kFormat, job.store).value_or(server::Snapshot());
     Capture capture = TRY(capture_database(*link, Lock::kRead, earlier, job));
+    TRY(link->run("ROLLBACK"));  // A pooler closes a connection that is left in a transaction.
     return without_stale_views(link->address(), std::move(capture)).save(job.store);
   }
 
@@ -60,7 +52,8 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
                                   const DiffLimits& limits, const Job& job) override {
     if (before.state == after.state)
       return server::compare_snapshots(before, after, kFormat, limits, job);
-    const auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
+    auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
+    mark_changed_secrets(old_state, new_state);
     return server::compare_snapshots(old_state, new_state, limits, job);
   }
 

@@ -34,7 +34,8 @@ constexpr const char* kTypeShapes = R"sql(
       (SELECT array_agg(atttypid ORDER BY attnum) FROM pg_attribute WHERE attrelid = typrelid)::text
     WHEN typname ~ '^(reg|aclitem$)' THEN $2
     WHEN typtype = 'b' AND type >= 16384 THEN
-      (SELECT array_agg(extversion ORDER BY oid) FROM pg_extension)::text END), ' ' ORDER BY type)
+      (SELECT array_agg(extversion ORDER BY oid) FROM pg_extension)::text END), ' ' ORDER BY type),
+    bool_or(typname ~ '^reg' AND type < 16384)
   FROM used JOIN pg_type t ON t.oid = type GROUP BY relation)sql";
 
 constexpr const char* kColumns = R"sql(
@@ -131,6 +132,7 @@ Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
   TRY(mark_excluded(link, oids, scope, by_oid));
   for (const Record& row : TRY(link.query(kTypeShapes, {oids, catalogs}))) {
     by_oid.at(row[0]).stored.note += row[1];
+    by_oid.at(row[0]).names_objects = row[2] == "t";
   }
   std::vector<LiveTable> tables;
   for (auto& [oid, table] : by_oid) {

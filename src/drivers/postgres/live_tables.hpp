@@ -17,6 +17,7 @@ struct LiveTable {
   bool populated = true;         // An unpopulated view cannot be read.
   bool hides_rows = false;       // Row security applies to us.
   bool calls_functions = false;  // Planning a query on it may expand users' functions.
+  bool names_objects = false;    // It has values of a type such as regclass.
 
   // "(ENCODING …)" if the rows are not stored in the connection's; it ends a COPY statement.
   [[nodiscard]] std::string copy_options() const;

@@ -19,25 +19,43 @@ Result<Origin> Origin::read(Link& link) {
   const Record row = TRY(link.record(R"sql(
     SELECT concat_ws(' ', oid, pg_postmaster_start_time(), pg_is_in_recovery(),
                      pg_stat_get_bgwriter_stat_reset_time()),
-           pg_snapshot_xmin(pg_current_snapshot())
+           pg_snapshot_xmin(pg_current_snapshot()),
+           (SELECT reset_val FROM pg_settings WHERE name = 'standard_conforming_strings')
     FROM pg_database WHERE datname = current_database())sql"));
   std::string catalogs = TRY(catalog_version(link));
   return Origin{.server = row[0],
                 .horizon = static_cast<std::uint64_t>(parse_integer(row[1]).value_or(0)),
-                .catalogs = std::move(catalogs)};
+                .catalogs = std::move(catalogs),
+                .version = link.major_version(),
+                .backslash_escapes = row[2] == "off"};
 }
 
 Origin Origin::decode(std::string_view note) {
   Decoder in(note);
-  return {std::string(in.text()), in.number(), std::string(in.text()), std::string(in.text())};
+  Origin origin{std::string(in.text()), in.number(), std::string(in.text())};
+  in.text();  // Only the first format has something here.
+  origin.version = static_cast<int>(in.number());
+  origin.backslash_escapes = in.flag();
+  return origin;
 }
 
 std::string Origin::encode() const {
-  return Encoder().text(server).number(horizon).text(catalogs).text(inventory).take();
+  return Encoder()
+      .text(server)
+      .number(horizon)
+      .text(catalogs)
+      .text("")
+      .number(static_cast<std::uint64_t>(version))
+      .flag(backslash_escapes)
+      .take();
 }
 
 bool Origin::follows(const Origin& earlier) const {
   return server == earlier.server && horizon - earlier.horizon < kMaxTransactionsApart;
+}
+
+bool Origin::has_definitions_of(const Origin& other) const {
+  return (follows(other) || other.follows(*this)) && catalogs == other.catalogs;
 }
 
 // Each version of a row has its own place and transaction. Two catalogs go by their content, since
@@ -63,20 +81,6 @@ Result<std::string> catalog_version(Link& link) {
       d.xmin, d.ctid, shobj_description(d.oid, 'pg_database'), current_user), 0))
     FROM pg_database d WHERE datname = current_database())sql",
                                      versions[0])))[0];
-}
-
-// What the server makes along with an object, such as a foreign key's triggers, has no stable name.
-Result<std::string> read_inventory(Link& link) {
-  return TRY(link.record(R"sql(
-    SELECT sum(hashtextextended(concat_ws(' ', o.type, o.identity, remark), 0)) FROM (
-      SELECT classid, objid, 0, NULL FROM pg_depend WHERE objid >= 16384
-      GROUP BY classid, objid HAVING bool_and(deptype IN ('n', 'a') OR objsubid > 0)
-      UNION ALL
-      SELECT classoid, objoid, objsubid, description FROM pg_description
-      WHERE objoid >= 16384 AND classoid NOT IN ('pg_namespace'::regclass, 'pg_largeobject'::regclass)
-    ) objects (catalog, id, part, remark), pg_identify_object(catalog, id, part) o
-    WHERE o.identity !~ 'pg_(temp|toast)' AND id NOT IN (
-      SELECT indexrelid FROM pg_index WHERE NOT indisvalid))sql"))[0];
 }
 
 }  // namespace agents::drivers::postgres

@@ -13,9 +13,10 @@ struct Origin {
   std::string server;         // This database, in this run of its server.
   std::uint64_t horizon = 0;  // Every transaction with a lower id had ended.
   std::string catalogs;       // See catalog_version().
-  std::string inventory;      // See read_inventory().
+  // The first format has neither of these.
+  int version = 0;                 // The server's major one.
+  bool backslash_escapes = false;  // Sessions start without standard_conforming_strings.
 
-  // Without the inventory.
   [[nodiscard]] static Result<Origin> read(Link& link);
   // From a snapshot's note; one that is empty gives an origin that nothing follows.
   [[nodiscard]] static Origin decode(std::string_view note);
@@ -25,12 +26,10 @@ struct Origin {
   [[nodiscard]] std::string database() const { return server.substr(0, server.find(' ')); }
   // Whether the rows' transaction ids show what was written since `earlier`.
   [[nodiscard]] bool follows(const Origin& earlier) const;
+  [[nodiscard]] bool has_definitions_of(const Origin& other) const;
 };
 
 // Changes with any definition.
 [[nodiscard]] Result<std::string> catalog_version(Link& link);
-
-// A digest of the names and comments of all objects. Unlike pg_dump, it sees our own transaction.
-[[nodiscard]] Result<std::string> read_inventory(Link& link);
 
 }  // namespace agents::drivers::postgres

@@ -4,18 +4,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/dump_relay.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
 
 constexpr int kVersionsAhead = 12;
-// While we hold the tables, pg_dump can only be waiting behind somebody who waits for us.
-constexpr std::int64_t kQueuedMilliseconds = 400;
 
 // It prints "pg_dump (PostgreSQL) 15.4". 0 if it cannot be run.
 int version_of(const std::string& program, const Context& context) {
@@ -35,7 +35,7 @@ std::string packaged(int version) {
   return {};
 }
 
-// The server's own version is best: a newer one may write DDL that the server cannot read.
+// The server's own version is best: respell() knows only the newer ones of today.
 Result<std::string> find_pg_dump(int server, const Context& context) {
   const std::string chosen = environment_variable("AGENTS_PG_DUMP").value_or("");
   if (chosen.empty() && !packaged(server).empty()) return packaged(server);
@@ -53,50 +53,33 @@ Result<std::string> find_pg_dump(int server, const Context& context) {
       fmt::format("install postgresql-client-{}, or name a pg_dump in $AGENTS_PG_DUMP", server));
 }
 
-// Secrets stay out of the argument list.
-Program logged_in(const std::string& program, std::map<std::string, std::string> parameters) {
-  Program call{.environment = {{"PGTZ", "UTC"}, {"PGDATESTYLE", "ISO"}, {"LANGUAGE", "en"}}};
-  if (auto password = parameters.extract("password")) {
-    call.environment["PGPASSWORD"] = password.mapped();
+// libpq's variables are meant for the server, and would keep pg_dump from the relay.
+Program call_of(const std::string& pg_dump, const DumpRelay& relay) {
+  Program call{.arguments = {"/usr/bin/env"}};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string name(split(*variable, '=').front());
+    if (name.starts_with("PG")) call.arguments.insert(call.arguments.end(), {"-u", name});
   }
-  if (auto passphrase = parameters.extract("sslpassword")) {
-    call.input = "[agents]\nsslpassword=" + passphrase.mapped() + "\n";
-    call.environment["PGSERVICEFILE"] = "/dev/stdin";
-    parameters["service"] = "agents";
-  }
-  call.arguments = {program, "--no-password", "--dbname=" + to_conninfo(parameters)};
+  call.arguments.insert(call.arguments.end(),
+                        {pg_dump, "--schema-only", "--format=custom", "--no-subscriptions",
+                         "--dbname=" + relay.conninfo()});
   return call;
-}
-
-Failure dump_failure(std::string_view printed) {
-  std::string cause(trim(split(trim(printed), '\n').front()));
-  if (cause.find("timeout") != std::string::npos) {
-    return fail(ErrorCode::kBusy, "pg_dump could not lock a table", std::move(cause),
-                "end the transaction that holds it, or raise --lock-timeout");
-  }
-  if (cause.find("permission denied") != std::string::npos) {
-    return fail(ErrorCode::kPermissionDenied, "pg_dump may not read everything", std::move(cause),
-                "log in as the owner of the database and its objects");
-  }
-  return fail(ErrorCode::kEngine, "pg_dump failed", std::move(cause), "try again");
 }
 
 }  // namespace
 
-Result<std::string> dump_schema(const Link& link, const std::string& snapshot,
-                                const Context& context) {
-  Program call = logged_in(TRY(find_pg_dump(link.major_version(), context)), link.parameters());
-  const auto patience =
-      std::clamp<std::int64_t>(link.address().lock_timeout.count(), 1,
-                               link.in_transaction() ? kQueuedMilliseconds : INT32_MAX);
-  call.arguments.insert(call.arguments.end(),
-                        {"--schema-only", "--format=custom", "--no-subscriptions",
-                         "--encoding=" + link.reported("client_encoding"),
-                         fmt::format("--lock-wait-timeout={}", patience)});
-  if (!snapshot.empty()) call.arguments.push_back("--snapshot=" + snapshot);
-  ProgramResult result = TRY(run_program(std::move(call), context));
-  if (result.status != 0) return dump_failure(result.err);
-  return std::move(result.out);
+Result<std::string> dump_schema(Link& link, const Context& context) {
+  const std::string pg_dump = TRY(find_pg_dump(link.major_version(), context));
+  DumpRelay relay = TRY(DumpRelay::listen());
+  auto running =
+      std::async(std::launch::async, run_program, call_of(pg_dump, relay), std::cref(context));
+  auto served = std::move(relay).serve(
+      link, [&] { return running.wait_for(std::chrono::seconds(0)) != std::future_status::ready; });
+  ProgramResult result = TRY(running.get());
+  TRY(retitled(std::move(served), "cannot read the definitions"));
+  if (result.status == 0) return std::move(result.out);
+  return fail(ErrorCode::kEngine, "pg_dump failed",
+              std::string(trim(split(trim(result.err), '\n').front())), "try again");
 }
 
 }  // namespace agents::drivers::postgres

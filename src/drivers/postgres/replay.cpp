@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/column_order.hpp"
 #include "drivers/postgres/ddl_text.hpp"
 #include "drivers/postgres/definitions.hpp"
 #include "drivers/postgres/dialect.hpp"
@@ -40,13 +41,14 @@ Error failed_to(std::string_view verb, const Entry& entry, Error error) {
 
 // A dump's order is not quite one for dropping: a partition's key cannot go before its parent's,
 // and is gone afterwards.
-Result<void> undo_entries(Link& link, Steps entries) {
+Result<void> undo_entries(Link& link, Steps entries, LockBudget& budget) {
   for (std::vector<const Entry*> left(entries.begin(), entries.end()); !left.empty();) {
     std::vector<const Entry*> held;
     Error obstacle;
     for (const Entry* entry : left) {
       const std::optional<std::string> statements = undo_of(*entry);
       if (!statements) continue;
+      TRY(budget.step());
       const auto undone = link.attempt(for_replay(aimed(link, *entry, *statements)));
       if (undone || is_undefined(link.state())) continue;
       obstacle = failed_to("remove", *entry, undone.error());
@@ -72,10 +74,22 @@ Result<void> change_owners(Link& link, Steps entries) {
   return {};
 }
 
+// What names an object without depending on it, as an array of regclass does, may come too early.
 Result<void> Builder::create(Steps entries) {
-  for (const Entry* entry : entries) {
-    const auto created = create(*entry);
-    if (!created) return Failure(failed_to("create", *entry, created.error()));
+  for (std::vector<const Entry*> left(entries.begin(), entries.end()); !left.empty();) {
+    std::vector<const Entry*> early;
+    Error first;
+    for (const Entry* entry : left) {
+      TRY(budget_.step());
+      const auto created = create(*entry);
+      if (created) continue;
+      Error error = failed_to("create", *entry, created.error());
+      if (!is_undefined(link_.state())) return Failure(early.empty() ? error : first);
+      if (early.empty()) first = std::move(error);
+      early.push_back(entry);
+    }
+    if (early.size() == left.size()) return Failure(std::move(first));
+    left = std::move(early);
   }
   return {};
 }
@@ -104,7 +118,17 @@ Result<void> Builder::create(const Entry& entry) {
                                 kDialect.quote(entry.version));
   }
   TRY(entry.type == "FK CONSTRAINT" ? add_constraint(statements) : run(for_replay(statements)));
+  if (entry.type == "TABLE") TRY(order_columns(entry));
   return link_.run((entry.owner == user_ ? "" : set_owner(entry)) + "SET LOCAL lc_monetary = 'C'");
+}
+
+// If that cannot be done, reading the rows back says so.
+Result<void> Builder::order_columns(const Entry& table) {
+  const server::Table* wanted = target_.table(name_of(table));
+  if (wanted == nullptr) return {};
+  const std::string statements = TRY(reordering_of(link_, table, *wanted));
+  if (!statements.empty()) std::ignore = run(for_replay(statements));
+  return {};
 }
 
 Result<void> Builder::run(const std::string& statements) {

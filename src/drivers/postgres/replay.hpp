@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "drivers/postgres/archive.hpp"
-#include "drivers/postgres/link.hpp"
+#include "drivers/postgres/lock_budget.hpp"
+#include "drivers/server/snapshot.hpp"
 
 // Runs the steps of a SchemaPlan in the open transaction.
 namespace agents::drivers::postgres {
@@ -14,7 +15,7 @@ namespace agents::drivers::postgres {
 using Steps = std::span<const Entry* const>;
 
 // Never by CASCADE, so it fails rather than take anything else along.
-[[nodiscard]] Result<void> undo_entries(Link& link, Steps entries);
+[[nodiscard]] Result<void> undo_entries(Link& link, Steps entries, LockBudget& budget);
 [[nodiscard]] Result<void> change_owners(Link& link, Steps entries);
 
 // Creates objects and constraints, getting around what the checkpointed database got away with.
@@ -22,21 +23,30 @@ class Builder {
  public:
   // With `rows_are_exact`, all rows are the checkpoint's, so one that breaks a constraint did so
   // then.
-  Builder(Link& link, std::string user, bool rows_are_exact)
-      : link_(link), user_(std::move(user)), rows_are_exact_(rows_are_exact) {}
+  Builder(Link& link, const server::Snapshot& target, LockBudget& budget, std::string user,
+          bool rows_are_exact)
+      : link_(link),
+        target_(target),
+        budget_(budget),
+        user_(std::move(user)),
+        rows_are_exact_(rows_are_exact) {}
 
   [[nodiscard]] Result<void> create(Steps entries);
   // An ALTER … ADD CONSTRAINT. If the rows break it, it is added as NOT VALID.
   [[nodiscard]] Result<void> add_constraint(std::string_view statement);
 
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] LockBudget& budget() const { return budget_; }
 
  private:
   Result<void> create(const Entry& entry);
+  Result<void> order_columns(const Entry& table);
   Result<void> run(const std::string& statements);
   Result<void> run_past_row_security(const std::string& statements);
 
   Link& link_;
+  const server::Snapshot& target_;
+  LockBudget& budget_;
   std::string user_;
   bool rows_are_exact_;
   std::vector<std::string> warnings_;

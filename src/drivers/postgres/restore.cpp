@@ -10,18 +10,10 @@
 #include "drivers/postgres/stage.hpp"
 #include "drivers/postgres/stale_views.hpp"
 #include "drivers/postgres/whole_database.hpp"
-#include "sql/schema_diff.hpp"
 #include "store/reachability.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
-
-std::vector<sql::SchemaObject> defined(const std::vector<server::Object>& objects) {
-  std::vector<sql::SchemaObject> from_entries;
-  std::ranges::copy_if(objects, std::back_inserter(from_entries),
-                       [](const server::Object& object) { return !object.note.empty(); });
-  return from_entries;
-}
 
 bool may_be_avoidable(const Result<Staged>& staged) {
   return !staged && (staged.error().code == ErrorCode::kEngine ||
@@ -29,7 +21,8 @@ bool may_be_avoidable(const Result<Staged>& staged) {
 }
 
 // check() does all the work in the open transaction, so whatever can fail does so before any
-// resource of the set is changed. apply() commits.
+// resource of the set is changed. apply() commits. Only a restore that adds more objects than one
+// transaction can lock is left to apply(), and done in instalments.
 class PostgresRestore final : public Restore {
  public:
   PostgresRestore(Address address, std::unique_ptr<Link> link, Manifest goal,
@@ -46,6 +39,7 @@ class PostgresRestore final : public Restore {
     // Measured against the target, whatever is about to be replaced gets stored afresh.
     present_ = TRY(capture_database(*link_, Lock::kWrite, target_, job_));
     reveal_stale_views(target_, present_.origin);
+    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.origin));
     return without_stale_views(address_, present_).save(job_.store);
   }
 
@@ -68,13 +62,13 @@ class PostgresRestore final : public Restore {
       return goal_;
     }
     if (!link_) TRY(recreate());
+    if (needs_instalments_) TRY(stage_in_instalments());
     TRY(job_.context.check());
     link_->ignore_stop_token();
     const auto committed = link_->run("COMMIT");
     // Without an answer, the commit may have happened.
     written_ = written_ || committed || committed.error().code == ErrorCode::kIo;
     TRY(committed);
-    compare_definitions();
     TRY(note_stale_views(address_, staged_.reached, target_));
     return without_stale_views(address_, std::move(staged_.reached)).save(job_.store);
   }
@@ -85,20 +79,37 @@ class PostgresRestore final : public Restore {
  private:
   Result<void> stage() {
     TRY(link_->run("SAVEPOINT captured"));
-    auto staged = stage_restore(*link_, present_, target_, reach_, job_);
-    if (may_be_avoidable(staged) && reach_ == Reach::kChanged) {
+    LockBudget budget(*link_, LockBudget::WhenSpent::kFail);
+    const Stage stage{*link_, target_, wanted_, budget, job_};
+    auto staged = stage_restore(stage, present_, reach_);
+    if (!staged && budget.was_spent()) {
       TRY(link_->run("ROLLBACK TO captured"));
-      auto rebuilt = stage_restore(*link_, present_, target_, Reach::kEverything, job_);
+      needs_instalments_ = TRY(only_adds(stage, present_));
+      if (needs_instalments_) return store::check_links({.nodes = {goal_.root}}, job_);
+    } else if (may_be_avoidable(staged) && reach_ == Reach::kChanged) {
+      TRY(link_->run("ROLLBACK TO captured"));
+      auto rebuilt = stage_restore(stage, present_, Reach::kEverything);
       if (rebuilt) {
         const Error& why = staged.error();
         rebuilt->warnings.push_back(fmt::format("rebuilt every table, since otherwise: {}{}{}",
                                                 why.message, why.cause.empty() ? "" : ": ",
                                                 why.cause));
       }
-      if (!may_be_avoidable(rebuilt)) staged = std::move(rebuilt);
+      if (rebuilt || (!may_be_avoidable(rebuilt) && !budget.was_spent()))
+        staged = std::move(rebuilt);
     }
     if (!staged) return Failure(with_lock_holders(*link_, staged.error()));
     staged_ = std::move(*staged);
+    return {};
+  }
+
+  Result<void> stage_in_instalments() {
+    LockBudget budget(*link_, LockBudget::WhenSpent::kCommit);
+    auto staged = stage_restore({*link_, target_, wanted_, budget, job_}, present_, reach_);
+    written_ = written_ || budget.was_spent();
+    staged_ = TRY(std::move(staged));
+    // Others may have changed the database between two instalments.
+    staged_.reached.origin.catalogs.clear();
     return {};
   }
 
@@ -107,8 +118,14 @@ class PostgresRestore final : public Restore {
     neighbour_->ignore_stop_token();
     TRY(create_database(*neighbour_, address_.database(), entries));
     written_ = true;
-    link_ = TRY(Link::open(address_, job_.context.stop_token()));
+    auto link = Link::open(address_, job_.context.stop_token());
+    // A pooler that has just found the database missing takes a while to look again.
+    if (!link && link.error().code == ErrorCode::kTimeout && neighbour_->is_pooled()) {
+      link = Link::open(address_, job_.context.stop_token());
+    }
+    link_ = TRY(std::move(link));
     present_ = TRY(capture_database(*link_, Lock::kWrite, {}, job_));
+    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.origin));
     if (present_.tables.empty()) return stage();
     return fail(ErrorCode::kBusy, "another program has begun to fill the new database");
   }
@@ -122,25 +139,6 @@ class PostgresRestore final : public Restore {
     return dropped;
   }
 
-  // Only now can pg_dump see what the transaction did.
-  void compare_definitions() {
-    Entries& entries = staged_.reached.entries;
-    if (staged_.ran_ddl) {
-      auto dumped = read_definitions(*link_, "", {});
-      if (dumped) {
-        entries = std::move(*dumped);
-      } else {
-        staged_.warnings.push_back("cannot read the definitions back: " + dumped.error().message);
-      }
-    }
-    const std::vector<server::Object> reached = to_objects(entries);
-    for (const ObjectChange& object :
-         sql::diff_schemas(defined(target_.objects), defined(reached))) {
-      staged_.warnings.push_back(fmt::format("{} {} is not as in the checkpoint; see: agents diff",
-                                             object.type, quote(object.name)));
-    }
-  }
-
   Address address_;
   std::unique_ptr<Link> link_;  // Null while the database does not exist.
   std::unique_ptr<Link> neighbour_;
@@ -149,7 +147,9 @@ class PostgresRestore final : public Restore {
   Reach reach_;
   Job job_;
   Capture present_;
+  WantedEntries wanted_;
   Staged staged_;
+  bool needs_instalments_ = false;
   bool written_ = false;
 };
 

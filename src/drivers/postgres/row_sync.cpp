@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/lock.hpp"
 #include "drivers/postgres/settings.hpp"
 #include "drivers/postgres/table_reader.hpp"
 #include "drivers/server/surplus.hpp"
@@ -15,9 +16,9 @@ namespace agents::drivers::postgres {
 namespace {
 
 using server::Surplus;
-using sql::Side;
 
 constexpr std::size_t kRangesPerDelete = 512;
+constexpr std::string_view kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
 
 // Whatever would act on, hide or reject the rows: a statement that suspends it, and those that
 // bring it back. Deferring a foreign key is not enough, since its cascades still run. A key that
@@ -62,33 +63,49 @@ constexpr const char* kObstacles = R"sql(
       SELECT FROM pg_type t WHERE t.oid = contypid AND pg_has_role(typowner, 'USAGE')))
   ORDER BY 4, 1)sql";
 
-Result<void> delete_surplus(Link& link, const LiveTable& table, Surplus& surplus) {
+Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus) {
   std::vector<std::uint64_t> ranges;
-  for (const server::Piece* piece : surplus.pieces(Side::kBefore)) ranges.push_back(piece->mark);
+  for (const server::Piece* piece : surplus.pieces(sql::Side::kBefore))
+    ranges.push_back(piece->mark);
   for (std::span<const std::uint64_t> left = ranges; !left.empty();) {
     const auto batch = left.first(std::min(left.size(), kRangesPerDelete));
     left = left.subspan(batch.size());
     std::string ctids;
-    TRY(read_ranges(link, table, batch,
-                    [&](std::uint64_t /*range*/, std::string_view ctid, std::string_view line) {
-                      if (surplus.claim(Side::kBefore, line)) {
-                        ctids.append(ctids.empty() ? "\"" : ",\"").append(ctid).append("\"");
-                      }
-                      return Result<void>();
-                    }));
-    TRY(link.query("DELETE FROM ONLY " + table.sql_name + " WHERE ctid = ANY ($1::tid[])",
-                   {"{" + ctids + "}"}));
+    const auto collect = [&](std::uint64_t /*range*/, std::string_view ctid,
+                             std::string_view line) {
+      if (surplus.claim(sql::Side::kBefore, line)) {
+        ctids.append(ctids.empty() ? "\"" : ",\"").append(ctid).append("\"");
+      }
+      return Result<void>();
+    };
+    TRY(aside(link, [&]() -> Result<void> {
+      TRY(link.run(std::string(kWithOnePlan) + "EXPLAIN EXECUTE agents_delete ('{}')"));
+      return read_ranges(link, table, batch, collect);
+    }));
+    TRY(link.attempt(
+        fmt::format("{}EXECUTE agents_delete ('{{{}}}'); SET LOCAL plan_cache_mode = auto",
+                    kWithOnePlan, ctids)));
   }
   return {};
 }
 
+// Planning a DELETE locks each index of the table, but running it does not. So it is planned aside.
+Result<void> delete_surplus(Link& link, const LiveTable& table, Surplus& surplus) {
+  if (surplus.pieces(sql::Side::kBefore).empty()) return {};
+  TRY(link.run("PREPARE agents_delete (tid[]) AS DELETE FROM ONLY " + table.sql_name +
+               " WHERE ctid = ANY ($1)"));
+  auto deleted = delete_ranges(link, table, surplus);
+  link.clean_up("DEALLOCATE agents_delete");
+  return deleted;
+}
+
 Result<void> insert_surplus(Link& link, const LiveTable& table, Surplus& surplus, const Job& job) {
-  if (surplus.pieces(Side::kAfter).empty()) return {};
+  if (surplus.pieces(sql::Side::kAfter).empty()) return {};
   const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
   const auto produce = [&](const ByteSink& sink) {
     std::string row;
     const auto send = [&](std::string_view line) { return sink(row.assign(line).append("\n")); };
-    return surplus.for_each(Side::kAfter, send, job);
+    return surplus.for_each(sql::Side::kAfter, send, job);
   };
   TRY(link.copy_in(
       fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),
@@ -96,28 +113,47 @@ Result<void> insert_surplus(Link& link, const LiveTable& table, Surplus& surplus
   return {};
 }
 
-// All deletes come first, so that values of a unique column can change places.
-Result<void> sync_table(Link& link, const RowSync& table, const Job& job) {
-  Surplus surplus = TRY(Surplus::between(table.present->pieces, table.target->pieces, job));
-  const auto remove = [&] { return delete_surplus(link, *table.live, surplus); };
-  TRY(table.live->calls_functions ? as_the_user(link, remove) : remove());
-  return as_the_user(link, [&] { return insert_surplus(link, *table.live, surplus, job); });
+// A table's deletes come first, so that values of a unique column can change places. They also come
+// before the indexes, which the rows that go might break.
+Result<void> write_rows(Link& link, std::span<const RowSync> tables, Steps indexes,
+                        Builder& builder, const Job& job) {
+  const auto headline = [](const RowSync& table) {
+    return "cannot restore the rows of " + quote(table.target->name);
+  };
+  const auto insert = [&](const RowSync& table, Surplus& surplus) {
+    return retitled(
+        as_the_user(link, [&] { return insert_surplus(link, *table.live, surplus, job); }),
+        headline(table));
+  };
+  std::vector<std::pair<const RowSync*, Surplus>> late;
+  for (const RowSync& table : tables) {
+    Surplus surplus = TRY(Surplus::between(table.present->pieces, table.target->pieces, job));
+    const auto remove = [&] { return delete_surplus(link, *table.live, surplus); };
+    TRY(retitled(table.live->calls_functions ? as_the_user(link, remove) : remove(),
+                 headline(table)));
+    if (table.live->names_objects) {
+      late.emplace_back(&table, std::move(surplus));
+    } else {
+      TRY(insert(table, surplus));
+    }
+  }
+  TRY(builder.create(indexes));
+  for (auto& [table, surplus] : late) TRY(insert(*table, surplus));
+  return {};
 }
 
-Result<void> sync_tables(Link& link, std::span<const RowSync> tables, bool without_checks,
-                         Builder& builder, const Job& job) {
+Result<void> sync_tables(Link& link, std::span<const RowSync> tables, Steps indexes,
+                         bool without_checks, Builder& builder, const Job& job) {
   std::vector<std::string> oids;
   for (const RowSync& table : tables) oids.push_back(table.live->oid);
   const Records obstacles =
       TRY(link.query(kObstacles, {"{" + join(oids, ",") + "}", without_checks ? "t" : "f"}));
   for (const Record& obstacle : obstacles) TRY(link.run(obstacle[0]));
-  for (const RowSync& table : tables) {
-    TRY(retitled(sync_table(link, table, job),
-                 "cannot restore the rows of " + quote(table.target->name)));
-  }
+  TRY(write_rows(link, tables, indexes, builder, job));
   for (const Record& obstacle : std::views::reverse(obstacles)) {
     if (!obstacle[1].empty()) TRY(builder.add_constraint(obstacle[1]));
     TRY(link.run(obstacle[2]));
+    if (!builder.budget().may_commit()) TRY(builder.budget().step());
   }
   return {};
 }
@@ -125,14 +161,13 @@ Result<void> sync_tables(Link& link, std::span<const RowSync> tables, bool witho
 }  // namespace
 
 // Rows can break a check that is NOT VALID, or that looks at the time or at other tables.
-Result<bool> sync_rows(Link& link, std::span<const RowSync> tables, Builder& builder,
+Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes, Builder& builder,
                        const Job& job) {
-  if (tables.empty()) return false;
   TRY(link.run("SAVEPOINT synced"));
-  const auto synced = sync_tables(link, tables, false, builder, job);
-  if (synced || !is_violation(link.state())) return synced.map([] { return false; });
+  auto synced = sync_tables(link, tables, indexes, false, builder, job);
+  if (synced || !is_violation(link.state())) return synced;
   TRY(link.run("ROLLBACK TO synced"));
-  return sync_tables(link, tables, true, builder, job).map([] { return true; });
+  return sync_tables(link, tables, indexes, true, builder, job);
 }
 
 }  // namespace agents::drivers::postgres

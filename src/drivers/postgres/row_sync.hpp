@@ -15,8 +15,9 @@ struct RowSync {
 };
 
 // Deletes and inserts the rows that differ, in the open transaction. No trigger, rule or cascade
-// acts meanwhile, and each is left as it was. True if checks had to be dropped and added again.
-[[nodiscard]] Result<bool> sync_rows(Link& link, std::span<const RowSync> tables, Builder& builder,
-                                     const Job& job);
+// acts meanwhile, and each is left as it was. The indexes are created before rows
+// that may name them are inserted.
+[[nodiscard]] Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes,
+                                     Builder& builder, const Job& job);
 
 }  // namespace agents::drivers::postgres

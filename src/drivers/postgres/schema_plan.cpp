@@ -7,8 +7,10 @@
 #include <tuple>
 
 #include "drivers/postgres/amendment.hpp"
+#include "drivers/postgres/callers.hpp"
 #include "drivers/postgres/ddl_text.hpp"
 #include "drivers/postgres/definitions.hpp"
+#include "drivers/postgres/undumped.hpp"
 
 namespace agents::drivers::postgres {
 namespace {
@@ -27,6 +29,7 @@ struct Vertex {
   std::string amendment;  // If the twins' texts differ: what makes up for it.
   bool stale = false;
   bool pinned = false;
+  bool after_indexes = false;
 
   [[nodiscard]] bool is(std::string_view type) const { return entry->type == type; }
 };
@@ -75,12 +78,15 @@ void pair_amendable(Graph& present, Graph& target, const PlanOptions& options) {
     if (vertex.twin == nullptr) unpaired[vertex.entry->drop] = &vertex;
   }
   const auto is_table = [](const Vertex* vertex) { return vertex->is("TABLE"); };
+  const auto holds_its_rows = [](const Vertex* vertex) {
+    return vertex->is("TABLE") || vertex->is("TYPE") || vertex->is("DOMAIN");
+  };
   for (Vertex& vertex : target) {
     const auto found = unpaired.find(vertex.entry->drop);
     if (vertex.twin != nullptr || found == unpaired.end()) continue;
     Vertex& now = *found->second;
-    const bool has_kin =
-        std::ranges::any_of(now.needs, is_table) || std::ranges::any_of(now.needed_by, is_table);
+    const bool has_kin = std::ranges::any_of(now.needs, is_table) ||
+                         std::ranges::any_of(now.needed_by, holds_its_rows);
     const auto statements = amendment(*now.entry, *vertex.entry);
     if (!statements) continue;
     const bool loses_values = options.kept_tables.contains(name_of(*now.entry)) &&
@@ -101,6 +107,52 @@ void mark_stale(Vertex& first) {
     if (std::exchange(vertex.stale, true)) continue;
     if (vertex.twin != nullptr) waiting.push_back(vertex.twin);
     std::ranges::copy(vertex.needed_by, std::back_inserter(waiting));
+  }
+}
+
+bool stores_results(const Vertex* user) {
+  const auto has = [&](std::string_view words) {
+    return user->entry->create.find(words) != std::string::npos;
+  };
+  return user->is("INDEX") || user->is("CONSTRAINT") ||
+         (user->is("TABLE") && (has(" GENERATED ALWAYS AS (") || has("\nPARTITION BY ")));
+}
+
+// An index or a stored column may hold what a function gave while one that it calls was different.
+void mark_stored_results(Graph& present, const Graph& target, const Entries& entries) {
+  std::vector<const Entry*> changed;
+  for (const Vertex& vertex : target) {
+    if (vertex.stale || !vertex.amendment.empty()) changed.push_back(vertex.entry);
+  }
+  for (const Vertex& vertex : present) {
+    if (vertex.twin == nullptr) changed.push_back(vertex.entry);
+  }
+  const std::set<const Entry*> callers = callers_of(changed, entries);
+  for (Vertex& vertex : present) {
+    const bool amended = vertex.twin != nullptr && !vertex.twin->amendment.empty();
+    if (!vertex.is("FUNCTION") || (!amended && !callers.contains(vertex.entry))) continue;
+    std::set<Vertex*> seen = {&vertex};
+    for (std::vector<Vertex*> waiting = {&vertex}; !waiting.empty();) {
+      const Vertex& function = *waiting.back();
+      waiting.pop_back();
+      const bool is_immutable =
+          function.is("OPERATOR") || function.entry->create.find(" IMMUTABLE") != std::string::npos;
+      for (Vertex* user : function.needed_by) {
+        if (is_immutable && stores_results(user)) mark_stale(*user);
+        const bool calls_it = user->is("FUNCTION") || user->is("OPERATOR");
+        if (calls_it && seen.insert(user).second) waiting.push_back(user);
+      }
+    }
+  }
+}
+
+void mark_rebuilt_tables(Graph& target, const PlanOptions& options) {
+  for (Vertex& vertex : target) {
+    if (vertex.is("TABLE") && options.rebuilt_tables.contains(name_of(*vertex.entry))) {
+      mark_stale(vertex);
+    }
+    if (!vertex.stale || !vertex.is(kLostIdentity)) continue;
+    for (Vertex* table : vertex.needs) mark_stale(*table);
   }
 }
 
@@ -139,9 +191,10 @@ bool widen(Graph& present) {
       continue;
     }
     for (Vertex* needed : vertex.needs) {
-      const bool carries_it = vertex.is("TABLE ATTACH")
-                                  ? is_partition_of(vertex, *needed)
-                                  : !needed->is("TABLE") && !needed->is("SCHEMA");
+      const bool carries_it =
+          vertex.is("TABLE ATTACH")
+              ? is_partition_of(vertex, *needed)
+              : vertex.is(kNullableColumn) || (!needed->is("TABLE") && !needed->is("SCHEMA"));
       if (!carries_it || needed->stale) continue;
       mark_stale(*needed);
       widened = true;
@@ -173,11 +226,19 @@ bool is_about_event_trigger(const Vertex& vertex) {
          (vertex.is("COMMENT") && vertex.entry->tag.starts_with("EVENT TRIGGER "));
 }
 
-void order_creations(const Graph& target, SchemaPlan& plan) {
+// What a value can name is created ahead of the rest that follows the rows.
+bool goes_with_indexes(const Vertex& vertex) {
+  const bool can_be_named = vertex.is("INDEX") || vertex.is("CONSTRAINT") ||
+                            vertex.is("FUNCTION") || vertex.entry->type.ends_with("VIEW");
+  return can_be_named && std::ranges::none_of(vertex.needs, &Vertex::after_indexes);
+}
+
+void order_creations(Graph& target, SchemaPlan& plan) {
   std::vector<const Entry*> attachments;
   std::vector<const Entry*> grants;  // They may take away what the other steps need.
-  for (const Vertex& vertex : target) {
+  for (Vertex& vertex : target) {
     const Entry* entry = vertex.entry;
+    if (vertex.is(kInvalidIndex)) continue;
     if (!vertex.stale) {
       if (entry->owner != vertex.twin->entry->owner && !set_owner(*entry).empty()) {
         plan.new_owners.push_back(entry);
@@ -192,8 +253,11 @@ void order_creations(const Graph& target, SchemaPlan& plan) {
       grants.push_back(entry);
     } else if (attaches_late(vertex)) {
       attachments.push_back(entry);
+    } else if (!entry->after_rows) {
+      plan.before_rows.push_back(entry);
     } else {
-      (entry->after_rows ? plan.after_rows : plan.before_rows).push_back(entry);
+      vertex.after_indexes = !goes_with_indexes(vertex);
+      (vertex.after_indexes ? plan.after_rows : plan.indexes).push_back(entry);
     }
   }
   const auto after_indexes = std::ranges::find_if(plan.after_rows, [](const Entry* entry) {
@@ -207,8 +271,8 @@ void order_creations(const Graph& target, SchemaPlan& plan) {
 }  // namespace
 
 bool SchemaPlan::empty() const {
-  return undo.empty() && new_owners.empty() && before_rows.empty() && after_rows.empty() &&
-         last.empty();
+  return undo.empty() && new_owners.empty() && before_rows.empty() && indexes.empty() &&
+         after_rows.empty() && last.empty();
 }
 
 SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_entries,
@@ -222,6 +286,8 @@ SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_ent
       if (vertex.twin == nullptr) mark_stale(vertex);
     }
   }
+  mark_stored_results(present, target, present_entries);
+  mark_rebuilt_tables(target, options);
   if (options.reach == Reach::kEverything) mark_everything(present, options);
   while (widen(present)) {
   }

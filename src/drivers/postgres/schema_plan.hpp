@@ -20,6 +20,7 @@ struct SchemaPlan {
   // The target's, each list in the order in which it is run.
   std::vector<const Entry*> new_owners;
   std::vector<const Entry*> before_rows;
+  std::vector<const Entry*> indexes;  // With the views and functions that wait for them.
   std::vector<const Entry*> after_rows;
   std::vector<const Entry*> last;  // Event triggers, which the other steps would fire.
 
@@ -30,9 +31,10 @@ struct SchemaPlan {
 
 struct PlanOptions {
   Reach reach = Reach::kChanged;
-  std::set<std::string> kept_tables;  // Their rows are in no checkpoint.
-  std::string user;                   // Who will run the plan,
-  std::set<std::string> roles;        // and whose objects they may change.
+  std::set<std::string> kept_tables;     // Their rows are in no checkpoint.
+  std::set<std::string> rebuilt_tables;  // Whatever their definitions say.
+  std::string user;                      // Who will run the plan,
+  std::set<std::string> roles;           // and whose objects they may change.
 };
 
 [[nodiscard]] SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_entries,

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/lock.hpp"
 #include "drivers/postgres/names.hpp"
 
 namespace agents::drivers::postgres {
@@ -50,10 +51,13 @@ Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveT
           fmt::format("(SELECT concat(CASE WHEN NOT is_called THEN '{}' END, last_value) FROM {})",
                       kUnused, sequences[i].sql_name));
     }
-    for (std::size_t i = first;
-         std::string & value : TRY(link.record("SELECT " + join(values, ",")))) {
-      sequences[i++].value = std::move(value);
-    }
+    TRY(aside(link, [&]() -> Result<void> {
+      std::size_t i = first;
+      for (std::string& value : TRY(link.record("SELECT " + join(values, ",")))) {
+        sequences[i++].value = std::move(value);
+      }
+      return {};
+    }));
   }
   return sequences;
 }

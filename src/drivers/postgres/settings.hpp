@@ -4,10 +4,14 @@
 
 #include "drivers/postgres/link.hpp"
 
-// The settings of a session that captures or restores.
+// The settings of a transaction that captures or restores. None outlives it.
 namespace agents::drivers::postgres {
 
-// Gives values one spelling and names their schemas, and lifts the limits meant for applications.
+// Statements that give values one spelling and name their schemas, and lift the limits meant for
+// applications. They take no snapshot.
+[[nodiscard]] std::string pinned_settings(const Link& link);
+// The same for the start of a transaction that may write, unless the server is a standby.
+[[nodiscard]] std::string writable_settings(const Link& link);
 [[nodiscard]] Result<void> pin_settings(Link& link);
 
 // Runs `work` with row security, and with the search path on which users' functions rely: a new

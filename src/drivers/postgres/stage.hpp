@@ -3,22 +3,36 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/capture.hpp"
+#include "drivers/postgres/comparable.hpp"
+#include "drivers/postgres/lock_budget.hpp"
 #include "drivers/postgres/schema_plan.hpp"
 
 namespace agents::drivers::postgres {
 
 // A restore that only lacks its commit.
 struct Staged {
-  Capture reached;  // If DDL ran, its entries are only what the database should have.
-  bool ran_ddl = false;
+  Capture reached;
+  std::vector<ObjectChange> misses;   // From the target's definitions to those reached.
+  bool weakened_constraints = false;  // Some are NOT VALID, which explains misses.
   std::vector<std::string> warnings;
+
+  void warn(std::string line);
+};
+
+// What the steps of one restore share.
+struct Stage {
+  Link& link;
+  const server::Snapshot& target;
+  const WantedEntries& wanted;
+  LockBudget& budget;
+  const Job& job;
 };
 
 // Turns the database into the target inside the transaction that captured `present`, and reads the
 // result back. Fails with kConflict if rows that no checkpoint holds would be lost.
-[[nodiscard]] Result<Staged> stage_restore(Link& link, const Capture& present,
-                                           const server::Snapshot& target, Reach reach,
-                                           const Job& job);
+[[nodiscard]] Result<Staged> stage_restore(const Stage& stage, const Capture& present, Reach reach);
+
+// Whether that would only add to what the database holds, so that it is safe to stop halfway.
+[[nodiscard]] Result<bool> only_adds(const Stage& stage, const Capture& present);
 
 }  // namespace agents::drivers::postgres

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/postgres/lock.hpp"
 #include "drivers/postgres/settings.hpp"
 
 namespace agents::drivers::postgres {
@@ -28,8 +29,13 @@ std::string select_rows(const LiveTable& table) {
                      table.column_list(), table.sql_name);
 }
 
-Result<void> copy_rows(Link& link, const LiveTable& table, const std::string& query,
+Result<void> copy_rows(Link& link, const LiveTable& table, std::string query,
                        const PlacedRowSink& sink) {
+  if (table.names_objects && table.calls_functions) {
+    // It is planned with the user's search path, but must print each name with its schema.
+    query =
+        "SELECT * FROM (" + query + ") q WHERE (SELECT set_config('search_path', '', true)) = ''";
+  }
   return link.copy_out("COPY (" + query + ") TO STDOUT " + table.copy_options(),
                        [&](std::string_view line) {
                          const std::string_view ctid = line.substr(0, line.find('\t'));
@@ -123,18 +129,18 @@ Result<server::Table> read_table(Link& link, const LiveTable& table, const serve
   server::Table stored = table.stored;
   if (stored.excluded || !table.populated) return stored;
   const std::string headline = "cannot read " + quote(stored.name);
-  // An owner can lift forced row security. Nobody else sees that, since it is never committed.
-  if (table.hides_rows) {
-    TRY(retitled(link.run("SAVEPOINT lifted; ALTER TABLE " + table.sql_name +
-                          " NO FORCE ROW LEVEL SECURITY"),
-                 headline + " past its row security"));
-  }
   const auto read = [&]() -> Result<void> {
     stored.pieces = TRY(read_pieces(link, table, earlier, horizon, job));
     return {};
   };
-  TRY(retitled(table.calls_functions ? as_the_user(link, read) : read(), headline));
-  if (table.hides_rows) TRY(link.run("ROLLBACK TO lifted; RELEASE lifted"));
+  TRY(aside(link, [&]() -> Result<void> {
+    // An owner can lift forced row security. Nobody else sees that, since it is never committed.
+    if (table.hides_rows) {
+      TRY(retitled(link.run("ALTER TABLE " + table.sql_name + " NO FORCE ROW LEVEL SECURITY"),
+                   headline + " past its row security"));
+    }
+    return retitled(table.calls_functions ? as_the_user(link, read) : read(), headline);
+  }));
   return stored;
 }
 

@@ -15,7 +15,7 @@ namespace agents::drivers::postgres {
 using PlacedRowSink =
     std::function<Result<void>(std::uint64_t range, std::string_view ctid, std::string_view line)>;
 
-// The ranges are in ascending order, and so are the rows.
+// The ranges are in ascending order, and so are the rows. Call it within aside().
 [[nodiscard]] Result<void> read_ranges(Link& link, const LiveTable& table,
                                        std::span<const std::uint64_t> ranges,
                                        const PlacedRowSink& sink);

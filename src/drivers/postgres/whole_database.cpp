@@ -31,6 +31,12 @@ Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& con
                   "to create or drop a database, the login must reach 'postgres' or 'template1'");
 }
 
+Result<void> run_on_database(Link& neighbour, const std::string& statement) {
+  TRY(neighbour.keep_session());
+  TRY(neighbour.run("SET statement_timeout = 0; SET default_transaction_read_only = off"));
+  return neighbour.run_alone(statement).map([](const Reply& /*reply*/) {});
+}
+
 Result<bool> may_create(Link& neighbour) {
   const Record allowed = TRY(neighbour.record(
       "SELECT rolcreatedb OR rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user"));
@@ -48,13 +54,14 @@ Result<void> check_may_create(Link& neighbour) {
 Result<void> create_database(Link& neighbour, const std::string& name, const Entries& entries) {
   const auto entry = std::ranges::find(entries, "DATABASE", &Entry::type);
   if (entry == entries.end()) return fail(ErrorCode::kDamaged, "the checkpoint names no database");
-  TRY(neighbour.run(with_database(entry->create, kDialect.quote(name))));
+  TRY(run_on_database(neighbour, with_database(entry->create, kDialect.quote(name))));
   return close_clone_of_anothers(neighbour, name);
 }
 
 Result<void> close_clone_of_anothers(Link& neighbour, const std::string& name) {
   if (!TRY(is_clone_of_anothers(neighbour))) return {};
-  return neighbour.run("REVOKE CONNECT ON DATABASE " + kDialect.quote(name) + " FROM PUBLIC");
+  return run_on_database(neighbour,
+                         "REVOKE CONNECT ON DATABASE " + kDialect.quote(name) + " FROM PUBLIC");
 }
 
 Result<bool> is_clone_of_anothers(Link& link) {
@@ -81,7 +88,7 @@ Result<void> check_may_drop(Link& link) {
 }
 
 Result<void> drop_database(Link& neighbour, const std::string& name) {
-  const auto dropped = neighbour.run("DROP DATABASE " + kDialect.quote(name));
+  const auto dropped = run_on_database(neighbour, "DROP DATABASE " + kDialect.quote(name));
   return !dropped && neighbour.state() == "55006" ? in_use() : dropped;
 }
 

@@ -11,6 +11,9 @@ namespace agents::drivers::postgres {
 // Connects to `postgres`, or else to `template1`.
 [[nodiscard]] Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& context);
 
+// One statement such as CREATE DATABASE, without the limits meant for applications.
+[[nodiscard]] Result<void> run_on_database(Link& neighbour, const std::string& statement);
+
 [[nodiscard]] Result<bool> may_create(Link& neighbour);
 [[nodiscard]] Result<void> check_may_create(Link& neighbour);
 // An empty database with the encoding and locale of the entries'.

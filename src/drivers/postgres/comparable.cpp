@@ -1,0 +1,114 @@
+#include "drivers/postgres/comparable.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "drivers/postgres/definitions.hpp"
+#include "drivers/postgres/index_constants.hpp"
+#include "drivers/postgres/spelling.hpp"
+#include "drivers/postgres/stale_views.hpp"
+#include "drivers/postgres/undumped.hpp"
+
+namespace agents::drivers::postgres {
+namespace {
+
+bool have_one_name(const Entry& one, const Entry& other) {
+  return one.schema == other.schema && one.tag == other.tag;
+}
+
+bool sets_strings(const Entries& entries, std::string_view value) {
+  const std::string setting = "SET standard_conforming_strings TO '" + std::string(value);
+  return std::ranges::any_of(entries, [&](const Entry& entry) {
+    return entry.type == "DATABASE PROPERTIES" && entry.create.find(setting) != std::string::npos;
+  });
+}
+
+// The first format has the text as pg_dump wrote it under the session's settings, and does not say
+// what those were. Unless the database set them, they are taken to be as later.
+void upgrade_entries(Entries& old, const Entries& later, const Origin& origin) {
+  if (sets_strings(old, "off") ||
+      (origin.backslash_escapes && !sets_strings(old, "on") && !sets_strings(later, "off"))) {
+    undouble_backslashes(old);
+  }
+  respell(old, origin.version);
+  postpone_defaults_that_name_indexes(old);
+}
+
+void replace_entries(server::Snapshot& snapshot, const Entries& entries) {
+  std::erase_if(snapshot.objects, [](const server::Object& each) { return !each.note.empty(); });
+  std::ranges::move(to_objects(entries), std::back_inserter(snapshot.objects));
+}
+
+}  // namespace
+
+bool has_first_format(const server::Snapshot& snapshot) {
+  return snapshot.condition == Condition::kPresent &&
+         snapshot.table(LargeObjects::kList) == nullptr;
+}
+
+// An invalid index cannot be copied, so it counts only within one database.
+Result<WantedEntries> WantedEntries::of(const server::Snapshot& target, const Entries& present,
+                                        const Origin& origin) {
+  WantedEntries wanted{.entries = TRY(to_entries(target.objects))};
+  const Origin then = Origin::decode(target.note);
+  const bool is_old = has_first_format(target);
+  if (is_old && origin.version != 0) {
+    if (origin.has_definitions_of(then)) return WantedEntries{.entries = present};
+    upgrade_entries(wanted.entries, present, origin);
+  }
+  const bool is_elsewhere = then.database() != origin.database();
+  const auto is_unknown = [&](const Entry& entry) {
+    if (entry.type == kInvalidIndex) return is_old || is_elsewhere;
+    return is_old && (entry.type == kLostIdentity || entry.type == kNullableColumn);
+  };
+  std::erase_if(wanted.entries, is_unknown);
+  for (const Entry& entry : present) {
+    const auto takes_its_name = [&](const Entry& other) { return have_one_name(entry, other); };
+    if (is_unknown(entry) &&
+        (entry.type != kInvalidIndex || std::ranges::none_of(wanted.entries, takes_its_name))) {
+      wanted.spared.push_back(entry);
+    }
+  }
+  return wanted;
+}
+
+Entries WantedEntries::without_spared(Entries present) const {
+  std::erase_if(present, [&](const Entry& entry) {
+    return std::ranges::any_of(spared, [&](const Entry& other) {
+      return entry.type == other.type && have_one_name(entry, other);
+    });
+  });
+  return present;
+}
+
+Result<std::array<server::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
+                                                        ChunkStore& store) {
+  std::array<server::Snapshot, 2> states;
+  states[0] = TRY(server::load_snapshot(one, kFormat, store));
+  states[1] = TRY(server::load_snapshot(other, kFormat, store));
+  const bool second_is_older = has_first_format(states[1]);
+  server::Snapshot& older = second_is_older ? states[1] : states[0];
+  server::Snapshot& newer = second_is_older ? states[0] : states[1];
+  const Origin origin = Origin::decode(newer.note);
+  const Entries entries = TRY(to_entries(newer.objects));
+  const WantedEntries wanted = TRY(WantedEntries::of(older, entries, origin));
+  replace_entries(older, wanted.entries);
+  replace_entries(newer, wanted.without_spared(entries));
+  if (has_first_format(older)) std::erase_if(newer.tables, LargeObjects::is_part);
+  reveal_stale_views(older, origin);
+  reveal_stale_views(newer, Origin::decode(older.note));
+  return states;
+}
+
+void mark_changed_secrets(const server::Snapshot& before, server::Snapshot& after) {
+  for (server::Object& object : after.objects) {
+    const auto has_other_secret = [&](const server::Object& old) {
+      return old.definition == object.definition && old.unmasked != object.unmasked;
+    };
+    if (!object.unmasked.empty() && std::ranges::any_of(before.objects, has_other_secret)) {
+      object.definition += "\n-- With another password";
+    }
+  }
+}
+
+}  // namespace agents::drivers::postgres

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "postgres/database.hpp"
+#include "support/history.hpp"
+
+namespace agents::test {
+
+// Makes one random change to a database that began as every_kind_of_object(), and says which. It
+// draws again if the server finds that a statement does not fit; any other error throws.
+std::string change_at_random(const World& world, const PostgresDatabase& database, Dice& dice);
+
+}  // namespace agents::test
