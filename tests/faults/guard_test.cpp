@@ -30,7 +30,7 @@ class GuardingCheckpoint : public testing::TestWithParam<Case>, public World {
       sh("mkdir it");
     } else {
       auto made = make_database(type, *this, "it");
-      made->allow_clones();
+      if (std::get<1>(GetParam()) == "commit") made->allow_clones();
       made->sql("CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT);");
       database = made.get();
       subject = std::move(made);

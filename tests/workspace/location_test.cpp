@@ -14,7 +14,6 @@ class MovedServer : public testing::TestWithParam<std::string>, public World {
     for (const auto* each : {&ours, &theirs}) {
       (*each)->sql("CREATE TABLE t (v INTEGER); INSERT INTO t VALUES (1);");
     }
-    ours->allow_clones();
     at(*ours, "agents resource add " + GetParam() + " db --connection-string-env URL");
   }
 
@@ -34,6 +33,7 @@ class MovedServer : public testing::TestWithParam<std::string>, public World {
 };
 
 TEST_P(MovedServer, IsRefusedByAllThatWouldGoThere) {
+  ours->allow_clones();
   const std::string id(trim(at(*ours, "agents checkpoint db")));
   at(*ours, "agents resource write db --data 'UPDATE t SET v = 2'; agents sandbox create db");
   for (const std::string& command : std::vector<std::string>{
@@ -76,6 +76,7 @@ TEST_P(MovedServer, OneWithoutARecordedPlaceIsTiedByItsFirstUse) {
 }
 
 TEST_P(MovedServer, ShowGivesWhatIsInEffectAlsoOfASandbox) {
+  ours->allow_clones();
   const Settings real = settings_of(*ours);
   put("url", ours->location());
   sh("agents resource add " + GetParam() + " filed --connection-string-file url --dbname other");
