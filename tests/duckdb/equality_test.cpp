@@ -50,6 +50,12 @@ std::vector<LaterChange> later_changes_in_duckdb() {
        "DROP TYPE e; CREATE TYPE e AS STRUCT(a BIGINT)", "type e"},
       {"ConstantInAView", "CREATE VIEW v AS SELECT 1.0 AS a",
        "CREATE OR REPLACE VIEW v AS SELECT 1e0 AS a", "view v"},
+      {"Compression", "CREATE TABLE t (a TEXT)",
+       "CREATE OR REPLACE TABLE t (a TEXT USING COMPRESSION uncompressed)", "DDL does not show"},
+      {"ConstantInAGeneratedColumn", "CREATE TABLE t (a INTEGER, b TEXT AS (a * 0.1))",
+       "CREATE OR REPLACE TABLE t (a INTEGER, b TEXT AS (a * 1e-1))", "DDL does not show"},
+      {"ConstantInACheck", "CREATE TABLE t (a INTEGER CHECK (a * 0.1 <> 0.3))",
+       "CREATE OR REPLACE TABLE t (a INTEGER CHECK (a * 1e-1 <> 0.3))", "DDL does not show"},
       {"StorageVersion", plain, in_newest_format("CREATE TABLE u (a INTEGER); DROP TABLE u"),
        "storage_version"},
 
@@ -60,6 +66,14 @@ std::vector<LaterChange> later_changes_in_duckdb() {
       {"TablesMadeAgain", in_newest_format(objects),
        in_wal + "CREATE OR REPLACE TABLE every_type AS FROM every_type;"
                 "CREATE OR REPLACE TABLE loose AS FROM loose",
+       ""},
+      {"DefinitionsFromTheWal",
+       "CREATE TYPE e AS ENUM ('a'); CREATE SEQUENCE s; CREATE TABLE t (a e, b INTEGER DEFAULT "
+       "nextval('s'))",
+       in_wal + "CREATE OR REPLACE TABLE  t  (a e,  b INTEGER DEFAULT nextval('s'))", ""},
+      {"ConstraintsFromTheWal",
+       "CREATE TABLE t (a INTEGER PRIMARY KEY CHECK (a > 0), b TEXT UNIQUE)",
+       in_wal + "CREATE OR REPLACE TABLE  t  (a INTEGER PRIMARY KEY CHECK (a>0), b TEXT UNIQUE)",
        ""},
       {"NewRowids", "CREATE TABLE t AS FROM range(9000) AS r(a); DELETE FROM t WHERE a % 3 = 0",
        "CREATE OR REPLACE TABLE t AS FROM t", ""}};

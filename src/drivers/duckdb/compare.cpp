@@ -87,6 +87,10 @@ class Comparison {
                       limits_.max_rows);
     }
     const bool unaltered = table.before->info.definition == table.after->info.definition;
+    if (unaltered && !has_new_comment(*table.after) &&
+        !TRY(have_same_columns(instance_, *table.before, *table.after))) {
+      details_of(*table.after).emplace_back("it differs in what its DDL does not show");
+    }
     if (unaltered && TRY(have_same_rows(states_, *table.before, *table.after)))
       return TableChange();
     const Projection projection =
@@ -107,6 +111,13 @@ class Comparison {
                            std::size_t max_rows) {
     return diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks},
                      projection, max_rows, context_);
+  }
+
+  // Whether a comment on one of its columns is among the changes.
+  [[nodiscard]] bool has_new_comment(const Table& table) const {
+    return std::ranges::any_of(changes_.objects, [&](const ObjectChange& object) {
+      return object.name.starts_with("on column " + table.info.name + ".");
+    });
   }
 
   std::vector<std::string>& details_of(const Table& table) {

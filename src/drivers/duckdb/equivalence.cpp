@@ -18,6 +18,18 @@ Result<bool> any_pair(const Instance& instance, const Table& before, const Table
               .empty();
 }
 
+// The plan of a write holds the table's whole entry in the catalog. Nothing is run. It is empty if
+// DuckDB cannot plan that, or was built without JSON.
+Result<std::string> serialized_columns(const Instance& instance, const Table& table) {
+  const auto columns = instance.value(fmt::format(
+      R"sql(SELECT regexp_replace(concat(t ->> 'columns', (t ->> '$.constraints[*].expression')::TEXT),
+                                  '"query_location":\d+', '', 'g')
+            FROM (SELECT json_serialize_plan({}) -> '$.plans[0].table_info' AS t))sql",
+      literal("DELETE FROM " + table.sql_name())));
+  if (!columns && is_engines_failure(columns.error())) return {};
+  return columns.map(text_in);
+}
+
 Result<bool> agree(const StoredStates& states) {
   const auto& [instance, before, after] = states;
   if (!sql::diff_schemas(before.settings, after.settings).empty() ||
@@ -27,6 +39,7 @@ Result<bool> agree(const StoredStates& states) {
     return false;
   }
   for (std::size_t i = 0; i < before.tables.size(); ++i) {
+    if (!TRY(have_same_columns(instance, before.tables[i], after.tables.at(i)))) return false;
     const auto same = have_same_rows(states, before.tables[i], after.tables.at(i));
     if (!same && !is_engines_failure(same.error())) return same;
     if (!same.value_or(false)) return false;
@@ -44,6 +57,11 @@ Result<bool> have_same_content(const Snapshot& one, const Snapshot& other, const
     return agree(states).map([&](bool agreed) { same = agreed; });
   }));
   return same;
+}
+
+Result<bool> have_same_columns(const Instance& instance, const Table& before, const Table& after) {
+  const std::string old_columns = TRY(serialized_columns(instance, before));
+  return old_columns == TRY(serialized_columns(instance, after));
 }
 
 Result<bool> have_same_rows(const StoredStates& states, const Table& before, const Table& after) {
