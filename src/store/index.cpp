@@ -9,7 +9,6 @@
 namespace agents::store {
 namespace {
 
-using lite::Blob;
 using lite::integer;
 
 constexpr const char* kSchema = R"sql(
@@ -83,7 +82,7 @@ void Index::shrink_log() {
 }
 
 Result<std::optional<Placement>> Index::find(const Digest& id) {
-  TRY(find_.bind({Blob{id.view()}}));
+  TRY(find_.bind({lite::Blob{id.view()}}));
   if (!TRY(find_.step())) return std::nullopt;
   const Placement placement = placement_in(find_);
   find_.reset();
@@ -119,7 +118,8 @@ Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& e
     TRY(database_.run("INSERT OR REPLACE INTO packs VALUES (?, ?)", {pack, integer(size)}));
     auto insert = TRY(database_.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)"));
     for (const auto& [id, extent] : sorted) {
-      TRY(insert.run({Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
+      TRY(insert.run(
+          {lite::Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
     }
     if (TRY(database_.integer("SELECT EXISTS (SELECT 1 FROM lost)")) == 0) return {};
     for (const auto& [id, extent] : sorted) TRY(mark_found(id));
@@ -130,7 +130,7 @@ Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& e
 Result<void> Index::remove_chunks(const std::vector<Digest>& ids) {
   auto remove = TRY(database_.prepare("DELETE FROM chunks WHERE id = ?"));
   return change_in_batches(database_, ids.size(),
-                           [&](std::size_t i) { return remove.run({Blob{ids[i].view()}}); });
+                           [&](std::size_t i) { return remove.run({lite::Blob{ids[i].view()}}); });
 }
 
 Result<void> Index::remove_unused_packs() {
@@ -174,11 +174,11 @@ Result<DigestSet> Index::lost() const {
 }
 
 Result<void> Index::mark_lost(const Digest& id) {
-  return database_.run("INSERT OR IGNORE INTO lost VALUES (?)", {Blob{id.view()}});
+  return database_.run("INSERT OR IGNORE INTO lost VALUES (?)", {lite::Blob{id.view()}});
 }
 
 Result<void> Index::mark_found(const Digest& id) {
-  return database_.run("DELETE FROM lost WHERE id = ?", {Blob{id.view()}});
+  return database_.run("DELETE FROM lost WHERE id = ?", {lite::Blob{id.view()}});
 }
 
 Result<void> Index::mark_all_found(PackId pack) {

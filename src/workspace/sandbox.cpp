@@ -58,7 +58,7 @@ Result<std::vector<std::string>> shortcomings(const Session& session, const Boun
   return lines;
 }
 
-Result<Bound> bind_original(Session& session, const ResourceRecord& record) {
+Result<Bound> bind_cloneable(Session& session, const ResourceRecord& record) {
   Bound original = TRY(session.bind(record));
   TRY(original.require<Cloneable>("clone sandboxes"));
   if (session.types().at(record.type).sandbox_strategy == SandboxStrategy::kNone) {
@@ -70,7 +70,7 @@ Result<Bound> bind_original(Session& session, const ResourceRecord& record) {
 // `name` is empty if it is to be made up.
 Result<SandboxInfo> create(Session& session, const ResourceRecord& record, const std::string& name,
                            const Context& context) {
-  const Bound original = TRY(bind_original(session, record));
+  const Bound original = TRY(bind_cloneable(session, record));
   TRY(session.lock({&original.record}, context));
   if (!record.read_only) TRY(check_changeable(session, record));
   const catalog::Checkpoint source = TRY(capture_set(session, {&original, 1}, {}, context));

@@ -87,7 +87,7 @@ class ExactComparison {
   [[nodiscard]] Result<Difference> compare_unordered(const Object& object) const {
     const auto payloads = [](RecordCursor records) -> Result<std::multiset<std::string>> {
       std::multiset<std::string> all;
-      for (Record record; TRY(records.next(record));) all.insert(record.payload);
+      for (StoredRecord record; TRY(records.next(record));) all.insert(record.payload);
       return all;
     };
     const auto old_rows = TRY(payloads(records_of(states_.before, object.before)));
@@ -102,7 +102,7 @@ class ExactComparison {
     RecordCursor old_records = records_of(states_.before, object.before);
     RecordCursor new_records = records_of(states_.after, object.after);
     bool some_are_short = false;
-    for (Record before, after;;) {
+    for (StoredRecord before, after;;) {
       TRY(job_.context.check());
       const bool more = TRY(old_records.next(before));
       if (TRY(new_records.next(after)) != more) return differs;

@@ -29,7 +29,7 @@ std::size_t local_size(std::uint64_t size, std::size_t usable, bool in_table) {
 
 }  // namespace
 
-bool Record::extends(const Record& other) const {
+bool StoredRecord::extends(const StoredRecord& other) const {
   const auto [types, values] = types_and_values(payload);
   const auto [other_types, other_values] = types_and_values(other.payload);
   return types.size() > other_types.size() && types.starts_with(other_types) &&
@@ -43,7 +43,7 @@ RecordCursor::RecordCursor(const store::Blob& image, Header header, PageNumber r
       pages_left_(image.size / header_.page_size()),
       pending_(root) {}
 
-Result<bool> RecordCursor::next(Record& record) {
+Result<bool> RecordCursor::next(StoredRecord& record) {
   while (true) {
     if (pending_ != 0) TRY(descend_from(std::exchange(pending_, 0)));
     while (!path_.empty() && path_.back().cell == path_.back().page.cell_count()) path_.pop_back();
@@ -82,7 +82,8 @@ Result<void> RecordCursor::descend_from(PageNumber page) {
   return malformed_pages();
 }
 
-Result<void> RecordCursor::read_cell(const BtreePage& page, std::size_t cell, Record& record) {
+Result<void> RecordCursor::read_cell(const BtreePage& page, std::size_t cell,
+                                     StoredRecord& record) {
   const std::string_view bytes = page.bytes();
   std::size_t at = page.cell_at(cell) + (page.is_interior() ? sizeof(PageNumber) : 0);
   const std::uint64_t size = read_varint(bytes, at);

@@ -11,12 +11,12 @@
 namespace agents::drivers::sqlite {
 
 // A row or an index entry, as it is stored.
-struct Record {
+struct StoredRecord {
   std::int64_t rowid = 0;  // 0 in an index, and in a table without rowids.
   std::string payload;
 
   // Whether it has the fields of `other`, and then more. ADD COLUMN leaves old rows short.
-  [[nodiscard]] bool extends(const Record& other) const;
+  [[nodiscard]] bool extends(const StoredRecord& other) const;
 };
 
 // Reads a b-tree of a stored image in order. It bypasses SQLite, which would convert text, and
@@ -27,7 +27,7 @@ class RecordCursor {
   RecordCursor(const store::Blob& image, Header header, PageNumber root, ChunkStore& store);
 
   // False after the last. Fails with kEngine if the pages are malformed.
-  [[nodiscard]] Result<bool> next(Record& record);
+  [[nodiscard]] Result<bool> next(StoredRecord& record);
 
  private:
   struct Level {
@@ -37,7 +37,7 @@ class RecordCursor {
 
   Result<std::string> read(PageNumber page);
   Result<void> descend_from(PageNumber page);
-  Result<void> read_cell(const BtreePage& page, std::size_t cell, Record& record);
+  Result<void> read_cell(const BtreePage& page, std::size_t cell, StoredRecord& record);
 
   store::BlobReader reader_;
   Header header_;
