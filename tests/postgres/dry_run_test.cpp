@@ -67,6 +67,18 @@ TEST_F(PostgresDryRun, ShowsTheRowsThatTheWriteThenChanges) {
   }
 }
 
+TEST_F(PostgresDryRun, ShowsTheLargeObjectsThatTheWriteThenChanges) {
+  for (const char* script :
+       {"SELECT lo_from_bytea(7, 'old'), lo_create(8)", "BEGIN; SELECT lo_put(7, 0, 'new'); COMMIT",
+        "COMMENT ON LARGE OBJECT 7 IS 'a contract'", "GRANT SELECT ON LARGE OBJECT 7 TO PUBLIC",
+        "SELECT lo_unlink(8)", "SELECT lo_unlink(7)"}) {
+    const std::vector<std::string> foreseen = rows_in(dry(script));
+    EXPECT_THAT(foreseen, Contains(HasSubstr("pg_largeobject"))) << script;
+    EXPECT_EQ(foreseen, rows_in(changes_since(must(it().write("", script)).checkpoint_id)))
+        << script;
+  }
+}
+
 TEST_F(PostgresDryRun, ShowsDefinitionsThatPgDumpCouldNotSee) {
   start_from(every_kind_of_object());
   std::vector<std::string> lines;

@@ -8,6 +8,7 @@
 #include "drivers/postgres/dialect.hpp"
 #include "drivers/postgres/driver.hpp"
 #include "drivers/postgres/foresight.hpp"
+#include "drivers/postgres/large_objects.hpp"
 #include "drivers/postgres/properties.hpp"
 #include "drivers/postgres/schema.hpp"
 #include "drivers/postgres/settings.hpp"
@@ -26,10 +27,21 @@ constexpr const char* kWrittenTables = R"sql(
   SELECT relation FROM pg_locks
   WHERE pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock'))sql";
 
+// This changes when the transaction writes a large object, which leaves no lock. Where the server
+// does not count writes, it always changes.
+constexpr const char* kLargeObjectVersion = R"sql(
+  SELECT concat_ws(' ', sum(pg_stat_get_xact_tuples_inserted(id) + pg_stat_get_xact_tuples_updated(id)
+                            + pg_stat_get_xact_tuples_deleted(id)),
+    (SELECT sum(hashtextextended(description, objoid::int8)) FROM pg_description
+     WHERE classoid = 'pg_largeobject'::regclass),
+    CASE WHEN NOT current_setting('track_counts')::bool THEN clock_timestamp() END)
+  FROM unnest('{pg_largeobject,pg_largeobject_metadata}'::regclass[]) id)sql";
+
 // The database before or after the change, without the tables that it left alone.
 struct TrialSide {
   Origin origin;
   std::vector<LiveTable> tables;
+  std::string large_object_version;
   std::set<std::string> unpopulated_views;  // The catalogs' version does not follow these.
   server::Snapshot snapshot{.condition = Condition::kPresent};
 };
@@ -89,6 +101,7 @@ class Rehearsal {
     for (const LiveTable& table : side.tables) {
       if (!table.populated) side.unpopulated_views.insert(table.oid);
     }
+    side.large_object_version = TRY(link_.record(kLargeObjectVersion))[0];
     side.snapshot.counters = to_counters(TRY(read_sequences(link_, side.tables)));
     return {};
   }
@@ -122,6 +135,9 @@ class Rehearsal {
       const server::Table* known =
           side.origin.follows(then) ? earlier_.table(table.stored.name) : nullptr;
       side.snapshot.tables.push_back(TRY(read_table(link_, table, known, then.horizon, job_)));
+    }
+    if (before_.large_object_version != after_.large_object_version) {
+      TRY(LargeObjects::read(link_, earlier_, job_)).add_to(side.snapshot);
     }
     if (!ran_ddl()) return {};
     std::vector<sql::SchemaObject> objects = TRY(read_schema(link_));
