@@ -21,9 +21,9 @@ bool is_in(const Token& token, const std::set<std::string>& names) {
   return is_name(token) && names.contains(to_lower(name_in(token)));
 }
 
-// The place of the last part of the name that starts there.
+// The place of the last part of the name that starts there. A name has at most three.
 std::size_t last_part(Text text, std::size_t at) {
-  while (at + 2 < text.size() && text[at + 1].is(".")) at += 2;
+  for (int part = 1; part < 3 && at + 2 < text.size() && text[at + 1].is("."); ++part) at += 2;
   return at;
 }
 
