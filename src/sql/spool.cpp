@@ -9,31 +9,31 @@ namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
 
-enum class Tag { kNull, kBoolean, kInteger, kReal, kText, kBytes };
+enum class SpooledType { kNull, kBoolean, kInteger, kReal, kText, kBytes };
 
 struct Encode {
   Encoder& out;
 
-  void operator()(Null /*null*/) const { out.choice(Tag::kNull); }
-  void operator()(bool value) const { out.choice(Tag::kBoolean).flag(value); }
+  void operator()(Null /*null*/) const { out.choice(SpooledType::kNull); }
+  void operator()(bool value) const { out.choice(SpooledType::kBoolean).flag(value); }
   void operator()(std::int64_t value) const {
-    out.choice(Tag::kInteger).number(std::bit_cast<std::uint64_t>(value));
+    out.choice(SpooledType::kInteger).number(std::bit_cast<std::uint64_t>(value));
   }
   void operator()(double value) const {
-    out.choice(Tag::kReal).number(std::bit_cast<std::uint64_t>(value));
+    out.choice(SpooledType::kReal).number(std::bit_cast<std::uint64_t>(value));
   }
-  void operator()(const std::string& value) const { out.choice(Tag::kText).text(value); }
-  void operator()(const Bytes& value) const { out.choice(Tag::kBytes).text(value.data); }
+  void operator()(const std::string& value) const { out.choice(SpooledType::kText).text(value); }
+  void operator()(const Bytes& value) const { out.choice(SpooledType::kBytes).text(value.data); }
 };
 
 Value decode(Decoder& in) {
-  switch (in.choice(Tag::kBytes)) {
-    case Tag::kNull: break;
-    case Tag::kBoolean: return in.flag();
-    case Tag::kInteger: return std::bit_cast<std::int64_t>(in.number());
-    case Tag::kReal: return std::bit_cast<double>(in.number());
-    case Tag::kText: return std::string(in.text());
-    case Tag::kBytes: return Bytes{std::string(in.text())};
+  switch (in.choice(SpooledType::kBytes)) {
+    case SpooledType::kNull: break;
+    case SpooledType::kBoolean: return in.flag();
+    case SpooledType::kInteger: return std::bit_cast<std::int64_t>(in.number());
+    case SpooledType::kReal: return std::bit_cast<double>(in.number());
+    case SpooledType::kText: return std::string(in.text());
+    case SpooledType::kBytes: return Bytes{std::string(in.text())};
   }
   return Null{};
 }
