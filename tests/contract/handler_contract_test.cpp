@@ -159,6 +159,8 @@ TEST_P(HandlerContract, ARollbackSurvivesARestartAndCanBeRolledBack) {
 
 TEST_P(HandlerContract, ComesBackFromDeletionAndGoesAgainOnUndo) {
   const std::string id = checkpoint("test");
+  // To create a database again takes the privilege that a clone does.
+  if (rig.is_database) dynamic_cast<const Database&>(*subject).allow_clones();
   subject->destroy();
   if (!rig.may_be_absent) {
     EXPECT_THAT(workspace().diff(id), fails_with(kNotFound));
