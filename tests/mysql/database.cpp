@@ -41,8 +41,15 @@ std::string with_rows_sorted(const std::string& dump) {
 MysqlDatabase::MysqlDatabase(const World& world, std::string name)
     : world_(world), name_(std::move(name) + random_hex(12)) {
   as_root("CREATE DATABASE {} CHARACTER SET utf8mb4; CREATE USER {} IDENTIFIED BY '" +
-          std::string(kPassword) +
-          R"('; GRANT ALL ON {}.* TO {}; GRANT ALL ON `{}\_sandbox\_%`.* TO {})");
+          std::string(kPassword) + "'; GRANT ALL ON {}.* TO {}");
+}
+
+void MysqlDatabase::allow_clones() const {
+  as_root(R"(GRANT ALL ON `{}\_sandbox\_%`.* TO {})");
+}
+
+void MysqlDatabase::allow_triggers() const {
+  if (as_root("SELECT @@log_bin") == "1\n") as_root("GRANT SUPER ON *.* TO {}");
 }
 
 MysqlDatabase::~MysqlDatabase() {

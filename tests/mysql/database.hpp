@@ -26,6 +26,9 @@ class MysqlDatabase final : public Database {
   [[nodiscard]] EngineTraits traits() const override;
   std::string sql(const std::string& script) const override;  // NOLINT(modernize-use-nodiscard)
   [[nodiscard]] std::string client() const override;
+  void allow_clones() const override;
+  // With its binary log on, a server lets only an administrator create triggers and functions.
+  void allow_triggers() const;
 
   // Of the database, and also of its login.
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -9,6 +9,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/connection_string.hpp"
+#include "drivers/mysql/option_file.hpp"
 #include "drivers/server/clone_names.hpp"
 
 namespace agents::drivers::mysql {
@@ -23,8 +24,8 @@ constexpr unsigned kDefaultPort = 3306;
 Result<HandlerConfig> as_fields(HandlerConfig config) {
   const auto text = config.settings.extract("connection_string");
   if (!text || trim(text.mapped()).empty()) return config;
-  config.settings.erase("host");
-  config.settings.erase("port");
+  config.settings["host"] = "localhost";
+  config.settings["port"] = std::to_string(kDefaultPort);
   for (auto& [name, value] : TRY(parse_connection_string(text.mapped()))) {
     if (name == "dbname" && config.settings.contains(server::kCloneOf)) continue;
     config.settings[name] = std::move(value);
@@ -83,7 +84,7 @@ Result<std::string> server_of(const HandlerConfig& fields) {
 }  // namespace
 
 Result<Address> Address::of(const HandlerConfig& config) {
-  const HandlerConfig fields = TRY(as_fields(config));
+  const HandlerConfig fields = TRY(with_option_file(TRY(as_fields(config))));
   Address address{.database = setting(fields, "dbname"),
                   .user = setting(fields, "user"),
                   .password = setting(fields, "password"),
@@ -120,7 +121,8 @@ Location Address::location() const {
 }
 
 Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) {
-  HandlerConfig ours = TRY(as_fields(std::move(config)));
+  HandlerConfig ours = TRY(with_option_file(TRY(as_fields(std::move(config)))));
+  ours.settings[kWithoutOptionFile] = "true";
   ours.settings.erase(server::kCloneOf);
   if (location.find_first_of(":=") == std::string_view::npos) {
     ours.settings["dbname"] = location;

@@ -25,9 +25,11 @@ struct Address {
   std::string tls_key;
   server::Timeouts timeouts;
   std::chrono::seconds lock_timeout{};
-  std::string clone_of;  // Empty unless the database is a clone.
+  std::string clone_of;              // Empty unless the database is a clone.
+  bool counts_matched_rows = false;  // Also those that an UPDATE leaves as they are.
 
-  // The server comes from the connection string if there is one; the fields fill its other gaps.
+  // The server comes from the connection string if there is one; the fields fill its other gaps,
+  // and ~/.my.cnf those that remain.
   [[nodiscard]] static Result<Address> of(const HandlerConfig& config);
 
   [[nodiscard]] bool is_socket() const { return host.starts_with('/'); }

@@ -6,7 +6,9 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/lost_characters.hpp"
+#include "drivers/mysql/permission.hpp"
 #include "drivers/mysql/row_format.hpp"
+#include "drivers/mysql/time_zones.hpp"
 #include "sql/exclusions.hpp"
 
 namespace agents::drivers::mysql {
@@ -37,6 +39,10 @@ Result<void> read_stored(Session& session, Storage storage, State& state, const 
     if (!object.is_table()) continue;
     state.tables.push_back(
         TRY(retitled(read_table(session, object.name, previous, job), headline)));
+    if (state.tables.back().note == ZoneProbe::kUnknown) {
+      state.caveats.push_back("no time zone gives the generated values of some rows of the " +
+                              object.label() + ", so a rollback may fail to bring them back");
+    }
   }
   std::ranges::sort(state.tables, {}, &server::Table::name);
   return {};
@@ -58,6 +64,8 @@ class LiveCapture {
     }
     locker_.reset();
     TRY(read_stored(*session_, Storage::kTransactional, state, previous, job_));
+    std::ranges::move(TRY(barred_by_binary_log(*session_, state.inventory)),
+                      std::back_inserter(state.caveats));
     return state;
   }
 
@@ -115,9 +123,24 @@ Result<server::Table> read_table(Session& session, const std::string& name, cons
   table.excluded = sql::is_excluded(name, job.scope);
   if (table.excluded) return table;
   const server::Table* earlier = previous.table(name);
-  server::PieceWriter writer(earlier != nullptr ? earlier->pieces : table.pieces, job);
+  const bool is_zoned = has_zone_column(table);
+  const std::string unknown = "\t" + std::string(ZoneProbe::kUnknown);
+  const auto scan = [&](const server::LineSink& sink) {
+    return format.scan(session, [&](std::string_view line) {
+      if (is_zoned && line.ends_with(unknown)) table.note = ZoneProbe::kUnknown;
+      return sink(line);
+    });
+  };
+  table.pieces = TRY(store_rows(scan, earlier != nullptr ? earlier->pieces : table.pieces, job));
+  return table;
+}
+
+Result<std::vector<server::Piece>> store_rows(const RowSource& source,
+                                              std::span<const server::Piece> previous,
+                                              const Job& job) {
+  server::PieceWriter writer(previous, job);
   std::size_t bytes = 0;
-  TRY(format.scan(session, [&](std::string_view line) -> Result<void> {
+  TRY(source([&](std::string_view line) -> Result<void> {
     TRY(writer.add(line));
     bytes += line.size() + 1;
     if (bytes < kMinPieceBytes || (bytes < kMaxPieceBytes && !may_end_piece(line))) return {};
@@ -125,8 +148,7 @@ Result<server::Table> read_table(Session& session, const std::string& name, cons
     return writer.cut();
   }));
   TRY(writer.cut());
-  table.pieces = TRY(writer.finish());
-  return table;
+  return writer.finish();
 }
 
 Result<State> capture_live(const Address& address, const State& previous, const Job& job) {

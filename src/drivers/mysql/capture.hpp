@@ -17,6 +17,12 @@ namespace agents::drivers::mysql {
 [[nodiscard]] Result<server::Table> read_table(Session& session, const std::string& name,
                                                const State& previous, const Job& job);
 
+// Stores the rows that the source passes to its sink.
+using RowSource = std::function<Result<void>(const server::LineSink&)>;
+[[nodiscard]] Result<std::vector<server::Piece>> store_rows(const RowSource& source,
+                                                            std::span<const server::Piece> previous,
+                                                            const Job& job);
+
 // Adds what SHOW CREATE leaves out: where a sequence stands, and a table's lost characters. False
 // if the login may not find out.
 [[nodiscard]] Result<bool> complete_definition(Session& session, Definition& relation);

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/mysql/editor.hpp"
 #include "drivers/mysql/privileges.hpp"
 #include "drivers/mysql/repointing.hpp"
 #include "drivers/server/clone_names.hpp"
@@ -77,6 +78,9 @@ Result<void> remove_clone(const Address& clone, const Context& context) {
   TRY(server::check_is_clone(clone.database, clone.clone_of));
   const auto session = TRY(Session::open(clone));
   const StopRelay relay(*session, context);
+  if (session->has_database() && Inventory{.options = TRY(read_options(*session))}.is_read_only()) {
+    TRY(Editor(*session).set_read_only(false));
+  }
   return retitled(session->run("DROP DATABASE IF EXISTS " + quote_name(clone.database)),
                   "cannot drop the database " + quote(clone.database));
 }

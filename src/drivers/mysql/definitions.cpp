@@ -1,5 +1,6 @@
 #include "drivers/mysql/definitions.hpp"
 
+#include <fmt/core.h>
 #include <mysqld_error.h>
 
 #include <algorithm>
@@ -10,15 +11,19 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/ddl.hpp"
+#include "drivers/mysql/stand_ins.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
 
 using enum ObjectType;
 
-constexpr std::array<std::string_view, 9> kKeywords = {"sequence",     "table",    "package",
-                                                       "package body", "function", "procedure",
-                                                       "view",         "trigger",  "event"};
+constexpr std::array<std::string_view, 11> kKeywords = {
+    "sequence", "table",   "package", "package body", "function", "procedure",
+    "view",     "trigger", "event",   "library",      "histogram"};
+
+constexpr unsigned kHasHistograms = 80003;
+constexpr unsigned kHasLibraries = 90200;
 
 constexpr std::string_view kRoutinesAndEvents =
     "SELECT routine_type, routine_name FROM information_schema.routines"
@@ -30,19 +35,35 @@ constexpr std::string_view kTriggers =
     "SELECT trigger_name, event_object_table, event_manipulation, action_order"
     " FROM information_schema.triggers WHERE event_object_schema = DATABASE()";
 
-Result<std::vector<Definition>> list_programs(Session& session) {
-  std::vector<Definition> programs;
-  for (const Record& row : TRY(session.records(kRoutinesAndEvents))) {
-    const auto* keyword = std::ranges::find(kKeywords, to_lower(row[0]));
-    if (keyword == kKeywords.end())
-      return fail(ErrorCode::kUnsupported, "unknown kind of routine " + quote(row[0]));
-    programs.push_back({static_cast<ObjectType>(keyword - kKeywords.begin()), row[1]});
+constexpr std::string_view kLibraries =
+    " UNION ALL SELECT 'LIBRARY', library_name FROM information_schema.libraries"
+    " WHERE library_schema = DATABASE()";
+
+constexpr std::string_view kHistograms =
+    "SELECT table_name, column_name, JSON_EXTRACT(histogram, '$.\"number-of-buckets-specified\"'),"
+    " JSON_EXTRACT(histogram, '$.\"auto-update\"') FROM information_schema.column_statistics"
+    " WHERE schema_name = DATABASE()";
+
+// What counts is how it was asked for. Its buckets follow from the rows.
+Result<std::vector<Definition>> read_histograms(Session& session) {
+  std::vector<Definition> histograms;
+  if (session.product().mariadb || session.product().version < kHasHistograms) return histograms;
+  for (const Record& row : TRY(session.records(kHistograms))) {
+    histograms.push_back(
+        {.type = kHistogram,
+         .name = row[0] + "." + row[1],
+         .table = row[0],
+         .text = fmt::format("ANALYZE TABLE {} UPDATE HISTOGRAM ON {} WITH {} BUCKETS{}",
+                             quote_name(row[0]), quote_name(row[1]), row[2],
+                             row[3] == "true" ? " AUTO UPDATE" : "")});
   }
-  for (const Record& row : TRY(session.records(kTriggers))) {
-    programs.push_back(
-        {.type = kTrigger, .name = row[0], .table = row[1], .event = row[2], .position = row[3]});
-  }
-  return programs;
+  return histograms;
+}
+
+void keep_those_of(Owner owner, std::vector<Definition>& objects) {
+  std::erase_if(objects, [&](const Definition& object) {
+    return is_stand_in(object.name) != (owner == Owner::kRestore);
+  });
 }
 
 bool means_gone(unsigned error) {
@@ -59,6 +80,9 @@ void take_shown(Definition& object, Record row) {
   if (object.type == kTable || object.type == kSequence) {
     object.text = row.at(1);
     if (object.type == kTable) object.counter = cut_auto_increment(object.text);
+  } else if (object.type == kLibrary) {
+    object.text = row.at(2);
+    object.environment = {.sql_mode = row.at(1)};
   } else if (object.type == kView) {
     object.text = row.at(1);
     object.environment = {.character_set = row.at(2), .collation = row.at(3)};
@@ -119,7 +143,41 @@ std::string Definition::reference() const {
   return std::string(keyword_of(type)) + " " + quote_name(name);
 }
 
-Result<std::vector<Definition>> list_relations(Session& session, std::string_view name) {
+Tokens tokens_of(const Definition& object) {
+  return sql::tokenize(object.text, dialect_under(object.environment.sql_mode));
+}
+
+std::string_view status_of(const Definition& object) {
+  if (object.type != kEvent) return {};
+  const Tokens tokens = tokens_of(object);
+  const auto before =
+      std::ranges::adjacent_find(tokens, [](const sql::Token& a, const sql::Token& b) {
+        return a.is("PRESERVE") && b.is_one_of("ENABLE DISABLE");
+      });
+  if (tokens.end() - before < 4) return {};
+  return sql::text_between(before[1], before[2].is("ON") ? before[3] : before[1]);
+}
+
+Result<std::vector<Definition>> list_programs(Session& session, Owner owner) {
+  std::string query(kRoutinesAndEvents);
+  if (!session.product().mariadb && session.product().version >= kHasLibraries) query += kLibraries;
+  std::vector<Definition> programs;
+  for (const Record& row : TRY(session.records(query))) {
+    const auto* keyword = std::ranges::find(kKeywords, to_lower(row[0]));
+    if (keyword == kKeywords.end())
+      return fail(ErrorCode::kUnsupported, "unknown kind of routine " + quote(row[0]));
+    programs.push_back({static_cast<ObjectType>(keyword - kKeywords.begin()), row[1]});
+  }
+  for (const Record& row : TRY(session.records(kTriggers))) {
+    programs.push_back(
+        {.type = kTrigger, .name = row[0], .table = row[1], .event = row[2], .position = row[3]});
+  }
+  keep_those_of(owner, programs);
+  return programs;
+}
+
+Result<std::vector<Definition>> list_relations(Session& session, std::string_view name,
+                                               Owner owner) {
   std::vector<Definition> relations;
   for (const Record& row :
        TRY(session.records("SELECT table_name, table_type, engine FROM information_schema.tables"
@@ -130,6 +188,7 @@ Result<std::vector<Definition>> list_relations(Session& session, std::string_vie
     if (row[1].ends_with("VIEW")) relation.type = kView;
     if (row[1] == "SEQUENCE") relation.type = kSequence;
   }
+  if (name.empty()) keep_those_of(owner, relations);
   std::ranges::sort(relations, {}, &Definition::name);
   return relations;
 }
@@ -157,13 +216,15 @@ Result<void> show(Session& session, Definition& object) {
 
 Result<std::vector<Definition>> read_definitions(Session& session) {
   std::vector<Definition> listed = TRY(list_relations(session));
-  std::ranges::move(TRY(list_programs(session)), std::back_inserter(listed));
+  std::ranges::move(TRY(list_programs(session, Owner::kUser)), std::back_inserter(listed));
+  std::ranges::move(TRY(read_histograms(session)), std::back_inserter(listed));
   std::ranges::sort(listed, {}, [](const Definition& object) {
-    return std::tuple(object.type, object.table, parse_integer(object.position), object.name);
+    return std::tuple(object.type != kLibrary, object.type, object.table,
+                      parse_integer(object.position), object.name);
   });
   std::vector<Definition> objects;
   for (Definition& object : listed) {
-    const auto shown = show(session, object);
+    const auto shown = object.type == kHistogram ? Result<void>() : show(session, object);
     if (!shown && shown.error().code != ErrorCode::kNotFound) return Failure(shown.error());
     if (!shown) continue;
     if (object.type == kTrigger) {

@@ -8,7 +8,8 @@
 
 namespace agents::drivers::mysql {
 
-// In an order in which they can be created. Checkpoints store the numbers.
+// In an order in which they can be created, but that libraries come first. Checkpoints store the
+// numbers.
 enum class ObjectType {
   kSequence,
   kTable,
@@ -19,6 +20,8 @@ enum class ObjectType {
   kView,
   kTrigger,
   kEvent,
+  kLibrary,
+  kHistogram,  // Named "table.column".
 };
 
 // As SHOW CREATE and DROP call it, in lower case.
@@ -41,7 +44,7 @@ struct Definition {
   std::string name;
   std::string engine;      // A table's.
   bool versioned = false;  // A table that keeps its rows' history.
-  std::string table;       // A trigger's,
+  std::string table;       // A histogram's, or a trigger's,
   std::string event;       // with INSERT, UPDATE or DELETE,
   std::string position;    // and its place among those that fire together.
 
@@ -60,9 +63,21 @@ struct Definition {
   bool operator==(const Definition&) const = default;
 };
 
+// Of its text, under its own sql_mode.
+[[nodiscard]] Tokens tokens_of(const Definition& object);
+// ENABLE, DISABLE, or DISABLE ON …, as a view into the text of an event. Empty for other objects.
+[[nodiscard]] std::string_view status_of(const Definition& object);
+
+// Which objects to list: the user's, or what a restore has built beside them (see stand_ins.hpp).
+enum class Owner { kUser, kRestore };
+
+// Routines, libraries, events and triggers, without their text.
+[[nodiscard]] Result<std::vector<Definition>> list_programs(Session& session, Owner owner);
+
 // Tables, views and sequences, by name. `name`, if given, selects one.
 [[nodiscard]] Result<std::vector<Definition>> list_relations(Session& session,
-                                                             std::string_view name = {});
+                                                             std::string_view name = {},
+                                                             Owner owner = Owner::kUser);
 
 // Fails with kNotFound if the object has gone.
 [[nodiscard]] Result<void> show(Session& session, Definition& object);

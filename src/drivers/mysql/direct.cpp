@@ -4,6 +4,7 @@
 #include "drivers/mysql/browser.hpp"
 #include "drivers/mysql/connection_string.hpp"
 #include "drivers/mysql/cursor.hpp"
+#include "drivers/mysql/option_file.hpp"
 #include "drivers/mysql/statement_kinds.hpp"
 
 namespace agents::drivers::mysql {
@@ -93,7 +94,10 @@ Result<Address> address_of(const sql::Login& login) {
                    {"ssl_key", login.tls_key},
                    {"connect_timeout", std::to_string(login.connect_timeout.count())}});
   if (!login.database.empty()) settings["dbname"] = login.database;
-  return Address::of({.settings = std::move(settings)});
+  settings[kWithoutOptionFile] = "true";
+  Address address = TRY(Address::of({.settings = std::move(settings)}));
+  address.counts_matched_rows = true;  // As the JDBC drivers do, which DBX clients expect.
+  return address;
 }
 
 }  // namespace

@@ -46,8 +46,9 @@ class MysqlConnection final : public sql::Connection {
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement, Intent intent) override {
     TRY(resume());
     const Tokens tokens = read_as(session_->product(), statement, dialect_);
+    if (intent == Intent::kRead && explains_a_change(tokens)) TRY(guard_.load_hazards());
     TRY(guard_.admit(tokens, intent, dialect_));
-    auto cursor = intent == Intent::kRead ? read(statement) : write(statement, tokens);
+    auto cursor = intent == Intent::kRead ? read(statement, tokens) : write(statement, tokens);
     if (cursor) return cursor;
     deadlocked_ = session_->error_number() == ER_LOCK_DEADLOCK;
     // The report of a failed script must know the tables that it has created.
@@ -71,7 +72,8 @@ class MysqlConnection final : public sql::Connection {
 
   // After a deadlock an XA transaction is empty and useless, but the server calls it open.
   [[nodiscard]] bool in_transaction() const override {
-    return session_->in_transaction() && (!deadlocked_ || access_ != Access::kSandbox);
+    return session_->in_transaction() && after_query_ != "ROLLBACK" &&
+           (!deadlocked_ || access_ != Access::kSandbox);
   }
 
   [[nodiscard]] std::vector<std::string> side_effects() const override {
@@ -101,8 +103,9 @@ class MysqlConnection final : public sql::Connection {
   Result<void> resume() {
     const bool had_transaction = in_transaction();
     if (session_->was_ended()) TRY(reconnect(had_transaction));
-    if (after_query_ && in_transaction()) TRY(session_->run("ROLLBACK TO " + query_savepoint_));
-    after_query_ = false;
+    const bool is_open = after_query_ == "ROLLBACK" || in_transaction();
+    if (!after_query_.empty() && is_open) TRY(session_->run(after_query_));
+    after_query_.clear();
     if (!dialect_known_)
       dialect_ = dialect_under(TRY(session_->value("SELECT @@sql_mode LIMIT 1")));
     dialect_known_ = true;
@@ -120,11 +123,16 @@ class MysqlConnection final : public sql::Connection {
     return session_->connect();
   }
 
-  Result<std::unique_ptr<sql::Cursor>> read(std::string_view statement) {
+  Result<std::unique_ptr<sql::Cursor>> read(std::string_view statement, const Tokens& tokens) {
     if (in_transaction()) {
       // Too late for read-only, so whatever a function writes is taken back.
       TRY(session_->run(query_savepoint_));
-      after_query_ = true;
+      after_query_ = "ROLLBACK TO " + query_savepoint_;
+    } else if (explains_a_change(tokens)) {
+      // A read-only session refuses even the plan. The optimizer may call a function.
+      TRY(allow_writes());
+      TRY(session_->run("START TRANSACTION"));
+      after_query_ = "ROLLBACK";
     } else {
       // Unlike a read-only transaction, which DDL would end, this also refuses DDL.
       TRY(session_->run("SET SESSION TRANSACTION READ ONLY"));
@@ -157,7 +165,7 @@ class MysqlConnection final : public sql::Connection {
   bool read_only_ = false;
   bool has_settings_ = false;  // A new connection would silently differ from this one.
   bool deadlocked_ = false;
-  bool after_query_ = false;  // The last statement ran behind this savepoint:
+  std::string after_query_;  // What takes back the last statement, if that was not read-only.
   std::string query_savepoint_ = "SAVEPOINT query_" + random_hex(16);
 };
 

@@ -4,14 +4,19 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/ddl.hpp"
 #include "drivers/mysql/inventory.hpp"
+#include "drivers/mysql/time_zones.hpp"
 
 namespace agents::drivers::mysql {
 
 using enum ObjectType;
 
 Result<void> Editor::lock(const std::vector<Definition>& relations) {
+  TRY(ask_for_lock(relations));
+  return await_lock();
+}
+
+Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations) {
   TRY(unlock());
   std::set<std::string> names;
   std::vector<std::string> clauses;
@@ -19,11 +24,22 @@ Result<void> Editor::lock(const std::vector<Definition>& relations) {
     if (storage_of(relation) == Storage::kElsewhere) continue;
     names.insert(relation.name);
     clauses.push_back(quote_name(relation.name) + " WRITE");
+    for (const std::string& alias : ZoneProbe::of(relation.name, relation.text).aliases) {
+      clauses.push_back(fmt::format("{} AS {} READ", quote_name(relation.name), alias));
+    }
   }
   if (names.empty()) return {};
   // START TRANSACTION would release the locks.
   TRY(session_.run("SET autocommit = 0"));
-  TRY(retitled(session_.run("LOCK TABLES " + join(clauses, ", ")), "cannot lock the tables"));
+  TRY(session_.start("LOCK TABLES " + join(clauses, ", ")));
+  asked_for_ = std::move(names);
+  return {};
+}
+
+Result<void> Editor::await_lock() {
+  if (asked_for_.empty()) return {};
+  std::set<std::string> names = std::exchange(asked_for_, {});
+  TRY(retitled(session_.await_answer(), "cannot lock the tables"));
   locked_ = std::move(names);
   return {};
 }
@@ -57,12 +73,23 @@ Result<void> Editor::set_database_options(std::string_view options) {
                             quote_name(session_.address().database), options));
 }
 
+Result<void> Editor::set_read_only(bool read_only) {
+  TRY(unlock());
+  return change(fmt::format("ALTER DATABASE {} READ ONLY = {:d}",
+                            quote_name(session_.address().database), read_only));
+}
+
 bool Editor::replaces(const Definition& object) const {
+  if (object.type == kView) return true;
   return session_.product().mariadb && (object.type == kFunction || object.type == kProcedure);
 }
 
 Result<void> Editor::drop(const Definition& object) {
   if (!holds(object)) TRY(unlock());
+  if (object.type == kHistogram) {
+    return change(fmt::format("ANALYZE TABLE {} DROP HISTOGRAM ON {}", quote_name(object.table),
+                              quote_name(object.name.substr(object.table.size() + 1))));
+  }
   // The body of a package goes with the package, and only their own mode knows either.
   const std::string sql =
       fmt::format("DROP {} IF EXISTS {}", keyword_of(object.type), quote_name(object.name));
@@ -74,16 +101,6 @@ Result<void> Editor::drop(const Definition& object) {
 Result<void> Editor::create(const Definition& object) {
   if (!holds(object)) TRY(unlock());
   const std::string headline = "cannot create the " + object.label();
-  if (!object.engine.empty()) {
-    std::string sql = without_inherited_collations(object.text);
-    // With its counter from the start, so that a row which slips in before the lock takes no old
-    // id.
-    const std::size_t options = sql.rfind("\n) ENGINE=");
-    if (object.is_table() && !object.counter.empty() && options != std::string::npos) {
-      sql.insert(options + 2, " AUTO_INCREMENT=" + object.counter);
-    }
-    return retitled(change(sql), headline);
-  }
   std::string sql = object.text;
   if (replaces(object)) sql.insert(std::string_view("CREATE").size(), " OR REPLACE");
   TRY(use_database_collation(object.environment.database_collation));
@@ -93,7 +110,7 @@ Result<void> Editor::create(const Definition& object) {
 Result<void> Editor::set_counter(const Definition& relation) {
   return retitled(change(fmt::format("ALTER {} {} {}", relation.reference(),
                                      relation.is_table() ? "AUTO_INCREMENT =" : "RESTART WITH",
-                                     relation.counter)),
+                                     relation.counter.empty() ? "1" : relation.counter)),
                   "cannot set the counter of the " + relation.label());
 }
 
@@ -115,8 +132,9 @@ Result<void> Editor::change_under(const Environment& environment, std::string_vi
   add("character_set_client", environment.character_set);
   add("collation_connection", environment.collation);
   TRY(session_.run(settings));
-  TRY(change(sql));
-  return pin_settings(session_);
+  auto done = change(sql);
+  auto pinned = pin_settings(session_);
+  return done ? pinned : done;
 }
 
 // A program takes the database's collation of the moment, and there is no other way to give it one.
@@ -124,7 +142,6 @@ Result<void> Editor::use_database_collation(const std::string& collation) {
   if (collation.empty() || collation == TRY(session_.value("SELECT @@collation_database")))
     return {};
   TRY(unlock());
-  switched_collation_ = true;
   return change(fmt::format("ALTER DATABASE {} COLLATE {}", quote_name(session_.address().database),
                             quote_name(collation)));
 }

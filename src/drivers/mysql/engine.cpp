@@ -9,11 +9,26 @@
 #include "drivers/mysql/rehearsal.hpp"
 #include "drivers/mysql/repointing.hpp"
 #include "drivers/mysql/restore.hpp"
+#include "drivers/mysql/upgrade.hpp"
 #include "drivers/server/compare.hpp"
 #include "sql/exclusions.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
+
+// Both in the newer one's format.
+Result<std::pair<server::Snapshot, server::Snapshot>> load_alike(const Manifest& one,
+                                                                 const Manifest& other,
+                                                                 const Job& job) {
+  State first = TRY(load_state(one, job.store));
+  State second = TRY(load_state(other, job.store));
+  if (one.format != other.format) {
+    const bool first_is_old = one.format == kFirstFormat;
+    State& old = first_is_old ? first : second;
+    old = TRY(upgraded(std::move(old), first_is_old ? second : first, job));
+  }
+  return std::pair(snapshot_of(first), snapshot_of(second));
+}
 
 class MysqlCheckpoints final : public Checkpointable, public Measurable {
  public:
@@ -43,7 +58,16 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
-    return server::compare_snapshots(before, after, kFormat, limits, job);
+    if (before.format == after.format) {
+      return server::compare_snapshots(before, after, kFormat, limits, job);
+    }
+    const auto snapshots = TRY(load_alike(before, after, job));
+    return server::compare_snapshots(snapshots.first, snapshots.second, limits, job);
+  }
+
+  Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
+    const auto snapshots = TRY(load_alike(one, other, job));
+    return server::equivalent_snapshots(snapshots.first, snapshots.second, job.scope);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {

@@ -27,7 +27,11 @@ Failure would_last(std::string cause) {
 }  // namespace
 
 Result<void> Guard::refresh() {
-  if (access_ != Access::kRead || confined_) hazards_ = TRY(Hazards::load(session_));
+  return access_ != Access::kRead || confined_ ? load_hazards() : Result<void>();
+}
+
+Result<void> Guard::load_hazards() {
+  hazards_ = TRY(Hazards::load(session_));
   return {};
 }
 
@@ -59,8 +63,9 @@ sql::Placement Guard::placement_of(const Tokens& statement) const {
 
 Result<void> Guard::check_query(const Tokens& statement) const {
   // A transaction that is open already is not read-only, and a savepoint stands in for that.
+  // Nor is that in which a change is explained.
   const bool unstoppable =
-      session_.in_transaction() &&
+      (session_.in_transaction() || explains_a_change(statement)) &&
       (moves_sequence(statement) || !hazards_.lasting_write(statement).empty());
   const bool reads = statement.empty() || kind_of(statement) == kQuery;
   if (reads && !writes_server_file(statement) && !unstoppable) return {};

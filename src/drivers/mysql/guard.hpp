@@ -22,6 +22,8 @@ class Guard {
 
   // Reads the database's hazards afresh, if this guard has a use for them.
   [[nodiscard]] Result<void> refresh();
+  // The same, also where only queries are run.
+  [[nodiscard]] Result<void> load_hazards();
 
   // Fails if the statement must not run, and otherwise notes its side effects.
   [[nodiscard]] Result<void> admit(const Tokens& statement, sql::Intent intent,

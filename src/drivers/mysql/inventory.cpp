@@ -17,15 +17,17 @@ using enum ObjectType;
 constexpr int kAttempts = 5;
 
 // The mode is not strict: a row may hold what only a lax one admits, and each is verified anyway.
+// Signed subtraction suits every generated column but one that reaches beyond 2^63.
 constexpr std::string_view kPinnedSettings =
     "SET NAMES utf8mb4, character_set_results = binary, time_zone = '+00:00',"
-    " sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'";
+    " sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION,"
+    "NO_UNSIGNED_SUBTRACTION'";
 
 // Each on its own, since a server may lack one or keep it from this login.
-constexpr std::array<std::string_view, 8> kRelaxedLimits = {
+constexpr std::array<std::string_view, 10> kRelaxedLimits = {
     "SET foreign_key_checks = 0, sql_quote_show_create = 1, sql_safe_updates = 0,"
     " sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,"
-    " wait_timeout = 86400",
+    " wait_timeout = 86400, group_concat_max_len = 4294967295",
     "SET explicit_defaults_for_timestamp = 1",
     "SET innodb_strict_mode = 0",
     "SET max_heap_table_size = GREATEST(@@max_heap_table_size, 1 << 32)",
@@ -33,7 +35,9 @@ constexpr std::array<std::string_view, 8> kRelaxedLimits = {
     " system_versioning_alter_history = KEEP */",
     "/*!50708 SET max_execution_time = 0 */",
     "/*!80013 SET sql_require_primary_key = 0 */",
-    "/*!80030 SET sql_generate_invisible_primary_key = 0 */"};
+    "/*!80030 SET sql_generate_invisible_primary_key = 0 */",
+    "/*!80030 SET show_gipk_in_create_table_and_information_schema = 1 */",
+    "/*!80400 SET restrict_fk_on_non_standard_key = 0 */"};
 
 std::set<ObjectType> unseen_with(const Privileges& privileges) {
   std::set<ObjectType> unseen;
@@ -42,17 +46,9 @@ std::set<ObjectType> unseen_with(const Privileges& privileges) {
   if (!privileges.on_database("EVENT")) unseen.insert(kEvent);
   if (!privileges.on_database("EXECUTE") && !privileges.on_database("ALTER ROUTINE") &&
       !privileges.on_database("CREATE ROUTINE") && !privileges.on_server("SELECT")) {
-    unseen.insert({kPackage, kPackageBody, kFunction, kProcedure});
+    unseen.insert({kPackage, kPackageBody, kFunction, kProcedure, kLibrary});
   }
   return unseen;
-}
-
-Result<std::string> read_options(Session& session) {
-  const std::string name = quote_name(session.address().database);
-  const std::string text = TRY(session.records("SHOW CREATE DATABASE " + name)).at(0).at(1);
-  const Tokens tokens = sql::tokenize(text, kDialect);
-  const std::string_view head = sql::text_between(tokens.at(0), tokens.at(2));
-  return std::string(trim(std::string_view(text).substr(head.size())));
 }
 
 // A table whose rows the login may not read counts as hidden.
@@ -61,19 +57,6 @@ Result<void> hide_if_unreadable(Session& session, Definition& table) {
   if (read || read.error().code != ErrorCode::kPermissionDenied) return read;
   table.text.clear();
   return {};
-}
-
-// SHOW CREATE TABLE gives each column a line, which starts with its name and its type.
-bool generates_from_a_timestamp(const Definition& table) {
-  const std::vector<std::string_view> lines = split(table.text, '\n');
-  return std::ranges::any_of(lines, [&](std::string_view line) {
-    const std::size_t type = line.find("` timestamp");
-    const std::string_view name = trim(line.substr(0, type + 1));
-    return type != std::string_view::npos &&
-           std::ranges::any_of(lines, [&](std::string_view other) {
-             return other.find(name, other.find(" GENERATED ALWAYS AS ")) != std::string_view::npos;
-           });
-  });
 }
 
 std::set<std::pair<std::string, std::string>> stored_in(const std::vector<Definition>& objects) {
@@ -148,12 +131,17 @@ std::vector<std::string> Inventory::not_covered() const {
     } else if (object.is_table() && storage_of(object) == Storage::kElsewhere) {
       lines.push_back(
           fmt::format("the rows of the {} {} are not covered", object.engine, object.label()));
-    } else if (object.is_table() && generates_from_a_timestamp(object)) {
-      lines.push_back(fmt::format(
-          "a rollback computes the generated columns of the {} anew, in UTC", object.label()));
     }
   }
   return lines;
+}
+
+Result<std::string> read_options(Session& session) {
+  const std::string name = quote_name(session.address().database);
+  const std::string text = TRY(session.records("SHOW CREATE DATABASE " + name)).at(0).at(1);
+  const Tokens tokens = sql::tokenize(text, kDialect);
+  const std::string_view head = sql::text_between(tokens.at(0), tokens.at(2));
+  return std::string(trim(std::string_view(text).substr(head.size())));
 }
 
 Result<Inventory> read_inventory(Session& session) {

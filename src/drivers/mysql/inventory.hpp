@@ -36,11 +36,14 @@ struct Inventory {
   std::vector<Definition> objects;
   std::set<ObjectType> unseen;  // The login may not see all objects of these types.
 
+  // MySQL prints that as a comment.
+  [[nodiscard]] bool is_read_only() const { return options.ends_with("/* READ ONLY = 1 */"); }
   // Null if there is none.
   [[nodiscard]] const Definition* find(ObjectType type, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> not_covered() const;
 };
 
+[[nodiscard]] Result<std::string> read_options(Session& session);
 [[nodiscard]] Result<Inventory> read_inventory(Session& session);
 
 // Takes whatever locks keep those tables and sequences as they are, in place of earlier ones.

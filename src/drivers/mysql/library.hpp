@@ -31,8 +31,10 @@ struct Api : SharedLibrary {
   decltype(&mysql_optionsv) optionsv = find("mysql_optionsv");
   decltype(&mysql_ping) ping = find("mysql_ping");
   decltype(&mysql_query) query = find("mysql_query");
+  decltype(&mysql_read_query_result) read_query_result = find("mysql_read_query_result");
   decltype(&mysql_real_connect) real_connect = find("mysql_real_connect");
   decltype(&mysql_real_query) real_query = find("mysql_real_query");
+  decltype(&mysql_send_query) send_query = find("mysql_send_query");
   decltype(&mysql_server_init) server_init = find("mysql_server_init");
   decltype(&mysql_ssl_set) ssl_set = find("mysql_ssl_set");
   decltype(&mysql_stmt_bind_result) stmt_bind_result = find("mysql_stmt_bind_result");
@@ -49,6 +51,11 @@ struct Api : SharedLibrary {
   decltype(&mysql_stmt_prepare) stmt_prepare = find("mysql_stmt_prepare");
   decltype(&mysql_thread_id) thread_id = find("mysql_thread_id");
   decltype(&mysql_use_result) use_result = find("mysql_use_result");
+  decltype(&mysql_warning_count) warning_count = find("mysql_warning_count");
+
+  // Called after each read (direction 0) and each write of any connection.
+  using TrafficHook = void (*)(int direction, MYSQL*, const unsigned char* bytes, size_t size);
+  int (*watch_traffic)(my_bool on, TrafficHook) = find("ma_pvio_register_callback");
 };
 
 [[nodiscard]] Result<void> load_library();

@@ -3,11 +3,14 @@
 #include <errmsg.h>
 #include <mysqld_error.h>
 
+#include <optional>
+
 #include "base/errors.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "drivers/mysql/library.hpp"
+#include "drivers/mysql/tls_gate.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
@@ -18,6 +21,7 @@ constexpr unsigned kAccountLocked = 3118;
 constexpr unsigned kInsecureTransport = 3159;
 constexpr unsigned kLockNotAvailable = 3572;
 constexpr unsigned kSchemaReadOnly = 3989;
+constexpr unsigned kIdleTimeout = 4031;
 
 void set_tls_options(MYSQL* link, const Address& address) {
   const auto file = [](const std::string& path) { return path.empty() ? nullptr : path.c_str(); };
@@ -53,23 +57,27 @@ void CloseLink::operator()(st_mysql* link) const {
 
 Result<Link> log_in(const Address& address) {
   TRY(load_library());
-  static const bool kReady = api().server_init(0, nullptr, nullptr) == 0;
+  static const bool kReady = api().server_init(0, nullptr, nullptr) == 0 && TlsGate::install();
   Link link(kReady ? api().init(nullptr) : nullptr);
   if (!link) return fail(ErrorCode::kInternal, "the MySQL client library did not start");
   set_options(link.get(), address);
   const std::string headline = "cannot connect to " + quote(address.server());
   const char* host = address.host.c_str();
-  if (api().real_connect(link.get(), address.is_socket() ? "localhost" : host, address.user.c_str(),
+  const unsigned long flags =
+      CLIENT_MULTI_RESULTS | (address.counts_matched_rows ? CLIENT_FOUND_ROWS : 0);
+  std::optional<TlsGate> gate;
+  if (address.tls >= TlsMode::kRequire) gate.emplace();
+  const bool connected =
+      api().real_connect(link.get(), address.is_socket() ? "localhost" : host, address.user.c_str(),
                          address.password.c_str(), nullptr, address.port,
-                         address.is_socket() ? host : nullptr,
-                         CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS) == nullptr) {
-    Error error = engine_error(api().error_number(link.get()), api().error(link.get()));
-    return Failure(retitled(redacted(std::move(error), {address.password}), headline));
-  }
-  // Unless it checks the name, the library goes on in the clear with a server that has no TLS.
-  if (address.tls >= TlsMode::kRequire && api().get_ssl_cipher(link.get()) == nullptr) {
+                         address.is_socket() ? host : nullptr, flags) != nullptr;
+  if (gate && (connected ? api().get_ssl_cipher(link.get()) == nullptr : gate->has_refused())) {
     return fail(ErrorCode::kIo, headline, "TLS is required, and the server does not offer it",
                 "turn it on in the server, or set --ssl-mode prefer");
+  }
+  if (!connected) {
+    Error error = engine_error(api().error_number(link.get()), api().error(link.get()));
+    return Failure(retitled(redacted(std::move(error), {address.password}), headline));
   }
   return link;
 }
@@ -109,6 +117,8 @@ Error engine_error(unsigned number, std::string message) {
       return as(kReadOnly, "to change data, use: agents resource write");
     case ER_READ_ONLY_MODE:
     case kSchemaReadOnly: return as(kReadOnly, "");
+    case ER_WARN_ALLOWED_PACKET_OVERFLOWED:
+      return as(kUnsupported, "raise the server's max_allowed_packet");
     case ER_QUERY_INTERRUPTED: return as(kCancelled, "");
     case ER_STATEMENT_TIMEOUT:
     case kQueryTimeout: return as(kTimeout, "the limit is the server's own");
@@ -118,6 +128,7 @@ Error engine_error(unsigned number, std::string message) {
     case CR_UNKNOWN_HOST:
     case CR_SERVER_GONE_ERROR:
     case CR_SERVER_LOST:
+    case kIdleTimeout:
     case ER_CONNECTION_KILLED:
     case ER_SERVER_SHUTDOWN: return as(kIo, "check that the server runs, and its host and port");
     default: return as(kEngine, "");

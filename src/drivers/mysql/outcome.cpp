@@ -48,9 +48,9 @@ Result<Outcome> read_outcome(Session& session, const Plan& plan, const State& be
   Outcome outcome;
   for (const Definition& wanted : target.inventory.objects) {
     const Definition* found = reached.find(wanted.type, wanted.name);
-    // An event whose time has passed removes itself at once.
+    // An event whose time has passed removes itself at once, and a histogram is only statistics.
     if (found == nullptr && wanted.type != ObjectType::kEvent &&
-        std::ranges::count(plan.creates, &wanted) > 0) {
+        wanted.type != ObjectType::kHistogram && std::ranges::count(plan.creates, &wanted) > 0) {
       return fail(ErrorCode::kDamaged, "the " + wanted.label() + " is missing again");
     }
     const std::string problem = shortfall(wanted, found);

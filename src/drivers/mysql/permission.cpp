@@ -24,6 +24,7 @@ Names needed_to_drop(const Definition& object) {
     case kView: return {"DROP"};
     case kTrigger: return {"TRIGGER"};
     case kEvent: return {"EVENT"};
+    case kHistogram: return {"INSERT", "SELECT"};
     default: return {"ALTER ROUTINE"};
   }
 }
@@ -32,14 +33,14 @@ Names needed_to_create(const Definition& object, const Product& product) {
   switch (object.type) {
     case kSequence:
     case kTable: {
-      Names needed = {"CREATE", "INSERT", "SELECT", "LOCK TABLES"};
-      if (!object.counter.empty()) needed.insert("ALTER");
+      Names needed = {"ALTER", "CREATE", "DROP", "INSERT", "SELECT", "LOCK TABLES"};
       if (!product.mariadb && !relations_named_in(object.text).empty()) needed.insert("REFERENCES");
       return needed;
     }
-    case kView: return {"CREATE VIEW", "SELECT"};
+    case kView: return {"CREATE VIEW", "DROP", "SELECT"};
     case kTrigger: return {"TRIGGER"};
     case kEvent: return {"EVENT"};
+    case kHistogram: return {"INSERT", "SELECT"};
     default: return {"CREATE ROUTINE", "ALTER ROUTINE"};
   }
 }
@@ -93,12 +94,25 @@ Result<void> check_definers(Session& session, const Plan& plan, const Privileges
   return {};
 }
 
+Result<bool> distrusts_programs(Session& session) {
+  return TRY(session.value("SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")) == "1";
+}
+
+// Whether the function says that a replica can repeat it.
+bool is_declared_safe(const Definition& function) {
+  const Tokens tokens = tokens_of(function);
+  return std::ranges::adjacent_find(tokens, [](const sql::Token& a, const sql::Token& b) {
+           return (b.is("DETERMINISTIC") && !a.is("NOT")) ||
+                  (a.is_one_of("NO READS") && b.is("SQL"));
+         }) != tokens.end();
+}
+
 Result<void> check_binary_log(Session& session, const Plan& plan, const Privileges& privileges) {
   const auto logged = std::ranges::find_if(plan.creates, [](const Definition* object) {
     return object->type == kTrigger || object->type == kFunction;
   });
   if (logged == plan.creates.end() || privileges.on_server("SUPER") ||
-      TRY(session.value("SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")) != "1") {
+      !TRY(distrusts_programs(session))) {
     return {};
   }
   Failure failure =
@@ -109,6 +123,31 @@ Result<void> check_binary_log(Session& session, const Plan& plan, const Privileg
 }
 
 }  // namespace
+
+Result<std::vector<std::string>> barred_by_binary_log(Session& session,
+                                                      const Inventory& inventory) {
+  std::vector<const Definition*> logged;
+  for (const Definition& object : inventory.objects) {
+    if (!object.text.empty() && (object.type == kTrigger || object.type == kFunction))
+      logged.push_back(&object);
+  }
+  std::vector<std::string> lines;
+  if (logged.empty() || !TRY(distrusts_programs(session))) return lines;
+  if (!TRY(Privileges::load(session, session.address().database)).on_server("SUPER")) {
+    lines.emplace_back(
+        "a rollback that has to create a trigger or function will be refused: with the binary log "
+        "on, that takes SUPER or log_bin_trust_function_creators");
+    return lines;
+  }
+  for (const Definition* object : logged) {
+    if (object->type != kFunction || is_declared_safe(*object)) continue;
+    lines.push_back(fmt::format(
+        "a rollback that has to create the {} will be refused: with the binary log on, one that is "
+        "not DETERMINISTIC takes log_bin_trust_function_creators",
+        object->label()));
+  }
+  return lines;
+}
 
 Result<void> check_permission(Session& session, const Plan& plan, const Inventory& present,
                               const Inventory& target) {

@@ -4,6 +4,10 @@
 
 namespace agents::drivers::mysql {
 
+// A warning for the programs that the server would not let this login create again.
+[[nodiscard]] Result<std::vector<std::string>> barred_by_binary_log(Session& session,
+                                                                    const Inventory& inventory);
+
 // Fails with kPermissionDenied, saying what to grant, unless the login may take every step.
 [[nodiscard]] Result<void> check_permission(Session& session, const Plan& plan,
                                             const Inventory& present, const Inventory& target);

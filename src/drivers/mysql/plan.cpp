@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/mysql/time_zones.hpp"
 #include "sql/exclusions.hpp"
 
 namespace agents::drivers::mysql {
@@ -28,7 +29,11 @@ class Planner {
     }
     TRY(renew_triggers());
     for (const Definition& object : target_.inventory.objects) {
-      if (fresh_.contains(&object) && can_create(object)) plan_.creates.push_back(&object);
+      // A histogram goes with its table.
+      const bool orphaned = object.type == kHistogram &&
+                            fresh_.contains(target_.inventory.find(kTable, object.table));
+      if ((fresh_.contains(&object) || orphaned) && can_create(object))
+        plan_.creates.push_back(&object);
     }
     return std::move(plan_);
   }
@@ -53,7 +58,12 @@ class Planner {
     // No row can be deleted from an archive, and no id of a full-text document be used again.
     const bool only_grows =
         now.engine == "ARCHIVE" || now.text.find("`FTS_DOC_ID`") != std::string::npos;
-    if (!same_definition(now, wanted) || (rows_differ && only_grows)) {
+    // Without a transaction, a write in place could fail half done. A history would not survive.
+    const bool unprotected = covered && storage_of(now) == Storage::kPlain && !now.versioned &&
+                             (rows_differ || now.counter != wanted.counter);
+    // A deletion under another time zone than the row's would leave its entry in the index.
+    const bool zoned = rows_differ && !ZoneProbe::of(now.name, now.text).aliases.empty();
+    if (!same_definition(now, wanted) || (rows_differ && only_grows) || unprotected || zoned) {
       plan_.drops.push_back(&now);
       fresh_.insert(&wanted);
       return;

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "drivers/mysql/statement_kinds.hpp"
+#include "drivers/mysql/table_text.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
@@ -12,15 +13,6 @@ namespace {
 using sql::Token;
 
 constexpr unsigned kSaysReplica = 80200;
-
-Tokens tokens_of(const Definition& object) {
-  return sql::tokenize(object.text, dialect_under(object.environment.sql_mode));
-}
-
-// `part` is a view into the text.
-void replace_part(std::string& text, std::string_view part, std::string_view with) {
-  text.replace(static_cast<std::size_t>(part.data() - text.data()), part.size(), with);
-}
 
 // The name, quoted as the token is.
 std::string spelled_like(const Token& token, const std::string& name) {
@@ -65,26 +57,17 @@ void aim_at_clone(Definition& object, const Inventory& inventory, const Address&
   });
 }
 
-// ENABLE, DISABLE, or DISABLE ON …, as a view into the text. Empty for other objects.
-std::string_view status_of(const Definition& object) {
-  if (object.type != ObjectType::kEvent) return {};
-  const Tokens tokens = tokens_of(object);
-  const auto before = std::ranges::adjacent_find(tokens, [](const Token& a, const Token& b) {
-    return a.is("PRESERVE") && b.is_one_of("ENABLE DISABLE");
-  });
-  if (tokens.end() - before < 4) return {};
-  return sql::text_between(before[1], before[2].is("ON") ? before[3] : before[1]);
-}
-
 }  // namespace
 
 State as_in_clone(State state, const Address& address, const Product& product) {
   if (address.clone_of.empty()) return state;
   const bool says_replica = !product.mariadb && product.version >= kSaysReplica;
   for (Definition& object : state.inventory.objects) {
+    if (object.type == ObjectType::kLibrary) continue;  // It holds no SQL.
     aim_at_clone(object, state.inventory, address);
     if (const std::string_view status = status_of(object); status == "ENABLE") {
-      replace_part(object.text, status, says_replica ? "DISABLE ON REPLICA" : "DISABLE ON SLAVE");
+      object.text = with_part_replaced(object.text, status,
+                                       says_replica ? "DISABLE ON REPLICA" : "DISABLE ON SLAVE");
     }
   }
   return state;
@@ -97,7 +80,9 @@ State as_in_original(State state, const Address& address) {
            [](std::size_t /*at*/) { return true; });
     // The clone's name is random, so even in a string it can mean nothing else.
     object.text = replace_all(object.text, address.database, address.clone_of);
-    if (is_replicated_event(object)) replace_part(object.text, status_of(object), "ENABLE");
+    if (is_replicated_event(object)) {
+      object.text = with_part_replaced(object.text, status_of(object), "ENABLE");
+    }
   }
   return state;
 }

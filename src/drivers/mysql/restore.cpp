@@ -11,9 +11,13 @@
 #include "drivers/mysql/losses.hpp"
 #include "drivers/mysql/outcome.hpp"
 #include "drivers/mysql/permission.hpp"
+#include "drivers/mysql/proof.hpp"
 #include "drivers/mysql/repointing.hpp"
-#include "drivers/mysql/row_format.hpp"
 #include "drivers/mysql/row_writer.hpp"
+#include "drivers/mysql/stand_ins.hpp"
+#include "drivers/mysql/swap.hpp"
+#include "drivers/mysql/time_zones.hpp"
+#include "drivers/mysql/upgrade.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
@@ -31,18 +35,44 @@ Objects take_out(Objects& objects, Predicate wanted) {
   return taken;
 }
 
+bool is_transactional(const Definition* table) {
+  return storage_of(*table) == Storage::kTransactional;
+}
+
+// Another one would drop our stand-ins. A cluster may have no named locks, and then goes without.
+Result<void> keep_other_restores_out(Session& session) {
+  const Address& address = session.address();
+  const auto got = session.value(fmt::format("SELECT GET_LOCK('agents_restore_{}', {})",
+                                             Digest::of(address.database).hex().substr(0, 32),
+                                             address.lock_timeout.count()));
+  if (got.value_or("1") != "0") return {};
+  return fail(ErrorCode::kBusy, "another rollback of the database is under way", {}, "try again");
+}
+
 class MysqlRestore final : public Restore {
  public:
   MysqlRestore(std::unique_ptr<Session> session, std::unique_ptr<Session> catalog, State target,
-               const Job& job)
+               bool is_first_format, const Job& job)
       : session_(std::move(session)),
         catalog_(std::move(catalog)),
         target_(std::move(target)),
-        job_(job) {}
+        is_first_format_(is_first_format),
+        job_(job),
+        relay_(std::in_place, *session_, job_.context) {}
+
+  MysqlRestore(const MysqlRestore&) = delete;
+  MysqlRestore& operator=(const MysqlRestore&) = delete;
+
+  ~MysqlRestore() override {
+    if (stage_) std::ignore = clear_stage();
+  }
 
   Result<void> lock() {
+    TRY(keep_other_restores_out(*session_));
+    // Nobody can lock or write a database that is read-only.
+    if (catalog_->has_database()) present_.inventory.options = TRY(read_options(*catalog_));
     present_.inventory =
-        TRY(read_held_inventory(*catalog_, std::bind_front(&Editor::lock, &editor_)));
+        TRY(present_.inventory.is_read_only() ? read_inventory(*catalog_) : lock_tables());
     return {};
   }
 
@@ -54,26 +84,55 @@ class MysqlRestore final : public Restore {
   }
 
   Result<void> check() override {
+    if (is_first_format_) target_ = TRY(upgraded(std::move(target_), present_, job_));
     plan_ = TRY(Plan::between(present_, target_, job_.scope));
     TRY(check_nothing_is_lost(*session_, *catalog_, plan_, present_, target_, job_));
     TRY(check_permission(*catalog_, plan_, present_.inventory, target_.inventory));
-    const std::string packet = TRY(catalog_->value("SELECT @@max_allowed_packet"));
-    const auto limit = static_cast<std::size_t>(parse_integer(packet).value_or(0));
     for (const Definition* table : plan_.refills) {
-      TRY(check_table(*table, present_pieces(*table), limit));
+      TRY(check_rows(present_pieces(*table), *target_.table(table->name), job_));
     }
-    for (const Definition* object : plan_.creates) TRY(check_table(*object, {}, limit));
+    for (const Definition* object : plan_.creates) {
+      const server::Table* rows = covered_rows(target_, *object, job_.scope);
+      if (rows != nullptr) TRY(check_rows({}, *rows, job_));
+    }
     return {};
   }
 
+  Result<void> prepare() override {
+    if (stage_) return {};
+    const StopRelay relay(*catalog_, job_.context);
+    stage_.emplace(*catalog_, plan_, present_, target_, job_);
+    TRY(open_database());
+    std::ignore = drop_stand_ins(*catalog_);  // Those that cannot be dropped are in nobody's way.
+    if (plan_.creates.empty()) return {};
+    TRY(stage_->create());
+    // A new clone that cannot be completed is removed, and nothing is lost with it.
+    if (present_.inventory.exists || session_->address().clone_of.empty()) {
+      TRY(stage_->try_foreign_keys());
+      TRY(try_programs(*catalog_, *stage_, plan_, target_.inventory));
+    }
+    return stage_->fill();
+  }
+
   Result<Manifest> apply() override {
+    TRY(prepare());
     if (!target_.inventory.exists) {
       if (present_.inventory.exists) TRY(editor_.drop_database());
+      stage_.reset();
       return save_state(State(), job_.store);
     }
+    Swap swap(*session_, editor_, *catalog_, stage_->replacements(), plan_);
+    TRY(swap.connect());
+    drops_ = plan_.drops;
+    creates_ = plan_.creates;
+    take_out(creates_, [&](const Definition& o) { return swap.creates(o); });
     TRY(restore_what_stays());
-    TRY(create_what_is_missing());
+    TRY(swap_tables(swap));
+    TRY(create(creates_));
     TRY(editor_.unlock());
+    if (!plan_.creates.empty()) TRY(drop_stand_ins(*catalog_));
+    TRY(restore_options());
+    stage_.reset();
     Outcome outcome = TRY(read_outcome(*session_, plan_, present_, target_, job_));
     std::ranges::move(outcome.shortfalls, std::back_inserter(warnings_));
     return editor_.has_written() ? save(std::move(outcome.state)) : found_;
@@ -91,93 +150,115 @@ class MysqlRestore final : public Restore {
     return present_.table(table.name)->pieces;
   }
 
-  Result<void> check_table(const Definition& table, std::span<const server::Piece> present,
-                           std::size_t limit) {
-    const server::Table* rows = covered_rows(target_, table, job_.scope);
-    const std::size_t longest = rows == nullptr ? 0 : TRY(check_rows(present, *rows, job_));
-    if (longest < limit) return {};
-    return fail(ErrorCode::kUnsupported,
-                "a row of " + quote(table.name) + " is too long for the server", {},
-                fmt::format("raise its max_allowed_packet above {}", human_size(longest)));
+  // Some tables are read under further names, which only their definitions give.
+  Result<Inventory> lock_tables() {
+    Inventory held = TRY(read_held_inventory(*catalog_, std::bind_front(&Editor::lock, &editor_)));
+    const auto has_aliases = [](const Definition& object) {
+      return object.is_table() && !ZoneProbe::of(object.name, object.text).aliases.empty();
+    };
+    if (std::ranges::none_of(held.objects, has_aliases)) return held;
+    return read_held_inventory(*catalog_, [&](std::vector<Definition> relations) {
+      for (Definition& relation : relations) {
+        if (const Definition* known = held.find(relation.type, relation.name))
+          relation.text = known->text;
+      }
+      return editor_.lock(relations);
+    });
+  }
+
+  // Makes sure that there is a database to build in. clear_stage() can take that back.
+  Result<void> open_database() {
+    Editor builder(*catalog_);
+    if (!present_.inventory.exists && target_.inventory.exists) {
+      TRY(builder.create_database());
+      opened_ = true;
+      return session_->select_database();
+    }
+    const bool has_steps = !plan_.drops.empty() || !plan_.creates.empty() ||
+                           !plan_.refills.empty() || !plan_.recounts.empty() ||
+                           present_.inventory.options != target_.inventory.options;
+    if (!present_.inventory.is_read_only() || !has_steps) return {};
+    TRY(builder.set_read_only(false));
+    opened_ = true;
+    State again = TRY(capture_locked(*session_, TRY(lock_tables()), present_, job_));
+    again.inventory.options = present_.inventory.options;
+    if (server::equivalent_snapshots(snapshot_of(present_), snapshot_of(again), job_.scope))
+      return {};
+    return fail(ErrorCode::kBusy, "another connection wrote as soon as it was no longer read-only",
+                {}, "try again");
+  }
+
+  // After a failure. A replacement stays if its table may be gone.
+  Result<void> clear_stage() {
+    relay_.reset();
+    session_.reset();  // With its locks.
+    const auto session = TRY(open_pinned(catalog_->address()));
+    if (!swapping_) TRY(drop_stand_ins(*session));
+    if (!opened_ || editor_.has_written()) return {};
+    if (present_.inventory.exists) return Editor(*session).set_read_only(true);
+    return TRY(read_definitions(*session)).empty() ? Editor(*session).drop_database()
+                                                   : Result<void>();
   }
 
   // All under the first lock, so no other connection sees a table without its triggers.
   Result<void> restore_what_stays() {
-    drops_ = plan_.drops;
-    creates_ = plan_.creates;
-    TRY(drop(take_out(
-        drops_, [&](const Definition& o) { return o.type == kTrigger && editor_.holds(o); })));
-    for (const Definition* table : plan_.refills) TRY(fill(*table, present_pieces(*table)));
+    const auto goes_with_its_table = [&](const Definition& trigger) {
+      const Definition* returning = target_.inventory.find(kTrigger, trigger.name);
+      return std::ranges::count(plan_.drops, present_.inventory.find(kTable, trigger.table)) > 0 &&
+             std::ranges::count(creates_, returning) == 0;
+    };
+    const auto is_held_trigger = [&](const Definition& o) {
+      return o.type == kTrigger && editor_.holds(o);
+    };
+    Objects triggers = take_out(drops_, is_held_trigger);
+    take_out(triggers, goes_with_its_table);
+    TRY(drop(triggers));
+    if (auto refilled = refill(); !refilled) {
+      session_->interrupt(false);
+      const bool is_back = pin_settings(*session_) && session_->run("ROLLBACK") && create(triggers);
+      if (is_back && std::ranges::all_of(plan_.refills, is_transactional))
+        editor_.count_as_written(false);
+      return refilled;
+    }
     if (!plan_.refills.empty()) TRY(editor_.commit());
     for (const Definition* relation : plan_.recounts) TRY(editor_.set_counter(*relation));
-    const auto stays = [&](const Definition& trigger) {
-      return trigger.type == kTrigger && editor_.holds(trigger) &&
-             std::ranges::count(plan_.drops, present_.inventory.find(kTable, trigger.table)) == 0;
-    };
-    const Objects triggers = take_out(creates_, stays);
-    TRY(drop(take_out(drops_, [&](const Definition& o) { return editor_.holds(o); })));
-    return create(triggers);
+    return create(take_out(creates_, is_held_trigger));
   }
 
-  Result<void> create_what_is_missing() {
-    if (!present_.inventory.exists) TRY(editor_.create_database());
-    TRY(drop(drops_));
-    const Objects relations =
-        take_out(creates_, [](const Definition& o) { return !o.engine.empty(); });
-    TRY(editor_.unlock());
-    TRY(create(relations));
-    std::vector<Definition> to_lock;
-    for (const Definition* relation : relations) to_lock.push_back(*relation);
-    for (const Definition& object : target_.inventory.objects) {  // A default may use it.
-      const bool stays = object.type == kSequence && std::ranges::count(relations, &object) == 0;
-      if (stays && !relations.empty() && !object.text.empty()) to_lock.push_back(object);
+  Result<void> refill() {
+    for (const Definition* table : plan_.refills) {
+      if (!is_transactional(table)) editor_.count_as_written();
+      TRY(retitled(rewrite_rows(*session_, table->name, present_pieces(*table),
+                                *target_.table(table->name), job_),
+                   "cannot restore the " + table->label()));
     }
-    TRY(editor_.lock(to_lock));
-    for (const Definition* relation : relations) {
-      if (editor_.holds(*relation)) TRY(populate(*relation));
-    }
-    TRY(create(take_out(creates_, [&](const Definition& o) { return editor_.holds(o); })));
-    TRY(create(creates_));
+    return {};
+  }
+
+  Result<void> swap_tables(Swap& swap) {
+    take_out(drops_, [&](const Definition& o) { return editor_.holds(o); });
+    TRY(job_.context.check());
+    // To stop halfway would only leave tables missing.
+    relay_.reset();
+    session_->interrupt(false);
+    swapping_ = true;
+    TRY(swap.replace_tables());
+    // The names that the other tables need, and those of their triggers.
+    TRY(drop(take_out(drops_, [](const Definition& o) {
+      return o.type == kTrigger || o.type == kView || !o.engine.empty();
+    })));
+    TRY(swap.add_tables());
+    swapping_ = false;
+    relay_.emplace(*session_, job_.context);
+    return drop(drops_);
+  }
+
+  Result<void> restore_options() {
+    if (opened_) editor_.count_as_written();
     const std::string& options = target_.inventory.options;
-    if (options == present_.inventory.options && !editor_.has_switched_collation()) return {};
-    return editor_.set_database_options(options);
-  }
-
-  // Gives a new table or sequence its rows and its counter.
-  Result<void> populate(const Definition& relation) {
-    const Definition* counted = &relation;
-    if (covered_rows(target_, relation, job_.scope) != nullptr) {
-      TRY(fill_new(relation));
-      TRY(editor_.commit());
-    } else if (const Definition* old = present_.inventory.find(kTable, relation.name)) {
-      if (relation.is_table()) counted = old;  // Excluded, so its count goes on.
-    }
-    if (relation.counter.empty() || counted->counter.empty()) return {};
-    return editor_.set_counter(*counted);
-  }
-
-  // A table cannot be created locked. Rows that got in first are kept, as if written afterwards.
-  Result<void> fill_new(const Definition& table) {
-    const RowFormat format = TRY(RowFormat::read(*session_, table.name));
-    std::vector<std::string> inserts;
-    TRY(format.scan(*session_, [&](std::string_view line) {
-      format.append_values(inserts.emplace_back(format.insert_opening()), line);
-      return Result<void>();
-    }));
-    if (inserts.empty()) return fill(table, {});
-    TRY(session_->run(format.delete_opening() + "TRUE"));
-    auto filled = fill(table, {});
-    if (!filled && storage_of(table) == Storage::kTransactional) return filled;
-    for (const std::string& insert : inserts) TRY(session_->run(insert));
-    warnings_.push_back(fmt::format("kept {} that another connection wrote to the {} meanwhile",
-                                    count_of(inserts.size(), "row"), table.label()));
-    return filled;
-  }
-
-  Result<void> fill(const Definition& table, std::span<const server::Piece> present) {
-    if (storage_of(table) != Storage::kTransactional) editor_.count_as_written();
-    return retitled(rewrite_rows(*session_, present, *target_.table(table.name), job_),
-                    "cannot restore the " + table.label());
+    if (TRY(read_options(*session_)) == options) return {};
+    TRY(editor_.set_database_options(options));
+    return target_.inventory.is_read_only() ? editor_.set_read_only(true) : Result<void>();
   }
 
   Result<void> drop(const Objects& objects) {
@@ -199,14 +280,18 @@ class MysqlRestore final : public Restore {
   }
 
   std::unique_ptr<Session> session_;
-  std::unique_ptr<Session> catalog_;  // A session that has locked tables cannot show a view.
+  std::unique_ptr<Session> catalog_;  // A session that has locked tables can use no others.
   State target_;
+  bool is_first_format_;
   Job job_;
-  StopRelay relay_{*session_, job_.context};
+  std::optional<StopRelay> relay_;
   Editor editor_{*session_};
   State present_;
   Manifest found_;
   Plan plan_;
+  std::optional<Stage> stage_;  // While there may be something to clear away.
+  bool opened_ = false;         // The database was created, or made writable.
+  bool swapping_ = false;
   Objects drops_;  // What is left of the plan's.
   Objects creates_;
   std::vector<std::string> warnings_;
@@ -219,8 +304,9 @@ Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Man
   State state = TRY(load_state(target, job.store));
   auto session = TRY(open_pinned(address));
   state = as_in_clone(std::move(state), address, session->product());
-  auto restore = std::make_unique<MysqlRestore>(std::move(session), TRY(open_pinned(address)),
-                                                std::move(state), job);
+  auto restore =
+      std::make_unique<MysqlRestore>(std::move(session), TRY(open_pinned(address)),
+                                     std::move(state), target.format == kFirstFormat, job);
   TRY(restore->lock());
   return restore;
 }

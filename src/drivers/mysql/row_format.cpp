@@ -1,110 +1,50 @@
 #include "drivers/mysql/row_format.hpp"
 
 #include <fmt/core.h>
+#include <mysqld_error.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/literals.hpp"
+#include "drivers/mysql/definitions.hpp"
+#include "drivers/mysql/json_values.hpp"
+#include "drivers/mysql/time_zones.hpp"
 
 namespace agents::drivers::mysql {
 namespace {
 
-using server::ValueKind;
+// For a character that another set lacks, in which case the bytes are stored.
+constexpr unsigned kCannotConvertString = 3854;  // MySQL's.
+constexpr std::array<unsigned, 3> kConversionWarnings = {
+    ER_INVALID_CHARACTER_STRING, ER_CANNOT_CONVERT_CHARACTER, kCannotConvertString};
 
-// Text is stored as UTF-8, latin1 aside. If that would not lead back to its bytes, they follow this
-// mark.
-constexpr char kRawMark = '\xff';
+// What an expression of the table gave when the row was first written, and gives again.
+constexpr std::array<unsigned, 6> kExpressionWarnings = {
+    ER_WARN_DATA_OUT_OF_RANGE,          WARN_DATA_TRUNCATED,
+    ER_TRUNCATED_WRONG_VALUE,           ER_DIVISION_BY_ZERO,
+    ER_TRUNCATED_WRONG_VALUE_FOR_FIELD, ER_WRONG_VALUE_FOR_TYPE};
 
-std::string as_utf8(const std::string& name, const std::string& character_set) {
-  if (character_set.starts_with("utf8")) return name;
-  const std::string converted = fmt::format("CONVERT({} USING utf8mb4)", name);
-  return fmt::format(
-      "IF(CAST(CONVERT({0} USING {1}) AS BINARY) = CAST({2} AS BINARY), CAST({0} AS BINARY),"
-      " CONCAT(X'ff', CAST({2} AS BINARY)))",
-      converted, character_set, name);
-}
-
-// What the rows that are older than the column hold in it, where that is a constant.
-std::optional<std::string> filler_of(const ColumnDetails& column, ValueKind kind) {
-  if (!column.default_value) {
-    if (column.nullable) return std::nullopt;
-    return kind == ValueKind::kInteger || kind == ValueKind::kReal ? "0" : "";
-  }
-  const std::string& text = *column.default_value;
-  if (text.size() < 2 || !text.starts_with('\'')) return text;
-  return replace_all(replace_all(text.substr(1, text.size() - 2), "''", "'"), "\\\\", "\\");
+bool is_timestamp(std::string_view type) {
+  return type.starts_with("timestamp");
 }
 
 }  // namespace
-
-ColumnFormat::ColumnFormat(const ColumnDetails& column)
-    : stored_{column.name, column.type}, selection_(quote_name(column.name)) {
-  const sql::Token type{.text = column.data_type};
-  if (type.is_one_of("tinyint smallint mediumint int bigint bit")) {
-    stored_.kind = ValueKind::kInteger;
-    literal_ = Literal::kNumber;
-    if (type.is("bit")) selection_ = "CAST(" + selection_ + " AS UNSIGNED)";
-  } else if (type.is("decimal")) {
-    literal_ = Literal::kNumber;
-  } else if (type.is_one_of("float double")) {
-    stored_.kind = ValueKind::kReal;
-    literal_ = Literal::kReal;
-    // Otherwise the server would round it, to six digits or to the column's scale.
-    if (column.type != "double") selection_ += " * 1e0";
-  } else if (type.is("json")) {
-    literal_ = Literal::kJson;
-  } else if (column.character_set == "latin1") {
-    stored_.charset = "WIN1252";  // It is common, and converting it would slow the server down.
-  } else if (!column.character_set.empty() && column.character_set != "binary") {
-    selection_ = as_utf8(selection_, column.character_set);
-  } else if (!type.is_one_of("date time datetime timestamp year uuid inet4 inet6")) {
-    stored_.kind = ValueKind::kBytes;  // Also geometries and vectors.
-    literal_ = Literal::kBytes;
-  }
-  stored_.filler = filler_of(column, stored_.kind);
-}
-
-void ColumnFormat::append_literal(std::string& sql, const std::optional<std::string>& value) const {
-  if (!value) {
-    sql += "NULL";
-    return;
-  }
-  const bool numeric = value->find_first_not_of("0123456789+-.e") == std::string::npos;
-  if (literal_ == Literal::kBytes) {
-    append_string(sql, "binary", *value);
-  } else if (literal_ == Literal::kJson) {
-    append_json(sql, value->empty() ? "null" : *value);
-  } else if (literal_ != Literal::kText && numeric) {
-    sql += *value;
-    if (literal_ == Literal::kReal && value->find('e') == std::string::npos) sql += "e0";
-  } else if (!stored_.charset.empty()) {
-    append_string(sql, "latin1", *value);
-  } else if (value->starts_with(kRawMark)) {
-    append_string(sql, "binary", std::string_view(*value).substr(1));
-  } else {
-    append_string(sql, "utf8mb4", *value);
-  }
-}
-
-void ColumnFormat::append_exact_match(std::string& sql,
-                                      const std::optional<std::string>& value) const {
-  if (!value) {
-    sql += quote_name(stored_.name) + " IS NULL";
-  } else if (literal_ == Literal::kBytes) {
-    // Geometries and vectors take no other function that gives their bytes.
-    sql += fmt::format("HEX({}) = '{}'", selection_, to_upper(to_hex(*value)));
-  } else {
-    sql += "CAST(CONCAT(" + selection_ + ") AS BINARY) = ";
-    append_string(sql, "binary", *value);
-  }
-}
 
 Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
   RowFormat format;
   format.name_ = table;
   std::vector<ColumnDetails> columns = TRY(read_columns(session, table));
+  Definition shown{.name = table};
+  TRY(show(session, shown));
+  format.zone_ = ZoneProbe::of(table, shown.text).selection;
+  const auto has = [&](const char* words) { return shown.text.find(words) != std::string::npos; };
+  if (has(" GENERATED ALWAYS AS ") || has(" CHECK (") || has(" ((") || has(",(")) {
+    format.write_warnings_.assign(kExpressionWarnings.begin(), kExpressionWarnings.end());
+  }
+  // Only an invalid label gives the value that an ENUM has for one.
+  if (has("` enum(")) format.write_warnings_.push_back(WARN_DATA_TRUNCATED);
   std::erase_if(columns, [](const ColumnDetails& column) { return column.generated; });
   for (const ColumnDetails& column : columns) format.columns_.emplace_back(column);
   for (const IndexInfo& index : TRY(read_indexes(session, table))) {
@@ -124,6 +64,7 @@ Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
 server::Table RowFormat::table() const {
   server::Table table{.name = name_, .key = key_};
   for (const ColumnFormat& column : columns_) table.columns.push_back(column.stored());
+  if (!zone_.empty()) table.columns.push_back({std::string(ZoneProbe::kColumn), "text"});
   return table;
 }
 
@@ -136,10 +77,49 @@ const ColumnFormat* RowFormat::column(std::string_view name) const {
 
 Result<void> RowFormat::scan(Session& session, const server::LineSink& sink) const {
   std::vector<std::string> selections;
-  std::ranges::transform(columns_, std::back_inserter(selections), &ColumnFormat::selection);
+  std::vector<unsigned> expected;
+  for (const ColumnFormat& column : columns_) {
+    selections.push_back(column.selection());
+    if (!column.json_types().empty()) selections.push_back(column.json_types());
+    if (column.is_converted())
+      expected.assign(kConversionWarnings.begin(), kConversionWarnings.end());
+  }
+  if (!zone_.empty()) {
+    selections.push_back(zone_);
+    std::ranges::copy(kExpressionWarnings, std::back_inserter(expected));
+  }
   if (selections.empty()) selections.emplace_back("''");
-  return scan_lines(
-      session, fmt::format("SELECT {} FROM {}", join(selections, ", "), quote_name(name_)), sink);
+  std::string line;
+  const auto take = [&](Fields fields) -> Result<void> {
+    line.clear();
+    auto field = fields.begin();
+    for (const ColumnFormat& column : columns_) {
+      if (*field && column.is_cut_off(**field)) {
+        return fail(ErrorCode::kUnsupported,
+                    "a value of " + quote(column.stored().name) + " is too long for the server", {},
+                    "raise its max_allowed_packet");
+      }
+      server::append_field(line, *field++);
+      const std::string_view types = column.json_types().empty() ? "" : (field++)->value_or("");
+      if (!types.empty()) server::append_field(line, fmt::format("{}{}", kJsonTypesMark, types));
+      line += '\t';
+    }
+    if (!zone_.empty()) {
+      server::append_field(line, *field);
+    } else if (!line.empty()) {
+      line.pop_back();
+    }
+    return sink(line);
+  };
+  TRY(session.for_each(fmt::format("SELECT {} FROM {}", join(selections, ", "), quote_name(name_)),
+                       take));
+  return session.check_warnings(expected);
+}
+
+std::string_view RowFormat::zone_of(std::string_view line) const {
+  if (zone_.empty()) return kUtc;
+  const std::string_view zone = line.substr(line.rfind('\t') + 1);
+  return zone.find_first_of("+-") == 0 ? zone : kUtc;
 }
 
 std::string RowFormat::insert_opening() const {
@@ -149,12 +129,20 @@ std::string RowFormat::insert_opening() const {
   return fmt::format("INSERT INTO {} ({}) VALUES ", quote_name(name_), join(names, ", "));
 }
 
-void RowFormat::append_values(std::string& sql, std::string_view line) const {
+void RowFormat::append_values(std::string& sql, std::string_view line,
+                              const SendAhead& ahead) const {
   const std::vector<std::string_view> fields = split(line, '\t');
+  const bool in_utc = zone_of(line) == kUtc;
   sql += '(';
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (i > 0) sql += ',';
-    columns_[i].append_literal(sql, server::decode_field(fields.at(i)));
+    const std::optional<std::string> value = server::decode_field(fields.at(i));
+    const std::string sent = ahead && value ? ahead(columns_[i], *value) : "";
+    const bool shifts =
+        !in_utc && is_timestamp(columns_[i].stored().type) && value && !value->starts_with("0000");
+    if (shifts) sql += "CONVERT_TZ(";
+    if (sent.empty()) columns_[i].append_literal(sql, value);
+    sql += shifts ? ", '+00:00', @@time_zone)" : sent;
   }
   sql += ')';
 }
@@ -174,6 +162,9 @@ void RowFormat::append_match(std::string& sql, std::string_view line) const {
     sql += " AND ";
     columns_[i].append_exact_match(sql, server::decode_field(fields.at(i)));
   }
+  if (has_key() || zone_.empty()) return;
+  const std::optional<std::string> zone = server::decode_field(fields.back());
+  sql += fmt::format(" AND CAST({} AS BINARY) <=> {}", zone_, zone ? text_literal(*zone) : "NULL");
 }
 
 Result<void> scan_lines(Session& session, std::string_view query, const server::LineSink& sink) {

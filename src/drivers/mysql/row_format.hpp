@@ -1,38 +1,18 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/metadata.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "drivers/mysql/column_format.hpp"
 
 namespace agents::drivers::mysql {
 
-// How one column's values become stored text, and SQL again, with no bit lost. For a pinned
-// session.
-class ColumnFormat {
- public:
-  explicit ColumnFormat(const ColumnDetails& column);
+// The time zone of a pinned session.
+inline constexpr std::string_view kUtc = "+00:00";
 
-  [[nodiscard]] const server::Column& stored() const { return stored_; }
-  // The expression that gives the stored text.
-  [[nodiscard]] const std::string& selection() const { return selection_; }
-
-  void append_literal(std::string& sql, const std::optional<std::string>& value) const;
-  // A condition that holds for that value alone, whatever the collation.
-  void append_exact_match(std::string& sql, const std::optional<std::string>& value) const;
-
- private:
-  enum class Literal { kNumber, kReal, kText, kBytes, kJson };
-
-  server::Column stored_;
-  std::string selection_;
-  Literal literal_ = Literal::kText;
-};
-
-// The same for the rows of a table, which are lines as in row_text.hpp.
+// How the rows of a table become lines as in row_text.hpp, and SQL again. For a pinned session.
 class RowFormat {
  public:
   [[nodiscard]] static Result<RowFormat> read(Session& session, const std::string& table);
@@ -45,9 +25,17 @@ class RowFormat {
 
   [[nodiscard]] Result<void> scan(Session& session, const server::LineSink& sink) const;
 
+  // The time zone under which the row is to be written.
+  [[nodiscard]] std::string_view zone_of(std::string_view line) const;
+  // The warnings that writing a row which the table once held can give.
+  [[nodiscard]] const std::vector<unsigned>& write_warnings() const { return write_warnings_; }
+
+  // May send a value ahead, and give the expression that stands for it. Otherwise it gives nothing.
+  using SendAhead = std::function<std::string(const ColumnFormat&, std::string_view value)>;
+
   // "INSERT INTO … VALUES ", and what follows that for one row.
   [[nodiscard]] std::string insert_opening() const;
-  void append_values(std::string& sql, std::string_view line) const;
+  void append_values(std::string& sql, std::string_view line, const SendAhead& ahead = {}) const;
   // "DELETE FROM … WHERE ", and a condition that finds the row; without a key, its copies too.
   [[nodiscard]] std::string delete_opening() const;
   void append_match(std::string& sql, std::string_view line) const;
@@ -56,6 +44,8 @@ class RowFormat {
   std::string name_;
   std::vector<ColumnFormat> columns_;
   std::vector<std::size_t> key_;
+  std::string zone_;  // ZoneProbe::selection, which gives one more field.
+  std::vector<unsigned> write_warnings_;
 };
 
 // Streams the rows of a query as stored lines.

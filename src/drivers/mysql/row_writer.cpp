@@ -1,9 +1,14 @@
 #include "drivers/mysql/row_writer.hpp"
 
+#include <fmt/core.h>
+#include <mysqld_error.h>
+
 #include <algorithm>
+#include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "drivers/mysql/inventory.hpp"
 #include "drivers/mysql/row_format.hpp"
 #include "drivers/server/surplus.hpp"
 
@@ -17,13 +22,15 @@ constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
 constexpr std::size_t kKeysInAStatement = 500;
 // Without a key each deletion scans the table, so beyond this it is faster to write all rows.
 constexpr std::size_t kMaxKeylessDeletions = 100;
-constexpr std::size_t kBytesAroundAValue = 32;
+constexpr std::size_t kBytesAroundAStatement = 1024;
 
 // Joins rows into few statements.
 class Batch {
  public:
-  Batch(Session& session, std::string opening, std::string_view separator, std::size_t max_rows)
+  Batch(Session& session, const RowFormat& format, std::string opening, std::string_view separator,
+        std::size_t max_rows)
       : session_(session),
+        format_(format),
         opening_(std::move(opening)),
         separator_(separator),
         max_rows_(max_rows) {}
@@ -38,6 +45,7 @@ class Batch {
     if (rows_ == 0) return {};
     TRY(session_.run(sql_));
     all_found_ = all_found_ && session_.affected_rows() == rows_;
+    TRY(session_.check_warnings(format_.write_warnings()));
     sql_.clear();
     rows_ = 0;
     return {};
@@ -47,6 +55,7 @@ class Batch {
 
  private:
   Session& session_;
+  const RowFormat& format_;
   std::string opening_;
   std::string_view separator_;
   std::size_t max_rows_;
@@ -58,7 +67,8 @@ class Batch {
 // False if the rows are too many to find without a key, or if one was not found.
 Result<bool> delete_surplus(Session& session, const RowFormat& format, Surplus& surplus,
                             const Job& job) {
-  Batch batch(session, format.delete_opening(), " OR ", format.has_key() ? kKeysInAStatement : 1);
+  Batch batch(session, format, format.delete_opening(), " OR ",
+              format.has_key() ? kKeysInAStatement : 1);
   std::vector<std::string> keyless;
   const auto take = [&](std::string_view line) -> Result<void> {
     if (keyless.size() > kMaxKeylessDeletions) return {};
@@ -76,18 +86,97 @@ Result<bool> delete_surplus(Session& session, const RowFormat& format, Surplus& 
   return batch.all_found();
 }
 
-Result<void> insert_surplus(Session& session, const RowFormat& format, Surplus& surplus,
-                            const Job& job) {
-  Batch batch(session, format.insert_opening(), ",", SIZE_MAX);
-  std::string values;
+// Inserts each row under its own time zone.
+class Inserter {
+ public:
+  Inserter(Session& session, const RowFormat& format, std::size_t packet_limit)
+      : session_(session),
+        format_(format),
+        room_(packet_limit - std::min(packet_limit / 2, opening_.size() + kBytesAroundAStatement)),
+        batch_(session, format, opening_, ",", SIZE_MAX) {}
+
+  Result<void> add(std::string_view line) {
+    std::string values;
+    format_.append_values(values, line);
+    const std::string_view zone = format_.zone_of(line);
+    if (values.size() > room_) return add_long_row(line);
+    if (zone == kUtc) return batch_.add(values);
+    std::vector<std::string>& rows = elsewhere_[std::string(zone)];
+    elsewhere_bytes_ += values.size();
+    rows.push_back(std::move(values));
+    return elsewhere_bytes_ < kStatementBytes ? Result<void>() : flush();
+  }
+
+  Result<void> flush() {
+    TRY(batch_.flush());
+    for (const auto& [zone, rows] : std::exchange(elsewhere_, {})) TRY(write_under(zone, rows));
+    elsewhere_bytes_ = 0;
+    return {};
+  }
+
+ private:
+  Result<void> write_under(std::string_view zone, const std::vector<std::string>& rows) {
+    TRY(session_.run("SET time_zone = " + text_literal(zone)));
+    for (const std::string& row : rows) TRY(batch_.add(row));
+    TRY(batch_.flush());
+    return session_.run("SET time_zone = " + text_literal(kUtc));
+  }
+
+  // No statement can hold it, so its long values are put together in variables.
+  Result<void> add_long_row(std::string_view line) {
+    TRY(flush());
+    std::vector<std::string> statements;
+    std::string values;
+    std::size_t variables = 0;
+    format_.append_values(values, line, [&](const ColumnFormat& column, std::string_view value) {
+      std::string variable;
+      if (value.size() < kBytesAroundAStatement) return variable;
+      for (const std::string& slice : column.slices(value, room_ / 2)) {
+        const bool is_first = variable.empty();
+        if (is_first) variable = fmt::format("@long{}", ++variables);
+        statements.push_back(is_first ? fmt::format("SET {} = {}", variable, slice)
+                                      : fmt::format("SET {0} = CONCAT({0}, {1})", variable, slice));
+      }
+      return variable;
+    });
+    if (values.size() > room_) {
+      return fail(ErrorCode::kUnsupported, "a row is too long for the server", {},
+                  "raise its max_allowed_packet above " + human_size(values.size()));
+    }
+    for (const std::string& statement : statements) {
+      TRY(session_.run(statement));
+      TRY(session_.check_warnings());
+    }
+    return write_under(format_.zone_of(line), {std::move(values)});
+  }
+
+  Session& session_;
+  const RowFormat& format_;
+  std::string opening_ = format_.insert_opening();
+  std::size_t room_;
+  Batch batch_;
+  std::map<std::string, std::vector<std::string>> elsewhere_;  // The rows that are not for UTC.
+  std::size_t elsewhere_bytes_ = 0;
+};
+
+// Without `present`, the table may hold anything.
+Result<void> write_surplus(Session& session, const RowFormat& format,
+                           std::optional<std::span<const server::Piece>> present,
+                           const server::Table& target, const Job& job) {
+  Surplus surplus =
+      TRY(Surplus::between(present.value_or(std::span<const server::Piece>()), target.pieces, job));
+  if (!present || !TRY(delete_surplus(session, format, surplus, job))) {
+    TRY(session.run(format.delete_opening() + "TRUE"));
+    surplus = TRY(Surplus::between({}, target.pieces, job));
+  }
+  const std::string packet = TRY(session.value("SELECT @@max_allowed_packet"));
+  Inserter inserter(session, format, static_cast<std::size_t>(parse_integer(packet).value_or(0)));
   const auto take = [&](std::string_view line) {
-    values.clear();
-    format.append_values(values, line);
     job.context.advance(line.size());
-    return batch.add(values);
+    return inserter.add(line);
   };
   TRY(surplus.for_each(Side::kAfter, take, job));
-  return batch.flush();
+  return inserter.flush();
 }
 
 Result<void> verify(Session& session, const RowFormat& format, const server::Table& target) {
@@ -102,36 +191,29 @@ Result<void> verify(Session& session, const RowFormat& format, const server::Tab
 
 }  // namespace
 
-Result<std::size_t> check_rows(std::span<const server::Piece> present, const server::Table& target,
-                               const Job& job) {
+Result<void> check_rows(std::span<const server::Piece> present, const server::Table& target,
+                        const Job& job) {
   Surplus surplus =
       TRY(Surplus::between(target.key.empty() ? present.first(0) : present, target.pieces, job));
-  std::size_t longest = 0;
-  const auto measure = [&](std::string_view line) {
-    if (2 * line.size() > longest) {
-      longest =
-          std::max(longest, line.size() + static_cast<std::size_t>(std::ranges::count(line, '\'')));
-    }
-    return Result<void>();
-  };
-  TRY(surplus.for_each(Side::kAfter, measure, job));
-  for (const server::Column& column : target.columns)
-    longest += column.name.size() + kBytesAroundAValue;
-  return longest + target.name.size() + kBytesAroundAValue;
+  return surplus.for_each(
+      Side::kAfter, [](std::string_view /*line*/) { return Result<void>(); }, job);
 }
 
-Result<void> rewrite_rows(Session& session, std::span<const server::Piece> present,
-                          const server::Table& target, const Job& job) {
-  const RowFormat format = TRY(RowFormat::read(session, target.name));
+Result<void> rewrite_rows(Session& session, const std::string& table,
+                          std::span<const server::Piece> present, const server::Table& target,
+                          const Job& job) {
+  const RowFormat format = TRY(RowFormat::read(session, table));
   if (format.table().columns.size() != target.columns.size()) {
     return fail(ErrorCode::kDamaged, "its columns are not those of the checkpoint");
   }
-  Surplus surplus = TRY(Surplus::between(present, target.pieces, job));
-  if (!TRY(delete_surplus(session, format, surplus, job))) {
-    TRY(session.run(format.delete_opening() + "TRUE"));
-    surplus = TRY(Surplus::between({}, target.pieces, job));
+  auto written = write_surplus(session, format, present, target, job);
+  if (!written && session.error_number() == ER_DATA_OUT_OF_RANGE) {
+    TRY(pin_settings(session));
+    TRY(session.run("SET sql_mode = REPLACE(@@sql_mode, 'NO_UNSIGNED_SUBTRACTION', '')"));
+    written = write_surplus(session, format, std::nullopt, target, job);
+    if (written) written = pin_settings(session);
   }
-  TRY(insert_surplus(session, format, surplus, job));
+  TRY(std::move(written));
   return verify(session, format, target);
 }
 

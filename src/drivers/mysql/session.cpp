@@ -4,6 +4,8 @@
 #include <mysqld_error.h>
 #include <poll.h>
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/library.hpp"
@@ -50,8 +52,7 @@ bool Session::in_transaction() const {
 }
 
 bool Session::was_ended() {
-  pollfd socket{.fd = api().get_socket(link()), .events = POLLIN};
-  if (!lost_ && ::poll(&socket, 1, 0) > 0) settle();
+  if (!lost_ && has_answer()) settle();
   return lost_;
 }
 
@@ -98,6 +99,33 @@ Result<std::string> Session::value(std::string_view sql) {
 
 std::uint64_t Session::affected_rows() const {
   return api().affected_rows(link());
+}
+
+Result<void> Session::check_warnings(std::span<const unsigned> expected) {
+  if (api().warning_count(link()) == 0) return {};
+  for (const Record& warning : TRY(records("SHOW WARNINGS"))) {
+    const auto number = static_cast<unsigned>(parse_integer(warning.at(1)).value_or(0));
+    if (warning[0] == "Note" || std::ranges::count(expected, number) > 0 ||
+        warning.at(2).find("deprecated") != std::string::npos) {
+      continue;
+    }
+    return failure(number, warning[2]);
+  }
+  return {};
+}
+
+Result<void> Session::start(std::string_view sql) {
+  TRY(make_ready());
+  return api().send_query(link(), sql.data(), sql.size()) == 0 ? Result<void>() : last_failure();
+}
+
+bool Session::has_answer() const {
+  pollfd socket{.fd = api().get_socket(link()), .events = POLLIN};
+  return ::poll(&socket, 1, 0) > 0;
+}
+
+Result<void> Session::await_answer() {
+  return api().read_query_result(link()) == 0 ? Result<void>() : last_failure();
 }
 
 void Session::interrupt(bool interrupted) {

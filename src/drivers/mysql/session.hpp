@@ -49,6 +49,15 @@ class Session {
   [[nodiscard]] std::uint64_t affected_rows() const;
   [[nodiscard]] unsigned error_number() const { return error_number_; }
 
+  // Fails with the first warning of the last statement whose number is not among those expected.
+  // Notes and deprecations do not count.
+  [[nodiscard]] Result<void> check_warnings(std::span<const unsigned> expected = {});
+
+  // For a statement without rows that is to wait for a lock while other sessions go on.
+  [[nodiscard]] Result<void> start(std::string_view sql);
+  [[nodiscard]] bool has_answer() const;
+  [[nodiscard]] Result<void> await_answer();
+
   // As sql::Connection::interrupt.
   void interrupt(bool interrupted);
   [[nodiscard]] Result<void> check_interrupt() const;

@@ -38,13 +38,15 @@ server::Object encode(const Definition& object) {
   out.text(object.text).text(object.counter);
   out.text(made.sql_mode).text(made.time_zone).text(made.character_set).text(made.collation);
   out.text(made.database_collation).flag(object.broken);
-  return {{std::string(keyword_of(object.type)), object.name, shown_text(object)}, out.take()};
+  return {{std::string(keyword_of(object.type)), object.name, shown_text(object)},
+          out.take(),
+          object.text};
 }
 
 Result<Definition> decode(const server::Object& stored) {
   Decoder in(stored.note);
   const auto text = [&] { return std::string(in.text()); };
-  Definition object{.type = in.choice(ObjectType::kEvent),
+  Definition object{.type = in.choice(ObjectType::kHistogram),
                     .name = stored.name,
                     .engine = text(),
                     .versioned = in.flag(),
@@ -80,7 +82,7 @@ const server::Table* State::table(std::string_view name) const {
 }
 
 // The first object stands for the database itself.
-Result<Manifest> save_state(const State& state, ChunkStore& store) {
+server::Snapshot snapshot_of(const State& state) {
   const Inventory& inventory = state.inventory;
   server::Snapshot snapshot{.counters = counters_of(state), .tables = state.tables};
   if (inventory.exists) {
@@ -91,8 +93,12 @@ Result<Manifest> save_state(const State& state, ChunkStore& store) {
         {{"setting", "database defaults", inventory.options}, unseen.take()});
     std::ranges::transform(inventory.objects, std::back_inserter(snapshot.objects), encode);
   }
-  Manifest manifest = TRY(server::save_snapshot(snapshot, kFormat, store));
-  std::ranges::move(inventory.not_covered(), std::back_inserter(manifest.not_covered));
+  return snapshot;
+}
+
+Result<Manifest> save_state(const State& state, ChunkStore& store) {
+  Manifest manifest = TRY(server::save_snapshot(snapshot_of(state), kFormat, store));
+  std::ranges::move(state.inventory.not_covered(), std::back_inserter(manifest.not_covered));
   std::ranges::copy(state.caveats, std::back_inserter(manifest.not_covered));
   return manifest;
 }
@@ -103,7 +109,7 @@ Result<State> load_state(const Manifest& manifest, ChunkStore& store) {
   const server::Object& database = snapshot.objects.front();
   Inventory inventory{.exists = true, .options = database.definition};
   Decoder unseen(database.note);
-  while (!unseen.at_end()) inventory.unseen.insert(unseen.choice(ObjectType::kEvent));
+  while (!unseen.at_end()) inventory.unseen.insert(unseen.choice(ObjectType::kHistogram));
   TRY(unseen.finish("list of object types"));
   for (const server::Object& stored : std::span(snapshot.objects).subspan(1)) {
     inventory.objects.push_back(TRY(decode(stored)));

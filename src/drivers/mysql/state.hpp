@@ -9,7 +9,9 @@
 
 namespace agents::drivers::mysql {
 
-inline constexpr std::string_view kFormat = "mysql/1";
+inline constexpr std::string_view kFormat = "mysql/2";
+// It lacks libraries, histograms, the types in JSON and the time zones of rows: see upgrade.hpp.
+inline constexpr std::string_view kFirstFormat = "mysql/1";
 
 // A database at one moment.
 struct State {
@@ -21,6 +23,7 @@ struct State {
   [[nodiscard]] const server::Table* table(std::string_view name) const;
 };
 
+[[nodiscard]] server::Snapshot snapshot_of(const State& state);
 [[nodiscard]] Result<Manifest> save_state(const State& state, ChunkStore& store);
 [[nodiscard]] Result<State> load_state(const Manifest& manifest, ChunkStore& store);
 

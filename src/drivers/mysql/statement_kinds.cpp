@@ -1,6 +1,8 @@
 #include "drivers/mysql/statement_kinds.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace agents::drivers::mysql {
 namespace {
@@ -99,6 +101,12 @@ StatementKind kind_of(Statement statement) {
   return opaque ? kOpaque : kOther;
 }
 
+bool explains_a_change(Statement statement) {
+  if (!is_at(statement, 0, "EXPLAIN DESCRIBE DESC")) return false;
+  const std::size_t verb = find_outermost(statement, "ANALYZE SELECT INSERT REPLACE UPDATE DELETE");
+  return is_at(statement, verb, "INSERT REPLACE UPDATE DELETE");
+}
+
 Statement target_part(Statement statement) {
   if (is_at(statement, 0, "INSERT REPLACE")) {
     return statement.first(find_outermost(statement, "( VALUES SELECT SET"));
@@ -120,15 +128,27 @@ std::vector<Statement> inner_statements(Statement statement) {
   constexpr std::string_view kOpeners =
       "; ATOMIC BEGIN DO ELSE FOR FOUND LOOP REPEAT ROW SQLEXCEPTION SQLWARNING THEN";
   constexpr std::string_view kEndsOfHeading = ") DATA DEFINER DETERMINISTIC INVOKER SQL";
+  // Only what starts with one of these is judged by more than its first words.
+  constexpr std::array<std::string_view, 3> kJudgedWhole = {"SET", "CREATE ALTER", "SHOW"};
+  constexpr std::ptrdiff_t kFirstWords = 12;
+  std::array<bool, kJudgedWhole.size()> seen{};
   bool in_heading = defines_program;
+  auto end = statement.begin();
   for (auto start = statement.begin() + 1; start < statement.end(); ++start) {
     const sql::Token& before = start[-1];
     if (before.is_one_of("BEGIN INSERT SELECT UPDATE")) in_heading = false;
     const bool opens = before.is_one_of(kOpeners) || before.kind == sql::Token::Kind::kString ||
                        (in_heading && before.is_one_of(kEndsOfHeading));
     if (!opens) continue;
-    inner.emplace_back(start, std::find_if(start, statement.end(),
-                                           [](const sql::Token& token) { return token.is(";"); }));
+    if (end < start) {
+      end = std::find_if(start, statement.end(), [](const sql::Token& t) { return t.is(";"); });
+      seen = {};
+    }
+    bool whole = false;
+    for (std::size_t i = 0; i < seen.size(); ++i) {
+      whole |= start->is_one_of(kJudgedWhole.at(i)) && !std::exchange(seen.at(i), true);
+    }
+    inner.emplace_back(start, whole ? end : start + std::min(kFirstWords, end - start));
   }
   return inner;
 }

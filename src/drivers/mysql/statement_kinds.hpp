@@ -21,11 +21,15 @@ enum class StatementKind {
 
 [[nodiscard]] StatementKind kind_of(std::span<const sql::Token> statement);
 
+// Whether it only asks for the plan of a statement that changes rows.
+[[nodiscard]] bool explains_a_change(std::span<const sql::Token> statement);
+
 // Of a statement that changes rows: a start that names every table which it changes.
 [[nodiscard]] std::span<const sql::Token> target_part(std::span<const sql::Token> statement);
 
 // Of a program's definition or body, or a compound statement: every stretch that could be a
-// statement within it. Of any other statement, nothing.
+// statement within it. Of any other statement, nothing. A stretch is cut to its first words if an
+// earlier one with the same start holds it, so together they are linear in size.
 [[nodiscard]] std::vector<std::span<const sql::Token>> inner_statements(
     std::span<const sql::Token> statement);
 

@@ -1,0 +1,158 @@
+#include "drivers/mysql/stage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "drivers/mysql/capture.hpp"
+#include "drivers/mysql/ddl.hpp"
+#include "drivers/mysql/editor.hpp"
+#include "drivers/mysql/row_writer.hpp"
+#include "drivers/mysql/stand_ins.hpp"
+#include "drivers/mysql/table_text.hpp"
+#include "drivers/mysql/time_zones.hpp"
+
+namespace agents::drivers::mysql {
+namespace {
+
+std::multiset<std::string_view> parts_of_table(std::string_view create_table) {
+  const TableText text(create_table);
+  std::multiset<std::string_view> parts = {text.options()};
+  for (const TableText::Element& element : text.elements()) parts.insert(element.text);
+  return parts;
+}
+
+Result<bool> has_rows_beyond_utc(const server::Table& table, const Job& job) {
+  bool found = false;
+  const auto look = [&](std::string_view line) {
+    found = found || !line.ends_with("\t\\N");
+    return Result<void>();
+  };
+  if (!has_zone_column(table)) return false;
+  for (const server::Piece& piece : table.pieces) TRY(server::read_piece(piece, look, job));
+  return found;
+}
+
+}  // namespace
+
+Stage::Stage(Session& session, const Plan& plan, const State& present, const State& target,
+             const Job& job)
+    : session_(session), plan_(plan), present_(present), target_(target), job_(job) {
+  for (const Definition& object : present.inventory.objects)
+    taken_checks_.merge(names_of_checks(object));
+}
+
+Result<void> Stage::create() {
+  adds_keys_ =
+      TRY(session_.value("SELECT 0 /*!80030 OR @@sql_generate_invisible_primary_key */")) == "1";
+  for (const Definition* relation : plan_.creates) {
+    if (relation->engine.empty()) continue;
+    // An archive takes no id below its counter.
+    const bool counts = relation->is_table() && relation->engine != "ARCHIVE";
+    Draft draft = TRY(retitled(build(*relation, counts ? counter_for(*relation) : ""),
+                               "cannot create the " + relation->label()));
+    stand_ins_[relation->name] = draft.name;
+    replacements_.push_back({relation, std::move(draft)});
+  }
+  return {};
+}
+
+std::optional<std::string> Stage::stand_in_for(const std::string& table) {
+  const auto [known, is_new] = stand_ins_.try_emplace(table);
+  const Definition* staying = is_new ? target_.inventory.find(ObjectType::kTable, table) : nullptr;
+  if (staying == nullptr || !has_own_rows(*staying)) return known->second;
+  if (const auto copy = build(*staying, "")) known->second = copy->name;
+  return known->second;
+}
+
+Result<Draft> Stage::build(const Definition& relation, const std::string& counter) {
+  Draft draft = Draft::of(relation, session_.product(), taken_checks_);
+  Draft first = draft;
+  if (!counter.empty()) first.options.insert(0, " AUTO_INCREMENT=" + counter);
+  // Only an administrator can turn that off, but a key of our own can be dropped afterwards.
+  const bool needs_key = adds_keys_ && relation.engine == "InnoDB" &&
+                         std::ranges::none_of(draft.elements, [](const std::string& element) {
+                           return element.starts_with("PRIMARY KEY");
+                         });
+  if (needs_key) first.elements.push_back(draft.name + " INT PRIMARY KEY");
+  TRY(session_.run(without_inherited_collations(first.create_statement())));
+  auto unwarned = session_.check_warnings();
+  if (needs_key) TRY(session_.run(fmt::format("ALTER TABLE {0} DROP COLUMN {0}", draft.name)));
+  // Some definitions are accepted with a warning every time. Others were changed on the way in.
+  if (!unwarned && relation.is_table() && !TRY(is_as_drafted(draft)))
+    return Failure(unwarned.error());
+  return draft;
+}
+
+Result<bool> Stage::is_as_drafted(const Draft& draft) {
+  Definition built{.name = draft.name};
+  TRY(show(session_, built));
+  TRY(complete_definition(session_, built));
+  return parts_of_table(built.text) == parts_of_table(draft.create_statement());
+}
+
+Result<void> Stage::try_foreign_keys() {
+  std::set<std::string> replaced;
+  for (const Replacement& each : replacements_) replaced.insert(each.target->name);
+  for (const Definition& table : target_.inventory.objects) {
+    if (replaced.empty() || !table.is_table()) continue;
+    std::vector<Draft::ForeignKey> keys = Draft::of(table, session_.product(), {}).foreign_keys;
+    std::erase_if(keys, [&](const Draft::ForeignKey& key) {
+      return !replaced.contains(table.name) && !replaced.contains(key.parent);
+    });
+    TRY(retitled(try_keys(table.name, keys),
+                 "cannot create a foreign key of the " + table.label()));
+  }
+  return {};
+}
+
+Result<void> Stage::try_keys(const std::string& table, const std::vector<Draft::ForeignKey>& keys) {
+  const std::optional<std::string> child = keys.empty() ? std::nullopt : stand_in_for(table);
+  if (!child) return {};
+  std::vector<std::string> additions;
+  std::vector<std::string> removals;
+  for (const Draft::ForeignKey& key : keys) {
+    const std::string name = new_stand_in_name();
+    // A key may refer to a table that is missing.
+    const std::string parent = key.parent.empty() ? "" : stand_in_for(key.parent).value_or(name);
+    additions.push_back(
+        fmt::format("ADD CONSTRAINT {} {}{}{}", name, key.before, parent, key.after));
+    removals.push_back("DROP FOREIGN KEY " + name);
+  }
+  TRY(session_.run(fmt::format("ALTER TABLE {} {}", *child, join(additions, ", "))));
+  return session_.run(fmt::format("ALTER TABLE {} {}", *child, join(removals, ", ")));
+}
+
+Result<void> Stage::fill() {
+  for (const Replacement& replacement : replacements_) {
+    TRY(retitled(fill(replacement), "cannot restore the " + replacement.target->label()));
+  }
+  return {};
+}
+
+Result<void> Stage::fill(const Replacement& replacement) {
+  const Definition& relation = *replacement.target;
+  if (const server::Table* rows = covered_rows(target_, relation, job_.scope)) {
+    if (replacement.draft.renames_checks && TRY(has_rows_beyond_utc(*rows, job_))) {
+      return fail(ErrorCode::kUnsupported,
+                  "giving its checks their names would compute its generated values anew, in UTC",
+                  {}, "drop the named checks from the table first; the rollback brings them back");
+    }
+    TRY(rewrite_rows(session_, replacement.draft.name, {}, *rows, job_));
+  }
+  if (relation.counter.empty() || (relation.is_table() && relation.engine != "ARCHIVE")) return {};
+  return Editor(session_).set_counter(
+      {.type = relation.type, .name = replacement.draft.name, .counter = counter_for(relation)});
+}
+
+// The count of an excluded table goes on.
+const std::string& Stage::counter_for(const Definition& relation) const {
+  const Definition* old = present_.inventory.find(ObjectType::kTable, relation.name);
+  const bool goes_on = relation.is_table() && old != nullptr && !relation.counter.empty() &&
+                       covered_rows(target_, relation, job_.scope) == nullptr;
+  return goes_on ? old->counter : relation.counter;
+}
+
+}  // namespace agents::drivers::mysql

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "drivers/mysql/draft.hpp"
+#include "drivers/mysql/plan.hpp"
+
+namespace agents::drivers::mysql {
+
+// A table or sequence of the target, built and filled under another name.
+struct Replacement {
+  const Definition* target = nullptr;
+  Draft draft;
+};
+
+// Builds what a plan creates as stand-ins, so that the server has accepted every definition and row
+// before anything is dropped. It uses none of the user's tables, which another session has locked.
+class Stage {
+ public:
+  // All must outlive it.
+  Stage(Session& session, const Plan& plan, const State& present, const State& target,
+        const Job& job);
+
+  // The plan's tables and sequences, still empty.
+  [[nodiscard]] Result<void> create();
+  // Tries the foreign keys from and to them.
+  [[nodiscard]] Result<void> try_foreign_keys();
+  // Gives them their rows, reads those back, and sets their counters.
+  [[nodiscard]] Result<void> fill();
+
+  // The name of a table with the definition of that one in the target. Nothing if the target lacks
+  // it, or if it stays and no copy can be made.
+  [[nodiscard]] std::optional<std::string> stand_in_for(const std::string& table);
+
+  [[nodiscard]] const std::vector<Replacement>& replacements() const { return replacements_; }
+
+ private:
+  Result<Draft> build(const Definition& relation, const std::string& counter);
+  Result<bool> is_as_drafted(const Draft& draft);
+  Result<void> try_keys(const std::string& table, const std::vector<Draft::ForeignKey>& keys);
+  Result<void> fill(const Replacement& replacement);
+  [[nodiscard]] const std::string& counter_for(const Definition& relation) const;
+
+  Session& session_;
+  const Plan& plan_;
+  const State& present_;
+  const State& target_;
+  Job job_;
+  std::set<std::string> taken_checks_;
+  bool adds_keys_ = false;  // The server gives a new table without a primary key one of its own.
+  std::vector<Replacement> replacements_;
+  std::map<std::string, std::optional<std::string>> stand_ins_;
+};
+
+}  // namespace agents::drivers::mysql

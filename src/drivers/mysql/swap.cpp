@@ -1,0 +1,177 @@
+#include "drivers/mysql/swap.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace agents::drivers::mysql {
+namespace {
+
+// Behind a proxy the wait may not show. The steps work in any order, only not as smoothly.
+constexpr std::chrono::seconds kQueuePatience{5};
+constexpr std::chrono::milliseconds kQueuePoll{1};
+// Dropping a large table takes longer than any lock is waited for.
+constexpr std::string_view kWaitLong = "SET lock_wait_timeout = 3600";
+
+std::string rename_statement(std::span<const Replacement* const> group) {
+  std::vector<std::string> pairs;
+  for (const Replacement* each : group) {
+    pairs.push_back(each->draft.name + " TO " + quote_name(each->target->name));
+  }
+  return "RENAME TABLE " + join(pairs, ", ");
+}
+
+std::vector<Definition> targets_of(std::span<const Replacement* const> group) {
+  std::vector<Definition> targets;
+  for (const Replacement* each : group) targets.push_back(*each->target);
+  return targets;
+}
+
+bool is_trigger_on(const Definition& object, std::span<const Replacement* const> group) {
+  return object.type == ObjectType::kTrigger &&
+         std::ranges::any_of(
+             group, [&](const Replacement* each) { return each->target->name == object.table; });
+}
+
+}  // namespace
+
+Swap::Swap(Session& locked, Editor& holder, Session& renamer,
+           const std::vector<Replacement>& replacements, const Plan& plan)
+    : locked_(locked), holder_(holder), renamer_(renamer), plan_(plan) {
+  for (const Definition* object : plan.drops) {
+    if (!object->engine.empty() && holder.holds(*object))
+      old_tables_.push_back(quote_name(object->name));
+  }
+  for (const Replacement& each : replacements) {
+    (holder.holds(*each.target) ? replacing_ : added_).push_back(&each);
+  }
+}
+
+bool Swap::creates(const Definition& object) const {
+  return !object.engine.empty() || is_trigger_on(object, replacing_) ||
+         is_trigger_on(object, added_);
+}
+
+Result<void> Swap::connect() {
+  if (needs_lock(replacing_)) finisher_ = TRY(open_pinned(locked_.address()));
+  return {};
+}
+
+Result<void> Swap::replace_tables() {
+  if (old_tables_.empty()) return holder_.unlock();
+  const std::string drop = "DROP TABLE " + join(old_tables_, ", ");
+  if (replacing_.empty()) {
+    TRY(retitled(holder_.change(drop), "cannot drop the tables"));
+    return holder_.unlock();
+  }
+  std::optional<Editor> finisher;
+  const std::string renamer_id = TRY(renamer_.value("SELECT CONNECTION_ID()"));
+  TRY(renamer_.run(kWaitLong));
+  TRY(renamer_.start(rename_statement(replacing_)));
+  const auto queued = wait_until_queued(renamer_, renamer_id);
+  if (renamer_.has_answer())
+    return retitled(renamer_.await_answer(), "cannot rename the new tables");
+  const auto dropped = queued.and_then([&]() -> Result<void> {
+    if (finisher_) {
+      const std::string id = TRY(finisher_->value("SELECT CONNECTION_ID()"));
+      TRY(finisher.emplace(*finisher_).ask_for_lock(targets_of(replacing_)));
+      TRY(wait_until_queued(*finisher_, id));
+    }
+    return retitled(holder_.change(drop), "cannot drop the tables");
+  });
+  const auto unlocked = holder_.unlock();
+  auto renamed = renamer_.await_answer();
+  bool is_locked = finisher && finisher->await_lock();
+  if (!renamed) {
+    if (is_locked) TRY(finisher->unlock());
+    is_locked = false;
+    renamed = rename_what_is_left(replacing_);
+  }
+  TRY(dropped);
+  TRY(unlocked);
+  TRY(std::move(renamed));
+  if (!finisher) return {};
+  if (!is_locked) TRY(finisher->lock(targets_of(replacing_)));
+  return finish_under_lock(*finisher, replacing_);
+}
+
+Result<void> Swap::add_tables() {
+  if (!added_.empty()) {
+    holder_.count_as_written();
+    if (!renamer_.run(rename_statement(added_))) TRY(rename_what_is_left(added_));
+  }
+  if (needs_lock(added_)) {
+    TRY(holder_.lock(targets_of(added_)));
+    TRY(finish_under_lock(holder_, added_));
+  }
+  for (const Group* group : {&replacing_, &added_}) {
+    for (const Replacement* each : *group) {
+      if (!completes_under_lock(*each)) TRY(complete(holder_, *each));
+    }
+  }
+  return {};
+}
+
+Result<void> Swap::wait_until_queued(Session& waiter, const std::string& id) {
+  const std::string query =
+      "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for%lock' AND id = " +
+      std::to_string(parse_integer(id).value_or(0));
+  const auto deadline = std::chrono::steady_clock::now() + kQueuePatience;
+  while (!waiter.has_answer() && TRY(locked_.value(query)).empty() &&
+         std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(kQueuePoll);
+  }
+  return {};
+}
+
+// One at a time, so that one which fails keeps no other away.
+Result<void> Swap::rename_what_is_left(const Group& group) {
+  Result<void> outcome;
+  for (const Replacement* each : group) {
+    auto renamed = retitled(
+        renamer_.run(rename_statement({&each, 1})),
+        fmt::format("cannot rename '{}' to the {}", each->draft.name, each->target->label()));
+    if (outcome) outcome = std::move(renamed);
+  }
+  return outcome;
+}
+
+Result<void> Swap::finish_under_lock(Editor& editor, const Group& group) {
+  for (const Replacement* each : group) {
+    if (completes_under_lock(*each)) TRY(complete(editor, *each));
+  }
+  for (const Definition* object : plan_.creates) {
+    if (is_trigger_on(*object, group)) TRY(editor.create(*object));
+  }
+  return editor.unlock();
+}
+
+Result<void> Swap::complete(Editor& editor, const Replacement& replacement) {
+  const std::vector<std::string>& clauses = replacement.draft.completion;
+  if (clauses.empty()) return {};
+  return retitled(editor.change(fmt::format("ALTER {} {}", replacement.target->reference(),
+                                            join(clauses, ", "))),
+                  "cannot complete the " + replacement.target->label());
+}
+
+// The server would want the lock to hold a sequence too, and MySQL the parent of a foreign key.
+bool Swap::completes_under_lock(const Replacement& replacement) const {
+  const Draft& draft = replacement.draft;
+  return !draft.completion.empty() && !draft.uses_sequences &&
+         (locked_.product().mariadb || draft.foreign_keys.empty());
+}
+
+bool Swap::needs_lock(const Group& group) const {
+  return std::ranges::any_of(
+             group, [&](const Replacement* each) { return completes_under_lock(*each); }) ||
+         std::ranges::any_of(plan_.creates, [&](const Definition* object) {
+           return is_trigger_on(*object, group);
+         });
+}
+
+}  // namespace agents::drivers::mysql

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "drivers/mysql/editor.hpp"
+#include "drivers/mysql/stage.hpp"
+
+namespace agents::drivers::mysql {
+
+// Puts replacements in the place of the tables that one session has locked, without a moment in
+// which a waiting writer could reach an old table.
+//
+// A RENAME of the old table would take the foreign keys of its children along, and MariaDB allows
+// none under LOCK TABLES. So a second session's RENAME of the replacements waits for the lock, and
+// goes ahead of all writers as soon as the old tables are dropped, even if this process has died by
+// then. A third waits behind it, to give them their triggers before anybody writes.
+class Swap {
+ public:
+  // `holder` edits through `locked`. All must outlive it.
+  Swap(Session& locked, Editor& holder, Session& renamer,
+       const std::vector<Replacement>& replacements, const Plan& plan);
+
+  // Whether it creates that object of the plan's.
+  [[nodiscard]] bool creates(const Definition& object) const;
+
+  // Takes no step yet.
+  [[nodiscard]] Result<void> connect();
+  // Drops the plan's locked tables, gives up the lock, and completes those that are replaced.
+  [[nodiscard]] Result<void> replace_tables();
+  // Then the same for the others, whose names must be free by now.
+  [[nodiscard]] Result<void> add_tables();
+
+ private:
+  using Group = std::vector<const Replacement*>;
+
+  Result<void> wait_until_queued(Session& waiter, const std::string& id);
+  Result<void> rename_what_is_left(const Group& group);
+  Result<void> finish_under_lock(Editor& editor, const Group& group);
+  static Result<void> complete(Editor& editor, const Replacement& replacement);
+  [[nodiscard]] bool completes_under_lock(const Replacement& replacement) const;
+  [[nodiscard]] bool needs_lock(const Group& group) const;
+
+  Session& locked_;
+  Editor& holder_;
+  Session& renamer_;
+  const Plan& plan_;
+  std::vector<std::string> old_tables_;
+  Group replacing_;
+  Group added_;
+  std::unique_ptr<Session> finisher_;
+};
+
+}  // namespace agents::drivers::mysql
