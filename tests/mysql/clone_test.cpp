@@ -26,6 +26,11 @@ ALTER DATABASE COLLATE utf8mb4_bin;
 
 class MysqlClone : public MysqlShop {
  protected:
+  void SetUp() override {
+    MysqlShop::SetUp();
+    db.allow_clones();
+  }
+
   void TearDown() override {
     for (const SandboxInfo& each : must(workspace().list_sandboxes())) {
       must(workspace().discard_sandbox(each.name));
@@ -62,6 +67,7 @@ class MysqlClone : public MysqlShop {
 };
 
 TEST_F(MysqlClone, ItsProgramsWorkOnItAndItsEventsRest) {
+  db.allow_triggers();
   db.sql(named(kPrograms));
   create();
   EXPECT_EQ(sandbox.address,
@@ -78,6 +84,7 @@ TEST_F(MysqlClone, ItsProgramsWorkOnItAndItsEventsRest) {
 }
 
 TEST_F(MysqlClone, ACommitLeavesTheClonesNameBehind) {
+  db.allow_triggers();
   db.sql(named(kPrograms));
   create();
   const std::string script =
@@ -95,6 +102,7 @@ TEST_F(MysqlClone, ACommitLeavesTheClonesNameBehind) {
 }
 
 TEST_F(MysqlClone, ARollbackInItKeepsItsProgramsAtHome) {
+  db.allow_triggers();
   db.sql(named(kPrograms));
   create();
   must(resource(sandbox.name)

@@ -1,6 +1,8 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <future>
+
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/driver.hpp"
@@ -21,6 +23,33 @@ class SilentPort {
     EXPECT_EQ(::getsockname(socket_.descriptor(), generic, &size), 0);
     EXPECT_EQ(accepts ? ::listen(socket_.descriptor(), 1) : 0, 0);
     number = std::to_string(ntohs(address.sin_port));
+  }
+
+  // Greets one client as a server without TLS that asks for the password in the clear, and gives
+  // all that the client sends.
+  [[nodiscard]] std::string greet_without_tls() const {
+    using namespace std::string_literals;
+    const std::string greeting =
+        "\x0a"
+        "8.0.0\0"
+        "\1\0\0\0"
+        "12345678\0"
+        "\xff\xf7"
+        "\x2d"
+        "\2\0"
+        "\x0f\0"
+        "\x15"s +
+        std::string(10, '\0') +
+        "123456789012\0"
+        "mysql_clear_password\0"s;
+    const std::string packet = static_cast<char>(greeting.size()) + "\0\0\0"s + greeting;
+    const File client(::accept(socket_.descriptor(), nullptr, nullptr), "client");
+    EXPECT_EQ(::send(client.descriptor(), packet.data(), packet.size(), MSG_NOSIGNAL),
+              std::ssize(packet));
+    std::string sent(4096, '\0');
+    sent.resize(static_cast<std::size_t>(
+        std::max<ssize_t>(0, ::recv(client.descriptor(), sent.data(), sent.size(), 0))));
+    return sent;
   }
 
   std::string number;
@@ -117,6 +146,39 @@ TEST_F(MysqlConnection, ACertificateThatDoesNotVerifyIsRefused) {
   // It is for `localhost`.
   EXPECT_THAT(connect({{"ssl_mode", "verify-full"}, {"ssl_ca", tls + "/ca.crt"}}),
               fails_with(kIo, "SSL"));
+}
+
+TEST_F(MysqlConnection, SendsNothingToAServerWithoutTheTlsThatIsRequired) {
+  const SilentPort port(true);
+  const auto sent_under = [&](const std::string& mode, const std::string& error) {
+    auto sent = std::async(std::launch::async, [&] { return port.greet_without_tls(); });
+    EXPECT_THAT(connect({{"port", port.number}, {"ssl_mode", mode}, {"ssl_ca", tls + "/ca.crt"}}),
+                fails_with(kIo, error));
+    return sent.get();
+  };
+  EXPECT_THAT(sent_under("disable", "cannot connect"), HasSubstr(db.name()));
+  for (const char* mode : {"require", "verify-ca", "verify-full"}) {
+    EXPECT_EQ(sent_under(mode, "does not offer it"), "") << mode;
+  }
+}
+
+TEST_F(MysqlConnection, TheOptionFileFillsTheGapsForItsOwnServer) {
+  const auto test_with = [&](const std::string& server, const std::string& arguments) {
+    put(".my.cnf", "[mysqld]\nuser = mysql\n[client] # ours\nuser = " + db.name() +
+                       "\npassword = \"" + MysqlDatabase::kPassword +
+                       "\" # secret\nssl_mode = DISABLED\n" + server);
+    return run("export HOME=$PWD; exec 2>&1; agents resource remove mine --yes >/dev/null || true;"
+               "agents resource add mysql mine --dbname " +
+               db.name() + " " + arguments +
+               "; agents resource query mine 'SELECT name FROM customers'")
+        .out;
+  };
+  const std::string ours = "--host 127.0.0.1 --port " + MysqlDatabase::port();
+  EXPECT_THAT(test_with("", ours), HasSubstr("Ada"));
+  EXPECT_THAT(test_with("port = " + MysqlDatabase::port(), ""), HasSubstr("Ada"));
+  EXPECT_THAT(test_with("socket = " + MysqlDatabase::socket(), ""), HasSubstr("Ada"));
+  EXPECT_THAT(test_with("host = db.invalid", ours), HasSubstr("using password: NO"));
+  EXPECT_THAT(test_with("", ours + " --user another"), HasSubstr("using password: NO"));
 }
 
 TEST_F(MysqlConnection, ShowsAClientCertificate) {

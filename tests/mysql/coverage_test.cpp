@@ -135,18 +135,44 @@ TEST_F(MysqlCoverage, ASequenceGoesOnWhereItStood) {
             MysqlDatabase::is_mariadb() ? "20\n" : "3\n");
 }
 
-TEST_F(MysqlCoverage, TheHistoryOfAVersionedTableIsNeverDestroyed) {
+// MySQL keeps no history, so there the same table may be rebuilt.
+TEST_F(MysqlCoverage, OnlyATableWithoutAHistoryIsRebuilt) {
+  const bool versioned = MysqlDatabase::is_mariadb();
   db.sql(
       "CREATE TABLE t (id INT PRIMARY KEY, n INT) /*M! WITH SYSTEM VERSIONING */;"
       "INSERT INTO t VALUES (1, 1); UPDATE t SET n = 2");
-  const std::vector<std::string> warnings = take_checkpoint();
+  EXPECT_THAT(take_checkpoint(),
+              Contains(HasSubstr("history of the table 't'")).Times(versioned ? 1 : 0));
   db.sql("UPDATE t SET n = 3");
   expect_exact_rollback();
-  if (!MysqlDatabase::is_mariadb()) return;
-  EXPECT_THAT(warnings, Contains(HasSubstr("history of the table 't'")));
-  EXPECT_EQ(db.sql("SELECT n FROM t FOR SYSTEM_TIME ALL ORDER BY row_start"), "1\n2\n3\n2\n");
-  db.sql("SET system_versioning_alter_history = KEEP; ALTER TABLE t ADD x INT");
-  expect_refused_rollback(kConflict, "the history of 't'");
+  EXPECT_EQ(db.sql("SELECT n FROM t /*M! FOR SYSTEM_TIME ALL ORDER BY row_start */"),
+            versioned ? "1\n2\n3\n2\n" : "2\n");
+  db.sql("/*M! SET system_versioning_alter_history = KEEP */; ALTER TABLE t ADD x INT");
+  if (versioned) {
+    expect_refused_rollback(kConflict, "the history of 't'");
+  } else {
+    expect_exact_rollback();
+  }
+}
+
+TEST_F(MysqlCoverage, LibrariesHistogramsAndReadOnlyAreSeenAndRestored) {
+  const std::string extras =
+      "/*!90200 CREATE LIBRARY lib LANGUAGE JAVASCRIPT AS $$ export const one = 1 $$ */;"
+      "/*!80000 ANALYZE TABLE orders UPDATE HISTOGRAM ON total WITH 4 BUCKETS */;"
+      "ALTER SCHEMA /*!80000 READ ONLY = 1 */ /*M! COMMENT 'frozen' */";
+  const std::string look =
+      "SHOW CREATE DATABASE " + db.name() +
+      "; /*!90200 SELECT library_name FROM information_schema.libraries */;"
+      "/*!80000 SELECT column_name FROM information_schema.column_statistics */";
+  const std::string bare = db.sql(look);
+  take_checkpoint();
+  db.sql("ALTER TABLE orders ADD x INT;" + extras);
+  const std::string furnished = db.sql(look);
+  EXPECT_THAT(changes_since(id).database.objects, SizeIs(MysqlDatabase::is_mariadb() ? 2 : 4));
+  expect_exact_rollback();
+  EXPECT_EQ(db.sql(look), bare);
+  must(workspace().undo("shop"));
+  EXPECT_EQ(db.sql(look), furnished);
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ void MysqlDatabase::allow_triggers() const {
 MysqlDatabase::~MysqlDatabase() {
   std::ignore =
       world_.run(batch_client("root") + " --execute='SET lock_wait_timeout = 5; DROP USER " +
-                 name_ + "; DROP DATABASE IF EXISTS " + name_ + "'");
+                 name_ + "; CREATE DATABASE IF NOT EXISTS " + name_ + "; /*!80022 ALTER DATABASE " +
+                 name_ + " READ ONLY = 0 */; DROP DATABASE " + name_ + "'");
 }
 
 // Without TLS, since the client library would read the system's authorities for each connection.

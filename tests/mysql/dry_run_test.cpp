@@ -11,6 +11,8 @@ class MysqlDryRun : public MysqlShop {
  protected:
   void SetUp() override {
     MysqlShop::SetUp();
+    db.allow_clones();
+    db.allow_triggers();
     db.sql(R"(
       CREATE TABLE plain (x INT); CREATE TABLE audit (what VARCHAR(9)); CREATE TABLE feeder (x INT);
       CREATE TABLE lasting (x INT) ENGINE = MyISAM; INSERT INTO feeder VALUES (1);

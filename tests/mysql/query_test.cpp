@@ -54,11 +54,29 @@ TEST_F(MysqlQuery, EveryKindOfReadRuns) {
   }
 }
 
+TEST_F(MysqlQuery, ExplainsAChangeWithoutMakingIt) {
+  db.allow_triggers();
+  db.sql(
+      "DELIMITER //\nCREATE FUNCTION wipe() RETURNS INT DETERMINISTIC BEGIN DELETE FROM customers; "
+      "RETURN 1; END //");
+  original = db.dump();
+  for (const char* query :
+       {"EXPLAIN UPDATE orders SET total = 0", "EXPLAIN FORMAT=JSON DELETE FROM orders",
+        "EXPLAIN INSERT INTO orders () VALUES ()"}) {
+    EXPECT_THAT(must(it().query(query)).rows, Not(IsEmpty())) << query;
+  }
+  std::ignore = it().query("EXPLAIN UPDATE orders SET total = 0 WHERE id = wipe()");
+  EXPECT_FALSE(it().query("EXPLAIN ANALYZE DELETE orders FROM orders, customers"));
+  EXPECT_EQ(db.dump(), original);
+}
+
 TEST_F(MysqlQuery, CannotWriteEvenAsRoot) {
+  db.allow_triggers();
   db.sql(
       "CREATE TABLE notes (x INT) ENGINE = MyISAM; CREATE PROCEDURE wipe() DROP TABLE orders;\n"
       "DELIMITER //\n"
-      "CREATE FUNCTION note() RETURNS INT BEGIN INSERT INTO notes VALUES (1); RETURN 1; END //");
+      "CREATE FUNCTION note() RETURNS INT DETERMINISTIC BEGIN INSERT INTO notes VALUES (1); RETURN "
+      "1; END //");
   original = db.dump();
   become_root();
   const std::string file = "'" + path("out.txt").native() + "'";
@@ -90,6 +108,7 @@ TEST_F(MysqlQuery, ARestrictedLoginReadsAndCheckpointsButCannotWrite) {
 }
 
 TEST_F(MysqlQuery, DescribesAllOfATable) {
+  db.allow_triggers();
   db.sql(
       R"(CREATE TABLE items (ord INT, line INT, kind ENUM('a', 'b') NOT NULL DEFAULT 'b', n INT DEFAULT 5,
               at TIMESTAMP NULL DEFAULT CURRENT_TIMESTAMP, twice INT AS (n * 2), PRIMARY KEY (ord, line),

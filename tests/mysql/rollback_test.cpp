@@ -40,6 +40,7 @@ class MysqlRollback : public MysqlShop {
 };
 
 TEST_F(MysqlRollback, ADroppedDatabaseReturnsWithEveryKindOfObject) {
+  db.allow_triggers();
   db.sql(kPrograms);
   db.sql(
       "ALTER DATABASE CHARACTER SET latin1 COLLATE latin1_german2_ci /*M! COMMENT 'shop' */;"
@@ -56,6 +57,7 @@ TEST_F(MysqlRollback, ADroppedDatabaseReturnsWithEveryKindOfObject) {
 }
 
 TEST_F(MysqlRollback, ChangedProgramsAndDefaultsReturn) {
+  db.allow_triggers();
   db.sql(kPrograms);
   take_checkpoint();
   db.sql(
@@ -72,6 +74,7 @@ TEST_F(MysqlRollback, ChangedProgramsAndDefaultsReturn) {
 }
 
 TEST_F(MysqlRollback, FiresNoTriggerAndKeepsTheirOrder) {
+  db.allow_triggers();
   db.sql(kPrograms);
   take_checkpoint();
   db.sql("DELETE FROM orders WHERE id = 1; INSERT INTO orders (customer) VALUES (2)");
@@ -188,6 +191,7 @@ TEST_F(MysqlRollback, ACheckpointIsOneInstantWhileAnotherProgramWrites) {
 }
 
 TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
+  db.allow_triggers();
   db.sql(kPrograms);
   take_checkpoint();
   const std::string damage =
@@ -201,7 +205,7 @@ TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
      id);
   // One kill before each statement that follows a change.
   const std::string points =
-      sh(R"(grep sendto ../sent | grep -nE '\\3(DROP|CREATE|ALTER|COMMIT)' | cut -d: -f1)");
+      sh(R"(grep sendto ../sent | grep -nE '\\3(DROP|CREATE|ALTER|RENAME|COMMIT)' | cut -d: -f1)");
   ASSERT_GT(split(points, '\n').size(), 10);
   for (const std::string_view point : split(trim(points), '\n')) {
     db.sql(damage);
@@ -213,12 +217,15 @@ TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
     while (!db.as_root("SELECT id FROM information_schema.processlist WHERE user = '{}'").empty()) {
     }
     EXPECT_THAT(it().write("", "DO 1"), fails_with(kConflict, "in the middle of a rollback"));
+    EXPECT_EQ(db.sql("SELECT count(*) FROM customers"), "2\n") << point;
+    EXPECT_THAT(must(it().read("")).data, Not(HasSubstr("stand_in")));
     rollback(id);
     ASSERT_EQ(db.dump(), original) << point;
   }
 }
 
 TEST_F(MysqlRollback, ATriggerThatCouldNotBeCreatedAgainIsNotDropped) {
+  db.allow_triggers();
   db.sql(
       "CREATE TRIGGER stale BEFORE DELETE ON orders FOR EACH ROW SET @t = OLD.total;"
       "ALTER TABLE orders DROP total");
@@ -240,22 +247,25 @@ TEST_F(MysqlRollback, TablesThatNeedMoreThanTheirTextComeBack) {
   expect_exact_rollback();
 }
 
-TEST_F(MysqlRollback, AWriterThatNeverPausesLosesNothingToARebuild) {
+TEST_F(MysqlRollback, AWriterThatNeverPausesMeetsNoErrorAndMissesNoTriggerInARebuild) {
+  db.allow_triggers();
+  db.sql("CREATE TRIGGER mark BEFORE INSERT ON orders FOR EACH ROW SET NEW.total = 77");
   take_checkpoint();
   db.sql("ALTER TABLE orders ADD extra INT");
-  sh("until [[ -e stop ]]; do echo 'INSERT INTO orders (total) VALUES (77);'; sleep 0.001; done "
-     "| " +
-     db.client() + " &>/dev/null &\ntrap 'touch stop; wait' EXIT; agents rollback " + id);
+  sh("until [[ -e stop ]]; do echo 'INSERT INTO orders (total) VALUES (0);'; sleep 0.001; done | " +
+     db.client() + " &>errors &\ntrap 'touch stop; wait' EXIT; agents rollback " + id);
+  EXPECT_EQ(get("errors"), "");
   EXPECT_EQ(db.sql("SELECT id, customer FROM orders WHERE total <> 77 ORDER BY id"),
             "1|1\n2|1\n3|2\n");
 }
 
-TEST_F(MysqlRollback, NamesAColumnThatDependsOnTheTimeZoneAndHidesAConnectionsPassword) {
-  db.sql(
-      "CREATE TABLE t (at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED)"
-      " CONNECTION = 'mysql://ann:hunter2@db.invalid/a/b'");
-  EXPECT_THAT(take_checkpoint(), Contains(HasSubstr("table 't' anew, in UTC")));
+TEST_F(MysqlRollback, HidesAConnectionsPasswordButSeesItChange) {
+  db.sql("CREATE TABLE t (x INT) CONNECTION = 'mysql://ann:hunter2@db.invalid/a/b'");
+  take_checkpoint();
+  must(it().write("", "DELETE FROM orders"));
   EXPECT_THAT(must(it().read("")).data, AllOf(HasSubstr("ann:***@"), Not(HasSubstr("hunter2"))));
+  db.sql("ALTER TABLE t CONNECTION = 'mysql://ann:hunter3@db.invalid/a/b'");
+  EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "has changed since"));
   db.sql("DROP TABLE t");
   expect_exact_rollback();
 }

@@ -30,11 +30,12 @@ TEST_F(MysqlSandbox, RefusesWhatWouldEndItsTransaction) {
 }
 
 TEST_F(MysqlSandbox, RefusesEveryWayToATableWithoutTransactions) {
+  db.allow_triggers();
   db.sql(
       "CREATE TABLE log (x INT) ENGINE = MyISAM; CREATE VIEW log_view AS SELECT x FROM "
       "log;\nDELIMITER //\n"
       "CREATE PROCEDURE append() INSERT INTO log VALUES (1) //"
-      "CREATE FUNCTION note() RETURNS INT BEGIN CALL append(); RETURN 1; END //"
+      "CREATE FUNCTION note() RETURNS INT DETERMINISTIC BEGIN CALL append(); RETURN 1; END //"
       "CREATE VIEW noting AS SELECT note() AS x //"
       "CREATE TRIGGER t AFTER UPDATE ON customers FOR EACH ROW CALL append() //");
   expect_refused(
@@ -72,8 +73,10 @@ TEST_F(MysqlSandbox, ReadsQuotesAsTheSessionsModeDoes) {
 }
 
 TEST_F(MysqlSandbox, AQueryInItLeavesNoTrace) {
+  db.allow_triggers();
   db.sql(
-      "DELIMITER //\nCREATE FUNCTION wipe() RETURNS INT BEGIN DELETE FROM orders; RETURN 1; END "
+      "DELIMITER //\nCREATE FUNCTION wipe() RETURNS INT DETERMINISTIC BEGIN DELETE FROM orders; "
+      "RETURN 1; END "
       "//");
   const auto sandbox = must(it().create_sandbox());
   EXPECT_THAT(must(sandbox->query("SELECT wipe()")).rows, SizeIs(1));

@@ -7,13 +7,14 @@ namespace {
 using MysqlScript = MysqlShop;
 
 TEST_F(MysqlScript, TheEnginesOwnDumpLoads) {
+  db.allow_triggers();
   db.sql(R"(CREATE TABLE files (body BLOB, name VARCHAR(9) CHARACTER SET latin1) ENGINE = MyISAM;
             INSERT INTO files VALUES (x'00ff27c3285c0d0a1a', 'café');
             CREATE VIEW names AS SELECT name FROM customers;
             CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY STARTS '2037-01-01' DO DELETE FROM files;
 DELIMITER //
             CREATE TRIGGER clip BEFORE INSERT ON orders FOR EACH ROW BEGIN SET @a = ';'; SET NEW.total = 1; END //
-            CREATE FUNCTION unit() RETURNS INT BEGIN DECLARE x INT DEFAULT 1; RETURN x; END //)");
+            CREATE FUNCTION unit() RETURNS INT DETERMINISTIC BEGIN DECLARE x INT DEFAULT 1; RETURN x; END //)");
   const std::string rows =
       "SELECT hex(body), hex(name) FROM files; SELECT * FROM orders; SELECT unit();"
       "SELECT * FROM names ORDER BY 1; INSERT INTO orders (total) VALUES (5);"
@@ -44,6 +45,7 @@ TEST_F(MysqlScript, AFailureAfterDdlSaysHowFarItGot) {
 }
 
 TEST_F(MysqlScript, AFailureOnATableWithoutTransactionsIsNotCalledHarmless) {
+  db.allow_triggers();
   EXPECT_THAT(
       it().write(
           "", "CREATE TABLE m (x INT PRIMARY KEY) ENGINE = MyISAM;\nINSERT INTO m VALUES (1), (1)"),
@@ -54,6 +56,23 @@ TEST_F(MysqlScript, AFailureOnATableWithoutTransactionsIsNotCalledHarmless) {
               fails_with(kEngine, "from line 2 on it may have been applied in part"));
   must(workspace().undo("shop"));
   EXPECT_EQ(db.dump(), original);
+}
+
+TEST_F(MysqlScript, CountsOnlyTheRowsThatChanged) {
+  EXPECT_THAT(sh("echo 'UPDATE orders SET customer = 1' | agents resource write shop/db"),
+              HasSubstr("1 row"));
+}
+
+TEST_F(MysqlScript, DeepNestingTakesNoMoreThanItsLength) {
+  db.allow_clones();
+  for (const char* opening : {"SET STATEMENT max_statement_time = 1 FOR ", "BEGIN NOT ATOMIC "}) {
+    std::string script;
+    for (int i = 0; i < 40'000; ++i) script += opening;
+    put("deep.sql", script + "DO 1");
+    const Finished finished =
+        run("ulimit -t 20; agents resource write shop/db --dry-run --file deep.sql");
+    EXPECT_EQ(finished.status, 1) << finished.err.substr(0, 500);
+  }
 }
 
 TEST_F(MysqlScript, WithoutDdlItIsAllOrNothing) {

@@ -79,6 +79,49 @@ TEST_F(MysqlValues, JsonAndTheServersOwnTypes) {
   }
 }
 
+TEST_F(MysqlValues, JsonKeepsTheTypesWithinIt) {
+  db.sql(
+      "CREATE TABLE source (b BLOB, tiny TINYBLOB, fixed BINARY(2), bits BIT(9), at TIMESTAMP(3));"
+      "INSERT INTO source VALUES (repeat(x'61', 70), 'a', 'a', 3, '2020-01-01 00:00:00.5')");
+  std::string types = "CONCAT_WS(' ', v, JSON_TYPE(v)";
+  for (int i = 0; i < 9; ++i)
+    types += ", JSON_TYPE(JSON_EXTRACT(v, '$.a[" + std::to_string(i) + "]'))";
+  expect_kept("JSON",
+              {"JSON_OBJECT('a', JSON_ARRAY(TIMESTAMP '2020-01-02 03:04:05', DATE '2020-01-02', "
+               "TIME '-03:04', x'61',"
+               " '2020-01-02', 1.5, 1.5e0, CAST(1 AS UNSIGNED), 5000000000), 'b', JSON_OBJECT('c', "
+               "JSON_ARRAY(CAST(3 AS DECIMAL))))",
+               "(SELECT JSON_OBJECT('a', JSON_ARRAY(b, tiny, fixed, bits + 0, at /*!80000 , bits "
+               "*/)) FROM source)",
+               "JSON_EXTRACT(JSON_ARRAY(DATE '2020-01-02'), '$[0]')", "'\"2020-01-02\"'"},
+              types + ")");
+}
+
+// As UTF-8, or with its escapes, each is longer than MariaDB's packets.
+TEST_F(MysqlValues, ValuesThatNoStatementCanHold) {
+  db.sql(
+      "CREATE TABLE t (id INT PRIMARY KEY, n INT, s LONGTEXT CHARACTER SET cp1251, b LONGBLOB);"
+      "INSERT INTO t VALUES (1, 0, repeat(_cp1251 x'c6', 10000000), repeat(x'27', 9000000))");
+  const std::string look = "SELECT n, sha2(s, 256), sha2(b, 256) FROM t";
+  const std::string before = db.sql(look);
+  id = checkpoint("shop");
+  db.sql("UPDATE t SET n = 1");
+  rollback(id);
+  EXPECT_EQ(db.sql(look), before);
+}
+
+TEST_F(MysqlValues, AJsonDocumentOf15Megabytes) {
+  db.sql(
+      "CREATE TABLE t (j JSON); INSERT INTO t VALUES (CONCAT('[', repeat(CONCAT('{\"a\": "
+      "0.30000000000000004,"
+      " \"b\": \"', repeat('x', 1500), '\"}, '), 10000), '1]'))");
+  const std::string before = db.sql("SELECT sha2(j, 256) FROM t");
+  id = checkpoint("shop");
+  db.sql("DROP TABLE t");
+  rollback(id);
+  EXPECT_EQ(db.sql("SELECT sha2(j, 256) FROM t"), before);
+}
+
 TEST_F(MysqlValues, ARowLargerThanAPiece) {
   expect_kept("LONGBLOB", {"repeat(x'00270a', 1000000)"}, "sha2(v, 256)");
 }
