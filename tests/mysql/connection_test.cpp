@@ -181,6 +181,15 @@ TEST_F(MysqlConnection, TheOptionFileFillsTheGapsForItsOwnServer) {
   EXPECT_THAT(test_with("", ours + " --user another"), HasSubstr("using password: NO"));
 }
 
+TEST_F(MysqlConnection, ShowsThePortAndDatabaseThatAreInEffect) {
+  EXPECT_THAT(
+      sh("agents resource add mysql mine --port 9 --dbname overridden --connection-string " +
+         shell_word(db.location()) + " >/dev/null; agents resource show mine"),
+      AllOf(ContainsRegex("port:? +" + MysqlDatabase::port()),
+            ContainsRegex("dbname:? +" + db.name()), Not(HasSubstr("overridden")),
+            Not(HasSubstr("3306"))));
+}
+
 TEST_F(MysqlConnection, ShowsAClientCertificate) {
   db.as_root("ALTER USER {} REQUIRE X509");
   EXPECT_THAT(connect({{"ssl_mode", "require"}}), fails_with(kPermissionDenied));

@@ -16,8 +16,8 @@ constexpr std::array kTableKinds = {
     "(id INT AUTO_INCREMENT PRIMARY KEY, n INT, s VARCHAR(40), at TIMESTAMP NULL, j JSON)",
     "(id INT, n INT, s TEXT, at TIMESTAMP(3) NULL, j JSON) COLLATE latin1_bin",
     "(id INT AUTO_INCREMENT PRIMARY KEY, n INT, s BLOB, at DATETIME, j JSON) ENGINE = MyISAM",
-    "(id INT AUTO_INCREMENT PRIMARY KEY, n BIGINT, s VARCHAR(40), at TIMESTAMP NULL, j "
-    "VARCHAR(200)) ENGINE = MEMORY",
+    "(id INT AUTO_INCREMENT PRIMARY KEY, n BIGINT, s VARCHAR(40), at TIMESTAMP NULL,"
+    " j VARCHAR(200)) ENGINE = MEMORY",
 };
 
 // Some do not fit the schema that they meet, which is part of the mix.
@@ -73,9 +73,8 @@ constexpr std::array kHistoryStatements = {
 // The errors for that: a name that is taken or missing, a constraint or an engine that forbids it,
 // and a login that may not create triggers. Any other is a mistake in the list.
 constexpr std::string_view kMisfits =
-    "1005 1050 1051 1054 1060 1061 1062 1091 1146 1215 1304 1305 1359 1360 1419 1451 1452 1537 "
-    "1539 "
-    "1701 1822 1824 1826 1910 3106 3730 3822 3823 4092 6125";
+    "1005 1050 1051 1054 1060 1061 1062 1091 1146 1215 1304 1305 1359 1360 1419 1451 1452 1537"
+    " 1539 1701 1822 1824 1826 1910 3106 3730 3822 3823 4092 6125";
 
 // The dump leaves out what the server derives: generated values, and the types in JSON.
 class DerivedValuesToo final : public Subject {
@@ -89,10 +88,10 @@ class DerivedValuesToo final : public Subject {
 
   [[nodiscard]] std::string dump() const override {
     const std::string queries = db_.sql(
-        "SELECT CONCAT('SELECT ', IF(column_name = 'j', 'JSON_TYPE(JSON_EXTRACT(j, ''$[2]''))', "
-        "column_name),"
-        " ' FROM ', table_name, ' ORDER BY 1;') FROM information_schema.columns WHERE table_schema "
-        "= DATABASE()"
+        "SELECT CONCAT('SELECT ',"
+        " IF(column_name = 'j', 'JSON_TYPE(JSON_EXTRACT(j, ''$[2]''))', column_name),"
+        " ' FROM ', table_name, ' ORDER BY 1;')"
+        " FROM information_schema.columns WHERE table_schema = DATABASE()"
         " AND (data_type = 'json' OR extra = 'STORED GENERATED') ORDER BY 1");
     return db_.dump() + (queries.empty() ? "" : db_.sql(queries));
   }

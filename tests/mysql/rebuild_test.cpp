@@ -27,10 +27,9 @@ TEST_F(MysqlRebuild, TablesWithAndWithoutTransactionsReturnTogether) {
 TEST_F(MysqlRebuild, ConstraintsKeepTheirNamesAndTheirHold) {
   db.sql(
       "/*!80400 SET restrict_fk_on_non_standard_key = 0 */;"
-      "CREATE TABLE notes (id INT PRIMARY KEY, up INT, about INT, CHECK (id < 99), CONSTRAINT `is "
-      "positive` CHECK (id > 0),"
-      "  CONSTRAINT `not unique` FOREIGN KEY (about) REFERENCES orders (customer), FOREIGN KEY "
-      "(up) REFERENCES notes (id));"
+      "CREATE TABLE notes (id INT PRIMARY KEY, up INT, about INT, CHECK (id < 99),"
+      "  CONSTRAINT `is positive` CHECK (id > 0), FOREIGN KEY (up) REFERENCES notes (id),"
+      "  CONSTRAINT `not unique` FOREIGN KEY (about) REFERENCES orders (customer));"
       "INSERT INTO notes VALUES (1, NULL, 2)");
   take_checkpoint();
   for (const char* table : {"notes", "orders", "customers"}) {
@@ -72,12 +71,13 @@ TEST_F(MysqlRebuild, AGeneratedColumnGetsTheSubtractionThatItNeeds) {
 
 TEST_F(MysqlRebuild, GeneratedValuesStayThoseOfTheirWritersTimeZone) {
   db.sql(
-      "CREATE TABLE t (n INT, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED UNIQUE);"
-      "SET time_zone = '+09:00'; INSERT INTO t (n, at) VALUES (1, '2020-01-01 23:00'), (2, "
-      "'2020-01-02 01:00'), (3, NULL);"
+      "CREATE TABLE t (n INT, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED UNIQUE,"
+      "  CONSTRAINT Positive CHECK (n > 0)); SET time_zone = '+09:00';"
+      "INSERT INTO t (n, at) VALUES (1, '2020-01-01 23:00'), (2, '2020-01-02 01:00'), (3, NULL);"
       "SET time_zone = '-08:00'; INSERT INTO t (n, at) VALUES (4, '2020-01-03 23:30')");
   take_checkpoint();
-  for (const char* change : {"SET time_zone = '+09:00'; UPDATE t SET n = n + 10", "DROP TABLE t"}) {
+  for (const char* change : {"SET time_zone = '+09:00'; UPDATE t SET n = n + 10",
+                             "ALTER TABLE t ADD x INT", "DROP TABLE t"}) {
     db.sql(change);
     expect_exact_rollback();
     EXPECT_EQ(db.sql("SELECT day FROM t ORDER BY n"), "2020-01-01\n2020-01-02\nNULL\n2020-01-03\n");
@@ -90,16 +90,15 @@ TEST_F(MysqlRebuild, AnIndexOnTheDayOfATimestampStaysWhole) {
   };
   const std::string day = MysqlDatabase::is_mariadb() ? "day" : "(DATE(at))";
   in_tokyo(
-      "CREATE TABLE t (id INT PRIMARY KEY, n INT, at TIMESTAMP NULL, day DATE AS (DATE(at)), KEY k "
-      "(" +
-      day +
-      "));"
-      "INSERT INTO t (id, at) VALUES (1, '2020-01-01 23:00'), (2, '2020-01-02 01:00'), (3, "
-      "'2020-01-02 08:59'), (4, NULL)");
+      fmt::format("CREATE TABLE t (id INT PRIMARY KEY, n INT, at TIMESTAMP NULL,"
+                  "  day DATE AS (DATE(at)), KEY k ({}));"
+                  "INSERT INTO t (id, at) VALUES (1, '2020-01-01 23:00'), (2, '2020-01-02 01:00'),"
+                  "  (3, '2020-01-02 08:59'), (4, NULL)",
+                  day));
   take_checkpoint();
   in_tokyo(
-      "UPDATE t SET n = 1 WHERE id = 2; DELETE FROM t WHERE id = 3; INSERT INTO t (id, at) VALUES "
-      "(5, '2020-01-02 02:00')");
+      "UPDATE t SET n = 1 WHERE id = 2; DELETE FROM t WHERE id = 3;"
+      "INSERT INTO t (id, at) VALUES (5, '2020-01-02 02:00')");
   expect_exact_rollback();
   EXPECT_EQ(
       in_tokyo("SELECT id FROM t FORCE INDEX (k) WHERE " + day + " = '2020-01-02' ORDER BY id"),
@@ -123,7 +122,7 @@ TEST_F(MysqlRebuild, ATableThatStrictModeRejectsReturnsOrIsLeftAsItIs) {
   expect_exact_rollback();
 }
 
-TEST_F(MysqlRebuild, AViewThatTheServerNoLongerAcceptsIsRefusedBeforehand) {
+TEST_F(MysqlRebuild, AViewThatTheServerNoLongerAcceptsIsRefusedBeforeAnyResourceChanges) {
   const MysqlDatabase other(*this, "other");
   other.sql("CREATE TABLE far (x INT)");
   db.as_root("GRANT SELECT ON " + other.name() + ".* TO {}");
@@ -131,10 +130,15 @@ TEST_F(MysqlRebuild, AViewThatTheServerNoLongerAcceptsIsRefusedBeforehand) {
       "CREATE VIEW names AS SELECT name FROM customers; CREATE VIEW v AS SELECT name, total, x "
       "FROM names, orders, " +
       other.name() + ".far");
-  take_checkpoint();
+  put("notes.txt", "old");
+  sh("agents resource add file shop/a --path notes.txt");
+  original = db.dump();
+  id = checkpoint("shop");
+  put("notes.txt", "new");
   db.sql("DROP VIEW v; ALTER TABLE orders DROP total; DELETE FROM customers");
   other.sql("ALTER TABLE far RENAME COLUMN x TO y");
   expect_refused_rollback(kEngine, "cannot create the view 'v'");
+  EXPECT_EQ(get("notes.txt"), "new");
   other.sql("ALTER TABLE far RENAME COLUMN y TO x");
   expect_exact_rollback();
 }

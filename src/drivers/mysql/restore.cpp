@@ -121,6 +121,7 @@ class MysqlRestore final : public Restore {
       stage_.reset();
       return save_state(State(), job_.store);
     }
+    TRY(stage_->claim_names_of_checks(editor_));
     Swap swap(*session_, editor_, *catalog_, stage_->replacements(), plan_);
     TRY(swap.connect());
     drops_ = plan_.drops;
@@ -212,12 +213,13 @@ class MysqlRestore final : public Restore {
     };
     Objects triggers = take_out(drops_, is_held_trigger);
     take_out(triggers, goes_with_its_table);
+    const bool had_written = editor_.has_written();
     TRY(drop(triggers));
     if (auto refilled = refill(); !refilled) {
       session_->interrupt(false);
       const bool is_back = pin_settings(*session_) && session_->run("ROLLBACK") && create(triggers);
       if (is_back && std::ranges::all_of(plan_.refills, is_transactional))
-        editor_.count_as_written(false);
+        editor_.count_as_written(had_written);
       return refilled;
     }
     if (!plan_.refills.empty()) TRY(editor_.commit());

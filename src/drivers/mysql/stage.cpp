@@ -49,14 +49,18 @@ Result<void> Stage::create() {
       TRY(session_.value("SELECT 0 /*!80030 OR @@sql_generate_invisible_primary_key */")) == "1";
   for (const Definition* relation : plan_.creates) {
     if (relation->engine.empty()) continue;
-    // An archive takes no id below its counter.
-    const bool counts = relation->is_table() && relation->engine != "ARCHIVE";
-    Draft draft = TRY(retitled(build(*relation, counts ? counter_for(*relation) : ""),
-                               "cannot create the " + relation->label()));
-    stand_ins_[relation->name] = draft.name;
-    replacements_.push_back({relation, std::move(draft)});
+    replacements_.push_back(TRY(create(*relation)));
+    stand_ins_[relation->name] = replacements_.back().draft.name;
   }
   return {};
+}
+
+Result<Replacement> Stage::create(const Definition& relation) {
+  // An archive takes no id below its counter.
+  const bool counts = relation.is_table() && relation.engine != "ARCHIVE";
+  Draft draft = TRY(retitled(build(relation, counts ? counter_for(relation) : ""),
+                             "cannot create the " + relation.label()));
+  return Replacement{&relation, std::move(draft)};
 }
 
 std::optional<std::string> Stage::stand_in_for(const std::string& table) {
@@ -135,16 +139,32 @@ Result<void> Stage::fill() {
 Result<void> Stage::fill(const Replacement& replacement) {
   const Definition& relation = *replacement.target;
   if (const server::Table* rows = covered_rows(target_, relation, job_.scope)) {
-    if (replacement.draft.renames_checks && TRY(has_rows_beyond_utc(*rows, job_))) {
-      return fail(ErrorCode::kUnsupported,
-                  "giving its checks their names would compute its generated values anew, in UTC",
-                  {}, "drop the named checks from the table first; the rollback brings them back");
-    }
     TRY(rewrite_rows(session_, replacement.draft.name, {}, *rows, job_));
   }
   if (relation.counter.empty() || (relation.is_table() && relation.engine != "ARCHIVE")) return {};
   return Editor(session_).set_counter(
       {.type = relation.type, .name = replacement.draft.name, .counter = counter_for(relation)});
+}
+
+Result<void> Stage::claim_names_of_checks(Editor& holder) {
+  for (Replacement& replacement : replacements_) {
+    const Definition& table = *replacement.target;
+    const server::Table* rows = covered_rows(target_, table, job_.scope);
+    if (!replacement.draft.renames_checks || rows == nullptr) continue;
+    if (!TRY(has_rows_beyond_utc(*rows, job_))) continue;
+    const std::set<std::string> wanted = names_of_checks(table);
+    for (const Definition* old : plan_.drops) {
+      for (const std::string& name : names_of_checks(*old)) {
+        if (!wanted.contains(name) || taken_checks_.erase(name) == 0) continue;
+        TRY(holder.change(
+            fmt::format("ALTER {} DROP CHECK {}", old->reference(), quote_name(name))));
+      }
+    }
+    TRY(session_.run("DROP TABLE " + replacement.draft.name));
+    replacement = TRY(create(table));
+    TRY(retitled(fill(replacement), "cannot restore the " + table.label()));
+  }
+  return {};
 }
 
 // The count of an excluded table goes on.

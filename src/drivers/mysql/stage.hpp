@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "drivers/mysql/draft.hpp"
+#include "drivers/mysql/editor.hpp"
 #include "drivers/mysql/plan.hpp"
 
 namespace agents::drivers::mysql {
@@ -31,6 +32,10 @@ class Stage {
   [[nodiscard]] Result<void> try_foreign_keys();
   // Gives them their rows, reads those back, and sets their counters.
   [[nodiscard]] Result<void> fill();
+  // To rename a check, MySQL copies the table and computes its generated values anew. Where that
+  // would change them, `holder` drops the old checks, and the replacement is built again with their
+  // names.
+  [[nodiscard]] Result<void> claim_names_of_checks(Editor& holder);
 
   // The name of a table with the definition of that one in the target. Nothing if the target lacks
   // it, or if it stays and no copy can be made.
@@ -39,6 +44,7 @@ class Stage {
   [[nodiscard]] const std::vector<Replacement>& replacements() const { return replacements_; }
 
  private:
+  Result<Replacement> create(const Definition& relation);
   Result<Draft> build(const Definition& relation, const std::string& counter);
   Result<bool> is_as_drafted(const Draft& draft);
   Result<void> try_keys(const std::string& table, const std::vector<Draft::ForeignKey>& keys);
