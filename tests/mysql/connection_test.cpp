@@ -185,8 +185,8 @@ TEST_F(MysqlConnection, ShowsThePortAndDatabaseThatAreInEffect) {
   EXPECT_THAT(
       sh("agents resource add mysql mine --port 9 --dbname overridden --connection-string " +
          shell_word(db.location()) + " >/dev/null; agents resource show mine"),
-      AllOf(ContainsRegex("port:? +" + MysqlDatabase::port()),
-            ContainsRegex("dbname:? +" + db.name()), Not(HasSubstr("overridden")),
+      AllOf(testing::ContainsRegex("port:? +" + MysqlDatabase::port()),
+            testing::ContainsRegex("dbname:? +" + db.name()), Not(HasSubstr("overridden")),
             Not(HasSubstr("3306"))));
 }
 
