@@ -84,6 +84,7 @@ TEST_F(MysqlCoverage, AnotherDefinerNeedsALoginThatMayNameIt) {
   expect_refused_rollback(kPermissionDenied, "trigger 't', whose definer is 'root@localhost'");
   db.as_root(MysqlDatabase::is_mariadb() ? "GRANT SET USER ON *.* TO {}"
                                          : "GRANT SET_ANY_DEFINER, SYSTEM_USER ON *.* TO {}");
+  db.allow_triggers();
   expect_exact_rollback();
 }
 

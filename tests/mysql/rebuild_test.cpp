@@ -12,12 +12,15 @@ using MysqlRebuild = MysqlShop;
 
 TEST_F(MysqlRebuild, TablesWithAndWithoutTransactionsReturnTogether) {
   db.allow_clones();
+  db.allow_triggers();
   db.sql(
       "CREATE TABLE a (x INT) ENGINE = MyISAM; CREATE TABLE z (x INT) ENGINE = MEMORY;"
-      "INSERT INTO a VALUES (1); INSERT INTO z VALUES (2)");
+      "INSERT INTO a VALUES (1); INSERT INTO z VALUES (2);"
+      "CREATE TRIGGER g BEFORE INSERT ON a FOR EACH ROW SET NEW.x = 7");
   take_checkpoint();
   for (const char* change : {"DROP TABLE a, z; CREATE INDEX i ON orders (total)",
-                             "DELETE FROM a; DELETE FROM orders; DELETE FROM z"}) {
+                             "DELETE FROM a; DELETE FROM orders; DELETE FROM z",
+                             "ALTER TABLE a ENGINE = InnoDB; ALTER TABLE orders ADD x INT"}) {
     db.sql(change);
     expect_exact_rollback();
   }

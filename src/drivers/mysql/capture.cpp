@@ -155,10 +155,10 @@ Result<State> capture_live(const Address& address, const State& previous, const 
   return LiveCapture(TRY(open_pinned(address)), job).run(previous);
 }
 
-Result<State> capture_locked(Session& session, Inventory inventory, const State& previous,
-                             const Job& job) {
+Result<State> capture_locked(Session& session, Session& plain, Inventory inventory,
+                             const State& previous, const Job& job) {
   State state{std::move(inventory)};
-  TRY(read_stored(session, Storage::kPlain, state, previous, job));
+  TRY(read_stored(plain, Storage::kPlain, state, previous, job));
   TRY(read_stored(session, Storage::kTransactional, state, previous, job));
   return state;
 }

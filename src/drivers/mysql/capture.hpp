@@ -9,8 +9,8 @@ namespace agents::drivers::mysql {
 [[nodiscard]] Result<State> capture_live(const Address& address, const State& previous,
                                          const Job& job);
 
-// The database whose tables and sequences the session has locked.
-[[nodiscard]] Result<State> capture_locked(Session& session, Inventory inventory,
+// The database whose tables and sequences are locked: those without transactions by `plain`.
+[[nodiscard]] Result<State> capture_locked(Session& session, Session& plain, Inventory inventory,
                                            const State& previous, const Job& job);
 
 // One table as the session sees it.

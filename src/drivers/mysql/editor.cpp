@@ -137,10 +137,18 @@ Result<void> Editor::change_under(const Environment& environment, std::string_vi
   return done ? pinned : done;
 }
 
+// The session's variable misses what another session has set.
+Result<bool> Editor::has_database_collation(const std::string& collation) {
+  if (collation.empty()) return true;
+  const std::vector<Record> both =
+      TRY(session_.records("SELECT @@collation_database, default_collation_name"
+                           " FROM information_schema.schemata WHERE schema_name = DATABASE()"));
+  return !both.empty() && both[0].at(0) == collation && both[0].at(1) == collation;
+}
+
 // A program takes the database's collation of the moment, and there is no other way to give it one.
 Result<void> Editor::use_database_collation(const std::string& collation) {
-  if (collation.empty() || collation == TRY(session_.value("SELECT @@collation_database")))
-    return {};
+  if (TRY(has_database_collation(collation))) return {};
   TRY(unlock());
   return change(fmt::format("ALTER DATABASE {} COLLATE {}", quote_name(session_.address().database),
                             quote_name(collation)));

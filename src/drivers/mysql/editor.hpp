@@ -44,6 +44,9 @@ class Editor {
   [[nodiscard]] bool has_written() const { return written_; }
   void count_as_written(bool written = true) { written_ = written; }
 
+  // If not, creating a program of that collation alters the database, and so ends the lock.
+  [[nodiscard]] Result<bool> has_database_collation(const std::string& collation);
+
  private:
   Result<void> change_under(const Environment& environment, std::string_view sql);
   Result<void> use_database_collation(const std::string& collation);

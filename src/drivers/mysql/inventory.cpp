@@ -17,11 +17,9 @@ using enum ObjectType;
 constexpr int kAttempts = 5;
 
 // The mode is not strict: a row may hold what only a lax one admits, and each is verified anyway.
-// Signed subtraction suits every generated column but one that reaches beyond 2^63.
 constexpr std::string_view kPinnedSettings =
     "SET NAMES utf8mb4, character_set_results = binary, time_zone = '+00:00',"
-    " sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION,"
-    "NO_UNSIGNED_SUBTRACTION'";
+    " sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'";
 
 // Each on its own, since a server may lack one or keep it from this login.
 constexpr std::array<std::string_view, 10> kRelaxedLimits = {

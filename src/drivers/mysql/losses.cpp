@@ -108,8 +108,9 @@ Result<void> check_parents(Session& session, const std::string& child, const Pla
 
 }  // namespace
 
-Result<void> check_nothing_is_lost(Session& locked, Session& other, const Plan& plan,
-                                   const State& present, const State& target, const Job& job) {
+Result<void> check_nothing_is_lost(Session& locked, Session& plain, Session& other,
+                                   const Plan& plan, const State& present, const State& target,
+                                   const Job& job) {
   if (!target.inventory.exists && !plan.spared.empty()) {
     return would_lose("the " + plan.spared.front()->label(), "drop that yourself first");
   }
@@ -119,11 +120,15 @@ Result<void> check_nothing_is_lost(Session& locked, Session& other, const Plan& 
   }
   for (const Definition* object : plan.drops) {
     if (!object->is_table()) continue;
-    TRY(check_dropped_table(storage_of(*object) == Storage::kElsewhere ? other : locked, *object,
+    Session& holder = storage_of(*object) == Storage::kPlain ? plain : locked;
+    TRY(check_dropped_table(storage_of(*object) == Storage::kElsewhere ? other : holder, *object,
                             covered_rows(present, *object, job.scope) != nullptr));
   }
   for (const server::Table& table : present.tables) {
-    if (table.excluded) TRY(check_parents(locked, table.name, plan, target, job));
+    if (!table.excluded) continue;
+    const Definition* child = present.inventory.find(ObjectType::kTable, table.name);
+    if (storage_of(*child) == Storage::kTransactional)
+      TRY(check_parents(locked, table.name, plan, target, job));
   }
   return {};
 }

@@ -63,7 +63,10 @@ class Planner {
                              (rows_differ || now.counter != wanted.counter);
     // A deletion under another time zone than the row's would leave its entry in the index.
     const bool zoned = rows_differ && !ZoneProbe::of(now.name, now.text).aliases.empty();
-    if (!same_definition(now, wanted) || (rows_differ && only_grows) || unprotected || zoned) {
+    // Its expressions keep the mode of whoever opened it, and only a stand-in can be opened anew.
+    const bool modal = rows_differ && !now.versioned && subtracts_unsigned(now);
+    if (!same_definition(now, wanted) || (rows_differ && only_grows) || unprotected || zoned ||
+        modal) {
       plan_.drops.push_back(&now);
       fresh_.insert(&wanted);
       return;
@@ -119,6 +122,14 @@ Result<Plan> Plan::between(const State& present, const State& target, const Scop
 
 bool same_definition(const Definition& a, const Definition& b) {
   return a.text == b.text && a.environment == b.environment && a.position == b.position;
+}
+
+bool subtracts_unsigned(const Definition& table) {
+  if (table.text.find(" unsigned") == std::string::npos) return false;
+  const Tokens tokens = tokens_of(table);
+  return std::ranges::adjacent_find(tokens, [](const sql::Token& a, const sql::Token& b) {
+           return b.is("-") && !a.is("DEFAULT");
+         }) != tokens.end();
 }
 
 const server::Table* covered_rows(const State& state, const Definition& table, const Scope& scope) {

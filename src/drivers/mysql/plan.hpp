@@ -28,4 +28,7 @@ struct Plan {
 [[nodiscard]] const server::Table* covered_rows(const State& state, const Definition& table,
                                                 const Scope& scope);
 
+// Whether an expression of the table may depend on NO_UNSIGNED_SUBTRACTION.
+[[nodiscard]] bool subtracts_unsigned(const Definition& table);
+
 }  // namespace agents::drivers::mysql

@@ -23,6 +23,8 @@ namespace agents::drivers::mysql {
 namespace {
 
 using enum ObjectType;
+constexpr unsigned kViolatesGtidConsistency = 1785;  // MySQL's.
+
 using Objects = std::vector<const Definition*>;
 
 // Removes from `objects` those that `wanted` accepts, and returns them.
@@ -78,7 +80,7 @@ class MysqlRestore final : public Restore {
 
   Result<Manifest> capture() override {
     // Measured against the target, whatever is about to be replaced gets stored afresh.
-    present_ = TRY(capture_locked(*session_, std::move(present_.inventory), target_, job_));
+    present_ = TRY(capture_held(std::move(present_.inventory), target_));
     found_ = TRY(save(present_));
     return found_;
   }
@@ -86,7 +88,8 @@ class MysqlRestore final : public Restore {
   Result<void> check() override {
     if (is_first_format_) target_ = TRY(upgraded(std::move(target_), present_, job_));
     plan_ = TRY(Plan::between(present_, target_, job_.scope));
-    TRY(check_nothing_is_lost(*session_, *catalog_, plan_, present_, target_, job_));
+    TRY(check_nothing_is_lost(*session_, plain_session(), *catalog_, plan_, present_, target_,
+                              job_));
     TRY(check_permission(*catalog_, plan_, present_.inventory, target_.inventory));
     for (const Definition* table : plan_.refills) {
       TRY(check_rows(present_pieces(*table), *target_.table(table->name), job_));
@@ -117,18 +120,20 @@ class MysqlRestore final : public Restore {
   Result<Manifest> apply() override {
     TRY(prepare());
     if (!target_.inventory.exists) {
+      if (plain_editor_) TRY(plain_editor_->unlock());
       if (present_.inventory.exists) TRY(editor_.drop_database());
       stage_.reset();
       return save_state(State(), job_.store);
     }
-    TRY(stage_->claim_names_of_checks(editor_));
-    Swap swap(*session_, editor_, *catalog_, stage_->replacements(), plan_);
-    TRY(swap.connect());
+    TRY(stage_->claim_names_of_checks(std::bind_front(&MysqlRestore::editor_for, this)));
+    std::vector<Swap> swaps = TRY(connect_swaps());
     drops_ = plan_.drops;
     creates_ = plan_.creates;
-    take_out(creates_, [&](const Definition& o) { return swap.creates(o); });
+    for (const Swap& swap : swaps) {
+      take_out(creates_, [&](const Definition& o) { return swap.creates(o); });
+    }
     TRY(restore_what_stays());
-    TRY(swap_tables(swap));
+    TRY(swap_tables(swaps));
     TRY(create(creates_));
     TRY(editor_.unlock());
     if (!plan_.creates.empty()) TRY(drop_stand_ins(*catalog_));
@@ -136,10 +141,12 @@ class MysqlRestore final : public Restore {
     stage_.reset();
     Outcome outcome = TRY(read_outcome(*session_, plan_, present_, target_, job_));
     std::ranges::move(outcome.shortfalls, std::back_inserter(warnings_));
-    return editor_.has_written() ? save(std::move(outcome.state)) : found_;
+    return has_written() ? save(std::move(outcome.state)) : found_;
   }
 
-  [[nodiscard]] bool has_written() const override { return editor_.has_written(); }
+  [[nodiscard]] bool has_written() const override {
+    return editor_.has_written() || (plain_editor_ && plain_editor_->has_written());
+  }
   [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
 
  private:
@@ -151,9 +158,43 @@ class MysqlRestore final : public Restore {
     return present_.table(table.name)->pieces;
   }
 
+  Session& plain_session() { return plain_session_ ? *plain_session_ : *session_; }
+
+  Editor& editor_for(const Definition& object) {
+    return plain_editor_ && plain_editor_->holds(object) ? *plain_editor_ : editor_;
+  }
+
+  Result<State> capture_held(Inventory inventory, const State& previous) {
+    std::optional<StopRelay> relay;
+    if (plain_session_) relay.emplace(*plain_session_, job_.context);
+    return capture_locked(*session_, plain_session(), std::move(inventory), previous, job_);
+  }
+
+  // With GTIDs, no lock may hold tables with and without transactions, so a second session takes
+  // the latter. Both ask at once, or a reader of both kinds could hold one and wait for the other.
+  Result<void> hold(const std::vector<Definition>& relations) {
+    if (!plain_session_) {
+      auto locked = editor_.lock(relations);
+      if (locked || session_->error_number() != kViolatesGtidConsistency) return locked;
+      plain_session_ = TRY(open_pinned(session_->address()));
+      plain_editor_.emplace(*plain_session_);
+    }
+    const StopRelay relay(*plain_session_, job_.context);
+    std::vector<Definition> transactional;
+    std::vector<Definition> plain;
+    for (const Definition& relation : relations) {
+      (is_transactional(&relation) ? transactional : plain).push_back(relation);
+    }
+    TRY(editor_.ask_for_lock(transactional));
+    auto plain_locked = plain_editor_->lock(plain);
+    TRY(editor_.await_lock());
+    return plain_locked;
+  }
+
   // Some tables are read under further names, which only their definitions give.
   Result<Inventory> lock_tables() {
-    Inventory held = TRY(read_held_inventory(*catalog_, std::bind_front(&Editor::lock, &editor_)));
+    Inventory held =
+        TRY(read_held_inventory(*catalog_, std::bind_front(&MysqlRestore::hold, this)));
     const auto has_aliases = [](const Definition& object) {
       return object.is_table() && !ZoneProbe::of(object.name, object.text).aliases.empty();
     };
@@ -163,7 +204,7 @@ class MysqlRestore final : public Restore {
         if (const Definition* known = held.find(relation.type, relation.name))
           relation.text = known->text;
       }
-      return editor_.lock(relations);
+      return hold(relations);
     });
   }
 
@@ -181,7 +222,7 @@ class MysqlRestore final : public Restore {
     if (!present_.inventory.is_read_only() || !has_steps) return {};
     TRY(builder.set_read_only(false));
     opened_ = true;
-    State again = TRY(capture_locked(*session_, TRY(lock_tables()), present_, job_));
+    State again = TRY(capture_held(TRY(lock_tables()), present_));
     again.inventory.options = present_.inventory.options;
     if (server::equivalent_snapshots(snapshot_of(present_), snapshot_of(again), job_.scope))
       return {};
@@ -193,9 +234,10 @@ class MysqlRestore final : public Restore {
   Result<void> clear_stage() {
     relay_.reset();
     session_.reset();  // With its locks.
+    plain_session_.reset();
     const auto session = TRY(open_pinned(catalog_->address()));
     if (!swapping_) TRY(drop_stand_ins(*session));
-    if (!opened_ || editor_.has_written()) return {};
+    if (!opened_ || has_written()) return {};
     if (present_.inventory.exists) return Editor(*session).set_read_only(true);
     return TRY(read_definitions(*session)).empty() ? Editor(*session).drop_database()
                                                    : Result<void>();
@@ -209,21 +251,30 @@ class MysqlRestore final : public Restore {
              std::ranges::count(creates_, returning) == 0;
     };
     const auto is_held_trigger = [&](const Definition& o) {
-      return o.type == kTrigger && editor_.holds(o);
+      return o.type == kTrigger && editor_for(o).holds(o);
     };
     Objects triggers = take_out(drops_, is_held_trigger);
     take_out(triggers, goes_with_its_table);
-    const bool had_written = editor_.has_written();
+    const bool had_written = has_written();
     TRY(drop(triggers));
     if (auto refilled = refill(); !refilled) {
       session_->interrupt(false);
       const bool is_back = pin_settings(*session_) && session_->run("ROLLBACK") && create(triggers);
-      if (is_back && std::ranges::all_of(plan_.refills, is_transactional))
+      if (is_back && std::ranges::all_of(plan_.refills, is_transactional)) {
         editor_.count_as_written(had_written);
+        if (plain_editor_) plain_editor_->count_as_written(had_written);
+      }
       return refilled;
     }
     if (!plan_.refills.empty()) TRY(editor_.commit());
     for (const Definition* relation : plan_.recounts) TRY(editor_.set_counter(*relation));
+    for (const Definition* object : creates_) {
+      // To alter the database would end the lock, which the swap still needs.
+      if (is_held_trigger(*object) && !TRY(editor_for(*object).has_database_collation(
+                                          object->environment.database_collation))) {
+        return {};
+      }
+    }
     return create(take_out(creates_, is_held_trigger));
   }
 
@@ -237,19 +288,34 @@ class MysqlRestore final : public Restore {
     return {};
   }
 
-  Result<void> swap_tables(Swap& swap) {
-    take_out(drops_, [&](const Definition& o) { return editor_.holds(o); });
+  // One for each session that holds tables.
+  Result<std::vector<Swap>> connect_swaps() {
+    Swap::Group plain;
+    Swap::Group others;
+    for (const Replacement& each : stage_->replacements()) {
+      (&editor_for(*each.target) == &editor_ ? others : plain).push_back(&each);
+    }
+    std::vector<Swap> swaps;
+    if (plain_editor_) swaps.emplace_back(*plain_session_, *plain_editor_, *catalog_, plain, plan_);
+    swaps.emplace_back(*session_, editor_, *catalog_, others, plan_);
+    for (Swap& swap : swaps) TRY(swap.connect());
+    return swaps;
+  }
+
+  Result<void> swap_tables(std::vector<Swap>& swaps) {
+    take_out(drops_, [&](const Definition& o) { return editor_for(o).holds(o); });
     TRY(job_.context.check());
     // To stop halfway would only leave tables missing.
     relay_.reset();
     session_->interrupt(false);
+    if (plain_session_) plain_session_->interrupt(false);
     swapping_ = true;
-    TRY(swap.replace_tables());
+    for (Swap& swap : swaps) TRY(swap.replace_tables());
     // The names that the other tables need, and those of their triggers.
     TRY(drop(take_out(drops_, [](const Definition& o) {
       return o.type == kTrigger || o.type == kView || !o.engine.empty();
     })));
-    TRY(swap.add_tables());
+    for (Swap& swap : swaps) TRY(swap.add_tables());
     swapping_ = false;
     relay_.emplace(*session_, job_.context);
     return drop(drops_);
@@ -266,7 +332,7 @@ class MysqlRestore final : public Restore {
   Result<void> drop(const Objects& objects) {
     for (const Definition* object : objects) {
       const bool returns = target_.inventory.find(object->type, object->name) != nullptr;
-      if (!returns || !editor_.replaces(*object)) TRY(editor_.drop(*object));
+      if (!returns || !editor_.replaces(*object)) TRY(editor_for(*object).drop(*object));
     }
     return {};
   }
@@ -274,7 +340,7 @@ class MysqlRestore final : public Restore {
   Result<void> create(const Objects& objects) {
     Result<void> outcome;  // One that the server rejects must not keep the others away.
     for (const Definition* object : objects) {
-      auto created = editor_.create(*object);
+      auto created = editor_for(*object).create(*object);
       if (!created && created.error().code != ErrorCode::kEngine) return created;
       if (outcome) outcome = std::move(created);
     }
@@ -288,6 +354,8 @@ class MysqlRestore final : public Restore {
   Job job_;
   std::optional<StopRelay> relay_;
   Editor editor_{*session_};
+  std::unique_ptr<Session> plain_session_;  // Null if the first holds all tables.
+  std::optional<Editor> plain_editor_;
   State present_;
   Manifest found_;
   Plan plan_;

@@ -1,14 +1,12 @@
 #include "drivers/mysql/row_writer.hpp"
 
 #include <fmt/core.h>
-#include <mysqld_error.h>
 
 #include <algorithm>
 #include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/inventory.hpp"
 #include "drivers/mysql/row_format.hpp"
 #include "drivers/server/surplus.hpp"
 
@@ -159,13 +157,11 @@ class Inserter {
   std::size_t elsewhere_bytes_ = 0;
 };
 
-// Without `present`, the table may hold anything.
 Result<void> write_surplus(Session& session, const RowFormat& format,
-                           std::optional<std::span<const server::Piece>> present,
-                           const server::Table& target, const Job& job) {
-  Surplus surplus =
-      TRY(Surplus::between(present.value_or(std::span<const server::Piece>()), target.pieces, job));
-  if (!present || !TRY(delete_surplus(session, format, surplus, job))) {
+                           std::span<const server::Piece> present, const server::Table& target,
+                           const Job& job) {
+  Surplus surplus = TRY(Surplus::between(present, target.pieces, job));
+  if (!TRY(delete_surplus(session, format, surplus, job))) {
     TRY(session.run(format.delete_opening() + "TRUE"));
     surplus = TRY(Surplus::between({}, target.pieces, job));
   }
@@ -206,14 +202,7 @@ Result<void> rewrite_rows(Session& session, const std::string& table,
   if (format.table().columns.size() != target.columns.size()) {
     return fail(ErrorCode::kDamaged, "its columns are not those of the checkpoint");
   }
-  auto written = write_surplus(session, format, present, target, job);
-  if (!written && session.error_number() == ER_DATA_OUT_OF_RANGE) {
-    TRY(pin_settings(session));
-    TRY(session.run("SET sql_mode = REPLACE(@@sql_mode, 'NO_UNSIGNED_SUBTRACTION', '')"));
-    written = write_surplus(session, format, std::nullopt, target, job);
-    if (written) written = pin_settings(session);
-  }
-  TRY(std::move(written));
+  TRY(write_surplus(session, format, present, target, job));
   return verify(session, format, target);
 }
 

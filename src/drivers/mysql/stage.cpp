@@ -35,6 +35,17 @@ Result<bool> has_rows_beyond_utc(const server::Table& table, const Job& job) {
   return found;
 }
 
+// Does `work`, and if the table may need it, once more with signed subtraction.
+Result<void> under_either_subtraction(Session& session, const Definition& table,
+                                      const std::function<Result<void>(bool again)>& work) {
+  auto done = work(false);
+  if (done || done.error().code != ErrorCode::kEngine || !subtracts_unsigned(table)) return done;
+  TRY(pin_settings(session));
+  TRY(session.run("SET sql_mode = CONCAT(@@sql_mode, ',NO_UNSIGNED_SUBTRACTION')"));
+  TRY(work(true));
+  return pin_settings(session);
+}
+
 }  // namespace
 
 Stage::Stage(Session& session, const Plan& plan, const State& present, const State& target,
@@ -81,8 +92,13 @@ Result<Draft> Stage::build(const Definition& relation, const std::string& counte
                            return element.starts_with("PRIMARY KEY");
                          });
   if (needs_key) first.elements.push_back(draft.name + " INT PRIMARY KEY");
-  TRY(session_.run(without_inherited_collations(first.create_statement())));
-  auto unwarned = session_.check_warnings();
+  Result<void> unwarned;
+  const auto run_create = [&](bool /*again*/) -> Result<void> {
+    TRY(session_.run(without_inherited_collations(first.create_statement())));
+    unwarned = session_.check_warnings();
+    return {};
+  };
+  TRY(under_either_subtraction(session_, relation, run_create));
   if (needs_key) TRY(session_.run(fmt::format("ALTER TABLE {0} DROP COLUMN {0}", draft.name)));
   // Some definitions are accepted with a warning every time. Others were changed on the way in.
   if (!unwarned && relation.is_table() && !TRY(is_as_drafted(draft)))
@@ -139,24 +155,33 @@ Result<void> Stage::fill() {
 Result<void> Stage::fill(const Replacement& replacement) {
   const Definition& relation = *replacement.target;
   if (const server::Table* rows = covered_rows(target_, relation, job_.scope)) {
-    TRY(rewrite_rows(session_, replacement.draft.name, {}, *rows, job_));
+    const std::string& name = replacement.draft.name;
+    const auto write = [&](bool again) -> Result<void> {
+      // That also makes the server open it anew, and so read its expressions under this mode.
+      if (again) TRY(session_.run("TRUNCATE " + name));
+      if (again && !relation.counter.empty()) {
+        TRY(Editor(session_).set_counter({.name = name, .counter = counter_for(relation)}));
+      }
+      return rewrite_rows(session_, name, {}, *rows, job_);
+    };
+    TRY(under_either_subtraction(session_, relation, write));
   }
   if (relation.counter.empty() || (relation.is_table() && relation.engine != "ARCHIVE")) return {};
   return Editor(session_).set_counter(
       {.type = relation.type, .name = replacement.draft.name, .counter = counter_for(relation)});
 }
 
-Result<void> Stage::claim_names_of_checks(Editor& holder) {
+Result<void> Stage::claim_names_of_checks(const HolderOf& holder_of) {
   for (Replacement& replacement : replacements_) {
     const Definition& table = *replacement.target;
     const server::Table* rows = covered_rows(target_, table, job_.scope);
     if (!replacement.draft.renames_checks || rows == nullptr) continue;
-    if (!TRY(has_rows_beyond_utc(*rows, job_))) continue;
+    if (!subtracts_unsigned(table) && !TRY(has_rows_beyond_utc(*rows, job_))) continue;
     const std::set<std::string> wanted = names_of_checks(table);
     for (const Definition* old : plan_.drops) {
       for (const std::string& name : names_of_checks(*old)) {
         if (!wanted.contains(name) || taken_checks_.erase(name) == 0) continue;
-        TRY(holder.change(
+        TRY(holder_of(*old).change(
             fmt::format("ALTER {} DROP CHECK {}", old->reference(), quote_name(name))));
       }
     }

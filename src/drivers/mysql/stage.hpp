@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -22,6 +23,9 @@ struct Replacement {
 // before anything is dropped. It uses none of the user's tables, which another session has locked.
 class Stage {
  public:
+  // Gives the editor that has locked a table.
+  using HolderOf = std::function<Editor&(const Definition&)>;
+
   // All must outlive it.
   Stage(Session& session, const Plan& plan, const State& present, const State& target,
         const Job& job);
@@ -33,9 +37,9 @@ class Stage {
   // Gives them their rows, reads those back, and sets their counters.
   [[nodiscard]] Result<void> fill();
   // To rename a check, MySQL copies the table and computes its generated values anew. Where that
-  // would change them, `holder` drops the old checks, and the replacement is built again with their
+  // would change them, the old checks are dropped, and the replacement is built again with their
   // names.
-  [[nodiscard]] Result<void> claim_names_of_checks(Editor& holder);
+  [[nodiscard]] Result<void> claim_names_of_checks(const HolderOf& holder_of);
 
   // The name of a table with the definition of that one in the target. Nothing if the target lacks
   // it, or if it stays and no copy can be made.

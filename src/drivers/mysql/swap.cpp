@@ -40,15 +40,15 @@ bool is_trigger_on(const Definition& object, std::span<const Replacement* const>
 
 }  // namespace
 
-Swap::Swap(Session& locked, Editor& holder, Session& renamer,
-           const std::vector<Replacement>& replacements, const Plan& plan)
+Swap::Swap(Session& locked, Editor& holder, Session& renamer, const Group& replacements,
+           const Plan& plan)
     : locked_(locked), holder_(holder), renamer_(renamer), plan_(plan) {
   for (const Definition* object : plan.drops) {
     if (!object->engine.empty() && holder.holds(*object))
       old_tables_.push_back(quote_name(object->name));
   }
-  for (const Replacement& each : replacements) {
-    (holder.holds(*each.target) ? replacing_ : added_).push_back(&each);
+  for (const Replacement* each : replacements) {
+    (holder.holds(*each->target) ? replacing_ : added_).push_back(each);
   }
 }
 
@@ -96,8 +96,8 @@ Result<void> Swap::replace_tables() {
   TRY(unlocked);
   TRY(std::move(renamed));
   if (!finisher) return {};
-  if (!is_locked) TRY(finisher->lock(targets_of(replacing_)));
-  return finish_under_lock(*finisher, replacing_);
+  return is_locked ? finish_under_lock(*finisher, replacing_)
+                   : lock_and_finish(*finisher, replacing_);
 }
 
 Result<void> Swap::add_tables() {
@@ -105,10 +105,7 @@ Result<void> Swap::add_tables() {
     holder_.count_as_written();
     if (!renamer_.run(rename_statement(added_))) TRY(rename_what_is_left(added_));
   }
-  if (needs_lock(added_)) {
-    TRY(holder_.lock(targets_of(added_)));
-    TRY(finish_under_lock(holder_, added_));
-  }
+  if (needs_lock(added_)) TRY(lock_and_finish(holder_, added_));
   for (const Group* group : {&replacing_, &added_}) {
     for (const Replacement* each : *group) {
       if (!completes_under_lock(*each)) TRY(complete(holder_, *each));
@@ -139,6 +136,18 @@ Result<void> Swap::rename_what_is_left(const Group& group) {
     if (outcome) outcome = std::move(renamed);
   }
   return outcome;
+}
+
+// With GTIDs, no lock may hold tables with and without transactions.
+Result<void> Swap::lock_and_finish(Editor& editor, const Group& group) {
+  if (editor.lock(targets_of(group))) return finish_under_lock(editor, group);
+  for (const Replacement* each : group) {
+    const Group one = {each};
+    if (!needs_lock(one)) continue;
+    TRY(editor.lock(targets_of(one)));
+    TRY(finish_under_lock(editor, one));
+  }
+  return {};
 }
 
 Result<void> Swap::finish_under_lock(Editor& editor, const Group& group) {

@@ -17,9 +17,11 @@ namespace agents::drivers::mysql {
 // then. A third waits behind it, to give them their triggers before anybody writes.
 class Swap {
  public:
+  using Group = std::vector<const Replacement*>;
+
   // `holder` edits through `locked`. All must outlive it.
-  Swap(Session& locked, Editor& holder, Session& renamer,
-       const std::vector<Replacement>& replacements, const Plan& plan);
+  Swap(Session& locked, Editor& holder, Session& renamer, const Group& replacements,
+       const Plan& plan);
 
   // Whether it creates that object of the plan's.
   [[nodiscard]] bool creates(const Definition& object) const;
@@ -32,10 +34,9 @@ class Swap {
   [[nodiscard]] Result<void> add_tables();
 
  private:
-  using Group = std::vector<const Replacement*>;
-
   Result<void> wait_until_queued(Session& waiter, const std::string& id);
   Result<void> rename_what_is_left(const Group& group);
+  Result<void> lock_and_finish(Editor& editor, const Group& group);
   Result<void> finish_under_lock(Editor& editor, const Group& group);
   static Result<void> complete(Editor& editor, const Replacement& replacement);
   [[nodiscard]] bool completes_under_lock(const Replacement& replacement) const;
