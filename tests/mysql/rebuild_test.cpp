@@ -66,6 +66,7 @@ TEST_F(MysqlRebuild, AGeneratedColumnGetsTheSubtractionThatItNeeds) {
   for (const char* change : {"TRUNCATE high; TRUNCATE low", "DROP TABLE high, low"}) {
     db.sql(change);
     rollback(id);
+    db.as_root("FLUSH TABLES {}.low");  // An open table keeps the mode of whoever opened it.
     EXPECT_EQ(
         db.sql("SELECT d FROM high; SET sql_mode = 'NO_UNSIGNED_SUBTRACTION'; SELECT d FROM low"),
         "18446744073709551614\n-1\n");

@@ -1,6 +1,7 @@
 #include "drivers/mysql/swap.hpp"
 
 #include <fmt/core.h>
+#include <mysqld_error.h>
 
 #include <algorithm>
 #include <chrono>
@@ -38,6 +39,15 @@ bool is_trigger_on(const Definition& object, std::span<const Replacement* const>
              group, [&](const Replacement* each) { return each->target->name == object.table; });
 }
 
+// Once MySQL has dropped a locked parent and its child, it fails to open the child again.
+Result<void> drop_locked(Session& locked, Editor& holder, const std::vector<std::string>& tables) {
+  auto dropped = holder.change("DROP TABLE " + join(tables, ", "));
+  if (dropped || locked.error_number() != ER_NO_SUCH_TABLE)
+    return retitled(std::move(dropped), "cannot drop the tables");
+  holder.count_as_written();
+  return {};
+}
+
 }  // namespace
 
 Swap::Swap(Session& locked, Editor& holder, Session& renamer, const Group& replacements,
@@ -64,9 +74,8 @@ Result<void> Swap::connect() {
 
 Result<void> Swap::replace_tables() {
   if (old_tables_.empty()) return holder_.unlock();
-  const std::string drop = "DROP TABLE " + join(old_tables_, ", ");
   if (replacing_.empty()) {
-    TRY(retitled(holder_.change(drop), "cannot drop the tables"));
+    TRY(drop_locked(locked_, holder_, old_tables_));
     return holder_.unlock();
   }
   std::optional<Editor> finisher;
@@ -82,7 +91,7 @@ Result<void> Swap::replace_tables() {
       TRY(finisher.emplace(*finisher_).ask_for_lock(targets_of(replacing_)));
       TRY(wait_until_queued(*finisher_, id));
     }
-    return retitled(holder_.change(drop), "cannot drop the tables");
+    return drop_locked(locked_, holder_, old_tables_);
   });
   const auto unlocked = holder_.unlock();
   auto renamed = renamer_.await_answer();
