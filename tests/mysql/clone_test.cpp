@@ -7,7 +7,7 @@ namespace agents::test {
 namespace {
 
 // Each names the database, which `{}` stands for.
-constexpr const char* kPrograms = R"(
+constexpr const char* kQualifiedPrograms = R"(
 CREATE TABLE audit (what VARCHAR(20));
 CREATE TABLE {} (id INT); INSERT INTO {} VALUES (4);
 CREATE FUNCTION headcount() RETURNS INT READS SQL DATA RETURN (SELECT count(*) FROM {}.customers);
@@ -68,7 +68,7 @@ class MysqlClone : public MysqlShop {
 
 TEST_F(MysqlClone, ItsProgramsWorkOnItAndItsEventsRest) {
   db.allow_triggers();
-  db.sql(named(kPrograms));
+  db.sql(named(kQualifiedPrograms));
   create();
   EXPECT_EQ(sandbox.address,
             named("mysql://{}@127.0.0.1:") + MysqlDatabase::port() + "/" + clones());
@@ -85,7 +85,7 @@ TEST_F(MysqlClone, ItsProgramsWorkOnItAndItsEventsRest) {
 
 TEST_F(MysqlClone, ACommitLeavesTheClonesNameBehind) {
   db.allow_triggers();
-  db.sql(named(kPrograms));
+  db.sql(named(kQualifiedPrograms));
   create();
   const std::string script =
       "DELETE FROM customers WHERE id = 1; ALTER TABLE customers ADD note TEXT;"
@@ -103,7 +103,7 @@ TEST_F(MysqlClone, ACommitLeavesTheClonesNameBehind) {
 
 TEST_F(MysqlClone, ARollbackInItKeepsItsProgramsAtHome) {
   db.allow_triggers();
-  db.sql(named(kPrograms));
+  db.sql(named(kQualifiedPrograms));
   create();
   must(resource(sandbox.name)
            .write("", "DROP PROCEDURE wipe; DROP EVENT nightly; DROP VIEW totals"));

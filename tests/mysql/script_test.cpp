@@ -59,8 +59,8 @@ TEST_F(MysqlScript, AFailureOnATableWithoutTransactionsIsNotCalledHarmless) {
 }
 
 TEST_F(MysqlScript, CountsOnlyTheRowsThatChanged) {
-  EXPECT_THAT(sh("echo 'UPDATE orders SET customer = 1' | agents resource write shop/db"),
-              HasSubstr("1 row"));
+  EXPECT_THAT(sh("echo 'UPDATE orders SET customer = 1' | agents resource write shop/db 2>&1"),
+              HasSubstr("changed 1 row"));
 }
 
 TEST_F(MysqlScript, DeepNestingTakesNoMoreThanItsLength) {

@@ -15,7 +15,6 @@ namespace {
 
 namespace meta = sql::meta;
 using sql::is_true;
-using sql::Scope;
 
 bool is_system(std::string_view database) {
   return sql::Token{.text = database}.is_one_of("information_schema mysql performance_schema sys");
@@ -31,10 +30,10 @@ class Browser final : public sql::Metadata {
  public:
   explicit Browser(Session& session) : Metadata(kDialect), session_(session) {}
 
-  Result<Scope> resolve(const Scope& scope) override {
+  Result<sql::Scope> resolve(const sql::Scope& scope) override {
     std::string name = scope.schema.empty() ? scope.database : scope.schema;
     if (name.empty()) name = TRY(session_.value("SELECT DATABASE() LIMIT 1"));
-    return Scope{name, name};
+    return sql::Scope{name, name};
   }
 
   Result<std::vector<meta::Database>> databases() override {
@@ -48,7 +47,7 @@ class Browser final : public sql::Metadata {
   }
 
   // A connection that has chosen no database sees them all.
-  Result<std::vector<meta::Schema>> schemas(const Scope& scope) override {
+  Result<std::vector<meta::Schema>> schemas(const sql::Scope& scope) override {
     std::vector<meta::Schema> found;
     for (const meta::Database& database : TRY(databases())) {
       if (scope.database != "information_schema" && scope.database != database.name) continue;
@@ -57,7 +56,7 @@ class Browser final : public sql::Metadata {
     return found;
   }
 
-  Result<std::vector<meta::Object>> tables(const Scope& scope) override {
+  Result<std::vector<meta::Object>> tables(const sql::Scope& scope) override {
     std::vector<meta::Object> found;
     for (const Record& row : TRY(look_up(R"sql(
       SELECT table_name, table_type, IF(table_type = 'VIEW', '', table_comment)
@@ -69,7 +68,7 @@ class Browser final : public sql::Metadata {
     return found;
   }
 
-  Result<std::vector<meta::Object>> routines(const Scope& scope) override {
+  Result<std::vector<meta::Object>> routines(const sql::Scope& scope) override {
     std::vector<meta::Object> found;
     for (const Record& row : TRY(look_up(R"sql(
       SELECT routine_name, routine_type, routine_comment,
@@ -85,7 +84,8 @@ class Browser final : public sql::Metadata {
   }
 
   // `column_key` would call a unique key primary in a table that has none.
-  Result<std::vector<meta::Column>> columns(const Scope& scope, std::string_view table) override {
+  Result<std::vector<meta::Column>> columns(const sql::Scope& scope,
+                                            std::string_view table) override {
     const std::vector<std::string> key = sql::first_column(TRY(look_up(R"sql(
       SELECT column_name FROM information_schema.statistics
       WHERE table_schema = {schema} AND table_name = {name} AND index_name = 'PRIMARY')sql",
@@ -118,7 +118,8 @@ class Browser final : public sql::Metadata {
   }
 
   // Only MySQL has indexes on expressions.
-  Result<std::vector<meta::Index>> indexes(const Scope& scope, std::string_view table) override {
+  Result<std::vector<meta::Index>> indexes(const sql::Scope& scope,
+                                           std::string_view table) override {
     std::vector<meta::Index> found;
     for (const Record& row : TRY(look_up(R"sql(
       SELECT index_name, non_unique, index_type, index_comment, column_name /*!80013 , expression */
@@ -138,7 +139,7 @@ class Browser final : public sql::Metadata {
     return found;
   }
 
-  Result<std::vector<meta::ForeignKey>> foreign_keys(const Scope& scope,
+  Result<std::vector<meta::ForeignKey>> foreign_keys(const sql::Scope& scope,
                                                      std::string_view table) override {
     std::vector<meta::ForeignKey> found;
     for (const Record& row : TRY(look_up(R"sql(
@@ -161,7 +162,8 @@ class Browser final : public sql::Metadata {
     return found;
   }
 
-  Result<std::vector<meta::Trigger>> triggers(const Scope& scope, std::string_view table) override {
+  Result<std::vector<meta::Trigger>> triggers(const sql::Scope& scope,
+                                              std::string_view table) override {
     std::vector<meta::Trigger> found;
     for (const Record& row : TRY(look_up(R"sql(
       SELECT trigger_name, event_manipulation, action_timing, action_statement
@@ -174,7 +176,7 @@ class Browser final : public sql::Metadata {
   }
 
   // A check's name is unique in its table on MariaDB, and in its database on MySQL.
-  Result<std::vector<meta::Constraint>> constraints(const Scope& scope,
+  Result<std::vector<meta::Constraint>> constraints(const sql::Scope& scope,
                                                     std::string_view table) override {
     constexpr unsigned kFirstWithChecks = 80016;
     std::vector<meta::Constraint> found = TRY(Metadata::constraints(scope, table));
@@ -190,12 +192,12 @@ class Browser final : public sql::Metadata {
     return found;
   }
 
-  Result<std::string> table_ddl(const Scope& scope, std::string_view table) override {
+  Result<std::string> table_ddl(const sql::Scope& scope, std::string_view table) override {
     const std::string text = TRY(show("TABLE", scope, table, 1));
     return text.empty() ? text : text + ";";
   }
 
-  Result<std::string> source(const Scope& scope, const meta::Object& object,
+  Result<std::string> source(const sql::Scope& scope, const meta::Object& object,
                              std::string_view table) override {
     const sql::Token type{.text = object.type};
     if (type.is_one_of("VIEW SEQUENCE")) return show(object.type, scope, object.name, 1);
@@ -207,14 +209,14 @@ class Browser final : public sql::Metadata {
 
  private:
   // Runs the query with `{schema}` and `{name}` standing for those two as strings.
-  Result<sql::Records> look_up(std::string_view query, const Scope& scope = {},
+  Result<sql::Records> look_up(std::string_view query, const sql::Scope& scope = {},
                                std::string_view name = {}) {
     return session_.records(fmt::format(fmt::runtime(query),
                                         fmt::arg("schema", text_literal(scope.schema)),
                                         fmt::arg("name", text_literal(name))));
   }
 
-  Result<std::string> show(std::string_view type, const Scope& scope, std::string_view name,
+  Result<std::string> show(std::string_view type, const sql::Scope& scope, std::string_view name,
                            std::size_t column) {
     const auto shown =
         session_.records(fmt::format("SHOW CREATE {} {}", type, qualified(scope.schema, name)));

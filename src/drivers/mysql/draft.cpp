@@ -50,7 +50,11 @@ std::string without_sequence(Draft& draft, const TableText::Element& column) {
   draft.uses_sequences = true;
   draft.completion.push_back(fmt::format("ALTER COLUMN {} SET DEFAULT ({})", column.tokens[0].text,
                                          sql::text_between(value.front(), value.back())));
-  return with_part_replaced(column.text, sql::text_between(column.tokens[at], value.back()), "");
+  // As the server prints a column without a default.
+  const bool is_nullable = column.find("NOT") == column.tokens.size();
+  return with_part_replaced(column.text,
+                            {column.tokens[at - 1].text.end(), value.back().text.end()},
+                            is_nullable ? " DEFAULT NULL" : "");
 }
 
 }  // namespace

@@ -16,14 +16,19 @@ Result<void> Editor::lock(const std::vector<Definition>& relations) {
   return await_lock();
 }
 
-Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations) {
+Result<void> Editor::lock_for_reading(const std::vector<Definition>& relations) {
+  TRY(ask_for_lock(relations, "READ"));
+  return await_lock();
+}
+
+Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations, std::string_view mode) {
   TRY(unlock());
   std::set<std::string> names;
   std::vector<std::string> clauses;
   for (const Definition& relation : relations) {
     if (storage_of(relation) == Storage::kElsewhere) continue;
     names.insert(relation.name);
-    clauses.push_back(quote_name(relation.name) + " WRITE");
+    clauses.push_back(quote_name(relation.name) + " " + std::string(mode));
     for (const std::string& alias : ZoneProbe::of(relation.name, relation.text).aliases) {
       clauses.push_back(fmt::format("{} AS {} READ", quote_name(relation.name), alias));
     }

@@ -20,7 +20,8 @@ class Editor {
   // given up, changes to rows wait for commit().
   [[nodiscard]] Result<void> lock(const std::vector<Definition>& relations);
   // The same in two steps, between which the session waits in line.
-  [[nodiscard]] Result<void> ask_for_lock(const std::vector<Definition>& relations);
+  [[nodiscard]] Result<void> ask_for_lock(const std::vector<Definition>& relations,
+                                          std::string_view mode = "WRITE");
   [[nodiscard]] Result<void> await_lock();
   [[nodiscard]] Result<void> unlock();
   // Whether the object is a locked table or sequence, or a trigger on one.
@@ -43,6 +44,9 @@ class Editor {
   // Whether anything may have changed for good.
   [[nodiscard]] bool has_written() const { return written_; }
   void count_as_written(bool written = true) { written_ = written; }
+
+  // Only keeps writers out.
+  [[nodiscard]] Result<void> lock_for_reading(const std::vector<Definition>& relations);
 
   // If not, creating a program of that collation alters the database, and so ends the lock.
   [[nodiscard]] Result<bool> has_database_collation(const std::string& collation);

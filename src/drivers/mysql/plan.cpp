@@ -22,12 +22,12 @@ class Planner {
   Planner(const State& present, const State& target, const Scope& scope)
       : present_(present), target_(target), scope_(scope) {}
 
-  Result<Plan> run() {
+  Result<Plan> run(const std::set<std::string>& renewed_triggers) {
     for (const Definition& object : present_.inventory.objects) decide(object);
     for (const Definition& object : target_.inventory.objects) {
       if (present_.inventory.find(object.type, object.name) == nullptr) fresh_.insert(&object);
     }
-    TRY(renew_triggers());
+    TRY(renew_triggers(renewed_triggers));
     for (const Definition& object : target_.inventory.objects) {
       // A histogram goes with its table.
       const bool orphaned = object.type == kHistogram &&
@@ -79,7 +79,7 @@ class Planner {
 
   // Triggers cannot be switched off, so those that would fire are dropped and created again. So are
   // all that fire together with a changed one, which puts them back in their order.
-  Result<void> renew_triggers() {
+  Result<void> renew_triggers(const std::set<std::string>& in_any_case) {
     std::set<std::pair<std::string, std::string>> disturbed;
     const auto disturb = [&](const Definition* object) {
       if (object->type == kTrigger) disturbed.emplace(object->table, object->event);
@@ -89,6 +89,9 @@ class Planner {
     };
     std::ranges::for_each(plan_.drops, disturb);
     std::ranges::for_each(fresh_, disturb);
+    for (const Definition& now : present_.inventory.objects) {
+      if (now.type == kTrigger && in_any_case.contains(now.name)) disturb(&now);
+    }
     for (const Definition* table : plan_.refills) {
       for (const char* event : {"INSERT", "DELETE"}) disturbed.emplace(table->name, event);
     }
@@ -116,8 +119,9 @@ class Planner {
 
 }  // namespace
 
-Result<Plan> Plan::between(const State& present, const State& target, const Scope& scope) {
-  return Planner(present, target, scope).run();
+Result<Plan> Plan::between(const State& present, const State& target, const Scope& scope,
+                           const std::set<std::string>& renewed_triggers) {
+  return Planner(present, target, scope).run(renewed_triggers);
 }
 
 bool same_definition(const Definition& a, const Definition& b) {

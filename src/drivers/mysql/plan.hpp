@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "drivers/mysql/state.hpp"
@@ -18,7 +20,8 @@ struct Plan {
       spared;  // Of the present: not in the target, which could not see them.
 
   [[nodiscard]] static Result<Plan> between(const State& present, const State& target,
-                                            const Scope& scope);
+                                            const Scope& scope,
+                                            const std::set<std::string>& renewed_triggers = {});
 };
 
 // Whether both are the same object, whatever their rows and counters.

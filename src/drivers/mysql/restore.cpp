@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/mysql/capture.hpp"
+#include "drivers/mysql/crossings.hpp"
 #include "drivers/mysql/editor.hpp"
 #include "drivers/mysql/losses.hpp"
 #include "drivers/mysql/outcome.hpp"
@@ -88,6 +89,9 @@ class MysqlRestore final : public Restore {
   Result<void> check() override {
     if (is_first_format_) target_ = TRY(upgraded(std::move(target_), present_, job_));
     plan_ = TRY(Plan::between(present_, target_, job_.scope));
+    if (!crossing_.empty() && changes_objects()) {
+      plan_ = TRY(Plan::between(present_, target_, job_.scope, crossing_));
+    }
     TRY(check_nothing_is_lost(*session_, plain_session(), *catalog_, plan_, present_, target_,
                               job_));
     TRY(check_permission(*catalog_, plan_, present_.inventory, target_.inventory));
@@ -125,6 +129,7 @@ class MysqlRestore final : public Restore {
       stage_.reset();
       return save_state(State(), job_.store);
     }
+    if (!crossing_.empty() && changes_objects()) TRY(drop_crossing_triggers());
     TRY(stage_->claim_names_of_checks(std::bind_front(&MysqlRestore::editor_for, this)));
     std::vector<Swap> swaps = TRY(connect_swaps());
     drops_ = plan_.drops;
@@ -176,6 +181,8 @@ class MysqlRestore final : public Restore {
     if (!plain_session_) {
       auto locked = editor_.lock(relations);
       if (locked || session_->error_number() != kViolatesGtidConsistency) return locked;
+      crossing_ = crossing_triggers(TRY(read_definitions(*catalog_)));
+      if (!crossing_.empty()) return editor_.lock_for_reading(relations);
       plain_session_ = TRY(open_pinned(session_->address()));
       plain_editor_.emplace(*plain_session_);
     }
@@ -189,6 +196,36 @@ class MysqlRestore final : public Restore {
     auto plain_locked = plain_editor_->lock(plain);
     TRY(editor_.await_lock());
     return plain_locked;
+  }
+
+  [[nodiscard]] bool changes_objects() const {
+    return !plan_.drops.empty() || !plan_.creates.empty() || !plan_.refills.empty() ||
+           !plan_.recounts.empty();
+  }
+
+  // Then the tables can be locked for writing.
+  Result<void> drop_crossing_triggers() {
+    TRY(editor_.unlock());
+    for (const Definition* object : plan_.drops) {
+      if (object->type == kTrigger && crossing_.contains(object->name)) TRY(editor_.drop(*object));
+    }
+    crossing_.clear();
+    return lock_again("before the tables could be locked");
+  }
+
+  // Fails if anything but the triggers and the database's options has changed since capture().
+  Result<void> lock_again(std::string_view moment) {
+    const auto comparable = [](State state) {
+      std::erase_if(state.inventory.objects,
+                    [](const Definition& o) { return o.type == kTrigger; });
+      state.inventory.options.clear();
+      return snapshot_of(state);
+    };
+    const State again = TRY(capture_held(TRY(lock_tables()), present_));
+    if (server::equivalent_snapshots(comparable(present_), comparable(again), job_.scope))
+      return {};
+    return fail(ErrorCode::kBusy, fmt::format("another connection wrote {}", moment), {},
+                "try again");
   }
 
   // Some tables are read under further names, which only their definitions give.
@@ -216,18 +253,12 @@ class MysqlRestore final : public Restore {
       opened_ = true;
       return session_->select_database();
     }
-    const bool has_steps = !plan_.drops.empty() || !plan_.creates.empty() ||
-                           !plan_.refills.empty() || !plan_.recounts.empty() ||
-                           present_.inventory.options != target_.inventory.options;
+    const bool has_steps =
+        changes_objects() || present_.inventory.options != target_.inventory.options;
     if (!present_.inventory.is_read_only() || !has_steps) return {};
     TRY(builder.set_read_only(false));
     opened_ = true;
-    State again = TRY(capture_held(TRY(lock_tables()), present_));
-    again.inventory.options = present_.inventory.options;
-    if (server::equivalent_snapshots(snapshot_of(present_), snapshot_of(again), job_.scope))
-      return {};
-    return fail(ErrorCode::kBusy, "another connection wrote as soon as it was no longer read-only",
-                {}, "try again");
+    return lock_again("as soon as it was no longer read-only");
   }
 
   // After a failure. A replacement stays if its table may be gone.
@@ -356,6 +387,7 @@ class MysqlRestore final : public Restore {
   Editor editor_{*session_};
   std::unique_ptr<Session> plain_session_;  // Null if the first holds all tables.
   std::optional<Editor> plain_editor_;
+  std::set<std::string> crossing_;  // With these triggers, tables can only be locked for reading.
   State present_;
   Manifest found_;
   Plan plan_;
