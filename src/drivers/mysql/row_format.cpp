@@ -47,6 +47,10 @@ Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
   if (has("` enum(")) format.write_warnings_.push_back(WARN_DATA_TRUNCATED);
   std::erase_if(columns, [](const ColumnDetails& column) { return column.generated; });
   for (const ColumnDetails& column : columns) format.columns_.emplace_back(column);
+  // A row without a key is found by the values that a scan gives.
+  if (std::ranges::any_of(format.columns_, &ColumnFormat::is_converted)) {
+    std::ranges::copy(kConversionWarnings, std::back_inserter(format.write_warnings_));
+  }
   for (const IndexInfo& index : TRY(read_indexes(session, table))) {
     std::vector<std::size_t> key;
     for (const std::string& name : index.columns) {
