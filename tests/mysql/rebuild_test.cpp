@@ -27,6 +27,18 @@ TEST_F(MysqlRebuild, TablesWithAndWithoutTransactionsReturnTogether) {
   must(workspace().discard_sandbox(must(workspace().create_sandbox("shop/db")).name));
 }
 
+TEST_F(MysqlRebuild, ATriggerFromOneKindOfTableToTheOtherIsNoObstacle) {
+  db.allow_triggers();
+  db.sql("CREATE TABLE log (x INT) ENGINE = MyISAM; CREATE PROCEDURE note() DELETE FROM log");
+  take_checkpoint();
+  db.sql("DELETE FROM orders; CREATE TRIGGER g AFTER DELETE ON orders FOR EACH ROW CALL note()");
+  expect_exact_rollback();
+  must(workspace().undo("shop"));
+  take_checkpoint();
+  db.sql("INSERT INTO log VALUES (1); INSERT INTO orders (total) VALUES (1)");
+  expect_exact_rollback();
+}
+
 TEST_F(MysqlRebuild, ConstraintsKeepTheirNamesAndTheirHold) {
   db.sql(
       "/*!80400 SET restrict_fk_on_non_standard_key = 0 */;"

@@ -54,7 +54,8 @@ TEST_F(MysqlScript, AFailureOnATableWithoutTransactionsIsNotCalledHarmless) {
   original = db.dump();
   EXPECT_THAT(it().write("", "BEGIN;\nDELETE FROM orders;\nSELECT nonsense;\nCOMMIT"),
               fails_with(kEngine, "from line 2 on it may have been applied in part"));
-  must(workspace().undo("shop"));
+  // With GTIDs, the server refuses the DELETE itself.
+  if (MysqlDatabase::is_mariadb()) must(workspace().undo("shop"));
   EXPECT_EQ(db.dump(), original);
 }
 

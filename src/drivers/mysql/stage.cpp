@@ -86,20 +86,25 @@ Result<Draft> Stage::build(const Definition& relation, const std::string& counte
   Draft draft = Draft::of(relation, session_.product(), taken_checks_);
   Draft first = draft;
   if (!counter.empty()) first.options.insert(0, " AUTO_INCREMENT=" + counter);
-  // Only an administrator can turn that off, but a key of our own can be dropped afterwards.
-  const bool needs_key = adds_keys_ && relation.engine == "InnoDB" &&
-                         std::ranges::none_of(draft.elements, [](const std::string& element) {
-                           return element.starts_with("PRIMARY KEY");
-                         });
-  if (needs_key) first.elements.push_back(draft.name + " INT PRIMARY KEY");
+  // Only an administrator can turn that off, but a table that comes from another engine gets none.
+  const bool is_keyless = adds_keys_ && relation.engine == "InnoDB" &&
+                          std::ranges::none_of(draft.elements, [](const std::string& element) {
+                            return element.starts_with("PRIMARY KEY");
+                          });
+  std::string text = without_inherited_collations(first.create_statement());
+  if (is_keyless) {
+    TRY(session_.run(fmt::format("CREATE TABLE {0} ({0} INT) ENGINE = MEMORY", draft.name)));
+    text.insert(text.size() - TableText(text).options().size(), ",");
+    text.replace(0, text.find('('),
+                 fmt::format("ALTER TABLE {0} DROP COLUMN {0}, ADD ", draft.name));
+  }
   Result<void> unwarned;
   const auto run_create = [&](bool /*again*/) -> Result<void> {
-    TRY(session_.run(without_inherited_collations(first.create_statement())));
+    TRY(session_.run(text));
     unwarned = session_.check_warnings();
     return {};
   };
   TRY(under_either_subtraction(session_, relation, run_create));
-  if (needs_key) TRY(session_.run(fmt::format("ALTER TABLE {0} DROP COLUMN {0}", draft.name)));
   // Some definitions are accepted with a warning every time. Others were changed on the way in.
   if (!unwarned && relation.is_table() && !TRY(is_as_drafted(draft)))
     return Failure(unwarned.error());
