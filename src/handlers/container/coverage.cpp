@@ -14,7 +14,6 @@ std::optional<Coverage::Gap> Coverage::gap_at(const Sighting& sighting) const {
   const std::string& path = sighting.path;
   const bool is_folder = sighting.entry.kind == Kind::kDirectory;
   if (mounts_.is_provided(path)) return Gap{kProvided, true};
-  if (path == "/.dockerenv" && !is_folder && sighting.entry.size == 0) return Gap{kProvided, true};
   if (filter_.leaves_out(std::string_view(path).substr(1), is_folder)) {
     return Gap{"it is excluded", true};
   }
