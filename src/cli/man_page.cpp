@@ -73,7 +73,7 @@ std::string option_list(const std::vector<Option>& options) {
   return text;
 }
 
-std::string section_of(const Command& command) {
+std::string roff_of(const Command& command) {
   std::string text = ".SS " + literal(usage_line(command));
   for (const Paragraph& paragraph : description_of(command)) {
     text += paragraph.verbatim ? example(paragraph.text) : literal(paragraph.text);
@@ -99,7 +99,7 @@ std::string man_page(const std::vector<Command>& commands, std::string_view vers
   text += example(join(first_examples(), "\n"));
   text += ".SH OPTIONS\nEvery command takes these.\n" + option_list(common_options());
   text += ".SH COMMANDS\n";
-  for (const Command& command : commands) text += section_of(command);
+  for (const Command& command : commands) text += roff_of(command);
   text += ".SH TYPES\n" + type_list();
   text += kClosingSections;
   return text;

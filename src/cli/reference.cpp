@@ -34,7 +34,7 @@ std::string option_table(const std::vector<Option>& options) {
   return table;
 }
 
-std::string section_of(const Command& command) {
+std::string markdown_of(const Command& command) {
   std::string text = fmt::format("\n### {}\n{}", command.name, fenced("text", usage_line(command)));
   for (const Paragraph& paragraph : description_of(command)) {
     text += paragraph.verbatim ? fenced("text", paragraph.text) : "\n" + prose(paragraph.text);
@@ -51,7 +51,7 @@ std::string markdown_reference(const std::vector<Command>& commands) {
                         prose(command.summary));
   }
   text += "\nEvery command takes these options:\n" + option_table(common_options());
-  for (const Command& command : commands) text += section_of(command);
+  for (const Command& command : commands) text += markdown_of(command);
   return text;
 }
 

@@ -86,7 +86,7 @@ Result<FieldValues> field_values(const Arguments& arguments, const std::string& 
   return values;
 }
 
-Result<ExitStatus> add(Invocation& call) {
+Result<ExitStatus> add_resource(Invocation& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.has("read-only") && arguments.has("writable")) {
     return fail(ErrorCode::kUsage, "--read-only and --writable contradict each other");
@@ -126,7 +126,7 @@ std::vector<Command> resource_add_commands() {
                         "--exclude '*.log'",
                         "agents resource add sqlite shop/db --update --read-only"},
            .options = own_options(),
-           .run = add,
+           .run = add_resource,
            .field_options = field_options}};
 }
 

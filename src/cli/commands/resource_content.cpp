@@ -31,7 +31,7 @@ Result<Target> target_of(const Invocation& call) {
   return Target{TRY(call.workspace.resource(first.substr(0, colon))), first.substr(colon + 1)};
 }
 
-Result<ExitStatus> read(Invocation& call) {
+Result<ExitStatus> read_path(Invocation& call) {
   const auto [resource, path] = TRY(target_of(call));
   Console& console = call.console;
   if (console.json()) {
@@ -91,7 +91,7 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> write(Invocation& call) {
+Result<ExitStatus> write_path(Invocation& call) {
   if (call.arguments.has("data") && call.arguments.has("file")) {
     return fail(ErrorCode::kUsage, "give either --data or --file");
   }
@@ -108,7 +108,7 @@ Result<ExitStatus> write(Invocation& call) {
   });
 }
 
-Result<ExitStatus> remove(Invocation& call) {
+Result<ExitStatus> delete_path(Invocation& call) {
   if (call.arguments.operands.size() < 2 &&
       call.arguments.operand(0).find(':') == std::string::npos) {
     return fail(ErrorCode::kUsage, "PATH is missing");
@@ -120,7 +120,7 @@ Result<ExitStatus> remove(Invocation& call) {
                          [&](JsonWriter& json) { json.key("existed").boolean(result.existed); });
 }
 
-Result<ExitStatus> list(Invocation& call) {
+Result<ExitStatus> list_children(Invocation& call) {
   const auto [resource, path] = TRY(target_of(call));
   const auto names = TRY(resource.list_children(path, call.context));
   std::string lines;
@@ -146,12 +146,12 @@ std::vector<Command> resource_content_commands() {
        .summary = "List a folder, or a database's tables and views",
        .examples = {"agents resource ls shop/db", "agents resource ls shop/src lib",
                     "agents resource ls shop/web:/etc"},
-       .run = list},
+       .run = list_children},
       {.name = "resource read",
        .operands = "NAME [PATH]",
        .summary = "Print a file, or a database's DDL",
        .examples = {"agents resource read shop/src lib/cart.py", "agents resource read shop/db"},
-       .run = read},
+       .run = read_path},
       {.name = "resource write",
        .operands = "NAME [PATH]",
        .summary = "Write a file, or run an SQL script all or nothing",
@@ -165,7 +165,7 @@ std::vector<Command> resource_content_commands() {
                    dry_run,
                    max_rows,
                    no_checkpoint},
-       .run = write},
+       .run = write_path},
       {.name = "resource delete",
        .operands = "NAME [PATH]",
        .summary = "Delete a file or folder, or drop a table",
@@ -173,7 +173,7 @@ std::vector<Command> resource_content_commands() {
        .examples = {"agents resource delete shop/db old_orders",
                     "agents resource delete shop/src build"},
        .options = {dry_run, max_rows, no_checkpoint},
-       .run = remove}};
+       .run = delete_path}};
 }
 
 }  // namespace agents::cli

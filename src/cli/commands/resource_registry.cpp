@@ -7,7 +7,7 @@
 namespace agents::cli {
 namespace {
 
-Result<ExitStatus> list(Invocation& call) {
+Result<ExitStatus> list_resources(Invocation& call) {
   const std::vector<Resource> resources =
       TRY(call.workspace.list_resources(call.arguments.value("type")));
   if (call.console.json()) {
@@ -22,7 +22,7 @@ Result<ExitStatus> list(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> show(Invocation& call) {
+Result<ExitStatus> show_resource(Invocation& call) {
   const Resource resource = TRY(call.workspace.find_resource(call.arguments.operand(0)));
   call.console.present(
       resource.name, output::render_resource(resource, call.console.style()),
@@ -30,7 +30,7 @@ Result<ExitStatus> show(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> test(Invocation& call) {
+Result<ExitStatus> test_resource(Invocation& call) {
   const ResourceHandle resource = TRY(call.resource());
   const std::string message =
       resource.name() + " is reachable: " + TRY(resource.test(call.context));
@@ -38,7 +38,7 @@ Result<ExitStatus> test(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> remove(Invocation& call) {
+Result<ExitStatus> remove_resource(Invocation& call) {
   const Resource resource = TRY(call.workspace.find_resource(call.arguments.operand(0)));
   if (resource.sandbox_of.empty()) {
     TRY(call.workspace.remove_resource(resource.name));
@@ -63,22 +63,22 @@ std::vector<Command> resource_registry_commands() {
            .summary = "List the resources",
            .examples = {"agents resource list --type database"},
            .options = {{"type", "TYPE", "Only this type and its subtypes"}},
-           .run = list},
+           .run = list_resources},
           {.name = "resource show",
            .operands = "NAME",
            .summary = "Show a resource's fields, with secrets masked",
            .examples = {"agents resource show shop/db"},
-           .run = show},
+           .run = show_resource},
           {.name = "resource test",
            .operands = "NAME",
            .summary = "Check that a resource can be reached",
            .examples = {"agents resource test shop/db"},
-           .run = test},
+           .run = test_resource},
           {.name = "resource remove",
            .operands = "NAME",
            .summary = "Forget a resource, leaving its data and checkpoints",
            .examples = {"agents resource remove shop/db"},
-           .run = remove}};
+           .run = remove_resource}};
 }
 
 }  // namespace agents::cli

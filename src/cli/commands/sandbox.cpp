@@ -32,7 +32,7 @@ Result<ExitStatus> create(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> list(Invocation& call) {
+Result<ExitStatus> list_sandboxes(Invocation& call) {
   const std::vector<SandboxInfo> sandboxes = TRY(call.workspace.list_sandboxes());
   if (sandboxes.empty() && !call.console.json()) {
     call.console.say("There are no sandboxes. Make one with: agents sandbox create NAME");
@@ -89,7 +89,7 @@ Result<ExitStatus> refuse(Invocation& call, const Error& error) {
   return ExitStatus::kFailed;
 }
 
-Result<ExitStatus> show_preview(Invocation& call) {
+Result<ExitStatus> preview_commit(Invocation& call) {
   const CommitResult preview = TRY(
       call.workspace.commit_sandbox(call.arguments.operand(0), {.dry_run = true}, call.context));
   if (!preview.conflicts.empty()) {
@@ -128,7 +128,7 @@ std::string outcome_of(const CommitResult& result) {
 }
 
 Result<ExitStatus> commit(Invocation& call) {
-  if (call.arguments.has("dry-run")) return show_preview(call);
+  if (call.arguments.has("dry-run")) return preview_commit(call);
   const bool allow_remote =
       call.arguments.has("yes") || (call.console.is_interactive() && TRY(ask(call)));
   const CommitOptions options{.keep = call.arguments.has("keep"),
@@ -165,7 +165,7 @@ std::vector<Command> sandbox_commands() {
       {.name = "sandbox list",
        .summary = "List the sandboxes",
        .examples = {"agents sandbox list"},
-       .run = list},
+       .run = list_sandboxes},
       {.name = "sandbox commit",
        .operands = "SANDBOX",
        .summary = "Apply a sandbox's changes to its original",

@@ -8,7 +8,7 @@
 namespace agents::cli {
 namespace {
 
-Result<ExitStatus> list(Invocation& call) {
+Result<ExitStatus> list_types(Invocation& call) {
   const TypeRegistryMap registry = TRY(call.workspace.types());
   call.console.present(count_of(registry.size(), "type"),
                        output::render_types(registry, call.console.style()), [&](JsonWriter& json) {
@@ -19,7 +19,7 @@ Result<ExitStatus> list(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> show(Invocation& call) {
+Result<ExitStatus> show_type(Invocation& call) {
   const TypeRegistryMap registry = TRY(call.workspace.types());
   const ResourceTypeDefinition type = TRY(find_type(call.arguments.operand(0), registry));
   call.console.present(
@@ -28,7 +28,7 @@ Result<ExitStatus> show(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> add(Invocation& call) {
+Result<ExitStatus> add_type(Invocation& call) {
   const std::string file = call.arguments.operand(0);
   const std::string yaml = TRY(read_small_file(TRY(absolute_path(file))));
   const ResourceTypeDefinition type = TRY(
@@ -39,7 +39,7 @@ Result<ExitStatus> add(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-Result<ExitStatus> remove(Invocation& call) {
+Result<ExitStatus> remove_type(Invocation& call) {
   TRY(call.workspace.remove_type(call.arguments.operand(0)));
   call.console.conclude("Removed the type " + call.arguments.operand(0) + ".");
   return ExitStatus::kDone;
@@ -61,23 +61,23 @@ std::vector<Command> type_commands() {
   return {{.name = "type list",
            .summary = "List the resource types",
            .examples = {"agents type list"},
-           .run = list},
+           .run = list_types},
           {.name = "type show",
            .operands = "TYPE",
            .summary = "Show a type's ancestors and fields",
            .examples = {"agents type show sqlite"},
-           .run = show},
+           .run = show_type},
           {.name = "type add",
            .operands = "FILE.yaml",
            .summary = "Register a type of your own",
            .details = kYamlExample,
            .examples = {"agents type add orders.yaml"},
-           .run = add},
+           .run = add_type},
           {.name = "type remove",
            .operands = "TYPE",
            .summary = "Remove a type of your own",
            .examples = {"agents type remove sqlite.orders"},
-           .run = remove}};
+           .run = remove_type}};
 }
 
 }  // namespace agents::cli
