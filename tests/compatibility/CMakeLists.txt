@@ -1,5 +1,5 @@
 # A fixture for each format that was ever released. None is changed or removed.
-foreach(fixture format-1)
+foreach(fixture format-1 format-2)
   add_test(NAME compatibility.${fixture}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-fixture" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                    "${CMAKE_CURRENT_SOURCE_DIR}/${fixture}.tar.zst")

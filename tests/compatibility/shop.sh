@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The data in the fixtures, as other programs make and see it. Fixtures depend on the two states, so
+# The data in the fixtures, as other programs make and see it. Fixtures depend on the states, so
 # those never change. Sourced with the folder of the built programs as $1, beside the test servers.
 
 # A state folder holds absolute paths, so the script starts again with a /mnt of its own.
@@ -80,6 +80,16 @@ reach_second_state() {
   s3 DELETE /media/b/c
 }
 
+# What format 1 could not hold.
+reach_third_state() {
+  ln shop/src/large shop/src/many/large
+  setfacl -m user:0:r "shop/src/a b.sh"
+  truncate -s 8M shop/src/sparse
+  psql -Xq "${pg[@]}" -U fixture fixture -c "SELECT lo_from_bytea(4242, 'large')" >/dev/null
+  s3 PUT '/media/a?tagging=' \
+    '<Tagging><TagSet><Tag><Key>team</Key><Value>sales</Value></Tag></TagSet></Tagging>'
+}
+
 dump_everything() {
   sqlite3 -init /dev/null shop/shop.db .dump
   sqlite3 -init /dev/null shop/src/inner.db .dump
@@ -89,6 +99,8 @@ dump_everything() {
   pg_dump "${pg[@]}" -U admin fixture | grep -v 'restrict ' | sort
   "$AGENTS_TEST_MYSQL_DUMP" "${my[@]}" --skip-comments --skip-extended-insert fixture | sort
   find shop/src shop/shop.conf -printf '%y %m %p %l\n' | sort
+  find shop/src -type f ! -name '*.db' -printf '%n %b %p\n' | sort
+  getfacl --recursive --physical --skip-base shop/src
   find shop/src shop/shop.conf -type f ! -name '*.db' -exec sha256sum {} + | sort
-  for key in $(keys); do echo "$key $(s3 GET "/$key")"; done
+  for key in $(keys); do echo "$key $(s3 GET "/$key") $(s3 GET "/$key?tagging=")"; done
 }
