@@ -1,6 +1,7 @@
 # The library, without a choice of SQLite: the tests link it with both kinds.
 add_library(agents_objects OBJECT)
-agents_add_folders(agents_objects base types store catalog rpc sql drivers tree handlers workspace)
+agents_add_folders(agents_objects
+  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace)
 agents_enable_warnings(agents_objects)
 target_include_directories(agents_objects
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

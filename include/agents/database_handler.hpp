@@ -13,7 +13,7 @@
 
 namespace agents {
 
-namespace drivers {
+namespace engines {
 class Engine;
 }
 
@@ -31,7 +31,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
   [[nodiscard]] static Result<std::unique_ptr<DatabaseResourceHandler>> create(
       std::string_view engine, HandlerConfig config);
 
-  DatabaseResourceHandler(const drivers::Engine& engine, HandlerConfig config);
+  DatabaseResourceHandler(const engines::Engine& engine, HandlerConfig config);
 
   [[nodiscard]] Result<Location> location() const override;
   Result<void> validate() override;
@@ -78,7 +78,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
   Result<DiffResult> diff_against(const HandlerConfig& other, const DiffOptions& options,
                                   const Context& context);
 
-  const drivers::Engine& engine_;
+  const engines::Engine& engine_;
   HandlerConfig config_;
 };
 

@@ -1,4 +1,4 @@
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 
 #include <sqlite3.h>
 

@@ -7,7 +7,7 @@
 
 #include "agents/types.hpp"
 #include "base/file.hpp"
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "catalog/records.hpp"
 
 namespace agents::catalog {

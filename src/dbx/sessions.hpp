@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "dbx/agent.hpp"
-#include "sql/session.hpp"
+#include "sql/client_session.hpp"
 
 namespace agents::dbx {
 

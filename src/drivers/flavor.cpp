@@ -1,19 +1,19 @@
-#include "drivers/foreign/flavor.hpp"
+#include "drivers/flavor.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/reach.hpp"
-#include "drivers/sqlite/statement_kinds.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/postgres/sql/external_effects.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/sql/statement_kinds.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::foreign {
+namespace agents::drivers {
 namespace {
 
 using sql::Placement;
@@ -45,8 +45,9 @@ Placement standard_placement(std::string_view statement) {
 }
 
 Placement mysql_placement(std::string_view statement) {
-  using enum mysql::StatementKind;
-  const mysql::StatementKind kind = mysql::kind_of(sql::tokenize(statement, mysql::kDialect));
+  using enum engines::mysql::StatementKind;
+  const engines::mysql::StatementKind kind =
+      engines::mysql::kind_of(sql::tokenize(statement, engines::mysql::kDialect));
   const bool escapes = kind == kCommits || kind == kOpaque || kind == kSetsTransaction;
   return escapes ? Placement::kUnprotected : Placement::kInside;
 }
@@ -58,15 +59,16 @@ struct Family {
 
 constexpr std::array kFamilies = {
     Family{"postgresql,highgo,uxdb,kingbase,vastbase,opengauss",
-           {postgres::kDialect, true, "BEGIN READ ONLY", "ROLLBACK", postgres::placement_of,
-            "SELECT current_schema()"}},
+           {engines::postgres::kDialect, true, "BEGIN READ ONLY", "ROLLBACK",
+            engines::postgres::placement_of, "SELECT current_schema()"}},
     Family{"mysql,mariadb,goldendb",
-           {mysql::kDialect, true, "START TRANSACTION READ ONLY", "ROLLBACK", mysql_placement}},
+           {engines::mysql::kDialect, true, "START TRANSACTION READ ONLY", "ROLLBACK",
+            mysql_placement}},
     Family{"sqlite",
-           {sqlite::kDialect, true, "PRAGMA query_only = 1", "PRAGMA query_only = 0",
-            sqlite::placement_of}},
+           {engines::sqlite::kDialect, true, "PRAGMA query_only = 1", "PRAGMA query_only = 0",
+            engines::sqlite::placement_of}},
     Family{"duckdb",
-           {duckdb::kDialect, true, "BEGIN TRANSACTION READ ONLY", "ROLLBACK", inside,
+           {engines::duckdb::kDialect, true, "BEGIN TRANSACTION READ ONLY", "ROLLBACK", inside,
             "SELECT current_schema()"}},
     Family{"sql server",
            {.dialect = kTransactSql,
@@ -129,7 +131,8 @@ Result<void> check_is_query(std::string_view statement, const Flavor& flavor) {
                        "it must be a SELECT, WITH, VALUES, TABLE, SHOW, EXPLAIN or DESCRIBE");
   }
   TRY(check_words(sql::tokenize(statement, flavor.dialect)));
-  if (flavor.placement_of == postgres::placement_of) return postgres::check_is_query(statement);
+  if (flavor.placement_of == engines::postgres::placement_of)
+    return engines::postgres::check_is_query(statement);
   if (!flavor.begin_reading.empty()) return {};
   // Where its strings and comments end is not known, so it must pass under every spelling.
   for (const Family& family : kFamilies) {
@@ -138,4 +141,4 @@ Result<void> check_is_query(std::string_view statement, const Flavor& flavor) {
   return {};
 }
 
-}  // namespace agents::drivers::foreign
+}  // namespace agents::drivers

@@ -6,7 +6,7 @@
 
 // What the drivers have in common that reach any database through somebody else's code: an ODBC
 // driver, or a DBX agent. Here: what can be told of the database from its name.
-namespace agents::drivers::foreign {
+namespace agents::drivers {
 
 struct Flavor {
   sql::Dialect dialect;
@@ -31,4 +31,4 @@ struct Flavor {
 // Refuses, with kReadOnly, a statement whose words show that it could write.
 [[nodiscard]] Result<void> check_is_query(std::string_view statement, const Flavor& flavor);
 
-}  // namespace agents::drivers::foreign
+}  // namespace agents::drivers

@@ -1,4 +1,4 @@
-#include "drivers/foreign/connection.hpp"
+#include "drivers/guarded_connection.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "sql/executor.hpp"
 
-namespace agents::drivers::foreign {
+namespace agents::drivers {
 namespace {
 
 using sql::Cursor;
@@ -66,12 +66,12 @@ std::unique_ptr<Cursor> no_rows(std::uint64_t affected_rows) {
   return std::make_unique<NoRows>(affected_rows);
 }
 
-Result<std::unique_ptr<Cursor>> Connection::execute(std::string_view statement,
-                                                    sql::Intent intent) {
+Result<std::unique_ptr<Cursor>> GuardedConnection::execute(std::string_view statement,
+                                                           sql::Intent intent) {
   return intent == sql::Intent::kRead ? read(statement) : write(statement);
 }
 
-Result<bool> Connection::drop(std::string_view table) {
+Result<bool> GuardedConnection::drop(std::string_view table) {
   const sql::Scope scope = TRY(metadata().resolve({}));
   const std::vector<sql::meta::Object> tables = TRY(metadata().tables(scope));
   const auto found = std::ranges::find(tables, table, &sql::meta::Object::name);
@@ -83,7 +83,7 @@ Result<bool> Connection::drop(std::string_view table) {
 }
 
 // Where the engine cannot be made to refuse a write, one is at least rolled back.
-Result<std::unique_ptr<Cursor>> Connection::read(std::string_view statement) {
+Result<std::unique_ptr<Cursor>> GuardedConnection::read(std::string_view statement) {
   TRY(check_is_query(statement, flavor_));
   if (in_transaction_) {
     return fail(ErrorCode::kUnsupported, "a query cannot be kept read-only in a transaction");
@@ -96,7 +96,7 @@ Result<std::unique_ptr<Cursor>> Connection::read(std::string_view statement) {
   return rows;
 }
 
-Result<std::unique_ptr<Cursor>> Connection::write(std::string_view statement) {
+Result<std::unique_ptr<Cursor>> GuardedConnection::write(std::string_view statement) {
   const TransactionControl kind = sql::transaction_control(statement, dialect());
   if (kind != TransactionControl::kNone) {
     auto changed = control(kind, statement);
@@ -121,4 +121,4 @@ Result<std::unique_ptr<Cursor>> Connection::write(std::string_view statement) {
   return cursor;
 }
 
-}  // namespace agents::drivers::foreign
+}  // namespace agents::drivers

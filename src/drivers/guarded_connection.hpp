@@ -4,15 +4,15 @@
 #include <memory>
 #include <string_view>
 
-#include "drivers/foreign/flavor.hpp"
+#include "drivers/flavor.hpp"
 #include "sql/direct.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::foreign {
+namespace agents::drivers {
 
 // A connection that cannot ask its engine whether a transaction is open or a statement writes. It
 // keeps track of the first, and guards queries as well as the flavor allows.
-class Connection : public sql::DirectConnection {
+class GuardedConnection : public sql::DirectConnection {
  public:
   [[nodiscard]] const sql::Dialect& dialect() const final { return flavor_.dialect; }
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
@@ -25,7 +25,7 @@ class Connection : public sql::DirectConnection {
   Result<bool> drop(std::string_view table) final;
 
  protected:
-  explicit Connection(Flavor flavor) : flavor_(flavor) {}
+  explicit GuardedConnection(Flavor flavor) : flavor_(flavor) {}
 
   [[nodiscard]] const Flavor& flavor() const { return flavor_; }
   // Hands the engine a statement that neither begins nor ends a transaction.
@@ -47,4 +47,4 @@ class Connection : public sql::DirectConnection {
 // The result of a statement that gave no rows.
 [[nodiscard]] std::unique_ptr<sql::Cursor> no_rows(std::uint64_t affected_rows);
 
-}  // namespace agents::drivers::foreign
+}  // namespace agents::drivers

@@ -1,11 +1,11 @@
-#include "drivers/server/clone_names.hpp"
+#include "engines/clone_names.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
-namespace agents::drivers::server {
+namespace agents::engines {
 namespace {
 
 constexpr std::size_t kLongestName = 63;
@@ -24,7 +24,7 @@ std::string clone_prefix(std::string_view original) {
 
 Settings clone_settings(const HandlerConfig& config, const std::string& database,
                         std::string_view id) {
-  const std::string first = setting(config, kCloneOf);
+  const std::string first = types::setting(config, kCloneOf);
   const std::string& original = first.empty() ? database : first;
   return {{"dbname", clone_prefix(original).append(id)}, {kCloneOf, original}};
 }
@@ -40,4 +40,4 @@ Result<void> check_is_clone(std::string_view database, std::string_view clone_of
               "the database " + quote(database) + " is not a sandbox, so it is not dropped");
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::engines

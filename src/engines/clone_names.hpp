@@ -7,7 +7,7 @@
 
 // A clone is another database on its original's server. The setting "clone_of" marks it, names the
 // original, and lets "dbname" override a connection string. No user can give that setting.
-namespace agents::drivers::server {
+namespace agents::engines {
 
 inline constexpr const char* kCloneOf = "clone_of";
 
@@ -21,4 +21,4 @@ inline constexpr const char* kCloneOf = "clone_of";
 // Fails unless clone_settings() could have given these two names.
 [[nodiscard]] Result<void> check_is_clone(std::string_view database, std::string_view clone_of);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::engines

@@ -1,10 +1,10 @@
-#include "drivers/database_file.hpp"
+#include "engines/database_file.hpp"
 
 #include <unistd.h>
 
 #include "base/errors.hpp"
 
-namespace agents::drivers {
+namespace agents::engines {
 
 Result<std::optional<FileMetadata>> FileMetadata::read(const fs::path& path) {
   const auto file = File::open(path, O_PATH | O_NOFOLLOW);
@@ -41,4 +41,4 @@ Result<void> write_at(const File& file, std::uint64_t offset, std::string_view b
   return {};
 }
 
-}  // namespace agents::drivers
+}  // namespace agents::engines

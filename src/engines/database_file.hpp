@@ -4,10 +4,10 @@
 #include <optional>
 #include <string_view>
 
-#include "base/attributes.hpp"
+#include "base/os/attributes.hpp"
 
 // What the engines share whose database is a file.
-namespace agents::drivers {
+namespace agents::engines {
 
 // What a file that is made anew needs in order to be open to the same people as the old one.
 struct FileMetadata {
@@ -26,4 +26,4 @@ struct FileMetadata {
 
 [[nodiscard]] Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
 
-}  // namespace agents::drivers
+}  // namespace agents::engines

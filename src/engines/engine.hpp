@@ -11,7 +11,7 @@
 #include "agents/handler.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers {
+namespace agents::engines {
 
 // How an engine's databases look to a walk through a file tree. The walk must not open these
 // files itself: closing a descriptor drops every POSIX lock that the process has on the file.
@@ -96,9 +96,9 @@ class Engine {
   [[nodiscard]] virtual const FileFormat* file_format() const { return nullptr; }
 };
 
-[[nodiscard]] std::span<const Engine* const> engines();
+[[nodiscard]] std::span<const Engine* const> all();
 
 // Null if there is none of that name.
 [[nodiscard]] const Engine* find_engine(std::string_view name);
 
-}  // namespace agents::drivers
+}  // namespace agents::engines

@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <array>
 
-#include "drivers/duckdb/engine.hpp"
-#include "drivers/engine.hpp"
-#include "drivers/mysql/engine.hpp"
-#include "drivers/postgres/engine.hpp"
-#include "drivers/sqlite/engine.hpp"
+#include "engines/duckdb/engine.hpp"
+#include "engines/engine.hpp"
+#include "engines/mysql/engine.hpp"
+#include "engines/postgres/engine.hpp"
+#include "engines/sqlite/engine.hpp"
 #include "types/names.hpp"
 
-namespace agents::drivers {
+namespace agents::engines {
 
-std::span<const Engine* const> engines() {
+std::span<const Engine* const> all() {
   static const std::array kEngines = {&duckdb::engine(), &mysql::engine(), &postgres::engine(),
                                       &sqlite::engine()};
   return kEngines;
 }
 
 const Engine* find_engine(std::string_view name) {
-  const auto found = std::ranges::find(engines(), types::canonical_name(name), &Engine::name);
-  return found == engines().end() ? nullptr : *found;
+  const auto found = std::ranges::find(all(), types::canonical_name(name), &Engine::name);
+  return found == all().end() ? nullptr : *found;
 }
 
-}  // namespace agents::drivers
+}  // namespace agents::engines

@@ -1,9 +1,9 @@
 #include "handlers/built_in.hpp"
 
 #include "agents/database_handler.hpp"
-#include "drivers/engine.hpp"
-#include "drivers/external/driver.hpp"
+#include "drivers/dbx_client/driver.hpp"
 #include "drivers/odbc/driver.hpp"
+#include "engines/engine.hpp"
 #include "handlers/container/container_handler.hpp"
 #include "handlers/container/devcontainer.hpp"
 #include "handlers/database/foreign_handler.hpp"
@@ -15,7 +15,7 @@ namespace agents::handlers {
 
 std::map<std::string, HandlerFactory, std::less<>> built_in_handlers() {
   std::map<std::string, HandlerFactory, std::less<>> factories;
-  for (const drivers::Engine* engine : drivers::engines()) {
+  for (const engines::Engine* engine : engines::all()) {
     factories[std::string(engine->name())] = [engine](HandlerConfig config) {
       return std::make_unique<DatabaseResourceHandler>(*engine, std::move(config));
     };
@@ -28,7 +28,8 @@ std::map<std::string, HandlerFactory, std::less<>> built_in_handlers() {
     return std::make_unique<ContainerHandler>(ContainerHandler::Engine::kPodman, std::move(config));
   };
   factories["dbx"] = [](HandlerConfig config) {
-    return std::make_unique<ForeignDatabaseHandler>(drivers::external::driver(), std::move(config));
+    return std::make_unique<ForeignDatabaseHandler>(drivers::dbx_client::driver(),
+                                                    std::move(config));
   };
   factories["odbc"] = [](HandlerConfig config) {
     return std::make_unique<ForeignDatabaseHandler>(drivers::odbc::driver(), std::move(config));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tree/edits.hpp"
+#include "tree/compare/edits.hpp"
 
 // Where two long values differ, for a display that cannot show them whole. No cut splits a UTF-8
 // character.

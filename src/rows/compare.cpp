@@ -1,15 +1,15 @@
-#include "drivers/server/compare.hpp"
+#include "rows/compare.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/errors.hpp"
 #include "base/sorted_pairs.hpp"
-#include "drivers/server/table_diff.hpp"
+#include "rows/table_diff.hpp"
 #include "sql/exclusions.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
 
 using TablePair = Counterparts<Table>;
@@ -70,8 +70,8 @@ Result<std::vector<std::string>> details_of(const TablePair& table, std::size_t 
 Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows, const Job& job) {
   if (has_rows_left_out(table, job.scope)) return TableChange();
   if (table.before == nullptr && table.after == nullptr) return TableChange();
-  if (table.before == nullptr) return all_rows(*table.after, sql::Side::kAfter, max_rows, job);
-  if (table.after == nullptr) return all_rows(*table.before, sql::Side::kBefore, max_rows, job);
+  if (table.before == nullptr) return all_rows(*table.after, Side::kAfter, max_rows, job);
+  if (table.after == nullptr) return all_rows(*table.before, Side::kBefore, max_rows, job);
   return diff_rows(*table.before, *table.after, max_rows, job);
 }
 
@@ -104,4 +104,4 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& old_state, const Snaps
   return result;
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

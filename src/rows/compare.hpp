@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "drivers/server/snapshot.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // As Checkpointable::compare, for two snapshots of that format.
 [[nodiscard]] Result<ResourceChanges> compare_snapshots(const Manifest& before,
@@ -17,4 +17,4 @@ namespace agents::drivers::server {
                                                         const Snapshot& new_state,
                                                         const DiffLimits& limits, const Job& job);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

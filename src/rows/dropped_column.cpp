@@ -1,4 +1,4 @@
-#include "sql/dropped_column.hpp"
+#include "rows/dropped_column.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
-namespace agents::sql {
+namespace agents::rows {
 namespace {
 
 constexpr std::size_t kMaxDroppedValueWidth = 200;
@@ -40,4 +40,4 @@ void describe_values(const DroppedColumn& column, std::vector<std::string>& deta
   details.insert(place, lines.begin(), lines.end());
 }
 
-}  // namespace agents::sql
+}  // namespace agents::rows

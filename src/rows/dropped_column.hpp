@@ -7,7 +7,7 @@
 
 #include "agents/value.hpp"
 
-namespace agents::sql {
+namespace agents::rows {
 
 // A column that only the old version of a table has, and the values that went with it.
 struct DroppedColumn {
@@ -20,4 +20,4 @@ struct DroppedColumn {
 // Adds the count to the column's line among `details`, and below it a line for each first row.
 void describe_values(const DroppedColumn& column, std::vector<std::string>& details);
 
-}  // namespace agents::sql
+}  // namespace agents::rows

@@ -1,4 +1,4 @@
-#include "drivers/server/surplus.hpp"
+#include "rows/multiset_difference.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,10 +8,8 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
-
-using sql::Side;
 
 std::vector<const Piece*> pieces_not_in(std::span<const Piece> ours,
                                         std::span<const Piece> theirs) {
@@ -107,4 +105,4 @@ void Surplus::cancel_equal_rows() {
   }
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/server/pieces.hpp"
-#include "sql/row_diff.hpp"
+#include "rows/pieces.hpp"
+#include "rows/row_diff.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // The rows that one version of a table has and the other lacks, copy for copy: removing the
 // surplus of one side and adding that of the other turns the first into the second. To bound
@@ -18,7 +18,7 @@ namespace agents::drivers::server {
 class Surplus {
  public:
   // Turns a row into what is compared, where the two sides have other columns.
-  using Projection = std::function<std::string(sql::Side, std::string_view line)>;
+  using Projection = std::function<std::string(Side, std::string_view line)>;
 
   static constexpr std::uint64_t kMaxRowsInMemory = 4'000'000;  // At 24 bytes each.
 
@@ -29,13 +29,13 @@ class Surplus {
                                                std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
 
   // Those that hold the side's surplus, in their order.
-  [[nodiscard]] const std::vector<const Piece*>& pieces(sql::Side side) const;
+  [[nodiscard]] const std::vector<const Piece*>& pieces(Side side) const;
 
   // Whether this row of one of pieces() is surplus. Ask once for each row.
-  [[nodiscard]] bool claim(sql::Side side, std::string_view line);
+  [[nodiscard]] bool claim(Side side, std::string_view line);
 
   // Reads pieces() from the store, and passes on the rows that claim() accepts.
-  [[nodiscard]] Result<void> for_each(sql::Side side, const LineSink& sink, const Job& job);
+  [[nodiscard]] Result<void> for_each(Side side, const LineSink& sink, const Job& job);
 
  private:
   using Hash = std::array<std::uint64_t, 2>;
@@ -49,9 +49,9 @@ class Surplus {
     std::vector<Entry> rows;  // Sorted.
   };
 
-  Version& version(sql::Side side) { return versions_.at(static_cast<std::size_t>(side)); }
-  [[nodiscard]] Hash hash_of(sql::Side side, std::string_view line) const;
-  Result<void> list_rows(sql::Side side, const Job& job);
+  Version& version(Side side) { return versions_.at(static_cast<std::size_t>(side)); }
+  [[nodiscard]] Hash hash_of(Side side, std::string_view line) const;
+  Result<void> list_rows(Side side, const Job& job);
   void cancel_equal_rows();
 
   Projection projection_;
@@ -59,4 +59,4 @@ class Surplus {
   bool claims_all_ = true;
 };
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -1,4 +1,4 @@
-#include "drivers/server/pieces.hpp"
+#include "rows/pieces.hpp"
 
 #include <endian.h>
 
@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
 
 constexpr std::size_t kMaxChunkBytes = std::size_t{1} << 20U;
@@ -129,4 +129,4 @@ Result<void> PieceWriter::hand_over() {
   return {};
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -12,7 +12,7 @@
 
 #include "agents/checkpointable.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // Stands for a multiset of rows: it is the same in whatever order they are added.
 struct RowSum {
@@ -75,4 +75,4 @@ class PieceWriter {
   std::future<Result<Batch>> storing_;
 };
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

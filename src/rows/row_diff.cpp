@@ -1,4 +1,4 @@
-#include "sql/row_diff.hpp"
+#include "rows/row_diff.hpp"
 
 #include <endian.h>
 
@@ -8,7 +8,7 @@
 #include "base/codec.hpp"
 #include "base/errors.hpp"
 
-namespace agents::sql {
+namespace agents::rows {
 namespace {
 
 using Presence = RowShape::Presence;
@@ -184,4 +184,4 @@ Result<void> RowDiff::match_spilled(const lite::Database& database, const Contex
   return {};
 }
 
-}  // namespace agents::sql
+}  // namespace agents::rows

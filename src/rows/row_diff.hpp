@@ -7,9 +7,9 @@
 
 #include "agents/changes.hpp"
 #include "agents/context.hpp"
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 
-namespace agents::sql {
+namespace agents::rows {
 
 enum class Side { kBefore, kAfter };
 
@@ -68,4 +68,4 @@ class RowDiff {
   std::optional<Spill> spill_;
 };
 
-}  // namespace agents::sql
+}  // namespace agents::rows

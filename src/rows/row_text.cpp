@@ -1,10 +1,10 @@
-#include "drivers/server/row_text.hpp"
+#include "rows/row_text.hpp"
 
 #include <charconv>
 
 #include "base/text.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
 
 constexpr std::string_view kNull = "\\N";
@@ -96,4 +96,4 @@ std::optional<std::string> decode_field(std::string_view field) {
   return value.append(field);
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -9,7 +9,7 @@
 
 // A stored row is one line in the text format of PostgreSQL's COPY: fields between tabs, `\N` for
 // NULL, and backslash escapes. Other bytes stand for themselves, whatever their encoding.
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // How to read the engine's text of a value. Stored in checkpoints, so add only at the end.
 enum class ValueKind {
@@ -30,4 +30,4 @@ void append_field(std::string& line, std::optional<std::string_view> value);
 // One of the parts of `split(line, '\t')`.
 [[nodiscard]] std::optional<std::string> decode_field(std::string_view field);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

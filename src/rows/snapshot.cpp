@@ -1,4 +1,4 @@
-#include "drivers/server/snapshot.hpp"
+#include "rows/snapshot.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
 
 template <class Named>
@@ -213,4 +213,4 @@ bool equivalent_snapshots(const Snapshot& one, const Snapshot& other, const Scop
          });
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "agents/checkpointable.hpp"
-#include "drivers/server/pieces.hpp"
-#include "drivers/server/row_text.hpp"
+#include "rows/pieces.hpp"
+#include "rows/row_text.hpp"
 #include "sql/driver.hpp"
 
 // A server's database as a checkpoint holds it: definitions, counters and rows. Each `note` is the
 // engine's own; it is stored, but never shown or compared.
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // The definition must differ whenever the object does. A table's has the type "table" and the name
 // of its Table. The type "setting" is for a bare value, and "sequence" is taken by the counters.
@@ -80,4 +80,4 @@ struct Snapshot {
 [[nodiscard]] bool equivalent_snapshots(const Snapshot& one, const Snapshot& other,
                                         const Scope& scope);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

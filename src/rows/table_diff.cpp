@@ -1,4 +1,4 @@
-#include "drivers/server/table_diff.hpp"
+#include "rows/table_diff.hpp"
 
 #include <fmt/core.h>
 
@@ -8,14 +8,13 @@
 #include "base/charset.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "sql/dropped_column.hpp"
+#include "rows/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 namespace {
 
-using sql::Side;
-using Presence = sql::RowShape::Presence;
+using Presence = RowShape::Presence;
 
 constexpr std::size_t kAbsent = SIZE_MAX;
 
@@ -54,7 +53,7 @@ class Layout {
     if (std::ranges::all_of(after.key, is_old)) shape_.key = after.key;
   }
 
-  [[nodiscard]] const sql::RowShape& shape() const { return shape_; }
+  [[nodiscard]] const RowShape& shape() const { return shape_; }
 
   [[nodiscard]] bool is_unchanged() const {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
@@ -113,7 +112,7 @@ class Layout {
     slots_.push_back(std::move(slot));
   }
 
-  sql::RowShape shape_;
+  RowShape shape_;
   std::vector<Slot> slots_;
 };
 
@@ -128,7 +127,7 @@ std::vector<ColumnInfo> infos_of(const Table& table) {
 
 Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows, const Job& job) {
   const Layout layout(table, table);
-  sql::RowDiff diff(table.name, layout.shape(), max_rows);
+  RowDiff diff(table.name, layout.shape(), max_rows);
   std::size_t seen = 0;
   const auto add = [&](std::string_view line) {
     if (seen++ < max_rows) diff.add_lone(side, layout.values(side, line));
@@ -156,7 +155,7 @@ Result<TableChange> diff_rows(const Table& before, const Table& after, std::size
   }
   Surplus surplus =
       TRY(Surplus::between(before.pieces, after.pieces, job, projection, max_rows_in_memory));
-  sql::RowDiff diff(after.name, layout.shape(), max_rows);
+  RowDiff diff(after.name, layout.shape(), max_rows);
   std::int64_t position = 0;  // No two are equal, so rows without a key are never paired.
   for (const Side side : {Side::kBefore, Side::kAfter}) {
     const auto add = [&](std::string_view line) {
@@ -182,7 +181,7 @@ std::vector<std::string> column_changes(const Table& before, const Table& after)
 Result<void> describe_dropped_values(const Table& before, const Table& after, std::size_t max_rows,
                                      std::vector<std::string>& details, const Job& job) {
   const Table renamed = with_new_names(before, after);
-  std::map<std::size_t, sql::DroppedColumn> dropped;  // By their places.
+  std::map<std::size_t, DroppedColumn> dropped;  // By their places.
   for (std::size_t i = 0; i < before.columns.size(); ++i) {
     if (place_of(after, renamed.columns[i].name) != kAbsent) continue;
     dropped[i].name = before.columns[i].name;
@@ -205,8 +204,8 @@ Result<void> describe_dropped_values(const Table& before, const Table& after, st
     return Result<void>();
   };
   for (const Piece& piece : before.pieces) TRY(read_piece(piece, add, job));
-  for (const auto& [place, column] : dropped) sql::describe_values(column, details);
+  for (const auto& [place, column] : dropped) describe_values(column, details);
   return {};
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

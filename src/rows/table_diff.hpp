@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "drivers/server/snapshot.hpp"
-#include "drivers/server/surplus.hpp"
-#include "sql/row_diff.hpp"
+#include "rows/multiset_difference.hpp"
+#include "rows/row_diff.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::server {
+namespace agents::rows {
 
 // Every row of a table that only that side has.
-[[nodiscard]] Result<TableChange> all_rows(const Table& table, sql::Side side, std::size_t max_rows,
+[[nodiscard]] Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows,
                                            const Job& job);
 
 // With more than `max_rows_in_memory` rows in pieces that differ, it matches them on disk.
@@ -29,4 +29,4 @@ namespace agents::drivers::server {
                                                    std::vector<std::string>& details,
                                                    const Job& job);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::rows

@@ -1,4 +1,4 @@
-#include "handlers/s3/address.hpp"
+#include "s3/address.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr std::string_view kS3Scheme = "s3://";
@@ -117,7 +117,7 @@ Location Address::location() const {
   const std::string place = bucket + "/" + prefix;
   const std::string uri = std::string(kS3Scheme) + place;
   return {.text = endpoint() == aws_endpoint(region) ? uri : endpoint() + "/" + place,
-          .remote = !drivers::server::is_local_host(without_port(authority)),
+          .remote = !types::is_local_host(without_port(authority)),
           .address = uri};
 }
 
@@ -136,4 +136,4 @@ Result<Settings> Address::fields_for(std::string_view location) const {
                  "give s3://BUCKET/PREFIX; for another store, add a resource and name that");
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

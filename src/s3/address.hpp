@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "agents/handler.hpp"
-#include "handlers/s3/profile.hpp"
+#include "s3/profile.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // The clones in a bucket are below this prefix, which belongs to no other resource.
 inline constexpr std::string_view kClonesPrefix = ".agents-sandboxes/";
@@ -36,4 +36,4 @@ struct Address {
   [[nodiscard]] Result<Settings> fields_for(std::string_view location) const;
 };
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

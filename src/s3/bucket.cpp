@@ -1,4 +1,4 @@
-#include "handlers/s3/bucket.hpp"
+#include "s3/bucket.hpp"
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -8,9 +8,9 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/tags.hpp"
+#include "s3/tags.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 using namespace std::string_view_literals;
@@ -183,4 +183,4 @@ Result<bool> may_have_settings(Client& client, const Context& context) {
   return false;
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

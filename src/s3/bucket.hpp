@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "handlers/s3/client.hpp"
-#include "handlers/s3/object.hpp"
+#include "s3/client.hpp"
+#include "s3/object.hpp"
 
 // The requests that move no content.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 enum class Depth {
   kAll,
@@ -34,4 +34,4 @@ enum class Depth {
 // True unless the bucket is known to have no policy, rules, tags or versioning.
 [[nodiscard]] Result<bool> may_have_settings(Client& client, const Context& context);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

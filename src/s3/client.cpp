@@ -1,4 +1,4 @@
-#include "handlers/s3/client.hpp"
+#include "s3/client.hpp"
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -13,7 +13,7 @@
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr int kMaxAttempts = 5;
@@ -200,4 +200,4 @@ Failure Client::refusal(const Request& request, const Reply& reply) const {
       {credentials_.access_key_id, credentials_.secret_access_key, credentials_.session_token}));
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

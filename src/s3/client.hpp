@@ -7,11 +7,11 @@
 #include <string_view>
 
 #include "agents/handler.hpp"
-#include "handlers/s3/address.hpp"
-#include "handlers/s3/http.hpp"
-#include "handlers/s3/signer.hpp"
+#include "s3/address.hpp"
+#include "s3/http.hpp"
+#include "s3/signer.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 struct Request {
   std::string method = "GET";
@@ -75,4 +75,4 @@ class Client {
 // For a reply that is not what the protocol prescribes.
 [[nodiscard]] Failure unexpected_reply(std::string cause);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

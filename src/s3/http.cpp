@@ -1,4 +1,4 @@
-#include "handlers/s3/http.hpp"
+#include "s3/http.hpp"
 
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 // Far more than a page of a listing or a range of an object takes.
@@ -221,4 +221,4 @@ Result<Response> Http::send(const std::string& method, const std::string& url,
   return response;
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

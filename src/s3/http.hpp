@@ -12,7 +12,7 @@
 #include "agents/context.hpp"
 #include "agents/result.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // By lower-case name.
 using Headers = std::map<std::string, std::string, std::less<>>;
@@ -54,4 +54,4 @@ class Http {
   std::vector<Connection> idle_;
 };
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -1,4 +1,4 @@
-#include "handlers/s3/inspection.hpp"
+#include "s3/inspection.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,10 +7,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/bucket.hpp"
-#include "handlers/s3/tags.hpp"
+#include "s3/bucket.hpp"
+#include "s3/tags.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 using namespace std::literals;
@@ -157,4 +157,4 @@ Result<std::string> find_omission(Client& client, const std::string& key, const 
   return client.refusal(request, reply);
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -3,11 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "handlers/s3/client.hpp"
-#include "handlers/s3/object.hpp"
+#include "s3/client.hpp"
+#include "s3/object.hpp"
 
 // What is stored of one object, as opposed to what a store makes up when it serves it.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // Client::ask() for a GET or a HEAD of an object, answered with the bytes as they are stored.
 [[nodiscard]] Result<Reply> ask_for_stored(Client& client, Request request, const Context& context);
@@ -25,4 +25,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] Result<std::string> find_omission(Client& client, const std::string& key,
                                                 const Context& context);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

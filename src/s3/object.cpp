@@ -1,8 +1,8 @@
-#include "handlers/s3/object.hpp"
+#include "s3/object.hpp"
 
 #include "base/text.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 bool Object::has_metadata_of(const Object& other) const {
   if (!expiry_moves && !other.expiry_moves) return metadata == other.metadata;
@@ -21,4 +21,4 @@ std::string bare_etag(std::string_view etag) {
   return replace_all(etag.substr(etag.starts_with("W/") ? 2 : 0), "\"", "");
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

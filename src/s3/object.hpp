@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "agents/chunks.hpp"
-#include "handlers/s3/http.hpp"
+#include "s3/http.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 using Tags = std::map<std::string, std::string, std::less<>>;
 
@@ -50,4 +50,4 @@ inline constexpr std::string_view kArchived = "archived, so not covered";
 // Without its quotes, and without the mark of a weak one.
 [[nodiscard]] std::string bare_etag(std::string_view etag);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

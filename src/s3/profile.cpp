@@ -1,4 +1,4 @@
-#include "handlers/s3/profile.hpp"
+#include "s3/profile.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 std::string variable(const char* name) {
@@ -148,4 +148,4 @@ Result<Credentials> Profile::credentials_in_files() const {
               "or --access-key-id-env and --secret-access-key-env");
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "agents/handler.hpp"
-#include "handlers/s3/signer.hpp"
+#include "s3/signer.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // A resource's fields, with AWS's variables and profile files behind them. Nothing else is ever
 // asked for a key: no metadata service, and no other program.
@@ -36,4 +36,4 @@ class Profile {
   Settings services_;  // Those of the section that the entry "services" names.
 };
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -1,4 +1,4 @@
-#include "handlers/s3/signer.hpp"
+#include "s3/signer.hpp"
 
 #include <fmt/chrono.h>
 #include <openssl/evp.h>
@@ -11,7 +11,7 @@
 #include "agents/chunks.hpp"
 #include "base/text.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr std::string_view kAlgorithm = "AWS4-HMAC-SHA256";
@@ -118,4 +118,4 @@ Headers sign(Signable request, const Credentials& credentials, std::string_view 
   return headers;
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "handlers/s3/http.hpp"
+#include "s3/http.hpp"
 
 // AWS Signature Version 4, and the spelling of URLs that it requires.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // Never print them.
 struct Credentials {
@@ -41,4 +41,4 @@ struct Signable {
 [[nodiscard]] Headers sign(Signable request, const Credentials& credentials,
                            std::string_view region, std::time_t now);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

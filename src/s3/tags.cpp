@@ -1,4 +1,4 @@
-#include "handlers/s3/tags.hpp"
+#include "s3/tags.hpp"
 
 #include <pugixml.hpp>
 
@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 std::string as_tagging(const Tags& tags) {
@@ -62,4 +62,4 @@ Result<void> write_tags(Client& client, const std::string& key, const Tags& tags
   return {};
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

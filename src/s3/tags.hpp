@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "handlers/s3/client.hpp"
-#include "handlers/s3/object.hpp"
+#include "s3/client.hpp"
+#include "s3/object.hpp"
 
 // An object's tags. They change while its ETag and its time of modification stay.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // From "a=1&b=", as headers and listings spell them.
 [[nodiscard]] Tags parse_tags(std::string_view encoded);
@@ -20,4 +20,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] Result<void> write_tags(Client& client, const std::string& key, const Tags& tags,
                                       const Context& context);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -1,4 +1,4 @@
-#include "handlers/s3/transfer.hpp"
+#include "s3/transfer.hpp"
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -8,9 +8,9 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/inspection.hpp"
+#include "s3/inspection.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
@@ -213,4 +213,4 @@ Headers conditions_for(const Object* expected) {
   return {{"if-match", '"' + expected->etag + '"'}};
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -6,12 +6,12 @@
 #include <string>
 
 #include "agents/operations.hpp"
-#include "handlers/s3/client.hpp"
-#include "handlers/s3/object.hpp"
+#include "s3/client.hpp"
+#include "s3/object.hpp"
 
 // Content, to and from the bucket. It moves in pieces, each of which is one request that can be
 // repeated, so an object of any size takes little memory.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // What one GET fetches.
 inline constexpr std::size_t kRangeSize = std::size_t{4} << 20U;
@@ -53,4 +53,4 @@ struct Download {
 // What makes a request fail unless the key holds `expected`, or is free if that is null.
 [[nodiscard]] Headers conditions_for(const Object* expected);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

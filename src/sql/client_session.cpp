@@ -1,4 +1,4 @@
-#include "sql/session.hpp"
+#include "sql/client_session.hpp"
 
 #include <fmt/core.h>
 

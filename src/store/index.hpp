@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_set>
 
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "store/pack.hpp"
 
 namespace agents::store {

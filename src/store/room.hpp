@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 
 // Working on a disk that is almost full.
 namespace agents::store {

@@ -12,41 +12,41 @@ namespace agents::tree {
 namespace {
 
 // Each engine opens the file to recognise it, so first none of `unasked` may have it locked.
-const drivers::Engine* recognize_safely(std::span<const drivers::Engine* const> unasked,
+const engines::Engine* recognize_safely(std::span<const engines::Engine* const> unasked,
                                         const std::string& path, std::uint64_t size) {
   if (unasked.empty()) {
-    const auto found = std::ranges::find_if(drivers::engines(), [&](const drivers::Engine* engine) {
+    const auto found = std::ranges::find_if(engines::all(), [&](const engines::Engine* engine) {
       return engine->file_format() != nullptr && engine->file_format()->recognizes(path, size);
     });
-    return found == drivers::engines().end() ? nullptr : *found;
+    return found == engines::all().end() ? nullptr : *found;
   }
-  const drivers::Engine* found = nullptr;
+  const engines::Engine* found = nullptr;
   const auto go_on = [&] { found = recognize_safely(unasked.subspan(1), path, size); };
-  const drivers::FileFormat* format = unasked.front()->file_format();
+  const engines::FileFormat* format = unasked.front()->file_format();
   if (format == nullptr) go_on();
   return format == nullptr || format->while_unlocked(path, go_on) ? found : unasked.front();
 }
 
 }  // namespace
 
-const drivers::Engine* engine_of_file(const File& folder, const std::string& name) {
+const engines::Engine* engine_of_file(const File& folder, const std::string& name) {
   const auto status = examine(folder, name).value_or(std::nullopt);
   if (!status || !S_ISREG(status->st_mode)) return nullptr;
   return engine_of_file(folder.name_of(name), static_cast<std::uint64_t>(status->st_size));
 }
 
-const drivers::Engine* engine_of_file(const std::string& path, std::uint64_t size) {
-  return recognize_safely(drivers::engines(), path, size);
+const engines::Engine* engine_of_file(const std::string& path, std::uint64_t size) {
+  return recognize_safely(engines::all(), path, size);
 }
 
-Result<const drivers::Engine*> engine_of(const Entry& database) {
-  if (const auto* engine = drivers::find_engine(database.engine_name())) return engine;
+Result<const engines::Engine*> engine_of(const Entry& database) {
+  if (const auto* engine = engines::find_engine(database.engine_name())) return engine;
   return fail(ErrorCode::kUnsupported, "no engine here reads the format " + quote(database.text),
               {}, "upgrade agents");
 }
 
 std::optional<std::string_view> owner_of_sidecar(std::string_view name) {
-  for (const drivers::Engine* engine : drivers::engines()) {
+  for (const engines::Engine* engine : engines::all()) {
     if (engine->file_format() == nullptr) continue;
     for (const std::string_view ending : engine->file_format()->sidecars()) {
       if (name.size() > ending.size() && name.ends_with(ending)) {
@@ -57,7 +57,7 @@ std::optional<std::string_view> owner_of_sidecar(std::string_view name) {
   return std::nullopt;
 }
 
-bool is_sidecar(const drivers::Engine& engine, const File& folder, const std::string& name,
+bool is_sidecar(const engines::Engine& engine, const File& folder, const std::string& name,
                 std::string_view ending) {
   const auto status = examine(folder, name).value_or(std::nullopt);
   // A writer's journals come and go.
@@ -66,7 +66,7 @@ bool is_sidecar(const drivers::Engine& engine, const File& folder, const std::st
                                                       static_cast<std::uint64_t>(status->st_size)));
 }
 
-Result<void> remove_sidecars(const drivers::Engine& engine, const File& folder,
+Result<void> remove_sidecars(const engines::Engine& engine, const File& folder,
                              const std::string& name) {
   for (const std::string_view ending : engine.file_format()->sidecars()) {
     const std::string sidecar = name + std::string(ending);
@@ -95,7 +95,7 @@ Manifest manifest_of(const Entry& database) {
           .size = database.size};
 }
 
-std::unique_ptr<Checkpointable> checkpoints_at(const drivers::Engine& engine, const fs::path& path,
+std::unique_ptr<Checkpointable> checkpoints_at(const engines::Engine& engine, const fs::path& path,
                                                const HandlerConfig& config) {
   return engine.checkpoints({.name = config.name,
                              .settings = {{"path", path}},

@@ -1,11 +1,11 @@
-#include "tree/ways_out.hpp"
+#include "tree/escaping_links.hpp"
 
 #include <climits>
 
 #include "base/paths.hpp"
-#include "tree/git.hpp"
-#include "tree/omissions.hpp"
-#include "tree/walk.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/capture/walk.hpp"
+#include "tree/git/git.hpp"
 
 namespace agents::tree {
 namespace {

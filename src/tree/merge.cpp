@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/databases.hpp"
-#include "tree/git.hpp"
+#include "tree/git/git.hpp"
 #include "tree/graft.hpp"
 #include "tree/hard_links.hpp"
 

@@ -1,11 +1,11 @@
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
 #include <arpa/inet.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::server {
+namespace agents::types {
 namespace {
 
 constexpr std::int64_t kMaxSeconds = 2'000'000;  // In milliseconds it still fits 32 bits.
@@ -56,4 +56,4 @@ bool is_local_host(const std::string& host) {
   return equals_ignoring_case(host, "localhost");
 }
 
-}  // namespace agents::drivers::server
+}  // namespace agents::types

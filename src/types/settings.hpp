@@ -7,7 +7,7 @@
 #include "agents/handler.hpp"
 
 // What the engines that live in a server have in common. Here: their fields.
-namespace agents::drivers::server {
+namespace agents::types {
 
 // Empty if the field is not set.
 [[nodiscard]] std::string setting(const HandlerConfig& config, std::string_view name);
@@ -26,4 +26,4 @@ struct Timeouts {
 // True for a socket's path and for loopback. It asks no name server.
 [[nodiscard]] bool is_local_host(const std::string& host);
 
-}  // namespace agents::drivers::server
+}  // namespace agents::types

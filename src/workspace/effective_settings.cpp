@@ -1,4 +1,4 @@
-#include "workspace/shown.hpp"
+#include "workspace/effective_settings.hpp"
 
 #include <algorithm>
 

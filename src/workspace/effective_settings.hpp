@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 namespace agents::workspace {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 // A variable or a file can say where a resource is, and another shell may have it say otherwise.
 // So such a resource is tied to the place at which it was registered.

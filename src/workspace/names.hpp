@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 // From the words that users type to resources and checkpoints.
 namespace agents::workspace {

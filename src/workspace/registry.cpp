@@ -9,10 +9,10 @@
 #include "base/text.hpp"
 #include "types/fields.hpp"
 #include "types/names.hpp"
-#include "workspace/clone.hpp"
+#include "workspace/effective_settings.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
-#include "workspace/shown.hpp"
+#include "workspace/sandboxes/clone.hpp"
 
 namespace agents {
 namespace workspace {

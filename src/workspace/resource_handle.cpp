@@ -6,10 +6,10 @@
 
 #include "base/streams.hpp"
 #include "base/text.hpp"
-#include "workspace/clone_sandbox.hpp"
-#include "workspace/dry_run.hpp"
 #include "workspace/names.hpp"
-#include "workspace/undoable.hpp"
+#include "workspace/sandboxes/clone_sandbox.hpp"
+#include "workspace/steps/dry_run.hpp"
+#include "workspace/steps/undoable.hpp"
 
 namespace agents {
 namespace {

@@ -1,4 +1,4 @@
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "base/child_process.hpp"
+#include "base/os/child_process.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>

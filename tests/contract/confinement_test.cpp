@@ -2,8 +2,8 @@
 
 #include "agents/database_handler.hpp"
 #include "base/text.hpp"
-#include "mysql/database.hpp"
-#include "postgres/database.hpp"
+#include "engines/mysql/database.hpp"
+#include "engines/postgres/database.hpp"
 
 namespace agents::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "drivers/engine.hpp"
+#include "drivers/odbc/connection_strings.hpp"
 #include "drivers/odbc/driver.hpp"
-#include "odbc/connection_strings.hpp"
+#include "engines/engine.hpp"
 #include "sql/executor.hpp"
 #include "sql/script.hpp"
 #include "support/database.hpp"
@@ -19,7 +19,7 @@ class DriverContract : public WorldTest, public testing::WithParamInterface<std:
  protected:
   void SetUp() override {
     const sql::Driver& driver =
-        through_odbc ? drivers::odbc::driver() : drivers::find_engine(engine)->driver();
+        through_odbc ? drivers::odbc::driver() : engines::find_engine(engine)->driver();
     const Settings settings = through_odbc
                                   ? Settings{{"connection_string", odbc_string(engine, *database)}}
                                   : settings_of(*database);

@@ -5,10 +5,10 @@
 #include <array>
 
 #include "base/streams.hpp"
-#include "drivers/postgres/archive.hpp"
+#include "engines/postgres/schema/archive.hpp"
 #include "handlers/container/tar.hpp"
 #include "target.hpp"
-#include "tree/git_index.hpp"
+#include "tree/git/index.hpp"
 
 namespace agents::fuzz {
 namespace {
@@ -53,7 +53,7 @@ void read_tar(const std::string& archive) {
 
 void exercise(std::string_view input) {
   read_tar(with_checksums(std::string(input)));
-  std::ignore = drivers::postgres::parse_archive(input);
+  std::ignore = engines::postgres::parse_archive(input);
   std::ignore = tree::staged_in(input);
 }
 

@@ -5,19 +5,19 @@
 
 #include "base/redaction.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/address.hpp"
 #include "drivers/odbc/profile.hpp"
-#include "drivers/postgres/address.hpp"
-#include "handlers/s3/address.hpp"
+#include "engines/mysql/client/address.hpp"
+#include "engines/postgres/client/address.hpp"
+#include "s3/address.hpp"
 #include "target.hpp"
 
 namespace agents::fuzz {
 namespace {
 
-namespace mysql = drivers::mysql;
+namespace mysql = engines::mysql;
 namespace odbc = drivers::odbc;
-namespace postgres = drivers::postgres;
-namespace s3 = handlers::s3;
+namespace postgres = engines::postgres;
+namespace s3 = s3;
 
 constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kPlanted = "zq7zq7";

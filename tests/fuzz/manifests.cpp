@@ -4,8 +4,8 @@
 #include <map>
 
 #include "catalog/records.hpp"
-#include "drivers/server/snapshot.hpp"
 #include "handlers/s3/snapshot.hpp"
+#include "rows/snapshot.hpp"
 #include "store/blob.hpp"
 #include "target.hpp"
 #include "tree/entry.hpp"
@@ -87,15 +87,14 @@ void require_stable(const Manifest& manifest, Load load, Save save) {
 }
 
 void read_database(GullibleStore store) {
-  namespace server = drivers::server;
   require_stable(
       {.format = "db/1"},
-      [&](const Manifest& manifest) { return server::load_snapshot(manifest, "db/1", store); },
-      [&](const server::Snapshot& state) { return server::save_snapshot(state, "db/1", store); });
+      [&](const Manifest& manifest) { return rows::load_snapshot(manifest, "db/1", store); },
+      [&](const rows::Snapshot& state) { return rows::save_snapshot(state, "db/1", store); });
 }
 
 void read_bucket(GullibleStore store) {
-  namespace s3 = handlers::s3;
+  namespace s3 = s3;
   require_stable(
       {.format = "s3/1"},
       [&](const Manifest& manifest) { return s3::load_snapshot(manifest, store); },

@@ -1,6 +1,6 @@
 // Packs. The input is read as a pack, as a chunk, and as damage to a sound record.
 
-#include "base/temporary_folder.hpp"
+#include "base/os/temporary_folder.hpp"
 #include "store/pack.hpp"
 #include "store/record.hpp"
 #include "target.hpp"

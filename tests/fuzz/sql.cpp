@@ -4,11 +4,11 @@
 #include <array>
 
 #include "base/unicode.hpp"
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/foreign/flavor.hpp"
-#include "drivers/mysql/dialect.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "drivers/flavor.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
+#include "engines/mysql/sql/dialect.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "sql/secrets.hpp"
 #include "sql/statements.hpp"
 #include "target.hpp"
@@ -62,13 +62,13 @@ void exercise_in(const sql::Dialect& dialect, std::string_view input) {
 
 void exercise(std::string_view input) {
   static const std::array kDialects = {
-      drivers::sqlite::kDialect,
-      drivers::postgres::kDialect,
-      drivers::duckdb::kDialect,
-      drivers::mysql::kDialect,
-      drivers::mysql::dialect_under("ANSI_QUOTES,NO_BACKSLASH_ESCAPES"),
-      drivers::foreign::flavor_of("Microsoft SQL Server").dialect,
-      drivers::foreign::flavor_of("any other").dialect};
+      engines::sqlite::kDialect,
+      engines::postgres::kDialect,
+      engines::duckdb::kDialect,
+      engines::mysql::kDialect,
+      engines::mysql::dialect_under("ANSI_QUOTES,NO_BACKSLASH_ESCAPES"),
+      drivers::flavor_of("Microsoft SQL Server").dialect,
+      drivers::flavor_of("any other").dialect};
   for (const sql::Dialect& dialect : kDialects) exercise_in(dialect, input);
 }
 

@@ -1,7 +1,7 @@
 // The size of a resource that a write or delete will checkpoint unasked.
 
 #include "base/text.hpp"
-#include "container/engine.hpp"
+#include "handlers/container/engine.hpp"
 #include "s3/bucket.hpp"
 
 namespace agents::test {

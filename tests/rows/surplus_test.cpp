@@ -1,20 +1,17 @@
 // Tables with more rows in changed pieces than are matched in memory.
 
-#include "drivers/server/surplus.hpp"
-
 #include <fmt/core.h>
 
 #include <set>
 
 #include "base/text.hpp"
-#include "drivers/server/table_diff.hpp"
+#include "rows/multiset_difference.hpp"
+#include "rows/table_diff.hpp"
 #include "store/scratch_store.hpp"
 #include "support/database.hpp"
 
 namespace agents::test {
 namespace {
-
-namespace server = drivers::server;
 
 class SurplusOfRows : public testing::TestWithParam<std::uint64_t> {
  protected:
@@ -29,21 +26,21 @@ class SurplusOfRows : public testing::TestWithParam<std::uint64_t> {
     }
   }
 
-  [[nodiscard]] server::Table table_of(const std::vector<std::string>& lines) const {
-    server::PieceWriter writer({}, job);
+  [[nodiscard]] rows::Table table_of(const std::vector<std::string>& lines) const {
+    rows::PieceWriter writer({}, job);
     for (const std::string& line : lines) {
       must(writer.add(line));
       if (line.ends_with("99\tsame")) must(writer.cut());
     }
     must(writer.cut());
     return {.name = "t",
-            .columns = {{"id", "int", server::ValueKind::kInteger}, {"note", "text"}},
+            .columns = {{"id", "int", rows::ValueKind::kInteger}, {"note", "text"}},
             .pieces = must(writer.finish())};
   }
 
-  [[nodiscard]] std::array<std::uint64_t, 3> counts(const server::Table& before,
-                                                    const server::Table& after) const {
-    const TableChange change = must(server::diff_rows(before, after, 5, job, GetParam()));
+  [[nodiscard]] std::array<std::uint64_t, 3> counts(const rows::Table& before,
+                                                    const rows::Table& after) const {
+    const TableChange change = must(rows::diff_rows(before, after, 5, job, GetParam()));
     EXPECT_THAT(change.rows, SizeIs(5));
     return {change.inserted, change.deleted, change.updated};
   }
@@ -57,12 +54,12 @@ class SurplusOfRows : public testing::TestWithParam<std::uint64_t> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Limits, SurplusOfRows,
-                         testing::Values(100, server::Surplus::kMaxRowsInMemory));
+                         testing::Values(100, rows::Surplus::kMaxRowsInMemory));
 
 TEST_P(SurplusOfRows, TurnsOneVersionIntoTheOther) {
-  const server::Table before = table_of(old_lines);
-  const server::Table after = table_of(new_lines);
-  auto surplus = must(server::Surplus::between(before.pieces, after.pieces, job, {}, GetParam()));
+  const rows::Table before = table_of(old_lines);
+  const rows::Table after = table_of(new_lines);
+  auto surplus = must(rows::Surplus::between(before.pieces, after.pieces, job, {}, GetParam()));
   std::multiset<std::string, std::less<>> rows(old_lines.begin(), old_lines.end());
   const auto remove = [&](std::string_view line) {
     EXPECT_FALSE(rows.extract(std::string(line)).empty());
@@ -72,24 +69,24 @@ TEST_P(SurplusOfRows, TurnsOneVersionIntoTheOther) {
     rows.emplace(line);
     return Result<void>();
   };
-  must(surplus.for_each(sql::Side::kBefore, remove, job));
+  must(surplus.for_each(rows::Side::kBefore, remove, job));
   // Past the limit, whole pieces go.
   EXPECT_EQ(old_lines.size() - rows.size(), GetParam() == 100 ? 1100 : 30);
-  must(surplus.for_each(sql::Side::kAfter, add, job));
+  must(surplus.for_each(rows::Side::kAfter, add, job));
   EXPECT_THAT(rows, testing::UnorderedElementsAreArray(new_lines));
 }
 
 TEST_P(SurplusOfRows, IsCountedExactly) {
   old_lines.insert(old_lines.end(), 3, "5000\ttwin");
   new_lines.insert(new_lines.begin(), 3, "5000\ttwin");
-  server::Table before = table_of(old_lines);
-  server::Table after = table_of(new_lines);
+  rows::Table before = table_of(old_lines);
+  rows::Table after = table_of(new_lines);
   EXPECT_THAT(counts(before, after), ElementsAre(50, 30, 0));
   before.key = after.key = {0};
   EXPECT_THAT(counts(before, after), ElementsAre(30, 10, 20));
 
   for (std::string& line : new_lines) line += line.starts_with("50\t") ? "\tother" : "\tusual";
-  server::Table wider = table_of(new_lines);
+  rows::Table wider = table_of(new_lines);
   wider.key = {0};
   wider.columns.push_back({.name = "added", .type = "text", .filler = "usual"});
   EXPECT_THAT(counts(before, wider), ElementsAre(30, 10, 21));
@@ -102,7 +99,7 @@ INSTANTIATE_TEST_SUITE_P(Engines, SurplusAtFullSize, testing::Values("postgres",
 
 // It takes minutes; run it with --gtest_also_run_disabled_tests.
 TEST_P(SurplusAtFullSize, DISABLED_DiffsAndRollsBack) {
-  constexpr std::uint64_t kRows = (server::Surplus::kMaxRowsInMemory / 2) + 100'000;
+  constexpr std::uint64_t kRows = (rows::Surplus::kMaxRowsInMemory / 2) + 100'000;
   const auto database = make_database(GetParam(), *this, "large");
   std::string script =
       "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (0, 0);";

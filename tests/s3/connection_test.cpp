@@ -5,15 +5,15 @@
 #include "agents/chunks.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/address.hpp"
-#include "handlers/s3/signer.hpp"
+#include "s3/address.hpp"
 #include "s3/bucket.hpp"
 #include "s3/proxy.hpp"
+#include "s3/signer.hpp"
 
 namespace agents::test {
 namespace {
 
-namespace s3 = handlers::s3;
+namespace s3 = s3;
 using testing::EndsWith;
 
 // The examples in "Signature Calculations for the Authorization Header", of S3's API reference.

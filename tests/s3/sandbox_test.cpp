@@ -92,7 +92,7 @@ TEST_F(S3Sandbox, RemovalRefusesEveryPlaceButAClones) {
 }
 
 TEST(S3Merge, KeepsTheOriginalsEncryption) {
-  namespace s3 = handlers::s3;
+  namespace s3 = s3;
   const std::string header = "x-amz-server-side-encryption";
   store::ScratchStore store({});
   const auto object = [&](const char* key, const char* bytes, const char* encryption) {

@@ -98,7 +98,7 @@ TEST_P(S3Tags, ThoseThatMayNotBeReadAreNamed) {
 
 // The bytes of one object "a" in the first format, whose tags may be stale or missing.
 TEST(S3FirstFormat, DoesNotReadAsChangedForItsTagsOrForWhatTheStoreMadeUp) {
-  namespace s3 = handlers::s3;
+  namespace s3 = s3;
   store::ScratchStore store({});
   const Digest content = must(store.put("1"));
   Encoder page;

@@ -1,12 +1,12 @@
 #include "sql/statements.hpp"
 
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "support/matchers.hpp"
 
 namespace agents::test {
 namespace {
 
-using drivers::sqlite::kDialect;
+using engines::sqlite::kDialect;
 
 std::vector<std::string_view> texts(std::string_view script,
                                     const sql::Dialect& dialect = kDialect) {

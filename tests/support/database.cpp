@@ -3,10 +3,10 @@
 #include <map>
 
 #include "base/paths.hpp"
-#include "duckdb/database.hpp"
-#include "mysql/database.hpp"
-#include "postgres/database.hpp"
-#include "sqlite/database.hpp"
+#include "engines/duckdb/database.hpp"
+#include "engines/mysql/database.hpp"
+#include "engines/postgres/database.hpp"
+#include "engines/sqlite/database.hpp"
 
 namespace agents::test {
 namespace {

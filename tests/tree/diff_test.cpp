@@ -1,9 +1,9 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "tree/common_subsequence.hpp"
+#include "tree/compare/common_subsequence.hpp"
+#include "tree/compare/line_diff.hpp"
 #include "tree/filter.hpp"
-#include "tree/line_diff.hpp"
 #include "tree/project.hpp"
 
 namespace agents::test {

@@ -4,9 +4,9 @@
 
 #include "base/codec.hpp"
 #include "store/scratch_store.hpp"
-#include "tree/equivalence.hpp"
+#include "tree/compare/equivalence.hpp"
 #include "tree/judge.hpp"
-#include "tree/restore.hpp"
+#include "tree/restore/restore.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/attributes.hpp"
+#include "base/os/attributes.hpp"
 
 #include <fmt/core.h>
 #include <sys/xattr.h>

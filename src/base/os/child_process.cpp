@@ -1,4 +1,4 @@
-#include "base/child_process.hpp"
+#include "base/os/child_process.hpp"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -15,7 +15,7 @@
 #include <tuple>
 
 #include "base/errors.hpp"
-#include "base/exec_arguments.hpp"
+#include "base/os/exec_arguments.hpp"
 #include "base/text.hpp"
 
 namespace agents {

@@ -1,11 +1,11 @@
-#include "base/reflink.hpp"
+#include "base/os/reflink.hpp"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/subprocess.hpp"
+#include "base/os/subprocess.hpp"
 
 namespace agents {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/subprocess.hpp"
+#include "base/os/subprocess.hpp"
 
 #include <spawn.h>
 #include <sys/mman.h>
@@ -10,8 +10,8 @@
 #include <stop_token>
 
 #include "base/errors.hpp"
-#include "base/exec_arguments.hpp"
 #include "base/file.hpp"
+#include "base/os/exec_arguments.hpp"
 #include "base/text.hpp"
 
 namespace agents {

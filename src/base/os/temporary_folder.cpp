@@ -1,4 +1,4 @@
-#include "base/temporary_folder.hpp"
+#include "base/os/temporary_folder.hpp"
 
 #include <sys/file.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "dbx/agent.hpp"
-#include "drivers/duckdb/direct.hpp"
+#include "engines/duckdb/sql/dbx_connection.hpp"
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "duckdb",
-                           .connect = agents::drivers::duckdb::connect_directly,
+                           .connect = agents::engines::duckdb::connect_directly,
                            .version = DBX_AGENT_VERSION,
                            .serves_duckdb_slot = true},
                           argc, argv);

@@ -1,9 +1,9 @@
 #include "dbx/agent.hpp"
-#include "drivers/mysql/direct.hpp"
+#include "engines/mysql/sql/dbx_connection.hpp"
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "mysql",
-                           .connect = agents::drivers::mysql::connect_directly,
+                           .connect = agents::engines::mysql::connect_directly,
                            .version = DBX_AGENT_VERSION},
                           argc, argv);
 }

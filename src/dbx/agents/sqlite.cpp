@@ -1,9 +1,9 @@
 #include "dbx/agent.hpp"
-#include "drivers/sqlite/direct.hpp"
+#include "engines/sqlite/sql/dbx_connection.hpp"
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "sqlite",
-                           .connect = agents::drivers::sqlite::connect_directly,
+                           .connect = agents::engines::sqlite::connect_directly,
                            .version = DBX_AGENT_VERSION},
                           argc, argv);
 }

@@ -1,4 +1,4 @@
-#include "drivers/external/agent.hpp"
+#include "drivers/dbx_client/agent.hpp"
 
 #include <fmt/core.h>
 
@@ -10,9 +10,9 @@
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "drivers/external/values.hpp"
+#include "drivers/dbx_client/values.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 using rpc::Json;
@@ -243,4 +243,4 @@ Failure Agent::lose(Error error, std::string_view method) {
   return Failure(*lost_);
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

@@ -10,12 +10,12 @@
 #include <string>
 #include <string_view>
 
-#include "base/child_process.hpp"
 #include "base/json_writer.hpp"
-#include "drivers/external/settings.hpp"
+#include "base/os/child_process.hpp"
+#include "drivers/dbx_client/settings.hpp"
 #include "rpc/json.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 
 // Writes a request's params, as members of the open object.
 using Params = std::function<void(JsonWriter&)>;
@@ -77,4 +77,4 @@ class Agent {
 // The failure for a result that is not of the shape that the protocol gives it.
 [[nodiscard]] Failure malformed(std::string_view method, std::string_view problem);
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

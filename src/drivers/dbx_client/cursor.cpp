@@ -1,12 +1,12 @@
-#include "drivers/external/cursor.hpp"
+#include "drivers/dbx_client/cursor.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 #include "base/errors.hpp"
-#include "drivers/external/values.hpp"
+#include "drivers/dbx_client/values.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 using rpc::Json;
@@ -140,4 +140,4 @@ Result<std::uint64_t> run_together(Agent& agent, const std::vector<std::string>&
                           TRY(agent.call("execute_transaction", params, write_timeout(agent))));
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

@@ -3,10 +3,10 @@
 #include <memory>
 #include <string_view>
 
-#include "drivers/external/agent.hpp"
+#include "drivers/dbx_client/agent.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 
 // Starts a query, whose rows come in pages. It has no deadline: the executor interrupts it.
 [[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_query(Agent& agent, std::string_view query);
@@ -19,4 +19,4 @@ namespace agents::drivers::external {
 [[nodiscard]] Result<std::uint64_t> run_together(Agent& agent,
                                                  const std::vector<std::string>& statements);
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

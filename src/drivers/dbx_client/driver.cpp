@@ -1,14 +1,14 @@
-#include "drivers/external/driver.hpp"
+#include "drivers/dbx_client/driver.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/external/cursor.hpp"
-#include "drivers/external/metadata.hpp"
-#include "drivers/foreign/connection.hpp"
+#include "drivers/dbx_client/cursor.hpp"
+#include "drivers/dbx_client/metadata.hpp"
+#include "drivers/guarded_connection.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 using rpc::Json;
@@ -17,7 +17,7 @@ using sql::TransactionControl;
 struct Identity {
   std::string product;
   std::string database;
-  foreign::Flavor flavor;
+  drivers::Flavor flavor;
 };
 
 // An agent need not say what it is connected to.
@@ -31,7 +31,7 @@ Result<Identity> identify(Agent& agent) {
       fmt::format("{} {}", name, database["productVersion"].text().value_or(""));
   Identity identity{.product = std::string(trim(product)),
                     .database = agent.settings().field("dbname"),
-                    .flavor = foreign::flavor_of(name)};
+                    .flavor = drivers::flavor_of(name)};
   if (identity.database.empty())
     identity.database = database["currentDatabase"].text().value_or("");
   sql::Dialect& dialect = identity.flavor.dialect;
@@ -43,7 +43,7 @@ Result<Identity> identify(Agent& agent) {
   return identity;
 }
 
-class AgentConnection final : public foreign::Connection {
+class AgentConnection final : public GuardedConnection {
  public:
   AgentConnection(std::unique_ptr<Agent> agent, Identity identity, std::string schema)
       : Connection(identity.flavor),
@@ -64,7 +64,7 @@ class AgentConnection final : public foreign::Connection {
     if (intent == sql::Intent::kRead) return open_query(*agent_, statement);
     if (!held_) return run_whole(*agent_, statement);
     held_->emplace_back(statement);
-    return foreign::no_rows(0);
+    return drivers::no_rows(0);
   }
 
   Result<std::uint64_t> control(TransactionControl control, std::string_view statement) override {
@@ -99,7 +99,7 @@ class AgentConnection final : public foreign::Connection {
 };
 
 // Empty if the agent is left to take the current one, which is known only for some engines.
-Result<std::string> schema_of(Agent& agent, const foreign::Flavor& flavor) {
+Result<std::string> schema_of(Agent& agent, const drivers::Flavor& flavor) {
   std::string named = agent.settings().field("schema");
   if (!named.empty() || flavor.current_schema.empty()) return named;
   const auto reply = agent.call(
@@ -154,4 +154,4 @@ const sql::Driver& driver() {
   return kDriver;
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

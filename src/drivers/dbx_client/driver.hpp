@@ -2,9 +2,9 @@
 
 #include "sql/driver.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 
 // Starts a process of the resource's agent for each connection.
 [[nodiscard]] const sql::Driver& driver();
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

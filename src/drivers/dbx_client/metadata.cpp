@@ -1,4 +1,4 @@
-#include "drivers/external/metadata.hpp"
+#include "drivers/dbx_client/metadata.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "base/unicode.hpp"
 #include "sql/lexer.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 using rpc::Json;
@@ -195,4 +195,4 @@ Result<std::string> AgentMetadata::source(const Scope& scope, const meta::Object
                      qualified(scope.schema, object.name), text);
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

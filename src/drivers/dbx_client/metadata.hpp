@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/external/agent.hpp"
+#include "drivers/dbx_client/agent.hpp"
 #include "sql/metadata.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 
 // The catalog as an agent reports it.
 class AgentMetadata final : public sql::Metadata {
@@ -46,4 +46,4 @@ class AgentMetadata final : public sql::Metadata {
   sql::Scope current_;
 };
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

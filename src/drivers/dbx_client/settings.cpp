@@ -1,4 +1,4 @@
-#include "drivers/external/settings.hpp"
+#include "drivers/dbx_client/settings.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "base/errors.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 // With the default connect timeout, that gives the minute that DBX allows for metadata.
@@ -44,7 +44,7 @@ Result<AgentSettings> AgentSettings::of(const HandlerConfig& config) {
                     std::back_inserter(settings.secrets));
   if (!settings.field("password").empty()) settings.secrets.push_back(settings.field("password"));
 
-  const server::Timeouts timeouts = TRY(server::Timeouts::of(config));
+  const types::Timeouts timeouts = TRY(types::Timeouts::of(config));
   settings.connect_timeout = timeouts.connect;
   settings.statement_timeout = timeouts.statement;
   settings.request_timeout = timeouts.connect * kRequestTimeoutFactor;
@@ -63,7 +63,7 @@ Location AgentSettings::location() const {
   const std::string port = field("port");
   return {.text = fmt::format("dbx://{}{}/{}", field("host"), port.empty() ? "" : ":" + port,
                               field("dbname")),
-          .remote = !server::is_local_host(field("host"))};
+          .remote = !types::is_local_host(field("host"))};
 }
 
 void AgentSettings::write_connect_params(JsonWriter& json) const {
@@ -84,4 +84,4 @@ void AgentSettings::write_connect_params(JsonWriter& json) const {
   json.key("connect_timeout_secs").cell(std::int64_t{connect_timeout / std::chrono::seconds(1)});
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

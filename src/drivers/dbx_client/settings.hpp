@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "agents/handler.hpp"
-#include "base/child_process.hpp"
 #include "base/json_writer.hpp"
+#include "base/os/child_process.hpp"
 
 // The driver of the `dbx` type: it reaches a database through anyone's DBX agent.
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 
 // A resource's fields, checked.
 struct AgentSettings {
@@ -30,4 +30,4 @@ struct AgentSettings {
   void write_connect_params(JsonWriter& json) const;
 };
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

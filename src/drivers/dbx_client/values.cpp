@@ -1,11 +1,11 @@
-#include "drivers/external/values.hpp"
+#include "drivers/dbx_client/values.hpp"
 
 #include <algorithm>
 #include <charconv>
 
 #include "base/text.hpp"
 
-namespace agents::drivers::external {
+namespace agents::drivers::dbx_client {
 namespace {
 
 std::optional<double> parse_real(std::string_view text) {
@@ -83,4 +83,4 @@ Value to_value(const rpc::Json& cell, std::string_view column_type) {
   return text;
 }
 
-}  // namespace agents::drivers::external
+}  // namespace agents::drivers::dbx_client

@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
-#include "drivers/foreign/connection.hpp"
+#include "drivers/guarded_connection.hpp"
 #include "drivers/odbc/cursor.hpp"
 #include "drivers/odbc/metadata.hpp"
 #include "sql/executor.hpp"
@@ -20,12 +20,12 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kIdle{1};
 
-foreign::Flavor flavor_of(const Link& link) {
+drivers::Flavor flavor_of(const Link& link) {
   const Profile& profile = link.profile();
-  foreign::Flavor flavor = foreign::flavor_of(link.text_info(SQL_DBMS_NAME));
+  drivers::Flavor flavor = drivers::flavor_of(link.text_info(SQL_DBMS_NAME));
   const auto transactions = link.number_info<SQLUSMALLINT>(SQL_TXN_CAPABLE);
-  if (transactions == SQL_TC_ALL) flavor = foreign::with_transactional_ddl(flavor);
-  if (transactions == SQL_TC_NONE) flavor = foreign::without_transactions(flavor);
+  if (transactions == SQL_TC_ALL) flavor = drivers::with_transactional_ddl(flavor);
+  if (transactions == SQL_TC_NONE) flavor = drivers::without_transactions(flavor);
 
   sql::Dialect& dialect = flavor.dialect;
   const std::string quote_mark = profile.identifier_quote == '\0'
@@ -54,7 +54,7 @@ class FamilyMetadata final : public sql::PostgresFamilyMetadata {
   }
 };
 
-class OdbcConnection final : public foreign::Connection {
+class OdbcConnection final : public GuardedConnection {
  public:
   OdbcConnection(std::unique_ptr<Link> link, const ConnectOptions& options)
       : Connection(flavor_of(*link)),

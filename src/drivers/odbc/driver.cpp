@@ -2,7 +2,7 @@
 
 #include "base/errors.hpp"
 #include "drivers/odbc/connection.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
 namespace agents::drivers::odbc {
 namespace {
@@ -10,9 +10,9 @@ namespace {
 class OdbcDriver final : public sql::Driver {
  public:
   [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
-    const sql::Login login{.connection_string = server::setting(config, "connection_string")};
+    const sql::Login login{.connection_string = types::setting(config, "connection_string")};
     TRY(choose_profile(built_in_profiles(), login));
-    TRY(server::Timeouts::of(config));
+    TRY(types::Timeouts::of(config));
     return Location{.text = place_in(login.connection_string), .remote = true};
   }
 
@@ -28,11 +28,11 @@ class OdbcDriver final : public sql::Driver {
       return fail(ErrorCode::kUnsupported, "an ODBC driver cannot be kept from committing");
     }
     TRY(context.check());
-    const server::Timeouts timeouts = TRY(server::Timeouts::of(config));
+    const types::Timeouts timeouts = TRY(types::Timeouts::of(config));
     return TRY(odbc::connect(built_in_profiles(),
-                             {.connection_string = server::setting(config, "connection_string"),
+                             {.connection_string = types::setting(config, "connection_string"),
                               .connect_timeout = timeouts.connect},
-                             {access, server::setting(config, "schema"), timeouts.statement}));
+                             {access, types::setting(config, "schema"), timeouts.statement}));
   }
 };
 

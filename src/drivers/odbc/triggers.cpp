@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "drivers/odbc/cursor.hpp"
-#include "drivers/sqlite/ddl.hpp"
+#include "engines/sqlite/schema/ddl.hpp"
 
 namespace agents::drivers::odbc {
 namespace {
@@ -22,7 +22,7 @@ Result<std::vector<Trigger>> in_sqlite_master(Link& link, std::string_view table
   for (const sql::Record& row : TRY(read_all(
            link, 3, "SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'trigger'"))) {
     if (!equals_ignoring_case(row[0], table)) continue;
-    const TriggerInfo trigger = sqlite::parse_trigger(row[1], row[2]);
+    const TriggerInfo trigger = engines::sqlite::parse_trigger(row[1], row[2]);
     found.push_back({trigger.name, trigger.event, trigger.timing, trigger.definition});
   }
   return found;

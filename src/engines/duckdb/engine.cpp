@@ -1,13 +1,13 @@
-#include "drivers/duckdb/engine.hpp"
+#include "engines/duckdb/engine.hpp"
 
-#include "drivers/duckdb/compare.hpp"
-#include "drivers/duckdb/driver.hpp"
-#include "drivers/duckdb/equivalence.hpp"
-#include "drivers/duckdb/file_format.hpp"
-#include "drivers/duckdb/location.hpp"
-#include "drivers/duckdb/restore.hpp"
+#include "engines/duckdb/checkpoint/compare.hpp"
+#include "engines/duckdb/checkpoint/equivalence.hpp"
+#include "engines/duckdb/checkpoint/file_format.hpp"
+#include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/restore/restore.hpp"
+#include "engines/duckdb/sql/driver.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 class DuckdbCheckpoints final : public Checkpointable {
@@ -121,4 +121,4 @@ const Engine& engine() {
   return kEngine;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 [[nodiscard]] const Engine& engine();
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,25 +1,25 @@
-#include "drivers/mysql/engine.hpp"
+#include "engines/mysql/engine.hpp"
 
 #include "agents/measurable.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/capture.hpp"
-#include "drivers/mysql/clone.hpp"
-#include "drivers/mysql/driver.hpp"
-#include "drivers/mysql/rehearsal.hpp"
-#include "drivers/mysql/repointing.hpp"
-#include "drivers/mysql/restore.hpp"
-#include "drivers/mysql/upgrade.hpp"
-#include "drivers/server/compare.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/restore/restore.hpp"
+#include "engines/mysql/sandbox/clone.hpp"
+#include "engines/mysql/sandbox/dry_run.hpp"
+#include "engines/mysql/sandbox/repointing.hpp"
+#include "engines/mysql/sql/driver.hpp"
+#include "rows/compare.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // Both in the newer one's format.
-Result<std::pair<server::Snapshot, server::Snapshot>> load_alike(const Manifest& one,
-                                                                 const Manifest& other,
-                                                                 const Job& job) {
+Result<std::pair<rows::Snapshot, rows::Snapshot>> load_alike(const Manifest& one,
+                                                             const Manifest& other,
+                                                             const Job& job) {
   State first = TRY(load_state(one, job.store));
   State second = TRY(load_state(other, job.store));
   if (one.format != other.format) {
@@ -59,15 +59,15 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
     if (before.format == after.format) {
-      return server::compare_snapshots(before, after, kFormat, limits, job);
+      return rows::compare_snapshots(before, after, kFormat, limits, job);
     }
     const auto snapshots = TRY(load_alike(before, after, job));
-    return server::compare_snapshots(snapshots.first, snapshots.second, limits, job);
+    return rows::compare_snapshots(snapshots.first, snapshots.second, limits, job);
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
     const auto snapshots = TRY(load_alike(one, other, job));
-    return server::equivalent_snapshots(snapshots.first, snapshots.second, job.scope);
+    return rows::equivalent_snapshots(snapshots.first, snapshots.second, job.scope);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
@@ -124,4 +124,4 @@ const Engine& engine() {
   return kEngine;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // MySQL and MariaDB.
 [[nodiscard]] const Engine& engine();
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,19 +1,19 @@
-#include "drivers/postgres/engine.hpp"
+#include "engines/postgres/engine.hpp"
 
 #include "agents/measurable.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/capture.hpp"
-#include "drivers/postgres/clone.hpp"
-#include "drivers/postgres/comparable.hpp"
-#include "drivers/postgres/driver.hpp"
-#include "drivers/postgres/rehearsal.hpp"
-#include "drivers/postgres/restore.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/stale_views.hpp"
-#include "drivers/server/compare.hpp"
+#include "engines/postgres/checkpoint/capture.hpp"
+#include "engines/postgres/checkpoint/comparable.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/restore/restore.hpp"
+#include "engines/postgres/sandbox/clone.hpp"
+#include "engines/postgres/sandbox/dry_run.hpp"
+#include "engines/postgres/sandbox/stale_views.hpp"
+#include "engines/postgres/sql/driver.hpp"
+#include "rows/compare.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 class PostgresCheckpoints final : public Checkpointable, public Measurable {
@@ -37,12 +37,12 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
 
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     const auto link = TRY(open_if_present(TRY(Address::of(config_)), job.context));
-    if (!link) return server::save_snapshot({}, kFormat, job.store);
+    if (!link) return rows::save_snapshot({}, kFormat, job.store);
     // An earlier state only saves work, so one that cannot be read is no obstacle.
-    const server::Snapshot earlier =
+    const rows::Snapshot earlier =
         previous == nullptr
-            ? server::Snapshot()
-            : server::load_snapshot(*previous, kFormat, job.store).value_or(server::Snapshot());
+            ? rows::Snapshot()
+            : rows::load_snapshot(*previous, kFormat, job.store).value_or(rows::Snapshot());
     Capture capture = TRY(capture_database(*link, Lock::kRead, earlier, job));
     TRY(link->run("ROLLBACK"));  // A pooler closes a connection that is left in a transaction.
     return without_stale_views(link->address(), std::move(capture)).save(job.store);
@@ -51,15 +51,15 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
     if (before.state == after.state)
-      return server::compare_snapshots(before, after, kFormat, limits, job);
+      return rows::compare_snapshots(before, after, kFormat, limits, job);
     auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
     mark_changed_secrets(old_state, new_state);
-    return server::compare_snapshots(old_state, new_state, limits, job);
+    return rows::compare_snapshots(old_state, new_state, limits, job);
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
     const auto [left, right] = TRY(load_comparable(one, other, job.store));
-    return server::equivalent_snapshots(left, right, job.scope);
+    return rows::equivalent_snapshots(left, right, job.scope);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
@@ -120,4 +120,4 @@ const Engine& engine() {
   return kEngine;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

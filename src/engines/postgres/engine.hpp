@@ -1,9 +1,9 @@
 #pragma once
 
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 [[nodiscard]] const Engine& engine();
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

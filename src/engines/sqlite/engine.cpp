@@ -1,16 +1,16 @@
-#include "drivers/sqlite/engine.hpp"
+#include "engines/sqlite/engine.hpp"
 
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "drivers/sqlite/compare.hpp"
-#include "drivers/sqlite/driver.hpp"
-#include "drivers/sqlite/equivalence.hpp"
-#include "drivers/sqlite/file_format.hpp"
-#include "drivers/sqlite/live_database.hpp"
-#include "drivers/sqlite/restore.hpp"
+#include "engines/sqlite/checkpoint/compare.hpp"
+#include "engines/sqlite/checkpoint/equivalence.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
+#include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/restore/restore.hpp"
+#include "engines/sqlite/sql/driver.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 class SqliteCheckpoints final : public Checkpointable {
@@ -121,4 +121,4 @@ const Engine& engine() {
   return kEngine;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 [[nodiscard]] const Engine& engine();
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

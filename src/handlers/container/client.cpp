@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "base/child_process.hpp"
 #include "base/errors.hpp"
+#include "base/os/child_process.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -99,7 +99,7 @@ Failure Reply::failure(std::string message, std::string hint) const {
 }
 
 Result<Client> Client::of(std::string program, const HandlerConfig& config) {
-  const std::string text = drivers::server::setting(config, "timeout");
+  const std::string text = types::setting(config, "timeout");
   const std::int64_t seconds =
       text.empty() ? kDefaultTimeout.count() : parse_integer(text).value_or(-1);
   if (seconds < 0) {

@@ -9,21 +9,21 @@
 #include "base/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
-#include "drivers/server/settings.hpp"
 #include "handlers/container/coverage.hpp"
+#include "handlers/container/dry_run.hpp"
 #include "handlers/container/goal.hpp"
-#include "handlers/container/rehearsal.hpp"
 #include "handlers/container/restore.hpp"
 #include "handlers/live_diff.hpp"
-#include "tree/compare.hpp"
+#include "tree/compare/compare.hpp"
 #include "tree/merge.hpp"
+#include "types/settings.hpp"
 
 namespace agents::handlers {
 namespace {
 
 using container::path_from;
 using container::Words;
-using drivers::server::setting;
+using types::setting;
 using Kind = tree::Entry::Kind;
 
 constexpr std::string_view kClonePrefix = "agents-sandbox-";
@@ -50,7 +50,7 @@ bool is_remote(std::string_view url) {
   url = url.substr(0, url.find('/'));
   url.remove_prefix(url.rfind('@') + 1);
   url = url.starts_with('[') ? url.substr(1, url.find(']') - 1) : url.substr(0, url.find(':'));
-  return !drivers::server::is_local_host(std::string(url));
+  return !types::is_local_host(std::string(url));
 }
 
 // A mount on one side only, as between a container and its sandbox, is a note and no change.

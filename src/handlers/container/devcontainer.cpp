@@ -7,12 +7,12 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
 namespace agents::handlers::container {
 namespace {
 
-using drivers::server::setting;
+using types::setting;
 
 // Through the bind mount that is nearest to the folder.
 std::string place_of(const fs::path& workspace, const Inspection& container) {

@@ -5,9 +5,9 @@
 #include "base/small_file.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
-#include "drivers/server/settings.hpp"
 #include "handlers/container/devcontainer.hpp"
 #include "handlers/directory/directory_handler.hpp"
+#include "types/settings.hpp"
 
 namespace agents {
 namespace {
@@ -20,7 +20,7 @@ using handlers::DirectoryHandler;
 
 // The workspace folder on this machine.
 DirectoryHandler folder_of(HandlerConfig config) {
-  config.settings["path"] = drivers::server::setting(config, "workspace_folder");
+  config.settings["path"] = types::setting(config, "workspace_folder");
   return {DirectoryHandler::Shape::kFolder, std::move(config)};
 }
 

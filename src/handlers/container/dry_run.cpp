@@ -1,4 +1,4 @@
-#include "handlers/container/rehearsal.hpp"
+#include "handlers/container/dry_run.hpp"
 
 #include "base/errors.hpp"
 #include "base/streams.hpp"

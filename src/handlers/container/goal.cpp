@@ -6,8 +6,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "handlers/container/coverage.hpp"
-#include "tree/amendments.hpp"
-#include "tree/equivalence.hpp"
+#include "tree/compare/equivalence.hpp"
+#include "tree/restore/amendments.hpp"
 
 namespace agents::handlers::container {
 namespace {

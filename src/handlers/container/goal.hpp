@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tree/goal.hpp"
+#include "tree/restore/goal.hpp"
 
 // What two captures of a container mean for each other.
 namespace agents::handlers::container {

@@ -5,7 +5,7 @@
 
 #include "handlers/container/coverage.hpp"
 #include "handlers/container/tar.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
 
 namespace agents::handlers::container {
 

@@ -13,8 +13,8 @@
 #include "handlers/container/steps.hpp"
 #include "handlers/container/writers.hpp"
 #include "store/reachability.hpp"
-#include "tree/omissions.hpp"
-#include "tree/restore.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/restore/restore.hpp"
 
 namespace agents::handlers::container {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "handlers/container/editor.hpp"
-#include "tree/difference.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/compare/difference.hpp"
 
 // Where a container still differs from a restore's goal. `before` is what has been reached.
 namespace agents::handlers::container {

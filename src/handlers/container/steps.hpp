@@ -6,7 +6,7 @@
 
 #include "handlers/container/editor.hpp"
 #include "handlers/container/writers.hpp"
-#include "tree/difference.hpp"
+#include "tree/compare/difference.hpp"
 
 namespace agents::handlers::container {
 

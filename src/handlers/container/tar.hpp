@@ -6,8 +6,8 @@
 #include <string>
 
 #include "agents/operations.hpp"
-#include "base/attributes.hpp"
 #include "base/file.hpp"
+#include "base/os/attributes.hpp"
 
 // Tar archives as streams: what engines, GNU tar and BusyBox write, and what they read.
 namespace agents::handlers::container {

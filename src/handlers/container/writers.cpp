@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "handlers/container/steps.hpp"
 #include "store/blob.hpp"
-#include "tree/amendments.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/restore/amendments.hpp"
 
 namespace agents::handlers::container {
 namespace {

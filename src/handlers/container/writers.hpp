@@ -5,8 +5,8 @@
 #include <string>
 
 #include "handlers/container/processes.hpp"
-#include "tree/difference.hpp"
-#include "tree/goal.hpp"
+#include "tree/compare/difference.hpp"
+#include "tree/restore/goal.hpp"
 
 // A container's programs go on writing during a restore. What they have written since the present
 // state was saved is in no checkpoint, so it must stay.

@@ -5,8 +5,8 @@
 #include "agents/database_handler.hpp"
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "base/temporary_folder.hpp"
-#include "handlers/database/session.hpp"
+#include "base/os/temporary_folder.hpp"
+#include "handlers/database/operations.hpp"
 #include "store/scratch_store.hpp"
 
 namespace agents::handlers {
@@ -15,7 +15,7 @@ namespace {
 // The copy and its checkpoints, all of which go with the object.
 class Copy {
  public:
-  Copy(const drivers::Engine& engine, const HandlerConfig& config, TemporaryFolder folder)
+  Copy(const engines::Engine& engine, const HandlerConfig& config, TemporaryFolder folder)
       : folder_(std::move(folder)), database_(engine, config), store_(config.scratch) {}
 
   [[nodiscard]] DatabaseResourceHandler& database() { return database_; }
@@ -116,7 +116,7 @@ class CopySandbox final : public Sandbox {
 
 }  // namespace
 
-Result<std::unique_ptr<Sandbox>> begin_copy_sandbox(const drivers::Engine& engine,
+Result<std::unique_ptr<Sandbox>> begin_copy_sandbox(const engines::Engine& engine,
                                                     const HandlerConfig& config,
                                                     const Context& context) {
   // A capture would take an absent or damaged database as it is.

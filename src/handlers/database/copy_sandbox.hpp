@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "agents/operations.hpp"
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
 namespace agents::handlers {
 
 // The `transaction_rollback` sandbox of an engine without savepoints: a confined, temporary copy
 // of the database. It holds no lock on the original.
-[[nodiscard]] Result<std::unique_ptr<Sandbox>> begin_copy_sandbox(const drivers::Engine& engine,
+[[nodiscard]] Result<std::unique_ptr<Sandbox>> begin_copy_sandbox(const engines::Engine& engine,
                                                                   const HandlerConfig& config,
                                                                   const Context& context);
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/reflink.hpp"
+#include "base/os/reflink.hpp"
 #include "base/text.hpp"
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 #include "handlers/database/copy_sandbox.hpp"
+#include "handlers/database/dry_run.hpp"
 #include "handlers/database/inspection.hpp"
-#include "handlers/database/session.hpp"
-#include "handlers/database/stand_in.hpp"
+#include "handlers/database/operations.hpp"
 #include "handlers/database/transaction_sandbox.hpp"
 #include "handlers/live_diff.hpp"
 #include "sql/executor.hpp"
@@ -22,14 +22,14 @@ using sql::Access;
 
 Result<std::unique_ptr<DatabaseResourceHandler>> DatabaseResourceHandler::create(
     std::string_view engine, HandlerConfig config) {
-  const drivers::Engine* found = drivers::find_engine(engine);
+  const engines::Engine* found = engines::find_engine(engine);
   if (found == nullptr) {
     return fail(ErrorCode::kUnsupported, "there is no driver for " + quote(engine));
   }
   return std::make_unique<DatabaseResourceHandler>(*found, std::move(config));
 }
 
-DatabaseResourceHandler::DatabaseResourceHandler(const drivers::Engine& engine,
+DatabaseResourceHandler::DatabaseResourceHandler(const engines::Engine& engine,
                                                  HandlerConfig config)
     : engine_(engine), config_(std::move(config)) {}
 

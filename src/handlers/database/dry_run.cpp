@@ -1,14 +1,14 @@
-#include "handlers/database/stand_in.hpp"
+#include "handlers/database/dry_run.hpp"
 
 #include "base/errors.hpp"
-#include "handlers/database/session.hpp"
+#include "handlers/database/operations.hpp"
 #include "sql/script.hpp"
 
 namespace agents::handlers {
 namespace {
 
 using Outcome = std::optional<ResourceChanges>;
-using Rehearse = std::function<Result<Outcome>(drivers::Trial)>;
+using Rehearse = std::function<Result<Outcome>(engines::Trial)>;
 
 class StandIn final : public Writable {
  public:
@@ -55,9 +55,9 @@ class StandIn final : public Writable {
 }  // namespace
 
 Result<std::optional<ResourceChanges>> rehearse_on_stand_in(
-    const drivers::Engine& engine, const HandlerConfig& config, const Change& change,
+    const engines::Engine& engine, const HandlerConfig& config, const Change& change,
     const Manifest* previous, const DiffLimits& limits, const Job& job) {
-  return StandIn([&](drivers::Trial trial) {
+  return StandIn([&](engines::Trial trial) {
            trial.previous = previous;
            trial.limits = limits;
            return engine.rehearse(config, trial, job);

@@ -3,13 +3,13 @@
 #include <optional>
 
 #include "agents/cloneable.hpp"
-#include "drivers/engine.hpp"
+#include "engines/engine.hpp"
 
 namespace agents::handlers {
 
 // As Rehearsable::rehearse: hands the change a stand-in, which passes it to the engine as a trial.
 [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse_on_stand_in(
-    const drivers::Engine& engine, const HandlerConfig& config, const Change& change,
+    const engines::Engine& engine, const HandlerConfig& config, const Change& change,
     const Manifest* previous, const DiffLimits& limits, const Job& job);
 
 }  // namespace agents::handlers

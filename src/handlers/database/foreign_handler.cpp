@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "handlers/database/inspection.hpp"
-#include "handlers/database/session.hpp"
+#include "handlers/database/operations.hpp"
 #include "sql/executor.hpp"
 #include "sql/script.hpp"
 

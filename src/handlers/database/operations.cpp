@@ -1,4 +1,4 @@
-#include "handlers/database/session.hpp"
+#include "handlers/database/operations.hpp"
 
 #include "base/errors.hpp"
 #include "base/text.hpp"

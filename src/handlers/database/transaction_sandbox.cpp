@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "handlers/database/session.hpp"
+#include "handlers/database/operations.hpp"
 #include "sql/executor.hpp"
 #include "sql/script.hpp"
 

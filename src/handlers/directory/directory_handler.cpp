@@ -6,16 +6,16 @@
 #include "base/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
+#include "handlers/directory/dry_run.hpp"
 #include "handlers/directory/file_operations.hpp"
-#include "handlers/directory/rehearsal.hpp"
 #include "handlers/live_diff.hpp"
-#include "tree/compare.hpp"
+#include "tree/compare/compare.hpp"
+#include "tree/compare/equivalence.hpp"
 #include "tree/databases.hpp"
-#include "tree/equivalence.hpp"
-#include "tree/goal.hpp"
 #include "tree/merge.hpp"
-#include "tree/restore.hpp"
-#include "tree/seed.hpp"
+#include "tree/restore/goal.hpp"
+#include "tree/restore/restore.hpp"
+#include "tree/restore/seed.hpp"
 
 namespace agents::handlers {
 

@@ -1,14 +1,14 @@
-#include "handlers/directory/rehearsal.hpp"
+#include "handlers/directory/dry_run.hpp"
 
 #include <unistd.h>
 
 #include "base/errors.hpp"
+#include "base/os/temporary_folder.hpp"
 #include "base/paths.hpp"
-#include "base/temporary_folder.hpp"
 #include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
 #include "handlers/directory/file_operations.hpp"
-#include "tree/capture.hpp"
+#include "tree/capture/capture.hpp"
 
 namespace agents::handlers {
 namespace {

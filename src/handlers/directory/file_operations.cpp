@@ -10,11 +10,11 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/replacement.hpp"
+#include "tree/capture/walk.hpp"
 #include "tree/databases.hpp"
 #include "tree/filter.hpp"
 #include "tree/hard_links.hpp"
 #include "tree/holes.hpp"
-#include "tree/walk.hpp"
 
 namespace agents::handlers {
 namespace {

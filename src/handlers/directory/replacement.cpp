@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
-#include "base/temporary_folder.hpp"
+#include "base/os/temporary_folder.hpp"
 
 namespace agents::handlers {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agents/handler.hpp"
-#include "base/child_process.hpp"
+#include "base/os/child_process.hpp"
 
 // Keeps a server to the files that it needs, with the kernel's Landlock. Filtering its answers
 // would not do: a diagnostic quotes whatever file an #include names.

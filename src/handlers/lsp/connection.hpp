@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/child_process.hpp"
-#include "base/temporary_folder.hpp"
+#include "base/os/child_process.hpp"
+#include "base/os/temporary_folder.hpp"
 #include "handlers/lsp/launch.hpp"
 #include "rpc/message.hpp"
 

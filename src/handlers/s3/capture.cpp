@@ -2,11 +2,11 @@
 
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
-#include "handlers/s3/bucket.hpp"
-#include "handlers/s3/inspection.hpp"
+#include "s3/bucket.hpp"
+#include "s3/inspection.hpp"
 #include "tree/content.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr int kAttempts = 3;
@@ -111,4 +111,4 @@ Result<Snapshot> capture_prefix(Client& client, const Objects& previous, const J
   return Snapshot{.objects = TRY(capture_objects(client, std::move(*listed), previous, job))};
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

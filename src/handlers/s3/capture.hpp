@@ -2,7 +2,7 @@
 
 #include "handlers/s3/snapshot.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // Captures the objects of a listing, in parallel. One that has its stamp of `previous` costs no
 // request, and one that still has its ETag costs a HEAD. One that has gone meanwhile is dropped.
@@ -14,4 +14,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] Result<Snapshot> capture_prefix(Client& client, const Objects& previous,
                                               const Job& job);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -6,9 +6,9 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/bucket.hpp"
+#include "s3/bucket.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr std::string_view kCloneBucket = "agents-sandbox-";
@@ -133,4 +133,4 @@ Result<void> erase_clone(Client& clone, const Context& context) {
               "stop the program that writes there, and try again");
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

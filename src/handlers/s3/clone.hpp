@@ -5,7 +5,7 @@
 #include "handlers/s3/snapshot.hpp"
 
 // A clone is at a place that bears its id: a prefix below kClonesPrefix, or a bucket of its own.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // The fields of a clone. It is in `sandbox_bucket` if that is given, else beside the original's
 // prefix. A whole bucket has no such room, so its clone gets a new bucket.
@@ -19,4 +19,4 @@ namespace agents::handlers::s3 {
 // Removes all at the address, old versions too. It refuses any address that is not a clone's.
 [[nodiscard]] Result<void> erase_clone(Client& clone, const Context& context);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -6,9 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "tree/compare.hpp"
+#include "tree/compare/compare.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 // Consoles make such an object to stand for an empty folder.
@@ -140,4 +140,4 @@ Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original, co
   return merge;
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -3,7 +3,7 @@
 #include "agents/cloneable.hpp"
 #include "handlers/s3/snapshot.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // Objects are reported as files, with their lines. The notes say how metadata and tags differ.
 [[nodiscard]] Result<ResourceChanges> compare_snapshots(const Snapshot& before,
@@ -15,4 +15,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original,
                                             const Snapshot& clone, const Job& job);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

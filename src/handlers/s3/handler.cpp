@@ -5,15 +5,15 @@
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/live_diff.hpp"
-#include "handlers/s3/bucket.hpp"
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/clone.hpp"
 #include "handlers/s3/compare.hpp"
 #include "handlers/s3/operations.hpp"
 #include "handlers/s3/restore.hpp"
+#include "s3/bucket.hpp"
 #include "tree/filter.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 // An earlier state only saves work, so one that cannot be read is no obstacle.
@@ -190,4 +190,4 @@ std::unique_ptr<ResourceHandler> make_handler(HandlerConfig config) {
   return std::make_unique<S3Handler>(std::move(config));
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

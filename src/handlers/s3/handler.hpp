@@ -4,9 +4,9 @@
 
 #include "agents/handler.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // Serves the type `cloud.s3`: the objects under one prefix of a bucket.
 [[nodiscard]] std::unique_ptr<ResourceHandler> make_handler(HandlerConfig config);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

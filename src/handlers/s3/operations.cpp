@@ -11,13 +11,13 @@
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "handlers/s3/bucket.hpp"
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/compare.hpp"
-#include "handlers/s3/inspection.hpp"
+#include "s3/bucket.hpp"
+#include "s3/inspection.hpp"
 #include "store/blob.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 constexpr std::size_t kMaxKeySize = 1024;
@@ -304,4 +304,4 @@ Result<void> check_as_seen(Client& client, std::string_view path, const Objects&
   return {};
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -10,7 +10,7 @@
 
 // What users do by path. A path is a key, taken literally. Where no object has that key, or with a
 // slash at its end, it is the folder of all keys that go on from there.
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 [[nodiscard]] Result<void> read_object(Client& client, std::string_view path, const ByteSink& sink,
                                        const Context& context);
@@ -39,4 +39,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] Result<void> check_as_seen(Client& client, std::string_view path, const Objects& seen,
                                          const Context& context);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -7,14 +7,14 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/bucket.hpp"
 #include "handlers/s3/capture.hpp"
-#include "handlers/s3/inspection.hpp"
-#include "handlers/s3/tags.hpp"
+#include "s3/bucket.hpp"
+#include "s3/inspection.hpp"
+#include "s3/tags.hpp"
 #include "store/reachability.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 using Step = Counterparts<Object>;  // From what is there to what the target has.
@@ -233,4 +233,4 @@ std::unique_ptr<Restore> restore_to(Snapshot target, std::shared_ptr<Client> cli
   return std::make_unique<BucketRestore>(std::move(target), std::move(client), job);
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -4,7 +4,7 @@
 
 #include "handlers/s3/snapshot.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 // A bucket has no lock and no transaction: a restore writes and then removes. If it fails midway it
 // leaves a mix of both states, and running it again finishes it. It leaves alone every object that
@@ -13,4 +13,4 @@ namespace agents::handlers::s3 {
 [[nodiscard]] std::unique_ptr<Restore> restore_to(Snapshot target, std::shared_ptr<Client> client,
                                                   const Job& job);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -8,11 +8,11 @@
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
-#include "handlers/s3/tags.hpp"
+#include "s3/tags.hpp"
 #include "store/blob.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
 
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 namespace {
 
 using tree::kFileChunkSize;
@@ -238,4 +238,4 @@ Result<Bytes> stored_content(const Object& object, ChunkStore& store) {
   return Bytes{object.size, std::move(read)};
 }
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

@@ -6,13 +6,13 @@
 
 #include "agents/checkpointable.hpp"
 #include "base/sorted_pairs.hpp"
-#include "handlers/s3/object.hpp"
-#include "handlers/s3/transfer.hpp"
+#include "s3/object.hpp"
+#include "s3/transfer.hpp"
 #include "tree/entry.hpp"
 #include "tree/filter.hpp"
 
 // The captured state of a prefix, and its stored form "s3/2". It also reads "s3/1".
-namespace agents::handlers::s3 {
+namespace agents::s3 {
 
 struct Snapshot {
   Condition condition = Condition::kPresent;  // Of the bucket.
@@ -43,4 +43,4 @@ struct Snapshot {
 // The store must outlive the result.
 [[nodiscard]] Result<Bytes> stored_content(const Object& object, ChunkStore& store);
 
-}  // namespace agents::handlers::s3
+}  // namespace agents::s3

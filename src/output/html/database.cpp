@@ -4,7 +4,7 @@
 #include "output/html/excerpt.hpp"
 #include "output/html/patch.hpp"
 #include "output/html/rows.hpp"
-#include "tree/line_diff.hpp"
+#include "tree/compare/line_diff.hpp"
 
 namespace agents::output::html {
 namespace {

@@ -1,4 +1,4 @@
-#include "tree/capture.hpp"
+#include "tree/capture/capture.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -7,12 +7,12 @@
 #include "base/folder.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "tree/capture_databases.hpp"
-#include "tree/capture_item.hpp"
+#include "tree/capture/databases.hpp"
+#include "tree/capture/item.hpp"
+#include "tree/capture/walk.hpp"
 #include "tree/content.hpp"
-#include "tree/git.hpp"
+#include "tree/git/git.hpp"
 #include "tree/hard_links.hpp"
-#include "tree/walk.hpp"
 
 namespace agents::tree {
 namespace {

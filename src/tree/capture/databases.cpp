@@ -1,4 +1,4 @@
-#include "tree/capture_databases.hpp"
+#include "tree/capture/databases.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Entry::Kind;
 
-const Entry* if_database_of(const drivers::Engine& engine, const Entry* entry) {
+const Entry* if_database_of(const engines::Engine& engine, const Entry* entry) {
   const bool is_one =
       entry != nullptr && entry->kind == Kind::kDatabase && entry->engine_name() == engine.name();
   return is_one ? entry : nullptr;
@@ -44,7 +44,7 @@ class DatabaseCapture {
     const auto owner_name = owner_of_sidecar(name);
     if (!owner_name) return;
     const std::string_view ending = std::string_view(name).substr(owner_name->size());
-    const auto belongs_to = [&](const drivers::Engine* engine) {
+    const auto belongs_to = [&](const engines::Engine* engine) {
       return engine != nullptr && engine->file_format() != nullptr &&
              std::ranges::count(engine->file_format()->sidecars(), ending) > 0 &&
              is_sidecar(*engine, folder_, name, ending);
@@ -55,14 +55,14 @@ class DatabaseCapture {
         item = {.entry = {.name = name, .kind = Kind::kExcluded}};
       }
     } else if (item.entry.size > 0 && run_.filter.leaves_out(place_.path_of(*owner_name), false) &&
-               std::ranges::any_of(drivers::engines(), belongs_to)) {
+               std::ranges::any_of(engines::all(), belongs_to)) {
       item.mark_uncaptured("the journal of a database that is left out");
     }
   }
 
   // Nothing if an ordinary file has the name of one: the engine would take it for its own.
   [[nodiscard]] std::optional<std::vector<Item*>> sidecars_of(const Item& database,
-                                                              const drivers::Engine& engine) const {
+                                                              const engines::Engine& engine) const {
     std::vector<Item*> sidecars;
     for (const std::string_view ending : engine.file_format()->sidecars()) {
       Item* item = find(database.entry.name + std::string(ending));
@@ -76,7 +76,7 @@ class DatabaseCapture {
   // A database is read every time: a WAL changes it without touching its stamp.
   Result<void> capture_if_database(Item& item) {
     const std::string file = folder_.name_of(item.entry.name);
-    const drivers::Engine* engine = engine_of_file(file, item.entry.size);
+    const engines::Engine* engine = engine_of_file(file, item.entry.size);
     if (engine == nullptr) return {};
     const auto sidecars = sidecars_of(item, *engine);
     if (sidecars) TRY(capture_with(*engine, item));
@@ -90,7 +90,7 @@ class DatabaseCapture {
   }
 
   // Leaves the item a file if the engine cannot make sense of it.
-  Result<void> capture_with(const drivers::Engine& engine, Item& item) {
+  Result<void> capture_with(const engines::Engine& engine, Item& item) {
     const Restoring* restoring = run_.restoring;
     const Entry* similar = if_database_of(engine, restoring == nullptr ? item.previous : item.goal);
     const Manifest earlier = similar == nullptr ? Manifest() : manifest_of(*similar);

@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "tree/capture.hpp"
-#include "tree/capture_item.hpp"
+#include "tree/capture/capture.hpp"
+#include "tree/capture/item.hpp"
+#include "tree/capture/omissions.hpp"
 #include "tree/filter.hpp"
-#include "tree/omissions.hpp"
 
 namespace agents::tree {
 

@@ -1,11 +1,11 @@
-#include "tree/measure.hpp"
+#include "tree/capture/measure.hpp"
 
 #include <atomic>
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
+#include "tree/capture/walk.hpp"
 #include "tree/filter.hpp"
-#include "tree/walk.hpp"
 
 namespace agents::tree {
 namespace {

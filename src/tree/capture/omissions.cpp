@@ -1,4 +1,4 @@
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
 
 #include <algorithm>
 

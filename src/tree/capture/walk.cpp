@@ -1,4 +1,4 @@
-#include "tree/walk.hpp"
+#include "tree/capture/walk.hpp"
 
 #include <unistd.h>
 

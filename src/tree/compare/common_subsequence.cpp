@@ -1,4 +1,4 @@
-#include "tree/common_subsequence.hpp"
+#include "tree/compare/common_subsequence.hpp"
 
 #include <cstddef>
 

@@ -1,16 +1,16 @@
-#include "tree/compare.hpp"
+#include "tree/compare/compare.hpp"
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "tree/compare/difference.hpp"
+#include "tree/compare/equivalence.hpp"
+#include "tree/compare/line_diff.hpp"
+#include "tree/compare/metadata.hpp"
 #include "tree/content.hpp"
 #include "tree/databases.hpp"
-#include "tree/difference.hpp"
-#include "tree/equivalence.hpp"
-#include "tree/git.hpp"
+#include "tree/git/git.hpp"
 #include "tree/hard_links.hpp"
-#include "tree/line_diff.hpp"
-#include "tree/metadata.hpp"
 
 namespace agents::tree {
 namespace {

@@ -1,4 +1,4 @@
-#include "tree/difference.hpp"
+#include "tree/compare/difference.hpp"
 
 #include <set>
 

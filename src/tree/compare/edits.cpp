@@ -1,10 +1,10 @@
-#include "tree/edits.hpp"
+#include "tree/compare/edits.hpp"
 
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
 
-#include "tree/common_subsequence.hpp"
+#include "tree/compare/common_subsequence.hpp"
 
 namespace agents::tree {
 namespace {

@@ -1,8 +1,8 @@
-#include "tree/equivalence.hpp"
+#include "tree/compare/equivalence.hpp"
 
 #include "base/errors.hpp"
 #include "tree/databases.hpp"
-#include "tree/git.hpp"
+#include "tree/git/git.hpp"
 
 namespace agents::tree {
 namespace {

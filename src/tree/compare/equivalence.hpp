@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agents/checkpointable.hpp"
-#include "tree/difference.hpp"
+#include "tree/compare/difference.hpp"
 
 namespace agents::tree {
 

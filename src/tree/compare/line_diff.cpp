@@ -1,11 +1,11 @@
-#include "tree/line_diff.hpp"
+#include "tree/compare/line_diff.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "tree/edits.hpp"
+#include "tree/compare/edits.hpp"
 
 namespace agents::tree {
 namespace {

@@ -1,4 +1,4 @@
-#include "tree/metadata.hpp"
+#include "tree/compare/metadata.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tree/git_branches.hpp"
+#include "tree/git/branches.hpp"
 
 #include <fmt/core.h>
 

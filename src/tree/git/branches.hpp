@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tree/git_refs.hpp"
+#include "tree/git/refs.hpp"
 
 namespace agents::tree {
 

@@ -1,4 +1,4 @@
-#include "tree/git_config.hpp"
+#include "tree/git/config.hpp"
 
 #include <map>
 

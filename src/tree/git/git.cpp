@@ -1,4 +1,4 @@
-#include "tree/git.hpp"
+#include "tree/git/git.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"
-#include "tree/git_index.hpp"
-#include "tree/git_refs.hpp"
+#include "tree/git/index.hpp"
+#include "tree/git/refs.hpp"
 
 namespace agents::tree {
 namespace {

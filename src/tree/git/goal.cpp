@@ -1,4 +1,4 @@
-#include "tree/git_goal.hpp"
+#include "tree/git/goal.hpp"
 
 #include <algorithm>
 
@@ -8,9 +8,9 @@
 #include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"
-#include "tree/git.hpp"
-#include "tree/git_branches.hpp"
-#include "tree/git_config.hpp"
+#include "tree/git/branches.hpp"
+#include "tree/git/config.hpp"
+#include "tree/git/git.hpp"
 
 namespace agents::tree {
 namespace {

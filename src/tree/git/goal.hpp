@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tree/amendments.hpp"
-#include "tree/difference.hpp"
+#include "tree/compare/difference.hpp"
+#include "tree/restore/amendments.hpp"
 
 namespace agents::tree {
 

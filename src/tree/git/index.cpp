@@ -1,4 +1,4 @@
-#include "tree/git_index.hpp"
+#include "tree/git/index.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tree/git_refs.hpp"
+#include "tree/git/refs.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tree/amendments.hpp"
+#include "tree/restore/amendments.hpp"
 
 // The refs of a captured git repository. Git itself is never run: it would start the programs that
 // the repository's own settings name.

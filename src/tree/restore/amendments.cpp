@@ -1,4 +1,4 @@
-#include "tree/amendments.hpp"
+#include "tree/restore/amendments.hpp"
 
 #include "base/errors.hpp"
 #include "tree/hard_links.hpp"

@@ -1,4 +1,4 @@
-#include "tree/goal.hpp"
+#include "tree/restore/goal.hpp"
 
 #include <map>
 
@@ -6,10 +6,10 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
-#include "tree/amendments.hpp"
-#include "tree/difference.hpp"
-#include "tree/git_goal.hpp"
+#include "tree/compare/difference.hpp"
+#include "tree/git/goal.hpp"
 #include "tree/hard_links.hpp"
+#include "tree/restore/amendments.hpp"
 
 namespace agents::tree {
 namespace {

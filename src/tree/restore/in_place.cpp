@@ -1,4 +1,4 @@
-#include "tree/in_place.hpp"
+#include "tree/restore/in_place.hpp"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>

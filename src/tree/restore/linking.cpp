@@ -1,4 +1,4 @@
-#include "tree/linking.hpp"
+#include "tree/restore/linking.hpp"
 
 #include <algorithm>
 

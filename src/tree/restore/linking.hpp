@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "tree/difference.hpp"
+#include "tree/compare/difference.hpp"
 
 namespace agents::tree {
 

@@ -1,4 +1,4 @@
-#include "tree/restore.hpp"
+#include "tree/restore/restore.hpp"
 
 #include <unistd.h>
 
@@ -12,10 +12,10 @@
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"
-#include "tree/goal.hpp"
-#include "tree/in_place.hpp"
-#include "tree/rewrite.hpp"
-#include "tree/shortfalls.hpp"
+#include "tree/restore/goal.hpp"
+#include "tree/restore/in_place.hpp"
+#include "tree/restore/rewrite.hpp"
+#include "tree/restore/shortfalls.hpp"
 
 namespace agents::tree {
 namespace {
@@ -118,7 +118,7 @@ class TreeRestore final : public Restore {
     const std::optional<Stat> status = TRY(examine(path_of(path)));
     if (!status || status->st_nlink > 1 || ::access(path_of(path).c_str(), W_OK) != 0) return found;
     if (goal == nullptr && stays_for_its_writer(path)) return found;
-    const drivers::Engine& engine = *TRY(engine_of({.text = found.format}));
+    const engines::Engine& engine = *TRY(engine_of({.text = found.format}));
     auto begun = checkpoints_at(engine, path_of(path), root_.config)
                      ->begin_restore(goal == nullptr ? found : manifest_of(*goal), unscoped(job_));
     if (!begun && begun.error().code == ErrorCode::kDamaged) return found;  // check() names it.

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "tree/capture.hpp"
-#include "tree/difference.hpp"
+#include "tree/capture/capture.hpp"
+#include "tree/compare/difference.hpp"
 
 namespace agents::tree {
 

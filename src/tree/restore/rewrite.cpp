@@ -1,4 +1,4 @@
-#include "tree/rewrite.hpp"
+#include "tree/restore/rewrite.hpp"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include "base/folder.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "tree/rewrite_file.hpp"
+#include "tree/restore/rewrite_file.hpp"
 
 namespace agents::tree {
 namespace {

@@ -4,10 +4,10 @@
 #include <memory>
 #include <string>
 
-#include "tree/capture.hpp"
-#include "tree/difference.hpp"
-#include "tree/linking.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/capture.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/compare/difference.hpp"
+#include "tree/restore/linking.hpp"
 
 namespace agents::tree {
 

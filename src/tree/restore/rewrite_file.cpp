@@ -1,4 +1,4 @@
-#include "tree/rewrite_file.hpp"
+#include "tree/restore/rewrite_file.hpp"
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 #include "tree/content.hpp"
 #include "tree/databases.hpp"
 #include "tree/hard_links.hpp"
-#include "tree/in_place.hpp"
+#include "tree/restore/in_place.hpp"
 
 namespace agents::tree {
 namespace {
@@ -171,7 +171,7 @@ Result<void> FileRewrite::fill_database() {
     return change_.same_metadata() ? Result<void>()
                                    : set_metadata(TRY(folder_.open_child(name_, O_PATH)));
   }
-  const drivers::Engine& engine = *TRY(engine_of(goal));
+  const engines::Engine& engine = *TRY(engine_of(goal));
   if (present() != nullptr) {
     TRY(check_as_captured(present()));
     TRY(remove_sidecars(engine, folder_, name_));

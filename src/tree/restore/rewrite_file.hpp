@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tree/rewrite.hpp"
+#include "tree/restore/rewrite.hpp"
 
 namespace agents::tree {
 

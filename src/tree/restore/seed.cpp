@@ -1,8 +1,8 @@
-#include "tree/seed.hpp"
+#include "tree/restore/seed.hpp"
 
 #include "base/errors.hpp"
+#include "base/os/reflink.hpp"
 #include "base/parallel.hpp"
-#include "base/reflink.hpp"
 
 namespace agents::tree {
 namespace {

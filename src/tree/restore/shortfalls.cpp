@@ -1,4 +1,4 @@
-#include "tree/shortfalls.hpp"
+#include "tree/restore/shortfalls.hpp"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tree/difference.hpp"
-#include "tree/omissions.hpp"
+#include "tree/capture/omissions.hpp"
+#include "tree/compare/difference.hpp"
 
 namespace agents::tree {
 

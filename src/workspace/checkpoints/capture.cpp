@@ -1,4 +1,4 @@
-#include "workspace/capture.hpp"
+#include "workspace/checkpoints/capture.hpp"
 
 #include <algorithm>
 

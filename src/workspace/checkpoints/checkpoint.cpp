@@ -1,11 +1,11 @@
-#include "workspace/checkpoint.hpp"
+#include "workspace/checkpoints/checkpoint.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "workspace/capture.hpp"
+#include "workspace/checkpoints/capture.hpp"
 
 namespace agents {
 namespace {

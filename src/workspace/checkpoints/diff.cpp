@@ -1,4 +1,4 @@
-#include "workspace/diff.hpp"
+#include "workspace/checkpoints/diff.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
-#include "workspace/capture.hpp"
+#include "workspace/checkpoints/capture.hpp"
 
 namespace agents {
 namespace workspace {

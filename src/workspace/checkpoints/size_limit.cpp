@@ -1,4 +1,4 @@
-#include "workspace/size_limit.hpp"
+#include "workspace/checkpoints/size_limit.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 #include "agents/measurable.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "tree/measure.hpp"
-#include "workspace/capture.hpp"
+#include "tree/capture/measure.hpp"
+#include "workspace/checkpoints/capture.hpp"
 
 namespace agents::workspace {
 namespace {

@@ -1,4 +1,4 @@
-#include "workspace/journal.hpp"
+#include "workspace/restore/journal.hpp"
 
 #include <algorithm>
 

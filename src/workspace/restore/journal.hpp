@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "workspace/restore_plan.hpp"
+#include "workspace/restore/plan.hpp"
 
 namespace agents::workspace {
 

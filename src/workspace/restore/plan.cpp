@@ -1,4 +1,4 @@
-#include "workspace/restore_plan.hpp"
+#include "workspace/restore/plan.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include "base/text.hpp"
 #include "handlers/keeps_later_work.hpp"
 #include "store/scratch_store.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/diff.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
 
 namespace agents::workspace {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 namespace agents::workspace {
 

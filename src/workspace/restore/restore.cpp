@@ -1,4 +1,4 @@
-#include "workspace/restore.hpp"
+#include "workspace/restore/restore.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/diff.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
 
 namespace agents::workspace {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "workspace/journal.hpp"
-#include "workspace/restore_plan.hpp"
+#include "workspace/restore/journal.hpp"
+#include "workspace/restore/plan.hpp"
 
 namespace agents::workspace {
 

@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/restore.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/restore/restore.hpp"
 
 namespace agents {
 namespace {

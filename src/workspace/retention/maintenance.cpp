@@ -6,9 +6,9 @@
 
 #include "catalog/reserve.hpp"
 #include "store/reachability.hpp"
-#include "workspace/clone.hpp"
 #include "workspace/names.hpp"
-#include "workspace/retention.hpp"
+#include "workspace/retention/retention.hpp"
+#include "workspace/sandboxes/clone.hpp"
 
 namespace agents {
 namespace {

@@ -1,4 +1,4 @@
-#include "workspace/retention.hpp"
+#include "workspace/retention/retention.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "workspace/clone.hpp"
+#include "workspace/sandboxes/clone.hpp"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include "base/paths.hpp"
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
-#include "workspace/restore.hpp"
+#include "workspace/restore/restore.hpp"
 
 namespace agents::workspace {
 namespace {

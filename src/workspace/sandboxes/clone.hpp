@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 // The life of a clone. It is recorded, hidden, before it holds any data and until it holds none,
 // so whatever a killed process leaves behind, on a server too, can be found and removed.

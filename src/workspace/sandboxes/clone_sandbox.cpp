@@ -1,4 +1,4 @@
-#include "workspace/clone_sandbox.hpp"
+#include "workspace/sandboxes/clone_sandbox.hpp"
 
 namespace agents::workspace {
 namespace {

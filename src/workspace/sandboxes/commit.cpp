@@ -8,13 +8,13 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
-#include "tree/ways_out.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/diff.hpp"
-#include "workspace/restore.hpp"
-#include "workspace/sandbox.hpp"
-#include "workspace/undoable.hpp"
+#include "tree/escaping_links.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
+#include "workspace/restore/restore.hpp"
+#include "workspace/sandboxes/clone.hpp"
+#include "workspace/sandboxes/sandbox.hpp"
+#include "workspace/steps/undoable.hpp"
 
 namespace agents {
 namespace workspace {

@@ -1,4 +1,4 @@
-#include "workspace/sandbox.hpp"
+#include "workspace/sandboxes/sandbox.hpp"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 
 #include "agents/cloneable.hpp"
 #include "base/text.hpp"
-#include "tree/ways_out.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/diff.hpp"
+#include "tree/escaping_links.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
+#include "workspace/effective_settings.hpp"
 #include "workspace/registry.hpp"
-#include "workspace/shown.hpp"
-#include "workspace/undoable.hpp"
+#include "workspace/sandboxes/clone.hpp"
+#include "workspace/steps/undoable.hpp"
 
 namespace agents {
 namespace workspace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 namespace agents::workspace {
 

@@ -1,9 +1,9 @@
-#include "workspace/dry_run.hpp"
+#include "workspace/steps/dry_run.hpp"
 
 #include "store/scratch_store.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/clone.hpp"
-#include "workspace/diff.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
+#include "workspace/sandboxes/clone.hpp"
 
 namespace agents::workspace {
 namespace {

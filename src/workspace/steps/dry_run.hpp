@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "workspace/undoable.hpp"
+#include "workspace/steps/undoable.hpp"
 
 namespace agents::workspace {
 

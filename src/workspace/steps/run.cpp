@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/checkpoint.hpp"
-#include "workspace/diff.hpp"
-#include "workspace/restore_plan.hpp"
-#include "workspace/undoable.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/checkpoint.hpp"
+#include "workspace/checkpoints/diff.hpp"
+#include "workspace/restore/plan.hpp"
+#include "workspace/steps/undoable.hpp"
 
 namespace agents {
 namespace workspace {

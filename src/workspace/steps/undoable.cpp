@@ -1,13 +1,13 @@
-#include "workspace/undoable.hpp"
+#include "workspace/steps/undoable.hpp"
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "handlers/database/foreign_handler.hpp"
 #include "store/reachability.hpp"
-#include "workspace/capture.hpp"
-#include "workspace/diff.hpp"
-#include "workspace/size_limit.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/size_limit.hpp"
 
 namespace agents::workspace {
 namespace {

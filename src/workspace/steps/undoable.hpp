@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agents/cloneable.hpp"
-#include "workspace/session.hpp"
+#include "workspace/unit_of_work.hpp"
 
 namespace agents::workspace {
 

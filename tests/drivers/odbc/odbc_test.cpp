@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "drivers/odbc/connection.hpp"
-#include "odbc/connection_strings.hpp"
-#include "postgres/database.hpp"
+#include "drivers/odbc/connection_strings.hpp"
+#include "engines/postgres/database.hpp"
 
 namespace agents::test {
 namespace {

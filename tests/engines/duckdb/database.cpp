@@ -1,4 +1,4 @@
-#include "duckdb/database.hpp"
+#include "engines/duckdb/database.hpp"
 
 #include "base/text.hpp"
 

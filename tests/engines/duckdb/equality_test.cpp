@@ -1,4 +1,4 @@
-#include "sqlite/equality.hpp"
+#include "engines/sqlite/equality.hpp"
 
 namespace agents::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <regex>
 
 #include "base/text.hpp"
-#include "duckdb/shop.hpp"
+#include "engines/duckdb/shop.hpp"
 
 namespace agents::test {
 namespace {

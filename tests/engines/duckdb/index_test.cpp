@@ -1,7 +1,7 @@
 // DuckDB itself aborts at the commit of a transaction that drops an index and makes it again.
 
-#include "drivers/duckdb/direct.hpp"
-#include "duckdb/shop.hpp"
+#include "engines/duckdb/shop.hpp"
+#include "engines/duckdb/sql/dbx_connection.hpp"
 #include "sql/executor.hpp"
 
 namespace agents::test {
@@ -68,7 +68,7 @@ TEST_F(DuckdbIndex, AFailureAfterwardsLeavesTheOldOne) {
 TEST_F(DuckdbIndex, AnAgentsSessionRefusesItInOneTransactionOnly) {
   {
     const auto session =
-        must(drivers::duckdb::connect_directly({.database = shop->location()}, {}));
+        must(engines::duckdb::connect_directly({.database = shop->location()}, {}));
     const auto send = [&](const char* statement) {
       return sql::run_statement(*session, statement);
     };

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "duckdb/shop.hpp"
+#include "engines/duckdb/shop.hpp"
 
 namespace agents::test {
 namespace {

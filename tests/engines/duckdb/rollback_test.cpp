@@ -3,8 +3,8 @@
 #include <atomic>
 #include <thread>
 
-#include "drivers/engine.hpp"
-#include "duckdb/shop.hpp"
+#include "engines/duckdb/shop.hpp"
+#include "engines/engine.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {
@@ -141,7 +141,7 @@ TEST_F(DuckdbRollback, WaitsForAWriterToFinish) {
 }
 
 TEST_F(DuckdbRollback, AReaderElsewhereAllowsReadsAndCheckpoints) {
-  const auto reader = must(drivers::find_engine("duckdb")->driver().connect(
+  const auto reader = must(engines::find_engine("duckdb")->driver().connect(
       {.settings = settings_of(*shop)}, sql::Access::kRead, {}));
   sh("agents checkpoint shop; agents resource query shop/db 'FROM items'");
   checkpoint("shop");  // Closes a descriptor of the file.
@@ -160,7 +160,7 @@ TEST_F(DuckdbRollback, NoLockIsHeldBetweenOperations) {
 
 TEST_F(DuckdbRollback, NothingInThisProcessDropsAWritersLock) {
   add("directory", "all/files", ".");
-  const auto writer = must(drivers::find_engine("duckdb")->driver().connect(
+  const auto writer = must(engines::find_engine("duckdb")->driver().connect(
       {.settings = settings_of(*shop)}, sql::Access::kWrite, {}));
   EXPECT_THAT(db().query("FROM items"), fails_with(kBusy));
   EXPECT_THAT(db().create_checkpoint(), fails_with(kBusy));

@@ -1,4 +1,4 @@
-#include "duckdb/shop.hpp"
+#include "engines/duckdb/shop.hpp"
 
 namespace agents::test {
 namespace {

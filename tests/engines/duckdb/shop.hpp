@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/database.hpp"
+#include "engines/duckdb/database.hpp"
 
 namespace agents::test {
 

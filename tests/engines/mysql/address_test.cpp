@@ -1,12 +1,12 @@
-#include "drivers/mysql/address.hpp"
+#include "engines/mysql/client/address.hpp"
 
 #include "support/matchers.hpp"
 
 namespace agents::test {
 namespace {
 
-using drivers::mysql::Address;
-using drivers::mysql::TlsMode;
+using engines::mysql::Address;
+using engines::mysql::TlsMode;
 
 Result<Address> parse(std::string text, Settings fields = {}) {
   fields["connection_string"] = std::move(text);
@@ -86,7 +86,7 @@ TEST(MysqlAddress, ThePasswordNeverGoesToAnotherServerOrUser) {
   const auto relocated = [](std::string_view location) {
     const HandlerConfig ours{
         .settings = {{"connection_string", "mysql://ann@db.test/shop"}, {"password", "secret"}}};
-    return spelled(must(Address::of(must(drivers::mysql::relocate(ours, location)))));
+    return spelled(must(Address::of(must(engines::mysql::relocate(ours, location)))));
   };
   EXPECT_EQ(relocated("stock"), "ann secret db.test:3306 stock");
   EXPECT_EQ(relocated("mysql://db.test:3306/stock"), "ann secret db.test:3306 stock");

@@ -1,6 +1,6 @@
 #include "agents/database_handler.hpp"
 #include "base/text.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -5,8 +5,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/driver.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
+#include "engines/mysql/sql/driver.hpp"
 #include "sql/executor.hpp"
 
 namespace agents::test {
@@ -62,7 +62,7 @@ class MysqlConnection : public MysqlShop {
  protected:
   [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(Settings overrides = {}) const {
     overrides.merge(settings_of(db));
-    return drivers::mysql::driver().connect({.settings = overrides}, sql::Access::kWrite, {});
+    return engines::mysql::driver().connect({.settings = overrides}, sql::Access::kWrite, {});
   }
 
   static Result<std::string> ask(sql::Connection& connection, std::string_view query) {

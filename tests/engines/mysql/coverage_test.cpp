@@ -1,6 +1,6 @@
 // What a checkpoint leaves out is named, and a rollback leaves it alone or refuses.
 
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "mysql/database.hpp"
+#include "engines/mysql/database.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

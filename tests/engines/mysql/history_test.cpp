@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

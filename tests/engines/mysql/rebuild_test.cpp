@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

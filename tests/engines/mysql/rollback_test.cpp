@@ -1,9 +1,9 @@
 #include <thread>
 
 #include "base/text.hpp"
-#include "drivers/mysql/engine.hpp"
-#include "drivers/mysql/state.hpp"
-#include "mysql/shop.hpp"
+#include "engines/mysql/checkpoint/state.hpp"
+#include "engines/mysql/engine.hpp"
+#include "engines/mysql/shop.hpp"
 #include "store/scratch_store.hpp"
 #include "support/other_connection.hpp"
 
@@ -147,14 +147,14 @@ TEST_F(MysqlRollback, RowsThatDoNotVerifyAreNotCommitted) {
   const Scope scope;
   const Context context;
   const Job job{store, scope, context};
-  const auto checkpoints = drivers::mysql::engine().checkpoints({.settings = settings_of(db)});
-  drivers::mysql::State target =
-      must(drivers::mysql::load_state(must(checkpoints->capture(nullptr, job)), store));
+  const auto checkpoints = engines::mysql::engine().checkpoints({.settings = settings_of(db)});
+  engines::mysql::State target =
+      must(engines::mysql::load_state(must(checkpoints->capture(nullptr, job)), store));
   ++target.tables.back().pieces.at(0).sum.hash[0];
   db.sql("DELETE FROM orders; UPDATE z SET n = 2");
   const std::string changed = db.dump();
   auto restore =
-      must(checkpoints->begin_restore(must(drivers::mysql::save_state(target, store)), job));
+      must(checkpoints->begin_restore(must(engines::mysql::save_state(target, store)), job));
   must(restore->capture());
   must(restore->check());
   {

@@ -1,4 +1,4 @@
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "mysql/database.hpp"
+#include "engines/mysql/database.hpp"
 
 namespace agents::test {
 

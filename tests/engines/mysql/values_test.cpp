@@ -1,6 +1,6 @@
 // Every value comes back bit for bit, whether its row or its whole table had gone.
 
-#include "mysql/shop.hpp"
+#include "engines/mysql/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,6 +1,6 @@
 // Databases that are in order, but that a plain dump and restore trips over.
 
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "postgres/changes.hpp"
+#include "engines/postgres/changes.hpp"
 
 #include "base/text.hpp"
 

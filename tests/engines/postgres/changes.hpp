@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "postgres/database.hpp"
+#include "engines/postgres/database.hpp"
 #include "support/history.hpp"
 
 namespace agents::test {

@@ -1,6 +1,6 @@
 #include "agents/database_handler.hpp"
 #include "base/text.hpp"
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

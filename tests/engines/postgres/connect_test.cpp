@@ -4,8 +4,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/driver.hpp"
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
+#include "engines/postgres/sql/driver.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {
@@ -52,7 +52,7 @@ class PostgresConnect : public PostgresShop {
   }
 
   static Result<Location> locate(const std::string& text) {
-    return drivers::postgres::driver().locate({.settings = {{"connection_string", text}}});
+    return engines::postgres::driver().locate({.settings = {{"connection_string", text}}});
   }
 };
 
@@ -184,7 +184,7 @@ TEST_F(PostgresConnect, PgDumpMustBeNewEnoughAndNeverSeesThePasswordInItsArgumen
 
 TEST_F(PostgresConnect, OurPasswordGoesToOurServerOnly) {
   const HandlerConfig ours{.settings = settings_of(database)};
-  const auto& driver = drivers::postgres::driver();
+  const auto& driver = engines::postgres::driver();
   const auto string_for = [&](const std::string& location) {
     return must(driver.relocate(ours, location)).settings;
   };

@@ -1,4 +1,4 @@
-#include "postgres/database.hpp"
+#include "engines/postgres/database.hpp"
 
 #include <fmt/core.h>
 

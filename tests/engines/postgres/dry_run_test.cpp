@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -1,6 +1,6 @@
 // State that a dump does not show, or that depends on other objects without the dump saying so.
 
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 
 namespace agents::test {
 namespace {

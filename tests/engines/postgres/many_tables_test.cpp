@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -1,4 +1,4 @@
-#include "drivers/server/pieces.hpp"
+#include "rows/pieces.hpp"
 
 #include <algorithm>
 
@@ -8,13 +8,13 @@
 namespace agents::test {
 namespace {
 
-using drivers::server::Piece;
+using rows::Piece;
 using Lines = std::vector<std::string>;
 
 class Pieces : public WorldTest {
  protected:
   [[nodiscard]] Piece write(const Lines& lines) const {
-    drivers::server::PieceWriter writer({}, job);
+    rows::PieceWriter writer({}, job);
     for (const std::string& line : lines) must(writer.add(line));
     must(writer.cut());
     return must(writer.finish()).at(0);

@@ -1,7 +1,7 @@
 // Checkpoints, rollbacks and sandboxes through PgBouncer in transaction mode.
 
-#include "postgres/pooler.hpp"
-#include "postgres/shop.hpp"
+#include "engines/postgres/pooler.hpp"
+#include "engines/postgres/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "drivers/postgres/direct.hpp"
-#include "postgres/pooler.hpp"
-#include "postgres/shop.hpp"
-#include "sql/session.hpp"
+#include "engines/postgres/pooler.hpp"
+#include "engines/postgres/shop.hpp"
+#include "engines/postgres/sql/dbx_connection.hpp"
+#include "sql/client_session.hpp"
 
 namespace agents::test {
 namespace {
@@ -39,7 +39,7 @@ class PostgresPooledSql : public PostgresShop {
 
   [[nodiscard]] sql::Session open_session() const {
     return sql::Session(
-        must(drivers::postgres::connect_directly({.connection_string = pooler.location()}, {})));
+        must(engines::postgres::connect_directly({.connection_string = pooler.location()}, {})));
   }
 
   static Result<std::string> ask(sql::Session& session, const std::string& sql,

@@ -1,4 +1,4 @@
-#include "postgres/pooler.hpp"
+#include "engines/postgres/pooler.hpp"
 
 #include <fmt/core.h>
 

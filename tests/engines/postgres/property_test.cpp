@@ -1,16 +1,16 @@
 // Random changes by another connection, taken back under random settings and logins.
 
-#include "drivers/postgres/engine.hpp"
-#include "drivers/postgres/restore.hpp"
-#include "postgres/changes.hpp"
-#include "postgres/pooler.hpp"
-#include "postgres/shop.hpp"
+#include "engines/postgres/changes.hpp"
+#include "engines/postgres/engine.hpp"
+#include "engines/postgres/pooler.hpp"
+#include "engines/postgres/restore/restore.hpp"
+#include "engines/postgres/shop.hpp"
 #include "store/scratch_store.hpp"
 
 namespace agents::test {
 namespace {
 
-namespace postgres = drivers::postgres;
+namespace postgres = engines::postgres;
 
 class PostgresProperty : public PostgresShop, public testing::WithParamInterface<unsigned> {
  protected:

@@ -1,4 +1,4 @@
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
 
 namespace agents::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "postgres/database.hpp"
+#include "engines/postgres/database.hpp"
 
 namespace agents::test {
 

@@ -1,5 +1,5 @@
-#include "drivers/postgres/driver.hpp"
-#include "postgres/shop.hpp"
+#include "engines/postgres/shop.hpp"
+#include "engines/postgres/sql/driver.hpp"
 #include "sql/executor.hpp"
 
 namespace agents::test {
@@ -182,7 +182,7 @@ TEST_F(PostgresSql, ASandboxMovesNoSequenceAndStaysInside) {
 }
 
 TEST_F(PostgresSql, ReconnectsUnlessATransactionWasOpen) {
-  const auto connection = must(drivers::postgres::driver().connect(
+  const auto connection = must(engines::postgres::driver().connect(
       {.settings = settings_of(database)}, sql::Access::kWrite, {}));
   const auto end_connections = [&] {
     database.admin(

@@ -1,4 +1,4 @@
-#include "sqlite/database.hpp"
+#include "engines/sqlite/database.hpp"
 
 #include "base/text.hpp"
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "sqlite/shop.hpp"
+#include "engines/sqlite/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "agents/database_handler.hpp"
-#include "sqlite/shop.hpp"
+#include "engines/sqlite/shop.hpp"
 
 namespace agents::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <thread>
 
-#include "drivers/sqlite/live_database.hpp"
-#include "sqlite/shop.hpp"
+#include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {
@@ -192,7 +192,7 @@ TEST_P(SqliteRollback, FinishesBesideAWriterThatNeverStops) {
       const auto done = workspace().rollback(id);
       EXPECT_THAT(must(workspace().unfinished_rollbacks()), IsEmpty());
       // The backup API lets go of the lock for an instant.
-      if (!done && !drivers::sqlite::has_page_access()) {
+      if (!done && !engines::sqlite::has_page_access()) {
         EXPECT_THAT(done, fails_with(kBusy, "nothing was changed"));
         continue;
       }
@@ -285,7 +285,7 @@ TEST_F(SqliteWal, StoresAndWritesOnlyWhatChanged) {
   OtherConnection app(*this, "shop.db");  // It keeps the WAL, which shows what is written.
   app.run("SELECT count(*) FROM pets");
   rollback(id);
-  EXPECT_EQ(fs::file_size(path("shop.db-wal")) < size / 25, drivers::sqlite::has_page_access());
+  EXPECT_EQ(fs::file_size(path("shop.db-wal")) < size / 25, engines::sqlite::has_page_access());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sqlite/shop.hpp"
+#include "engines/sqlite/shop.hpp"
 #include "support/other_connection.hpp"
 
 namespace agents::test {

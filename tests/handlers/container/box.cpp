@@ -1,4 +1,4 @@
-#include "container/box.hpp"
+#include "handlers/container/box.hpp"
 
 #include <fmt/core.h>
 

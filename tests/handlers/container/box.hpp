@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "container/engine.hpp"
+#include "handlers/container/engine.hpp"
 #include "support/database.hpp"
 
 namespace agents::test {

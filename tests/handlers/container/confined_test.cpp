@@ -1,6 +1,6 @@
 // Rollbacks of containers that are hardened, have a tmpfs, or do not run.
 
-#include "container/box.hpp"
+#include "handlers/container/box.hpp"
 
 namespace agents::test {
 namespace {

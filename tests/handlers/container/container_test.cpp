@@ -4,8 +4,8 @@
 
 #include "base/streams.hpp"
 #include "base/text.hpp"
-#include "container/box.hpp"
 #include "contract/rig.hpp"
+#include "handlers/container/box.hpp"
 #include "handlers/container/client.hpp"
 #include "handlers/container/tar.hpp"
 

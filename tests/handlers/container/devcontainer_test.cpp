@@ -1,7 +1,7 @@
 // `container.devcontainer`, with the real command on Podman.
 
-#include "container/engine.hpp"
 #include "contract/rig.hpp"
+#include "handlers/container/engine.hpp"
 
 namespace agents::test {
 namespace {

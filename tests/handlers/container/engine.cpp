@@ -1,4 +1,4 @@
-#include "container/engine.hpp"
+#include "handlers/container/engine.hpp"
 
 #include <cstdlib>
 

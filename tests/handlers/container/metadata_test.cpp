@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "container/box.hpp"
+#include "handlers/container/box.hpp"
 #include "support/history.hpp"
 
 namespace agents::test {

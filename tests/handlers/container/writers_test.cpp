@@ -1,6 +1,6 @@
 // Containers whose programs go on writing.
 
-#include "container/box.hpp"
+#include "handlers/container/box.hpp"
 
 namespace agents::test {
 namespace {

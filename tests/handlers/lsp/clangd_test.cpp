@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "lsp/project.hpp"
+#include "handlers/lsp/project.hpp"
 
 namespace agents::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "lsp/project.hpp"
+#include "handlers/lsp/project.hpp"
 
 namespace agents::test {
 namespace {
@@ -18,9 +18,10 @@ class FakeServer : public Lsp {
 
   // `script` is the members of the object that fake_server.py describes.
   void serve(std::string_view script, FieldValues fields = {}) {
-    fields["command"] = {fmt::format("/usr/bin/python3 {} {}",
-                                     shell_word(source_folder() + "/tests/lsp/fake_server.py"),
-                                     shell_word(fmt::format("{{{}}}", script)))};
+    fields["command"] = {
+        fmt::format("/usr/bin/python3 {} {}",
+                    shell_word(source_folder() + "/tests/handlers/lsp/fake_server.py"),
+                    shell_word(fmt::format("{{{}}}", script)))};
     enrol("lsp", std::move(fields));
   }
 

@@ -1,4 +1,4 @@
-#include "lsp/project.hpp"
+#include "handlers/lsp/project.hpp"
 
 namespace agents::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "contract/rig.hpp"
-#include "lsp/project.hpp"
+#include "handlers/lsp/project.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,6 +1,6 @@
 // typescript-language-server, with its default settings, judged by `tsc`.
 
-#include "lsp/project.hpp"
+#include "handlers/lsp/project.hpp"
 
 namespace agents::test {
 namespace {

@@ -1,16 +1,16 @@
-#include "drivers/duckdb/compare.hpp"
+#include "engines/duckdb/checkpoint/compare.hpp"
 
 #include <algorithm>
 
 #include "base/sorted_pairs.hpp"
-#include "drivers/duckdb/equivalence.hpp"
-#include "drivers/duckdb/table_diff.hpp"
+#include "engines/duckdb/checkpoint/equivalence.hpp"
+#include "engines/duckdb/checkpoint/table_diff.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
-using sql::Side;
+using rows::Side;
 using TablePair = Counterparts<Table>;
 
 std::string_view name_of(const Table& table) {
@@ -176,4 +176,4 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
   return changes;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/duckdb/snapshot.hpp"
+#include "engines/duckdb/checkpoint/snapshot.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // DuckDB reads only files, so both states are written out below `scratch` for the time being.
 [[nodiscard]] Result<ResourceChanges> compare_snapshots(const Snapshot& before,
@@ -10,4 +10,4 @@ namespace agents::drivers::duckdb {
                                                         const DiffLimits& limits,
                                                         const fs::path& scratch, const Job& job);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

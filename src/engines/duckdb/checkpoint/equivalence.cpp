@@ -1,13 +1,13 @@
-#include "drivers/duckdb/equivalence.hpp"
+#include "engines/duckdb/checkpoint/equivalence.hpp"
 
 #include <algorithm>
 
-#include "drivers/duckdb/projection.hpp"
-#include "drivers/duckdb/segments.hpp"
-#include "drivers/duckdb/table_diff.hpp"
+#include "engines/duckdb/checkpoint/projection.hpp"
+#include "engines/duckdb/checkpoint/segments.hpp"
+#include "engines/duckdb/checkpoint/table_diff.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // Lays the rows of both tables side by side, as `a` and `b`.
@@ -92,4 +92,4 @@ Result<bool> have_same_rows(const StoredStates& states, const Table& before, con
   return differences.empty() || !TRY(any_pair(instance, before, after, join(differences, " OR ")));
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "drivers/duckdb/stored_state.hpp"
+#include "engines/duckdb/checkpoint/stored_state.hpp"
 
 // The exact comparison. A database's content is its settings, what its catalog tells of each
 // object, and each table's rows in their order. Rowids are no part of it: CHECKPOINT changes them.
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // As Checkpointable::equivalent, for two snapshots whose digests differ.
 [[nodiscard]] Result<bool> have_same_content(const Snapshot& one, const Snapshot& other,
@@ -19,4 +19,4 @@ namespace agents::drivers::duckdb {
 [[nodiscard]] Result<bool> have_same_rows(const StoredStates& states, const Table& before,
                                           const Table& after);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

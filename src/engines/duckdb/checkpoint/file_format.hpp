@@ -7,7 +7,7 @@
 #include "base/file.hpp"
 
 // A database file is three headers and then blocks. Committed changes may wait in logs beside it.
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 inline constexpr std::size_t kHeadersSize = 3 * std::size_t{4096};
 // Blocks have this size unless the database was made with a smaller power of two.
@@ -31,4 +31,4 @@ inline constexpr std::string_view kLogSignature("\x64\0", 2);
          file.read_at(0, start) && std::string_view(start.data(), start.size()).ends_with("DUCK");
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,15 +1,15 @@
-#include "drivers/duckdb/projection.hpp"
+#include "engines/duckdb/checkpoint/projection.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "sql/dropped_column.hpp"
+#include "rows/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
-using Presence = sql::RowShape::Presence;
+using Presence = rows::RowShape::Presence;
 
 constexpr int kRowsSampled = 100;
 
@@ -126,7 +126,7 @@ class Projector {
   Result<void> add_dropped(std::size_t place, std::size_t max_values) {
     const std::string& type = before_.stored_types[place];
     add(old_[place].name, Presence::kDropped, column_at(place), "NULL::" + type, type);
-    sql::DroppedColumn column{old_[place].name, before_.info.primary_key};
+    rows::DroppedColumn column{old_[place].name, before_.info.primary_key};
     std::erase(column.key, column.name);
     const std::string rows =
         fmt::format("FROM {} WHERE {} IS NOT NULL", source_of(before_), column_at(place));
@@ -139,7 +139,7 @@ class Projector {
     column.first_rows =
         TRY(instance_.all(fmt::format("SELECT {}{} {} LIMIT {}", cells, column_at(place), rows,
                                       std::min<std::uint64_t>(max_values, column.values))));
-    sql::describe_values(column, result_.details);
+    rows::describe_values(column, result_.details);
     return {};
   }
 
@@ -149,7 +149,7 @@ class Projector {
     for (const Table* table : {&after_, &before_}) {
       std::vector<std::size_t> key;
       for (const std::string& name : table->info.primary_key) {
-        const auto column = std::ranges::find(columns, name, &sql::RowShape::Column::name);
+        const auto column = std::ranges::find(columns, name, &rows::RowShape::Column::name);
         if (column == columns.end() || column->presence != Presence::kBoth) break;
         key.push_back(static_cast<std::size_t>(column - columns.begin()));
       }
@@ -199,4 +199,4 @@ Result<Projection> project(const Instance& instance, const Table& before, const 
   return Projector(instance, before, after).run(max_values);
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/duckdb/tables.hpp"
-#include "sql/row_diff.hpp"
+#include "engines/duckdb/schema/tables.hpp"
+#include "rows/row_diff.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // The table for a FROM clause. Its columns are named by their places, so that none hides `rowid`.
 [[nodiscard]] std::string source_of(const Table& table, std::string_view alias = "t");
@@ -29,7 +29,7 @@ struct Projection {
     std::optional<std::pair<std::size_t, std::size_t>> places;
   };
 
-  sql::RowShape shape;
+  rows::RowShape shape;
   std::vector<Column> columns;       // One for each of the shape's.
   std::vector<std::string> details;  // What happened to the columns, in words.
 };
@@ -38,4 +38,4 @@ struct Projection {
 [[nodiscard]] Result<Projection> project(const Instance& instance, const Table& before,
                                          const Table& after, std::size_t max_values = 0);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,9 +1,9 @@
-#include "drivers/duckdb/segments.hpp"
+#include "engines/duckdb/checkpoint/segments.hpp"
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // One row for each block of each segment. A constant segment has none: its value is its `stats`.
@@ -65,4 +65,4 @@ std::int64_t Segments::same_until(const std::string& column, const Segments& oth
   return rows;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/duckdb/tables.hpp"
+#include "engines/duckdb/schema/tables.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Where and how a table's columns are stored, by which two states are known to agree unread.
 class Segments {
@@ -33,4 +33,4 @@ class Segments {
   std::map<std::string, std::vector<Group>> columns_;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,4 +1,4 @@
-#include "drivers/duckdb/snapshot.hpp"
+#include "engines/duckdb/checkpoint/snapshot.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -6,9 +6,9 @@
 #include "base/codec.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/file_format.hpp"
+#include "engines/duckdb/checkpoint/file_format.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 constexpr std::string_view kFormat = "duckdb/2";
@@ -106,4 +106,4 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   return snapshot;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

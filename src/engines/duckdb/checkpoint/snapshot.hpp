@@ -4,11 +4,11 @@
 #include <string>
 
 #include "agents/checkpointable.hpp"
-#include "drivers/database_file.hpp"
-#include "drivers/duckdb/locked_file.hpp"
+#include "engines/database_file.hpp"
+#include "engines/duckdb/client/locked_file.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // The bytes of a database's files at one instant, whatever condition they were in.
 struct Snapshot {
@@ -26,4 +26,4 @@ struct Snapshot {
 [[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
 [[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

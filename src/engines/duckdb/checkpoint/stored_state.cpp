@@ -1,9 +1,9 @@
-#include "drivers/duckdb/stored_state.hpp"
+#include "engines/duckdb/checkpoint/stored_state.hpp"
 
-#include "drivers/duckdb/objects.hpp"
-#include "drivers/duckdb/overwrite.hpp"
+#include "engines/duckdb/restore/overwrite.hpp"
+#include "engines/duckdb/schema/objects.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 Result<std::vector<sql::SchemaObject>> read_file_settings(const Catalog& catalog) {
@@ -69,4 +69,4 @@ Result<std::optional<Error>> look_at_states(
   return std::optional<Error>();
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "drivers/duckdb/snapshot.hpp"
-#include "drivers/duckdb/tables.hpp"
+#include "engines/duckdb/checkpoint/snapshot.hpp"
+#include "engines/duckdb/schema/tables.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A captured state, as DuckDB sees it. An absent one is empty.
 struct StoredState {
@@ -36,4 +36,4 @@ struct StoredStates {
     const Snapshot& before, const Snapshot& after, const fs::path& scratch, const Job& job,
     const std::function<Result<void>(const StoredStates&)>& look);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,15 +1,15 @@
-#include "drivers/duckdb/table_diff.hpp"
+#include "engines/duckdb/checkpoint/table_diff.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/duckdb/segments.hpp"
+#include "engines/duckdb/checkpoint/segments.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
-using sql::Side;
-using Presence = sql::RowShape::Presence;
+using rows::Side;
+using Presence = rows::RowShape::Presence;
 
 // The rowids that are joined at a time, which bounds the memory: two of DuckDB's row groups.
 constexpr std::int64_t kWindow = 2 * std::int64_t{122'880};
@@ -156,7 +156,7 @@ class TableDiff {
         " (SELECT DISTINCT row({1}) AS wanted FROM surplus ORDER BY ALL LIMIT {2})"
         " ON row({1}) IS NOT DISTINCT FROM wanted",
         shown(projection_, value_name), join(identity_, ", "), count);
-    sql::RowDiff diff({}, projection_.shape, count);
+    rows::RowDiff diff({}, projection_.shape, count);
     const std::size_t width = projection_.columns.size();
     TRY(instance_.for_each(sql, [&](const Row& row) -> Result<void> {
       const Row cells(row.data(), &row[width]);
@@ -191,7 +191,7 @@ Result<TableChange> all_rows(const Instance& instance, const Table& table, Side 
   const std::string values =
       shown(projection, [&](std::size_t i) { return projection.columns[i].after; });
   const std::uint64_t count = TRY(count_rows(instance, table));
-  sql::RowDiff diff(table.info.name, projection.shape, max_rows);
+  rows::RowDiff diff(table.info.name, projection.shape, max_rows);
   TRY(instance.for_each(fmt::format("SELECT {} FROM {} LIMIT {}", values, source_of(table),
                                     std::min<std::uint64_t>(count, max_rows)),
                         [&](const Row& row) {
@@ -213,4 +213,4 @@ Result<std::uint64_t> count_rows(const Instance& instance, const Table& table) {
   return integer_in(TRY(instance.value("SELECT count(*) FROM " + table.sql_name())));
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

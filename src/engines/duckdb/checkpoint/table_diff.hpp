@@ -2,10 +2,10 @@
 
 #include "agents/changes.hpp"
 #include "agents/context.hpp"
-#include "drivers/duckdb/projection.hpp"
+#include "engines/duckdb/checkpoint/projection.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A table of an attached state.
 struct StoredTable {
@@ -19,7 +19,7 @@ struct StoredTable {
 
 // For a table that only one side has.
 [[nodiscard]] Result<TableChange> all_rows(const Instance& instance, const Table& table,
-                                           sql::Side side, std::size_t max_rows);
+                                           rows::Side side, std::size_t max_rows);
 
 struct Extent {
   std::int64_t rows = 0;
@@ -32,4 +32,4 @@ struct Extent {
 [[nodiscard]] Result<Extent> extent_of(const Instance& instance, const Table& table);
 [[nodiscard]] Result<std::uint64_t> count_rows(const Instance& instance, const Table& table);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

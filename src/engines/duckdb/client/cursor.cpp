@@ -1,10 +1,10 @@
-#include "drivers/duckdb/cursor.hpp"
+#include "engines/duckdb/client/cursor.hpp"
 
 #include <optional>
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 class DuckdbCursor final : public sql::Cursor {
@@ -49,4 +49,4 @@ Result<std::unique_ptr<sql::Cursor>> open_cursor(Result<Rows> rows, CursorHooks 
   return cursor;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

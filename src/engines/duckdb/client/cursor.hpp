@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "drivers/duckdb/rows.hpp"
+#include "engines/duckdb/client/rows.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 struct CursorHooks {
   std::function<Error(Error)> explain;  // For a failure among the rows.
@@ -16,4 +16,4 @@ struct CursorHooks {
 [[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(Result<Rows> rows,
                                                                CursorHooks hooks);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

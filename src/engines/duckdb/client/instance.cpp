@@ -1,9 +1,9 @@
-#include "drivers/duckdb/instance.hpp"
+#include "engines/duckdb/client/instance.hpp"
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using c::api;
@@ -73,4 +73,4 @@ Result<Value> Instance::value(const std::string& sql) const {
   return rows.empty() ? Value() : rows.front().front();
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

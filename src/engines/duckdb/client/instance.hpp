@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "base/temporary_folder.hpp"
-#include "drivers/duckdb/rows.hpp"
+#include "base/os/temporary_folder.hpp"
+#include "engines/duckdb/client/rows.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // An open DuckDB with one session. It never fetches an extension, and what does not fit in memory
 // goes to a folder of its own. It knows nothing of locks: see LockedFile.
@@ -52,4 +52,4 @@ class Instance {
   std::unique_ptr<Session> session_;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

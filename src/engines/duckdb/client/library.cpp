@@ -1,11 +1,11 @@
-#include "drivers/duckdb/library.hpp"
+#include "engines/duckdb/client/library.hpp"
 
 #include <dlfcn.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::duckdb::c {
+namespace agents::engines::duckdb::c {
 namespace {
 
 std::vector<std::string> candidates() {
@@ -58,4 +58,4 @@ const Api& api() {
   return *library();
 }
 
-}  // namespace agents::drivers::duckdb::c
+}  // namespace agents::engines::duckdb::c

@@ -10,7 +10,7 @@
 
 // The part of DuckDB's stable C API that the driver uses. It is declared here, so that building
 // needs nothing of DuckDB's, and loaded at first use, so that other commands do not pay for it.
-namespace agents::drivers::duckdb::c {
+namespace agents::engines::duckdb::c {
 
 struct BindInfo;
 struct Chunk;
@@ -196,4 +196,4 @@ class Handle {
 using OwnedChunk = Handle<Chunk, &Api::destroy_data_chunk>;
 using OwnedType = Handle<Type, &Api::destroy_logical_type>;
 
-}  // namespace agents::drivers::duckdb::c
+}  // namespace agents::engines::duckdb::c

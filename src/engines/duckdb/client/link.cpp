@@ -1,8 +1,8 @@
-#include "drivers/duckdb/session.hpp"
+#include "engines/duckdb/client/link.hpp"
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 using c::api;
 using c::State;
@@ -101,4 +101,4 @@ void Session::interrupt(bool interrupted) {
   if (interrupted) api().interrupt(handle());
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/duckdb/library.hpp"
+#include "engines/duckdb/client/library.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A failure with DuckDB's message, and the code that the message stands for.
 [[nodiscard]] Failure engine_failure(const char* message);
@@ -75,4 +75,4 @@ class Session {
   std::atomic<bool> interrupted_ = false;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,4 +1,4 @@
-#include "drivers/duckdb/location.hpp"
+#include "engines/duckdb/client/location.hpp"
 
 #include <map>
 #include <mutex>
@@ -6,9 +6,9 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/instance.hpp"
+#include "engines/duckdb/client/instance.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 constexpr std::string_view kMemory = ":memory:";
@@ -60,4 +60,4 @@ Result<fs::path> file_name(const HandlerConfig& config) {
   return location.path.empty() ? kMemoryFile : location.path.filename();
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

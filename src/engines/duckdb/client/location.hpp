@@ -3,7 +3,7 @@
 #include "agents/handler.hpp"
 #include "base/file.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // The location of a database in memory is ":memory:" and its resource's name.
 [[nodiscard]] Result<Location> locate(const HandlerConfig& config);
@@ -17,4 +17,4 @@ namespace agents::drivers::duckdb {
 // The name for a copy of the file. SQL knows a database by the name of its file.
 [[nodiscard]] Result<fs::path> file_name(const HandlerConfig& config);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

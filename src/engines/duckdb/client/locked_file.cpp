@@ -1,4 +1,4 @@
-#include "drivers/duckdb/locked_file.hpp"
+#include "engines/duckdb/client/locked_file.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 Failure busy(const fs::path& path, std::string cause) {
@@ -63,4 +63,4 @@ Result<void> LockedFile::remove() {
   return {};
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -7,9 +7,9 @@
 #include "agents/context.hpp"
 #include "base/errors.hpp"
 #include "base/file.hpp"
-#include "drivers/duckdb/turn.hpp"
+#include "engines/duckdb/client/thread_lock.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A database file under a lock that DuckDB respects: one for reading keeps writers out, one for
 // writing keeps everybody out. It belongs to the descriptor, so no other close can drop it.
@@ -53,4 +53,4 @@ template <class Attempt>
   }
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,8 +1,8 @@
-#include "drivers/duckdb/rows.hpp"
+#include "engines/duckdb/client/rows.hpp"
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 using c::api;
 
@@ -58,4 +58,4 @@ std::int64_t integer_in(const Value& value) {
   return number == nullptr ? 0 : *number;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

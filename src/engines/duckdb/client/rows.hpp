@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "agents/query.hpp"
-#include "drivers/duckdb/session.hpp"
-#include "drivers/duckdb/speller.hpp"
-#include "drivers/duckdb/values.hpp"
+#include "engines/duckdb/client/link.hpp"
+#include "engines/duckdb/client/value_printer.hpp"
+#include "engines/duckdb/client/values.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A statement's result, row by row, with every value exact.
 class Rows {
@@ -37,4 +37,4 @@ class Rows {
 [[nodiscard]] std::string text_in(const Value& value);
 [[nodiscard]] std::int64_t integer_in(const Value& value);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,10 +1,10 @@
-#include "drivers/duckdb/turn.hpp"
+#include "engines/duckdb/client/thread_lock.hpp"
 
 #include <map>
 #include <mutex>
 #include <utility>
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 struct Users {
@@ -41,4 +41,4 @@ Turn::~Turn() {
   if (--users->second.count == 0) turns().by_path.erase(users);
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

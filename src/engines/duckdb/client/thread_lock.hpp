@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 enum class Use { kRead, kWrite };
 
@@ -26,4 +26,4 @@ class Turn {
   std::string path_;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,11 +1,11 @@
-#include "drivers/duckdb/user_database.hpp"
+#include "engines/duckdb/client/user_database.hpp"
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/file_format.hpp"
-#include "drivers/duckdb/location.hpp"
+#include "engines/duckdb/checkpoint/file_format.hpp"
+#include "engines/duckdb/client/location.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 Failure not_a_database(const fs::path& path, std::string cause) {
@@ -101,4 +101,4 @@ UserDatabase::~UserDatabase() {
   if (created_ && !committed_ && is_blank(path())) std::ignore = file_.remove();
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

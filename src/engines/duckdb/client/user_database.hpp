@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "agents/handler.hpp"
-#include "drivers/duckdb/instance.hpp"
-#include "drivers/duckdb/locked_file.hpp"
+#include "engines/duckdb/client/instance.hpp"
+#include "engines/duckdb/client/locked_file.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A user's database, open in DuckDB and locked. Unless something is committed, closing it leaves
 // the files as it found them.
@@ -45,4 +45,4 @@ class UserDatabase {
   bool may_fold_ = true;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,12 +1,12 @@
-#include "drivers/duckdb/speller.hpp"
+#include "engines/duckdb/client/value_printer.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/values.hpp"
+#include "engines/duckdb/client/values.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using c::api;
@@ -89,4 +89,4 @@ void Speller::feed(c::FunctionInfo* info, c::Chunk* output) {
   api().data_chunk_set_size(output, api().data_chunk_get_size(chunk));
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/duckdb/session.hpp"
+#include "engines/duckdb/client/link.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Gets DuckDB's own spelling of values and types, which its C API does not offer. It feeds a
 // result back in through a table function, on a session of its own, and lets SQL cast it. Any
@@ -33,4 +33,4 @@ class Speller {
   c::Chunk* waiting_ = nullptr;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,11 +1,11 @@
-#include "drivers/duckdb/values.hpp"
+#include "engines/duckdb/client/values.hpp"
 
 #include <charconv>
 #include <cstddef>
 
 #include "base/text.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using enum c::TypeId;
@@ -64,4 +64,4 @@ std::string Cells::text(std::size_t row) const {
           string.length};
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "agents/value.hpp"
-#include "drivers/duckdb/library.hpp"
+#include "engines/duckdb/client/library.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Whether cells of this type are read as they are. The others are cast to text first.
 [[nodiscard]] bool is_plain(c::TypeId type);
@@ -28,4 +28,4 @@ class Cells {
   const std::uint64_t* validity_;  // Null if no cell is NULL.
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

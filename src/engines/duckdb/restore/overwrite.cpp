@@ -1,13 +1,13 @@
-#include "drivers/duckdb/overwrite.hpp"
+#include "engines/duckdb/restore/overwrite.hpp"
 
 #include <unistd.h>
 
 #include "base/parallel.hpp"
 #include "base/paths.hpp"
 #include "base/streams.hpp"
-#include "drivers/duckdb/file_format.hpp"
+#include "engines/duckdb/checkpoint/file_format.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // The file holds `present` at `offset`.
@@ -92,4 +92,4 @@ Result<void> write_copy(const Snapshot& snapshot, const fs::path& path, const Jo
   return write_blob(file, kHeadersSize, snapshot.blocks, {}, job);
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/duckdb/snapshot.hpp"
+#include "engines/duckdb/checkpoint/snapshot.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Whether the file stays, and only the blocks that differ are written. Otherwise it is made
 // or removed.
@@ -21,4 +21,4 @@ namespace agents::drivers::duckdb {
 [[nodiscard]] Result<void> write_copy(const Snapshot& snapshot, const fs::path& path,
                                       const Job& job);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

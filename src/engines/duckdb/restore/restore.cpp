@@ -1,14 +1,14 @@
-#include "drivers/duckdb/restore.hpp"
+#include "engines/duckdb/restore/restore.hpp"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/duckdb/location.hpp"
-#include "drivers/duckdb/overwrite.hpp"
+#include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/restore/overwrite.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // The file is unusable while it is written, so what can be foreseen must not stop that midway.
@@ -92,4 +92,4 @@ Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, cons
   return std::make_unique<DuckdbRestore>(std::move(database), target, std::move(snapshot), job);
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -5,11 +5,11 @@
 #include "agents/checkpointable.hpp"
 #include "agents/handler.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // As in Checkpointable.
 [[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config,
                                                              const Manifest& target,
                                                              const Job& job);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,14 +1,14 @@
-#include "drivers/duckdb/browser.hpp"
+#include "engines/duckdb/schema/browser.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/duckdb/ddl.hpp"
-#include "drivers/duckdb/dialect.hpp"
+#include "engines/duckdb/schema/ddl.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 namespace meta = sql::meta;
@@ -219,4 +219,4 @@ std::unique_ptr<sql::Metadata> make_browser(sql::Lookup lookup) {
   return std::make_unique<Browser>(std::move(lookup));
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

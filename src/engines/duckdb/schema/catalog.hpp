@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/duckdb/instance.hpp"
+#include "engines/duckdb/client/instance.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // One of the databases of an instance, as DuckDB's `duckdb_KIND()` functions list it.
 struct Catalog {
@@ -50,4 +50,4 @@ struct Catalog {
   return text;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,11 +1,11 @@
-#include "drivers/duckdb/ddl.hpp"
+#include "engines/duckdb/schema/ddl.hpp"
 
 #include <algorithm>
 #include <span>
 
-#include "drivers/duckdb/dialect.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using sql::Token;
@@ -77,4 +77,4 @@ std::vector<std::string> names_used_by(std::string_view definition) {
   return names;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -5,7 +5,7 @@
 #include <vector>
 
 // What only the DDL that DuckDB prints can tell.
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // The key parts of a CREATE INDEX: columns by name, and expressions as text.
 [[nodiscard]] std::vector<std::string> index_parts(std::string_view definition);
@@ -16,4 +16,4 @@ namespace agents::drivers::duckdb {
 // The names, in lower case and without a schema, that a definition calls, refers to or reads from.
 [[nodiscard]] std::vector<std::string> names_used_by(std::string_view definition);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,8 +1,8 @@
-#include "drivers/duckdb/macros.hpp"
+#include "engines/duckdb/schema/macros.hpp"
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // The catalog leaves out the defaults of parameters. DuckDB tells them only when it rejects a
@@ -49,4 +49,4 @@ Result<std::vector<Macro>> list_macros(const Catalog& catalog) {
   return macros;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/duckdb/catalog.hpp"
+#include "engines/duckdb/schema/catalog.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 struct Macro {
   std::string schema;
@@ -18,4 +18,4 @@ struct Macro {
 // Sorted by schema and name.
 [[nodiscard]] Result<std::vector<Macro>> list_macros(const Catalog& catalog);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,14 +1,14 @@
-#include "drivers/duckdb/objects.hpp"
+#include "engines/duckdb/schema/objects.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "base/errors.hpp"
-#include "drivers/duckdb/ddl.hpp"
-#include "drivers/duckdb/macros.hpp"
-#include "drivers/duckdb/tables.hpp"
+#include "engines/duckdb/schema/ddl.hpp"
+#include "engines/duckdb/schema/macros.hpp"
+#include "engines/duckdb/schema/tables.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using sql::SchemaObject;
@@ -171,4 +171,4 @@ Result<std::vector<SchemaObject>> read_objects(const Catalog& catalog) {
   return ObjectReader(catalog).run();
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "drivers/duckdb/catalog.hpp"
+#include "engines/duckdb/schema/catalog.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Schemas, types, sequences, tables, macros, views, indexes and comments, each after what it uses.
 // A sequence starts at its next value.
 [[nodiscard]] Result<std::vector<sql::SchemaObject>> read_objects(const Catalog& catalog);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

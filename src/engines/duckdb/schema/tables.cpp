@@ -1,12 +1,12 @@
-#include "drivers/duckdb/tables.hpp"
+#include "engines/duckdb/schema/tables.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "base/errors.hpp"
-#include "drivers/duckdb/ddl.hpp"
+#include "engines/duckdb/schema/ddl.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // Fills in what the catalog knows about tables beyond their names.
@@ -176,4 +176,4 @@ const Table* find_table(const std::vector<Table>& tables, std::string_view name)
   return in_main;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "agents/schema.hpp"
-#include "drivers/duckdb/catalog.hpp"
+#include "engines/duckdb/schema/catalog.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // A table or a view. `info.name` is what users call it, and no other has that name.
 struct Table {
@@ -31,4 +31,4 @@ struct Table {
 // Null if there is none. Letter case does not count, as in SQL, and "main." may stand in front.
 [[nodiscard]] const Table* find_table(const std::vector<Table>& tables, std::string_view name);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

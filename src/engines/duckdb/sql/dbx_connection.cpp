@@ -1,4 +1,4 @@
-#include "drivers/duckdb/direct.hpp"
+#include "engines/duckdb/sql/dbx_connection.hpp"
 
 #include <fmt/core.h>
 
@@ -7,15 +7,15 @@
 #include <mutex>
 
 #include "base/errors.hpp"
-#include "drivers/duckdb/browser.hpp"
-#include "drivers/duckdb/cursor.hpp"
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/duckdb/index_watch.hpp"
-#include "drivers/duckdb/instance.hpp"
-#include "drivers/duckdb/location.hpp"
+#include "engines/duckdb/client/cursor.hpp"
+#include "engines/duckdb/client/instance.hpp"
+#include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/schema/browser.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
+#include "engines/duckdb/sql/index_watch.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using sql::TransactionControl;
@@ -170,4 +170,4 @@ Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login
   return connection;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "sql/lexer.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 inline constexpr sql::Dialect kDialect{.dollar_quotes = true,
                                        .escape_strings = true,
@@ -28,4 +28,4 @@ inline constexpr sql::Dialect kDialect{.dollar_quotes = true,
   return replace_all(token.unquoted(), mark + mark, mark);
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,18 +1,18 @@
-#include "drivers/duckdb/driver.hpp"
+#include "engines/duckdb/sql/driver.hpp"
 
 #include <fmt/core.h>
 
-#include "drivers/duckdb/cursor.hpp"
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/duckdb/guard.hpp"
-#include "drivers/duckdb/index_watch.hpp"
-#include "drivers/duckdb/location.hpp"
-#include "drivers/duckdb/objects.hpp"
-#include "drivers/duckdb/tables.hpp"
-#include "drivers/duckdb/user_database.hpp"
+#include "engines/duckdb/client/cursor.hpp"
+#include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/client/user_database.hpp"
+#include "engines/duckdb/schema/objects.hpp"
+#include "engines/duckdb/schema/tables.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
+#include "engines/duckdb/sql/guard.hpp"
+#include "engines/duckdb/sql/index_watch.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using sql::TransactionControl;
@@ -180,4 +180,4 @@ const sql::Driver& driver() {
   return kDriver;
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -2,8 +2,8 @@
 
 #include "sql/driver.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 [[nodiscard]] const sql::Driver& driver();
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,4 +1,4 @@
-#include "drivers/duckdb/guard.hpp"
+#include "engines/duckdb/sql/guard.hpp"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,11 @@
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/duckdb/file_format.hpp"
+#include "engines/duckdb/checkpoint/file_format.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using enum c::StatementType;
@@ -169,4 +169,4 @@ Result<void> Guard::admit(const Target& target) {
   return {};
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "agents/handler.hpp"
-#include "drivers/duckdb/instance.hpp"
-#include "drivers/duckdb/statement_kinds.hpp"
+#include "engines/duckdb/client/instance.hpp"
+#include "engines/duckdb/sql/statement_kinds.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Stands between a user's statement and DuckDB, and refuses what DuckDB's own settings let
 // through: even a read-only database without external access can COPY over its own file.
@@ -36,4 +36,4 @@ class Guard {
   std::vector<std::string> side_effects_;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

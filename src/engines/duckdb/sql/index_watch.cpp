@@ -1,12 +1,12 @@
-#include "drivers/duckdb/index_watch.hpp"
+#include "engines/duckdb/sql/index_watch.hpp"
 
 #include <algorithm>
 
-#include "drivers/duckdb/dialect.hpp"
-#include "drivers/duckdb/statement_kinds.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
+#include "engines/duckdb/sql/statement_kinds.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 // The tokens of a statement that does `verb` to an index; none for any other.
@@ -42,4 +42,4 @@ void IndexWatch::note(std::string_view statement) {
   }
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

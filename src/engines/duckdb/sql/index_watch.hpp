@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // Follows one transaction's statements, to tell when it gives an index the name of one that it has
 // dropped. Until the end of the transaction DuckDB then has two indexes of that name, and takes the
@@ -23,4 +23,4 @@ class IndexWatch {
   bool reused_ = false;
 };
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

@@ -1,12 +1,12 @@
-#include "drivers/duckdb/statement_kinds.hpp"
+#include "engines/duckdb/sql/statement_kinds.hpp"
 
 #include <algorithm>
 #include <span>
 
-#include "drivers/duckdb/dialect.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 namespace {
 
 using sql::Token;
@@ -114,4 +114,4 @@ std::optional<Target> target_of(std::string_view statement) {
   return Target{says_read_only(rest) ? kAttachReadOnly : kAttach, plain_string(rest)};
 }
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

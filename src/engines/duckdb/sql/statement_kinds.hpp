@@ -7,7 +7,7 @@
 #include "sql/driver.hpp"
 
 // What a statement's words say about it.
-namespace agents::drivers::duckdb {
+namespace agents::engines::duckdb {
 
 // The statement that an EXPLAIN or a PREPARE is about, or else the statement itself.
 [[nodiscard]] std::string_view subject_of(std::string_view statement);
@@ -29,4 +29,4 @@ struct Target {
 
 [[nodiscard]] std::optional<Target> target_of(std::string_view statement);
 
-}  // namespace agents::drivers::duckdb
+}  // namespace agents::engines::duckdb

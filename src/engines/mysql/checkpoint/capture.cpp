@@ -1,17 +1,17 @@
-#include "drivers/mysql/capture.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/lost_characters.hpp"
-#include "drivers/mysql/permission.hpp"
-#include "drivers/mysql/row_format.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/row_format.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/restore/permission.hpp"
+#include "engines/mysql/schema/lost_characters.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::size_t kMinPieceBytes = std::size_t{8} << 10U;
@@ -44,7 +44,7 @@ Result<void> read_stored(Session& session, Storage storage, State& state, const 
                               object.label() + ", so a rollback may fail to bring them back");
     }
   }
-  std::ranges::sort(state.tables, {}, &server::Table::name);
+  std::ranges::sort(state.tables, {}, &rows::Table::name);
   return {};
 }
 
@@ -116,16 +116,16 @@ class LiveCapture {
 }  // namespace
 
 // No cheap test tells that a table is unchanged: CHECKSUM TABLE and UPDATE_TIME both miss changes.
-Result<server::Table> read_table(Session& session, const std::string& name, const State& previous,
-                                 const Job& job) {
+Result<rows::Table> read_table(Session& session, const std::string& name, const State& previous,
+                               const Job& job) {
   const RowFormat format = TRY(RowFormat::read(session, name));
-  server::Table table = format.table();
+  rows::Table table = format.table();
   table.excluded = sql::is_excluded(name, job.scope);
   if (table.excluded) return table;
-  const server::Table* earlier = previous.table(name);
+  const rows::Table* earlier = previous.table(name);
   const bool is_zoned = has_zone_column(table);
   const std::string unknown = "\t" + std::string(ZoneProbe::kUnknown);
-  const auto scan = [&](const server::LineSink& sink) {
+  const auto scan = [&](const rows::LineSink& sink) {
     return format.scan(session, [&](std::string_view line) {
       if (is_zoned && line.ends_with(unknown)) table.note = ZoneProbe::kUnknown;
       return sink(line);
@@ -135,10 +135,9 @@ Result<server::Table> read_table(Session& session, const std::string& name, cons
   return table;
 }
 
-Result<std::vector<server::Piece>> store_rows(const RowSource& source,
-                                              std::span<const server::Piece> previous,
-                                              const Job& job) {
-  server::PieceWriter writer(previous, job);
+Result<std::vector<rows::Piece>> store_rows(const RowSource& source,
+                                            std::span<const rows::Piece> previous, const Job& job) {
+  rows::PieceWriter writer(previous, job);
   std::size_t bytes = 0;
   TRY(source([&](std::string_view line) -> Result<void> {
     TRY(writer.add(line));
@@ -170,4 +169,4 @@ Result<bool> complete_definition(Session& session, Definition& relation) {
   return true;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

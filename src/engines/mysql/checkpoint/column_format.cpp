@@ -1,17 +1,17 @@
-#include "drivers/mysql/column_format.hpp"
+#include "engines/mysql/checkpoint/column_format.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/mysql/json_values.hpp"
-#include "drivers/mysql/literals.hpp"
+#include "engines/mysql/checkpoint/json_values.hpp"
+#include "engines/mysql/sql/literals.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
-using server::ValueKind;
+using rows::ValueKind;
 
 // Text is stored as UTF-8, latin1 aside. If that would not lead back to its bytes, they follow this
 // mark.
@@ -136,4 +136,4 @@ std::string_view ColumnFormat::take_introducer(std::string_view& value) const {
   return "binary";
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/metadata.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "engines/mysql/schema/metadata.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // How one column's values become stored text, and SQL again, with no bit lost. For a pinned
 // session.
@@ -15,7 +15,7 @@ class ColumnFormat {
  public:
   explicit ColumnFormat(const ColumnDetails& column);
 
-  [[nodiscard]] const server::Column& stored() const { return stored_; }
+  [[nodiscard]] const rows::Column& stored() const { return stored_; }
   // The expression that gives the stored text, but for the types in JSON, which the second gives.
   [[nodiscard]] const std::string& selection() const { return selection_; }
   [[nodiscard]] const std::string& json_types() const { return json_types_; }
@@ -37,7 +37,7 @@ class ColumnFormat {
   // The character set of the value's literal. It removes a mark from the value.
   [[nodiscard]] std::string_view take_introducer(std::string_view& value) const;
 
-  server::Column stored_;
+  rows::Column stored_;
   std::string selection_;
   std::string json_types_;
   std::string character_set_;
@@ -45,4 +45,4 @@ class ColumnFormat {
   bool converted_ = false;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

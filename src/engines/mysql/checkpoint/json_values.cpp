@@ -1,4 +1,4 @@
-#include "drivers/mysql/json_values.hpp"
+#include "engines/mysql/checkpoint/json_values.hpp"
 
 #include <fmt/core.h>
 
@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "drivers/mysql/literals.hpp"
+#include "engines/mysql/sql/literals.hpp"
 #include "sql/lexer.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::int64_t kLargestParsedAsSigned = 4294967295;
@@ -265,4 +265,4 @@ std::string with_evident_types(std::string_view json) {
                          : fmt::format("{}{}{}", json, kJsonTypesMark, join(members, ", "));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

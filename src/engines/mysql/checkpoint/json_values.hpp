@@ -7,7 +7,7 @@
 // value is stored as its text, followed by kJsonTypesMark and a list of the types that parsing the
 // text would not give, if there are any: "member 2 DATE, element 7 BLOB". Members of objects and
 // elements of arrays count from 1 each, container by container, in the order in which those open.
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 inline constexpr std::string_view kJsonTypesMark = "\n-- types: ";
 
@@ -20,4 +20,4 @@ void append_json(std::string& sql, std::string_view stored);
 // For a value that was stored without its types: adds those that its text gives away.
 [[nodiscard]] std::string with_evident_types(std::string_view json);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

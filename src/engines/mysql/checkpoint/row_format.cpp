@@ -1,4 +1,4 @@
-#include "drivers/mysql/row_format.hpp"
+#include "engines/mysql/checkpoint/row_format.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -8,11 +8,11 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/definitions.hpp"
-#include "drivers/mysql/json_values.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/json_values.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // For a character that another set lacks, in which case the bytes are stored.
@@ -65,8 +65,8 @@ Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
   return format;
 }
 
-server::Table RowFormat::table() const {
-  server::Table table{.name = name_, .key = key_};
+rows::Table RowFormat::table() const {
+  rows::Table table{.name = name_, .key = key_};
   for (const ColumnFormat& column : columns_) table.columns.push_back(column.stored());
   if (!zone_.empty()) table.columns.push_back({std::string(ZoneProbe::kColumn), "text"});
   return table;
@@ -79,7 +79,7 @@ const ColumnFormat* RowFormat::column(std::string_view name) const {
   return found == columns_.end() ? nullptr : &*found;
 }
 
-Result<void> RowFormat::scan(Session& session, const server::LineSink& sink) const {
+Result<void> RowFormat::scan(Session& session, const rows::LineSink& sink) const {
   std::vector<std::string> selections;
   std::vector<unsigned> expected;
   for (const ColumnFormat& column : columns_) {
@@ -103,13 +103,13 @@ Result<void> RowFormat::scan(Session& session, const server::LineSink& sink) con
                     "a value of " + quote(column.stored().name) + " is too long for the server", {},
                     "raise its max_allowed_packet");
       }
-      server::append_field(line, *field++);
+      rows::append_field(line, *field++);
       const std::string_view types = column.json_types().empty() ? "" : (field++)->value_or("");
-      if (!types.empty()) server::append_field(line, fmt::format("{}{}", kJsonTypesMark, types));
+      if (!types.empty()) rows::append_field(line, fmt::format("{}{}", kJsonTypesMark, types));
       line += '\t';
     }
     if (!zone_.empty()) {
-      server::append_field(line, *field);
+      rows::append_field(line, *field);
     } else if (!line.empty()) {
       line.pop_back();
     }
@@ -140,7 +140,7 @@ void RowFormat::append_values(std::string& sql, std::string_view line,
   sql += '(';
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (i > 0) sql += ',';
-    const std::optional<std::string> value = server::decode_field(fields.at(i));
+    const std::optional<std::string> value = rows::decode_field(fields.at(i));
     const std::string sent = ahead && value ? ahead(columns_[i], *value) : "";
     const bool shifts =
         !in_utc && is_timestamp(columns_[i].stored().type) && value && !value->starts_with("0000");
@@ -160,23 +160,23 @@ void RowFormat::append_match(std::string& sql, std::string_view line) const {
   sql += "TRUE";
   for (const std::size_t i : key_) {
     sql += " AND " + quote_name(columns_[i].stored().name) + " = ";
-    columns_[i].append_literal(sql, server::decode_field(fields.at(i)));
+    columns_[i].append_literal(sql, rows::decode_field(fields.at(i)));
   }
   for (std::size_t i = 0; i < columns_.size() && !has_key(); ++i) {
     sql += " AND ";
-    columns_[i].append_exact_match(sql, server::decode_field(fields.at(i)));
+    columns_[i].append_exact_match(sql, rows::decode_field(fields.at(i)));
   }
   if (has_key() || zone_.empty()) return;
-  const std::optional<std::string> zone = server::decode_field(fields.back());
+  const std::optional<std::string> zone = rows::decode_field(fields.back());
   sql += fmt::format(" AND CAST({} AS BINARY) <=> {}", zone_, zone ? text_literal(*zone) : "NULL");
 }
 
-Result<void> scan_lines(Session& session, std::string_view query, const server::LineSink& sink) {
+Result<void> scan_lines(Session& session, std::string_view query, const rows::LineSink& sink) {
   std::string line;
   return session.for_each(query, [&](Fields fields) {
     line.clear();
     for (const auto& field : fields) {
-      server::append_field(line, field);
+      rows::append_field(line, field);
       line += '\t';
     }
     line.pop_back();
@@ -184,4 +184,4 @@ Result<void> scan_lines(Session& session, std::string_view query, const server::
   });
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/column_format.hpp"
+#include "engines/mysql/checkpoint/column_format.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // The time zone of a pinned session.
 inline constexpr std::string_view kUtc = "+00:00";
@@ -18,12 +18,12 @@ class RowFormat {
   [[nodiscard]] static Result<RowFormat> read(Session& session, const std::string& table);
 
   // Without rows.
-  [[nodiscard]] server::Table table() const;
+  [[nodiscard]] rows::Table table() const;
   [[nodiscard]] bool has_key() const { return !key_.empty(); }
   // Null if that column is not stored.
   [[nodiscard]] const ColumnFormat* column(std::string_view name) const;
 
-  [[nodiscard]] Result<void> scan(Session& session, const server::LineSink& sink) const;
+  [[nodiscard]] Result<void> scan(Session& session, const rows::LineSink& sink) const;
 
   // The time zone under which the row is to be written.
   [[nodiscard]] std::string_view zone_of(std::string_view line) const;
@@ -50,6 +50,6 @@ class RowFormat {
 
 // Streams the rows of a query as stored lines.
 [[nodiscard]] Result<void> scan_lines(Session& session, std::string_view query,
-                                      const server::LineSink& sink);
+                                      const rows::LineSink& sink);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

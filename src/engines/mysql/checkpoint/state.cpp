@@ -1,4 +1,4 @@
-#include "drivers/mysql/state.hpp"
+#include "engines/mysql/checkpoint/state.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "sql/secrets.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // What a diff shows: the text, and whatever else makes the object what it is.
@@ -30,7 +30,7 @@ std::string shown_text(const Definition& object) {
   return text;
 }
 
-server::Object encode(const Definition& object) {
+rows::Object encode(const Definition& object) {
   const Environment& made = object.environment;
   Encoder out;
   out.choice(object.type).text(object.engine).flag(object.versioned);
@@ -43,7 +43,7 @@ server::Object encode(const Definition& object) {
           object.text};
 }
 
-Result<Definition> decode(const server::Object& stored) {
+Result<Definition> decode(const rows::Object& stored) {
   Decoder in(stored.note);
   const auto text = [&] { return std::string(in.text()); };
   Definition object{.type = in.choice(ObjectType::kHistogram),
@@ -61,30 +61,30 @@ Result<Definition> decode(const server::Object& stored) {
   return object;
 }
 
-std::vector<server::Counter> counters_of(const State& state) {
-  std::vector<server::Counter> counters;
+std::vector<rows::Counter> counters_of(const State& state) {
+  std::vector<rows::Counter> counters;
   for (const Definition& object : state.inventory.objects) {
     if (object.counter.empty()) continue;
-    const server::Table* rows = state.table(object.name);
+    const rows::Table* rows = state.table(object.name);
     const bool left_out = object.is_table() && (rows == nullptr || rows->excluded);
     counters.push_back({object.name + (object.is_table() ? ".AUTO_INCREMENT" : ".NEXTVAL"),
                         left_out ? "" : object.counter});
   }
-  std::ranges::sort(counters, {}, &server::Counter::name);
+  std::ranges::sort(counters, {}, &rows::Counter::name);
   return counters;
 }
 
 }  // namespace
 
-const server::Table* State::table(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(tables, name, {}, &server::Table::name);
+const rows::Table* State::table(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(tables, name, {}, &rows::Table::name);
   return found != tables.end() && found->name == name ? &*found : nullptr;
 }
 
 // The first object stands for the database itself.
-server::Snapshot snapshot_of(const State& state) {
+rows::Snapshot snapshot_of(const State& state) {
   const Inventory& inventory = state.inventory;
-  server::Snapshot snapshot{.counters = counters_of(state), .tables = state.tables};
+  rows::Snapshot snapshot{.counters = counters_of(state), .tables = state.tables};
   if (inventory.exists) {
     snapshot.condition = Condition::kPresent;
     Encoder unseen;
@@ -97,24 +97,24 @@ server::Snapshot snapshot_of(const State& state) {
 }
 
 Result<Manifest> save_state(const State& state, ChunkStore& store) {
-  Manifest manifest = TRY(server::save_snapshot(snapshot_of(state), kFormat, store));
+  Manifest manifest = TRY(rows::save_snapshot(snapshot_of(state), kFormat, store));
   std::ranges::move(state.inventory.not_covered(), std::back_inserter(manifest.not_covered));
   std::ranges::copy(state.caveats, std::back_inserter(manifest.not_covered));
   return manifest;
 }
 
 Result<State> load_state(const Manifest& manifest, ChunkStore& store) {
-  server::Snapshot snapshot = TRY(server::load_snapshot(manifest, kFormat, store));
+  rows::Snapshot snapshot = TRY(rows::load_snapshot(manifest, kFormat, store));
   if (snapshot.objects.empty()) return State();
-  const server::Object& database = snapshot.objects.front();
+  const rows::Object& database = snapshot.objects.front();
   Inventory inventory{.exists = true, .options = database.definition};
   Decoder unseen(database.note);
   while (!unseen.at_end()) inventory.unseen.insert(unseen.choice(ObjectType::kHistogram));
   TRY(unseen.finish("list of object types"));
-  for (const server::Object& stored : std::span(snapshot.objects).subspan(1)) {
+  for (const rows::Object& stored : std::span(snapshot.objects).subspan(1)) {
     inventory.objects.push_back(TRY(decode(stored)));
   }
   return State{std::move(inventory), std::move(snapshot.tables)};
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

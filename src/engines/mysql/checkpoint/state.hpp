@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/inventory.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "engines/mysql/schema/inventory.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 inline constexpr std::string_view kFormat = "mysql/2";
 // It lacks libraries, histograms, the types in JSON and the time zones of rows: see upgrade.hpp.
@@ -16,15 +16,15 @@ inline constexpr std::string_view kFirstFormat = "mysql/1";
 // A database at one moment.
 struct State {
   Inventory inventory;
-  std::vector<server::Table> tables;  // Those whose rows can be covered, sorted by name.
-  std::vector<std::string> caveats;   // About how it was read. They are not stored.
+  std::vector<rows::Table> tables;   // Those whose rows can be covered, sorted by name.
+  std::vector<std::string> caveats;  // About how it was read. They are not stored.
 
   // Null if there is none.
-  [[nodiscard]] const server::Table* table(std::string_view name) const;
+  [[nodiscard]] const rows::Table* table(std::string_view name) const;
 };
 
-[[nodiscard]] server::Snapshot snapshot_of(const State& state);
+[[nodiscard]] rows::Snapshot snapshot_of(const State& state);
 [[nodiscard]] Result<Manifest> save_state(const State& state, ChunkStore& store);
 [[nodiscard]] Result<State> load_state(const Manifest& manifest, ChunkStore& store);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 
 #include "agents/chunks.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/table_text.hpp"
+#include "engines/mysql/schema/table_text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using Element = TableText::Element;
@@ -180,4 +180,4 @@ ZoneProbe ZoneProbe::of(std::string_view table, std::string_view create_table) {
   return ProbeBuilder(table, create_table).build();
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/server/snapshot.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A generated column or an index that is computed from a TIMESTAMP holds what the time zone of the
 // row's writer gave, and the server does not record that zone. So each such row is stored with an
@@ -25,8 +25,8 @@ struct ZoneProbe {
   [[nodiscard]] static ZoneProbe of(std::string_view table, std::string_view create_table);
 };
 
-[[nodiscard]] inline bool has_zone_column(const server::Table& table) {
+[[nodiscard]] inline bool has_zone_column(const rows::Table& table) {
   return !table.columns.empty() && table.columns.back().name == ZoneProbe::kColumn;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/upgrade.hpp"
+#include "engines/mysql/checkpoint/upgrade.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,19 +6,19 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/capture.hpp"
-#include "drivers/mysql/json_values.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/json_values.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // Adds to a table's rows the types in their JSON, and their time zone.
 class RowUpgrade {
  public:
-  explicit RowUpgrade(const server::Table& table) : table_(table) {}
+  explicit RowUpgrade(const rows::Table& table) : table_(table) {}
 
-  Result<void> learn_from(const server::Table& newer, const Job& job) {
+  Result<void> learn_from(const rows::Table& newer, const Job& job) {
     const auto learn = [&](std::string_view line) {
       std::vector<std::string_view> fields = split(line, '\t');
       const std::vector<std::string_view> whole = fields;
@@ -34,7 +34,7 @@ class RowUpgrade {
       rows_.emplace(Fingerprint::of(bare).bytes, bare == line ? "" : line);
       return Result<void>();
     };
-    for (const server::Piece& piece : newer.pieces) TRY(server::read_piece(piece, learn, job));
+    for (const rows::Piece& piece : newer.pieces) TRY(rows::read_piece(piece, learn, job));
     return {};
   }
 
@@ -50,9 +50,9 @@ class RowUpgrade {
       if (const auto found = additions_.find(key_of("value", fields[i]));
           found != additions_.end()) {
         whole[i] += found->second;
-      } else if (const auto json = server::decode_field(fields[i])) {
+      } else if (const auto json = rows::decode_field(fields[i])) {
         whole[i].clear();
-        server::append_field(whole[i], with_evident_types(*json));
+        rows::append_field(whole[i], with_evident_types(*json));
       }
     }
     if (has_zone_column(table_)) {
@@ -71,16 +71,15 @@ class RowUpgrade {
 
   // Where they start in the field as it is stored. JSON's own backslashes are doubled there.
   static std::size_t types_in(std::string_view field) {
-    const std::string json = server::decode_field(field).value_or("");
+    const std::string json = rows::decode_field(field).value_or("");
     const std::size_t mark = json.find(kJsonTypesMark);
     if (mark == std::string::npos) return field.size();
     std::string types;
-    server::append_field(types, std::string_view(json).substr(mark));
+    rows::append_field(types, std::string_view(json).substr(mark));
     return field.size() - types.size();
   }
 
-  static std::string times_in(const server::Table& table,
-                              std::span<const std::string_view> fields) {
+  static std::string times_in(const rows::Table& table, std::span<const std::string_view> fields) {
     std::string times;
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (table.columns[i].type.starts_with("timestamp")) times += fields[i];
@@ -88,23 +87,23 @@ class RowUpgrade {
     return times;
   }
 
-  const server::Table& table_;
+  const rows::Table& table_;
   std::map<Key, std::string> rows_;  // The newer rows by their old form; empty if that is the same.
   std::map<Key, std::string> additions_;
 };
 
-Result<void> upgrade_rows(server::Table& table, const Definition& definition, const State& newer,
+Result<void> upgrade_rows(rows::Table& table, const Definition& definition, const State& newer,
                           const Job& job) {
   if (!ZoneProbe::of(table.name, definition.text).selection.empty()) {
     table.columns.push_back({std::string(ZoneProbe::kColumn), "text"});
-  } else if (std::ranges::count(table.columns, "json", &server::Column::type) == 0) {
+  } else if (std::ranges::count(table.columns, "json", &rows::Column::type) == 0) {
     return {};
   }
   RowUpgrade upgrade(table);
-  if (const server::Table* same = newer.table(table.name)) TRY(upgrade.learn_from(*same, job));
-  const auto rows = [&](const server::LineSink& sink) -> Result<void> {
+  if (const rows::Table* same = newer.table(table.name)) TRY(upgrade.learn_from(*same, job));
+  const auto rows = [&](const rows::LineSink& sink) -> Result<void> {
     const auto pass_on = [&](std::string_view line) { return sink(upgrade.of(line)); };
-    for (const server::Piece& piece : table.pieces) TRY(server::read_piece(piece, pass_on, job));
+    for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, pass_on, job));
     return {};
   };
   table.pieces = TRY(store_rows(rows, table.pieces, job));
@@ -121,7 +120,7 @@ bool has_place_for(const State& state, const Definition& histogram) {
 
 Result<State> upgraded(State old, const State& newer, const Job& job) {
   if (!old.inventory.exists) return old;
-  for (server::Table& table : old.tables) {
+  for (rows::Table& table : old.tables) {
     const Definition* definition = old.inventory.find(ObjectType::kTable, table.name);
     if (definition != nullptr) TRY(upgrade_rows(table, *definition, newer, job));
   }
@@ -134,4 +133,4 @@ Result<State> upgraded(State old, const State& newer, const Job& job) {
   return old;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

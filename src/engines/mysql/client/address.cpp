@@ -1,4 +1,4 @@
-#include "drivers/mysql/address.hpp"
+#include "engines/mysql/client/address.hpp"
 
 #include <fmt/core.h>
 
@@ -8,15 +8,15 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/connection_string.hpp"
-#include "drivers/mysql/option_file.hpp"
-#include "drivers/server/clone_names.hpp"
+#include "engines/clone_names.hpp"
+#include "engines/mysql/client/connection_string.hpp"
+#include "engines/mysql/client/option_file.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
-using server::percent_encoded;
-using server::setting;
+using types::percent_encoded;
+using types::setting;
 
 constexpr unsigned kDefaultPort = 3306;
 
@@ -27,7 +27,7 @@ Result<HandlerConfig> as_fields(HandlerConfig config) {
   config.settings["host"] = "localhost";
   config.settings["port"] = std::to_string(kDefaultPort);
   for (auto& [name, value] : TRY(parse_connection_string(text.mapped()))) {
-    if (name == "dbname" && config.settings.contains(server::kCloneOf)) continue;
+    if (name == "dbname" && config.settings.contains(kCloneOf)) continue;
     config.settings[name] = std::move(value);
   }
   return config;
@@ -88,14 +88,14 @@ Result<Address> Address::of(const HandlerConfig& config) {
   Address address{.database = setting(fields, "dbname"),
                   .user = setting(fields, "user"),
                   .password = setting(fields, "password"),
-                  .clone_of = setting(fields, server::kCloneOf)};
+                  .clone_of = setting(fields, kCloneOf)};
   address.host = TRY(host_of(fields));
   address.port = TRY(port_of(fields));
   address.tls = TRY(tls_mode_of(fields));
   address.tls_ca = TRY(path_in(fields, "ssl_ca"));
   address.tls_certificate = TRY(path_in(fields, "ssl_cert"));
   address.tls_key = TRY(path_in(fields, "ssl_key"));
-  address.timeouts = TRY(server::Timeouts::of(fields));
+  address.timeouts = TRY(types::Timeouts::of(fields));
   // The server counts whole seconds, from 1.
   address.lock_timeout = std::max(std::chrono::ceil<std::chrono::seconds>(config.lock_timeout),
                                   std::chrono::seconds(1));
@@ -116,14 +116,14 @@ Location Address::location() const {
       is_socket() ? fmt::format("localhost/{}?socket={}", name, percent_encoded(host, "/:"))
                   : fmt::format("{}/{}", percent_encoded(server(), "/:"), name);
   return {.text = "mysql://" + place,
-          .remote = !server::is_local_host(host),
+          .remote = !types::is_local_host(host),
           .address = "mysql://" + (user.empty() ? "" : percent_encoded(user) + "@") + place};
 }
 
 Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) {
   HandlerConfig ours = TRY(with_option_file(TRY(as_fields(std::move(config)))));
   ours.settings[kWithoutOptionFile] = "true";
-  ours.settings.erase(server::kCloneOf);
+  ours.settings.erase(kCloneOf);
   if (location.find_first_of(":=") == std::string_view::npos) {
     ours.settings["dbname"] = location;
     return ours;
@@ -139,4 +139,4 @@ Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) 
   return ours;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "agents/handler.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // From the least strict to the most.
 enum class TlsMode { kDisable, kPrefer, kRequire, kVerifyCa, kVerifyFull };
@@ -23,7 +23,7 @@ struct Address {
   std::string tls_ca;
   std::string tls_certificate;
   std::string tls_key;
-  server::Timeouts timeouts;
+  types::Timeouts timeouts;
   std::chrono::seconds lock_timeout{};
   std::string clone_of;              // Empty unless the database is a clone.
   bool counts_matched_rows = false;  // Also those that an UPDATE leaves as they are.
@@ -42,4 +42,4 @@ struct Address {
 // password goes along only to the same server, and for the same user.
 [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

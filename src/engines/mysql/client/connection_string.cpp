@@ -1,4 +1,4 @@
-#include "drivers/mysql/connection_string.hpp"
+#include "engines/mysql/client/connection_string.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include "base/percent.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
@@ -175,4 +175,4 @@ Result<Settings> parse_connection_string(std::string_view text) {
   return fold_options(TRY(is_url ? parse_url(text) : parse_list(text)));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

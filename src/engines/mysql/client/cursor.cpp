@@ -1,14 +1,14 @@
-#include "drivers/mysql/cursor.hpp"
+#include "engines/mysql/client/cursor.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/mysql/library.hpp"
-#include "drivers/mysql/result_shape.hpp"
+#include "engines/mysql/client/library.hpp"
+#include "engines/mysql/client/result_shape.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using Rows = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
@@ -48,7 +48,7 @@ class TextCursor final : public sql::Cursor {
     const unsigned long* lengths = api().fetch_lengths(rows_.get());
     row.assign(shape_.kinds.size(), Null());
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (fields[i] != nullptr) row[i] = server::to_value(shape_.kinds[i], {fields[i], lengths[i]});
+      if (fields[i] != nullptr) row[i] = rows::to_value(shape_.kinds[i], {fields[i], lengths[i]});
     }
     return true;
   }
@@ -121,14 +121,14 @@ class BinaryCursor final : public sql::Cursor {
     if (bind.buffer_type == MYSQL_TYPE_DOUBLE) return cell.real;
     // By way of its shortest text, so that 0.1 does not become 0.10000000149011612.
     if (bind.buffer_type == MYSQL_TYPE_FLOAT) {
-      return server::to_value(server::ValueKind::kReal, fmt::format("{}", cell.single));
+      return rows::to_value(rows::ValueKind::kReal, fmt::format("{}", cell.single));
     }
     std::string text(cell.length + 1, '\0');
     bind.buffer = text.data();
     bind.buffer_length = text.size();
     if (api().stmt_fetch_column(query_.get(), &bind, column, 0) != 0) return last_failure();
     text.pop_back();
-    return server::to_value(shape_.kinds[column], text);
+    return rows::to_value(shape_.kinds[column], text);
   }
 
   Failure last_failure() {
@@ -175,4 +175,4 @@ Result<std::unique_ptr<sql::Cursor>> open_query(Session& session, std::string_vi
   return open_cursor(session, query, false);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

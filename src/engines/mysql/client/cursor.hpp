@@ -3,10 +3,10 @@
 #include <memory>
 #include <string_view>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Starts a statement and streams its rows. `counts_rows` is false for a statement that reports
 // rows which it did not change, as ALTER TABLE does for those that it copies.
@@ -19,4 +19,4 @@ namespace agents::drivers::mysql {
 [[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_query(Session& session,
                                                               std::string_view query);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

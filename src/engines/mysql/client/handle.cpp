@@ -1,4 +1,4 @@
-#include "drivers/mysql/link.hpp"
+#include "engines/mysql/client/handle.hpp"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
@@ -9,10 +9,10 @@
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "drivers/mysql/library.hpp"
-#include "drivers/mysql/tls_gate.hpp"
+#include "engines/mysql/client/library.hpp"
+#include "engines/mysql/client/tls_gate.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // Numbers that only MySQL uses, so MariaDB's headers lack them.
@@ -135,4 +135,4 @@ Error engine_error(unsigned number, std::string message) {
   }
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "drivers/mysql/address.hpp"
+#include "engines/mysql/client/address.hpp"
 
 struct st_mysql;  // NOLINT(readability-identifier-naming)
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 struct CloseLink {
   void operator()(st_mysql* link) const;
@@ -21,4 +21,4 @@ using Link = std::unique_ptr<st_mysql, CloseLink>;
 // An error of the server or the client library, with the code and hint that its number calls for.
 [[nodiscard]] Error engine_error(unsigned number, std::string message);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,13 +1,13 @@
-#include "drivers/mysql/interrupter.hpp"
+#include "engines/mysql/client/interrupter.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>
 
 #include <condition_variable>
 
-#include "drivers/mysql/library.hpp"
+#include "engines/mysql/client/library.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::chrono::milliseconds kInterval{50};
@@ -53,4 +53,4 @@ void Interrupter::keep_killing(const std::stop_token& stop, std::chrono::millise
   }
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "base/file.hpp"
-#include "drivers/mysql/link.hpp"
+#include "engines/mysql/client/handle.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Ends a connection's running statement from a second connection. Any thread may call.
 class Interrupter {
@@ -38,4 +38,4 @@ class Interrupter {
   std::jthread killer_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,6 +1,6 @@
-#include "drivers/mysql/library.hpp"
+#include "engines/mysql/client/library.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 Result<void> load_library() {
   return api().check("MariaDB's client library", "libmariadb3");
@@ -11,4 +11,4 @@ const Api& api() {
   return kApi;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

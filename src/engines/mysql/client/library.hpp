@@ -4,7 +4,7 @@
 
 #include "base/shared_library.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // The functions of MariaDB Connector/C.
 struct Api : SharedLibrary {
@@ -62,4 +62,4 @@ struct Api : SharedLibrary {
 // Call its functions only after load_library() has succeeded.
 [[nodiscard]] const Api& api();
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -8,9 +8,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/library.hpp"
+#include "engines/mysql/client/library.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // Reading this long to the end of a result is cheaper than a second connection.
@@ -190,4 +190,4 @@ void Session::settle() {
   lost_ = api().ping(link()) != 0;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -11,10 +11,10 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/dialect.hpp"
-#include "drivers/mysql/interrupter.hpp"
+#include "engines/mysql/client/interrupter.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // One row as the server sent it, valid until the next is read.
 using Fields = std::span<const std::optional<std::string_view>>;
@@ -96,4 +96,4 @@ class StopRelay {
   std::stop_callback<std::function<void()>> callback_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/option_file.hpp"
+#include "engines/mysql/client/option_file.hpp"
 
 #include <unistd.h>
 
@@ -8,11 +8,11 @@
 #include "base/paths.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/connection_string.hpp"
-#include "drivers/server/settings.hpp"
+#include "engines/mysql/client/connection_string.hpp"
 #include "sql/lexer.hpp"
+#include "types/settings.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::string_view kClientGroups = "[client] [client-server] [client-mariadb] [mysql]";
@@ -59,8 +59,7 @@ Result<Settings> parse_option_file(std::string_view text) {
   // For the `mysql` client, only localhost means the socket.
   if (options.contains("host") && options["host"] != "localhost") options.erase("socket");
   std::string url = "mysql:///?";
-  for (const auto& [name, value] : options)
-    url += name + "=" + server::percent_encoded(value) + "&";
+  for (const auto& [name, value] : options) url += name + "=" + types::percent_encoded(value) + "&";
   return parse_connection_string(url);
 }
 
@@ -81,23 +80,23 @@ Result<HandlerConfig> with_option_file(HandlerConfig fields) {
   if (fields.settings.contains(kWithoutOptionFile)) return fields;
   HandlerConfig file{.settings = TRY(read_option_file())};
   const auto differs = [&](std::string_view name) {
-    const std::string ours = server::setting(fields, name);
-    const std::string its = server::setting(file, name);
+    const std::string ours = types::setting(fields, name);
+    const std::string its = types::setting(file, name);
     return !ours.empty() && !its.empty() && ours != its;
   };
-  const bool both_local = server::is_local_host(server::setting(fields, "host")) &&
-                          server::is_local_host(server::setting(file, "host"));
+  const bool both_local = types::is_local_host(types::setting(fields, "host")) &&
+                          types::is_local_host(types::setting(file, "host"));
   if ((differs("host") && !both_local) || differs("port")) return fields;
   if (differs("user")) file.settings.erase("password");
   // A port asks for TCP, and an authority for a check.
-  if (!server::setting(fields, "port").empty() && file.settings["host"].starts_with('/')) {
+  if (!types::setting(fields, "port").empty() && file.settings["host"].starts_with('/')) {
     file.settings.erase("host");
   }
-  if (!server::setting(fields, "ssl_ca").empty()) file.settings.erase("ssl_mode");
+  if (!types::setting(fields, "ssl_ca").empty()) file.settings.erase("ssl_mode");
   for (auto& [name, value] : file.settings) {
-    if (server::setting(fields, name).empty()) fields.settings[name] = std::move(value);
+    if (types::setting(fields, name).empty()) fields.settings[name] = std::move(value);
   }
   return fields;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

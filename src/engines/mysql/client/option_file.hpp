@@ -2,7 +2,7 @@
 
 #include "agents/handler.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A setting that keeps the option file from being read.
 inline constexpr const char* kWithoutOptionFile = "without_option_file";
@@ -11,4 +11,4 @@ inline constexpr const char* kWithoutOptionFile = "without_option_file";
 // that names another server is passed over, and so is the password of another user.
 [[nodiscard]] Result<HandlerConfig> with_option_file(HandlerConfig fields);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

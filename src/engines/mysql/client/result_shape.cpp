@@ -1,13 +1,13 @@
-#include "drivers/mysql/result_shape.hpp"
+#include "engines/mysql/client/result_shape.hpp"
 
 #include <mysql.h>
 
 #include <span>
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
-using server::ValueKind;
+using rows::ValueKind;
 
 constexpr unsigned kBinaryCharacterSet = 63;
 
@@ -64,4 +64,4 @@ ResultShape ResultShape::of(const st_mysql_field* fields, unsigned count) {
   return shape;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

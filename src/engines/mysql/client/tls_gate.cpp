@@ -1,12 +1,12 @@
-#include "drivers/mysql/tls_gate.hpp"
+#include "engines/mysql/client/tls_gate.hpp"
 
 #include <sys/socket.h>
 
 #include <cstddef>
 
-#include "drivers/mysql/library.hpp"
+#include "engines/mysql/client/library.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::size_t kPacketHeaderBytes = 4;
@@ -63,4 +63,4 @@ void TlsGate::watch(int direction, st_mysql* link, const unsigned char* bytes, s
   ::shutdown(api().get_socket(link), SHUT_RDWR);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "drivers/mysql/link.hpp"
+#include "engines/mysql/client/handle.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Unless it checks the host's name, the client library logs in in the clear to a server that offers
 // no TLS. While a gate exists, it reads the greeting that this thread's next connection gets, and
@@ -28,4 +28,4 @@ class TlsGate {
   bool refused_ = false;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

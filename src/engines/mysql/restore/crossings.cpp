@@ -1,12 +1,12 @@
-#include "drivers/mysql/crossings.hpp"
+#include "engines/mysql/restore/crossings.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/mysql/inventory.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/schema/inventory.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 std::set<std::string> crossing_triggers(const std::vector<Definition>& objects) {
   std::set<std::string> crossing;
@@ -36,4 +36,4 @@ std::set<std::string> crossing_triggers(const std::vector<Definition>& objects) 
   return crossing;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,15 +1,15 @@
-#include "drivers/mysql/draft.hpp"
+#include "engines/mysql/restore/draft.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/mysql/stand_ins.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
-#include "drivers/mysql/table_text.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/schema/table_text.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 void set_aside_foreign_key(Draft& draft, const TableText::Element& key) {
@@ -97,4 +97,4 @@ std::set<std::string> names_of_checks(const Definition& table) {
   return names;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

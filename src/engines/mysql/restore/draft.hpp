@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A table or sequence as it can stand under another name, beside the one that it is to replace: it
 // refers to no other object, and none of its names is taken.
@@ -37,4 +37,4 @@ struct Draft {
 // In lower case.
 [[nodiscard]] std::set<std::string> names_of_checks(const Definition& table);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,13 +1,13 @@
-#include "drivers/mysql/editor.hpp"
+#include "engines/mysql/restore/editor.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/inventory.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/schema/inventory.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 using enum ObjectType;
 
@@ -159,4 +159,4 @@ Result<void> Editor::use_database_collation(const std::string& collation) {
                             quote_name(collation)));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Takes the steps of a rollback on a pinned session. A step that the server does not allow under
 // LOCK TABLES gives up the lock.
@@ -61,4 +61,4 @@ class Editor {
   bool written_ = false;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

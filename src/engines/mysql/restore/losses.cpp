@@ -1,4 +1,4 @@
-#include "drivers/mysql/losses.hpp"
+#include "engines/mysql/restore/losses.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/row_format.hpp"
+#include "engines/mysql/checkpoint/row_format.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 Failure would_lose(std::string what, std::string hint) {
@@ -62,12 +62,12 @@ Result<std::set<decltype(Fingerprint::bytes)>> parents_in_use(Session& session,
 
 // `parent` is the target's version of the table that the key refers to, if it has one.
 Result<bool> would_orphan(Session& session, const std::string& child, const ForeignKeyInfo& key,
-                          const server::Table* parent, const Job& job) {
+                          const rows::Table* parent, const Job& job) {
   auto used = TRY(parents_in_use(session, child, key));
   if (used.empty() || parent == nullptr) return !used.empty();
   std::vector<std::size_t> places;
   for (const std::string& name : key.referenced_columns) {
-    const auto column = std::ranges::find_if(parent->columns, [&](const server::Column& each) {
+    const auto column = std::ranges::find_if(parent->columns, [&](const rows::Column& each) {
       return equals_ignoring_case(each.name, name);
     });
     if (column == parent->columns.end()) return true;
@@ -81,7 +81,7 @@ Result<bool> would_orphan(Session& session, const std::string& child, const Fore
     used.erase(Fingerprint::of(join(values, "\t")).bytes);
     return Result<void>();
   };
-  for (const server::Piece& piece : parent->pieces) TRY(server::read_piece(piece, tick_off, job));
+  for (const rows::Piece& piece : parent->pieces) TRY(rows::read_piece(piece, tick_off, job));
   return !used.empty();
 }
 
@@ -124,7 +124,7 @@ Result<void> check_nothing_is_lost(Session& locked, Session& plain, Session& oth
     TRY(check_dropped_table(storage_of(*object) == Storage::kElsewhere ? other : holder, *object,
                             covered_rows(present, *object, job.scope) != nullptr));
   }
-  for (const server::Table& table : present.tables) {
+  for (const rows::Table& table : present.tables) {
     if (!table.excluded) continue;
     const Definition* child = present.inventory.find(ObjectType::kTable, table.name);
     if (storage_of(*child) == Storage::kTransactional)
@@ -133,4 +133,4 @@ Result<void> check_nothing_is_lost(Session& locked, Session& plain, Session& oth
   return {};
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/mysql/plan.hpp"
+#include "engines/mysql/restore/plan.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Fails with kConflict if the plan would destroy something that no checkpoint holds, or take its
 // parent from a row that is left out. `locked` has locked the tables that can be; `other` has not.
@@ -10,4 +10,4 @@ namespace agents::drivers::mysql {
                                                  const Plan& plan, const State& present,
                                                  const State& target, const Job& job);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,28 +1,28 @@
-#include "drivers/mysql/outcome.hpp"
+#include "engines/mysql/restore/outcome.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/mysql/capture.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
-std::vector<server::Table> rows_reached(const Inventory& reached, const State& before,
-                                        const State& target, const Scope& scope) {
-  std::vector<server::Table> tables;
+std::vector<rows::Table> rows_reached(const Inventory& reached, const State& before,
+                                      const State& target, const Scope& scope) {
+  std::vector<rows::Table> tables;
   for (const Definition& object : reached.objects) {
-    const server::Table* rows = target.table(object.name);
+    const rows::Table* rows = target.table(object.name);
     if (rows == nullptr) rows = before.table(object.name);
     if (!object.is_table() || object.text.empty() || rows == nullptr) continue;
-    server::Table& table = tables.emplace_back(*rows);
+    rows::Table& table = tables.emplace_back(*rows);
     table.excluded = table.excluded || sql::is_excluded(table.name, scope);
     if (table.excluded) table.pieces.clear();
   }
-  std::ranges::sort(tables, {}, &server::Table::name);
+  std::ranges::sort(tables, {}, &rows::Table::name);
   return tables;
 }
 
@@ -66,4 +66,4 @@ Result<Outcome> read_outcome(Session& session, const Plan& plan, const State& be
   return outcome;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

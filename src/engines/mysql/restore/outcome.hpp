@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/plan.hpp"
+#include "engines/mysql/restore/plan.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Where a rollback has led.
 struct Outcome {
@@ -18,4 +18,4 @@ struct Outcome {
 [[nodiscard]] Result<Outcome> read_outcome(Session& session, const Plan& plan, const State& before,
                                            const State& target, const Job& job);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

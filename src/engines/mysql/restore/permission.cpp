@@ -1,4 +1,4 @@
-#include "drivers/mysql/permission.hpp"
+#include "engines/mysql/restore/permission.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/ddl.hpp"
-#include "drivers/mysql/privileges.hpp"
+#include "engines/mysql/schema/ddl.hpp"
+#include "engines/mysql/schema/privileges.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -165,4 +165,4 @@ Result<void> check_permission(Session& session, const Plan& plan, const Inventor
   return check_binary_log(session, plan, privileges);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

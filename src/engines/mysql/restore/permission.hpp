@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/mysql/plan.hpp"
+#include "engines/mysql/restore/plan.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A warning for the programs that the server would not let this login create again.
 [[nodiscard]] Result<std::vector<std::string>> barred_by_binary_log(Session& session,
@@ -12,4 +12,4 @@ namespace agents::drivers::mysql {
 [[nodiscard]] Result<void> check_permission(Session& session, const Plan& plan,
                                             const Inventory& present, const Inventory& target);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

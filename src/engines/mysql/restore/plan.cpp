@@ -1,14 +1,14 @@
-#include "drivers/mysql/plan.hpp"
+#include "engines/mysql/restore/plan.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -51,8 +51,8 @@ class Planner {
   }
 
   void reconcile(const Definition& now, const Definition& wanted) {
-    const server::Table* old_rows = covered_rows(present_, now, scope_);
-    const server::Table* new_rows = covered_rows(target_, wanted, scope_);
+    const rows::Table* old_rows = covered_rows(present_, now, scope_);
+    const rows::Table* new_rows = covered_rows(target_, wanted, scope_);
     const bool covered = old_rows != nullptr && new_rows != nullptr;
     const bool rows_differ = covered && old_rows->sum() != new_rows->sum();
     // No row can be deleted from an archive, and no id of a full-text document be used again.
@@ -136,9 +136,9 @@ bool subtracts_unsigned(const Definition& table) {
          }) != tokens.end();
 }
 
-const server::Table* covered_rows(const State& state, const Definition& table, const Scope& scope) {
-  const server::Table* rows = table.is_table() ? state.table(table.name) : nullptr;
+const rows::Table* covered_rows(const State& state, const Definition& table, const Scope& scope) {
+  const rows::Table* rows = table.is_table() ? state.table(table.name) : nullptr;
   return rows == nullptr || rows->excluded || sql::is_excluded(table.name, scope) ? nullptr : rows;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/state.hpp"
+#include "engines/mysql/checkpoint/state.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // The steps from one state to another. It depends on nothing else, so after an interruption a new
 // plan takes up wherever the old one stopped. It points into the two states.
@@ -28,10 +28,10 @@ struct Plan {
 [[nodiscard]] bool same_definition(const Definition& a, const Definition& b);
 
 // Null if the state does not hold the table's rows, or the scope leaves them out.
-[[nodiscard]] const server::Table* covered_rows(const State& state, const Definition& table,
-                                                const Scope& scope);
+[[nodiscard]] const rows::Table* covered_rows(const State& state, const Definition& table,
+                                              const Scope& scope);
 
 // Whether an expression of the table may depend on NO_UNSIGNED_SUBTRACTION.
 [[nodiscard]] bool subtracts_unsigned(const Definition& table);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,15 +1,15 @@
-#include "drivers/mysql/proof.hpp"
+#include "engines/mysql/restore/proof.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/stand_ins.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -173,4 +173,4 @@ Result<void> try_programs(Session& session, Stage& stage, const Plan& plan,
   return {};
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

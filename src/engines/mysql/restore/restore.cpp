@@ -1,4 +1,4 @@
-#include "drivers/mysql/restore.hpp"
+#include "engines/mysql/restore/restore.hpp"
 
 #include <fmt/core.h>
 
@@ -6,21 +6,21 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/capture.hpp"
-#include "drivers/mysql/crossings.hpp"
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/losses.hpp"
-#include "drivers/mysql/outcome.hpp"
-#include "drivers/mysql/permission.hpp"
-#include "drivers/mysql/proof.hpp"
-#include "drivers/mysql/repointing.hpp"
-#include "drivers/mysql/row_writer.hpp"
-#include "drivers/mysql/stand_ins.hpp"
-#include "drivers/mysql/swap.hpp"
-#include "drivers/mysql/time_zones.hpp"
-#include "drivers/mysql/upgrade.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/restore/crossings.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/restore/losses.hpp"
+#include "engines/mysql/restore/outcome.hpp"
+#include "engines/mysql/restore/permission.hpp"
+#include "engines/mysql/restore/proof.hpp"
+#include "engines/mysql/restore/row_writer.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/restore/swap.hpp"
+#include "engines/mysql/sandbox/repointing.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -99,7 +99,7 @@ class MysqlRestore final : public Restore {
       TRY(check_rows(present_pieces(*table), *target_.table(table->name), job_));
     }
     for (const Definition* object : plan_.creates) {
-      const server::Table* rows = covered_rows(target_, *object, job_.scope);
+      const rows::Table* rows = covered_rows(target_, *object, job_.scope);
       if (rows != nullptr) TRY(check_rows({}, *rows, job_));
     }
     return {};
@@ -159,7 +159,7 @@ class MysqlRestore final : public Restore {
     return save_state(as_in_original(std::move(state), session_->address()), job_.store);
   }
 
-  [[nodiscard]] std::span<const server::Piece> present_pieces(const Definition& table) const {
+  [[nodiscard]] std::span<const rows::Piece> present_pieces(const Definition& table) const {
     return present_.table(table.name)->pieces;
   }
 
@@ -222,8 +222,7 @@ class MysqlRestore final : public Restore {
       return snapshot_of(state);
     };
     const State again = TRY(capture_held(TRY(lock_tables()), present_));
-    if (server::equivalent_snapshots(comparable(present_), comparable(again), job_.scope))
-      return {};
+    if (rows::equivalent_snapshots(comparable(present_), comparable(again), job_.scope)) return {};
     return fail(ErrorCode::kBusy, fmt::format("another connection wrote {}", moment), {},
                 "try again");
   }
@@ -413,4 +412,4 @@ Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Man
   return restore;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

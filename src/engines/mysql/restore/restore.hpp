@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "agents/checkpointable.hpp"
-#include "drivers/mysql/address.hpp"
+#include "engines/mysql/client/address.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // As Checkpointable::begin_restore. If only rows of InnoDB tables differ, and no trigger would
 // fire, they return in one transaction. Otherwise it first builds what is to be created under other
@@ -14,4 +14,4 @@ namespace agents::drivers::mysql {
                                                              const Manifest& target,
                                                              const Job& job);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/row_writer.hpp"
+#include "engines/mysql/restore/row_writer.hpp"
 
 #include <fmt/core.h>
 
@@ -7,14 +7,14 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/row_format.hpp"
-#include "drivers/server/surplus.hpp"
+#include "engines/mysql/checkpoint/row_format.hpp"
+#include "rows/multiset_difference.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
-using server::Surplus;
-using sql::Side;
+using rows::Side;
+using rows::Surplus;
 
 constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
 constexpr std::size_t kKeysInAStatement = 500;
@@ -158,7 +158,7 @@ class Inserter {
 };
 
 Result<void> write_surplus(Session& session, const RowFormat& format,
-                           std::span<const server::Piece> present, const server::Table& target,
+                           std::span<const rows::Piece> present, const rows::Table& target,
                            const Job& job) {
   Surplus surplus = TRY(Surplus::between(present, target.pieces, job));
   if (!TRY(delete_surplus(session, format, surplus, job))) {
@@ -175,8 +175,8 @@ Result<void> write_surplus(Session& session, const RowFormat& format,
   return inserter.flush();
 }
 
-Result<void> verify(Session& session, const RowFormat& format, const server::Table& target) {
-  server::RowSum sum;
+Result<void> verify(Session& session, const RowFormat& format, const rows::Table& target) {
+  rows::RowSum sum;
   TRY(format.scan(session, [&](std::string_view line) {
     sum.add(line);
     return Result<void>();
@@ -187,7 +187,7 @@ Result<void> verify(Session& session, const RowFormat& format, const server::Tab
 
 }  // namespace
 
-Result<void> check_rows(std::span<const server::Piece> present, const server::Table& target,
+Result<void> check_rows(std::span<const rows::Piece> present, const rows::Table& target,
                         const Job& job) {
   Surplus surplus =
       TRY(Surplus::between(target.key.empty() ? present.first(0) : present, target.pieces, job));
@@ -196,7 +196,7 @@ Result<void> check_rows(std::span<const server::Piece> present, const server::Ta
 }
 
 Result<void> rewrite_rows(Session& session, const std::string& table,
-                          std::span<const server::Piece> present, const server::Table& target,
+                          std::span<const rows::Piece> present, const rows::Table& target,
                           const Job& job) {
   const RowFormat format = TRY(RowFormat::read(session, table));
   if (format.table().columns.size() != target.columns.size()) {
@@ -206,4 +206,4 @@ Result<void> rewrite_rows(Session& session, const std::string& table,
   return verify(session, format, target);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

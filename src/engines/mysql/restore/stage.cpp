@@ -1,4 +1,4 @@
-#include "drivers/mysql/stage.hpp"
+#include "engines/mysql/restore/stage.hpp"
 
 #include <fmt/core.h>
 
@@ -6,15 +6,15 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/capture.hpp"
-#include "drivers/mysql/ddl.hpp"
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/row_writer.hpp"
-#include "drivers/mysql/stand_ins.hpp"
-#include "drivers/mysql/table_text.hpp"
-#include "drivers/mysql/time_zones.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/restore/row_writer.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/schema/ddl.hpp"
+#include "engines/mysql/schema/table_text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 std::multiset<std::string_view> parts_of_table(std::string_view create_table) {
@@ -24,14 +24,14 @@ std::multiset<std::string_view> parts_of_table(std::string_view create_table) {
   return parts;
 }
 
-Result<bool> has_rows_beyond_utc(const server::Table& table, const Job& job) {
+Result<bool> has_rows_beyond_utc(const rows::Table& table, const Job& job) {
   bool found = false;
   const auto look = [&](std::string_view line) {
     found = found || !line.ends_with("\t\\N");
     return Result<void>();
   };
   if (!has_zone_column(table)) return false;
-  for (const server::Piece& piece : table.pieces) TRY(server::read_piece(piece, look, job));
+  for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, look, job));
   return found;
 }
 
@@ -159,7 +159,7 @@ Result<void> Stage::fill() {
 
 Result<void> Stage::fill(const Replacement& replacement) {
   const Definition& relation = *replacement.target;
-  if (const server::Table* rows = covered_rows(target_, relation, job_.scope)) {
+  if (const rows::Table* rows = covered_rows(target_, relation, job_.scope)) {
     const std::string& name = replacement.draft.name;
     const auto write = [&](bool again) -> Result<void> {
       // That also makes the server open it anew, and so read its expressions under this mode.
@@ -179,7 +179,7 @@ Result<void> Stage::fill(const Replacement& replacement) {
 Result<void> Stage::claim_names_of_checks(const HolderOf& holder_of) {
   for (Replacement& replacement : replacements_) {
     const Definition& table = *replacement.target;
-    const server::Table* rows = covered_rows(target_, table, job_.scope);
+    const rows::Table* rows = covered_rows(target_, table, job_.scope);
     if (!replacement.draft.renames_checks || rows == nullptr) continue;
     if (!subtracts_unsigned(table) && !TRY(has_rows_beyond_utc(*rows, job_))) continue;
     const std::set<std::string> wanted = names_of_checks(table);
@@ -205,4 +205,4 @@ const std::string& Stage::counter_for(const Definition& relation) const {
   return goes_on ? old->counter : relation.counter;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

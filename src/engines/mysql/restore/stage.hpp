@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/draft.hpp"
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/plan.hpp"
+#include "engines/mysql/restore/draft.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/restore/plan.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A table or sequence of the target, built and filled under another name.
 struct Replacement {
@@ -66,4 +66,4 @@ class Stage {
   std::map<std::string, std::optional<std::string>> stand_ins_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,13 +1,13 @@
-#include "drivers/mysql/stand_ins.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/editor.hpp"
+#include "engines/mysql/restore/editor.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::string_view kStandInPrefix = "agents_stand_in_";
@@ -44,4 +44,4 @@ Result<void> drop_stand_ins(Session& session) {
                         : session.run("DROP TABLE IF EXISTS " + join(tables, ", "));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 
 // What a restore builds beside the user's objects, under names of one form. None is bound to an
 // object of the user's, and no listing or checkpoint has them, so those that a killed restore
 // leaves do no harm until the next one drops them.
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 [[nodiscard]] std::string new_stand_in_name();
 [[nodiscard]] bool is_stand_in(std::string_view name);
@@ -16,4 +16,4 @@ namespace agents::drivers::mysql {
 // Drops all that the database has. Only one restore may be under way.
 [[nodiscard]] Result<void> drop_stand_ins(Session& session);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/swap.hpp"
+#include "engines/mysql/restore/swap.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // Behind a proxy the wait may not show. The steps work in any order, only not as smoothly.
@@ -192,4 +192,4 @@ bool Swap::needs_lock(const Group& group) const {
          });
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

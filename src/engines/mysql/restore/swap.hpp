@@ -3,10 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/stage.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/restore/stage.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Puts replacements in the place of the tables that one session has locked, without a moment in
 // which a waiting writer could reach an old table.
@@ -52,4 +52,4 @@ class Swap {
   std::unique_ptr<Session> finisher_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

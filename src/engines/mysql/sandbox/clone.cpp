@@ -1,4 +1,4 @@
-#include "drivers/mysql/clone.hpp"
+#include "engines/mysql/sandbox/clone.hpp"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,12 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/editor.hpp"
-#include "drivers/mysql/privileges.hpp"
-#include "drivers/mysql/repointing.hpp"
-#include "drivers/server/clone_names.hpp"
+#include "engines/clone_names.hpp"
+#include "engines/mysql/restore/editor.hpp"
+#include "engines/mysql/sandbox/repointing.hpp"
+#include "engines/mysql/schema/privileges.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // The other database that one of a table's foreign keys refers to; empty if there is none.
@@ -56,12 +56,12 @@ Result<void> check_object(const Definition& object, const Inventory& inventory,
 
 Result<Settings> place_clone(const HandlerConfig& config, std::string_view id) {
   const Address address = TRY(Address::of(config));
-  Settings settings = server::clone_settings(config, address.database, id);
+  Settings settings = clone_settings(config, address.database, id);
   const auto session = TRY(Session::open(address));
   const Privileges privileges = TRY(Privileges::load(*session, settings.at("dbname")));
   const auto has = [&](const char* privilege) { return privileges.on_database(privilege); };
   if (std::ranges::all_of(std::array{"CREATE", "DROP", "INSERT", "SELECT"}, has)) return settings;
-  const std::string prefix = server::clone_prefix(settings.at(server::kCloneOf));
+  const std::string prefix = clone_prefix(settings.at(kCloneOf));
   return fail(ErrorCode::kPermissionDenied, "the login may not clone " + quote(address.database),
               "a clone is a database of its own",
               fmt::format("have an administrator run: GRANT ALL ON `{}%`.* TO {}",
@@ -75,7 +75,7 @@ Result<void> check_cloneable(const Address& clone, const Inventory& original) {
 }
 
 Result<void> remove_clone(const Address& clone, const Context& context) {
-  TRY(server::check_is_clone(clone.database, clone.clone_of));
+  TRY(check_is_clone(clone.database, clone.clone_of));
   const auto session = TRY(Session::open(clone));
   const StopRelay relay(*session, context);
   if (session->has_database() && Inventory{.options = TRY(read_options(*session))}.is_read_only()) {
@@ -85,4 +85,4 @@ Result<void> remove_clone(const Address& clone, const Context& context) {
                   "cannot drop the database " + quote(clone.database));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

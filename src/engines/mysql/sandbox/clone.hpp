@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "drivers/mysql/state.hpp"
+#include "engines/mysql/checkpoint/state.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // As in Engine. It fails if the login would not have every privilege on the clone.
 [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view id);
@@ -15,4 +15,4 @@ namespace agents::drivers::mysql {
 // It waits for open transactions on the clone, as long as for any lock.
 [[nodiscard]] Result<void> remove_clone(const Address& clone, const Context& context);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

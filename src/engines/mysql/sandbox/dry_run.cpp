@@ -1,23 +1,23 @@
-#include "drivers/mysql/rehearsal.hpp"
+#include "engines/mysql/sandbox/dry_run.hpp"
 
 #include "base/errors.hpp"
-#include "drivers/mysql/capture.hpp"
-#include "drivers/mysql/driver.hpp"
-#include "drivers/mysql/footprint.hpp"
-#include "drivers/server/compare.hpp"
+#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/sql/driver.hpp"
+#include "engines/mysql/sql/footprint.hpp"
+#include "rows/compare.hpp"
 #include "sql/script.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 Result<Manifest> save_rows(Session& session, const std::set<std::string>& tables,
                            const State& previous, const Job& job) {
   const StopRelay relay(session, job.context);
-  server::Snapshot snapshot{.condition = Condition::kPresent};
+  rows::Snapshot snapshot{.condition = Condition::kPresent};
   for (const std::string& name : tables) {
     snapshot.tables.push_back(TRY(read_table(session, name, previous, job)));
   }
-  return server::save_snapshot(snapshot, kFormat, job.store);
+  return rows::save_snapshot(snapshot, kFormat, job.store);
 }
 
 }  // namespace
@@ -57,10 +57,9 @@ Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& tr
   const Manifest after = TRY(save_rows(session, tables, previous, job));
   TRY(session.run("ROLLBACK TO before_the_trial"));
   const Manifest before = TRY(save_rows(session, tables, previous, job));
-  ResourceChanges changes =
-      TRY(server::compare_snapshots(before, after, kFormat, trial.limits, job));
+  ResourceChanges changes = TRY(rows::compare_snapshots(before, after, kFormat, trial.limits, job));
   changes.notes = after.not_covered;
   return changes;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "drivers/engine.hpp"
-#include "drivers/mysql/address.hpp"
+#include "engines/engine.hpp"
+#include "engines/mysql/client/address.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // As Engine::rehearse. Nothing unless Footprint accepts every statement.
 [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
                                                               const Job& job);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

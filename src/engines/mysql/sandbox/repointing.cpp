@@ -1,13 +1,13 @@
-#include "drivers/mysql/repointing.hpp"
+#include "engines/mysql/sandbox/repointing.hpp"
 
 #include <algorithm>
 #include <functional>
 
 #include "base/text.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
-#include "drivers/mysql/table_text.hpp"
+#include "engines/mysql/schema/table_text.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using sql::Token;
@@ -120,4 +120,4 @@ bool is_replicated_event(const Definition& object) {
   return status_of(object).starts_with("DISABLE ON");
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

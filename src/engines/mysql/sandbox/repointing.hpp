@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "drivers/mysql/state.hpp"
+#include "engines/mysql/checkpoint/state.hpp"
 
 // A clone's manifests hold its definitions as its original has them. In the clone itself they name
 // the clone instead, and its events are set aside as a replica's are, so that they do not run.
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Each undoes the other. For a database that is no clone, they change nothing.
 [[nodiscard]] State as_in_clone(State state, const Address& address, const Product& product);
@@ -21,4 +21,4 @@ namespace agents::drivers::mysql {
 // Whether it is an event that is set aside already.
 [[nodiscard]] bool is_replicated_event(const Definition& object);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

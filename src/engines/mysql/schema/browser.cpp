@@ -1,4 +1,4 @@
-#include "drivers/mysql/browser.hpp"
+#include "engines/mysql/schema/browser.hpp"
 
 #include <fmt/format.h>
 #include <mysqld_error.h>
@@ -7,10 +7,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/metadata.hpp"
+#include "engines/mysql/schema/metadata.hpp"
 #include "sql/records.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 namespace meta = sql::meta;
@@ -236,4 +236,4 @@ std::unique_ptr<sql::Metadata> make_browser(Session& session) {
   return std::make_unique<Browser>(session);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

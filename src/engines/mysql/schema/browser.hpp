@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 #include "sql/metadata.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // The catalog as a database client shows it. Each database is its own one schema. The session must
 // outlive it.
 [[nodiscard]] std::unique_ptr<sql::Metadata> make_browser(Session& session);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,11 +1,11 @@
-#include "drivers/mysql/ddl.hpp"
+#include "engines/mysql/schema/ddl.hpp"
 
 #include <algorithm>
 
-#include "drivers/mysql/dialect.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // The place of `name` in a table's option `name=value`; the size if there is none.
@@ -78,4 +78,4 @@ std::string definer_of(std::string_view statement) {
   return {};
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Reads and adjusts statements as SHOW CREATE prints them.
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Removes a table's AUTO_INCREMENT=N option and returns N. That is "1" if only a column has the
 // attribute, and empty if the table has no counter.
@@ -20,4 +20,4 @@ namespace agents::drivers::mysql {
 // "user@host", or a role's name. Empty if the statement names no definer.
 [[nodiscard]] std::string definer_of(std::string_view statement);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

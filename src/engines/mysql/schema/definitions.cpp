@@ -1,4 +1,4 @@
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -10,10 +10,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/ddl.hpp"
-#include "drivers/mysql/stand_ins.hpp"
+#include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/schema/ddl.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -238,4 +238,4 @@ Result<std::vector<Definition>> read_definitions(Session& session) {
   return in_dependency_order(objects);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

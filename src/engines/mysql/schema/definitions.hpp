@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // In an order in which they can be created, but that libraries come first. Checkpoints store the
 // numbers.
@@ -85,4 +85,4 @@ enum class Owner { kUser, kRestore };
 // Every object, shown, in an order in which they can be created.
 [[nodiscard]] Result<std::vector<Definition>> read_definitions(Session& session);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

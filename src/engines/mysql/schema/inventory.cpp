@@ -1,4 +1,4 @@
-#include "drivers/mysql/inventory.hpp"
+#include "engines/mysql/schema/inventory.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/privileges.hpp"
+#include "engines/mysql/schema/privileges.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
@@ -171,4 +171,4 @@ Result<Inventory> read_held_inventory(Session& session, const Hold& hold) {
               "try again");
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

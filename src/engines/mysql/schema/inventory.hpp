@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A session with every setting pinned that a definition's or a value's text depends on, and with
 // no check or limit that could keep an old row from returning.
@@ -52,4 +52,4 @@ using Hold = std::function<Result<void>(const std::vector<Definition>& relations
 // The same, with every table held. It starts over if tables come or go in the meantime.
 [[nodiscard]] Result<Inventory> read_held_inventory(Session& session, const Hold& hold);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,11 +1,11 @@
-#include "drivers/mysql/lost_characters.hpp"
+#include "engines/mysql/schema/lost_characters.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // A string in the definition that holds a '?'.
@@ -72,4 +72,4 @@ Result<bool> recover_lost_characters(Session& session, Definition& table) {
   return true;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // SHOW CREATE TABLE prints '?' for an emoji or a stray byte in a column's default or in the labels
 // of an ENUM or SET. This puts the true values into the table's text, which it learns from a
 // temporary table. False if the login may not create one.
 [[nodiscard]] Result<bool> recover_lost_characters(Session& session, Definition& table);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/metadata.hpp"
+#include "engines/mysql/schema/metadata.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
-#include "drivers/mysql/definitions.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 #include "sql/secrets.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 bool contains(std::string_view text, std::string_view part) {
@@ -149,4 +149,4 @@ Result<TableInfo> describe_table(Session& session, std::string_view name) {
   return table;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

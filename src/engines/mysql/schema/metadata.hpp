@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 struct ColumnDetails : ColumnInfo {
   std::string data_type;      // Without length or attributes: "varchar".
@@ -35,4 +35,4 @@ struct ColumnDetails : ColumnInfo {
 [[nodiscard]] Result<std::vector<std::string>> read_table_names(Session& session);
 [[nodiscard]] Result<TableInfo> describe_table(Session& session, std::string_view name);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/privileges.hpp"
+#include "engines/mysql/schema/privileges.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr const char* kAll = "ALL PRIVILEGES";
@@ -74,4 +74,4 @@ Result<std::string> account_of(Session& session) {
   return quote_name(login.substr(0, at)) + "@" + quote_name(login.substr(at + 1));
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // What the login, with its active roles, may do. Grants on single tables do not count.
 class Privileges {
@@ -26,4 +26,4 @@ class Privileges {
 // The login as GRANT names it.
 [[nodiscard]] Result<std::string> account_of(Session& session);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

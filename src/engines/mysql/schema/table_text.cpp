@@ -1,8 +1,8 @@
-#include "drivers/mysql/table_text.hpp"
+#include "engines/mysql/schema/table_text.hpp"
 
 #include "base/text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 bool TableText::Element::is_constraint(std::string_view kind) const {
   return tokens.size() > 2 && tokens[0].is("CONSTRAINT") && tokens[2].is(kind);
@@ -50,4 +50,4 @@ std::string with_part_replaced(std::string_view text, std::string_view part,
                                    with);
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/dialect.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // A CREATE TABLE as the server prints it, in its parts. They are views into the statement.
 class TableText {
@@ -41,4 +41,4 @@ class TableText {
 [[nodiscard]] std::string with_part_replaced(std::string_view text, std::string_view part,
                                              std::string_view with);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

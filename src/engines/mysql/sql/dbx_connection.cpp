@@ -1,13 +1,13 @@
-#include "drivers/mysql/direct.hpp"
+#include "engines/mysql/sql/dbx_connection.hpp"
 
 #include "base/errors.hpp"
-#include "drivers/mysql/browser.hpp"
-#include "drivers/mysql/connection_string.hpp"
-#include "drivers/mysql/cursor.hpp"
-#include "drivers/mysql/option_file.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/client/connection_string.hpp"
+#include "engines/mysql/client/cursor.hpp"
+#include "engines/mysql/client/option_file.hpp"
+#include "engines/mysql/schema/browser.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 class Direct final : public sql::DirectConnection {
@@ -110,4 +110,4 @@ Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login
   return connection;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -2,10 +2,10 @@
 
 #include "sql/direct.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Without a database, it selects `information_schema`. A lost connection is not made again.
 [[nodiscard]] Result<std::unique_ptr<sql::DirectConnection>> connect_directly(
     const sql::Login& login, const Context& context);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/dialect.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 // `opening` is such as "/*!50003" or "/*M!".
@@ -64,4 +64,4 @@ std::string text_literal(std::string_view text) {
   return "_utf8mb4 X'" + to_hex(text) + "'";
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -6,7 +6,7 @@
 
 #include "sql/lexer.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Under the default sql_mode.
 inline constexpr sql::Dialect kDialect{
@@ -50,4 +50,4 @@ using Tokens = std::vector<sql::Token>;
 // A UTF-8 string that means the same under every sql_mode.
 [[nodiscard]] std::string text_literal(std::string_view text);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/driver.hpp"
+#include "engines/mysql/sql/driver.hpp"
 
 #include <fmt/core.h>
 #include <mysqld_error.h>
@@ -6,13 +6,13 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/cursor.hpp"
-#include "drivers/mysql/definitions.hpp"
-#include "drivers/mysql/guard.hpp"
-#include "drivers/mysql/metadata.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/client/cursor.hpp"
+#include "engines/mysql/schema/definitions.hpp"
+#include "engines/mysql/schema/metadata.hpp"
+#include "engines/mysql/sql/guard.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using sql::Access;
@@ -203,4 +203,4 @@ const sql::Driver& driver() {
   return kDriver;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

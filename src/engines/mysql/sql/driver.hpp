@@ -2,14 +2,14 @@
 
 #include <memory>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 [[nodiscard]] const sql::Driver& driver();
 
 // A connection with Access::kSandbox over a session that the caller may go on using while it lives.
 [[nodiscard]] Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Session> session);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,13 +1,13 @@
-#include "drivers/mysql/footprint.hpp"
+#include "engines/mysql/sql/footprint.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/ddl.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/schema/ddl.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using sql::Token;
@@ -115,4 +115,4 @@ bool Footprint::moves_counter(Text text) const {
   return false;
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "drivers/mysql/inventory.hpp"
+#include "engines/mysql/schema/inventory.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // All that some statements can touch through views, triggers, routines and cascades. It goes by
 // names, so it errs on the side of too much.
@@ -36,4 +36,4 @@ class Footprint {
   std::set<std::string> unreached_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/mysql/guard.hpp"
+#include "engines/mysql/sql/guard.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum StatementKind;
@@ -120,4 +120,4 @@ void Guard::note_side_effects(const Tokens& statement) {
   }
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

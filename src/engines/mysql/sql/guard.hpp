@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/mysql/hazards.hpp"
+#include "engines/mysql/sql/hazards.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // Judges statements before the server sees them. The server has its own defences, a read-only
 // session and an XA transaction, but neither keeps a statement from the server's files and
@@ -47,4 +47,4 @@ class Guard {
   std::set<std::string> side_effects_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,12 +1,12 @@
-#include "drivers/mysql/hazards.hpp"
+#include "engines/mysql/sql/hazards.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 constexpr std::string_view kDatabases = "SELECT schema_name FROM information_schema.schemata";
@@ -161,4 +161,4 @@ void Hazards::Carriers::spread(const std::vector<Body>& bodies) {
   }
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

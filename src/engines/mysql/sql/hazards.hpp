@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "drivers/mysql/session.hpp"
+#include "engines/mysql/client/link.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 // The ways in which a statement can do more than it seems to, through the database's views,
 // triggers and routines. It goes by names, so it errs on the side of finding one.
@@ -42,4 +42,4 @@ class Hazards {
   Carriers leaving_;
 };
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

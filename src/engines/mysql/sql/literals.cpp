@@ -1,6 +1,6 @@
-#include "drivers/mysql/literals.hpp"
+#include "engines/mysql/sql/literals.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 void append_string(std::string& sql, std::string_view character_set, std::string_view bytes) {
   sql.append("_").append(character_set).append("'");
@@ -11,4 +11,4 @@ void append_string(std::string& sql, std::string_view character_set, std::string
   sql += '\'';
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,10 +1,10 @@
-#include "drivers/mysql/statement_kinds.hpp"
+#include "engines/mysql/sql/statement_kinds.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 namespace {
 
 using enum StatementKind;
@@ -203,4 +203,4 @@ bool moves_sequence(Statement statement) {
          has_pair(statement, "NEXT", "VALUE");
 }
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/mysql/dialect.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 
-namespace agents::drivers::mysql {
+namespace agents::engines::mysql {
 
 enum class StatementKind {
   kQuery,
@@ -46,4 +46,4 @@ enum class StatementKind {
 [[nodiscard]] bool changes_server(std::span<const sql::Token> statement);
 [[nodiscard]] bool moves_sequence(std::span<const sql::Token> statement);
 
-}  // namespace agents::drivers::mysql
+}  // namespace agents::engines::mysql

@@ -1,4 +1,4 @@
-#include "drivers/postgres/capture.hpp"
+#include "engines/postgres/checkpoint/capture.hpp"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/names.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/table_reader.hpp"
-#include "drivers/postgres/whole_database.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
+#include "engines/postgres/restore/whole_database.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/names.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kOldestServer = 14;  // It can scan a range of blocks.
@@ -52,12 +52,12 @@ constexpr std::string_view kUncovered = R"sql(
       FROM relations WHERE NOT in_extension AND NOT pg_has_role(relowner, 'USAGE')), false)
   ) lines (line, is_data) WHERE line IS NOT NULL)sql";
 
-server::Object unpopulated(const std::string& view) {
+rows::Object unpopulated(const std::string& view) {
   return {{"setting", view + " is populated", "false"}};
 }
 
 // Begins the transaction, and gives its origin and definitions.
-Result<Capture> begin_capture(Link& link, Lock lock, const server::Snapshot& earlier,
+Result<Capture> begin_capture(Link& link, Lock lock, const rows::Snapshot& earlier,
                               const Context& context) {
   if (link.major_version() < kOldestServer) {
     return fail(ErrorCode::kUnsupported,
@@ -89,22 +89,22 @@ bool is_known_to_be_absent(const Address& address, const Context& context) {
 
 }  // namespace
 
-const server::Table* Capture::table(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(tables, name, {}, &server::Table::name);
+const rows::Table* Capture::table(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(tables, name, {}, &rows::Table::name);
   return found != tables.end() && found->name == name ? &*found : nullptr;
 }
 
 Result<Manifest> Capture::save(ChunkStore& store) const {
-  server::Snapshot snapshot{.condition = Condition::kPresent,
-                            .objects = to_objects(entries),
-                            .counters = to_counters(sequences),
-                            .tables = tables,
-                            .note = origin.encode()};
+  rows::Snapshot snapshot{.condition = Condition::kPresent,
+                          .objects = to_objects(entries),
+                          .counters = to_counters(sequences),
+                          .tables = tables,
+                          .note = origin.encode()};
   for (const LiveTable& table : live) {
     if (!table.populated) snapshot.objects.push_back(unpopulated(table.stored.name));
   }
   large_objects.add_to(snapshot);
-  Manifest manifest = TRY(server::save_snapshot(snapshot, kFormat, store));
+  Manifest manifest = TRY(rows::save_snapshot(snapshot, kFormat, store));
   std::ranges::copy(not_covered, std::back_inserter(manifest.not_covered));
   return manifest;
 }
@@ -116,14 +116,14 @@ Result<std::unique_ptr<Link>> open_if_present(const Address& address, const Cont
   return link;
 }
 
-Result<Capture> capture_database(Link& link, Lock lock, const server::Snapshot& earlier,
+Result<Capture> capture_database(Link& link, Lock lock, const rows::Snapshot& earlier,
                                  const Job& job) {
   Capture capture = TRY(begin_capture(link, lock, earlier, job.context));
   capture.live = TRY(list_tables(link, job.scope, capture.origin.catalogs));
   capture.sequences = TRY(read_sequences(link, capture.live));
   const Origin then = Origin::decode(earlier.note);
   for (const LiveTable& table : capture.live) {
-    const server::Table* before =
+    const rows::Table* before =
         capture.origin.follows(then) ? earlier.table(table.stored.name) : nullptr;
     capture.tables.push_back(TRY(read_table(link, table, before, then.horizon, job)));
     if (table.stored.excluded) capture.holds_uncovered_data = true;
@@ -147,11 +147,11 @@ Result<std::vector<std::string>> uncovered_data(Link& link) {
   return lines;
 }
 
-bool is_populated(const server::Snapshot& snapshot, const std::string& view) {
-  const server::Object mark = unpopulated(view);
-  return std::ranges::none_of(snapshot.objects, [&](const server::Object& object) {
+bool is_populated(const rows::Snapshot& snapshot, const std::string& view) {
+  const rows::Object mark = unpopulated(view);
+  return std::ranges::none_of(snapshot.objects, [&](const rows::Object& object) {
     return object.type == mark.type && object.name == mark.name;
   });
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

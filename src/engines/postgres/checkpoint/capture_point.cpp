@@ -1,4 +1,4 @@
-#include "drivers/postgres/origin.hpp"
+#include "engines/postgres/checkpoint/capture_point.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // A row holds only the low 32 bits of its transaction's id.
@@ -83,4 +83,4 @@ Result<std::string> catalog_version(Link& link) {
                                      versions[0])))[0];
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // When and where a snapshot was taken, by which a later capture can tell what it need not read.
 struct Origin {
@@ -32,4 +32,4 @@ struct Origin {
 // Changes with any definition.
 [[nodiscard]] Result<std::string> catalog_version(Link& link);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,15 +1,15 @@
-#include "drivers/postgres/comparable.hpp"
+#include "engines/postgres/checkpoint/comparable.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/index_constants.hpp"
-#include "drivers/postgres/spelling.hpp"
-#include "drivers/postgres/stale_views.hpp"
-#include "drivers/postgres/undumped.hpp"
+#include "engines/postgres/sandbox/stale_views.hpp"
+#include "engines/postgres/schema/canonical_ddl.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/index_constants.hpp"
+#include "engines/postgres/schema/undumped.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 bool have_one_name(const Entry& one, const Entry& other) {
@@ -34,20 +34,20 @@ void upgrade_entries(Entries& old, const Entries& later, const Origin& origin) {
   postpone_defaults_that_name_indexes(old);
 }
 
-void replace_entries(server::Snapshot& snapshot, const Entries& entries) {
-  std::erase_if(snapshot.objects, [](const server::Object& each) { return !each.note.empty(); });
+void replace_entries(rows::Snapshot& snapshot, const Entries& entries) {
+  std::erase_if(snapshot.objects, [](const rows::Object& each) { return !each.note.empty(); });
   std::ranges::move(to_objects(entries), std::back_inserter(snapshot.objects));
 }
 
 }  // namespace
 
-bool has_first_format(const server::Snapshot& snapshot) {
+bool has_first_format(const rows::Snapshot& snapshot) {
   return snapshot.condition == Condition::kPresent &&
          snapshot.table(LargeObjects::kList) == nullptr;
 }
 
 // An invalid index cannot be copied, so it counts only within one database.
-Result<WantedEntries> WantedEntries::of(const server::Snapshot& target, const Entries& present,
+Result<WantedEntries> WantedEntries::of(const rows::Snapshot& target, const Entries& present,
                                         const Origin& origin) {
   WantedEntries wanted{.entries = TRY(to_entries(target.objects))};
   const Origin then = Origin::decode(target.note);
@@ -81,14 +81,14 @@ Entries WantedEntries::without_spared(Entries present) const {
   return present;
 }
 
-Result<std::array<server::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
-                                                        ChunkStore& store) {
-  std::array<server::Snapshot, 2> states;
-  states[0] = TRY(server::load_snapshot(one, kFormat, store));
-  states[1] = TRY(server::load_snapshot(other, kFormat, store));
+Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
+                                                      ChunkStore& store) {
+  std::array<rows::Snapshot, 2> states;
+  states[0] = TRY(rows::load_snapshot(one, kFormat, store));
+  states[1] = TRY(rows::load_snapshot(other, kFormat, store));
   const bool second_is_older = has_first_format(states[1]);
-  server::Snapshot& older = second_is_older ? states[1] : states[0];
-  server::Snapshot& newer = second_is_older ? states[0] : states[1];
+  rows::Snapshot& older = second_is_older ? states[1] : states[0];
+  rows::Snapshot& newer = second_is_older ? states[0] : states[1];
   const Origin origin = Origin::decode(newer.note);
   const Entries entries = TRY(to_entries(newer.objects));
   const WantedEntries wanted = TRY(WantedEntries::of(older, entries, origin));
@@ -100,9 +100,9 @@ Result<std::array<server::Snapshot, 2>> load_comparable(const Manifest& one, con
   return states;
 }
 
-void mark_changed_secrets(const server::Snapshot& before, server::Snapshot& after) {
-  for (server::Object& object : after.objects) {
-    const auto has_other_secret = [&](const server::Object& old) {
+void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after) {
+  for (rows::Object& object : after.objects) {
+    const auto has_other_secret = [&](const rows::Object& old) {
       return old.definition == object.definition && old.unmasked != object.unmasked;
     };
     if (!object.unmasked.empty() && std::ranges::any_of(before.objects, has_other_secret)) {
@@ -111,4 +111,4 @@ void mark_changed_secrets(const server::Snapshot& before, server::Snapshot& afte
   }
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

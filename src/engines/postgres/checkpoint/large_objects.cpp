@@ -1,4 +1,4 @@
-#include "drivers/postgres/large_objects.hpp"
+#include "engines/postgres/checkpoint/large_objects.hpp"
 
 #include <fmt/core.h>
 
@@ -8,10 +8,10 @@
 #include "base/text.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
-using server::ValueKind;
+using rows::ValueKind;
 
 constexpr std::size_t kBlockBytes = std::size_t{32} << 10U;
 constexpr std::size_t kMeanPieceBytes = std::size_t{64} << 10U;
@@ -44,14 +44,14 @@ std::string blocks_of_covered() {
 }
 
 // Whether a piece ends after a row depends on that row alone.
-Result<void> store_rows(Link& link, const std::string& query, const server::Snapshot& earlier,
-                        server::Table& table, const Job& job) {
-  const server::Table* before = earlier.table(table.name);
-  server::PieceWriter writer(before == nullptr ? std::span<const server::Piece>() : before->pieces,
-                             job);
+Result<void> store_rows(Link& link, const std::string& query, const rows::Snapshot& earlier,
+                        rows::Table& table, const Job& job) {
+  const rows::Table* before = earlier.table(table.name);
+  rows::PieceWriter writer(before == nullptr ? std::span<const rows::Piece>() : before->pieces,
+                           job);
   TRY(link.copy_out("COPY (" + query + ") TO STDOUT", [&](std::string_view line) -> Result<void> {
     TRY(writer.add(line));
-    server::RowSum row;
+    rows::RowSum row;
     row.add(line);
     return row.hash[0] % kMeanPieceBytes < row.bytes ? writer.cut() : Result<void>();
   }));
@@ -67,9 +67,8 @@ bool are_large_objects_excluded(const Scope& scope) {
 
 }  // namespace
 
-Result<LargeObjects> LargeObjects::read(Link& link, const server::Snapshot& earlier,
-                                        const Job& job) {
-  const server::Column oid{"oid", "oid", ValueKind::kInteger};
+Result<LargeObjects> LargeObjects::read(Link& link, const rows::Snapshot& earlier, const Job& job) {
+  const rows::Column oid{"oid", "oid", ValueKind::kInteger};
   const bool excluded = are_large_objects_excluded(job.scope);
   LargeObjects objects{.blocks = {.name = std::string(kBlocks),
                                   .columns = {oid,
@@ -96,10 +95,10 @@ Result<LargeObjects> LargeObjects::read(Link& link, const server::Snapshot& earl
   return objects;
 }
 
-void LargeObjects::add_to(server::Snapshot& snapshot) const {
-  for (const server::Table* table : {&blocks, &list}) {
+void LargeObjects::add_to(rows::Snapshot& snapshot) const {
+  for (const rows::Table* table : {&blocks, &list}) {
     snapshot.tables.insert(
-        std::ranges::lower_bound(snapshot.tables, table->name, {}, &server::Table::name), *table);
+        std::ranges::lower_bound(snapshot.tables, table->name, {}, &rows::Table::name), *table);
   }
 }
 
@@ -113,4 +112,4 @@ std::string uncovered_large_objects() {
   return fmt::format("SELECT oid FROM ({}) objects WHERE NOT covered", kLargeObjects);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,11 +1,11 @@
-#include "drivers/postgres/lock.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/live_tables.hpp"
+#include "engines/postgres/schema/live_tables.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // A table that we may not write cannot be locked against writers, nor be changed by a rollback.
@@ -68,4 +68,4 @@ Error with_lock_holders(Link& link, Error error) {
   return error;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

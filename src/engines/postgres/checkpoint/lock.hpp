@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 enum class Lock {
   kRead,   // DDL waits.
@@ -26,4 +26,4 @@ enum class Lock {
 // After a lock timeout: ends the transaction, and names those who may be in the way.
 [[nodiscard]] Error with_lock_holders(Link& link, Error error);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

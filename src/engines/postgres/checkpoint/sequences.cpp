@@ -1,4 +1,4 @@
-#include "drivers/postgres/sequences.hpp"
+#include "engines/postgres/checkpoint/sequences.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/lock.hpp"
-#include "drivers/postgres/names.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/schema/names.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::string_view kUnused = "before ";
@@ -62,8 +62,8 @@ Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveT
   return sequences;
 }
 
-std::vector<server::Counter> to_counters(const std::vector<Sequence>& sequences) {
-  std::vector<server::Counter> counters;
+std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences) {
+  std::vector<rows::Counter> counters;
   counters.reserve(sequences.size());
   for (const Sequence& sequence : sequences) {
     counters.push_back({sequence.name, sequence.excluded ? "" : sequence.value});
@@ -98,4 +98,4 @@ Result<bool> can_shield_sequences(Link& link) {
       .empty();
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/live_tables.hpp"
+#include "engines/postgres/schema/live_tables.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 struct Sequence {
   std::string name;
@@ -19,7 +19,7 @@ struct Sequence {
 [[nodiscard]] Result<std::vector<Sequence>> read_sequences(Link& link,
                                                            const std::vector<LiveTable>& tables);
 
-[[nodiscard]] std::vector<server::Counter> to_counters(const std::vector<Sequence>& sequences);
+[[nodiscard]] std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences);
 
 // Unlike a bare setval(), this is part of the transaction.
 [[nodiscard]] Result<void> set_sequence(Link& link, const Sequence& sequence,
@@ -31,4 +31,4 @@ struct Sequence {
 // Whether that would cover every sequence, and have no other effect.
 [[nodiscard]] Result<bool> can_shield_sequences(Link& link);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

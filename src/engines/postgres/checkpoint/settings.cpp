@@ -1,8 +1,8 @@
-#include "drivers/postgres/settings.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kFirstWithTransactionTimeout = 17;
@@ -52,4 +52,4 @@ Result<void> as_the_user(Link& link, const std::function<Result<void>()>& work) 
   return link.run("SET LOCAL search_path = ''; SET LOCAL row_security = off");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
 // The settings of a transaction that captures or restores. None outlives it.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Statements that give values one spelling and name their schemas, and lift the limits meant for
 // applications. They take no snapshot.
@@ -18,4 +18,4 @@ namespace agents::drivers::postgres {
 // session's, and the extensions' schemas. It cannot be nested, and a failure leaves them in force.
 [[nodiscard]] Result<void> as_the_user(Link& link, const std::function<Result<void>()>& work);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

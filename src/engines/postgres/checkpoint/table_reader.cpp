@@ -1,4 +1,4 @@
-#include "drivers/postgres/table_reader.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -7,13 +7,13 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/lock.hpp"
-#include "drivers/postgres/settings.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
-using server::Piece;
+using rows::Piece;
 
 constexpr std::uint64_t kRangeBlocks = 8;
 
@@ -46,7 +46,7 @@ Result<void> copy_rows(Link& link, const LiveTable& table, std::string query,
 
 // A range is unchanged if it has as many rows as before and none of them was written since.
 // Returns those pieces of `earlier`, and adds the other ranges that hold rows to `changed`.
-Result<std::vector<Piece>> survey(Link& link, const LiveTable& table, const server::Table& earlier,
+Result<std::vector<Piece>> survey(Link& link, const LiveTable& table, const rows::Table& earlier,
                                   std::uint64_t horizon, std::vector<std::uint64_t>& changed,
                                   const Job& job) {
   const std::string query =
@@ -77,9 +77,9 @@ Result<std::vector<Piece>> survey(Link& link, const LiveTable& table, const serv
 }
 
 Result<std::vector<Piece>> read_pieces(Link& link, const LiveTable& table,
-                                       const server::Table* earlier, std::uint64_t horizon,
+                                       const rows::Table* earlier, std::uint64_t horizon,
                                        const Job& job) {
-  server::PieceWriter writer(earlier == nullptr ? std::span<const Piece>() : earlier->pieces, job);
+  rows::PieceWriter writer(earlier == nullptr ? std::span<const Piece>() : earlier->pieces, job);
   std::uint64_t current = 0;
   const PlacedRowSink store = [&](std::uint64_t range, std::string_view /*ctid*/,
                                   std::string_view line) -> Result<void> {
@@ -124,9 +124,9 @@ Result<void> read_ranges(Link& link, const LiveTable& table, std::span<const std
                    sink);
 }
 
-Result<server::Table> read_table(Link& link, const LiveTable& table, const server::Table* earlier,
-                                 std::uint64_t horizon, const Job& job) {
-  server::Table stored = table.stored;
+Result<rows::Table> read_table(Link& link, const LiveTable& table, const rows::Table* earlier,
+                               std::uint64_t horizon, const Job& job) {
+  rows::Table stored = table.stored;
   if (stored.excluded || !table.populated) return stored;
   const std::string headline = "cannot read " + quote(stored.name);
   const auto read = [&]() -> Result<void> {
@@ -144,4 +144,4 @@ Result<server::Table> read_table(Link& link, const LiveTable& table, const serve
   return stored;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -5,11 +5,11 @@
 #include <span>
 #include <string_view>
 
-#include "drivers/postgres/live_tables.hpp"
+#include "engines/postgres/schema/live_tables.hpp"
 
 // A table's rows are stored by where they lie: a piece for each range of a few blocks, with the
 // range's number as its mark. That needs no key and no sorting.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Takes a row with its range and its ctid.
 using PlacedRowSink =
@@ -22,8 +22,8 @@ using PlacedRowSink =
 
 // The table with its rows. `earlier`, if given, was read when the Origin had that `horizon`; the
 // ranges that have not changed since are not read again.
-[[nodiscard]] Result<server::Table> read_table(Link& link, const LiveTable& table,
-                                               const server::Table* earlier, std::uint64_t horizon,
-                                               const Job& job);
+[[nodiscard]] Result<rows::Table> read_table(Link& link, const LiveTable& table,
+                                             const rows::Table* earlier, std::uint64_t horizon,
+                                             const Job& job);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

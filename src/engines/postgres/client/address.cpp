@@ -1,4 +1,4 @@
-#include "drivers/postgres/address.hpp"
+#include "engines/postgres/client/address.hpp"
 
 #include <fmt/core.h>
 
@@ -9,10 +9,10 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/library.hpp"
-#include "drivers/server/clone_names.hpp"
+#include "engines/clone_names.hpp"
+#include "engines/postgres/client/library.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using Parameters = std::map<std::string, std::string>;
@@ -86,8 +86,8 @@ Result<Parameters> parse(std::string_view text) {
 }
 
 Parameters from_host_fields(const HandlerConfig& config) {
-  std::string host = server::setting(config, "host");
-  std::string port = server::setting(config, "port");
+  std::string host = types::setting(config, "host");
+  std::string port = types::setting(config, "port");
   if (host.starts_with('~')) host = absolute_path(host).value_or(host);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (const std::size_t name = host.rfind(kSocketName); name != kNowhere) {
@@ -152,28 +152,28 @@ std::string url_of(const Parameters& parameters, const std::string& database) {
   std::vector<std::string> options;
   for (const char* keyword : {"service", "sslmode", "sslrootcert", "sslcert", "sslkey"}) {
     const std::string value = effective(parameters, keyword);
-    if (!value.empty()) options.push_back(keyword + ("=" + server::percent_encoded(value, "/")));
+    if (!value.empty()) options.push_back(keyword + ("=" + types::percent_encoded(value, "/")));
   }
   return fmt::format("postgresql://{}{}/{}{}",
-                     user.empty() ? "" : server::percent_encoded(user) + "@",
-                     where.starts_with('?') ? "" : where, server::percent_encoded(database),
+                     user.empty() ? "" : types::percent_encoded(user) + "@",
+                     where.starts_with('?') ? "" : where, types::percent_encoded(database),
                      options.empty() ? "" : "?" + join(options, "&"));
 }
 
 }  // namespace
 
 Result<Address> Address::of(const HandlerConfig& config) {
-  const std::string text = server::setting(config, "connection_string");
+  const std::string text = types::setting(config, "connection_string");
   auto parameters = text.empty() ? from_host_fields(config) : TRY(parse(text));
-  const server::Timeouts timeouts = TRY(server::Timeouts::of(config));
+  const types::Timeouts timeouts = TRY(types::Timeouts::of(config));
   Address address{.parameters = std::move(parameters),
                   .timeouts = timeouts,
                   .lock_timeout = config.lock_timeout,
-                  .clone_of = server::setting(config, server::kCloneOf),
-                  .clone_folder = server::setting(config, kCloneFolder)};
+                  .clone_of = types::setting(config, kCloneOf),
+                  .clone_folder = types::setting(config, kCloneFolder)};
   if (!address.clone_of.empty()) address.parameters.erase("dbname");
   for (const auto& [field, keyword] : kFields) {
-    const std::string value = server::setting(config, field);
+    const std::string value = types::setting(config, field);
     if (!value.empty()) address.parameters.emplace(keyword, value);
   }
   if (const auto given = address.parameters.find("connect_timeout");
@@ -207,7 +207,7 @@ Location Address::location() const {
   }
   const std::string hosts = effective(parameters, "host") + "," + effective(parameters, "hostaddr");
   const auto is_local = [](std::string_view host) {
-    return server::is_local_host(std::string(host));
+    return types::is_local_host(std::string(host));
   };
   return {.text = fmt::format("postgresql://{}/{}", where, database()),
           .remote = !std::ranges::all_of(split(hosts, ','), is_local),
@@ -234,9 +234,9 @@ Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) 
     if (server_of(theirs) == server_of(ours)) theirs.insert(ours.begin(), ours.end());
   }
   for (const auto& [field, keyword] : kFields) config.settings.erase(field);
-  for (const char* mark : {server::kCloneOf, kCloneFolder}) config.settings.erase(mark);
+  for (const char* mark : {kCloneOf, kCloneFolder}) config.settings.erase(mark);
   config.settings["connection_string"] = to_conninfo(theirs);
   return config;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "agents/handler.hpp"
-#include "drivers/server/settings.hpp"
+#include "types/settings.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 inline constexpr const char* kCloneFolder = "clone_folder";  // A clone's setting.
 
@@ -15,7 +15,7 @@ inline constexpr const char* kCloneFolder = "clone_folder";  // A clone's settin
 struct Address {
   // By libpq's keywords. libpq fills the gaps from the PG* variables and the password file.
   std::map<std::string, std::string> parameters;
-  server::Timeouts timeouts;
+  types::Timeouts timeouts;
   std::chrono::milliseconds lock_timeout{};
   bool limits_lock_waits = true;  // Or else the server's own setting holds.
   // Both are empty unless the database is a clone.
@@ -36,4 +36,4 @@ struct Address {
 // `location` is a connection string, or the name of another database on the same server.
 [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

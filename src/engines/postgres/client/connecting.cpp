@@ -8,12 +8,12 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/errors.hpp"
-#include "drivers/postgres/library.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/errors.hpp"
+#include "engines/postgres/client/library.hpp"
+#include "engines/postgres/client/link.hpp"
 #include "sql/postgres_family.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using Keywords = std::map<std::string, std::string>;
@@ -218,4 +218,4 @@ std::string Link::setting(const std::string& name) const {
   return found == options_.end() ? "" : found->second;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

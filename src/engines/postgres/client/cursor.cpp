@@ -1,15 +1,15 @@
-#include "drivers/postgres/cursor.hpp"
+#include "engines/postgres/client/cursor.hpp"
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/library.hpp"
+#include "engines/postgres/client/library.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
-using server::ValueKind;
+using rows::ValueKind;
 
 // The built-in types' ids, which never change.
 enum BuiltIn : Oid {
@@ -77,7 +77,7 @@ class PostgresCursor final : public sql::Cursor {
     for (int i = 0; const ValueKind kind : kinds_) {
       const bool null = pq().get_is_null(reply_.get(), next_row_, i) != 0;
       row[static_cast<std::size_t>(i)] =
-          null ? Value() : server::to_value(kind, pq().get_value(reply_.get(), next_row_, i));
+          null ? Value() : rows::to_value(kind, pq().get_value(reply_.get(), next_row_, i));
       ++i;
     }
     ++next_row_;
@@ -157,4 +157,4 @@ Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link, const std::string& 
   return cursor;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

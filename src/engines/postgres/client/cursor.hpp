@@ -4,17 +4,17 @@
 #include <memory>
 #include <string>
 
-#include "drivers/postgres/link.hpp"
-#include "drivers/server/row_text.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "rows/row_text.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 using TypeNames = std::map<Oid, std::string>;
 
 [[nodiscard]] Result<TypeNames> read_type_names(Link& link);
 
-[[nodiscard]] server::ValueKind kind_of(Oid type);
+[[nodiscard]] rows::ValueKind kind_of(Oid type);
 
 // With Intent::kRead the statement runs in a read-only transaction or savepoint of its own, which
 // is always rolled back.
@@ -23,4 +23,4 @@ using TypeNames = std::map<Oid, std::string>;
                                                                sql::Intent intent,
                                                                const TypeNames& types);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

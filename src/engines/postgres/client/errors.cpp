@@ -1,12 +1,12 @@
-#include "drivers/postgres/errors.hpp"
+#include "engines/postgres/client/errors.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
-#include "drivers/postgres/library.hpp"
+#include "engines/postgres/client/library.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 struct Meaning {
@@ -109,4 +109,4 @@ Error connection_error(const PGconn* connection, const std::string& location) {
   return error;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

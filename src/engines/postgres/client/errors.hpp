@@ -6,7 +6,7 @@
 
 #include "agents/result.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // One of the PG_DIAG_ fields; empty if it is not there.
 [[nodiscard]] std::string error_field(const PGresult* result, int field);
@@ -17,4 +17,4 @@ namespace agents::drivers::postgres {
 // Why a connection with verbose errors could not be made. Only a missing database is kNotFound.
 [[nodiscard]] Error connection_error(const PGconn* connection, const std::string& location);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

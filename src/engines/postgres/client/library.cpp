@@ -1,6 +1,6 @@
-#include "drivers/postgres/library.hpp"
+#include "engines/postgres/client/library.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 Result<void> load_library() {
   return pq().check("PostgreSQL's client library", "libpq5");
@@ -11,4 +11,4 @@ const Api& pq() {
   return kApi;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

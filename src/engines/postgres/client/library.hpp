@@ -4,7 +4,7 @@
 
 #include "base/shared_library.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // The functions of libpq.
 struct Api : SharedLibrary {
@@ -68,4 +68,4 @@ struct Api : SharedLibrary {
 // Call its functions only after load_library() has succeeded.
 [[nodiscard]] const Api& pq();
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -8,11 +8,11 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/errors.hpp"
-#include "drivers/postgres/library.hpp"
+#include "engines/postgres/client/errors.hpp"
+#include "engines/postgres/client/library.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using namespace std::chrono_literals;
@@ -270,4 +270,4 @@ std::uint64_t changed_rows(PGresult* reply) {
   return static_cast<std::uint64_t>(parse_integer(pq().cmd_tuples(reply)).value_or(0));
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

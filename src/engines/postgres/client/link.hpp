@@ -14,10 +14,10 @@
 #include <vector>
 
 #include "agents/operations.hpp"
-#include "drivers/postgres/address.hpp"
+#include "engines/postgres/client/address.hpp"
 #include "sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 struct Release {
   void operator()(PGresult* result) const;
@@ -161,4 +161,4 @@ class Link {
 // How many rows the statement behind a last reply has changed.
 [[nodiscard]] std::uint64_t changed_rows(PGresult* reply);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -8,11 +8,11 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/library.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/library.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr const char* kPark = "BEGIN";
@@ -150,4 +150,4 @@ Result<Reply> Link::finish(Reply first) {
   return reply;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

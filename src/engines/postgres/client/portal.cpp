@@ -1,4 +1,4 @@
-#include "drivers/postgres/portal.hpp"
+#include "engines/postgres/client/portal.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/library.hpp"
+#include "engines/postgres/client/library.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // No row of a batch arrives before its last is computed, so batches start small and grow.
@@ -113,4 +113,4 @@ Result<std::unique_ptr<sql::Cursor>> open_portal(Link& link, std::string_view qu
   return portal;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/postgres/cursor.hpp"
+#include "engines/postgres/client/cursor.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Runs a query through a cursor in the server, at most `batch` rows at a time. So it can be left
 // half way without a cancel request, which would fail the transaction around it. It adds the
@@ -11,4 +11,4 @@ namespace agents::drivers::postgres {
                                                                std::uint64_t batch,
                                                                TypeNames& types);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

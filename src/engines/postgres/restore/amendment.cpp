@@ -1,15 +1,15 @@
-#include "drivers/postgres/amendment.hpp"
+#include "engines/postgres/restore/amendment.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_tokens.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -63,4 +63,4 @@ std::optional<std::string> amendment(const Entry& present, const Entry& target) 
   return std::nullopt;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,12 +1,12 @@
-#include "drivers/postgres/callers.hpp"
+#include "engines/postgres/restore/callers.hpp"
 
 #include <map>
 
 #include "base/text.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/lexer.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -56,4 +56,4 @@ std::set<const Entry*> callers_of(std::span<const Entry* const> changed, const E
   return callers;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,14 +1,14 @@
-#include "drivers/postgres/column_order.hpp"
+#include "engines/postgres/restore/column_order.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_tokens.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/names.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr const char* kStoredColumns = R"sql(
@@ -27,7 +27,7 @@ constexpr const char* kParentsStorage = R"sql(
 
 // The order comes from a first parent that has all the columns, and is then given up. Unlike
 // ALTER TABLE … INHERIT, that leaves the inherited columns as not the child's own.
-Result<std::string> reordering_of(Link& link, const Entry& entry, const server::Table& wanted) {
+Result<std::string> reordering_of(Link& link, const Entry& entry, const rows::Table& wanted) {
   const std::vector<sql::Token> tokens = sql::tokenize(entry.create, kDialect);
   const std::size_t inherits = ddl::find(tokens, {")", "INHERITS", "("});
   if (inherits == tokens.size()) return "";
@@ -38,8 +38,7 @@ Result<std::string> reordering_of(Link& link, const Entry& entry, const server::
     order.push_back(kDialect.quote(row[0]));
   }
   wanted_order.reserve(wanted.columns.size());
-  for (const server::Column& each : wanted.columns)
-    wanted_order.push_back(kDialect.quote(each.name));
+  for (const rows::Column& each : wanted.columns) wanted_order.push_back(kDialect.quote(each.name));
   if (order == wanted_order) return "";
 
   const std::string pattern = qualified_name(entry.schema, "agents_column_order");
@@ -52,4 +51,4 @@ Result<std::string> reordering_of(Link& link, const Entry& entry, const server::
       pattern, join(wanted_order, ", "), table, storage, create.apply());
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/contents.hpp"
+#include "engines/postgres/restore/contents.hpp"
 
 #include <fmt/core.h>
 
@@ -6,22 +6,22 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/row_sync.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/table_reader.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
+#include "engines/postgres/restore/row_sync.hpp"
+#include "engines/postgres/schema/definitions.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
-using server::Table;
+using rows::Table;
 
 constexpr std::size_t kTablesPerInstalment = 128;
 
 // A database that was made anew may have another encoding, and a child table may not have got its
 // columns' order. The rows are then read as the target's.
 bool is_laid_out_as(const Table& table, const Table& target) {
-  const auto layout = [](const server::Column& column) {
+  const auto layout = [](const rows::Column& column) {
     return std::tie(column.name, column.charset);
   };
   return std::ranges::equal(table.columns, target.columns, {}, layout, layout);
@@ -46,7 +46,7 @@ Failure inexact(const std::string& what) {
   return fail(ErrorCode::kEngine, what + " would not be as in the checkpoint");
 }
 
-const Table* differing_target(const Table& table, const server::Snapshot& target) {
+const Table* differing_target(const Table& table, const rows::Snapshot& target) {
   const Table* wanted = target.table(table.name);
   const bool compared = wanted != nullptr && !wanted->excluded && !table.excluded;
   return compared && wanted->sum() != table.sum() ? wanted : nullptr;
@@ -174,7 +174,7 @@ Result<void> Contents::restore_view(std::size_t index) {
 Result<void> Contents::restore_sequences() {
   reached().sequences = TRY(read_sequences(stage_.link, reached().live));
   for (Sequence& sequence : reached().sequences) {
-    const server::Counter* stored = stage_.target.counter(sequence.name);
+    const rows::Counter* stored = stage_.target.counter(sequence.name);
     const auto found =
         std::ranges::lower_bound(present_.sequences, sequence.name, {}, &Sequence::name);
     const bool existed = found != present_.sequences.end() && found->name == sequence.name;
@@ -194,4 +194,4 @@ Result<void> Contents::restore_sequences() {
   return {};
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "drivers/postgres/replay.hpp"
-#include "drivers/postgres/stage.hpp"
+#include "engines/postgres/restore/replay.hpp"
+#include "engines/postgres/restore/stage.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // The target's version of a table whose rows differ from it; else null.
-[[nodiscard]] const server::Table* differing_target(const server::Table& table,
-                                                    const server::Snapshot& target);
+[[nodiscard]] const rows::Table* differing_target(const rows::Table& table,
+                                                  const rows::Snapshot& target);
 
 // Restores what the objects hold, and keeps `staged.reached` up to date with it.
 class Contents {
@@ -36,4 +36,4 @@ class Contents {
 
 [[nodiscard]] Failure inexact(const std::string& what);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,13 +1,13 @@
-#include "drivers/postgres/large_object_sync.hpp"
+#include "engines/postgres/restore/large_object_sync.hpp"
 
 #include <map>
 #include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/server/surplus.hpp"
+#include "rows/multiset_difference.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // The statements that give the object $1 that size, owner, privileges and comment.
@@ -43,15 +43,15 @@ constexpr const char* kHeldOids = R"sql(
     AND has_column_privilege(attrelid, attnum, 'SELECT'))sql";
 
 // Passes on the fields of each row that one side has and the other lacks, the present's first.
-Result<void> for_each_difference(const server::Table& present, const server::Table& target,
-                                 const std::function<Result<void>(sql::Side, Record)>& sink,
+Result<void> for_each_difference(const rows::Table& present, const rows::Table& target,
+                                 const std::function<Result<void>(rows::Side, Record)>& sink,
                                  const Job& job) {
-  auto surplus = TRY(server::Surplus::between(present.pieces, target.pieces, job));
-  for (const sql::Side side : {sql::Side::kBefore, sql::Side::kAfter}) {
+  auto surplus = TRY(rows::Surplus::between(present.pieces, target.pieces, job));
+  for (const rows::Side side : {rows::Side::kBefore, rows::Side::kAfter}) {
     const auto decode = [&](std::string_view line) {
       Record fields;
       for (const std::string_view field : split(line, '\t')) {
-        fields.push_back(server::decode_field(field).value_or(""));
+        fields.push_back(rows::decode_field(field).value_or(""));
       }
       return sink(side, std::move(fields));
     };
@@ -62,7 +62,7 @@ Result<void> for_each_difference(const server::Table& present, const server::Tab
 
 class LargeObjectSync {
  public:
-  LargeObjectSync(Link& link, const LargeObjects& present, const server::Snapshot& target,
+  LargeObjectSync(Link& link, const LargeObjects& present, const rows::Snapshot& target,
                   const Job& job)
       : link_(link),
         present_(present),
@@ -91,7 +91,7 @@ class LargeObjectSync {
   }
 
   Result<void> verify(const LargeObjects& reached) {
-    const auto reject = [&](sql::Side /*side*/, const Record& fields) -> Result<void> {
+    const auto reject = [&](rows::Side /*side*/, const Record& fields) -> Result<void> {
       if (spared_.contains(fields.at(0))) return {};
       return fail(ErrorCode::kBusy,
                   "the large object " + fields[0] + " would not be as in the checkpoint",
@@ -103,9 +103,9 @@ class LargeObjectSync {
 
  private:
   Result<void> create_missing() {
-    const auto sort_out = [&](sql::Side side, Record fields) -> Result<void> {
+    const auto sort_out = [&](rows::Side side, Record fields) -> Result<void> {
       std::string oid = fields.at(0);
-      if (side == sql::Side::kBefore) {
+      if (side == rows::Side::kBefore) {
         unwanted_.insert(std::move(oid));
         return {};
       }
@@ -135,9 +135,9 @@ class LargeObjectSync {
   // A block that only the present has is all zeros in the target, or lies beyond its end.
   Result<void> write_blocks() {
     std::map<Record, std::size_t> to_clear;  // The size of each, by its oid and offset.
-    const auto write = [&](sql::Side side, const Record& fields) -> Result<void> {
+    const auto write = [&](rows::Side side, const Record& fields) -> Result<void> {
       const Record place = {fields.at(0), fields.at(1)};
-      if (side == sql::Side::kAfter) {
+      if (side == rows::Side::kAfter) {
         to_clear.erase(place);
         TRY(link_.query("SELECT lo_put($1, $2, $3)", fields));
       } else if (!unwanted_.contains(fields[0])) {
@@ -155,8 +155,8 @@ class LargeObjectSync {
 
   Link& link_;
   const LargeObjects& present_;
-  const server::Table& blocks_;
-  const server::Table& list_;
+  const rows::Table& blocks_;
+  const rows::Table& list_;
   const Job& job_;
   std::set<std::string> spared_;
   std::set<std::string> unwanted_;
@@ -165,15 +165,15 @@ class LargeObjectSync {
 
 }  // namespace
 
-bool large_objects_differ(const LargeObjects& present, const server::Snapshot& target) {
-  const server::Table* blocks = target.table(LargeObjects::kBlocks);
-  const server::Table* list = target.table(LargeObjects::kList);
+bool large_objects_differ(const LargeObjects& present, const rows::Snapshot& target) {
+  const rows::Table* blocks = target.table(LargeObjects::kBlocks);
+  const rows::Table* list = target.table(LargeObjects::kList);
   if (blocks == nullptr || list == nullptr || list->excluded || present.list.excluded) return false;
   return blocks->sum() != present.blocks.sum() || list->sum() != present.list.sum();
 }
 
 Result<LargeObjects> sync_large_objects(Link& link, const Capture& present,
-                                        const server::Snapshot& target, LockBudget& budget,
+                                        const rows::Snapshot& target, LockBudget& budget,
                                         const Job& job) {
   if (!large_objects_differ(present.large_objects, target)) return present.large_objects;
   LargeObjectSync sync(link, present.large_objects, target, job);
@@ -183,4 +183,4 @@ Result<LargeObjects> sync_large_objects(Link& link, const Capture& present,
   return reached;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/lock_budget.hpp"
+#include "engines/postgres/restore/lock_budget.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/settings.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::int64_t kLocksPerStep = 16;
@@ -43,4 +43,4 @@ Result<void> LockBudget::step(std::size_t steps) {
               "raise max_locks_per_transaction and restart the server, then try again");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A transaction holds a lock on each object that it creates or drops, in a table of a fixed size
 // that all clients of the server share. This keeps a restore from filling it.
@@ -34,4 +34,4 @@ class LockBudget {
   bool was_spent_ = false;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

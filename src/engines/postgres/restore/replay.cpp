@@ -1,4 +1,4 @@
-#include "drivers/postgres/replay.hpp"
+#include "engines/postgres/restore/replay.hpp"
 
 #include <fmt/core.h>
 
@@ -7,13 +7,13 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/column_order.hpp"
-#include "drivers/postgres/ddl_text.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/settings.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/restore/column_order.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // The SQLSTATEs of an unknown schema, table, column, function or other object.
@@ -124,7 +124,7 @@ Result<void> Builder::create(const Entry& entry) {
 
 // If that cannot be done, reading the rows back says so.
 Result<void> Builder::order_columns(const Entry& table) {
-  const server::Table* wanted = target_.table(name_of(table));
+  const rows::Table* wanted = target_.table(name_of(table));
   if (wanted == nullptr) return {};
   const std::string statements = TRY(reordering_of(link_, table, *wanted));
   if (!statements.empty()) std::ignore = run(for_replay(statements));
@@ -157,4 +157,4 @@ bool is_violation(std::string_view state) {
   return state == "23502" || state == "23503" || state == "23514";
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

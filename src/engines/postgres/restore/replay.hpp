@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/postgres/archive.hpp"
-#include "drivers/postgres/lock_budget.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "engines/postgres/restore/lock_budget.hpp"
+#include "engines/postgres/schema/archive.hpp"
+#include "rows/snapshot.hpp"
 
 // Runs the steps of a SchemaPlan in the open transaction.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 using Steps = std::span<const Entry* const>;
 
@@ -23,7 +23,7 @@ class Builder {
  public:
   // With `rows_are_exact`, all rows are the checkpoint's, so one that breaks a constraint did so
   // then.
-  Builder(Link& link, const server::Snapshot& target, LockBudget& budget, std::string user,
+  Builder(Link& link, const rows::Snapshot& target, LockBudget& budget, std::string user,
           bool rows_are_exact)
       : link_(link),
         target_(target),
@@ -45,7 +45,7 @@ class Builder {
   Result<void> run_past_row_security(const std::string& statements);
 
   Link& link_;
-  const server::Snapshot& target_;
+  const rows::Snapshot& target_;
   LockBudget& budget_;
   std::string user_;
   bool rows_are_exact_;
@@ -55,4 +55,4 @@ class Builder {
 // Whether the SQLSTATE is that of a row which breaks a check, a foreign key or NOT NULL.
 [[nodiscard]] bool is_violation(std::string_view state);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

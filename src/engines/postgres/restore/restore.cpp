@@ -1,4 +1,4 @@
-#include "drivers/postgres/restore.hpp"
+#include "engines/postgres/restore/restore.hpp"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/stage.hpp"
-#include "drivers/postgres/stale_views.hpp"
-#include "drivers/postgres/whole_database.hpp"
+#include "engines/postgres/restore/stage.hpp"
+#include "engines/postgres/restore/whole_database.hpp"
+#include "engines/postgres/sandbox/stale_views.hpp"
+#include "engines/postgres/schema/definitions.hpp"
 #include "store/reachability.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 bool may_be_avoidable(const Result<Staged>& staged) {
@@ -25,8 +25,8 @@ bool may_be_avoidable(const Result<Staged>& staged) {
 // transaction can lock is left to apply(), and done in instalments.
 class PostgresRestore final : public Restore {
  public:
-  PostgresRestore(Address address, std::unique_ptr<Link> link, Manifest goal,
-                  server::Snapshot target, Reach reach, const Job& job)
+  PostgresRestore(Address address, std::unique_ptr<Link> link, Manifest goal, rows::Snapshot target,
+                  Reach reach, const Job& job)
       : address_(std::move(address)),
         link_(std::move(link)),
         goal_(std::move(goal)),
@@ -35,7 +35,7 @@ class PostgresRestore final : public Restore {
         job_(job) {}
 
   Result<Manifest> capture() override {
-    if (!link_) return server::save_snapshot({}, kFormat, job_.store);
+    if (!link_) return rows::save_snapshot({}, kFormat, job_.store);
     // Measured against the target, whatever is about to be replaced gets stored afresh.
     present_ = TRY(capture_database(*link_, Lock::kWrite, target_, job_));
     reveal_stale_views(target_, present_.origin);
@@ -143,7 +143,7 @@ class PostgresRestore final : public Restore {
   std::unique_ptr<Link> link_;  // Null while the database does not exist.
   std::unique_ptr<Link> neighbour_;
   Manifest goal_;
-  server::Snapshot target_;
+  rows::Snapshot target_;
   Reach reach_;
   Job job_;
   Capture present_;
@@ -157,10 +157,10 @@ class PostgresRestore final : public Restore {
 
 Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target, Reach reach,
                                                const Job& job) {
-  server::Snapshot snapshot = TRY(server::load_snapshot(target, kFormat, job.store));
+  rows::Snapshot snapshot = TRY(rows::load_snapshot(target, kFormat, job.store));
   auto link = TRY(open_if_present(address, job.context));
   return std::make_unique<PostgresRestore>(std::move(address), std::move(link), target,
                                            std::move(snapshot), reach, job);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

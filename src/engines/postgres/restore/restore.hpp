@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "agents/checkpointable.hpp"
-#include "drivers/postgres/address.hpp"
-#include "drivers/postgres/schema_plan.hpp"
+#include "engines/postgres/client/address.hpp"
+#include "engines/postgres/restore/schema_plan.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // With Reach::kChanged, a restore that fails or would be inexact starts over, in the same
 // transaction, with Reach::kEverything.
@@ -14,4 +14,4 @@ namespace agents::drivers::postgres {
                                                              const Manifest& target, Reach reach,
                                                              const Job& job);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/row_sync.hpp"
+#include "engines/postgres/restore/row_sync.hpp"
 
 #include <fmt/core.h>
 
@@ -7,15 +7,15 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/lock.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/table_reader.hpp"
-#include "drivers/server/surplus.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
+#include "rows/multiset_difference.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
-using server::Surplus;
+using rows::Surplus;
 
 constexpr std::size_t kRangesPerDelete = 512;
 constexpr std::string_view kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
@@ -65,7 +65,7 @@ constexpr const char* kObstacles = R"sql(
 
 Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus) {
   std::vector<std::uint64_t> ranges;
-  for (const server::Piece* piece : surplus.pieces(sql::Side::kBefore))
+  for (const rows::Piece* piece : surplus.pieces(rows::Side::kBefore))
     ranges.push_back(piece->mark);
   for (std::span<const std::uint64_t> left = ranges; !left.empty();) {
     const auto batch = left.first(std::min(left.size(), kRangesPerDelete));
@@ -73,7 +73,7 @@ Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus)
     std::string ctids;
     const auto collect = [&](std::uint64_t /*range*/, std::string_view ctid,
                              std::string_view line) {
-      if (surplus.claim(sql::Side::kBefore, line)) {
+      if (surplus.claim(rows::Side::kBefore, line)) {
         ctids.append(ctids.empty() ? "\"" : ",\"").append(ctid).append("\"");
       }
       return Result<void>();
@@ -91,7 +91,7 @@ Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus)
 
 // Planning a DELETE locks each index of the table, but running it does not. So it is planned aside.
 Result<void> delete_surplus(Link& link, const LiveTable& table, Surplus& surplus) {
-  if (surplus.pieces(sql::Side::kBefore).empty()) return {};
+  if (surplus.pieces(rows::Side::kBefore).empty()) return {};
   TRY(link.run("PREPARE agents_delete (tid[]) AS DELETE FROM ONLY " + table.sql_name +
                " WHERE ctid = ANY ($1)"));
   auto deleted = delete_ranges(link, table, surplus);
@@ -100,12 +100,12 @@ Result<void> delete_surplus(Link& link, const LiveTable& table, Surplus& surplus
 }
 
 Result<void> insert_surplus(Link& link, const LiveTable& table, Surplus& surplus, const Job& job) {
-  if (surplus.pieces(sql::Side::kAfter).empty()) return {};
+  if (surplus.pieces(rows::Side::kAfter).empty()) return {};
   const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
   const auto produce = [&](const ByteSink& sink) {
     std::string row;
     const auto send = [&](std::string_view line) { return sink(row.assign(line).append("\n")); };
-    return surplus.for_each(sql::Side::kAfter, send, job);
+    return surplus.for_each(rows::Side::kAfter, send, job);
   };
   TRY(link.copy_in(
       fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),
@@ -170,4 +170,4 @@ Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexe
   return sync_tables(link, tables, indexes, true, builder, job);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,16 +2,16 @@
 
 #include <span>
 
-#include "drivers/postgres/live_tables.hpp"
-#include "drivers/postgres/replay.hpp"
+#include "engines/postgres/restore/replay.hpp"
+#include "engines/postgres/schema/live_tables.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A table whose rows are to become the target's. `live` and `present` have the target's columns.
 struct RowSync {
   const LiveTable* live = nullptr;
-  const server::Table* present = nullptr;
-  const server::Table* target = nullptr;
+  const rows::Table* present = nullptr;
+  const rows::Table* target = nullptr;
 };
 
 // Deletes and inserts the rows that differ, in the open transaction. No trigger, rule or cascade
@@ -20,4 +20,4 @@ struct RowSync {
 [[nodiscard]] Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes,
                                      Builder& builder, const Job& job);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

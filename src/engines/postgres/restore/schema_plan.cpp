@@ -1,4 +1,4 @@
-#include "drivers/postgres/schema_plan.hpp"
+#include "engines/postgres/restore/schema_plan.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,13 +6,13 @@
 #include <ranges>
 #include <tuple>
 
-#include "drivers/postgres/amendment.hpp"
-#include "drivers/postgres/callers.hpp"
-#include "drivers/postgres/ddl_text.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/undumped.hpp"
+#include "engines/postgres/restore/amendment.hpp"
+#include "engines/postgres/restore/callers.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/undumped.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // What else a rebuild of everything touches depends on one of these.
@@ -305,4 +305,4 @@ SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_ent
   return plan;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/archive.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 enum class Reach {
   kChanged,     // Only what differs, and what depends on that.
@@ -40,4 +40,4 @@ struct PlanOptions {
 [[nodiscard]] SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_entries,
                                      const PlanOptions& options);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/stage.hpp"
+#include "engines/postgres/restore/stage.hpp"
 
 #include <fmt/core.h>
 
@@ -6,20 +6,20 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/contents.hpp"
-#include "drivers/postgres/definitions.hpp"
-#include "drivers/postgres/large_object_sync.hpp"
-#include "drivers/postgres/undumped.hpp"
+#include "engines/postgres/restore/contents.hpp"
+#include "engines/postgres/restore/large_object_sync.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/undumped.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // An excluded table stays so under a new name.
-std::set<std::string> kept_tables(const Capture& present, const server::Snapshot& target) {
+std::set<std::string> kept_tables(const Capture& present, const rows::Snapshot& target) {
   std::set<std::string> excluded_oids;
   if (present.origin.database() == Origin::decode(target.note).database()) {
-    for (const server::Table& table : target.tables) {
+    for (const rows::Table& table : target.tables) {
       if (table.excluded) excluded_oids.insert(oid_of(table));
     }
   }
@@ -31,11 +31,11 @@ std::set<std::string> kept_tables(const Capture& present, const server::Snapshot
 }
 
 // A child's definition does not say where its inherited columns stand.
-std::set<std::string> reordered_tables(const Capture& present, const server::Snapshot& target) {
+std::set<std::string> reordered_tables(const Capture& present, const rows::Snapshot& target) {
   std::set<std::string> names;
-  const auto name = &server::Column::name;
-  for (const server::Table& table : present.tables) {
-    const server::Table* wanted = target.table(table.name);
+  const auto name = &rows::Column::name;
+  for (const rows::Table& table : present.tables) {
+    const rows::Table* wanted = target.table(table.name);
     if (wanted != nullptr && !wanted->excluded && !table.excluded &&
         !std::ranges::equal(table.columns, wanted->columns, {}, name, name) &&
         std::ranges::is_permutation(table.columns, wanted->columns, {}, name, name)) {
@@ -82,7 +82,7 @@ Result<void> read_definitions_back(const Stage& stage, Staged& staged) {
     reached.origin.catalogs = std::move(catalogs);
   }
   const auto shown = [](const Entries& entries) {
-    const std::vector<server::Object> objects = to_objects(entries);
+    const std::vector<rows::Object> objects = to_objects(entries);
     return std::vector<sql::SchemaObject>(objects.begin(), objects.end());
   };
   staged.misses = sql::diff_schemas(shown(stage.wanted.entries),
@@ -163,7 +163,7 @@ Result<bool> only_adds(const Stage& stage, const Capture& present) {
   const bool has_large_objects = !present.large_objects.list.pieces.empty();
   if (has_large_objects && large_objects_differ(present.large_objects, stage.target)) return false;
   if (present.tables.empty()) return true;
-  const auto differs = [&](const server::Table& table) {
+  const auto differs = [&](const rows::Table& table) {
     return differing_target(table, stage.target) != nullptr;
   };
   const PlanOptions options = TRY(plan_options(stage, present, Reach::kChanged));
@@ -172,4 +172,4 @@ Result<bool> only_adds(const Stage& stage, const Capture& present) {
          plan_schema(entries, stage.wanted.entries, options).undo.empty();
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/comparable.hpp"
-#include "drivers/postgres/lock_budget.hpp"
-#include "drivers/postgres/schema_plan.hpp"
+#include "engines/postgres/checkpoint/comparable.hpp"
+#include "engines/postgres/restore/lock_budget.hpp"
+#include "engines/postgres/restore/schema_plan.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A restore that only lacks its commit.
 struct Staged {
@@ -22,7 +22,7 @@ struct Staged {
 // What the steps of one restore share.
 struct Stage {
   Link& link;
-  const server::Snapshot& target;
+  const rows::Snapshot& target;
   const WantedEntries& wanted;
   LockBudget& budget;
   const Job& job;
@@ -35,4 +35,4 @@ struct Stage {
 // Whether that would only add to what the database holds, so that it is safe to stop halfway.
 [[nodiscard]] Result<bool> only_adds(const Stage& stage, const Capture& present);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,13 +1,13 @@
-#include "drivers/postgres/whole_database.hpp"
+#include "engines/postgres/restore/whole_database.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_text.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 Failure in_use() {
@@ -92,4 +92,4 @@ Result<void> drop_database(Link& neighbour, const std::string& name) {
   return !dropped && neighbour.state() == "55006" ? in_use() : dropped;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

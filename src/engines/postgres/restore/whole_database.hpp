@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "drivers/postgres/archive.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
 // Creating and dropping the database itself, which takes a connection to another one.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Connects to `postgres`, or else to `template1`.
 [[nodiscard]] Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& context);
@@ -30,4 +30,4 @@ namespace agents::drivers::postgres {
 [[nodiscard]] Result<void> check_may_drop(Link& link);
 [[nodiscard]] Result<void> drop_database(Link& neighbour, const std::string& name);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

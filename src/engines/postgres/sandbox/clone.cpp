@@ -1,14 +1,14 @@
-#include "drivers/postgres/clone.hpp"
+#include "engines/postgres/sandbox/clone.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/whole_database.hpp"
-#include "drivers/server/clone_names.hpp"
+#include "engines/clone_names.hpp"
+#include "engines/postgres/restore/whole_database.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::string_view kInUse = "55006";
@@ -33,7 +33,7 @@ Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
         "a clone is a database of its own",
         "have an administrator run: ALTER ROLE " + kDialect.quote(neighbour->user()) + " CREATEDB");
   }
-  Settings settings = server::clone_settings(config, address.database(), id);
+  Settings settings = clone_settings(config, address.database(), id);
   settings[kCloneFolder] = folder;
   return settings;
 }
@@ -53,7 +53,7 @@ Result<bool> copy_as_template(const Address& original, const Address& clone,
 }
 
 Result<void> remove_clone(const Address& clone, const Context& context) {
-  TRY(server::check_is_clone(clone.database(), clone.clone_of));
+  TRY(check_is_clone(clone.database(), clone.clone_of));
   const auto neighbour = TRY(open_neighbour(clone, context));
   const Records found = TRY(neighbour->query(
       "SELECT datistemplate FROM pg_catalog.pg_database WHERE datname = $1", {clone.database()}));
@@ -68,4 +68,4 @@ Result<void> remove_clone(const Address& clone, const Context& context) {
   return retitled(std::move(dropped), "cannot drop the database " + quote(clone.database()));
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

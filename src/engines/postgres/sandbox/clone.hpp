@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string_view>
 
-#include "drivers/postgres/address.hpp"
+#include "engines/postgres/client/address.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // As in Engine. It fails if the login may not create a database.
 [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
@@ -19,4 +19,4 @@ namespace agents::drivers::postgres {
 // It ends the connections to the clone, if the login may.
 [[nodiscard]] Result<void> remove_clone(const Address& clone, const Context& context);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,23 +1,23 @@
-#include "drivers/postgres/rehearsal.hpp"
+#include "engines/postgres/sandbox/dry_run.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/capture.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/driver.hpp"
-#include "drivers/postgres/foresight.hpp"
-#include "drivers/postgres/large_objects.hpp"
-#include "drivers/postgres/properties.hpp"
-#include "drivers/postgres/schema.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/statistics.hpp"
-#include "drivers/postgres/table_reader.hpp"
-#include "drivers/server/compare.hpp"
+#include "engines/postgres/checkpoint/capture.hpp"
+#include "engines/postgres/checkpoint/large_objects.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
+#include "engines/postgres/sandbox/statistics.hpp"
+#include "engines/postgres/schema/properties.hpp"
+#include "engines/postgres/schema/schema.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/postgres/sql/driver.hpp"
+#include "engines/postgres/sql/script_analysis.hpp"
+#include "rows/compare.hpp"
 #include "sql/script_plan.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kAttemptsToLock = 6;
@@ -43,7 +43,7 @@ struct TrialSide {
   std::vector<LiveTable> tables;
   std::string large_object_version;
   std::set<std::string> unpopulated_views;  // The catalogs' version does not follow these.
-  server::Snapshot snapshot{.condition = Condition::kPresent};
+  rows::Snapshot snapshot{.condition = Condition::kPresent};
 };
 
 // One snapshot serves both sides, so others' work does not show. The side after the change is read
@@ -53,7 +53,7 @@ class Rehearsal {
   Rehearsal(Link& link, const Trial& trial, const Job& job)
       : link_(link), trial_(trial), job_(job) {
     if (trial.previous == nullptr) return;
-    earlier_ = server::load_snapshot(*trial.previous, kFormat, job.store).value_or(earlier_);
+    earlier_ = rows::load_snapshot(*trial.previous, kFormat, job.store).value_or(earlier_);
   }
 
   Result<std::optional<ResourceChanges>> run(sql::Connection& connection) {
@@ -132,7 +132,7 @@ class Rehearsal {
     for (std::string& line : TRY(uncovered_data(link_))) unseen_.insert(std::move(line));
     const Origin then = Origin::decode(earlier_.note);
     for (const LiveTable& table : side.tables) {
-      const server::Table* known =
+      const rows::Table* known =
           side.origin.follows(then) ? earlier_.table(table.stored.name) : nullptr;
       side.snapshot.tables.push_back(TRY(read_table(link_, table, known, then.horizon, job_)));
     }
@@ -148,10 +148,10 @@ class Rehearsal {
 
   Result<ResourceChanges> compare() {
     TRY(link_.roll_back());
-    const Manifest before = TRY(server::save_snapshot(before_.snapshot, kFormat, job_.store));
-    const Manifest after = TRY(server::save_snapshot(after_.snapshot, kFormat, job_.store));
+    const Manifest before = TRY(rows::save_snapshot(before_.snapshot, kFormat, job_.store));
+    const Manifest after = TRY(rows::save_snapshot(after_.snapshot, kFormat, job_.store));
     ResourceChanges changes =
-        TRY(server::compare_snapshots(before, after, kFormat, trial_.limits, job_));
+        TRY(rows::compare_snapshots(before, after, kFormat, trial_.limits, job_));
     changes.notes = after.not_covered;
     changes.notes.insert(changes.notes.end(), unseen_.begin(), unseen_.end());
     const auto is_counter = [](const ObjectChange& object) { return object.type == "sequence"; };
@@ -165,7 +165,7 @@ class Rehearsal {
   Link& link_;
   const Trial& trial_;
   const Job& job_;
-  server::Snapshot earlier_;
+  rows::Snapshot earlier_;
   TrialSide before_;
   TrialSide after_;
   std::set<std::string> unseen_;  // Where a change would not show.
@@ -198,4 +198,4 @@ Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& tr
   return rehearsal.run(*connection);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

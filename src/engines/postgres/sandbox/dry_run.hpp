@@ -1,13 +1,13 @@
 #pragma once
 
-#include "drivers/engine.hpp"
-#include "drivers/postgres/address.hpp"
+#include "engines/engine.hpp"
+#include "engines/postgres/client/address.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // As Engine::rehearse. Nothing if a statement cannot run in a transaction, or if a sequence or
 // the planner's statistics cannot be made part of one.
 [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
                                                               const Job& job);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,16 +1,16 @@
-#include "drivers/postgres/stale_views.hpp"
+#include "engines/postgres/sandbox/stale_views.hpp"
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/file.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::string_view kStale = " stale";  // It ends the table's note.
 
-fs::path marker_of(const Address& address, const server::Table& view) {
-  const server::RowSum sum = view.sum();
+fs::path marker_of(const Address& address, const rows::Table& view) {
+  const rows::RowSum sum = view.sum();
   const std::string identity =
       Encoder().text(view.name).number(sum.rows).number(sum.hash[0]).number(sum.hash[1]).take();
   return address.clone_folder / ("stale-" + Digest::of(identity).hex());
@@ -19,11 +19,11 @@ fs::path marker_of(const Address& address, const server::Table& view) {
 }  // namespace
 
 Result<void> note_stale_views(const Address& address, const Capture& reached,
-                              const server::Snapshot& target) {
+                              const rows::Snapshot& target) {
   if (address.clone_folder.empty()) return {};
   for (const LiveTable& table : reached.live) {
-    const server::Table* rows = reached.table(table.stored.name);
-    const server::Table* wanted = target.table(table.stored.name);
+    const rows::Table* rows = reached.table(table.stored.name);
+    const rows::Table* wanted = target.table(table.stored.name);
     if (!table.is_view || rows == nullptr || wanted == nullptr || rows->excluded) continue;
     if (!wanted->excluded && rows->sum() == wanted->sum()) continue;
     TRY(write_private_file(marker_of(address, *rows), {}));
@@ -34,7 +34,7 @@ Result<void> note_stale_views(const Address& address, const Capture& reached,
 Capture without_stale_views(const Address& address, Capture capture) {
   if (address.clone_folder.empty()) return capture;
   for (std::size_t i = 0; i < capture.live.size(); ++i) {
-    server::Table& rows = capture.tables[i];
+    rows::Table& rows = capture.tables[i];
     std::error_code ignored;
     if (!capture.live[i].is_view || rows.excluded || !fs::exists(marker_of(address, rows), ignored))
       continue;
@@ -44,11 +44,11 @@ Capture without_stale_views(const Address& address, Capture capture) {
   return capture;
 }
 
-void reveal_stale_views(server::Snapshot& snapshot, const Origin& other) {
+void reveal_stale_views(rows::Snapshot& snapshot, const Origin& other) {
   if (Origin::decode(snapshot.note).database() != other.database()) return;
-  for (server::Table& table : snapshot.tables) {
+  for (rows::Table& table : snapshot.tables) {
     if (table.note.ends_with(kStale)) table.excluded = false;
   }
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,20 +1,20 @@
 #pragma once
 
-#include "drivers/postgres/capture.hpp"
+#include "engines/postgres/checkpoint/capture.hpp"
 
 // Only a refresh can fill a materialized view, so a clone cannot be given its original's stale
 // rows. That must be neither a conflict nor part of a commit. So for as long as such a view's rows
 // stay as the restore made them, the clone's manifests mark them as excluded.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // After a restore into a clone: leaves a file in its folder for each view that missed the target.
 [[nodiscard]] Result<void> note_stale_views(const Address& address, const Capture& reached,
-                                            const server::Snapshot& target);
+                                            const rows::Snapshot& target);
 
 // Marks the views that those files stand for.
 [[nodiscard]] Capture without_stale_views(const Address& address, Capture capture);
 
 // Takes the marks off if the snapshot is to meet another state of the same database.
-void reveal_stale_views(server::Snapshot& snapshot, const Origin& other);
+void reveal_stale_views(rows::Snapshot& snapshot, const Origin& other);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

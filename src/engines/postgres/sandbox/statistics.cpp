@@ -1,4 +1,4 @@
-#include "drivers/postgres/statistics.hpp"
+#include "engines/postgres/sandbox/statistics.hpp"
 
 #include <fmt/core.h>
 
@@ -6,12 +6,12 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/commands.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/commands.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/postgres_family.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // A table that we have locked, and whose row is as new as our transaction, is shielded already.
@@ -80,4 +80,4 @@ Result<void> check_analyze(Link& link, std::string_view statement) {
   return fail(ErrorCode::kEngine, fmt::format("syntax error at or near \"{}\"", rest[0].text));
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

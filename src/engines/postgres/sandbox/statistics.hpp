@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
 // ANALYZE and the building of an index write a table's row count in place, where no rollback
 // reaches it. The planner would go on with the count of a change that was only tried.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Gives these relations a row in pg_class that only the open transaction sees, so that the count is
 // written there. The names are as in Effects::indexed.
@@ -21,4 +21,4 @@ namespace agents::drivers::postgres {
 // Fails as the statement would for a table or a column that is not there.
 [[nodiscard]] Result<void> check_analyze(Link& link, std::string_view statement);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

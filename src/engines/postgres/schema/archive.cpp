@@ -1,4 +1,4 @@
-#include "drivers/postgres/archive.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // Minor versions of the format 1, and what each added.
@@ -112,4 +112,4 @@ Result<Entries> parse_archive(std::string_view bytes) {
   return ArchiveReader(bytes).read();
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -7,7 +7,7 @@
 
 #include "agents/result.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // One step of a dump: an object, or something about one, such as its comment or its grants.
 struct Entry {
@@ -32,4 +32,4 @@ using Entries = std::vector<Entry>;
 // statements apart and says what the object depends on.
 [[nodiscard]] Result<Entries> parse_archive(std::string_view bytes);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,12 +1,12 @@
-#include "drivers/postgres/browser.hpp"
+#include "engines/postgres/schema/browser.hpp"
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/schema.hpp"
+#include "engines/postgres/schema/schema.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/postgres_family.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // What belongs to a table besides its definition. Those of rank 0 must exist before it.
@@ -63,4 +63,4 @@ std::unique_ptr<sql::Metadata> make_browser(Link& link) {
   return std::make_unique<Browser>(link);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 #include "sql/metadata.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // The catalog as a database client shows it. The link must outlive it.
 [[nodiscard]] std::unique_ptr<sql::Metadata> make_browser(Link& link);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

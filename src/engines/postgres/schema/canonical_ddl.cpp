@@ -1,14 +1,14 @@
-#include "drivers/postgres/spelling.hpp"
+#include "engines/postgres/schema/canonical_ddl.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_tokens.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -104,4 +104,4 @@ void undouble_backslashes(Entries& entries) {
   entries = std::move(plain);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

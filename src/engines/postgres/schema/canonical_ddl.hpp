@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/postgres/archive.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Gives the entries one spelling, whichever version of pg_dump wrote them, and one that a server
 // of that major version reads.
@@ -12,4 +12,4 @@ void respell(Entries& entries, int server_version);
 // their strings cannot have been written so.
 void undouble_backslashes(Entries& entries);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/ddl_text.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_tokens.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using ddl::Edits;
@@ -183,4 +183,4 @@ bool relies_on_search_path(std::string_view statements) {
          has({"IN", "("});
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

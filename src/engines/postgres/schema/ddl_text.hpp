@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/postgres/archive.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
 // Statements that are derived from pg_dump's.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Whether the entry is about the database itself, and so has its name in it.
 [[nodiscard]] bool concerns_database(const Entry& entry);
@@ -28,4 +28,4 @@ namespace agents::drivers::postgres {
 // Whether they compare values in a way that cannot name the operator's schema.
 [[nodiscard]] bool relies_on_search_path(std::string_view statements);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,11 +1,11 @@
-#include "drivers/postgres/ddl_tokens.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
 
 #include <algorithm>
 
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres::ddl {
+namespace agents::engines::postgres::ddl {
 
 std::string Edits::apply() {
   std::ranges::sort(edits_, {}, [](const auto& edit) { return edit.first.data(); });
@@ -64,4 +64,4 @@ TableText parse_table(std::string_view create) {
   return table;
 }
 
-}  // namespace agents::drivers::postgres::ddl
+}  // namespace agents::engines::postgres::ddl

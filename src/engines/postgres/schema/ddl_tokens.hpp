@@ -8,7 +8,7 @@
 #include "sql/lexer.hpp"
 
 // Finding and replacing parts of pg_dump's statements.
-namespace agents::drivers::postgres::ddl {
+namespace agents::engines::postgres::ddl {
 
 using sql::Token;
 using Tokens = std::span<const Token>;
@@ -50,4 +50,4 @@ struct TableText {
 
 [[nodiscard]] TableText parse_table(std::string_view create);
 
-}  // namespace agents::drivers::postgres::ddl
+}  // namespace agents::engines::postgres::ddl

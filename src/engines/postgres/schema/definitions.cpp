@@ -1,4 +1,4 @@
-#include "drivers/postgres/definitions.hpp"
+#include "engines/postgres/schema/definitions.hpp"
 
 #include <fmt/core.h>
 
@@ -8,18 +8,18 @@
 #include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/ddl_text.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/index_constants.hpp"
-#include "drivers/postgres/names.hpp"
-#include "drivers/postgres/pg_dump.hpp"
-#include "drivers/postgres/settings.hpp"
-#include "drivers/postgres/spelling.hpp"
-#include "drivers/postgres/undumped.hpp"
-#include "drivers/postgres/whole_database.hpp"
+#include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/restore/whole_database.hpp"
+#include "engines/postgres/schema/canonical_ddl.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
+#include "engines/postgres/schema/index_constants.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/pg_dump.hpp"
+#include "engines/postgres/schema/undumped.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/secrets.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::array kTexts = {&Entry::type,       &Entry::schema,        &Entry::tag,
@@ -144,8 +144,8 @@ std::string name_of(const Entry& entry) {
   return entry.schema == "public" ? entry.tag : entry.schema + "." + entry.tag;
 }
 
-std::vector<server::Object> to_objects(const Entries& entries) {
-  std::vector<server::Object> objects;
+std::vector<rows::Object> to_objects(const Entries& entries) {
+  std::vector<rows::Object> objects;
   for (const Entry& entry : entries) {
     Encoder out;
     for (const auto text : kTexts) out.text(entry.*text);
@@ -158,9 +158,9 @@ std::vector<server::Object> to_objects(const Entries& entries) {
   return objects;
 }
 
-Result<Entries> to_entries(const std::vector<server::Object>& objects) {
+Result<Entries> to_entries(const std::vector<rows::Object>& objects) {
   Entries entries;
-  for (const server::Object& object : objects) {
+  for (const rows::Object& object : objects) {
     if (object.note.empty()) continue;
     Entry& entry = entries.emplace_back();
     Decoder in(object.note);
@@ -173,4 +173,4 @@ Result<Entries> to_entries(const std::vector<server::Object>& objects) {
   return entries;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/archive.hpp"
-#include "drivers/postgres/link.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "engines/postgres/schema/archive.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Everything but the rows and the sequences' values, as the open transaction sees it. Unlike a
 // plain dump, the entries are free of the database's name, and the schema `public` has one like any
@@ -17,8 +17,8 @@ namespace agents::drivers::postgres {
 // What a diff calls the entry. For a table that is the table's name.
 [[nodiscard]] std::string name_of(const Entry& entry);
 
-[[nodiscard]] std::vector<server::Object> to_objects(const Entries& entries);
+[[nodiscard]] std::vector<rows::Object> to_objects(const Entries& entries);
 // Passes over the objects that did not come from entries.
-[[nodiscard]] Result<Entries> to_entries(const std::vector<server::Object>& objects);
+[[nodiscard]] Result<Entries> to_entries(const std::vector<rows::Object>& objects);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/dump_relay.hpp"
+#include "engines/postgres/schema/dump_relay.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -10,12 +10,12 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/library.hpp"
-#include "drivers/postgres/lock.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/client/library.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kAcceptMilliseconds = 20;
@@ -183,4 +183,4 @@ Result<void> DumpRelay::serve(Link& link, const std::function<bool()>& is_expect
   return {};
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/file.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A local socket that passes for a server, and runs pg_dump's queries in a link's transaction.
 // So pg_dump sees what that transaction sees, its own changes included; it needs no password and
@@ -28,4 +28,4 @@ class DumpRelay {
   File socket_;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/index_constants.hpp"
+#include "engines/postgres/schema/index_constants.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <map>
 #include <utility>
 
-#include "drivers/postgres/ddl_tokens.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using IndexIds = std::map<std::string, std::uint64_t>;  // By the name that a regclass prints.
@@ -104,4 +104,4 @@ void postpone_defaults_that_name_indexes(Entries& entries) {
   std::ranges::move(late, std::back_inserter(entries));
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

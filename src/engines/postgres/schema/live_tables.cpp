@@ -1,4 +1,4 @@
-#include "drivers/postgres/live_tables.hpp"
+#include "engines/postgres/schema/live_tables.hpp"
 
 #include <fmt/core.h>
 
@@ -8,12 +8,12 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/cursor.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/names.hpp"
+#include "engines/postgres/client/cursor.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/exclusions.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // What the text of a table's values depends on, beyond its rows: enums' labels, composite types'
@@ -57,7 +57,7 @@ Result<void> add_columns(Link& link, const std::string& oids,
   std::string charset = link.reported("server_encoding");
   if (charset == link.reported("client_encoding")) charset.clear();
   for (const Record& row : TRY(link.query(kColumns, {oids}))) {
-    server::Table& table = tables.at(row[0]).stored;
+    rows::Table& table = tables.at(row[0]).stored;
     if (!row[7].empty()) {
       table.key.resize(number_in(row[8]), SIZE_MAX);
       table.key.at(number_in(row[7]) - 1) = table.columns.size();
@@ -93,7 +93,7 @@ Result<void> mark_excluded(Link& link, const std::string& oids, const Scope& sco
 std::string LiveTable::column_list() const {
   std::vector<std::string> names;
   names.reserve(stored.columns.size());
-  for (const server::Column& column : stored.columns) names.push_back(kDialect.quote(column.name));
+  for (const rows::Column& column : stored.columns) names.push_back(kDialect.quote(column.name));
   return join(names, ", ");
 }
 
@@ -102,7 +102,7 @@ std::string LiveTable::copy_options() const {
   return "(ENCODING " + kDialect.quote(stored.columns.front().charset) + ")";
 }
 
-std::string oid_of(const server::Table& table) {
+std::string oid_of(const rows::Table& table) {
   return table.note.substr(0, table.note.find(' '));
 }
 
@@ -136,7 +136,7 @@ Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
   }
   std::vector<LiveTable> tables;
   for (auto& [oid, table] : by_oid) {
-    server::Table& stored = table.stored;
+    rows::Table& stored = table.stored;
     if (std::ranges::count(stored.key, SIZE_MAX) > 0) stored.key.clear();  // A part is generated.
     stored.note = fmt::format("{} {}", oid, to_hex(Fingerprint::of(stored.note).view()));
     tables.push_back(std::move(table));
@@ -151,4 +151,4 @@ std::string is_covered() {
     SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))))sql";
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/link.hpp"
-#include "drivers/server/snapshot.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "rows/snapshot.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A table or materialized view that holds rows of its own, as it is now.
 struct LiveTable {
-  server::Table stored;  // Without pieces.
+  rows::Table stored;  // Without pieces.
   std::string oid;
   std::string sql_name;
   bool is_view = false;
@@ -27,7 +27,7 @@ struct LiveTable {
 
 // The id that the table had. The rest of its note is its shape: while that stays, a row that was
 // not written reads as before.
-[[nodiscard]] std::string oid_of(const server::Table& table);
+[[nodiscard]] std::string oid_of(const rows::Table& table);
 
 // Sorted by name. Extensions' tables are left out unless we may write them. `catalogs` is the
 // catalog_version().
@@ -37,4 +37,4 @@ struct LiveTable {
 // A condition on `c` and `n`, rows of pg_class and pg_namespace: checkpoints cover the table.
 [[nodiscard]] std::string is_covered();
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,14 +1,14 @@
-#include "drivers/postgres/metadata.hpp"
+#include "engines/postgres/schema/metadata.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/names.hpp"
-#include "drivers/postgres/schema.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/schema.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 Result<void> read_columns(Link& link, const std::string& oid, TableInfo& table) {
@@ -132,4 +132,4 @@ Result<TableInfo> describe_relation(Link& link, const Relation& relation) {
   return table;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

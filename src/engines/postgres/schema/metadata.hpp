@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "agents/schema.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A table or a view of any kind.
 struct Relation {
@@ -27,4 +27,4 @@ struct Relation {
 
 [[nodiscard]] Result<TableInfo> describe_relation(Link& link, const Relation& relation);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

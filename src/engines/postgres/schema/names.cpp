@@ -1,8 +1,8 @@
-#include "drivers/postgres/names.hpp"
+#include "engines/postgres/schema/names.hpp"
 
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 std::string shown(std::string_view part) {
@@ -20,4 +20,4 @@ std::string qualified_name(std::string_view schema, std::string_view name) {
   return kDialect.quote(schema) + "." + kDialect.quote(name);
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A condition on `n`, a row of pg_namespace: the schema is a user's.
 inline constexpr std::string_view kIsUserSchema =
@@ -16,4 +16,4 @@ inline constexpr std::string_view kIsUserSchema =
 // The name as SQL.
 [[nodiscard]] std::string qualified_name(std::string_view schema, std::string_view name);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

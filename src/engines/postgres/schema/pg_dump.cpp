@@ -1,4 +1,4 @@
-#include "drivers/postgres/pg_dump.hpp"
+#include "engines/postgres/schema/pg_dump.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -7,12 +7,12 @@
 #include <future>
 
 #include "base/errors.hpp"
+#include "base/os/subprocess.hpp"
 #include "base/paths.hpp"
-#include "base/subprocess.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/dump_relay.hpp"
+#include "engines/postgres/schema/dump_relay.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kVersionsAhead = 12;
@@ -82,4 +82,4 @@ Result<std::string> dump_schema(Link& link, const Context& context) {
               std::string(trim(split(trim(result.err), '\n').front())), "try again");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,12 +3,12 @@
 #include <string>
 
 #include "agents/context.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // The database's DDL in pg_dump's custom format, as the open transaction sees it. Says what to
 // install if there is no pg_dump for the server's version.
 [[nodiscard]] Result<std::string> dump_schema(Link& link, const Context& context);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

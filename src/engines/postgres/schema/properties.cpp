@@ -1,4 +1,4 @@
-#include "drivers/postgres/properties.hpp"
+#include "engines/postgres/schema/properties.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "sql/secrets.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // Each of these gives an object's catalog, id and part, and a text. A property that is as a new
@@ -208,4 +208,4 @@ Result<std::vector<sql::SchemaObject>> read_properties(Link& link, Against again
   return objects;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // What the properties will be compared with. Another database has another name, and may have
 // another owner, neither of which is a difference in its definitions.
@@ -15,4 +15,4 @@ enum class Against { kItself, kAnotherDatabase };
 // two stand in for pg_dump, which cannot see our own transaction.
 [[nodiscard]] Result<std::vector<sql::SchemaObject>> read_properties(Link& link, Against against);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

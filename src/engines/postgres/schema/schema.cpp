@@ -1,11 +1,11 @@
-#include "drivers/postgres/schema.hpp"
+#include "engines/postgres/schema/schema.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/names.hpp"
+#include "engines/postgres/schema/names.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // The DDL of `c`, a row of pg_class.
@@ -139,4 +139,4 @@ Result<std::string> read_definition(Link& link, const std::string& oid) {
       link.record(fmt::format("SELECT {} FROM pg_class c WHERE oid = $1", kRelationDdl), {oid}))[0];
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,11 +1,11 @@
-#include "drivers/postgres/undumped.hpp"
+#include "engines/postgres/schema/undumped.hpp"
 
 #include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // The triggers behind foreign keys have no stable names, so the statements look them up.
@@ -74,4 +74,4 @@ Result<void> add_undumped(Link& link, Entries& entries) {
   return {};
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "drivers/postgres/archive.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "engines/postgres/schema/archive.hpp"
 
 // States of a table that pg_dump says nothing of, as entries of our own.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // What a failed CREATE INDEX CONCURRENTLY leaves. No transaction can create one.
 inline constexpr std::string_view kInvalidIndex = "INVALID INDEX";
@@ -18,4 +18,4 @@ inline constexpr std::string_view kNullableColumn = "NULLABLE COLUMN";
 // Adds those three, and the foreign keys whose triggers are disabled.
 [[nodiscard]] Result<void> add_undumped(Link& link, Entries& entries);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/commands.hpp"
+#include "engines/postgres/sql/commands.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr int kDeepestExecute = 8;
@@ -101,4 +101,4 @@ std::string CommandSearch::body(std::string_view text, int depth) const {
   return found;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

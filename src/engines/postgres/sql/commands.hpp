@@ -8,7 +8,7 @@
 #include "sql/lexer.hpp"
 
 // Reading what SQL does from its words, in the bodies of routines too.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 using Command = std::span<const sql::Token>;
 
@@ -38,4 +38,4 @@ struct CommandSearch {
   [[nodiscard]] std::string body(std::string_view text, int depth = 0) const;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,9 +1,9 @@
 // Apart from reach.cpp, so that a program which only judges statements links no libpq.
 
 #include "base/errors.hpp"
-#include "drivers/postgres/reach.hpp"
+#include "engines/postgres/sql/external_effects.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 Result<Confinement> Confinement::to_database_of(Link& link) {
   Confinement confinement;
@@ -15,4 +15,4 @@ Result<Confinement> Confinement::to_database_of(Link& link) {
   return confinement;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,16 +1,16 @@
-#include "drivers/postgres/direct.hpp"
+#include "engines/postgres/sql/dbx_connection.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/browser.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/portal.hpp"
+#include "engines/postgres/client/portal.hpp"
+#include "engines/postgres/schema/browser.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/postgres_family.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 // What follows SET search_path TO; empty for any other statement.
@@ -148,4 +148,4 @@ Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login
   return std::make_unique<Direct>(std::move(link));
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -2,10 +2,10 @@
 
 #include "sql/direct.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Without a database, it connects to `postgres`. A lost connection is not made again.
 [[nodiscard]] Result<std::unique_ptr<sql::DirectConnection>> connect_directly(
     const sql::Login& login, const Context& context);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

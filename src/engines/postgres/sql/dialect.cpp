@@ -1,10 +1,10 @@
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
 #include <algorithm>
 
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -59,4 +59,4 @@ bool prepares_transaction(std::string_view statement) {
   return head[0].is("PREPARE") && head[1].is("TRANSACTION") && !head[2].is_one_of("AS (");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -6,7 +6,7 @@
 #include "sql/driver.hpp"
 
 // How PostgreSQL's statements are spelled, and the kinds on which safety depends.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 inline constexpr sql::Dialect kDialect = {.dollar_quotes = true,
                                           .escape_strings = true,
@@ -44,4 +44,4 @@ inline constexpr sql::Dialect kBackslashDialect = [] {
 // Whether it would leave the transaction, with its locks, for another session to commit.
 [[nodiscard]] bool prepares_transaction(std::string_view statement);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/driver.hpp"
+#include "engines/postgres/sql/driver.hpp"
 
 #include <fmt/core.h>
 
@@ -8,20 +8,20 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/cursor.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/foresight.hpp"
-#include "drivers/postgres/metadata.hpp"
-#include "drivers/postgres/names.hpp"
-#include "drivers/postgres/properties.hpp"
-#include "drivers/postgres/reach.hpp"
-#include "drivers/postgres/schema.hpp"
-#include "drivers/postgres/script_blocks.hpp"
-#include "drivers/postgres/sequences.hpp"
-#include "drivers/postgres/statistics.hpp"
+#include "engines/postgres/checkpoint/sequences.hpp"
+#include "engines/postgres/client/cursor.hpp"
+#include "engines/postgres/sandbox/statistics.hpp"
+#include "engines/postgres/schema/metadata.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/properties.hpp"
+#include "engines/postgres/schema/schema.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/postgres/sql/external_effects.hpp"
+#include "engines/postgres/sql/script_analysis.hpp"
+#include "engines/postgres/sql/script_blocks.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Access;
@@ -246,4 +246,4 @@ const sql::Driver& driver() {
   return kDriver;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -4,7 +4,7 @@
 
 #include "sql/driver.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 class Link;
 
@@ -13,4 +13,4 @@ class Link;
 // A connection with Access::kSandbox over a link that the caller may go on using while that lives.
 [[nodiscard]] Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

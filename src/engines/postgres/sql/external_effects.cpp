@@ -1,13 +1,13 @@
-#include "drivers/postgres/reach.hpp"
+#include "engines/postgres/sql/external_effects.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/commands.hpp"
+#include "engines/postgres/sql/commands.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -150,4 +150,4 @@ Result<void> Confinement::check(std::string_view statement, const sql::Dialect& 
               "keep to the database");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
 // How a statement can act beyond its database. All of this goes by the words, which stops mistakes
 // and not intent.
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // Refuses what a read-only transaction would let through.
 [[nodiscard]] Result<void> check_is_query(std::string_view statement,
@@ -32,4 +32,4 @@ class Confinement {
   std::set<std::string> foreign_tables_;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

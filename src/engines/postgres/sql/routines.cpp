@@ -1,12 +1,12 @@
-#include "drivers/postgres/routines.hpp"
+#include "engines/postgres/sql/routines.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/postgres/commands.hpp"
+#include "engines/postgres/sql/commands.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr const char* kCodeByName = R"sql(
@@ -149,4 +149,4 @@ void Routines::read(std::string_view text, bool is_body, const sql::Dialect& dia
   std::ignore = is_body ? search.body(text) : search.statement(text, "DO");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

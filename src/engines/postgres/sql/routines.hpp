@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // What running some SQL may do that one transaction cannot hold, or its rollback not take back.
 struct Effects {
@@ -43,4 +43,4 @@ class Routines {
   std::map<std::string, Code> code_;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,14 +1,14 @@
-#include "drivers/postgres/foresight.hpp"
+#include "engines/postgres/sql/script_analysis.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
-#include "drivers/postgres/commands.hpp"
-#include "drivers/postgres/dialect.hpp"
-#include "drivers/postgres/statistics.hpp"
+#include "engines/postgres/sandbox/statistics.hpp"
+#include "engines/postgres/sql/commands.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 constexpr std::array<std::string_view, 5> kIsolationLevels = {
@@ -79,4 +79,4 @@ Foresight foresee(std::vector<sql::Statement>& statements, Routines& routines,
   return foresight;
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/postgres/routines.hpp"
+#include "engines/postgres/sql/routines.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // What a script's words say before it runs.
 struct Foresight {
@@ -21,4 +21,4 @@ struct Foresight {
 [[nodiscard]] Foresight foresee(std::vector<sql::Statement>& statements, Routines& routines,
                                 const sql::Dialect& dialect);
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,4 +1,4 @@
-#include "drivers/postgres/script_blocks.hpp"
+#include "engines/postgres/sql/script_blocks.hpp"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,11 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/postgres/commands.hpp"
-#include "drivers/postgres/dialect.hpp"
+#include "engines/postgres/sql/commands.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 namespace {
 
 using sql::Token;
@@ -140,4 +140,4 @@ Result<void> ScriptBlocks::check_deferred() {
                    " DEFERRED");
 }
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

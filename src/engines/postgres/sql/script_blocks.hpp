@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/postgres/link.hpp"
+#include "engines/postgres/client/link.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::postgres {
+namespace agents::engines::postgres {
 
 // A script's own transactions are savepoints in one real transaction. This gives them what else a
 // COMMIT does: it ends SET LOCAL, and lets deferred constraints be checked.
@@ -50,4 +50,4 @@ class ScriptBlocks {
   std::map<std::string, std::string> before_set_local_;
 };
 
-}  // namespace agents::drivers::postgres
+}  // namespace agents::engines::postgres

@@ -1,12 +1,12 @@
-#include "drivers/sqlite/changed_pages.hpp"
+#include "engines/sqlite/checkpoint/changed_pages.hpp"
 
 #include <algorithm>
 
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 using Span = PageMap::Span;
@@ -149,4 +149,4 @@ std::vector<RowidRange> ChangedPages::ranges(PageNumber root_before, PageNumber 
   return merged;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

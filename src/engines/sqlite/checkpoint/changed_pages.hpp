@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 struct RowidRange {
   std::int64_t first = std::numeric_limits<std::int64_t>::min();
@@ -70,4 +70,4 @@ class ChangedPages {
   std::vector<bool> same_;  // By page: whether both images have it, with the same bytes.
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,15 +1,15 @@
-#include "drivers/sqlite/compare.hpp"
+#include "engines/sqlite/checkpoint/compare.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/sorted_pairs.hpp"
-#include "drivers/sqlite/equivalence.hpp"
-#include "drivers/sqlite/metadata.hpp"
-#include "drivers/sqlite/table_diff.hpp"
+#include "engines/sqlite/checkpoint/equivalence.hpp"
+#include "engines/sqlite/checkpoint/table_diff.hpp"
+#include "engines/sqlite/schema/metadata.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 using Kind = StoredTable::Kind;
@@ -84,7 +84,7 @@ class Comparison {
       return false;
     }
     const Projection projection = TRY(project(from, to));
-    if (projection.shape.columns.front().presence != sql::RowShape::Presence::kBoth) return false;
+    if (projection.shape.columns.front().presence != rows::RowShape::Presence::kBoth) return false;
     const TableChange rows =
         TRY(diff_rows(from, to, projection, std::vector<RowidRange>(1), 0, job_.context));
     return lite::integer(rows.deleted + rows.updated) <
@@ -117,8 +117,8 @@ class Comparison {
   }
 
   Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows) {
-    if (table.before == nullptr) return all_rows(*table.after, sql::Side::kAfter, max_rows);
-    if (table.after == nullptr) return all_rows(*table.before, sql::Side::kBefore, max_rows);
+    if (table.before == nullptr) return all_rows(*table.after, rows::Side::kAfter, max_rows);
+    if (table.after == nullptr) return all_rows(*table.before, rows::Side::kBefore, max_rows);
     std::vector<RowidRange> ranges(1);
     if (states_.pages && is_unaltered(table) && table.after->root != 0) {
       ranges = states_.pages->ranges(table.before->root, table.after->root);
@@ -179,4 +179,4 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
   return changes;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Schema, settings, counters and rows of two snapshots whose digests differ. An absent database
 // counts as an empty one. It finds nothing only if they have the same content.
@@ -10,4 +10,4 @@ namespace agents::drivers::sqlite {
                                                         const Snapshot& after,
                                                         const DiffLimits& limits, const Job& job);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/equivalence.hpp"
+#include "engines/sqlite/checkpoint/equivalence.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,12 +6,12 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/records.hpp"
-#include "drivers/sqlite/values.hpp"
-#include "sql/row_diff.hpp"
+#include "engines/sqlite/checkpoint/records.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "rows/row_diff.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 // How an object differs, in words; empty if it does not.
@@ -123,7 +123,7 @@ class ExactComparison {
     for (Row before, after; TRY(old_rows.step()) && TRY(new_rows.step());) {
       read_row(old_rows, 0, before);
       read_row(new_rows, 0, after);
-      if (!std::ranges::equal(before, after, sql::identical)) return false;
+      if (!std::ranges::equal(before, after, rows::identical)) return false;
     }
     return true;
   }
@@ -190,4 +190,4 @@ Result<std::vector<ObjectChange>> differences_beyond(const DatabaseChanges& show
   return found;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

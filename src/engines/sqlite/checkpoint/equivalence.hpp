@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "drivers/sqlite/stored_state.hpp"
+#include "engines/sqlite/checkpoint/stored_state.hpp"
 
 // The exact comparison. A database's content is its settings, its schema, the order of its
 // triggers, and every stored record with its rowid. Which page holds a record is no part of it.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // As Checkpointable::equivalent, for two snapshots whose digests differ.
 [[nodiscard]] Result<bool> have_same_content(const Snapshot& one, const Snapshot& other,
@@ -17,4 +17,4 @@ namespace agents::drivers::sqlite {
                                                                    const StoredStates& states,
                                                                    const Job& job);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

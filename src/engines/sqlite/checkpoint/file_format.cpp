@@ -1,4 +1,4 @@
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 
 #include <sqlite3.h>
 
@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/file.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::string_view kMagic("SQLite format 3\0", 16);
@@ -202,4 +202,4 @@ unsigned data_version(const lite::Database& database) {
   return version;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

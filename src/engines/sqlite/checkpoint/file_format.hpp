@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 
 struct sqlite3_file;  // NOLINT(readability-identifier-naming)
 
 // Facts from SQLite's "Database File Format" document, and raw access to a connection's files.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 using PageNumber = std::uint32_t;  // From 1.
 
@@ -115,4 +115,4 @@ class EngineFile {
 // I/O.
 [[nodiscard]] unsigned data_version(const lite::Database& database);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

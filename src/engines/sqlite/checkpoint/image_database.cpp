@@ -1,13 +1,13 @@
-#include "drivers/sqlite/image_database.hpp"
+#include "engines/sqlite/checkpoint/image_database.hpp"
 
 #include <sqlite3.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A VFS with one database in it. Temporary files go to the default VFS.
 struct ImageDatabase::FileSystem {
@@ -130,4 +130,4 @@ Result<void> ImageDatabase::check_store() const {
   return {};
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

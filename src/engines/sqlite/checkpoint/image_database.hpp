@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "agents/checkpointable.hpp"
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A read-only connection to a stored image. It fetches only the pages that SQLite asks for.
 class ImageDatabase {
@@ -33,4 +33,4 @@ class ImageDatabase {
   lite::Database database_;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/records.hpp"
+#include "engines/sqlite/checkpoint/records.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::size_t kMaxTreeDepth = 20;  // As in SQLite.
@@ -99,4 +99,4 @@ Result<void> RecordCursor::read_cell(const BtreePage& page, std::size_t cell,
   return {};
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A row or an index entry, as it is stored.
 struct StoredRecord {
@@ -46,4 +46,4 @@ class RecordCursor {
   std::vector<Level> path_;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

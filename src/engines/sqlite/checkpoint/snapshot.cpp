@@ -1,4 +1,4 @@
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::string_view kFormat = "sqlite/2";
@@ -76,4 +76,4 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   return snapshot;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "agents/checkpointable.hpp"
-#include "drivers/database_file.hpp"
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/database_file.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 #include "store/blob.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A captured database. If it was present: its pages at one instant, the WAL's included. If it was
 // damaged or absent: whichever of its files there were, as raw bytes.
@@ -27,4 +27,4 @@ struct Snapshot {
 [[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
 [[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

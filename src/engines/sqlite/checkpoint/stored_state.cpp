@@ -1,8 +1,8 @@
-#include "drivers/sqlite/stored_state.hpp"
+#include "engines/sqlite/checkpoint/stored_state.hpp"
 
 #include "base/errors.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 Result<void> read_catalog(StoredState& state) {
@@ -61,4 +61,4 @@ Result<void> StoredStates::check_trouble(const Context& context) const {
   return context.check();
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

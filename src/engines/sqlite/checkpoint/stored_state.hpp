@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "drivers/sqlite/changed_pages.hpp"
-#include "drivers/sqlite/image_database.hpp"
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/changed_pages.hpp"
+#include "engines/sqlite/checkpoint/image_database.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A row of sqlite_schema.
 struct SchemaEntry {
@@ -44,4 +44,4 @@ struct StoredStates {
   std::optional<ChangedPages> pages;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/stored_table.hpp"
+#include "engines/sqlite/checkpoint/stored_table.hpp"
 
 #include <fmt/core.h>
 #include <sqlite3.h>
@@ -7,15 +7,15 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/metadata.hpp"
-#include "drivers/sqlite/values.hpp"
-#include "sql/dropped_column.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/schema/metadata.hpp"
+#include "rows/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
-using Presence = sql::RowShape::Presence;
+using Presence = rows::RowShape::Presence;
 
 const ColumnInfo* find_column(const TableInfo& table, std::string_view name) {
   const auto found = std::ranges::find_if(
@@ -117,14 +117,14 @@ class Projector {
     for (const ColumnInfo& column : renamed.columns) {
       if (column.generated || find_column(new_, column.name) != nullptr) continue;
       add(column.name, Presence::kDropped, kDialect.quote(column.name), "NULL");
-      sql::describe_values(TRY(read_dropped(column.name, max_values)), result_.details);
+      rows::describe_values(TRY(read_dropped(column.name, max_values)), result_.details);
     }
     return {};
   }
 
-  [[nodiscard]] Result<sql::DroppedColumn> read_dropped(const std::string& name,
-                                                        std::size_t max_values) const {
-    sql::DroppedColumn column{name, old_.primary_key};
+  [[nodiscard]] Result<rows::DroppedColumn> read_dropped(const std::string& name,
+                                                         std::size_t max_values) const {
+    rows::DroppedColumn column{name, old_.primary_key};
     std::erase(column.key, name);
     const std::string value = kDialect.quote(name);
     const std::string rows =
@@ -145,7 +145,7 @@ class Projector {
     for (const auto* names : {&new_.primary_key, &old_.primary_key}) {
       std::vector<std::size_t> key;
       for (const std::string& name : *names) {
-        const auto found = std::ranges::find(columns, name, &sql::RowShape::Column::name);
+        const auto found = std::ranges::find(columns, name, &rows::RowShape::Column::name);
         if (found == columns.end() || found->presence != Presence::kBoth) break;
         key.push_back(static_cast<std::size_t>(found - columns.begin()));
       }
@@ -199,4 +199,4 @@ Result<Projection> project(const StoredTable& before, const StoredTable& after,
   return Projector(before, std::move(old_info), after, std::move(new_info)).run(max_values);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

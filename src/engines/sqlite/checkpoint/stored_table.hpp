@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "agents/schema.hpp"
-#include "drivers/sqlite/file_format.hpp"
-#include "sql/row_diff.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
+#include "rows/row_diff.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A table on one side of a comparison.
 struct StoredTable {
@@ -39,7 +39,7 @@ struct Projection {
     std::string rowid;                     // Empty if no name reaches it.
   };
 
-  sql::RowShape shape;
+  rows::RowShape shape;
   Source before;
   Source after;
   bool key_is_rowid = false;
@@ -51,4 +51,4 @@ struct Projection {
 [[nodiscard]] Result<Projection> project(const StoredTable& before, const StoredTable& after,
                                          std::size_t max_values = 0);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,16 +1,16 @@
-#include "drivers/sqlite/table_diff.hpp"
+#include "engines/sqlite/checkpoint/table_diff.hpp"
 
 #include <fmt/core.h>
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
-using sql::Side;
+using rows::Side;
 
 // One side's rows in rowid order or, where there is none, in the order of the key.
 class Scan {
@@ -56,7 +56,7 @@ class Scan {
 // RowDiff, which needs no order, so an order unlike SQLite's costs time and nothing else.
 class Merge {
  public:
-  Merge(Scan& before, Scan& after, const Projection& projection, bool by_rowid, sql::RowDiff& diff)
+  Merge(Scan& before, Scan& after, const Projection& projection, bool by_rowid, rows::RowDiff& diff)
       : before_(before), after_(after), projection_(projection), by_rowid_(by_rowid), diff_(diff) {}
 
   Result<void> run(const RowidRange& range) {
@@ -111,7 +111,7 @@ class Merge {
   Scan& after_;
   const Projection& projection_;
   bool by_rowid_;
-  sql::RowDiff& diff_;
+  rows::RowDiff& diff_;
 };
 
 }  // namespace
@@ -122,7 +122,7 @@ Result<TableChange> diff_rows(const StoredTable& before, const StoredTable& afte
   const bool by_rowid = !projection.before.rowid.empty() && !projection.after.rowid.empty();
   Scan old_rows = TRY(Scan::open(before, projection.before, projection.shape.key, by_rowid));
   Scan new_rows = TRY(Scan::open(after, projection.after, projection.shape.key, by_rowid));
-  sql::RowDiff diff(after.name, projection.shape, max_rows);
+  rows::RowDiff diff(after.name, projection.shape, max_rows);
   Merge merge(old_rows, new_rows, projection, by_rowid, diff);
   for (const RowidRange& range : by_rowid ? ranges : std::vector<RowidRange>(1)) {
     TRY(merge.run(range));
@@ -132,7 +132,7 @@ Result<TableChange> diff_rows(const StoredTable& before, const StoredTable& afte
 
 Result<TableChange> all_rows(const StoredTable& table, Side side, std::size_t max_rows) {
   const Projection projection = TRY(project(table, table));
-  sql::RowDiff diff(table.name, projection.shape, max_rows);
+  rows::RowDiff diff(table.name, projection.shape, max_rows);
   Scan rows = TRY(Scan::open(table, projection.after, {}, !projection.after.rowid.empty()));
   TRY(rows.seek({}));
   for (std::size_t shown = 0; shown < max_rows && rows.has_row; ++shown) {
@@ -145,4 +145,4 @@ Result<TableChange> all_rows(const StoredTable& table, Side side, std::size_t ma
   return change;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "drivers/sqlite/changed_pages.hpp"
-#include "drivers/sqlite/stored_table.hpp"
+#include "engines/sqlite/checkpoint/changed_pages.hpp"
+#include "engines/sqlite/checkpoint/stored_table.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Compares the rows in `ranges`; a table without rowids is compared whole.
 [[nodiscard]] Result<TableChange> diff_rows(const StoredTable& before, const StoredTable& after,
@@ -14,7 +14,7 @@ namespace agents::drivers::sqlite {
                                             std::size_t max_rows, const Context& context);
 
 // All rows of a table that only one side has, as deleted or inserted.
-[[nodiscard]] Result<TableChange> all_rows(const StoredTable& table, sql::Side side,
+[[nodiscard]] Result<TableChange> all_rows(const StoredTable& table, rows::Side side,
                                            std::size_t max_rows);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,13 +1,13 @@
-#include "drivers/sqlite/cursor.hpp"
+#include "engines/sqlite/client/cursor.hpp"
 
 #include <sqlite3.h>
 
 #include <climits>
 
 #include "base/errors.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 // An expression has no declared type, so its first value speaks for it.
@@ -87,4 +87,4 @@ Result<std::unique_ptr<sql::Cursor>> open_cursor(const lite::Database& database,
   return cursor;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -3,14 +3,14 @@
 #include <memory>
 #include <string_view>
 
-#include "drivers/sqlite/guard.hpp"
+#include "engines/sqlite/sql/guard.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Starts one statement on a connection whose guard is set to `intent`.
 [[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(const lite::Database& database,
                                                                std::string_view statement,
                                                                sql::Intent intent, Guard& guard);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

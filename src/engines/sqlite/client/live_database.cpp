@@ -1,4 +1,4 @@
-#include "drivers/sqlite/live_database.hpp"
+#include "engines/sqlite/client/live_database.hpp"
 
 #include <sqlite3.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 // Larger chunks store several times more for scattered changes; smaller ones compress badly.
@@ -177,4 +177,4 @@ Result<store::Blob> LiveDatabase::capture_copy(const store::Blob& previous, cons
                       job);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

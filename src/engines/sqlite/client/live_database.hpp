@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "drivers/sqlite/snapshot.hpp"
-#include "drivers/sqlite/user_database.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
+#include "engines/sqlite/client/user_database.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Whether this build of SQLite can read and write single pages.
 [[nodiscard]] bool has_page_access();
@@ -46,4 +46,4 @@ class LiveDatabase {
   std::optional<UserDatabase> database_;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

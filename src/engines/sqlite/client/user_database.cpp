@@ -1,4 +1,4 @@
-#include "drivers/sqlite/user_database.hpp"
+#include "engines/sqlite/client/user_database.hpp"
 
 #include <sqlite3.h>
 
@@ -7,9 +7,9 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/file_format.hpp"
+#include "engines/sqlite/checkpoint/file_format.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 using Waiting = UserDatabase::Waiting;
@@ -101,4 +101,4 @@ void UserDatabase::fold_wal_on_close(bool fold) {
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, fold ? 0 : 1, nullptr);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -7,9 +7,9 @@
 
 #include "agents/handler.hpp"
 #include "base/file.hpp"
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // The database file of a resource, with links resolved.
 [[nodiscard]] Result<fs::path> database_path(const HandlerConfig& config);
@@ -50,4 +50,4 @@ class UserDatabase {
   lite::Database database_;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

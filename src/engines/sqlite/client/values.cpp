@@ -1,8 +1,8 @@
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 
 #include <sqlite3.h>
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 void read_row(const lite::Statement& statement, int first, Row& row) {
   sqlite3_stmt* handle = statement.handle();
@@ -26,4 +26,4 @@ void read_row(const lite::Statement& statement, int first, Row& row) {
   }
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "agents/value.hpp"
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "sql/dialect.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 inline constexpr sql::Dialect kDialect = {.backtick_identifiers = true,
                                           .bracket_identifiers = true,
@@ -14,4 +14,4 @@ inline constexpr sql::Dialect kDialect = {.backtick_identifiers = true,
 // Fills `row` from the statement's present row, starting at column `first`. Reuses its buffers.
 void read_row(const lite::Statement& statement, int first, Row& row);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

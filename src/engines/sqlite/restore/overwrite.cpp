@@ -1,11 +1,11 @@
-#include "drivers/sqlite/overwrite.hpp"
+#include "engines/sqlite/restore/overwrite.hpp"
 
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "drivers/sqlite/image_database.hpp"
+#include "engines/sqlite/checkpoint/image_database.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr int kPagesPerBackupStep = 1024;
@@ -137,4 +137,4 @@ Result<void> write_all_pages(const lite::Database& database, const store::Blob& 
   return {};
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
 // The two ways to make an open database hold a snapshot.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Writes only the pages that differ from `present`, inside the connection's write transaction.
 // Needs has_page_access() and Header::can_overwrite().
@@ -16,4 +16,4 @@ namespace agents::drivers::sqlite {
 [[nodiscard]] Result<void> write_all_pages(const lite::Database& database,
                                            const store::Blob& target, const Job& job);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/replace_files.hpp"
+#include "engines/sqlite/restore/replace_files.hpp"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::size_t kMagicSize = 16;
@@ -134,4 +134,4 @@ Result<void> replace_files(const fs::path& path, const Snapshot& target, const J
   return Replacement(path, folder, target, job).run(before_replacing);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

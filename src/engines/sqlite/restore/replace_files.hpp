@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "drivers/sqlite/snapshot.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Writes the files themselves, for when either side is absent or damaged. `before_replacing` is
 // called just before the first change, and can still refuse.
@@ -16,4 +16,4 @@ namespace agents::drivers::sqlite {
                                          const Job& job,
                                          const std::function<Result<void>()>& before_replacing);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

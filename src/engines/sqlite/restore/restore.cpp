@@ -1,15 +1,15 @@
-#include "drivers/sqlite/restore.hpp"
+#include "engines/sqlite/restore/restore.hpp"
 
 #include <sqlite3.h>
 #include <unistd.h>
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
-#include "drivers/sqlite/live_database.hpp"
-#include "drivers/sqlite/overwrite.hpp"
-#include "drivers/sqlite/replace_files.hpp"
+#include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/restore/overwrite.hpp"
+#include "engines/sqlite/restore/replace_files.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 using Lock = LiveDatabase::Lock;
@@ -163,4 +163,4 @@ Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, cons
   return std::make_unique<SqliteRestore>(std::move(live), target, std::move(snapshot), job);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -5,7 +5,7 @@
 #include "agents/checkpointable.hpp"
 #include "agents/handler.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // A database is restored in one transaction of its own, so open connections stay valid and see
 // the result. Its journal mode stays as it is.
@@ -13,4 +13,4 @@ namespace agents::drivers::sqlite {
                                                              const Manifest& target,
                                                              const Job& job);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,4 +1,4 @@
-#include "drivers/sqlite/browser.hpp"
+#include "engines/sqlite/schema/browser.hpp"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,12 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/ddl.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/schema/ddl.hpp"
 #include "sql/lexer.hpp"
 #include "sql/records.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 namespace meta = sql::meta;
@@ -265,4 +265,4 @@ std::unique_ptr<sql::Metadata> make_browser(const lite::Database& database) {
   return std::make_unique<Browser>(database);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

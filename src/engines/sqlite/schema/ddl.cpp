@@ -1,12 +1,12 @@
-#include "drivers/sqlite/ddl.hpp"
+#include "engines/sqlite/schema/ddl.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 IndexDefinition parse_index(std::string_view definition) {
   const std::vector<sql::Token> tokens = sql::tokenize(definition, kDialect);
@@ -46,4 +46,4 @@ TriggerInfo parse_trigger(std::string name, std::string definition) {
   return trigger;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

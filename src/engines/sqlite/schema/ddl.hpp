@@ -7,7 +7,7 @@
 #include "agents/schema.hpp"
 
 // What SQLite tells only through the text of a definition, as `sqlite_schema` holds it.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 struct IndexDefinition {
   std::vector<std::string> parts;  // The key's columns and expressions, without ASC or DESC.
@@ -17,4 +17,4 @@ struct IndexDefinition {
 [[nodiscard]] IndexDefinition parse_index(std::string_view definition);
 [[nodiscard]] TriggerInfo parse_trigger(std::string name, std::string definition);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,12 +1,12 @@
-#include "drivers/sqlite/metadata.hpp"
+#include "engines/sqlite/schema/metadata.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/ddl.hpp"
+#include "engines/sqlite/schema/ddl.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::string_view kUsersObjects =
@@ -168,4 +168,4 @@ Result<TableInfo> describe_table(const lite::Database& database, std::string_vie
   return table;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

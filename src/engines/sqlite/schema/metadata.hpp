@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "sql/driver.hpp"
 
 // Catalog queries. They leave out SQLite's own tables and the storage of virtual tables, and find
 // a table by its name in any letter case.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 [[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(const lite::Database& database);
 [[nodiscard]] Result<std::vector<std::string>> read_table_names(const lite::Database& database);
@@ -24,4 +24,4 @@ namespace agents::drivers::sqlite {
 [[nodiscard]] Result<TableInfo> describe_table(const lite::Database& database,
                                                std::string_view name);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

@@ -1,14 +1,14 @@
-#include "drivers/sqlite/direct.hpp"
+#include "engines/sqlite/sql/dbx_connection.hpp"
 
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "drivers/sqlite/browser.hpp"
-#include "drivers/sqlite/cursor.hpp"
-#include "drivers/sqlite/user_database.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/cursor.hpp"
+#include "engines/sqlite/client/user_database.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/schema/browser.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 class Direct final : public sql::DirectConnection {
@@ -60,4 +60,4 @@ Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login
   return std::make_unique<Direct>(std::move(database));
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

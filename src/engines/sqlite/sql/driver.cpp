@@ -1,18 +1,18 @@
-#include "drivers/sqlite/driver.hpp"
+#include "engines/sqlite/sql/driver.hpp"
 
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "drivers/sqlite/cursor.hpp"
-#include "drivers/sqlite/guard.hpp"
-#include "drivers/sqlite/metadata.hpp"
-#include "drivers/sqlite/statement_kinds.hpp"
-#include "drivers/sqlite/user_database.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/cursor.hpp"
+#include "engines/sqlite/client/user_database.hpp"
+#include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/schema/metadata.hpp"
+#include "engines/sqlite/sql/guard.hpp"
+#include "engines/sqlite/sql/statement_kinds.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 using sql::Access;
@@ -149,4 +149,4 @@ const sql::Driver& driver() {
   return kDriver;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

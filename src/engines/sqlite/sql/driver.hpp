@@ -2,9 +2,9 @@
 
 #include "sql/driver.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Its connections enforce foreign keys, except in DROP TABLE, until a script sets them itself.
 [[nodiscard]] const sql::Driver& driver();
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

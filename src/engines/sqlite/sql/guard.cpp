@@ -1,4 +1,4 @@
-#include "drivers/sqlite/guard.hpp"
+#include "engines/sqlite/sql/guard.hpp"
 
 #include <sqlite3.h>
 
@@ -8,7 +8,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -123,4 +123,4 @@ bool Guard::may_write_to(const char* schema) {
   return true;
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

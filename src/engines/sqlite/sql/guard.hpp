@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/lite.hpp"
+#include "base/sqlite_api.hpp"
 #include "sql/driver.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 // Decides, as SQLite's authorizer, what the statements of one connection may do.
 class Guard {
@@ -44,4 +44,4 @@ class Guard {
   std::set<std::string> attached_;
 };
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

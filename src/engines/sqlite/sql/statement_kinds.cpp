@@ -1,12 +1,12 @@
-#include "drivers/sqlite/statement_kinds.hpp"
+#include "engines/sqlite/sql/statement_kinds.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "drivers/sqlite/values.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "sql/statements.hpp"
 
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 namespace {
 
 constexpr std::size_t kTokensNeeded = 6;  // PRAGMA schema . name = value
@@ -52,4 +52,4 @@ std::optional<bool> foreign_keys_setting(std::string_view statement) {
   return parse_boolean(pragma->value).value_or(parse_integer(pragma->value).value_or(0) != 0);
 }
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite

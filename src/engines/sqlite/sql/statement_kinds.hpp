@@ -6,7 +6,7 @@
 #include "sql/driver.hpp"
 
 // The statements that SQLite treats differently inside a transaction.
-namespace agents::drivers::sqlite {
+namespace agents::engines::sqlite {
 
 [[nodiscard]] sql::Placement placement_of(std::string_view statement);
 
@@ -15,4 +15,4 @@ namespace agents::drivers::sqlite {
 // The value, if the statement is `PRAGMA foreign_keys = VALUE`.
 [[nodiscard]] std::optional<bool> foreign_keys_setting(std::string_view statement);
 
-}  // namespace agents::drivers::sqlite
+}  // namespace agents::engines::sqlite
