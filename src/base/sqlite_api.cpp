@@ -5,7 +5,7 @@
 #include "base/errors.hpp"
 #include "base/file.hpp"
 
-namespace agents::lite {
+namespace agents::sqlite_api {
 namespace {
 
 constexpr int kStateBusyTimeoutMs = 60'000;
@@ -197,4 +197,4 @@ Result<void> Database::transaction(const std::function<Result<void>()>& work) co
   return done;
 }
 
-}  // namespace agents::lite
+}  // namespace agents::sqlite_api

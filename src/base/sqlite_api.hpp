@@ -14,7 +14,7 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 // A thin owner of SQLite handles, for the catalog, the chunk index and the SQLite driver.
-namespace agents::lite {
+namespace agents::sqlite_api {
 
 struct Blob {
   std::string_view bytes;
@@ -97,4 +97,4 @@ class Database {
   std::unique_ptr<sqlite3, Close> handle_;
 };
 
-}  // namespace agents::lite
+}  // namespace agents::sqlite_api

@@ -62,11 +62,11 @@ constexpr const char* kSchema = R"sql(
   COMMIT;
 )sql";
 
-Result<lite::Database> connect(const fs::path& path) {
-  auto shared = lite::Database::open_state(path);
+Result<sqlite_api::Database> connect(const fs::path& path) {
+  auto shared = sqlite_api::Database::open_state(path);
   if (shared || !store::is_lack_of_room(shared.error())) return shared;
   // Connections share a database through one more file. One that keeps it to itself needs none.
-  lite::Database alone = TRY(lite::Database::open(path, SQLITE_OPEN_READWRITE));
+  sqlite_api::Database alone = TRY(sqlite_api::Database::open(path, SQLITE_OPEN_READWRITE));
   TRY(
       alone.run_script("PRAGMA busy_timeout = 60000; PRAGMA locking_mode = EXCLUSIVE;"
                        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
@@ -76,7 +76,7 @@ Result<lite::Database> connect(const fs::path& path) {
 }  // namespace
 
 Result<void> Catalog::create(const fs::path& path) {
-  return TRY(lite::Database::open_state(path)).run_script(kSchema);
+  return TRY(sqlite_api::Database::open_state(path)).run_script(kSchema);
 }
 
 Result<Catalog> Catalog::open(const fs::path& path) {

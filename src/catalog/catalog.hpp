@@ -71,17 +71,17 @@ class Catalog {
   [[nodiscard]] Result<std::vector<Step>> unfinished_restores() const;
 
  private:
-  explicit Catalog(lite::Database database) : database_(std::move(database)) {}
+  explicit Catalog(sqlite_api::Database database) : database_(std::move(database)) {}
 
   // Seals the rows of a new catalog, or one of format 1, and every row that is written later.
   [[nodiscard]] Result<void> keep_seals() const;
 
   [[nodiscard]] Result<std::vector<Checkpoint>> select_checkpoints(
-      std::string_view condition, lite::Parameters parameters) const;
+      std::string_view condition, sqlite_api::Parameters parameters) const;
   [[nodiscard]] Result<std::vector<Step>> select_steps(std::string_view condition,
-                                                       lite::Parameters parameters) const;
+                                                       sqlite_api::Parameters parameters) const;
 
-  lite::Database database_;
+  sqlite_api::Database database_;
   std::optional<Error> unsealed_;  // Why a catalog of format 1 could not be upgraded.
 };
 

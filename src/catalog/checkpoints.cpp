@@ -8,7 +8,7 @@
 namespace agents::catalog {
 namespace {
 
-using lite::Blob;
+using sqlite_api::Blob;
 
 constexpr std::size_t kIdDigits = 12;
 
@@ -26,7 +26,7 @@ Result<void> Catalog::add_checkpoint(Checkpoint& checkpoint) const {
     checkpoint.sequence = TRY(database_.integer(
         "INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?) RETURNING sequence",
         {checkpoint.id, checkpoint.created_ms, std::int64_t{checkpoint.automatic ? 1 : 0},
-         checkpoint.message, lite::integer(checkpoint.stored_bytes)}));
+         checkpoint.message, sqlite_api::integer(checkpoint.stored_bytes)}));
     for (const Member& member : checkpoint.members) {
       TRY(database_.run(
           "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -61,8 +61,8 @@ Result<std::optional<Checkpoint>> Catalog::latest_checkpoint(std::string_view re
   return std::move(found.front());
 }
 
-Result<std::vector<Checkpoint>> Catalog::select_checkpoints(std::string_view condition,
-                                                            lite::Parameters parameters) const {
+Result<std::vector<Checkpoint>> Catalog::select_checkpoints(
+    std::string_view condition, sqlite_api::Parameters parameters) const {
   std::vector<Checkpoint> checkpoints;
   auto row =
       TRY(database_.prepare("SELECT sequence, id, created_ms, automatic, message, stored_bytes,"

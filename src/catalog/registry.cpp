@@ -79,7 +79,7 @@ Result<TypeRegistryMap> Catalog::types() const {
 
 Result<void> Catalog::add_type(const ResourceTypeDefinition& type) const {
   return database_.run("INSERT INTO types VALUES (?, ?)",
-                       {type.name, lite::Blob{encode_type(type)}});
+                       {type.name, sqlite_api::Blob{encode_type(type)}});
 }
 
 Result<void> Catalog::remove_type(std::string_view name) const {
@@ -108,7 +108,7 @@ Result<void> Catalog::save_resource(const ResourceRecord& resource) const {
       "INSERT INTO resources VALUES (?, ?, ?, ?, ?, ?)"
       " ON CONFLICT (id) DO UPDATE SET name = excluded.name, settings = excluded.settings,"
       "  sandbox_base = excluded.sandbox_base",
-      {resource.id, resource.name, resource.type, lite::Blob{encode_settings(resource)},
+      {resource.id, resource.name, resource.type, sqlite_api::Blob{encode_settings(resource)},
        resource.sandbox_of, resource.sandbox_base});
 }
 

@@ -80,8 +80,8 @@ std::string sealing_script(const SealedTable& table) {
 }
 
 // Whether the rows and the seals are the same: those of one owner, or all.
-Result<bool> matches_seals(const lite::Database& database, const SealedTable& table,
-                           const lite::Parameter& owner = nullptr) {
+Result<bool> matches_seals(const sqlite_api::Database& database, const SealedTable& table,
+                           const sqlite_api::Parameter& owner = nullptr) {
   const bool all = std::holds_alternative<std::nullptr_t>(owner);
   const std::string start = fmt::format("'{}'{}", table.name, all ? "" : " || ' ' || ?1");
   return TRY(database.integer(
@@ -98,7 +98,7 @@ Failure damaged_catalog(std::string cause) {
   return fail(ErrorCode::kDamaged, "the catalog is damaged", std::move(cause), kRepairHint);
 }
 
-Result<void> check_table(const lite::Database& database, const SealedTable& table) {
+Result<void> check_table(const sqlite_api::Database& database, const SealedTable& table) {
   if (TRY(matches_seals(database, table))) return {};
   return damaged_catalog(fmt::format("a record of its {} is changed or missing", table.name));
 }
@@ -109,7 +109,7 @@ Result<void> Catalog::keep_seals() const {
   if (sqlite3_create_function(database_.handle(), "row_checksum", -1,
                               SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
                               row_checksum, nullptr, nullptr) != SQLITE_OK) {
-    return lite::last_error(database_.handle());
+    return sqlite_api::last_error(database_.handle());
   }
   const auto has_seals = [&] { return database_.prepare("SELECT 1 FROM seals").has_value(); };
   if (has_seals()) return {};

@@ -18,7 +18,7 @@ Result<void> Catalog::save_step(const Step& step) const {
   const std::string after = step.after ? encode(*step.after) : "";
   return database_.run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, x''))",
                        {step.operation, step.resource_id, step.kind, step.before, step.target,
-                        step.finish_command, code_of(step.state), lite::Blob{after}});
+                        step.finish_command, code_of(step.state), sqlite_api::Blob{after}});
 }
 
 Result<void> Catalog::remove_step(const Step& step) const {
@@ -40,7 +40,7 @@ Result<std::vector<Step>> Catalog::unfinished_restores() const {
 }
 
 Result<std::vector<Step>> Catalog::select_steps(std::string_view condition,
-                                                lite::Parameters parameters) const {
+                                                sqlite_api::Parameters parameters) const {
   std::vector<Step> steps;
   auto row = TRY(database_.prepare(
       "SELECT operation, resource_id, kind, before, target, finish_command, state, after"

@@ -117,7 +117,7 @@ class Service final : public rpc::Service {
     Verdict verdict{stage_of(call.transport.request)};
     bool link_is_dead = false;
     if (verdict.stage == Stage::kExecute || verdict.stage == Stage::kFetch) {
-      std::ignore = call.with_session([&](sql::Session& session) {
+      std::ignore = call.with_session([&](sql::ClientSession& session) {
         if (comes_from_engine(code)) verdict.diagnostics = session.connection().diagnostics();
         link_is_dead = code == ErrorCode::kIo && !session.probe(call.context);
         return "";

@@ -24,7 +24,7 @@ Result<std::string> attach_statement(const Params& params, const sql::Dialect& d
 // Attaches the databases, and then runs the script.
 Result<std::string> set_up(const Call& call, const std::vector<rpc::Json>& databases,
                            const std::string& script) {
-  return call.with_session([&](sql::Session& session) -> Result<std::string> {
+  return call.with_session([&](sql::ClientSession& session) -> Result<std::string> {
     std::vector<std::string> statements;
     statements.reserve(databases.size() + 1);
     for (const rpc::Json& database : databases) {

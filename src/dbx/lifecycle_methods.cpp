@@ -49,13 +49,13 @@ Result<std::string> cancel_session(const Call& call) {
 }
 
 Result<std::string> validate(const Call& call) {
-  return call.with_session([&](sql::Session& session) -> Result<std::string> {
+  return call.with_session([&](sql::ClientSession& session) -> Result<std::string> {
     TRY(session.ping(call.context));
     return kOk;
   });
 }
 
-Result<void> write_database_info(JsonWriter& json, sql::Session& session, const Call& call) {
+Result<void> write_database_info(JsonWriter& json, sql::ClientSession& session, const Call& call) {
   std::string database;
   TRY(session.inspect(
       [&](sql::Metadata& metadata) {
@@ -76,14 +76,14 @@ Result<void> write_database_info(JsonWriter& json, sql::Session& session, const 
 }
 
 Result<std::string> test_connection(const Call& call) {
-  sql::Session session(TRY(call.agent.connect(TRY(call.params.login()), call.context)));
+  sql::ClientSession session(TRY(call.agent.connect(TRY(call.params.login()), call.context)));
   JsonWriter json;
   TRY(write_database_info(json.begin_object().key("ok").boolean(true), session, call));
   return json.end_object().take();
 }
 
 Result<std::string> connection_info(const Call& call) {
-  return call.with_session([&](sql::Session& session) -> Result<std::string> {
+  return call.with_session([&](sql::ClientSession& session) -> Result<std::string> {
     JsonWriter json;
     json.begin_object().key("identifierQuote");
     json.text({&session.connection().dialect().identifier_quote, 1});

@@ -19,7 +19,7 @@ using sql::Scope;
 
 using Look = Result<std::string> (*)(Metadata&, const Scope&, const Params&);
 
-Result<std::string> look_in(sql::Session& session, const Call& call, Look look) {
+Result<std::string> look_in(sql::ClientSession& session, const Call& call, Look look) {
   std::string result;
   const auto visit = [&](Metadata& metadata) -> Result<void> {
     const Scope scope = TRY(metadata.resolve(TRY(call.params.scope())));
@@ -32,13 +32,13 @@ Result<std::string> look_in(sql::Session& session, const Call& call, Look look) 
 
 // As in DBX's own agents, a database that does not exist stands for the current one.
 Result<std::string> look_anywhere(const Call& call, Look look) {
-  const auto work = [&](sql::Session& session, sql::Login login) -> Result<std::string> {
+  const auto work = [&](sql::ClientSession& session, sql::Login login) -> Result<std::string> {
     const std::string wanted = TRY(call.params.scope()).database;
     if (call.agent.connects_per_database && !wanted.empty() && wanted != login.database) {
       login.database = wanted;
       auto connection = call.agent.connect(login, call.context);
       if (connection) {
-        sql::Session visitor(std::move(*connection));
+        sql::ClientSession visitor(std::move(*connection));
         return look_in(visitor, call, look);
       }
       if (connection.error().code != ErrorCode::kNotFound) return Failure(connection.error());

@@ -25,7 +25,7 @@ struct Call {
   Context context;
 
   [[nodiscard]] Result<std::string> with_session(
-      const std::function<Result<std::string>(sql::Session&)>& work) const {
+      const std::function<Result<std::string>(sql::ClientSession&)>& work) const {
     return sessions.with(session_id, [&](auto& session, const auto&) { return work(session); });
   }
 };

@@ -6,7 +6,7 @@
 namespace agents::dbx {
 namespace {
 
-using Clock = sql::Session::Clock;
+using Clock = sql::ClientSession::Clock;
 
 constexpr std::chrono::minutes kCursorLife{10};
 constexpr std::chrono::seconds kTidyInterval{30};

@@ -20,7 +20,7 @@ class Sessions {
  public:
   static constexpr std::size_t kLimit = 256;
 
-  using Work = std::function<Result<std::string>(sql::Session&, const sql::Login&)>;
+  using Work = std::function<Result<std::string>(sql::ClientSession&, const sql::Login&)>;
 
   explicit Sessions(sql::Connector connect) : connect_(std::move(connect)) {}
 
@@ -46,7 +46,7 @@ class Sessions {
     void tidy();
 
     std::mutex mutex;
-    std::optional<sql::Session> session;  // Empty once it is closed.
+    std::optional<sql::ClientSession> session;  // Empty once it is closed.
     sql::Login login;
     std::atomic<bool> cancelled = false;
   };

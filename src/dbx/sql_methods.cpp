@@ -12,7 +12,7 @@
 namespace agents::dbx {
 namespace {
 
-using sql::Session;
+using sql::ClientSession;
 
 constexpr std::uint64_t kDefaultPageSize = 100;
 constexpr std::uint64_t kMaxTimeoutSeconds = INT32_MAX;
@@ -32,11 +32,12 @@ std::size_t weight_of(const Value& value) {
 
 // The result of whatever `run` does in the call's session. Rows are written as they come.
 Result<std::string> result_of(
-    const Call& call, const std::function<Result<sql::Page>(Session&, const Session::Take&)>& run) {
-  const auto start = Session::Clock::now();
+    const Call& call,
+    const std::function<Result<sql::Page>(ClientSession&, const ClientSession::Take&)>& run) {
+  const auto start = ClientSession::Clock::now();
   JsonWriter json;
   std::size_t weight = 0;
-  const Session::Take take = [&](const Row& row) -> Result<void> {
+  const ClientSession::Take take = [&](const Row& row) -> Result<void> {
     for (const Value& value : row) weight += weight_of(value);
     if (weight > kMaxReplyBytes) {
       return fail(
@@ -48,11 +49,11 @@ Result<std::string> result_of(
     json.array(row, std::mem_fn(&JsonWriter::cell));
     return {};
   };
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     json.begin_object().key("rows").begin_array();
     const sql::Page page = TRY(run(session, take));
     const auto elapsed =
-        std::chrono::duration_cast<std::chrono::milliseconds>(Session::Clock::now() - start);
+        std::chrono::duration_cast<std::chrono::milliseconds>(ClientSession::Clock::now() - start);
     json.end_array().key("columns").texts(page.columns.names);
     json.key("column_types").texts(page.columns.types);
     json.key("affected_rows").number(page.affected_rows);
@@ -85,14 +86,15 @@ Result<std::string> cursor_in(const Params& params, char kind) {
 }
 
 Result<std::string> execute_query(const Call& call) {
-  return result_of(call, [&](Session& session, const auto& take) -> Result<sql::Page> {
-    return session.execute(TRY(request_in(call.params)), Session::kAllRows, take, call.context);
+  return result_of(call, [&](ClientSession& session, const auto& take) -> Result<sql::Page> {
+    return session.execute(TRY(request_in(call.params)), ClientSession::kAllRows, take,
+                           call.context);
   });
 }
 
 template <char Kind>
 Result<std::string> first_page(const Call& call) {
-  return result_of(call, [&](Session& session, const auto& take) -> Result<sql::Page> {
+  return result_of(call, [&](ClientSession& session, const auto& take) -> Result<sql::Page> {
     sql::Request request = TRY(request_in(call.params));
     request.cursor_prefix = Kind;
     return session.execute(request, TRY(page_size_in(call.params)), take, call.context);
@@ -101,7 +103,7 @@ Result<std::string> first_page(const Call& call) {
 
 template <char Kind>
 Result<std::string> next_page(const Call& call) {
-  return result_of(call, [&](Session& session, const auto& take) -> Result<sql::Page> {
+  return result_of(call, [&](ClientSession& session, const auto& take) -> Result<sql::Page> {
     const std::string cursor = TRY(cursor_in(call.params, Kind));
     return session.fetch(cursor, TRY(page_size_in(call.params)), take, call.context);
   });
@@ -109,14 +111,14 @@ Result<std::string> next_page(const Call& call) {
 
 template <char Kind>
 Result<std::string> close_cursor(const Call& call) {
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     return session.close_cursor(TRY(cursor_in(call.params, Kind))) ? "true" : "false";
   });
 }
 
 template <auto Run>
 Result<std::string> run_statements(const Call& call) {
-  return result_of(call, [&](Session& session, const auto& /*take*/) -> Result<sql::Page> {
+  return result_of(call, [&](ClientSession& session, const auto& /*take*/) -> Result<sql::Page> {
     if (!call.params.has("statements")) return fail(ErrorCode::kUsage, "'statements' is missing");
     const std::vector<std::string> statements = TRY(call.params.texts("statements"));
     const sql::Scope scope = TRY(call.params.scope());
@@ -125,28 +127,28 @@ Result<std::string> run_statements(const Call& call) {
 }
 
 Result<std::string> begin_manual(const Call& call) {
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     TRY(session.begin_manual(TRY(call.params.scope()), call.context));
     return kOk;
   });
 }
 
 Result<std::string> commit_manual(const Call& call) {
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     TRY(session.commit_manual(call.context));
     return kOk;
   });
 }
 
 Result<std::string> roll_back_manual(const Call& call) {
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     TRY(session.roll_back_manual());
     return kOk;
   });
 }
 
 Result<std::string> explain(const Call& call) {
-  return call.with_session([&](Session& session) -> Result<std::string> {
+  return call.with_session([&](ClientSession& session) -> Result<std::string> {
     const bool measure = TRY(call.params.text("mode")) == "autotrace";
     const sql::Plan plan =
         TRY(session.explain(TRY(request_in(call.params)), measure, call.context));
@@ -164,8 +166,8 @@ constexpr auto kSqlMethods = std::to_array<Method>({
     {"start_table_read", first_page<kTableRead>},
     {"fetch_table_read_page", next_page<kTableRead>, Stage::kFetch},
     {"close_table_read_session", close_cursor<kTableRead>, Stage::kClose},
-    {"execute_transaction", run_statements<&Session::run_transaction>},
-    {"execute_batch", run_statements<&Session::run_batch>},
+    {"execute_transaction", run_statements<&ClientSession::run_transaction>},
+    {"execute_batch", run_statements<&ClientSession::run_batch>},
     {"begin_manual_transaction", begin_manual},
     {"commit_manual_transaction", commit_manual},
     {"rollback_manual_transaction", roll_back_manual},

@@ -81,7 +81,7 @@ class Engine {
   }
 
   // As in Rehearsable: runs the trial in a transaction that is never committed.
-  [[nodiscard]] virtual Result<std::optional<ResourceChanges>> rehearse(
+  [[nodiscard]] virtual Result<std::optional<ResourceChanges>> dry_run(
       const HandlerConfig& /*config*/, const Trial& /*trial*/, const Job& /*job*/) const {
     return std::nullopt;
   }

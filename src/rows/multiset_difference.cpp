@@ -30,36 +30,38 @@ std::uint64_t rows_in(const std::vector<const Piece*>& pieces) {
 
 }  // namespace
 
-Result<Surplus> Surplus::between(std::span<const Piece> before, std::span<const Piece> after,
-                                 const Job& job, Projection projection,
-                                 std::uint64_t max_rows_in_memory) {
-  Surplus surplus;
-  surplus.projection_ = std::move(projection);
-  auto& [old_version, new_version] = surplus.versions_;
-  old_version.pieces = pieces_not_in(before, surplus.projection_ ? after.first(0) : after);
-  new_version.pieces = pieces_not_in(after, surplus.projection_ ? before.first(0) : before);
+Result<MultisetDifference> MultisetDifference::between(std::span<const Piece> before,
+                                                       std::span<const Piece> after, const Job& job,
+                                                       Projection projection,
+                                                       std::uint64_t max_rows_in_memory) {
+  MultisetDifference unmatched;
+  unmatched.projection_ = std::move(projection);
+  auto& [old_version, new_version] = unmatched.versions_;
+  old_version.pieces = pieces_not_in(before, unmatched.projection_ ? after.first(0) : after);
+  new_version.pieces = pieces_not_in(after, unmatched.projection_ ? before.first(0) : before);
   if (old_version.pieces.empty() || new_version.pieces.empty() ||
       rows_in(old_version.pieces) + rows_in(new_version.pieces) > max_rows_in_memory) {
-    return surplus;
+    return unmatched;
   }
-  TRY(parallel_for(2, [&](std::size_t i) { return surplus.list_rows(static_cast<Side>(i), job); }));
-  surplus.cancel_equal_rows();
-  surplus.claims_all_ = false;
-  return surplus;
+  TRY(parallel_for(2,
+                   [&](std::size_t i) { return unmatched.list_rows(static_cast<Side>(i), job); }));
+  unmatched.cancel_equal_rows();
+  unmatched.claims_all_ = false;
+  return unmatched;
 }
 
-const std::vector<const Piece*>& Surplus::pieces(Side side) const {
+const std::vector<const Piece*>& MultisetDifference::pieces(Side side) const {
   return versions_.at(static_cast<std::size_t>(side)).pieces;
 }
 
-bool Surplus::claim(Side side, std::string_view line) {
+bool MultisetDifference::claim(Side side, std::string_view line) {
   if (claims_all_) return true;
   const auto copies =
       std::ranges::equal_range(version(side).rows, hash_of(side, line), {}, &Entry::hash);
   return !copies.empty() && copies.front().claimed++ < copies.size();
 }
 
-Result<void> Surplus::for_each(Side side, const LineSink& sink, const Job& job) {
+Result<void> MultisetDifference::for_each(Side side, const LineSink& sink, const Job& job) {
   const LineSink filter = [&](std::string_view line) {
     return claim(side, line) ? sink(line) : Result<void>();
   };
@@ -67,12 +69,12 @@ Result<void> Surplus::for_each(Side side, const LineSink& sink, const Job& job) 
   return {};
 }
 
-Surplus::Hash Surplus::hash_of(Side side, std::string_view line) const {
+MultisetDifference::Hash MultisetDifference::hash_of(Side side, std::string_view line) const {
   return std::bit_cast<Hash>(projection_ ? Fingerprint::of(projection_(side, line))
                                          : Fingerprint::of(line));
 }
 
-Result<void> Surplus::list_rows(Side side, const Job& job) {
+Result<void> MultisetDifference::list_rows(Side side, const Job& job) {
   Version& listed = version(side);
   listed.rows.reserve(rows_in(listed.pieces));
   for (std::uint32_t i = 0; i < listed.pieces.size(); ++i) {
@@ -86,7 +88,7 @@ Result<void> Surplus::list_rows(Side side, const Job& job) {
   return {};
 }
 
-void Surplus::cancel_equal_rows() {
+void MultisetDifference::cancel_equal_rows() {
   auto left = versions_[0].rows.begin();
   auto right = versions_[1].rows.begin();
   while (left != versions_[0].rows.end() && right != versions_[1].rows.end()) {

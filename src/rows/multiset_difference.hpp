@@ -13,9 +13,9 @@
 namespace agents::rows {
 
 // The rows that one version of a table has and the other lacks, copy for copy: removing the
-// surplus of one side and adding that of the other turns the first into the second. To bound
-// memory, when millions of rows lie in pieces that differ, all of those count as surplus.
-class Surplus {
+// unmatched of one side and adding that of the other turns the first into the second. To bound
+// memory, when millions of rows lie in pieces that differ, all of those count as unmatched.
+class MultisetDifference {
  public:
   // Turns a row into what is compared, where the two sides have other columns.
   using Projection = std::function<std::string(Side, std::string_view line)>;
@@ -23,15 +23,14 @@ class Surplus {
   static constexpr std::uint64_t kMaxRowsInMemory = 4'000'000;  // At 24 bytes each.
 
   // The pieces must outlive it.
-  [[nodiscard]] static Result<Surplus> between(std::span<const Piece> before,
-                                               std::span<const Piece> after, const Job& job,
-                                               Projection projection = {},
-                                               std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
+  [[nodiscard]] static Result<MultisetDifference> between(
+      std::span<const Piece> before, std::span<const Piece> after, const Job& job,
+      Projection projection = {}, std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
 
-  // Those that hold the side's surplus, in their order.
+  // Those that hold the side's unmatched rows, in their order.
   [[nodiscard]] const std::vector<const Piece*>& pieces(Side side) const;
 
-  // Whether this row of one of pieces() is surplus. Ask once for each row.
+  // Whether this row of one of pieces() is unmatched. Ask once for each row.
   [[nodiscard]] bool claim(Side side, std::string_view line);
 
   // Reads pieces() from the store, and passes on the rows that claim() accepts.

@@ -19,7 +19,7 @@ constexpr const char* kSpillSchema =
 
 // The copies of each content that one side has more of than the other, with an old row directly
 // before the new row of the same identity. `side` is -1 or 1.
-constexpr std::string_view kSurplusRows = R"sql(
+constexpr std::string_view kUnmatchedRows = R"sql(
   WITH surplus AS (SELECT content, sum(side) AS n FROM spilled GROUP BY content HAVING n <> 0)
   SELECT side, identity, id FROM (
     SELECT side, identity, spilled.rowid AS id, n,
@@ -69,7 +69,7 @@ Value decode_value(Decoder& in) {
   return Null{};
 }
 
-Result<Row> load_row(const lite::Database& database, std::int64_t id) {
+Result<Row> load_row(const sqlite_api::Database& database, std::int64_t id) {
   const std::string cells = TRY(database.text("SELECT cells FROM spilled WHERE rowid = ?", {id}));
   Row row;
   for (Decoder in(cells); !in.at_end();) row.push_back(decode_value(in));
@@ -133,7 +133,7 @@ void RowDiff::add_pair(const Row& before, const Row& after) {
 
 Result<void> RowDiff::add_unmatched(Side side, const Row& row, std::int64_t position) {
   if (!spill_) {
-    lite::Database database = TRY(lite::Database::open_temporary());
+    sqlite_api::Database database = TRY(sqlite_api::Database::open_temporary());
     TRY(database.run_script(kSpillSchema));
     auto insert = TRY(database.prepare("INSERT INTO spilled VALUES (?, ?, ?, ?)"));
     spill_.emplace(Spill{std::move(database), std::move(insert)});
@@ -147,9 +147,10 @@ Result<void> RowDiff::add_unmatched(Side side, const Row& row, std::int64_t posi
     encode_value(cells, row[i]);
     if (shape_.columns[i].presence != Presence::kDropped) encode_value(compared, row[i]);
   }
-  return spill_->insert.run(
-      {std::int64_t{side == Side::kBefore ? -1 : 1}, lite::Blob{identity.bytes()},
-       lite::Blob{Fingerprint::of(compared.bytes()).view()}, lite::Blob{cells.bytes()}});
+  return spill_->insert.run({std::int64_t{side == Side::kBefore ? -1 : 1},
+                             sqlite_api::Blob{identity.bytes()},
+                             sqlite_api::Blob{Fingerprint::of(compared.bytes()).view()},
+                             sqlite_api::Blob{cells.bytes()}});
 }
 
 Result<TableChange> RowDiff::finish(const Context& context) {
@@ -164,19 +165,20 @@ std::vector<Cell> RowDiff::key_of(const Row& row) const {
   return key;
 }
 
-Result<void> RowDiff::match_spilled(const lite::Database& database, const Context& context) {
+Result<void> RowDiff::match_spilled(const sqlite_api::Database& database, const Context& context) {
   // Once enough rows are shown, the others are only counted.
   const auto load = [&](std::int64_t id) { return wants_rows() ? load_row(database, id) : Row(); };
-  auto surplus = TRY(database.prepare(kSurplusRows));
-  for (bool more = TRY(surplus.step()); more;) {
+  auto unmatched = TRY(database.prepare(kUnmatchedRows));
+  for (bool more = TRY(unmatched.step()); more;) {
     TRY(context.check());
-    const Side side = surplus.integer(0) < 0 ? Side::kBefore : Side::kAfter;
-    const std::string identity = surplus.text(1);
-    const Row row = TRY(load(surplus.integer(2)));
-    more = TRY(surplus.step());
-    if (more && side == Side::kBefore && surplus.integer(0) > 0 && surplus.view(1) == identity) {
-      add_pair(row, TRY(load(surplus.integer(2))));
-      more = TRY(surplus.step());
+    const Side side = unmatched.integer(0) < 0 ? Side::kBefore : Side::kAfter;
+    const std::string identity = unmatched.text(1);
+    const Row row = TRY(load(unmatched.integer(2)));
+    more = TRY(unmatched.step());
+    if (more && side == Side::kBefore && unmatched.integer(0) > 0 &&
+        unmatched.view(1) == identity) {
+      add_pair(row, TRY(load(unmatched.integer(2))));
+      more = TRY(unmatched.step());
     } else {
       add_lone(side, row);
     }

@@ -54,13 +54,13 @@ class RowDiff {
 
  private:
   struct Spill {
-    lite::Database database;
-    lite::Statement insert;
+    sqlite_api::Database database;
+    sqlite_api::Statement insert;
   };
 
   [[nodiscard]] bool wants_rows() const { return change_.rows.size() < max_rows_; }
   [[nodiscard]] std::vector<Cell> key_of(const Row& row) const;
-  Result<void> match_spilled(const lite::Database& database, const Context& context);
+  Result<void> match_spilled(const sqlite_api::Database& database, const Context& context);
 
   RowShape shape_;
   std::size_t max_rows_;

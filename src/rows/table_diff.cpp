@@ -144,7 +144,7 @@ Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows
 Result<TableChange> diff_rows(const Table& before, const Table& after, std::size_t max_rows,
                               const Job& job, std::uint64_t max_rows_in_memory) {
   const Layout layout(with_new_names(before, after), after);
-  Surplus::Projection projection;
+  MultisetDifference::Projection projection;
   if (!layout.is_unchanged()) {
     projection = std::bind_front(&Layout::compared, &layout);
   } else if (before.sum() == after.sum()) {
@@ -153,15 +153,15 @@ Result<TableChange> diff_rows(const Table& before, const Table& after, std::size
     return after.pieces.empty() ? all_rows(before, Side::kBefore, max_rows, job)
                                 : all_rows(after, Side::kAfter, max_rows, job);
   }
-  Surplus surplus =
-      TRY(Surplus::between(before.pieces, after.pieces, job, projection, max_rows_in_memory));
+  MultisetDifference unmatched = TRY(MultisetDifference::between(before.pieces, after.pieces, job,
+                                                                 projection, max_rows_in_memory));
   RowDiff diff(after.name, layout.shape(), max_rows);
   std::int64_t position = 0;  // No two are equal, so rows without a key are never paired.
   for (const Side side : {Side::kBefore, Side::kAfter}) {
     const auto add = [&](std::string_view line) {
       return diff.add_unmatched(side, layout.values(side, line), ++position);
     };
-    TRY(surplus.for_each(side, add, job));
+    TRY(unmatched.for_each(side, add, job));
   }
   return diff.finish(job.context);
 }

@@ -17,7 +17,7 @@ namespace agents::rows {
 // With more than `max_rows_in_memory` rows in pieces that differ, it matches them on disk.
 [[nodiscard]] Result<TableChange> diff_rows(
     const Table& before, const Table& after, std::size_t max_rows, const Job& job,
-    std::uint64_t max_rows_in_memory = Surplus::kMaxRowsInMemory);
+    std::uint64_t max_rows_in_memory = MultisetDifference::kMaxRowsInMemory);
 
 // What happened to the columns, in words.
 [[nodiscard]] std::vector<std::string> column_changes(const Table& before, const Table& after);

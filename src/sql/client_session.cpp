@@ -11,7 +11,7 @@
 namespace agents::sql {
 namespace {
 
-using Surplus = ResultStream::Surplus;
+using MultisetDifference = ResultStream::MultisetDifference;
 
 constexpr std::uint64_t kDefaultFetchSize = 2000;
 constexpr std::size_t kMaxCursors = 128;
@@ -22,8 +22,8 @@ bool ends_or_rewinds(std::string_view statement, const Dialect& dialect) {
   return first_tokens(statement, 1, dialect)[0].is_one_of("COMMIT END ROLLBACK ABORT");
 }
 
-Session::Take with_readers(const DirectConnection& connection, const ResultColumns& columns,
-                           const Session::Take& take) {
+ClientSession::Take with_readers(const DirectConnection& connection, const ResultColumns& columns,
+                                 const ClientSession::Take& take) {
   std::vector<ValueReader> readers;
   readers.reserve(columns.types.size());
   for (const std::string& type : columns.types) readers.push_back(connection.reader_for(type));
@@ -56,8 +56,8 @@ Failure no_manual_transaction() {
 
 }  // namespace
 
-Result<Page> Session::execute(const Request& request, std::uint64_t page_size, const Take& take,
-                              const Context& context) {
+Result<Page> ClientSession::execute(const Request& request, std::uint64_t page_size,
+                                    const Take& take, const Context& context) {
   if (page_size != kAllRows && cursors_.size() == kMaxCursors) {
     return fail(ErrorCode::kUsage,
                 fmt::format("{} cursors are open, the most that a session holds", kMaxCursors),
@@ -68,7 +68,7 @@ Result<Page> Session::execute(const Request& request, std::uint64_t page_size, c
   OpenCursor cursor = TRY(start(statements.front(), request, context));
   for (const std::string_view later : std::span(statements).subspan(1)) {
     if (std::exchange(cursor.holds_connection, false)) {
-      TRY(cursor.stream.set_aside(Surplus::kStop, context));
+      TRY(cursor.stream.set_aside(MultisetDifference::kStop, context));
     }
     TRY(run_unread(later, {.scope = request.scope, .timeout = request.timeout}, context));
   }
@@ -77,8 +77,8 @@ Result<Page> Session::execute(const Request& request, std::uint64_t page_size, c
   return fetch(name, page_size, take, context);
 }
 
-Result<Page> Session::fetch(const std::string& cursor, std::uint64_t page_size, const Take& take,
-                            const Context& context) {
+Result<Page> ClientSession::fetch(const std::string& cursor, std::uint64_t page_size,
+                                  const Take& take, const Context& context) {
   auto entry = cursors_.extract(cursor);
   if (!entry) {
     return fail(ErrorCode::kUsage, "the cursor " + quote(cursor) + " is not open",
@@ -99,12 +99,12 @@ Result<Page> Session::fetch(const std::string& cursor, std::uint64_t page_size, 
   return page;
 }
 
-void Session::close_cursors_unused_since(Clock::time_point time) {
+void ClientSession::close_cursors_unused_since(Clock::time_point time) {
   std::erase_if(cursors_, [&](const auto& each) { return each.second.used <= time; });
 }
 
-Result<std::uint64_t> Session::run_batch(std::span<const std::string> statements,
-                                         const Scope& scope, const Context& context) {
+Result<std::uint64_t> ClientSession::run_batch(std::span<const std::string> statements,
+                                               const Scope& scope, const Context& context) {
   std::uint64_t changed = 0;
   for (std::size_t number = 1; const std::string& sql : statements) {
     changed += TRY(run_to_end(sql, scope, context).map_error([&](Error error) {
@@ -116,8 +116,8 @@ Result<std::uint64_t> Session::run_batch(std::span<const std::string> statements
   return changed;
 }
 
-Result<std::uint64_t> Session::run_transaction(std::span<const std::string> statements,
-                                               const Scope& scope, const Context& context) {
+Result<std::uint64_t> ClientSession::run_transaction(std::span<const std::string> statements,
+                                                     const Scope& scope, const Context& context) {
   const bool commits_itself = TRY(check_for_transaction(statements));
   free_connection(context);
   TRY(connection_.revive(context));
@@ -149,7 +149,7 @@ Result<std::uint64_t> Session::run_transaction(std::span<const std::string> stat
   return changed;
 }
 
-Result<void> Session::begin_manual(const Scope& scope, const Context& context) {
+Result<void> ClientSession::begin_manual(const Scope& scope, const Context& context) {
   free_connection(context);
   TRY(manual_ ? connection_.revive(context) : connection_.admit("BEGIN", context));
   if (manual_ || connection_->in_transaction()) {
@@ -163,7 +163,7 @@ Result<void> Session::begin_manual(const Scope& scope, const Context& context) {
   return {};
 }
 
-Result<void> Session::commit_manual(const Context& context) {
+Result<void> ClientSession::commit_manual(const Context& context) {
   if (!manual_) return no_manual_transaction();
   free_connection(context);
   if (auto admitted = connection_.admit("COMMIT", context); !admitted) {
@@ -180,7 +180,7 @@ Result<void> Session::commit_manual(const Context& context) {
   return done;
 }
 
-Result<void> Session::roll_back_manual() {
+Result<void> ClientSession::roll_back_manual() {
   if (!manual_) return no_manual_transaction();
   free_connection({});
   Result<void> done = connection_.admit("ROLLBACK", {});
@@ -191,7 +191,7 @@ Result<void> Session::roll_back_manual() {
   return {};
 }
 
-Result<Plan> Session::explain(Request request, bool measure, const Context& context) {
+Result<Plan> ClientSession::explain(Request request, bool measure, const Context& context) {
   const std::vector<std::string_view> statements = TRY(split(request.sql));
   if (statements.size() != 1) return fail(ErrorCode::kUsage, "a plan is of exactly one statement");
   const Explainer explainer = connection_->explainer();
@@ -205,26 +205,26 @@ Result<Plan> Session::explain(Request request, bool measure, const Context& cont
   return Plan{as_plan(page.columns.names, result.rows, explainer.column), measured};
 }
 
-Result<void> Session::inspect(const std::function<Result<void>(Metadata&)>& look,
-                              const Context& context) {
+Result<void> ClientSession::inspect(const std::function<Result<void>(Metadata&)>& look,
+                                    const Context& context) {
   if (!connection_->interleaves_queries()) free_connection(context);
   if (!is_busy()) TRY(connection_.revive(context));
   return watched([&] { return select({}).and_then([&] { return look(connection_->metadata()); }); },
                  context);
 }
 
-Result<void> Session::ping(const Context& context) {
+Result<void> ClientSession::ping(const Context& context) {
   if (!is_busy()) TRY(connection_.revive(context));
   return probe(context);
 }
 
 // A keep-alive is no reason to set a long result aside. Its next fetch would find a dead link.
-Result<void> Session::probe(const Context& context) {
+Result<void> ClientSession::probe(const Context& context) {
   if (is_busy()) return {};
   return watched([&] { return connection_->ping(); }, context);
 }
 
-Result<std::vector<std::string_view>> Session::split(std::string_view sql) const {
+Result<std::vector<std::string_view>> ClientSession::split(std::string_view sql) const {
   if (sql.find('\0') != std::string_view::npos) {
     return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
   }
@@ -236,7 +236,7 @@ Result<std::vector<std::string_view>> Session::split(std::string_view sql) const
 }
 
 // Says whether one of the statements may commit by itself.
-Result<bool> Session::check_for_transaction(std::span<const std::string> statements) const {
+Result<bool> ClientSession::check_for_transaction(std::span<const std::string> statements) const {
   bool commits_itself = false;
   for (const std::string& sql : statements) {
     for (const std::string_view statement : TRY(split(sql))) {
@@ -251,8 +251,9 @@ Result<bool> Session::check_for_transaction(std::span<const std::string> stateme
   return commits_itself;
 }
 
-Result<Session::OpenCursor> Session::start(std::string_view statement, const Request& request,
-                                           const Context& context) {
+Result<ClientSession::OpenCursor> ClientSession::start(std::string_view statement,
+                                                       const Request& request,
+                                                       const Context& context) {
   const bool query = is_query(statement, connection_->dialect());
   if (!query || !connection_->interleaves_queries()) free_connection(context);
   if (is_busy()) return send(statement, query, request, context);
@@ -264,8 +265,9 @@ Result<Session::OpenCursor> Session::start(std::string_view statement, const Req
   return cursor;
 }
 
-Result<Session::OpenCursor> Session::send(std::string_view statement, bool query,
-                                          const Request& request, const Context& context) {
+Result<ClientSession::OpenCursor> ClientSession::send(std::string_view statement, bool query,
+                                                      const Request& request,
+                                                      const Context& context) {
   TRY(watched([&] { return prepare_for(statement, request.scope); }, context));
   connection_.note_transaction();
 
@@ -276,12 +278,12 @@ Result<Session::OpenCursor> Session::send(std::string_view statement, bool query
   ResultStream stream =
       TRY(ResultStream::start_statement(*connection_, statement, Intent::kWrite, limits, context));
   // Stopping INSERT … RETURNING would undo it, or hide that its commit failed.
-  if (!query) TRY(stream.set_aside(Surplus::kRunToEnd, context));
+  if (!query) TRY(stream.set_aside(MultisetDifference::kRunToEnd, context));
   return OpenCursor{
       .source = connection_.share(), .stream = std::move(stream), .holds_connection = query};
 }
 
-Result<void> Session::prepare_for(std::string_view statement, const Scope& scope) {
+Result<void> ClientSession::prepare_for(std::string_view statement, const Scope& scope) {
   const Dialect& dialect = connection_->dialect();
   if (ends_or_rewinds(statement, dialect)) return {};
   TRY(select(scope));
@@ -292,7 +294,7 @@ Result<void> Session::prepare_for(std::string_view statement, const Scope& scope
 }
 
 // It switches every time, since a statement or a rollback may have changed the schema meanwhile.
-Result<void> Session::select(const Scope& scope) {
+Result<void> ClientSession::select(const Scope& scope) {
   std::string statement = TRY(connection_->switch_to(scope));
   if (statement.empty() && manual_) statement = TRY(connection_->switch_to(*manual_));
   if (!statement.empty()) {
@@ -308,26 +310,27 @@ Result<void> Session::select(const Scope& scope) {
   return {};
 }
 
-bool Session::is_busy() const {
+bool ClientSession::is_busy() const {
   return std::ranges::any_of(cursors_, [](auto& each) { return each.second.holds_connection; });
 }
 
-void Session::free_connection(const Context& context) {
+void ClientSession::free_connection(const Context& context) {
   for (auto& [name, cursor] : cursors_) {
     if (!std::exchange(cursor.holds_connection, false)) continue;
-    const Result<void> moved = cursor.stream.set_aside(Surplus::kStop, context);
+    const Result<void> moved = cursor.stream.set_aside(MultisetDifference::kStop, context);
     if (!moved) cursor.failure = moved.error();
   }
 }
 
-Result<void> Session::watched(const std::function<Result<void>()>& work, const Context& context) {
+Result<void> ClientSession::watched(const std::function<Result<void>()>& work,
+                                    const Context& context) {
   TRY(context.check());
   const Watchdog watchdog(*connection_, {}, context);
   return work().map_error([&](Error error) { return watchdog.explain(std::move(error)); });
 }
 
-Result<std::uint64_t> Session::run_to_end(std::string_view sql, const Scope& scope,
-                                          const Context& context) {
+Result<std::uint64_t> ClientSession::run_to_end(std::string_view sql, const Scope& scope,
+                                                const Context& context) {
   std::uint64_t changed = 0;
   for (const std::string_view statement : TRY(split(sql))) {
     changed += TRY(run_unread(statement, {.scope = scope}, context));
@@ -335,10 +338,10 @@ Result<std::uint64_t> Session::run_to_end(std::string_view sql, const Scope& sco
   return changed;
 }
 
-Result<std::uint64_t> Session::run_unread(std::string_view statement, const Request& request,
-                                          const Context& context) {
+Result<std::uint64_t> ClientSession::run_unread(std::string_view statement, const Request& request,
+                                                const Context& context) {
   ResultStream stream = TRY(start(statement, request, context)).stream;
-  TRY(stream.set_aside(Surplus::kRunToEnd, context));
+  TRY(stream.set_aside(MultisetDifference::kRunToEnd, context));
   return stream.affected_rows();
 }
 

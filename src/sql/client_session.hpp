@@ -40,7 +40,7 @@ struct Plan {
 
 // The executor for a database client: one connection with its cursors, its schema and its
 // transaction. Cursors may stay open while other calls run. Use from one thread at a time.
-class Session {
+class ClientSession {
  public:
   using Clock = std::chrono::steady_clock;
   using Take = std::function<Result<void>(const Row&)>;
@@ -48,7 +48,8 @@ class Session {
   static constexpr std::uint64_t kAllRows = UINT64_MAX;
 
   // `reconnect`, if any, gives another connection once the server has ended this one: see Lifeline.
-  explicit Session(std::unique_ptr<DirectConnection> connection, Lifeline::Reconnect reconnect = {})
+  explicit ClientSession(std::unique_ptr<DirectConnection> connection,
+                         Lifeline::Reconnect reconnect = {})
       : connection_(std::move(connection), std::move(reconnect)) {}
 
   [[nodiscard]] const DirectConnection& connection() const { return *connection_; }

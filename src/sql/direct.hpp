@@ -59,16 +59,18 @@ using ValueReader = std::function<Value(Value)>;
 // writes dialect(), product(), execute(), interrupt(), in_transaction() and metadata(); the rest
 // has defaults. product() ends in the version, if it has one: "PostgreSQL 15.4".
 //
-// A sql::Session uses one cursor at a time, and destroys it before its end only if is_query() holds
-// for its statement, or after a failure. That must be quick, and leave a transaction as it is.
+// A sql::ClientSession uses one cursor at a time, and destroys it before its end only if is_query()
+// holds for its statement, or after a failure. That must be quick, and leave a transaction as it
+// is.
 class DirectConnection : public Connection {
  public:
   [[nodiscard]] virtual Metadata& metadata() = 0;
 
   // Fails if the link is dead. It must work in a transaction that has failed.
   [[nodiscard]] virtual Result<void> ping();
-  // Whether the server has ended the connection, or the link has broken; a sql::Session then opens
-  // another. It is asked before each request, never while a cursor is open, and must be cheap.
+  // Whether the server has ended the connection, or the link has broken; a sql::ClientSession then
+  // opens another. It is asked before each request, never while a cursor is open, and must be
+  // cheap.
   [[nodiscard]] virtual bool was_ended() { return false; }
   [[nodiscard]] virtual Diagnostics diagnostics() const { return {}; }
 

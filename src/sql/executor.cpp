@@ -121,19 +121,20 @@ Result<void> ResultStream::fetch(std::uint64_t page_size,
   return {};
 }
 
-Result<void> ResultStream::set_aside(Surplus surplus, const Context& context) {
+Result<void> ResultStream::set_aside(MultisetDifference unmatched, const Context& context) {
   if (!has_more()) return {};
   const Watchdog watchdog(*connection_, timeout_, context);
-  return spool(surplus).map_error([&](Error error) { return watchdog.explain(std::move(error)); });
+  return spool(unmatched).map_error(
+      [&](Error error) { return watchdog.explain(std::move(error)); });
 }
 
 // One row has been read ahead, so the last one that this keeps is the first beyond the cap.
-Result<void> ResultStream::spool(Surplus surplus) {
+Result<void> ResultStream::spool(MultisetDifference unmatched) {
   const std::unique_ptr<Cursor> source = std::move(cursor_);
   auto kept = std::make_unique<Spool>(columns_);
   Row row;
   for (std::uint64_t room = rows_left_;
-       (room > 0 || surplus == Surplus::kRunToEnd) && TRY(source->next(row));) {
+       (room > 0 || unmatched == MultisetDifference::kRunToEnd) && TRY(source->next(row));) {
     if (room == 0) continue;
     TRY(kept->add(row));
     --room;

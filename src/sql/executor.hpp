@@ -55,9 +55,9 @@ class ResultStream {
                                    const Context& context);
 
   // What becomes of a statement that has rows beyond the cap.
-  enum class Surplus { kStop, kRunToEnd };
+  enum class MultisetDifference { kStop, kRunToEnd };
   // Moves the rows that are still to come into a Spool, which frees the connection.
-  [[nodiscard]] Result<void> set_aside(Surplus surplus, const Context& context);
+  [[nodiscard]] Result<void> set_aside(MultisetDifference unmatched, const Context& context);
 
   [[nodiscard]] bool has_more() const { return cursor_ != nullptr; }
   // Whether a row existed beyond the cap.
@@ -68,7 +68,7 @@ class ResultStream {
   ResultStream(Connection& connection, const QueryOptions& options);
   Result<void> open(std::string_view statement, Intent intent, std::string_view schema);
   Result<void> read_ahead();
-  Result<void> spool(Surplus surplus);
+  Result<void> spool(MultisetDifference unmatched);
 
   Connection* connection_;
   std::chrono::milliseconds timeout_;

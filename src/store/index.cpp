@@ -9,7 +9,7 @@
 namespace agents::store {
 namespace {
 
-using lite::integer;
+using sqlite_api::integer;
 
 constexpr const char* kSchema = R"sql(
   PRAGMA journal_mode = WAL;
@@ -28,13 +28,13 @@ constexpr const char* kChecksTable =
     "CREATE TABLE IF NOT EXISTS checks"
     " (pack INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, checksum INTEGER NOT NULL)";
 
-Placement placement_in(const lite::Statement& row) {
+Placement placement_in(const sqlite_api::Statement& row) {
   return {.pack = row.integer(0), .extent = {row.size(1), row.size(2)}};
 }
 
 }  // namespace
 
-Index::Index(lite::Database database, lite::Statement find)
+Index::Index(sqlite_api::Database database, sqlite_api::Statement find)
     : database_(std::move(database)), find_(std::move(find)) {}
 
 Result<void> Index::build(const fs::path& path, PackFolder& packs) {
@@ -44,7 +44,7 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
     TRY(remove_recursively(folder, name + leftover));
   }
   const std::string draft = path.native() + ".new";
-  TRY(TRY(lite::Database::open_state(draft)).run_script(kSchema));
+  TRY(TRY(sqlite_api::Database::open_state(draft)).run_script(kSchema));
   {
     Index index = TRY(open(draft));
     for (const auto& [pack, file] : TRY(packs.list())) {
@@ -58,7 +58,7 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
 }
 
 Result<Index> Index::open(const fs::path& path) {
-  lite::Database database = TRY(lite::Database::open_state(path));
+  sqlite_api::Database database = TRY(sqlite_api::Database::open_state(path));
   TRY(database.run("PRAGMA cache_size = -16000"));
   TRY(database.run(kChecksTable));
   auto find = TRY(database.prepare("SELECT pack, start, length FROM chunks WHERE id = ?"));
@@ -82,7 +82,7 @@ void Index::shrink_log() {
 }
 
 Result<std::optional<Placement>> Index::find(const Digest& id) {
-  TRY(find_.bind({lite::Blob{id.view()}}));
+  TRY(find_.bind({sqlite_api::Blob{id.view()}}));
   if (!TRY(find_.step())) return std::nullopt;
   const Placement placement = placement_in(find_);
   find_.reset();
@@ -119,7 +119,7 @@ Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& e
     auto insert = TRY(database_.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)"));
     for (const auto& [id, extent] : sorted) {
       TRY(insert.run(
-          {lite::Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
+          {sqlite_api::Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
     }
     if (TRY(database_.integer("SELECT EXISTS (SELECT 1 FROM lost)")) == 0) return {};
     for (const auto& [id, extent] : sorted) TRY(mark_found(id));
@@ -129,8 +129,9 @@ Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& e
 
 Result<void> Index::remove_chunks(const std::vector<Digest>& ids) {
   auto remove = TRY(database_.prepare("DELETE FROM chunks WHERE id = ?"));
-  return change_in_batches(database_, ids.size(),
-                           [&](std::size_t i) { return remove.run({lite::Blob{ids[i].view()}}); });
+  return change_in_batches(database_, ids.size(), [&](std::size_t i) {
+    return remove.run({sqlite_api::Blob{ids[i].view()}});
+  });
 }
 
 Result<void> Index::remove_unused_packs() {
@@ -174,11 +175,11 @@ Result<DigestSet> Index::lost() const {
 }
 
 Result<void> Index::mark_lost(const Digest& id) {
-  return database_.run("INSERT OR IGNORE INTO lost VALUES (?)", {lite::Blob{id.view()}});
+  return database_.run("INSERT OR IGNORE INTO lost VALUES (?)", {sqlite_api::Blob{id.view()}});
 }
 
 Result<void> Index::mark_found(const Digest& id) {
-  return database_.run("DELETE FROM lost WHERE id = ?", {lite::Blob{id.view()}});
+  return database_.run("DELETE FROM lost WHERE id = ?", {sqlite_api::Blob{id.view()}});
 }
 
 Result<void> Index::mark_all_found(PackId pack) {

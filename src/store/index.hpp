@@ -71,10 +71,10 @@ class Index {
   [[nodiscard]] Result<void> mark_cut(PackId pack, std::uint64_t size);
 
  private:
-  Index(lite::Database database, lite::Statement find);
+  Index(sqlite_api::Database database, sqlite_api::Statement find);
 
-  lite::Database database_;
-  lite::Statement find_;
+  sqlite_api::Database database_;
+  sqlite_api::Statement find_;
 };
 
 }  // namespace agents::store

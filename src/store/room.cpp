@@ -28,7 +28,7 @@ Result<void> in_batches_that_fit(std::size_t count, const Batch& batch) {
   return {};
 }
 
-Result<void> change_in_batches(const lite::Database& database, std::size_t count,
+Result<void> change_in_batches(const sqlite_api::Database& database, std::size_t count,
                                const std::function<Result<void>(std::size_t)>& change) {
   return in_batches_that_fit(count, [&](std::size_t first, std::size_t most) {
     auto changed = database.transaction([&]() -> Result<void> {
@@ -40,7 +40,7 @@ Result<void> change_in_batches(const lite::Database& database, std::size_t count
   });
 }
 
-void shrink_log(const lite::Database& database) {
+void shrink_log(const sqlite_api::Database& database) {
   const auto patience = database.integer("PRAGMA busy_timeout");
   if (!patience) return;
   for (const std::string& pragma :

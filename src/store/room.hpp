@@ -18,10 +18,10 @@ using Batch = std::function<Result<std::size_t>(std::size_t first, std::size_t m
 
 // Makes `count` changes in as few transactions as the disk has room for.
 [[nodiscard]] Result<void> change_in_batches(
-    const lite::Database& database, std::size_t count,
+    const sqlite_api::Database& database, std::size_t count,
     const std::function<Result<void>(std::size_t)>& change);
 
 // Gives back the room that past transactions took, if it can without waiting.
-void shrink_log(const lite::Database& database);
+void shrink_log(const sqlite_api::Database& database);
 
 }  // namespace agents::store

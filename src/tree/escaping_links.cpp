@@ -35,7 +35,7 @@ std::vector<std::string> name_entries(const fs::path& root, const std::string& t
 
 }  // namespace
 
-std::vector<std::string> ways_out_of(const fs::path& root) {
+std::vector<std::string> escaping_links_in(const fs::path& root) {
   return name_entries(
       root, "other programs can reach outside the sandbox through", [&](const Visited& entry) {
         const fs::path target = target_of(entry);

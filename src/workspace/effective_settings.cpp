@@ -69,12 +69,12 @@ void apply_connection_string(const std::string& address, FieldValues& fields) {
 
 }  // namespace
 
-Resource shown(Session& session, const ResourceRecord& record) {
+Resource shown(UnitOfWork& unit, const ResourceRecord& record) {
   Resource resource = static_cast<const Resource&>(record);
-  const FieldMap fields = resolve_fields(record.type, session.types()).value_or(FieldMap());
+  const FieldMap fields = resolve_fields(record.type, unit.types()).value_or(FieldMap());
   resource.fields = types::with_defaults(record.fields, fields);
   if (fields.contains("connection_string") && fields.contains("host")) {
-    const auto bound = session.bind_wherever(record);
+    const auto bound = unit.bind_wherever(record);
     apply_connection_string(bound ? bound->location.address : "", resource.fields);
   }
   if (!record.is_clone()) return resource;
@@ -85,8 +85,8 @@ Resource shown(Session& session, const ResourceRecord& record) {
   return resource;
 }
 
-std::string address_of(Session& session, const ResourceRecord& record) {
-  const auto bound = session.bind_wherever(record);
+std::string address_of(UnitOfWork& unit, const ResourceRecord& record) {
+  const auto bound = unit.bind_wherever(record);
   if (!bound) return {};
   return bound->location.address.empty() ? bound->location.text : bound->location.address;
 }

@@ -15,7 +15,7 @@ bool is_reference(const FieldValues::value_type& field) {
 }
 
 // The clients of servers and containers read variables and files of their own.
-bool can_move(const Bound& resource) {
+bool can_move(const BoundResource& resource) {
   return !resource.location.text.empty() &&
          (resource.location.path.empty() ||
           std::ranges::any_of(resource.record.fields, is_reference));
@@ -23,7 +23,7 @@ bool can_move(const Bound& resource) {
 
 // Nothing if the catalog does not have the resource.
 Result<std::optional<ResourceRecord>> tied_record(const catalog::Catalog& catalog,
-                                                  const Bound& resource) {
+                                                  const BoundResource& resource) {
   std::vector<ResourceRecord> records = TRY(catalog.resources());
   const auto record = std::ranges::find(records, resource.record.id, &ResourceRecord::id);
   if (record == records.end()) return std::nullopt;
@@ -35,7 +35,7 @@ Result<std::optional<ResourceRecord>> tied_record(const catalog::Catalog& catalo
   return std::move(*record);
 }
 
-Result<std::string> tie(const catalog::Catalog& catalog, const Bound& resource) {
+Result<std::string> tie(const catalog::Catalog& catalog, const BoundResource& resource) {
   // On a full disk the resource can still be read, and is tied later.
   std::ignore = catalog.transaction([&]() -> Result<void> {
     const auto record = TRY(tied_record(catalog, resource));
@@ -54,10 +54,10 @@ std::string what_to_check(const ResourceRecord& record) {
 
 }  // namespace
 
-Result<void> check_unmoved(const Session& session, Bound& resource) {
+Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource) {
   ResourceRecord& record = resource.record;
   if (!can_move(resource)) return {};
-  if (record.location.empty()) record.location = TRY(tie(session.catalog(), resource));
+  if (record.location.empty()) record.location = TRY(tie(unit.catalog(), resource));
   if (record.location == resource.location.text) return {};
   const std::string otherwise =
       record.is_clone()
@@ -70,16 +70,16 @@ Result<void> check_unmoved(const Session& session, Bound& resource) {
               {}, fmt::format("check {}, or {}", what_to_check(record), otherwise));
 }
 
-Result<std::string> location_to_keep(Session& session, const ResourceRecord& record) {
-  const auto updated = session.bind_wherever(record);
+Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record) {
+  const auto updated = unit.bind_wherever(record);
   if (!updated) return record.location;
   if (!can_move(*updated)) return std::string();
-  const ResourceRecord* old = resource_with_id(session, record.id);
+  const ResourceRecord* old = resource_with_id(unit, record.id);
   if (old == nullptr || (old->fields == record.fields && old->read_only == record.read_only &&
                          old->excludes == record.excludes)) {
     return updated->location.text;
   }
-  const auto before = session.bind_wherever(*old);
+  const auto before = unit.bind_wherever(*old);
   const bool moves = !before || before->location.text != updated->location.text;
   return moves ? updated->location.text : record.location;
 }

@@ -22,10 +22,10 @@ bool is_name_part(std::string_view part) {
          std::ranges::all_of(part, [&](char c) { return is_letter(c) || c == '-' || c == '.'; });
 }
 
-Failure no_such(const Session& session, std::string_view what, std::string_view word) {
+Failure no_such(const UnitOfWork& unit, std::string_view what, std::string_view word) {
   std::string_view meant = word;
   std::vector<std::string> candidates;
-  for (const ResourceRecord& record : session.resources()) {
+  for (const ResourceRecord& record : unit.resources()) {
     const std::vector<std::string_view> parts = split(record.name, '/');
     if (parts.back() == word) meant = record.name;  // It is in another namespace.
     candidates.push_back(record.name);
@@ -53,13 +53,13 @@ std::string sandbox_name(std::string_view name) {
       .append(name);
 }
 
-Result<void> check_new_sandbox_name(const Session& session, std::string_view name) {
+Result<void> check_new_sandbox_name(const UnitOfWork& unit, std::string_view name) {
   if (!name.starts_with(kSandboxNamespace) ||
       !is_name_part(name.substr(kSandboxNamespace.size()))) {
     return fail(ErrorCode::kUsage, quote_masked(name) + " is not a valid name for a sandbox", {},
                 "use NAME or sandbox/NAME, of letters, digits, '_', '-' and '.'");
   }
-  if (resource_named(session, name) == nullptr) return {};
+  if (resource_named(unit, name) == nullptr) return {};
   return fail(ErrorCode::kAlreadyExists, quote(name) + " already exists", {},
               "choose another name, or run: agents sandbox discard " + std::string(name));
 }
@@ -75,27 +75,27 @@ Result<void> check_new_name(std::string_view name) {
               "choose another namespace");
 }
 
-const ResourceRecord* resource_named(const Session& session, std::string_view name) {
-  const auto found = std::ranges::find(session.resources(), full_name(name), &ResourceRecord::name);
-  return found == session.resources().end() ? nullptr : &*found;
+const ResourceRecord* resource_named(const UnitOfWork& unit, std::string_view name) {
+  const auto found = std::ranges::find(unit.resources(), full_name(name), &ResourceRecord::name);
+  return found == unit.resources().end() ? nullptr : &*found;
 }
 
-const ResourceRecord* resource_with_id(const Session& session, std::string_view id) {
-  const auto found = std::ranges::find(session.resources(), id, &ResourceRecord::id);
-  return found == session.resources().end() ? nullptr : &*found;
+const ResourceRecord* resource_with_id(const UnitOfWork& unit, std::string_view id) {
+  const auto found = std::ranges::find(unit.resources(), id, &ResourceRecord::id);
+  return found == unit.resources().end() ? nullptr : &*found;
 }
 
-Result<const ResourceRecord*> find_resource(const Session& session, std::string_view name) {
-  if (const ResourceRecord* record = resource_named(session, name)) return record;
-  return no_such(session, "resource", name);
+Result<const ResourceRecord*> find_resource(const UnitOfWork& unit, std::string_view name) {
+  if (const ResourceRecord* record = resource_named(unit, name)) return record;
+  return no_such(unit, "resource", name);
 }
 
-Result<const ResourceRecord*> find_sandbox(const Session& session, std::string_view name) {
-  const ResourceRecord* record = resource_named(session, sandbox_name(name));
+Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit, std::string_view name) {
+  const ResourceRecord* record = resource_named(unit, sandbox_name(name));
   if (record != nullptr && record->is_clone()) return record;
   std::vector<std::string> candidates;
   std::string meant = sandbox_name(name);
-  for (const ResourceRecord& each : session.resources()) {
+  for (const ResourceRecord& each : unit.resources()) {
     if (each.is_clone()) candidates.push_back(each.name);
     if (each.sandbox_of == full_name(name)) meant = each.name;
   }
@@ -103,36 +103,36 @@ Result<const ResourceRecord*> find_sandbox(const Session& session, std::string_v
               did_you_mean(meant, candidates, "see: agents sandbox list"));
 }
 
-Result<Records> select(const Session& session, const std::vector<std::string>& selectors) {
+Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& selectors) {
   if (selectors.empty()) {
     return fail(ErrorCode::kUsage, "nothing was selected", {}, "name a resource or a namespace");
   }
   Records selected;
   for (const std::string& selector : selectors) {
     const std::size_t before = selected.size();
-    for (const ResourceRecord& record : session.resources()) {
+    for (const ResourceRecord& record : unit.resources()) {
       if (selects(selector, record.name, true)) selected.push_back(&record);
     }
     if (selected.size() > before) continue;
-    selected.push_back(resource_named(session, selector));
-    if (selected.back() == nullptr) return no_such(session, "resource or namespace", selector);
+    selected.push_back(resource_named(unit, selector));
+    if (selected.back() == nullptr) return no_such(unit, "resource or namespace", selector);
   }
   std::ranges::sort(selected, {}, &ResourceRecord::name);
   selected.erase(std::ranges::unique(selected).begin(), selected.end());
   return selected;
 }
 
-Result<catalog::Checkpoint> find_checkpoint(const Session& session, std::string_view id_or_prefix) {
+Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_view id_or_prefix) {
   const std::string word = to_lower(id_or_prefix);
   const bool is_hex =
       !word.empty() && word.find_first_not_of("0123456789abcdef") == std::string::npos;
-  auto found = is_hex ? TRY(session.checkpoints(word)) : std::vector<catalog::Checkpoint>();
+  auto found = is_hex ? TRY(unit.checkpoints(word)) : std::vector<catalog::Checkpoint>();
   if (found.empty()) {
     return fail(ErrorCode::kNotFound, "there is no checkpoint " + quote_masked(id_or_prefix), {},
                 "see the ids with: agents log");
   }
   if (found.size() == 1 && word.size() >= kShortestPrefix) {
-    TRY(session.catalog().check(found.front()));
+    TRY(unit.catalog().check(found.front()));
     return std::move(found.front());
   }
   return fail(ErrorCode::kAmbiguous, quote(id_or_prefix) + " is too short to name one checkpoint",
@@ -142,18 +142,18 @@ Result<catalog::Checkpoint> find_checkpoint(const Session& session, std::string_
               "give more of the id");
 }
 
-Result<std::vector<catalog::Member>> select_members(const Session& session,
+Result<std::vector<catalog::Member>> select_members(const UnitOfWork& unit,
                                                     const catalog::Checkpoint& checkpoint,
                                                     const std::vector<std::string>& names,
                                                     bool by_old_name) {
   const auto is_selected = [&](const catalog::Member& member, std::string_view name) {
-    return (by_old_name || resource_with_id(session, member.resource_id) != nullptr) &&
+    return (by_old_name || resource_with_id(unit, member.resource_id) != nullptr) &&
            (selects(name, member.name, false) || selects(name, member.name, true));
   };
   std::vector<std::string> all_names;
   std::vector<catalog::Member> members;
   for (const catalog::Member& member : checkpoint.members) {
-    const bool removed = resource_with_id(session, member.resource_id) == nullptr;
+    const bool removed = resource_with_id(unit, member.resource_id) == nullptr;
     all_names.push_back(member.name + (removed ? " (since removed)" : ""));
     if (names.empty() || std::ranges::any_of(names, std::bind_front(is_selected, member))) {
       members.push_back(member);

@@ -14,26 +14,26 @@
 namespace agents {
 namespace {
 
-using workspace::Bound;
-using workspace::Session;
+using workspace::BoundResource;
+using workspace::UnitOfWork;
 
 // Runs `operation` on the named resource. A failure reads "cannot VERB 'NAME'".
 template <class Operation>
 auto with_resource(const workspace::Environment& environment, const std::string& name,
                    std::string_view verb, const Context& context, Operation operation) {
-  using Outcome = std::invoke_result_t<Operation, Session&, const Bound&>;
-  return with_session(environment, [&](Session& session) -> Outcome {
+  using Outcome = std::invoke_result_t<Operation, UnitOfWork&, const BoundResource&>;
+  return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Outcome {
     TRY(context.check());
-    const workspace::ResourceRecord& record = *TRY(workspace::find_resource(session, name));
-    const auto bound = session.bind(record);
-    return retitled(bound ? operation(session, *bound) : Outcome(Failure(bound.error())),
+    const workspace::ResourceRecord& record = *TRY(workspace::find_resource(unit, name));
+    const auto bound = unit.bind(record);
+    return retitled(bound ? operation(unit, *bound) : Outcome(Failure(bound.error())),
                     "cannot " + std::string(verb) + " " + quote(name));
   });
 }
 
 // `change` is a write or a delete, and gives that operation's result.
 template <class Change>
-auto undoably(Session& session, const Bound& resource, const std::string& kind,
+auto undoably(UnitOfWork& unit, const BoundResource& resource, const std::string& kind,
               std::string_view path, const WriteOptions& options, const Context& context,
               Change change) -> std::invoke_result_t<Change, Writable&> {
   typename std::invoke_result_t<Change, Writable&>::value_type result;
@@ -42,8 +42,8 @@ auto undoably(Session& session, const Bound& resource, const std::string& kind,
     return {};
   };
   workspace::ChangeRecord record = TRY(
-      options.dry_run ? run_dry(session, resource, path, options, keep_result, context)
-                      : run_undoable(session, resource, kind, path, options, keep_result, context));
+      options.dry_run ? run_dry(unit, resource, path, options, keep_result, context)
+                      : run_undoable(unit, resource, kind, path, options, keep_result, context));
   result.changes = std::move(record.changes);
   result.checkpoint_id = std::move(record.checkpoint_id);
   std::ranges::move(record.warnings, std::back_inserter(result.warnings));
@@ -62,14 +62,15 @@ Result<File> spool(const ByteSource& source, const fs::path& folder, const Conte
   return file;
 }
 
-Result<DiffResult> diff_against(Session& session, const Bound& resource, std::string_view other,
-                                const DiffOptions& options, const Context& context) {
-  const workspace::ResourceRecord* record = workspace::resource_named(session, other);
+Result<DiffResult> diff_against(UnitOfWork& unit, const BoundResource& resource,
+                                std::string_view other, const DiffOptions& options,
+                                const Context& context) {
+  const workspace::ResourceRecord* record = workspace::resource_named(unit, other);
   if (record == nullptr) {
-    TRY(session.require_full_access());
+    TRY(unit.require_full_access());
     return resource.handler->diff(other, options, context);
   }
-  const Bound counterpart = TRY(session.bind(*record));
+  const BoundResource counterpart = TRY(unit.bind(*record));
   if (counterpart.handler_type == resource.handler_type) {
     return resource.handler->diff_with(*counterpart.handler, options, context);
   }
@@ -84,8 +85,9 @@ ResourceHandle::ResourceHandle(std::shared_ptr<const workspace::Environment> env
     : environment_(std::move(environment)), name_(std::move(name)) {}
 
 Result<std::string> ResourceHandle::test(const Context& context) const {
-  return with_resource(*environment_, name_, "reach", context,
-                       [&](Session&, const Bound& bound) { return bound.handler->test(context); });
+  return with_resource(
+      *environment_, name_, "reach", context,
+      [&](UnitOfWork&, const BoundResource& bound) { return bound.handler->test(context); });
 }
 
 Result<Content> ResourceHandle::read(std::string_view path, const Context& context) const {
@@ -96,26 +98,28 @@ Result<Content> ResourceHandle::read(std::string_view path, const Context& conte
 
 Result<void> ResourceHandle::read_to(std::string_view path, const ByteSink& sink,
                                      const Context& context) const {
-  return with_resource(*environment_, name_, "read", context, [&](Session&, const Bound& bound) {
-    return bound.handler->read_to(path, sink, context);
-  });
+  return with_resource(*environment_, name_, "read", context,
+                       [&](UnitOfWork&, const BoundResource& bound) {
+                         return bound.handler->read_to(path, sink, context);
+                       });
 }
 
 Result<std::vector<std::string>> ResourceHandle::list_children(std::string_view path,
                                                                const Context& context) const {
-  return with_resource(*environment_, name_, "list", context, [&](Session&, const Bound& bound) {
-    return bound.handler->list_children(path, context);
-  });
+  return with_resource(*environment_, name_, "list", context,
+                       [&](UnitOfWork&, const BoundResource& bound) {
+                         return bound.handler->list_children(path, context);
+                       });
 }
 
 Result<DiffResult> ResourceHandle::diff(std::string_view other, const DiffOptions& options,
                                         const Context& context) const {
   return with_resource(
       *environment_, name_, "compare", context,
-      [&](Session& session, const Bound& bound) -> Result<DiffResult> {
-        DiffResult result = TRY(diff_against(session, bound, other, options, context));
+      [&](UnitOfWork& unit, const BoundResource& bound) -> Result<DiffResult> {
+        DiffResult result = TRY(diff_against(unit, bound, other, options, context));
         result.changes.resource = name_;
-        if (const auto named = workspace::find_resource(session, other);
+        if (const auto named = workspace::find_resource(unit, other);
             !named && result.other_hash == EMPTY_CONTENT_HASH &&
             named.error().hint.ends_with('?')) {
           result.changes.notes.push_back(named.error().message + "; " + named.error().hint);
@@ -128,8 +132,8 @@ Result<WriteResult> ResourceHandle::write(std::string_view path, std::string_vie
                                           const WriteOptions& options,
                                           const Context& context) const {
   return with_resource(
-      *environment_, name_, "write to", context, [&](Session& session, const Bound& bound) {
-        return undoably(session, bound, "write", path, options, context,
+      *environment_, name_, "write to", context, [&](UnitOfWork& unit, const BoundResource& bound) {
+        return undoably(unit, bound, "write", path, options, context,
                         [&](Writable& writable) { return writable.write(path, data, context); });
       });
 }
@@ -137,9 +141,9 @@ Result<WriteResult> ResourceHandle::write(std::string_view path, std::string_vie
 Result<WriteResult> ResourceHandle::write_from(std::string_view path, const ByteSource& source,
                                                const WriteOptions& options,
                                                const Context& context) const {
-  const auto write = [&](Session& session, const Bound& bound) -> Result<WriteResult> {
-    const File input = TRY(spool(source, session.home().scratch(), context));
-    return undoably(session, bound, "write", path, options, context,
+  const auto write = [&](UnitOfWork& unit, const BoundResource& bound) -> Result<WriteResult> {
+    const File input = TRY(spool(source, unit.home().scratch(), context));
+    return undoably(unit, bound, "write", path, options, context,
                     [&](Writable& writable) -> Result<WriteResult> {
                       // A dry run may need a second try.
                       if (::lseek(input.descriptor(), 0, SEEK_SET) != 0)
@@ -153,11 +157,12 @@ Result<WriteResult> ResourceHandle::write_from(std::string_view path, const Byte
 
 Result<DeleteResult> ResourceHandle::remove(std::string_view path, const WriteOptions& options,
                                             const Context& context) const {
-  return with_resource(
-      *environment_, name_, "delete from", context, [&](Session& session, const Bound& bound) {
-        return undoably(session, bound, "delete", path, options, context,
-                        [&](Writable& writable) { return writable.remove(path, context); });
-      });
+  return with_resource(*environment_, name_, "delete from", context,
+                       [&](UnitOfWork& unit, const BoundResource& bound) {
+                         return undoably(
+                             unit, bound, "delete", path, options, context,
+                             [&](Writable& writable) { return writable.remove(path, context); });
+                       });
 }
 
 Result<QueryResult> ResourceHandle::query(std::string_view sql, const QueryOptions& options,
@@ -170,17 +175,19 @@ Result<QueryResult> ResourceHandle::query(std::string_view sql, const QueryOptio
 Result<void> ResourceHandle::query_to(std::string_view sql, RowSink& sink,
                                       const QueryOptions& options, const Context& context) const {
   return with_resource(
-      *environment_, name_, "query", context, [&](Session&, const Bound& bound) -> Result<void> {
+      *environment_, name_, "query", context,
+      [&](UnitOfWork&, const BoundResource& bound) -> Result<void> {
         return TRY(bound.require<Queryable>("queries"))->query(sql, options, sink, context);
       });
 }
 
 Result<std::vector<TableInfo>> ResourceHandle::describe(std::string_view table,
                                                         const Context& context) const {
-  return with_resource(*environment_, name_, "describe", context,
-                       [&](Session&, const Bound& bound) -> Result<std::vector<TableInfo>> {
-                         return TRY(bound.require<Queryable>("tables"))->describe(table, context);
-                       });
+  return with_resource(
+      *environment_, name_, "describe", context,
+      [&](UnitOfWork&, const BoundResource& bound) -> Result<std::vector<TableInfo>> {
+        return TRY(bound.require<Queryable>("tables"))->describe(table, context);
+      });
 }
 
 Result<CheckpointResult> ResourceHandle::create_checkpoint(const Context& context) const {
@@ -189,9 +196,10 @@ Result<CheckpointResult> ResourceHandle::create_checkpoint(const Context& contex
 
 Result<RollbackResult> ResourceHandle::rollback_to(std::string_view checkpoint_id,
                                                    const Context& context) const {
-  TRY(with_resource(*environment_, name_, "roll back", context, [](Session&, const Bound& bound) {
-    return bound.require<Checkpointable>("rollbacks");
-  }));
+  TRY(with_resource(*environment_, name_, "roll back", context,
+                    [](UnitOfWork&, const BoundResource& bound) {
+                      return bound.require<Checkpointable>("rollbacks");
+                    }));
   return Workspace(environment_).rollback(checkpoint_id, {.resources = {name_}}, context);
 }
 
@@ -206,7 +214,8 @@ Result<std::unique_ptr<Sandbox>> ResourceHandle::create_sandbox(
     const std::string clone = TRY(workspace.create_sandbox(name_, {}, context)).name;
     return workspace::as_sandbox(workspace, {environment_, clone});
   }
-  const auto begin = [&](Session&, const Bound& bound) -> Result<std::unique_ptr<Sandbox>> {
+  const auto begin = [&](UnitOfWork&,
+                         const BoundResource& bound) -> Result<std::unique_ptr<Sandbox>> {
     if (strategy == SandboxStrategy::kNone) return bound.unsupported("sandboxes");
     return TRY(bound.require<Transactional>("transaction sandboxes"))->begin_sandbox(context);
   };

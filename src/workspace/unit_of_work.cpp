@@ -30,11 +30,11 @@ Result<Workspace> Workspace::open(WorkspaceOptions options) {
 }
 
 Result<Workspace> Workspace::restricted_to(const std::vector<std::string>& selectors) const {
-  return with_session(*environment_, [&](workspace::Session& session) -> Result<Workspace> {
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<Workspace> {
     std::set<std::string> ids;
-    for (const auto* record : TRY(workspace::select(session, selectors))) ids.insert(record->id);
+    for (const auto* record : TRY(workspace::select(unit, selectors))) ids.insert(record->id);
     auto restricted = std::make_shared<workspace::Environment>(*environment_);
-    restricted->reach = std::move(ids);
+    restricted->visible_ids = std::move(ids);
     return Workspace(std::move(restricted));
   });
 }
@@ -67,54 +67,55 @@ std::vector<fs::path> paths_of(const ResourceRecord& record, const TypeRegistryM
 
 }  // namespace
 
-Failure Bound::unsupported(std::string_view what) const {
+Failure BoundResource::unsupported(std::string_view what) const {
   return fail(ErrorCode::kUnsupported, fmt::format("not supported by '{}': {}", record.name, what),
               fmt::format("the type '{}' does not have that ability", record.type));
 }
 
-Result<Session> Session::open(const Environment& environment) {
-  Session session(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
-  if (auto read = session.reload(); !read) {
+Result<UnitOfWork> UnitOfWork::open(const Environment& environment) {
+  UnitOfWork unit(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
+  if (auto read = unit.reload(); !read) {
     if (read.error().code == ErrorCode::kDamaged) read.error().hint = catalog::kRepairHint;
     return Failure(retitled(read.error(), "cannot read the catalog"));
   }
-  return session;
+  return unit;
 }
 
-Result<void> Session::reload() {
+Result<void> UnitOfWork::reload() {
   resources_ = registered_ = TRY(catalog_.resources());
   std::erase_if(resources_,
-                [&](const auto& each) { return each.is_hidden_clone() || !reaches(each.id); });
+                [&](const auto& each) { return each.is_hidden_clone() || !is_visible(each.id); });
   types_ = TRY(catalog_.types());
   guarded_.reset();
   return {};
 }
 
-std::string Session::describe(const Error& error) const {
+std::string UnitOfWork::describe(const Error& error) const {
   const Error safe = redacted(error, secrets_seen_);
   return safe.cause.empty() ? safe.message : safe.message + ": " + safe.cause;
 }
 
-bool Session::reaches(const std::string& resource_id) const {
-  return !environment_.reach || environment_.reach->contains(resource_id);
+bool UnitOfWork::is_visible(const std::string& resource_id) const {
+  return !environment_.visible_ids || environment_.visible_ids->contains(resource_id);
 }
 
-Result<void> Session::require_full_access() const {
+Result<void> UnitOfWork::require_full_access() const {
   if (!is_restricted()) return {};
   return fail(ErrorCode::kPermissionDenied, "this view of the workspace is restricted",
               "it only works on the resources that were selected for it");
 }
 
-Result<std::vector<catalog::Checkpoint>> Session::checkpoints(std::string_view id_prefix) const {
+Result<std::vector<catalog::Checkpoint>> UnitOfWork::checkpoints(std::string_view id_prefix) const {
   std::vector<catalog::Checkpoint> found = TRY(catalog_.checkpoints(id_prefix));
   for (catalog::Checkpoint& checkpoint : found) {
-    std::erase_if(checkpoint.members, [&](const auto& each) { return !reaches(each.resource_id); });
+    std::erase_if(checkpoint.members,
+                  [&](const auto& each) { return !is_visible(each.resource_id); });
   }
   std::erase_if(found, [](const auto& checkpoint) { return checkpoint.members.empty(); });
   return found;
 }
 
-Result<Settings> Session::settings_of(const ResourceRecord& record) {
+Result<Settings> UnitOfWork::settings_of(const ResourceRecord& record) {
   const FieldMap fields = TRY(resolve_fields(record.type, types_));
   Settings settings;
   for (const auto& [name, value] : types::with_defaults(record.fields, fields)) {
@@ -133,7 +134,8 @@ Result<Settings> Session::settings_of(const ResourceRecord& record) {
   return settings;
 }
 
-Result<Bound> Session::make_handler(const ResourceRecord& record, HandlerConfig config) const {
+Result<BoundResource> UnitOfWork::make_handler(const ResourceRecord& record,
+                                               HandlerConfig config) const {
   config.name = record.name;
   config.excludes = record.excludes;
   config.confined = record.is_clone() || is_restricted();
@@ -143,20 +145,20 @@ Result<Bound> Session::make_handler(const ResourceRecord& record, HandlerConfig 
        resolve_inheritance_chain(record.type, types_).value_or(std::vector{record.type})) {
     const auto factory = environment_.handlers.find(type);
     if (factory == environment_.handlers.end()) continue;
-    Bound bound{.record = record, .handler_type = type, .handler = factory->second(config)};
+    BoundResource bound{.record = record, .handler_type = type, .handler = factory->second(config)};
     if (bound.handler) return bound;
   }
   return fail(ErrorCode::kUnsupported, quote(record.name) + " is not supported",
               fmt::format("this program has no handler for the type '{}'", record.type));
 }
 
-Result<Bound> Session::bind(const ResourceRecord& record) {
-  Bound bound = TRY(bind_wherever(record));
+Result<BoundResource> UnitOfWork::bind(const ResourceRecord& record) {
+  BoundResource bound = TRY(bind_wherever(record));
   TRY(check_unmoved(*this, bound));
   return bound;
 }
 
-Result<Bound> Session::bind_wherever(const ResourceRecord& record) {
+Result<BoundResource> UnitOfWork::bind_wherever(const ResourceRecord& record) {
   TRY(catalog_.check(record));
   TRY(make_handler(record, {}));  // An absent handler matters more than an absent secret.
   HandlerConfig config{.settings = TRY(settings_of(record))};
@@ -165,16 +167,16 @@ Result<Bound> Session::bind_wherever(const ResourceRecord& record) {
     // A guard binds what is around it, not what is inside it or at the same place.
     if (!is_within(location.path, guard.path)) config.guarded.push_back(guard);
   }
-  Bound bound = TRY(make_handler(record, std::move(config)));
+  BoundResource bound = TRY(make_handler(record, std::move(config)));
   bound.location = location;
   return bound;
 }
 
-Result<Bound> Session::bind_detached(const catalog::Member& member) const {
+Result<BoundResource> UnitOfWork::bind_detached(const catalog::Member& member) const {
   return make_handler({{.name = member.name, .type = member.handler}}, {});
 }
 
-std::vector<fs::path> Session::secret_files() const {
+std::vector<fs::path> UnitOfWork::secret_files() const {
   std::vector<fs::path> files;
   for (const ResourceRecord& record : registered_) {
     std::ranges::move(paths_of(record, types_, Holds::kSecret), std::back_inserter(files));
@@ -196,7 +198,7 @@ std::vector<fs::path> Session::secret_files() const {
   return files;
 }
 
-const std::vector<GuardedPath>& Session::guarded_paths() {
+const std::vector<GuardedPath>& UnitOfWork::guarded_paths() {
   if (guarded_) return *guarded_;
   std::vector<GuardedPath> guarded = {{home().root(), "the state folder"}};
   for (const ResourceRecord& record : registered_) {
@@ -211,12 +213,12 @@ const std::vector<GuardedPath>& Session::guarded_paths() {
   return guarded_.emplace(std::move(guarded));
 }
 
-Result<store::Store*> Session::store(const Context& context, FileLock::Mode lease) {
+Result<store::Store*> UnitOfWork::store(const Context& context, FileLock::Mode lease) {
   if (!store_) store_ = TRY(store::Store::open(home().store(), lease, context));
   return store_.get();
 }
 
-Result<void> Session::lock(std::vector<const ResourceRecord*> records, const Context& context) {
+Result<void> UnitOfWork::lock(std::vector<const ResourceRecord*> records, const Context& context) {
   std::ranges::sort(records, {}, &ResourceRecord::id);  // One order for all, so no deadlock.
   for (const ResourceRecord* record : records) {
     locks_.push_back(TRY(FileLock::acquire(home().lock(record->id), FileLock::Mode::kExclusive,

@@ -24,11 +24,12 @@ struct Environment {
   catalog::Home home;
   std::map<std::string, HandlerFactory, std::less<>> handlers;
   std::chrono::milliseconds lock_timeout;
-  std::optional<std::set<std::string>> reach;  // In a restricted view: the ids of its resources.
+  std::optional<std::set<std::string>>
+      visible_ids;  // In a restricted view: the ids of its resources.
 };
 
 // A resource with its handler.
-struct Bound {
+struct BoundResource {
   ResourceRecord record;
   std::string handler_type;
   std::unique_ptr<ResourceHandler> handler;
@@ -51,9 +52,9 @@ struct Bound {
 };
 
 // One operation's view of the state folder, with the registry as it was at the start.
-class Session {
+class UnitOfWork {
  public:
-  [[nodiscard]] static Result<Session> open(const Environment& environment);
+  [[nodiscard]] static Result<UnitOfWork> open(const Environment& environment);
 
   [[nodiscard]] const catalog::Home& home() const { return environment_.home; }
   [[nodiscard]] const catalog::Catalog& catalog() const { return catalog_; }
@@ -65,7 +66,7 @@ class Session {
   // An error as a line of a warning, with those secrets masked.
   [[nodiscard]] std::string describe(const Error& error) const;
 
-  [[nodiscard]] bool is_restricted() const { return environment_.reach.has_value(); }
+  [[nodiscard]] bool is_restricted() const { return environment_.visible_ids.has_value(); }
   // Fails in a restricted view.
   [[nodiscard]] Result<void> require_full_access() const;
   // Newest first, each with only the members that are within reach, if it has any.
@@ -77,11 +78,11 @@ class Session {
 
   // Resolves the resource's secrets. Fails with kUnsupported if its type has no handler, and with
   // kConflict if a variable or a file now makes it point elsewhere.
-  [[nodiscard]] Result<Bound> bind(const ResourceRecord& record);
+  [[nodiscard]] Result<BoundResource> bind(const ResourceRecord& record);
   // The same for a caller that checks the location itself, or does not go there.
-  [[nodiscard]] Result<Bound> bind_wherever(const ResourceRecord& record);
+  [[nodiscard]] Result<BoundResource> bind_wherever(const ResourceRecord& record);
   // A handler without a location, which is enough to compare two checkpoints.
-  [[nodiscard]] Result<Bound> bind_detached(const catalog::Member& member) const;
+  [[nodiscard]] Result<BoundResource> bind_detached(const catalog::Member& member) const;
 
   // The files that fields take secrets and private keys from, and their copies in sandboxes.
   [[nodiscard]] std::vector<fs::path> secret_files() const;
@@ -99,13 +100,13 @@ class Session {
                                   const Context& context);
 
  private:
-  Session(const Environment& environment, catalog::Catalog catalog)
+  UnitOfWork(const Environment& environment, catalog::Catalog catalog)
       : environment_(environment), catalog_(std::move(catalog)) {}
 
-  [[nodiscard]] bool reaches(const std::string& resource_id) const;
+  [[nodiscard]] bool is_visible(const std::string& resource_id) const;
   Result<Settings> settings_of(const ResourceRecord& record);
-  [[nodiscard]] Result<Bound> make_handler(const ResourceRecord& record,
-                                           HandlerConfig config) const;
+  [[nodiscard]] Result<BoundResource> make_handler(const ResourceRecord& record,
+                                                   HandlerConfig config) const;
 
   const Environment& environment_;
   catalog::Catalog catalog_;
@@ -120,12 +121,12 @@ class Session {
 
 // Runs one public operation: no exception leaves it, and no secret is in its error.
 template <class Operation>
-[[nodiscard]] std::invoke_result_t<Operation, Session&> with_session(const Environment& environment,
-                                                                     Operation operation) {
-  return without_exceptions([&]() -> std::invoke_result_t<Operation, Session&> {
-    Session session = TRY(Session::open(environment));
-    auto result = without_exceptions([&] { return operation(session); });
-    if (!result) result.error() = redacted(std::move(result.error()), session.secrets_seen());
+[[nodiscard]] std::invoke_result_t<Operation, UnitOfWork&> with_unit_of_work(
+    const Environment& environment, Operation operation) {
+  return without_exceptions([&]() -> std::invoke_result_t<Operation, UnitOfWork&> {
+    UnitOfWork unit = TRY(UnitOfWork::open(environment));
+    auto result = without_exceptions([&] { return operation(unit); });
+    if (!result) result.error() = redacted(std::move(result.error()), unit.secrets_seen());
     return result;
   });
 }

@@ -41,9 +41,9 @@ constexpr std::string_view kAddedDefault = "x37";
 std::vector<ClientRow> rows_beyond(std::vector<ClientRow> ours, std::vector<ClientRow> theirs) {
   std::ranges::sort(ours);
   std::ranges::sort(theirs);
-  std::vector<ClientRow> surplus;
-  std::ranges::set_difference(ours, theirs, std::back_inserter(surplus));
-  return surplus;
+  std::vector<ClientRow> unmatched;
+  std::ranges::set_difference(ours, theirs, std::back_inserter(unmatched));
+  return unmatched;
 }
 
 // What the manual promises, for the columns of the new version.

@@ -13,10 +13,10 @@
 namespace agents::test {
 namespace {
 
-class SurplusOfRows : public testing::TestWithParam<std::uint64_t> {
+class UnmatchedRows : public testing::TestWithParam<std::uint64_t> {
  protected:
   // Every piece but the last changes. Of each hundred rows, one goes, two change and three come.
-  SurplusOfRows() {
+  UnmatchedRows() {
     for (int id = 0; id < 1100; ++id) {
       const int place = id < 1000 ? id % 100 : -1;
       old_lines.push_back(fmt::format("{}\tsame", id));
@@ -53,13 +53,14 @@ class SurplusOfRows : public testing::TestWithParam<std::uint64_t> {
   std::vector<std::string> new_lines;
 };
 
-INSTANTIATE_TEST_SUITE_P(Limits, SurplusOfRows,
-                         testing::Values(100, rows::Surplus::kMaxRowsInMemory));
+INSTANTIATE_TEST_SUITE_P(Limits, UnmatchedRows,
+                         testing::Values(100, rows::MultisetDifference::kMaxRowsInMemory));
 
-TEST_P(SurplusOfRows, TurnsOneVersionIntoTheOther) {
+TEST_P(UnmatchedRows, TurnsOneVersionIntoTheOther) {
   const rows::Table before = table_of(old_lines);
   const rows::Table after = table_of(new_lines);
-  auto surplus = must(rows::Surplus::between(before.pieces, after.pieces, job, {}, GetParam()));
+  auto unmatched =
+      must(rows::MultisetDifference::between(before.pieces, after.pieces, job, {}, GetParam()));
   std::multiset<std::string, std::less<>> rows(old_lines.begin(), old_lines.end());
   const auto remove = [&](std::string_view line) {
     EXPECT_FALSE(rows.extract(std::string(line)).empty());
@@ -69,14 +70,14 @@ TEST_P(SurplusOfRows, TurnsOneVersionIntoTheOther) {
     rows.emplace(line);
     return Result<void>();
   };
-  must(surplus.for_each(rows::Side::kBefore, remove, job));
+  must(unmatched.for_each(rows::Side::kBefore, remove, job));
   // Past the limit, whole pieces go.
   EXPECT_EQ(old_lines.size() - rows.size(), GetParam() == 100 ? 1100 : 30);
-  must(surplus.for_each(rows::Side::kAfter, add, job));
+  must(unmatched.for_each(rows::Side::kAfter, add, job));
   EXPECT_THAT(rows, testing::UnorderedElementsAreArray(new_lines));
 }
 
-TEST_P(SurplusOfRows, IsCountedExactly) {
+TEST_P(UnmatchedRows, IsCountedExactly) {
   old_lines.insert(old_lines.end(), 3, "5000\ttwin");
   new_lines.insert(new_lines.begin(), 3, "5000\ttwin");
   rows::Table before = table_of(old_lines);
@@ -92,14 +93,16 @@ TEST_P(SurplusOfRows, IsCountedExactly) {
   EXPECT_THAT(counts(before, wider), ElementsAre(30, 10, 21));
 }
 
-class SurplusAtFullSize : public WorldTest, public testing::WithParamInterface<std::string> {};
+class MultisetDifferenceAtFullSize : public WorldTest,
+                                     public testing::WithParamInterface<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Engines, SurplusAtFullSize, testing::Values("postgres", "mysql"),
+INSTANTIATE_TEST_SUITE_P(Engines, MultisetDifferenceAtFullSize,
+                         testing::Values("postgres", "mysql"),
                          [](const auto& engine) { return engine.param; });
 
 // It takes minutes; run it with --gtest_also_run_disabled_tests.
-TEST_P(SurplusAtFullSize, DISABLED_DiffsAndRollsBack) {
-  constexpr std::uint64_t kRows = (rows::Surplus::kMaxRowsInMemory / 2) + 100'000;
+TEST_P(MultisetDifferenceAtFullSize, DISABLED_DiffsAndRollsBack) {
+  constexpr std::uint64_t kRows = (rows::MultisetDifference::kMaxRowsInMemory / 2) + 100'000;
   const auto database = make_database(GetParam(), *this, "large");
   std::string script =
       "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (0, 0);";

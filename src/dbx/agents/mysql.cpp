@@ -3,7 +3,7 @@
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "mysql",
-                           .connect = agents::engines::mysql::connect_directly,
+                           .connect = agents::engines::mysql::connect_for_dbx,
                            .version = DBX_AGENT_VERSION},
                           argc, argv);
 }

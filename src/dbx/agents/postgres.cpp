@@ -3,7 +3,7 @@
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "postgres",
-                           .connect = agents::engines::postgres::connect_directly,
+                           .connect = agents::engines::postgres::connect_for_dbx,
                            .version = DBX_AGENT_VERSION,
                            .connects_per_database = true},
                           argc, argv);

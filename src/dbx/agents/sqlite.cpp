@@ -3,7 +3,7 @@
 
 int main(int argc, char** argv) {
   return agents::dbx::run({.name = "sqlite",
-                           .connect = agents::engines::sqlite::connect_directly,
+                           .connect = agents::engines::sqlite::connect_for_dbx,
                            .version = DBX_AGENT_VERSION},
                           argc, argv);
 }

@@ -48,9 +48,9 @@ class DuckdbFileFormat final : public FileFormat {
  public:
   [[nodiscard]] bool while_unlocked(const std::string& path,
                                     const std::function<void()>& look) const override {
-    const auto turn = Turn::try_take(path, Use::kRead);
-    if (turn) look();
-    return turn.has_value();
+    const auto thread_lock = ThreadLock::try_take(path, Use::kRead);
+    if (thread_lock) look();
+    return thread_lock.has_value();
   }
 
   [[nodiscard]] bool recognizes(const std::string& path, std::uint64_t size) const override {

@@ -36,12 +36,12 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
 
   // By the server's statistics, which lag behind a recent load.
   Result<std::uint64_t> measure(const Scope& scope, const Context& context) override {
-    const auto session = TRY(open_pinned(TRY(Address::of(config_))));
-    const StopRelay relay(*session, context);
+    const auto link = TRY(open_pinned(TRY(Address::of(config_))));
+    const StopRelay relay(*link, context);
     std::uint64_t total = 0;
     for (const Record& table :
-         TRY(session->records("SELECT table_name, data_length FROM information_schema.tables"
-                              " WHERE table_schema = DATABASE()"))) {
+         TRY(link->records("SELECT table_name, data_length FROM information_schema.tables"
+                           " WHERE table_schema = DATABASE()"))) {
       if (sql::is_excluded(table[0], scope)) continue;
       total += static_cast<std::uint64_t>(parse_integer(table[1]).value_or(0));
     }
@@ -106,10 +106,10 @@ class MysqlEngine final : public Engine {
     return false;
   }
 
-  [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(const HandlerConfig& config,
-                                                                const Trial& trial,
-                                                                const Job& job) const override {
-    return mysql::rehearse(TRY(Address::of(config)), trial, job);
+  [[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config,
+                                                               const Trial& trial,
+                                                               const Job& job) const override {
+    return mysql::dry_run(TRY(Address::of(config)), trial, job);
   }
 
   [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

@@ -63,7 +63,7 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
-    return postgres::begin_restore(TRY(Address::of(config_)), target, Reach::kChanged, job);
+    return postgres::begin_restore(TRY(Address::of(config_)), target, RebuildScope::kChanged, job);
   }
 
  private:
@@ -102,10 +102,10 @@ class PostgresEngine final : public Engine {
     return copy_as_template(TRY(Address::of(original)), TRY(Address::of(clone)), job.context);
   }
 
-  [[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(const HandlerConfig& config,
-                                                                const Trial& trial,
-                                                                const Job& job) const override {
-    return postgres::rehearse(TRY(Address::of(config)), trial, job);
+  [[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config,
+                                                               const Trial& trial,
+                                                               const Job& job) const override {
+    return postgres::dry_run(TRY(Address::of(config)), trial, job);
   }
 
   [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

@@ -52,7 +52,7 @@ class SqliteFileFormat final : public FileFormat {
  public:
   [[nodiscard]] bool recognizes(const std::string& path, std::uint64_t size) const override {
     if (size == 0 || size % kMinPageSize != 0) return false;
-    const auto database = lite::Database::open(path, SQLITE_OPEN_READONLY);
+    const auto database = sqlite_api::Database::open(path, SQLITE_OPEN_READONLY);
     if (database) return read_header(*database).map(&Header::is_valid).value_or(false);
     // Its path may be too long for SQLite, which then holds no lock on it either.
     const auto file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -70,7 +70,7 @@ class SqliteFileFormat final : public FileFormat {
   }
 
   [[nodiscard]] Result<void> read(const fs::path& path, const ByteSink& sink) const override {
-    const auto database = TRY(lite::Database::open(path, SQLITE_OPEN_READONLY));
+    const auto database = TRY(sqlite_api::Database::open(path, SQLITE_OPEN_READONLY));
     const EngineFile file = EngineFile::main_of(database);
     const std::uint64_t size = TRY(file.size());
     std::string buffer;

@@ -151,7 +151,7 @@ Result<std::optional<ResourceChanges>> DatabaseResourceHandler::rehearse(const C
                                                                          const Manifest* previous,
                                                                          const DiffLimits& limits,
                                                                          const Job& job) {
-  return handlers::rehearse_on_stand_in(engine_, config_, change, previous, limits, job);
+  return handlers::dry_run_in_transaction(engine_, config_, change, previous, limits, job);
 }
 
 Result<std::uint64_t> DatabaseResourceHandler::measure(const Scope& scope, const Context& context) {

@@ -8,11 +8,11 @@ namespace agents::handlers {
 namespace {
 
 using Outcome = std::optional<ResourceChanges>;
-using Rehearse = std::function<Result<Outcome>(engines::Trial)>;
+using DryRun = std::function<Result<Outcome>(engines::Trial)>;
 
 class StandIn final : public Writable {
  public:
-  explicit StandIn(Rehearse rehearse) : rehearse_(std::move(rehearse)) {}
+  explicit StandIn(DryRun dry_run) : dry_run_(std::move(dry_run)) {}
 
   Result<WriteResult> write(std::string_view /*path*/, std::string_view data,
                             const Context& context) override {
@@ -42,25 +42,25 @@ class StandIn final : public Writable {
       return operation(connection).map([&](T done) { result = std::move(done); });
     };
     // Each trial is rolled back, so a second one would not see the first.
-    outcome_ = std::exchange(used_, true) ? Outcome() : TRY(rehearse_({script, run}));
+    outcome_ = std::exchange(used_, true) ? Outcome() : TRY(dry_run_({script, run}));
     if (outcome_) return result;
     return fail(ErrorCode::kUnsupported, "no transaction could take this back");
   }
 
-  Rehearse rehearse_;
+  DryRun dry_run_;
   bool used_ = false;
   Outcome outcome_{std::in_place};  // Nothing once the engine has declined.
 };
 
 }  // namespace
 
-Result<std::optional<ResourceChanges>> rehearse_on_stand_in(
+Result<std::optional<ResourceChanges>> dry_run_in_transaction(
     const engines::Engine& engine, const HandlerConfig& config, const Change& change,
     const Manifest* previous, const DiffLimits& limits, const Job& job) {
   return StandIn([&](engines::Trial trial) {
            trial.previous = previous;
            trial.limits = limits;
-           return engine.rehearse(config, trial, job);
+           return engine.dry_run(config, trial, job);
          })
       .try_out(change);
 }

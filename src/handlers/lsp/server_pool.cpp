@@ -21,11 +21,11 @@ Result<std::unique_ptr<Server>> ServerPool::take(const Launch& launch, const Pro
 
 void ServerPool::give_back(std::unique_ptr<Server> server) {
   if (!server->is_running()) return;
-  std::unique_ptr<Server> surplus;
+  std::unique_ptr<Server> unmatched;
   const std::scoped_lock lock(mutex_);
   idle_.push_front(std::move(server));
   if (idle_.size() <= kMaxIdleServers) return;
-  surplus = std::move(idle_.back());
+  unmatched = std::move(idle_.back());
   idle_.pop_back();
 }
 

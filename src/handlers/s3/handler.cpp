@@ -116,8 +116,8 @@ class S3Handler final : public ResourceHandler,
                                                   const DiffLimits& limits,
                                                   const Job& job) override {
     Client& bucket = *TRY(client());
-    return TRY(rehearse_change(bucket, change, objects_of(previous, job.store), config_.scratch,
-                               limits, job));
+    return TRY(dry_run_change(bucket, change, objects_of(previous, job.store), config_.scratch,
+                              limits, job));
   }
 
   Result<std::uint64_t> measure(const Scope& scope, const Context& context) override {

@@ -257,9 +257,9 @@ Result<DeleteResult> remove_objects(Client& client, std::string_view path, const
   return result_of(path, objects);
 }
 
-Result<ResourceChanges> rehearse_change(Client& client, const Change& change,
-                                        const Objects& previous, const fs::path& scratch,
-                                        const DiffLimits& limits, const Job& job) {
+Result<ResourceChanges> dry_run_change(Client& client, const Change& change,
+                                       const Objects& previous, const fs::path& scratch,
+                                       const DiffLimits& limits, const Job& job) {
   StandIn stand_in(client, scratch, job);
   TRY(change(stand_in));
   const Snapshot before{.objects = TRY(capture_objects(client, stand_in.found(), previous, job))};

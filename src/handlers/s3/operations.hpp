@@ -25,10 +25,10 @@ namespace agents::s3 {
                                                   const Context& context);
 
 // Says what the change would do. It fetches only the objects at its path, and writes none.
-[[nodiscard]] Result<ResourceChanges> rehearse_change(Client& client, const Change& change,
-                                                      const Objects& previous,
-                                                      const fs::path& scratch,
-                                                      const DiffLimits& limits, const Job& job);
+[[nodiscard]] Result<ResourceChanges> dry_run_change(Client& client, const Change& change,
+                                                     const Objects& previous,
+                                                     const fs::path& scratch,
+                                                     const DiffLimits& limits, const Job& job);
 
 // Links to the captured content at the path.
 [[nodiscard]] Node content_at(const Objects& objects, std::string_view path);

@@ -26,32 +26,34 @@ void leave_out(const fs::path& path, const fs::path& root, Scope& scope) {
 
 }  // namespace
 
-Scope scope_within(Session& session, const Bound& resource, std::span<const Bound> set) {
-  Scope scope = guarded_below(session, resource.location.path);
+Scope scope_within(UnitOfWork& unit, const BoundResource& resource,
+                   std::span<const BoundResource> set) {
+  Scope scope = guarded_below(unit, resource.location.path);
   if (!resource.record.excludes.empty()) scope.excludes.push_back(resource.record.excludes);
-  for (const Bound& other : set) leave_out(other.location.path, resource.location.path, scope);
+  for (const BoundResource& other : set)
+    leave_out(other.location.path, resource.location.path, scope);
   sort_uniquely(scope.left_out);
   return scope;
 }
 
-Scope guarded_below(Session& session, const fs::path& root) {
+Scope guarded_below(UnitOfWork& unit, const fs::path& root) {
   Scope scope;
-  for (const GuardedPath& guard : session.guarded_paths()) leave_out(guard.path, root, scope);
+  for (const GuardedPath& guard : unit.guarded_paths()) leave_out(guard.path, root, scope);
   return scope;
 }
 
-std::vector<std::string> describe_spared(const Session& session, const catalog::Member& member,
+std::vector<std::string> describe_spared(const UnitOfWork& unit, const catalog::Member& member,
                                          const Scope& scope,
                                          const std::vector<catalog::Member>& handled) {
   std::vector<std::string> lines;
   for (const std::string& path : scope.left_out) {
     const fs::path absolute = fs::path(member.location) / path;
-    if (absolute == session.home().root() ||
+    if (absolute == unit.home().root() ||
         std::ranges::count(handled, absolute.native(), &catalog::Member::location) > 0) {
       continue;
     }
     lines.push_back(member.name + ": " + quote(path) + " is left out, as " +
-                    (std::ranges::count(session.secret_files(), absolute) > 0
+                    (std::ranges::count(unit.secret_files(), absolute) > 0
                          ? "it holds a secret"
                          : "a resource of its own"));
   }
@@ -73,7 +75,7 @@ Scope merged(Scope scope, const Scope& other) {
   return scope;
 }
 
-catalog::Member member_of(const Bound& resource, Scope scope, Manifest manifest) {
+catalog::Member member_of(const BoundResource& resource, Scope scope, Manifest manifest) {
   return {.resource_id = resource.record.id,
           .name = resource.record.name,
           .type = resource.record.type,
@@ -83,30 +85,30 @@ catalog::Member member_of(const Bound& resource, Scope scope, Manifest manifest)
           .manifest = std::move(manifest)};
 }
 
-Result<Manifest> capture_state(Session& session, const Bound& resource, const Job& job,
+Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, const Job& job,
                                bool rehash) {
   auto* checkpoints = TRY(resource.require<Checkpointable>("checkpoints"));
-  const std::optional<Manifest> baseline = TRY(session.catalog().baseline(resource.record.id));
+  const std::optional<Manifest> baseline = TRY(unit.catalog().baseline(resource.record.id));
   job.context.begin("Reading " + resource.record.name, baseline ? baseline->size : 0);
   TRY(job.context.check());
   return checkpoints->capture(baseline && !rehash ? &*baseline : nullptr, job);
 }
 
-Result<catalog::Checkpoint> capture_set(Session& session, std::span<const Bound> set,
+Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
                                         const CheckpointOptions& options, const Context& context) {
-  store::Store& store = *TRY(session.store(context));
+  store::Store& store = *TRY(unit.store(context));
   TRY(store.inspect(options.automatic ? kSampleBytes : 0, context));
   if (options.rehash) store.distrust_stored_copies();
   catalog::Checkpoint checkpoint{.automatic = options.automatic, .message = options.message};
-  for (const Bound& resource : set) {
+  for (const BoundResource& resource : set) {
     const std::string headline = "cannot checkpoint " + quote(resource.record.name);
-    const Scope scope = scope_within(session, resource, set);
+    const Scope scope = scope_within(unit, resource, set);
     const Job job{store, scope, context};
-    auto captured = capture_state(session, resource, job, options.rehash);
+    auto captured = capture_state(unit, resource, job, options.rehash);
     // The earlier state only saves work, so damage in it is a reason to do without.
     if (!options.rehash && (captured ? TRY(leans_on_damage(store, *captured, context))
                                      : captured.error().code == ErrorCode::kDamaged)) {
-      captured = capture_state(session, resource, job, true);
+      captured = capture_state(unit, resource, job, true);
     }
     Manifest manifest = TRY(retitled(std::move(captured), headline));
     // As the base of later diffs, such a checkpoint would hide the loss.

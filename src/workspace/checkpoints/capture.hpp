@@ -10,15 +10,15 @@ namespace agents::workspace {
 
 // What a capture of `resource` leaves out when `set` is captured with it: its excludes, the state
 // folder, read-only resources, and the members of the set that lie inside it.
-[[nodiscard]] Scope scope_within(Session& session, const Bound& resource,
-                                 std::span<const Bound> set = {});
+[[nodiscard]] Scope scope_within(UnitOfWork& unit, const BoundResource& resource,
+                                 std::span<const BoundResource> set = {});
 
 // Leaves out the guarded paths that lie inside `root`.
-[[nodiscard]] Scope guarded_below(Session& session, const fs::path& root);
+[[nodiscard]] Scope guarded_below(UnitOfWork& unit, const fs::path& root);
 
 // Names what `scope` makes a diff or rollback of `member` pass over, though a user may expect it:
 // other resources inside that are not in `handled`, and what has been excluded since.
-[[nodiscard]] std::vector<std::string> describe_spared(const Session& session,
+[[nodiscard]] std::vector<std::string> describe_spared(const UnitOfWork& unit,
                                                        const catalog::Member& member,
                                                        const Scope& scope,
                                                        const std::vector<catalog::Member>& handled);
@@ -26,15 +26,18 @@ namespace agents::workspace {
 // Leaves out whatever either does.
 [[nodiscard]] Scope merged(Scope scope, const Scope& other);
 
-[[nodiscard]] catalog::Member member_of(const Bound& resource, Scope scope, Manifest manifest);
+[[nodiscard]] catalog::Member member_of(const BoundResource& resource, Scope scope,
+                                        Manifest manifest);
 
 // Captures the present state, starting from the resource's last one unless `rehash`.
-[[nodiscard]] Result<Manifest> capture_state(Session& session, const Bound& resource,
+[[nodiscard]] Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource,
                                              const Job& job, bool rehash = false);
 
-// Captures resources that the session has locked. The result is durable but not yet recorded. It
-// reuses no chunk from a pack that was changed; an automatic one also reads a sample of the others.
-[[nodiscard]] Result<catalog::Checkpoint> capture_set(Session& session, std::span<const Bound> set,
+// Captures resources that the unit of work has locked. The result is durable but not yet recorded.
+// It reuses no chunk from a pack that was changed; an automatic one also reads a sample of the
+// others.
+[[nodiscard]] Result<catalog::Checkpoint> capture_set(UnitOfWork& unit,
+                                                      std::span<const BoundResource> set,
                                                       const CheckpointOptions& options,
                                                       const Context& context);
 

@@ -12,19 +12,19 @@ namespace {
 
 using catalog::Checkpoint;
 using catalog::Member;
-using workspace::Bound;
-using workspace::Session;
+using workspace::BoundResource;
+using workspace::UnitOfWork;
 
 // Fails with kReadOnly, kUnsupported or kAlreadyExists for a resource that is to be skipped.
-Result<Bound> bind_member(Session& session, const workspace::ResourceRecord& record,
-                          const std::vector<Bound>& set) {
+Result<BoundResource> bind_member(UnitOfWork& unit, const workspace::ResourceRecord& record,
+                                  const std::vector<BoundResource>& set) {
   if (record.read_only) return fail(ErrorCode::kReadOnly, {}, "it is read-only");
-  Bound bound = TRY(session.bind(record));
+  BoundResource bound = TRY(unit.bind(record));
   if (bound.as<Checkpointable>() == nullptr) {
     return fail(ErrorCode::kUnsupported, {},
                 "checkpoints are not supported for the type " + quote(record.type));
   }
-  for (const Bound& other : set) {
+  for (const BoundResource& other : set) {
     if (other.location.text.empty() || other.location.text != bound.location.text) continue;
     if (other.record.excludes != record.excludes) {
       return fail(ErrorCode::kConflict,
@@ -42,10 +42,10 @@ bool same_state(const Member& a, const Member& b) {
 }
 
 // A checkpoint of more or fewer resources would roll back other things, so it does not count.
-Result<std::optional<Checkpoint>> find_equal(const Session& session, const Checkpoint& present) {
+Result<std::optional<Checkpoint>> find_equal(const UnitOfWork& unit, const Checkpoint& present) {
   for (const Member& member : present.members) {
     for (const bool manual_only : {false, true}) {
-      auto latest = TRY(session.catalog().latest_checkpoint(member.resource_id, manual_only));
+      auto latest = TRY(unit.catalog().latest_checkpoint(member.resource_id, manual_only));
       if (latest && std::ranges::equal(latest->members, present.members, same_state)) return latest;
     }
   }
@@ -53,22 +53,22 @@ Result<std::optional<Checkpoint>> find_equal(const Session& session, const Check
 }
 
 // The record of an equal state may itself be what is damaged.
-Result<bool> is_restorable(Session& session, const Checkpoint& checkpoint, const Context& context) {
-  store::Store& store = *TRY(session.store(context));
+Result<bool> is_restorable(UnitOfWork& unit, const Checkpoint& checkpoint, const Context& context) {
+  store::Store& store = *TRY(unit.store(context));
   for (const Member& member : checkpoint.members) {
     if (TRY(workspace::leans_on_damage(store, member.manifest, context))) return false;
   }
-  return session.catalog().check(checkpoint).has_value();
+  return unit.catalog().check(checkpoint).has_value();
 }
 
 // Records the checkpoint, or takes an existing one's id. Says whether it did the latter.
-Result<bool> record(Session& session, Checkpoint& checkpoint, const Context& context) {
-  auto equal = checkpoint.automatic ? TRY(find_equal(session, checkpoint)) : std::nullopt;
-  if (equal && !TRY(is_restorable(session, *equal, context))) equal.reset();
-  if (!equal) return session.catalog().add_checkpoint(checkpoint).map([] { return false; });
+Result<bool> record(UnitOfWork& unit, Checkpoint& checkpoint, const Context& context) {
+  auto equal = checkpoint.automatic ? TRY(find_equal(unit, checkpoint)) : std::nullopt;
+  if (equal && !TRY(is_restorable(unit, *equal, context))) equal.reset();
+  if (!equal) return unit.catalog().add_checkpoint(checkpoint).map([] { return false; });
   checkpoint.id = equal->id;
   for (const Member& member : checkpoint.members) {
-    TRY(session.catalog().set_baseline(member.resource_id, member.manifest));
+    TRY(unit.catalog().set_baseline(member.resource_id, member.manifest));
   }
   return true;
 }
@@ -95,12 +95,12 @@ CheckpointInfo info_of(const Checkpoint& checkpoint) {
 
 namespace workspace {
 
-Result<std::vector<Bound>> bind_members(Session& session, const Records& records,
-                                        std::vector<std::string>& skipped) {
-  std::vector<Bound> set;
+Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit, const Records& records,
+                                                std::vector<std::string>& skipped) {
+  std::vector<BoundResource> set;
   ErrorCode reason = ErrorCode::kUnsupported;
   for (const ResourceRecord* record : records) {
-    auto bound = bind_member(session, *record, set);
+    auto bound = bind_member(unit, *record, set);
     if (bound) {
       set.push_back(std::move(*bound));
       continue;
@@ -137,13 +137,13 @@ CheckpointResult result_of(const Checkpoint& checkpoint, std::vector<std::string
 Result<CheckpointResult> Workspace::checkpoint(const std::vector<std::string>& selectors,
                                                const CheckpointOptions& options,
                                                const Context& context) const {
-  return with_session(*environment_, [&](Session& session) -> Result<CheckpointResult> {
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<CheckpointResult> {
     std::vector<std::string> skipped;
-    const workspace::Records records = TRY(workspace::select(session, selectors));
-    const std::vector<Bound> set = TRY(bind_members(session, records, skipped));
-    TRY(session.lock(records, context));
-    Checkpoint checkpoint = TRY(workspace::capture_set(session, set, options, context));
-    const bool reused = TRY(record(session, checkpoint, context));
+    const workspace::Records records = TRY(workspace::select(unit, selectors));
+    const std::vector<BoundResource> set = TRY(bind_members(unit, records, skipped));
+    TRY(unit.lock(records, context));
+    Checkpoint checkpoint = TRY(workspace::capture_set(unit, set, options, context));
+    const bool reused = TRY(record(unit, checkpoint, context));
     CheckpointResult result = workspace::result_of(checkpoint, std::move(skipped));
     result.reused = reused;
     return result;
@@ -151,21 +151,22 @@ Result<CheckpointResult> Workspace::checkpoint(const std::vector<std::string>& s
 }
 
 Result<std::vector<CheckpointInfo>> Workspace::log(std::string_view selector) const {
-  return with_session(*environment_, [&](Session& session) -> Result<std::vector<CheckpointInfo>> {
-    const workspace::Records records =
-        selector.empty() ? workspace::Records()
-                         : TRY(workspace::select(session, {std::string(selector)}));
-    std::vector<CheckpointInfo> log;
-    for (const Checkpoint& checkpoint : TRY(session.checkpoints())) {
-      const auto is_member = [&](const auto* each) {
-        return checkpoint.member(each->id) != nullptr;
-      };
-      if (records.empty() || std::ranges::any_of(records, is_member)) {
-        log.push_back(info_of(checkpoint));
-      }
-    }
-    return log;
-  });
+  return with_unit_of_work(
+      *environment_, [&](UnitOfWork& unit) -> Result<std::vector<CheckpointInfo>> {
+        const workspace::Records records =
+            selector.empty() ? workspace::Records()
+                             : TRY(workspace::select(unit, {std::string(selector)}));
+        std::vector<CheckpointInfo> log;
+        for (const Checkpoint& checkpoint : TRY(unit.checkpoints())) {
+          const auto is_member = [&](const auto* each) {
+            return checkpoint.member(each->id) != nullptr;
+          };
+          if (records.empty() || std::ranges::any_of(records, is_member)) {
+            log.push_back(info_of(checkpoint));
+          }
+        }
+        return log;
+      });
 }
 
 }  // namespace agents

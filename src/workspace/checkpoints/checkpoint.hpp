@@ -8,8 +8,9 @@
 namespace agents::workspace {
 
 // The resources that a checkpoint of `records` holds. The others are named in `skipped`.
-[[nodiscard]] Result<std::vector<Bound>> bind_members(Session& session, const Records& records,
-                                                      std::vector<std::string>& skipped);
+[[nodiscard]] Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit,
+                                                              const Records& records,
+                                                              std::vector<std::string>& skipped);
 
 [[nodiscard]] CheckpointResult result_of(const catalog::Checkpoint& checkpoint,
                                          std::vector<std::string> skipped);

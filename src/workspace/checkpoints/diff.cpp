@@ -17,14 +17,14 @@ using catalog::Member;
 
 class Differ {
  public:
-  Differ(Session& session, const CompareOptions& options, const Context& context)
-      : session_(session), options_(options), context_(context) {}
+  Differ(UnitOfWork& unit, const CompareOptions& options, const Context& context)
+      : unit_(unit), options_(options), context_(context) {}
 
   Result<ChangeSet> run(std::string_view from, std::string_view to) {
-    store_ = TRY(session_.store(context_));
+    store_ = TRY(unit_.store(context_));
     TRY(to.empty() ? from_word(from) : between(from, to));
     for (std::size_t i = 0; i < compared_.size(); ++i) {
-      std::ranges::move(describe_spared(session_, compared_[i], scopes_[i], compared_),
+      std::ranges::move(describe_spared(unit_, compared_[i], scopes_[i], compared_),
                         std::back_inserter(changes_.notes));
     }
     if (!changes_.resources.empty()) return std::move(changes_);
@@ -34,8 +34,8 @@ class Differ {
 
  private:
   Result<void> from_word(std::string_view word) {
-    const auto checkpoint = find_checkpoint(session_, word);
-    const auto records = select(session_, {std::string(word)});
+    const auto checkpoint = find_checkpoint(unit_, word);
+    const auto records = select(unit_, {std::string(word)});
     if (checkpoint && records) {
       return fail(ErrorCode::kAmbiguous, quote(word) + " names both a checkpoint and resources", {},
                   fmt::format("give more of the id {}, or a full name such as {}", checkpoint->id,
@@ -52,7 +52,7 @@ class Differ {
     }
     changes_.from = checkpoint->id;
     for (const Member& member :
-         TRY(select_members(session_, *checkpoint, options_.resources, false))) {
+         TRY(select_members(unit_, *checkpoint, options_.resources, false))) {
       TRY(add_to_present(member));
     }
     return {};
@@ -61,14 +61,14 @@ class Differ {
   // Each resource goes against its own, so a later checkpoint of one hides nothing in the others.
   Result<void> from_latest_manual(Records records) {
     if (!options_.resources.empty()) {
-      const Records wanted = TRY(select(session_, options_.resources));
+      const Records wanted = TRY(select(unit_, options_.resources));
       std::erase_if(records,
                     [&](auto* each) { return std::ranges::find(wanted, each) == wanted.end(); });
     }
     std::vector<std::pair<Checkpoint, const ResourceRecord*>> bases;
     std::int64_t newest = 0;
     for (const ResourceRecord* record : records) {
-      auto latest = TRY(session_.catalog().latest_checkpoint(record->id, true));
+      auto latest = TRY(unit_.catalog().latest_checkpoint(record->id, true));
       if (!latest) {
         changes_.notes.push_back(quote(record->name) + " has no manual checkpoint");
         continue;
@@ -88,42 +88,41 @@ class Differ {
   }
 
   Result<void> add_to_present(const Member& member) {
-    const ResourceRecord* record = resource_with_id(session_, member.resource_id);
+    const ResourceRecord* record = resource_with_id(unit_, member.resource_id);
     if (record == nullptr) {
       changes_.notes.push_back("the resource " + quote(member.name) +
                                " of this checkpoint was removed");
       return {};
     }
-    const Bound resource = TRY(session_.bind(*record));
+    const BoundResource resource = TRY(unit_.bind(*record));
     if (resource.location.text != member.location) {
       changes_.notes.push_back(fmt::format("'{}' was at '{}' and now points to '{}'", member.name,
                                            member.location, resource.location.text));
     }
     compared_.push_back(member);
-    const Scope& scope =
-        scopes_.emplace_back(merged(member.scope, scope_within(session_, resource)));
+    const Scope& scope = scopes_.emplace_back(merged(member.scope, scope_within(unit_, resource)));
     changes_.resources.push_back(
-        TRY(diff_with_present(session_, resource, member, scope, options_.limits, context_)));
+        TRY(diff_with_present(unit_, resource, member, scope, options_.limits, context_)));
     return {};
   }
 
   Result<void> between(std::string_view from, std::string_view to) {
-    const Checkpoint before = TRY(find_checkpoint(session_, from));
-    const Checkpoint after = TRY(find_checkpoint(session_, to));
+    const Checkpoint before = TRY(find_checkpoint(unit_, from));
+    const Checkpoint after = TRY(find_checkpoint(unit_, to));
     changes_.from = before.id;
     changes_.to = after.id;
-    for (const Member& member : TRY(select_members(session_, before, options_.resources, true))) {
+    for (const Member& member : TRY(select_members(unit_, before, options_.resources, true))) {
       const Member* later = after.member(member.resource_id);
       if (later == nullptr) {
         changes_.notes.push_back(fmt::format("'{}' is only in {}", member.name, before.id));
         continue;
       }
       Scope scope = merged(member.scope, later->scope);
-      if (session_.is_restricted()) {
-        scope = merged(std::move(scope), guarded_below(session_, member.location));
+      if (unit_.is_restricted()) {
+        scope = merged(std::move(scope), guarded_below(unit_, member.location));
       }
       changes_.resources.push_back(
-          TRY(compare(TRY(session_.bind_detached(member)), member.manifest, later->manifest,
+          TRY(compare(TRY(unit_.bind_detached(member)), member.manifest, later->manifest,
                       options_.limits, {*store_, scope, context_})));
     }
     for (const Member& member : after.members) {
@@ -133,7 +132,7 @@ class Differ {
     return {};
   }
 
-  Session& session_;
+  UnitOfWork& unit_;
   const CompareOptions& options_;
   const Context& context_;
   store::Store* store_ = nullptr;
@@ -144,7 +143,7 @@ class Differ {
 
 }  // namespace
 
-Result<ResourceChanges> compare(const Bound& resource, const Manifest& before,
+Result<ResourceChanges> compare(const BoundResource& resource, const Manifest& before,
                                 const Manifest& after, const DiffLimits& limits, const Job& job) {
   job.context.begin("Comparing " + resource.record.name, 0);
   auto* checkpoints = TRY(resource.require<Checkpointable>("checkpoints"));
@@ -154,21 +153,21 @@ Result<ResourceChanges> compare(const Bound& resource, const Manifest& before,
   return changes;
 }
 
-Result<bool> is_same_state(const Bound& resource, const Manifest& before, const Manifest& after,
-                           const Job& job) {
+Result<bool> is_same_state(const BoundResource& resource, const Manifest& before,
+                           const Manifest& after, const Job& job) {
   if (before.state == after.state) return true;
   auto* checkpoints = TRY(resource.require<Checkpointable>("checkpoints"));
   return retitled(checkpoints->equivalent(before, after, job),
                   "cannot compare " + quote(resource.record.name));
 }
 
-Result<ResourceChanges> diff_with_present(Session& session, const Bound& resource,
+Result<ResourceChanges> diff_with_present(UnitOfWork& unit, const BoundResource& resource,
                                           const Member& member, const Scope& scope,
                                           const DiffLimits& limits, const Context& context) {
-  store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
+  store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
   const Job job{scratch, scope, context};
-  const Manifest present = TRY(retitled(capture_state(session, resource, job),
-                                        "cannot read " + quote(resource.record.name)));
+  const Manifest present = TRY(
+      retitled(capture_state(unit, resource, job), "cannot read " + quote(resource.record.name)));
   return compare(resource, member.manifest, present, limits, job);
 }
 
@@ -176,8 +175,8 @@ Result<ResourceChanges> diff_with_present(Session& session, const Bound& resourc
 
 Result<ChangeSet> Workspace::diff(std::string_view from, std::string_view to,
                                   const CompareOptions& options, const Context& context) const {
-  return with_session(*environment_, [&](workspace::Session& session) {
-    return workspace::Differ(session, options, context).run(from, to);
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
+    return workspace::Differ(unit, options, context).run(from, to);
   });
 }
 

@@ -44,11 +44,11 @@ Result<std::uint64_t> chosen_limit() {
 }
 
 // Nothing if the resource has no checkpoint.
-Result<std::optional<std::uint64_t>> last_captured_size(const Session& session,
+Result<std::optional<std::uint64_t>> last_captured_size(const UnitOfWork& unit,
                                                         const std::string& resource_id) {
-  if (const auto baseline = TRY(session.catalog().baseline(resource_id))) return baseline->size;
+  if (const auto baseline = TRY(unit.catalog().baseline(resource_id))) return baseline->size;
   // gc drops the baselines.
-  for (const catalog::Checkpoint& checkpoint : TRY(session.checkpoints())) {
+  for (const catalog::Checkpoint& checkpoint : TRY(unit.checkpoints())) {
     for (const catalog::Member& member : checkpoint.members) {
       if (member.resource_id == resource_id) return member.manifest.size;
     }
@@ -56,10 +56,10 @@ Result<std::optional<std::uint64_t>> last_captured_size(const Session& session,
   return std::nullopt;
 }
 
-Result<std::uint64_t> uncaptured_size(Session& session, const Bound& resource,
+Result<std::uint64_t> uncaptured_size(UnitOfWork& unit, const BoundResource& resource,
                                       const Context& context) {
-  const std::optional<std::uint64_t> known = TRY(last_captured_size(session, resource.record.id));
-  const Scope scope = scope_within(session, resource);
+  const std::optional<std::uint64_t> known = TRY(last_captured_size(unit, resource.record.id));
+  const Scope scope = scope_within(unit, resource);
   if (!resource.location.path.empty()) {
     const std::uint64_t size = TRY(tree::measure_tree(resource.location.path, scope, context));
     return size - std::min(size, known.value_or(0));
@@ -71,11 +71,12 @@ Result<std::uint64_t> uncaptured_size(Session& session, const Bound& resource,
 
 }  // namespace
 
-Result<void> check_size_limit(Session& session, const Bound& resource, const Context& context) {
+Result<void> check_size_limit(UnitOfWork& unit, const BoundResource& resource,
+                              const Context& context) {
   if (resource.as<Checkpointable>() == nullptr) return {};
   const std::uint64_t limit = TRY(chosen_limit());
   if (limit == 0) return {};
-  const std::uint64_t size = TRY(uncaptured_size(session, resource, context));
+  const std::uint64_t size = TRY(uncaptured_size(unit, resource, context));
   if (size <= limit) return {};
   return fail(ErrorCode::kConfirmationRequired, "it is too large to checkpoint unasked",
               fmt::format("about {} of it is in no checkpoint, and the limit is {}; nothing was "

@@ -77,18 +77,18 @@ Result<void> Journal::overwrite(const Step& old, const Step& updated) {
 
 Result<std::vector<UnfinishedRollback>> Workspace::unfinished_rollbacks() const {
   using Found = std::vector<UnfinishedRollback>;
-  return with_session(*environment_, [](workspace::Session& session) -> Result<Found> {
+  return with_unit_of_work(*environment_, [](workspace::UnitOfWork& unit) -> Result<Found> {
     // One that is still running holds its resource's lock. The log is read again under the locks,
     // in case one has just finished.
     std::map<std::string, std::optional<FileLock>> idle;
-    for (const catalog::Step& step : TRY(session.catalog().unfinished_restores())) {
-      idle[step.resource_id] = TRY(
-          FileLock::try_acquire(session.home().lock(step.resource_id), FileLock::Mode::kShared));
+    for (const catalog::Step& step : TRY(unit.catalog().unfinished_restores())) {
+      idle[step.resource_id] =
+          TRY(FileLock::try_acquire(unit.home().lock(step.resource_id), FileLock::Mode::kShared));
     }
     Found found;
     std::int64_t operation = 0;
-    for (const catalog::Step& step : TRY(session.catalog().unfinished_restores())) {
-      const auto* record = workspace::resource_with_id(session, step.resource_id);
+    for (const catalog::Step& step : TRY(unit.catalog().unfinished_restores())) {
+      const auto* record = workspace::resource_with_id(unit, step.resource_id);
       if (record == nullptr || !idle[step.resource_id]) continue;
       if (std::exchange(operation, step.operation) != step.operation) {
         found.push_back(

@@ -15,9 +15,9 @@ namespace {
 
 using catalog::Member;
 
-Result<Bound> bind_destination(Session& session, const ResourceRecord& record, const Member& member,
-                               const RollbackOptions& options) {
-  Bound resource = TRY(session.bind_wherever(record));
+Result<BoundResource> bind_destination(UnitOfWork& unit, const ResourceRecord& record,
+                                       const Member& member, const RollbackOptions& options) {
+  BoundResource resource = TRY(unit.bind_wherever(record));
   TRY(resource.require<Checkpointable>("rollbacks"));
   if (resource.handler_type != member.handler) {
     return fail(ErrorCode::kConflict,
@@ -35,12 +35,12 @@ Result<Bound> bind_destination(Session& session, const ResourceRecord& record, c
 }
 
 // From the present state to where the restore would end.
-Result<ResourceChanges> preview_member(Session& session, const Bound& resource, Manifest goal,
-                                       const DiffLimits& limits, const Job& job,
+Result<ResourceChanges> preview_member(UnitOfWork& unit, const BoundResource& resource,
+                                       Manifest goal, const DiffLimits& limits, const Job& job,
                                        std::vector<std::string>& warnings) {
   const std::string& name = resource.record.name;
   const Manifest present =
-      TRY(retitled(capture_state(session, resource, job), "cannot read " + quote(name)));
+      TRY(retitled(capture_state(unit, resource, job), "cannot read " + quote(name)));
   if (auto* keeper = resource.as<handlers::KeepsLaterWork>()) {
     auto outcome = TRY(
         retitled(keeper->outcome_of_restore(present, goal, job), "cannot compare " + quote(name)));
@@ -52,22 +52,22 @@ Result<ResourceChanges> preview_member(Session& session, const Bound& resource, 
 
 }  // namespace
 
-Result<void> check_agreed(const Bound& resource, bool allow_remote) {
+Result<void> check_agreed(const BoundResource& resource, bool allow_remote) {
   if (!resource.location.remote || allow_remote) return {};
   return fail(ErrorCode::kConfirmationRequired,
               quote(resource.location.text) + " is on another machine", {},
               "to go ahead, add --yes");
 }
 
-Result<RestorePlan> plan_restore(Session& session, const catalog::Checkpoint& checkpoint,
+Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
                                  const RollbackOptions& options) {
   RestorePlan plan{.checkpoint_id = checkpoint.id};
-  std::vector<std::pair<Bound, Member>> pairs;
+  std::vector<std::pair<BoundResource, Member>> pairs;
   Error nothing{.code = ErrorCode::kNotFound, .message = "there is nothing to roll back"};
   for (Member& member :
-       TRY(select_members(session, checkpoint, options.resources, options.to_new_location))) {
-    const ResourceRecord* record = resource_with_id(session, member.resource_id);
-    if (record == nullptr && options.to_new_location) record = resource_named(session, member.name);
+       TRY(select_members(unit, checkpoint, options.resources, options.to_new_location))) {
+    const ResourceRecord* record = resource_with_id(unit, member.resource_id);
+    if (record == nullptr && options.to_new_location) record = resource_named(unit, member.name);
     if (record == nullptr) {
       plan.warnings.push_back(
           fmt::format("skipped '{}': the resource of this checkpoint was removed", member.name));
@@ -79,8 +79,8 @@ Result<RestorePlan> plan_restore(Session& session, const catalog::Checkpoint& ch
           fmt::format("allow changes with: agents resource add {} {} --update --writable",
                       record->type, record->name);
     } else {
-      Bound resource = TRY(retitled(bind_destination(session, *record, member, options),
-                                    "cannot roll back " + quote(member.name)));
+      BoundResource resource = TRY(retitled(bind_destination(unit, *record, member, options),
+                                            "cannot roll back " + quote(member.name)));
       pairs.emplace_back(std::move(resource), std::move(member));
     }
   }
@@ -96,27 +96,27 @@ Result<RestorePlan> plan_restore(Session& session, const catalog::Checkpoint& ch
     plan.targets.push_back(std::move(member));
   }
   for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    Scope now = scope_within(session, plan.resources[i], plan.resources);
+    Scope now = scope_within(unit, plan.resources[i], plan.resources);
     now.keep_git = options.keep_git;
     now.exact_git = options.exact_git;
     now.skip_damaged = options.skip_damaged;
     plan.scopes.push_back(merged(std::move(now), plan.targets[i].scope));
-    std::ranges::move(describe_spared(session, plan.targets[i], plan.scopes[i], plan.targets),
+    std::ranges::move(describe_spared(unit, plan.targets[i], plan.scopes[i], plan.targets),
                       std::back_inserter(plan.warnings));
   }
   return plan;
 }
 
-Result<RollbackResult> preview_restore(Session& session, const RestorePlan& plan,
+Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
                                        const DiffLimits& limits, const Context& context) {
   RollbackResult result{.checkpoint_id = plan.checkpoint_id, .warnings = plan.warnings};
   result.preview.to = plan.checkpoint_id;
   for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
-    auto changes = preview_member(session, plan.resources[i], plan.targets[i].manifest, limits,
+    store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
+    auto changes = preview_member(unit, plan.resources[i], plan.targets[i].manifest, limits,
                                   {scratch, plan.scopes[i], context}, result.warnings);
     if (!changes && changes.error().code == ErrorCode::kDamaged && plan.scopes[i].skip_damaged) {
-      result.warnings.push_back(session.describe(changes.error()));
+      result.warnings.push_back(unit.describe(changes.error()));
       continue;
     }
     result.preview.resources.push_back(TRY(std::move(changes)));

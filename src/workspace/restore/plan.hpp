@@ -11,23 +11,23 @@ namespace agents::workspace {
 // before whatever lies inside it.
 struct RestorePlan {
   std::string checkpoint_id;
-  std::vector<Bound> resources;
+  std::vector<BoundResource> resources;
   std::vector<catalog::Member> targets;
   std::vector<Scope> scopes;  // What was left out then or is now.
   std::vector<std::string> warnings;
 };
 
 // Fails with kConfirmationRequired if the resource is remote and the user has not agreed.
-[[nodiscard]] Result<void> check_agreed(const Bound& resource, bool allow_remote);
+[[nodiscard]] Result<void> check_agreed(const BoundResource& resource, bool allow_remote);
 
 // Matches a checkpoint's members with today's resources. It skips, by name, those that are removed
 // or read-only, and refuses one that has moved, or is remote and not agreed to.
-[[nodiscard]] Result<RestorePlan> plan_restore(Session& session,
+[[nodiscard]] Result<RestorePlan> plan_restore(UnitOfWork& unit,
                                                const catalog::Checkpoint& checkpoint,
                                                const RollbackOptions& options);
 
 // What carrying out the plan would change.
-[[nodiscard]] Result<RollbackResult> preview_restore(Session& session, const RestorePlan& plan,
+[[nodiscard]] Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
                                                      const DiffLimits& limits,
                                                      const Context& context);
 

@@ -15,7 +15,7 @@ namespace {
 
 // One resource's part in a restore.
 struct RestorePart {
-  const Bound* resource;
+  const BoundResource* resource;
   const Manifest* target;
   const Scope* scope;
   std::optional<Manifest> latest;
@@ -28,16 +28,16 @@ struct RestorePart {
 
 class RestoreRun {
  public:
-  RestoreRun(Session& session, store::Store& store, const RestorePlan& plan,
+  RestoreRun(UnitOfWork& unit, store::Store& store, const RestorePlan& plan,
              const RestoreReason& reason, const Context& context)
-      : session_(session), store_(store), plan_(plan), reason_(reason), context_(context) {
+      : unit_(unit), store_(store), plan_(plan), reason_(reason), context_(context) {
     for (std::size_t i = 0; i < plan.resources.size(); ++i) {
       parts_.push_back({&plan.resources[i], &plan.targets[i].manifest, &plan.scopes[i]});
     }
   }
 
   Result<RollbackResult> run() {
-    Journal journal(session_.catalog(), reason_);
+    Journal journal(unit_.catalog(), reason_);
     TRY(begin(journal).map_error(untouched));
     const auto applied =
         for_each_part(&RestoreRun::prepare)
@@ -126,7 +126,7 @@ class RestoreRun {
   Result<void> capture(RestorePart& part) {
     TRY(context_.check());
     context_.begin("Saving " + part.name(), part.target->size);
-    part.latest = TRY(session_.catalog().baseline(part.resource->record.id));
+    part.latest = TRY(unit_.catalog().baseline(part.resource->record.id));
     part.restore = TRY(part.resource->as<Checkpointable>()->begin_restore(*part.target, job(part)));
     part.present = TRY(part.restore->capture());
     return {};
@@ -174,7 +174,8 @@ class RestoreRun {
              is_within(inner.resource->location.path, root);
     };
     if (root.empty() || std::ranges::none_of(parts_, is_gone_from_it)) return {};
-    part.reached = TRY(restore_directly(*part.resource, *part.target, &part.reached, job(part)));
+    part.reached =
+        TRY(restore_without_journal(*part.resource, *part.target, &part.reached, job(part)));
     return {};
   }
 
@@ -206,7 +207,7 @@ class RestoreRun {
     return result;
   }
 
-  Session& session_;
+  UnitOfWork& unit_;
   store::Store& store_;
   const RestorePlan& plan_;
   const RestoreReason& reason_;
@@ -223,12 +224,12 @@ class RestoreRun {
 
 }  // namespace
 
-Result<RollbackResult> run_restore(Session& session, const RestorePlan& plan,
+Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
                                    const RestoreReason& reason, const Context& context) {
-  return RestoreRun(session, *TRY(session.store(context)), plan, reason, context).run();
+  return RestoreRun(unit, *TRY(unit.store(context)), plan, reason, context).run();
 }
 
-Result<void> check_unchanged_since(const catalog::Step& step, const Bound& resource,
+Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
                                    const Manifest& present, const Job& job) {
   if (step.is_unfinished_restore()) return {};
   if (step.after && TRY(is_same_state(resource, *step.after, present, job))) return {};
@@ -238,8 +239,8 @@ Result<void> check_unchanged_since(const catalog::Step& step, const Bound& resou
               {}, "to go back anyway, later changes included, run: agents rollback " + step.before);
 }
 
-Result<Manifest> restore_directly(const Bound& resource, const Manifest& target,
-                                  const Manifest* expected, const Job& job) {
+Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,
+                                         const Manifest* expected, const Job& job) {
   const auto restore =
       TRY(TRY(resource.require<Checkpointable>("rollbacks"))->begin_restore(target, job));
   const Manifest present = TRY(restore->capture());

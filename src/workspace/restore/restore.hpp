@@ -5,23 +5,25 @@
 
 namespace agents::workspace {
 
-// Carries out a plan on resources that the session has locked:
+// Carries out a plan on resources that the unit of work has locked:
 //   1. takes every member's write lock and captures its present state;
 //   2. checks every member: chunks, permissions and, for an undo or commit, that it is as expected;
 //   3. records the safety checkpoint and the journal;
 //   4. lets every member prepare, and then restores them one by one.
 // A failure before the first write leaves no trace. After it, the journal stays open.
-[[nodiscard]] Result<RollbackResult> run_restore(Session& session, const RestorePlan& plan,
+[[nodiscard]] Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
                                                  const RestoreReason& reason,
                                                  const Context& context);
 
 // Fails with kConflict unless `present` is the state that the step left.
-[[nodiscard]] Result<void> check_unchanged_since(const catalog::Step& step, const Bound& resource,
+[[nodiscard]] Result<void> check_unchanged_since(const catalog::Step& step,
+                                                 const BoundResource& resource,
                                                  const Manifest& present, const Job& job);
 
 // Restores without a safety checkpoint or a journal, for when nothing can be lost. It does
 // nothing unless the resource is in the state `expected`, if one is given.
-[[nodiscard]] Result<Manifest> restore_directly(const Bound& resource, const Manifest& target,
-                                                const Manifest* expected, const Job& job);
+[[nodiscard]] Result<Manifest> restore_without_journal(const BoundResource& resource,
+                                                       const Manifest& target,
+                                                       const Manifest* expected, const Job& job);
 
 }  // namespace agents::workspace

@@ -12,7 +12,7 @@ namespace {
 
 using catalog::Step;
 using workspace::RestorePlan;
-using workspace::Session;
+using workspace::UnitOfWork;
 
 std::string command_for(const RestorePlan& plan, const RollbackOptions& options) {
   std::string command = "agents rollback " + plan.checkpoint_id;
@@ -25,11 +25,11 @@ std::string command_for(const RestorePlan& plan, const RollbackOptions& options)
 }
 
 // The selected resources' steps in the newest operation that has not been taken back.
-Result<std::vector<Step>> last_operation(const Session& session,
+Result<std::vector<Step>> last_operation(const UnitOfWork& unit,
                                          const workspace::Records& records) {
   std::vector<Step> steps;
   for (const workspace::ResourceRecord* record : records) {
-    std::vector<Step> open = TRY(session.catalog().open_steps(record->id));
+    std::vector<Step> open = TRY(unit.catalog().open_steps(record->id));
     if (open.empty() || (!steps.empty() && open[0].operation < steps[0].operation)) continue;
     if (!steps.empty() && open[0].operation > steps[0].operation) steps.clear();
     steps.push_back(std::move(open[0]));
@@ -41,15 +41,15 @@ Result<std::vector<Step>> last_operation(const Session& session,
 }
 
 // So that a preview never promises an undo that would be refused.
-Result<void> check_undoable(Session& session, const RestorePlan& plan,
+Result<void> check_undoable(UnitOfWork& unit, const RestorePlan& plan,
                             const std::vector<Step>& steps, const Context& context) {
-  store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
+  store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
   for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    const workspace::Bound& resource = plan.resources[i];
+    const workspace::BoundResource& resource = plan.resources[i];
     const Job job{scratch, plan.scopes[i], context};
     const auto step = std::ranges::find(steps, resource.record.id, &Step::resource_id);
     if (step == steps.end()) continue;
-    const Manifest present = TRY(workspace::capture_state(session, resource, job));
+    const Manifest present = TRY(workspace::capture_state(unit, resource, job));
     TRY(retitled(workspace::check_unchanged_since(*step, resource, present, job),
                  "cannot undo in " + quote(resource.record.name)));
   }
@@ -61,47 +61,48 @@ Result<void> check_undoable(Session& session, const RestorePlan& plan,
 Result<RollbackResult> Workspace::rollback(std::string_view checkpoint_id,
                                            const RollbackOptions& options,
                                            const Context& context) const {
-  return with_session(*environment_, [&](Session& session) -> Result<RollbackResult> {
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<RollbackResult> {
     const RestorePlan plan =
-        TRY(plan_restore(session, TRY(find_checkpoint(session, checkpoint_id)), options));
+        TRY(plan_restore(unit, TRY(find_checkpoint(unit, checkpoint_id)), options));
     workspace::Records records;
-    for (const workspace::Bound& resource : plan.resources) records.push_back(&resource.record);
-    if (!options.dry_run) TRY(session.lock(records, context));
-    TRY(session.store(context));
-    TRY(find_checkpoint(session, plan.checkpoint_id));  // gc may have run before the lease.
-    if (options.dry_run) return preview_restore(session, plan, options.limits, context);
-    return run_restore(session, plan, {.kind = "rollback", .command = command_for(plan, options)},
+    for (const workspace::BoundResource& resource : plan.resources)
+      records.push_back(&resource.record);
+    if (!options.dry_run) TRY(unit.lock(records, context));
+    TRY(unit.store(context));
+    TRY(find_checkpoint(unit, plan.checkpoint_id));  // gc may have run before the lease.
+    if (options.dry_run) return preview_restore(unit, plan, options.limits, context);
+    return run_restore(unit, plan, {.kind = "rollback", .command = command_for(plan, options)},
                        context);
   });
 }
 
 Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOptions& options,
                                        const Context& context) const {
-  return with_session(*environment_, [&](Session& session) -> Result<RollbackResult> {
-    const workspace::Records records = TRY(workspace::select(session, {std::string(selector)}));
-    TRY(session.lock(records, context));
-    TRY(session.store(context));
-    std::vector<Step> steps = TRY(last_operation(session, records));
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<RollbackResult> {
+    const workspace::Records records = TRY(workspace::select(unit, {std::string(selector)}));
+    TRY(unit.lock(records, context));
+    TRY(unit.store(context));
+    std::vector<Step> steps = TRY(last_operation(unit, records));
     const Step last = steps.front();
     const bool resumes = last.kind == workspace::kUndo;  // An open undo is an interrupted one.
 
     RollbackOptions rollback{
         .dry_run = options.dry_run, .allow_remote = options.allow_remote, .exact_git = true};
     for (const Step& step : steps) {
-      rollback.resources.push_back(resource_with_id(session, step.resource_id)->name);
+      rollback.resources.push_back(resource_with_id(unit, step.resource_id)->name);
     }
     const RestorePlan plan = TRY(plan_restore(
-        session, TRY(find_checkpoint(session, resumes ? last.target : last.before)), rollback));
+        unit, TRY(find_checkpoint(unit, resumes ? last.target : last.before)), rollback));
     std::erase_if(steps, [&](const Step& step) {
-      return resumes || resource_with_id(session, step.resource_id)->read_only;
+      return resumes || resource_with_id(unit, step.resource_id)->read_only;
     });
-    if (options.dry_run) TRY(check_undoable(session, plan, steps, context));
+    if (options.dry_run) TRY(check_undoable(unit, plan, steps, context));
     const workspace::RestoreReason reason{.kind = std::string(workspace::kUndo),
                                           .command = "agents undo " + shell_word(selector),
                                           .undoes = std::move(steps)};
     RollbackResult result =
-        TRY(options.dry_run ? preview_restore(session, plan, options.limits, context)
-                            : run_restore(session, plan, reason, context));
+        TRY(options.dry_run ? preview_restore(unit, plan, options.limits, context)
+                            : run_restore(unit, plan, reason, context));
     result.undone = resumes ? "operation" : last.kind;
     return result;
   });

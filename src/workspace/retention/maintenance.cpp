@@ -15,7 +15,7 @@ namespace {
 
 using catalog::Checkpoint;
 using store::Reachability;
-using workspace::Session;
+using workspace::UnitOfWork;
 
 // Below a node that cannot be read, live data would look like garbage.
 Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
@@ -30,32 +30,32 @@ Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
 }
 
 // Visits all that stays. It goes on after damage below a step, which only makes an undo refuse.
-Result<void> mark_live(Reachability& live, const Session& session,
+Result<void> mark_live(Reachability& live, const UnitOfWork& unit,
                        const std::vector<Checkpoint>& checkpoints,
                        const std::set<std::string>& expired) {
   for (const Checkpoint& checkpoint : checkpoints) {
     if (!expired.contains(checkpoint.id)) TRY(mark_checkpoint(live, checkpoint));
   }
-  for (const catalog::Step& step : TRY(session.catalog().open_steps())) {
+  for (const catalog::Step& step : TRY(unit.catalog().open_steps())) {
     if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
   }
   return {};
 }
 
-Result<GcResult> collect_garbage(Session& session, const GcOptions& options,
+Result<GcResult> collect_garbage(UnitOfWork& unit, const GcOptions& options,
                                  const Context& context) {
-  const catalog::Catalog& catalog = session.catalog();
-  store::Store& store = *TRY(session.store(context));
+  const catalog::Catalog& catalog = unit.catalog();
+  store::Store& store = *TRY(unit.store(context));
   context.begin("Collecting garbage", 0);
   const std::vector<Checkpoint> checkpoints = TRY(catalog.checkpoints());
-  const std::set<std::string> expired = TRY(expired_checkpoints(session, checkpoints, options));
+  const std::set<std::string> expired = TRY(expired_checkpoints(unit, checkpoints, options));
 
   std::optional<Reachability> live(std::in_place, store, Reachability::Depth::kLinks, context);
-  auto marked = mark_live(*live, session, checkpoints, expired);
+  auto marked = mark_live(*live, unit, checkpoints, expired);
   if (live->found_damage()) {  // It may be the index that is wrong.
     TRY(store.mend_index(context));
     live.emplace(store, Reachability::Depth::kLinks, context);
-    marked = mark_live(*live, session, checkpoints, expired);
+    marked = mark_live(*live, unit, checkpoints, expired);
   }
   TRY(marked);
 
@@ -66,7 +66,7 @@ Result<GcResult> collect_garbage(Session& session, const GcOptions& options,
   if (!options.dry_run) {
     TRY(catalog.clear_baselines());
     TRY(catalog.remove_checkpoints(result.removed_checkpoints));
-    TRY(remove_abandoned_clones(session, {}, context));
+    TRY(remove_abandoned_clones(unit, {}, context));
   }
   const store::Space space = TRY(store.sweep(live->reached(), options.dry_run, context));
   result.freed_bytes = space.freed;
@@ -76,27 +76,27 @@ Result<GcResult> collect_garbage(Session& session, const GcOptions& options,
 
 // Runs what removes history: alone in the store, on a checked catalog, with the reserve's room.
 template <class Removal>
-std::invoke_result_t<Removal, Session&> with_removal_session(
+std::invoke_result_t<Removal, UnitOfWork&> with_removal_session(
     const workspace::Environment& environment, const Context& context, Removal removal) {
-  using Outcome = std::invoke_result_t<Removal, Session&>;
+  using Outcome = std::invoke_result_t<Removal, UnitOfWork&>;
   return without_exceptions([&]() -> Outcome {
     const auto reserve = TRY(catalog::Reserve::release(environment.home.reserve(), context));
-    return with_session(environment, [&](Session& session) -> Outcome {
-      TRY(session.require_full_access());
-      TRY(session.store(context, FileLock::Mode::kExclusive));
-      TRY(retitled(session.catalog().check_integrity(), "nothing was removed"));
-      return removal(session);
+    return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Outcome {
+      TRY(unit.require_full_access());
+      TRY(unit.store(context, FileLock::Mode::kExclusive));
+      TRY(retitled(unit.catalog().check_integrity(), "nothing was removed"));
+      return removal(unit);
     });
   });
 }
 
-Result<VerifyResult> read_everything(Session& session, const Context& context) {
-  store::Store& store = *TRY(session.store(context));
+Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
+  store::Store& store = *TRY(unit.store(context));
   TRY(store.check_index());
   Reachability reader(store, Reachability::Depth::kBytes, context);
   context.begin("Verifying", 0);
   VerifyResult result;
-  for (const Checkpoint& checkpoint : TRY(session.catalog().checkpoints())) {
+  for (const Checkpoint& checkpoint : TRY(unit.catalog().checkpoints())) {
     ++result.checkpoints;
     for (const catalog::Member& member : checkpoint.members) {
       if (const auto damage = TRY(reader.visit(member.manifest.root))) {
@@ -106,7 +106,7 @@ Result<VerifyResult> read_everything(Session& session, const Context& context) {
     }
   }
   // Baselines were not read, and one may refer to a lost chunk.
-  if (store.any_lost()) TRY(session.catalog().clear_baselines());
+  if (store.any_lost()) TRY(unit.catalog().clear_baselines());
   TRY(store.mark_verified());
   result.chunks = reader.reached().size();
   result.bytes = reader.bytes_read();
@@ -117,35 +117,34 @@ Result<VerifyResult> read_everything(Session& session, const Context& context) {
 
 Result<std::string> Workspace::forget(std::string_view checkpoint_id,
                                       const Context& context) const {
-  return with_removal_session(*environment_, context, [&](Session& session) -> Result<std::string> {
-    std::string id = TRY(find_checkpoint(session, checkpoint_id)).id;
-    if (const auto pinned = TRY(pinned_checkpoints(session)); pinned.contains(id)) {
+  return with_removal_session(*environment_, context, [&](UnitOfWork& unit) -> Result<std::string> {
+    std::string id = TRY(find_checkpoint(unit, checkpoint_id)).id;
+    if (const auto pinned = TRY(pinned_checkpoints(unit)); pinned.contains(id)) {
       return fail(ErrorCode::kConflict, "cannot forget checkpoint " + id, pinned.at(id),
                   "finish or remove that first");
     }
-    TRY(session.catalog().remove_checkpoint(id));
+    TRY(unit.catalog().remove_checkpoint(id));
     return id;
   });
 }
 
 Result<GcResult> Workspace::gc(const GcOptions& options, const Context& context) const {
-  return with_removal_session(*environment_, context, [&](Session& session) {
-    return collect_garbage(session, options, context);
+  return with_removal_session(*environment_, context, [&](UnitOfWork& unit) {
+    return collect_garbage(unit, options, context);
   });
 }
 
 Result<VerifyResult> Workspace::verify(const Context& context) const {
-  TRY(with_session(*environment_, [](Session& session) {
-    return session.require_full_access().and_then(
-        [&] { return session.catalog().check_integrity(); });
+  TRY(with_unit_of_work(*environment_, [](UnitOfWork& unit) {
+    return unit.require_full_access().and_then([&] { return unit.catalog().check_integrity(); });
   }));
-  auto result = with_session(*environment_,
-                             [&](Session& session) { return read_everything(session, context); });
+  auto result = with_unit_of_work(*environment_,
+                                  [&](UnitOfWork& unit) { return read_everything(unit, context); });
   if (result ? result->damage.empty() : result.error().code != ErrorCode::kDamaged) return result;
   // Users forget what is called damaged, so that must not rest on the index's word.
-  return with_session(*environment_, [&](Session& session) -> Result<VerifyResult> {
-    TRY(TRY(session.store(context, FileLock::Mode::kExclusive))->mend_index(context));
-    return read_everything(session, context);
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<VerifyResult> {
+    TRY(TRY(unit.store(context, FileLock::Mode::kExclusive))->mend_index(context));
+    return read_everything(unit, context);
   });
 }
 

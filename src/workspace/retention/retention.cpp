@@ -6,21 +6,21 @@
 
 namespace agents::workspace {
 
-Result<std::map<std::string, std::string>> pinned_checkpoints(const Session& session) {
+Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& unit) {
   std::map<std::string, std::string> pinned;
-  for (const ResourceRecord& record : TRY(session.catalog().resources())) {
+  for (const ResourceRecord& record : TRY(unit.catalog().resources())) {
     if (!record.sandbox_base.empty()) {
       pinned[record.sandbox_base] = "it is the base of " + quote(record.name);
     }
   }
-  for (const catalog::Step& step : TRY(session.catalog().unfinished_restores())) {
+  for (const catalog::Step& step : TRY(unit.catalog().unfinished_restores())) {
     pinned[step.before] = pinned[step.target] = "`" + step.finish_command + "` is unfinished";
   }
   return pinned;
 }
 
 Result<std::set<std::string>> expired_checkpoints(
-    const Session& session, const std::vector<catalog::Checkpoint>& checkpoints,
+    const UnitOfWork& unit, const std::vector<catalog::Checkpoint>& checkpoints,
     const GcOptions& options) {
   std::set<std::string> expired;
   if (!options.keep_last && !options.keep_within) return expired;
@@ -37,9 +37,9 @@ Result<std::set<std::string>> expired_checkpoints(
     }
     if (!keep) expired.insert(checkpoint.id);
   }
-  for (const auto& [id, reason] : TRY(pinned_checkpoints(session))) expired.erase(id);
+  for (const auto& [id, reason] : TRY(pinned_checkpoints(unit))) expired.erase(id);
   std::set<std::string> has_undo_target;
-  for (const catalog::Step& step : TRY(session.catalog().open_steps())) {
+  for (const catalog::Step& step : TRY(unit.catalog().open_steps())) {
     if (has_undo_target.insert(step.resource_id).second) expired.erase(step.before);
   }
   return expired;

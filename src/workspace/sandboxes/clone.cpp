@@ -22,21 +22,21 @@ ResourceRecord hidden(ResourceRecord clone) {
   return clone;
 }
 
-Result<void> remove_from_server(Session& session, const ResourceRecord& clone,
+Result<void> remove_from_server(UnitOfWork& unit, const ResourceRecord& clone,
                                 const Context& context) {
-  const Bound bound = TRY(session.bind(clone));
+  const BoundResource bound = TRY(unit.bind(clone));
   return TRY(bound.require<Cloneable>("clone sandboxes"))->remove_clone(context);
 }
 
-Result<void> remove_from_home(const Session& session, const std::string& id) {
-  TRY(remove_recursively(TRY(open_folder(session.home().sandboxes())), id));
-  TRY(session.catalog().remove_resource(id));
-  ::unlink(session.home().lock(id).c_str());
-  return remove_unused_secrets(session);
+Result<void> remove_from_home(const UnitOfWork& unit, const std::string& id) {
+  TRY(remove_recursively(TRY(open_folder(unit.home().sandboxes())), id));
+  TRY(unit.catalog().remove_resource(id));
+  ::unlink(unit.home().lock(id).c_str());
+  return remove_unused_secrets(unit);
 }
 
-Result<void> hide_with_history(const Session& session, const ResourceRecord& sandbox) {
-  const catalog::Catalog& catalog = session.catalog();
+Result<void> hide_with_history(const UnitOfWork& unit, const ResourceRecord& sandbox) {
+  const catalog::Catalog& catalog = unit.catalog();
   return catalog.transaction([&]() -> Result<void> {
     for (const catalog::Checkpoint& checkpoint : TRY(catalog.checkpoints())) {
       if (checkpoint.members.size() == 1 && checkpoint.member(sandbox.id) != nullptr &&
@@ -48,19 +48,19 @@ Result<void> hide_with_history(const Session& session, const ResourceRecord& san
   });
 }
 
-Result<Clone> fill(Session& session, const Bound& original, const ResourceRecord& record,
+Result<Clone> fill(UnitOfWork& unit, const BoundResource& original, const ResourceRecord& record,
                    const Manifest& state, const Job& job) {
-  Clone clone{.resource = TRY(session.bind(record))};
+  Clone clone{.resource = TRY(unit.bind(record))};
   job.context.begin("Copying " + original.record.name, state.size);
   TRY(original.as<Cloneable>()->seed_clone(*clone.resource.handler, state, job));
   Scope exact = job.scope;
   exact.exact_git = true;
   clone.state =
-      TRY(restore_directly(clone.resource, state, nullptr, {job.store, exact, job.context}));
+      TRY(restore_without_journal(clone.resource, state, nullptr, {job.store, exact, job.context}));
   return clone;
 }
 
-Result<ResourceRecord> record_new_clone(Session& session, const Bound& original,
+Result<ResourceRecord> record_new_clone(UnitOfWork& unit, const BoundResource& original,
                                         const Context& context) {
   ResourceRecord record = original.record;
   record.id = random_hex(kIdDigits);
@@ -70,68 +70,68 @@ Result<ResourceRecord> record_new_clone(Session& session, const Bound& original,
   record.location.clear();
   record.original_id = original.record.id;
   record.original_location = original.location.text;
-  const fs::path folder = session.home().sandboxes() / record.id;
+  const fs::path folder = unit.home().sandboxes() / record.id;
   for (auto& [name, value] : TRY(original.as<Cloneable>()->place_clone(record.id, folder))) {
     record.fields[name] = {std::move(value)};
     record.secret_files.erase(name);
   }
-  TRY(session.lock({&record}, context));
-  TRY(session.catalog().save_resource(hidden(record)));
+  TRY(unit.lock({&record}, context));
+  TRY(unit.catalog().save_resource(hidden(record)));
   TRY(make_folders(folder, 0700));
   return record;
 }
 
 }  // namespace
 
-Result<void> with_new_clone(Session& session, const Bound& original, const Manifest& state,
+Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original, const Manifest& state,
                             const Job& job, const std::function<Result<void>(Clone&)>& use) {
   TRY(original.require<Cloneable>("clone sandboxes"));
-  TRY(remove_abandoned_clones(session, original.record.id, job.context));
-  const ResourceRecord record = TRY(record_new_clone(session, original, job.context));
+  TRY(remove_abandoned_clones(unit, original.record.id, job.context));
+  const ResourceRecord record = TRY(record_new_clone(unit, original, job.context));
   bool published = false;
   auto outcome = without_exceptions([&]() -> Result<void> {
-    Clone clone = TRY(fill(session, original, record, state, job));
+    Clone clone = TRY(fill(unit, original, record, state, job));
     TRY(use(clone));
     published = !clone.resource.record.is_hidden_clone();
     return {};
   });
   if (published) return outcome;
-  const auto removed = remove_from_server(session, record, {}).and_then([&] {
-    return remove_from_home(session, record.id);
+  const auto removed = remove_from_server(unit, record, {}).and_then([&] {
+    return remove_from_home(unit, record.id);
   });
   if (!outcome) return outcome;
   return retitled(removed, "cannot remove the temporary clone", "`agents gc` tries again");
 }
 
-Result<void> remove_sandbox(Session& session, const ResourceRecord& sandbox, IfStuck if_stuck,
+Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox, IfStuck if_stuck,
                             const Context& context) {
   // Half removed, it must not look like a sandbox in which someone has deleted data.
-  TRY(session.catalog().save_resource(hidden(sandbox)));
-  auto dropped = remove_from_server(session, sandbox, context);
+  TRY(unit.catalog().save_resource(hidden(sandbox)));
+  auto dropped = remove_from_server(unit, sandbox, context);
   if (!dropped && if_stuck == IfStuck::kKeep) {
-    TRY(session.catalog().save_resource(sandbox));
+    TRY(unit.catalog().save_resource(sandbox));
     return dropped;
   }
-  TRY(hide_with_history(session, sandbox));
-  return dropped ? remove_from_home(session, sandbox.id) : Result<void>();
+  TRY(hide_with_history(unit, sandbox));
+  return dropped ? remove_from_home(unit, sandbox.id) : Result<void>();
 }
 
-Result<void> remove_abandoned_clones(Session& session, std::string_view original_id,
+Result<void> remove_abandoned_clones(UnitOfWork& unit, std::string_view original_id,
                                      const Context& context) {
-  for (const ResourceRecord& seen : TRY(session.catalog().resources())) {
+  for (const ResourceRecord& seen : TRY(unit.catalog().resources())) {
     if (!seen.is_hidden_clone() || (!original_id.empty() && seen.original_id != original_id)) {
       continue;
     }
     const auto lock =
-        TRY(FileLock::try_acquire(session.home().lock(seen.id), FileLock::Mode::kExclusive));
+        TRY(FileLock::try_acquire(unit.home().lock(seen.id), FileLock::Mode::kExclusive));
     if (!lock) continue;
     // Its process may have finished it just now.
-    const std::vector<ResourceRecord> now = TRY(session.catalog().resources());
+    const std::vector<ResourceRecord> now = TRY(unit.catalog().resources());
     const auto clone = std::ranges::find(now, seen.id, &ResourceRecord::id);
     if (clone != now.end() && !clone->is_hidden_clone()) continue;
-    if (!remove_from_server(session, seen, context)) continue;
-    TRY(hide_with_history(session, seen));
-    TRY(remove_from_home(session, seen.id));
+    if (!remove_from_server(unit, seen, context)) continue;
+    TRY(hide_with_history(unit, seen));
+    TRY(remove_from_home(unit, seen.id));
   }
   return context.check();
 }

@@ -10,13 +10,13 @@
 namespace agents::workspace {
 
 struct Clone {
-  Bound resource;
+  BoundResource resource;
   Manifest state;  // As captured from the clone itself.
 };
 
-// Restores `state` into a new hidden clone of `original`, which the session keeps locked, and calls
-// `use`. The clone is removed afterwards, unless `use` has saved its record with a base.
-[[nodiscard]] Result<void> with_new_clone(Session& session, const Bound& original,
+// Restores `state` into a new hidden clone of `original`, which the unit of work keeps locked, and
+// calls `use`. The clone is removed afterwards, unless `use` has saved its record with a base.
+[[nodiscard]] Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original,
                                           const Manifest& state, const Job& job,
                                           const std::function<Result<void>(Clone&)>& use);
 
@@ -25,13 +25,13 @@ enum class IfStuck {
   kLeaveToGc,  // It is forgotten, and its database is dropped when that becomes possible.
 };
 
-// Removes a sandbox that the session has locked, and the checkpoints that hold nothing else.
-[[nodiscard]] Result<void> remove_sandbox(Session& session, const ResourceRecord& sandbox,
+// Removes a sandbox that the unit of work has locked, and the checkpoints that hold nothing else.
+[[nodiscard]] Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox,
                                           IfStuck if_stuck, const Context& context);
 
 // Removes the hidden clones that no process is using: those of one resource, or all. One that
 // cannot be removed now stays for the next time.
-[[nodiscard]] Result<void> remove_abandoned_clones(Session& session, std::string_view original_id,
+[[nodiscard]] Result<void> remove_abandoned_clones(UnitOfWork& unit, std::string_view original_id,
                                                    const Context& context);
 
 }  // namespace agents::workspace

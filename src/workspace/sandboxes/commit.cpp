@@ -20,13 +20,13 @@ namespace agents {
 namespace workspace {
 namespace {
 
-Result<Bound> bind_original(Session& session, const ResourceRecord& sandbox) {
-  const ResourceRecord* record = resource_with_id(session, sandbox.original_id);
+Result<BoundResource> bind_original(UnitOfWork& unit, const ResourceRecord& sandbox) {
+  const ResourceRecord* record = resource_with_id(unit, sandbox.original_id);
   if (record == nullptr) {
     return fail(ErrorCode::kNotFound, "its original " + quote(sandbox.sandbox_of) + " was removed",
                 {}, "to copy the data out, see: agents resource show " + sandbox.name);
   }
-  Bound original = TRY(session.bind(*record));
+  BoundResource original = TRY(unit.bind(*record));
   if (original.location.text == sandbox.original_location) return original;
   return fail(ErrorCode::kConflict,
               fmt::format("'{}' was at '{}' and now points to '{}'", record->name,
@@ -54,24 +54,24 @@ struct States {
 
 class Commit {
  public:
-  Commit(Session& session, Bound sandbox, Bound original, catalog::Member base,
+  Commit(UnitOfWork& unit, BoundResource sandbox, BoundResource original, catalog::Member base,
          const CommitOptions& options, const Context& context)
-      : session_(session),
+      : unit_(unit),
         sandbox_(std::move(sandbox)),
         original_(std::move(original)),
         base_(std::move(base)),
-        scope_(merged(base_.scope, scope_within(session, original_))),
+        scope_(merged(base_.scope, scope_within(unit, original_))),
         options_(options),
         context_(context) {}
 
   Result<CommitResult> run() {
     TRY(check_agreed(original_, options_.allow_remote || options_.dry_run));
     if (!options_.dry_run) TRY(finish_interrupted());
-    TRY(retitled(check_changeable(session_, original_.record), "cannot change " + quote(name())));
-    TRY(check_changeable(session_, sandbox_.record));
-    store::Store& store = *TRY(session_.store(context_));
+    TRY(retitled(check_changeable(unit_, original_.record), "cannot change " + quote(name())));
+    TRY(check_changeable(unit_, sandbox_.record));
+    store::Store& store = *TRY(unit_.store(context_));
     if (options_.dry_run) {
-      store::ScratchStore scratch(session_.home().scratch(), &store);
+      store::ScratchStore scratch(unit_.home().scratch(), &store);
       TRY(examine({scratch, scope_, context_}));
       if (original_.location.remote) warn(quote(name()) + " is on another machine");
       return std::move(result_);
@@ -84,7 +84,7 @@ class Commit {
     if (states.goal->state != states.original.state) TRY(apply(*states.goal, states.original));
     // The original has its changes now, so nothing from here on may look like a failed commit.
     if (const auto tidied = tidy_up(states.sandbox, store); !tidied) {
-      warn("the sandbox is kept: " + session_.describe(tidied.error()));
+      warn("the sandbox is kept: " + unit_.describe(tidied.error()));
     }
     return std::move(result_);
   }
@@ -97,8 +97,8 @@ class Commit {
   void warn(std::string line) { result_.warnings.push_back(std::move(line)); }
 
   Result<States> examine(const Job& job) {
-    States states{.sandbox = TRY(capture_state(session_, sandbox_, job))};
-    states.original = TRY(capture_state(session_, original_, job));
+    States states{.sandbox = TRY(capture_state(unit_, sandbox_, job))};
+    states.original = TRY(capture_state(unit_, original_, job));
     if (states.sandbox.condition != Condition::kPresent) {
       return fail(ErrorCode::kConflict,
                   fmt::format("the sandbox's data is {}", to_string(states.sandbox.condition)), {},
@@ -141,15 +141,15 @@ class Commit {
                                .source = sandbox_.record.name,
                                .expected = std::move(expected)};
     RollbackResult restored = TRY(run_restore(
-        session_, TRY(plan_restore(session_, target, {.allow_remote = true, .exact_git = true})),
-        reason, context_));
+        unit_, TRY(plan_restore(unit_, target, {.allow_remote = true, .exact_git = true})), reason,
+        context_));
     result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
     std::ranges::move(restored.warnings, std::back_inserter(result_.warnings));
     return {};
   }
 
   [[nodiscard]] Result<std::optional<catalog::Step>> interrupted() const {
-    for (catalog::Step& step : TRY(session_.catalog().unfinished_restores())) {
+    for (catalog::Step& step : TRY(unit_.catalog().unfinished_restores())) {
       if (step.finish_command == command() && step.resource_id == original_.record.id) return step;
     }
     return std::nullopt;
@@ -159,12 +159,12 @@ class Commit {
   Result<void> finish_interrupted() {
     const std::optional<catalog::Step> step = TRY(interrupted());
     if (!step) return {};
-    TRY(session_.store(context_));
-    return restore(TRY(find_checkpoint(session_, step->target)), std::nullopt);
+    TRY(unit_.store(context_));
+    return restore(TRY(find_checkpoint(unit_, step->target)), std::nullopt);
   }
 
   Result<void> apply(const Manifest& goal, const Manifest& present) {
-    const catalog::Catalog& catalog = session_.catalog();
+    const catalog::Catalog& catalog = unit_.catalog();
     catalog::Checkpoint target{.automatic = true,
                                .message = "with the changes of " + sandbox_.record.name,
                                .members = {member_of(original_, scope_, goal)}};
@@ -179,14 +179,13 @@ class Commit {
 
   // Fails if the sandbox holds something that the original has not got, or is still needed.
   Result<void> check_dispensable(const Manifest& committed, const Job& job) {
-    if (!TRY(
-            is_same_state(sandbox_, committed, TRY(capture_state(session_, sandbox_, job)), job))) {
+    if (!TRY(is_same_state(sandbox_, committed, TRY(capture_state(unit_, sandbox_, job)), job))) {
       return fail(ErrorCode::kConflict, "it was changed during the commit");
     }
     if (sandbox_.location.path.empty() && !scope_.excludes.empty()) {
       return fail(ErrorCode::kConflict, "what it has of the excluded data was not committed");
     }
-    for (const ResourceRecord& other : session_.resources()) {
+    for (const ResourceRecord& other : unit_.resources()) {
       if (other.original_id != sandbox_.record.id) continue;
       return fail(ErrorCode::kConflict, quote(other.name) + " was made from it");
     }
@@ -206,19 +205,19 @@ class Commit {
 
   Result<void> tidy_up(const Manifest& committed, store::Store& store) {
     if (committed.state != base_.manifest.state) {
-      TRY(set_base(session_, sandbox_, scope_, committed, "committed to " + name()));
+      TRY(set_base(unit_, sandbox_, scope_, committed, "committed to " + name()));
     }
     if (options_.keep) return {};
-    store::ScratchStore scratch(session_.home().scratch(), &store);
+    store::ScratchStore scratch(unit_.home().scratch(), &store);
     TRY(check_dispensable(committed, {scratch, scope_, context_}));
-    TRY(remove_sandbox(session_, sandbox_.record, IfStuck::kKeep, context_));
+    TRY(remove_sandbox(unit_, sandbox_.record, IfStuck::kKeep, context_));
     result_.discarded = true;
     return {};
   }
 
-  Session& session_;
-  Bound sandbox_;
-  Bound original_;
+  UnitOfWork& unit_;
+  BoundResource sandbox_;
+  BoundResource original_;
   catalog::Member base_;
   Scope scope_;
   const CommitOptions& options_;
@@ -227,12 +226,12 @@ class Commit {
   std::vector<std::string> conflicting_paths_;
 };
 
-Result<CommitResult> commit(Session& session, const ResourceRecord& sandbox,
+Result<CommitResult> commit(UnitOfWork& unit, const ResourceRecord& sandbox,
                             const CommitOptions& options, const Context& context) {
-  Bound original = TRY(bind_original(session, sandbox));
-  Bound clone = TRY(session.bind(sandbox));
-  catalog::Member base = TRY(base_of(session, sandbox)).members.front();
-  return Commit(session, std::move(clone), std::move(original), std::move(base), options, context)
+  BoundResource original = TRY(bind_original(unit, sandbox));
+  BoundResource clone = TRY(unit.bind(sandbox));
+  catalog::Member base = TRY(base_of(unit, sandbox)).members.front();
+  return Commit(unit, std::move(clone), std::move(original), std::move(base), options, context)
       .run();
 }
 
@@ -241,9 +240,9 @@ Result<CommitResult> commit(Session& session, const ResourceRecord& sandbox,
 
 Result<CommitResult> Workspace::commit_sandbox(std::string_view name, const CommitOptions& options,
                                                const Context& context) const {
-  return with_session(*environment_, [&](workspace::Session& session) -> Result<CommitResult> {
-    const workspace::ResourceRecord& sandbox = *TRY(lock_sandbox(session, name, context));
-    return retitled(workspace::commit(session, sandbox, options, context),
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<CommitResult> {
+    const workspace::ResourceRecord& sandbox = *TRY(lock_sandbox(unit, name, context));
+    return retitled(workspace::commit(unit, sandbox, options, context),
                     "cannot commit " + quote(sandbox.name));
   });
 }

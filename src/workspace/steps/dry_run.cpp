@@ -8,22 +8,22 @@
 namespace agents::workspace {
 namespace {
 
-Result<std::optional<ResourceChanges>> rehearse(const Session& session, const Bound& resource,
-                                                const Change& change, const DiffLimits& limits,
-                                                const Job& job) {
+Result<std::optional<ResourceChanges>> rehearse(const UnitOfWork& unit,
+                                                const BoundResource& resource, const Change& change,
+                                                const DiffLimits& limits, const Job& job) {
   auto* rehearsable = resource.as<Rehearsable>();
   if (rehearsable == nullptr) return std::nullopt;
-  const std::optional<Manifest> baseline = TRY(session.catalog().baseline(resource.record.id));
+  const std::optional<Manifest> baseline = TRY(unit.catalog().baseline(resource.record.id));
   job.context.begin("Trying it on " + resource.record.name, 0);
   return rehearsable->rehearse(change, baseline ? &*baseline : nullptr, limits, job);
 }
 
-Result<ChangeRecord> try_on_clone(Session& session, const Bound& resource, const Change& change,
-                                  const DiffLimits& limits, const Job& job) {
+Result<ChangeRecord> try_on_clone(UnitOfWork& unit, const BoundResource& resource,
+                                  const Change& change, const DiffLimits& limits, const Job& job) {
   TRY(resource.require<Cloneable>("dry runs"));
-  const Manifest present = TRY(capture_state(session, resource, job));
+  const Manifest present = TRY(capture_state(unit, resource, job));
   ChangeRecord record;
-  TRY(with_new_clone(session, resource, present, job, [&](Clone& clone) -> Result<void> {
+  TRY(with_new_clone(unit, resource, present, job, [&](Clone& clone) -> Result<void> {
     TRY(change(*TRY(clone.resource.require<Writable>("writing"))));
     const Manifest after = TRY(clone.resource.as<Checkpointable>()->capture(&clone.state, job));
     record.changes = TRY(compare(resource, clone.state, after, limits, job));
@@ -37,20 +37,20 @@ Result<ChangeRecord> try_on_clone(Session& session, const Bound& resource, const
 
 }  // namespace
 
-Result<ChangeRecord> run_dry(Session& session, const Bound& resource, std::string_view path,
+Result<ChangeRecord> run_dry(UnitOfWork& unit, const BoundResource& resource, std::string_view path,
                              const WriteOptions& options, const Change& change,
                              const Context& context) {
-  TRY(check_changeable(session, resource.record));
+  TRY(check_changeable(unit, resource.record));
   TRY(resource.require<Writable>("writing"));
   auto* checkpoints = TRY(resource.require<Checkpointable>("dry runs"));
-  const Scope scope = scope_within(session, resource);
+  const Scope scope = scope_within(unit, resource);
   if (options.checkpoint) TRY(checkpoints->check_covered(path, scope));
 
-  store::ScratchStore scratch(session.home().scratch(), TRY(session.store(context)));
+  store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
   const Job job{scratch, scope, context};
   std::optional<ResourceChanges> changes =
-      TRY(rehearse(session, resource, change, options.limits, job));
-  if (!changes) return try_on_clone(session, resource, change, options.limits, job);
+      TRY(rehearse(unit, resource, change, options.limits, job));
+  if (!changes) return try_on_clone(unit, resource, change, options.limits, job);
   changes->resource = resource.record.name;
   return ChangeRecord{.changes = std::move(changes)};
 }

@@ -16,29 +16,29 @@ namespace {
 using catalog::Step;
 
 // What went through agents during the run is part of the run, and is undone with it.
-Result<Step> absorb_inner_steps(const Session& session, const ResourceRecord& record,
+Result<Step> absorb_inner_steps(const UnitOfWork& unit, const ResourceRecord& record,
                                 std::int64_t operation) {
-  std::vector<Step> steps = TRY(session.catalog().open_steps(record.id));
+  std::vector<Step> steps = TRY(unit.catalog().open_steps(record.id));
   const auto run = std::ranges::find(steps, operation, &Step::operation);
   if (run == steps.end()) return fail(ErrorCode::kNotFound, "the record of the run is gone");
   for (Step& inner : std::span(steps.begin(), run)) {
     if (inner.state != Step::State::kDone) continue;
     inner.state = Step::State::kClosed;
-    TRY(session.catalog().save_step(inner));
+    TRY(unit.catalog().save_step(inner));
   }
   return std::move(*run);
 }
 
-Result<void> finish_member(Session& session, const catalog::Member& member, std::int64_t operation,
+Result<void> finish_member(UnitOfWork& unit, const catalog::Member& member, std::int64_t operation,
                            const DiffLimits& limits, ChangeSet& changes, const Context& context) {
-  const ResourceRecord* record = resource_with_id(session, member.resource_id);
+  const ResourceRecord* record = resource_with_id(unit, member.resource_id);
   if (record == nullptr) return fail(ErrorCode::kNotFound, "the resource was removed");
-  const Bound resource = TRY(session.bind(*record));
-  const Scope scope = merged(member.scope, scope_within(session, resource));
-  Step step = TRY(absorb_inner_steps(session, *record, operation));
-  TRY(finish_step(session, resource, scope, step, context));
+  const BoundResource resource = TRY(unit.bind(*record));
+  const Scope scope = merged(member.scope, scope_within(unit, resource));
+  Step step = TRY(absorb_inner_steps(unit, *record, operation));
+  TRY(finish_step(unit, resource, scope, step, context));
   const Manifest after = step.after.value_or(member.manifest);
-  const Job job{*TRY(session.store(context)), scope, context};
+  const Job job{*TRY(unit.store(context)), scope, context};
   changes.resources.push_back(TRY(compare(resource, member.manifest, after, limits, job)));
   // The caller decides by this whether there is anything to roll back.
   if (changes.resources.back().empty() &&
@@ -49,49 +49,50 @@ Result<void> finish_member(Session& session, const catalog::Member& member, std:
 }
 
 // The program may destroy any part of the resources, so every pack that holds one is read.
-Result<catalog::Checkpoint> capture_before_run(Session& session, const std::vector<Bound>& set,
+Result<catalog::Checkpoint> capture_before_run(UnitOfWork& unit,
+                                               const std::vector<BoundResource>& set,
                                                const std::string& message, const Context& context) {
   CheckpointOptions options{.message = message, .automatic = true};
-  catalog::Checkpoint checkpoint = TRY(capture_set(session, set, options, context));
-  if (TRY(read_back(*TRY(session.store(context)), checkpoint.members, context))) return checkpoint;
+  catalog::Checkpoint checkpoint = TRY(capture_set(unit, set, options, context));
+  if (TRY(read_back(*TRY(unit.store(context)), checkpoint.members, context))) return checkpoint;
   options.rehash = true;
-  return capture_set(session, set, options, context);
+  return capture_set(unit, set, options, context);
 }
 
-Result<StartedRun> begin_run(Session& session, const Records& records, const RunOptions& options,
+Result<StartedRun> begin_run(UnitOfWork& unit, const Records& records, const RunOptions& options,
                              const Context& context) {
   std::vector<std::string> skipped;
-  const std::vector<Bound> set = TRY(bind_members(session, records, skipped));
-  TRY(session.lock(records, context));
-  for (const Bound& resource : set) {
+  const std::vector<BoundResource> set = TRY(bind_members(unit, records, skipped));
+  TRY(unit.lock(records, context));
+  for (const BoundResource& resource : set) {
     const std::string headline = "cannot guard " + quote(resource.record.name);
-    TRY(retitled(check_changeable(session, resource.record), headline));
+    TRY(retitled(check_changeable(unit, resource.record), headline));
     if (options.may_roll_back)
       TRY(retitled(check_agreed(resource, options.allow_remote), headline));
   }
   const std::string message =
       "before the run" + (options.description.empty() ? "" : " of " + quote(options.description));
-  catalog::Checkpoint before = TRY(capture_before_run(session, set, message, context));
-  const std::int64_t operation = TRY(begin_steps(session, before, "run")).front().operation;
+  catalog::Checkpoint before = TRY(capture_before_run(unit, set, message, context));
+  const std::int64_t operation = TRY(begin_steps(unit, before, "run")).front().operation;
   return StartedRun{result_of(before, std::move(skipped)), operation};
 }
 
 // A member that cannot be read keeps none of the others from being recorded.
-Result<ChangeSet> finish_run(Session& session, const StartedRun& run, const DiffLimits& limits,
+Result<ChangeSet> finish_run(UnitOfWork& unit, const StartedRun& run, const DiffLimits& limits,
                              const Context& context) {
-  const catalog::Checkpoint before = TRY(find_checkpoint(session, run.before.checkpoint_id));
+  const catalog::Checkpoint before = TRY(find_checkpoint(unit, run.before.checkpoint_id));
   Records records;
-  for (const ResourceRecord& record : session.resources()) {
+  for (const ResourceRecord& record : unit.resources()) {
     if (before.member(record.id) != nullptr) records.push_back(&record);
   }
-  TRY(session.lock(records, context));
+  TRY(unit.lock(records, context));
   ChangeSet changes{.from = before.id};
   for (const catalog::Member& member : before.members) {
     const auto finished =
-        retitled(finish_member(session, member, run.operation, limits, changes, context),
+        retitled(finish_member(unit, member, run.operation, limits, changes, context),
                  "cannot tell what changed in " + quote(member.name));
     TRY(context.check());
-    if (!finished) changes.notes.push_back(session.describe(finished.error()));
+    if (!finished) changes.notes.push_back(unit.describe(finished.error()));
   }
   return changes;
 }
@@ -101,15 +102,15 @@ Result<ChangeSet> finish_run(Session& session, const StartedRun& run, const Diff
 
 Result<StartedRun> Workspace::begin_run(const std::vector<std::string>& selectors,
                                         const RunOptions& options, const Context& context) const {
-  return with_session(*environment_, [&](workspace::Session& session) -> Result<StartedRun> {
-    return workspace::begin_run(session, TRY(select(session, selectors)), options, context);
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<StartedRun> {
+    return workspace::begin_run(unit, TRY(select(unit, selectors)), options, context);
   });
 }
 
 Result<ChangeSet> Workspace::finish_run(const StartedRun& run, const DiffLimits& limits,
                                         const Context& context) const {
-  return with_session(*environment_, [&](workspace::Session& session) {
-    return workspace::finish_run(session, run, limits, context);
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
+    return workspace::finish_run(unit, run, limits, context);
   });
 }
 

@@ -15,12 +15,12 @@ namespace {
 using catalog::Step;
 
 // A capture reuses stored chunks unread, and the resource may hold the only good copy of one.
-Result<catalog::Checkpoint> capture_soundly(Session& session, const Bound& resource,
+Result<catalog::Checkpoint> capture_soundly(UnitOfWork& unit, const BoundResource& resource,
                                             std::string_view path, CheckpointOptions options,
                                             const Context& context) {
-  catalog::Checkpoint checkpoint = TRY(capture_set(session, {&resource, 1}, options, context));
+  catalog::Checkpoint checkpoint = TRY(capture_set(unit, {&resource, 1}, options, context));
   const catalog::Member& member = checkpoint.members.front();
-  const Job job{*TRY(session.store(context)), member.scope, context};
+  const Job job{*TRY(unit.store(context)), member.scope, context};
   context.begin("Checking " + resource.record.name, 0);
   const auto checked =
       resource.as<Checkpointable>()
@@ -29,36 +29,37 @@ Result<catalog::Checkpoint> capture_soundly(Session& session, const Bound& resou
   if (checked) return checkpoint;
   if (checked.error().code != ErrorCode::kDamaged) return Failure(checked.error());
   options.rehash = true;
-  return capture_set(session, {&resource, 1}, options, context);
+  return capture_set(unit, {&resource, 1}, options, context);
 }
 
 // The change has happened, so nothing that goes wrong here may look like its failure.
-ChangeRecord record_of(Session& session, const Bound& resource, const catalog::Checkpoint& before,
-                       const Step& step, const WriteOptions& options) {
+ChangeRecord record_of(UnitOfWork& unit, const BoundResource& resource,
+                       const catalog::Checkpoint& before, const Step& step,
+                       const WriteOptions& options) {
   ChangeRecord record{.checkpoint_id = before.id, .warnings = warnings_of(before)};
   if (!options.report_changes || !step.after) return record;
   const catalog::Member& member = before.members.front();
-  auto changes = session.store({}).and_then([&](store::Store* store) {
+  auto changes = unit.store({}).and_then([&](store::Store* store) {
     return compare(resource, member.manifest, *step.after, options.limits,
                    {*store, member.scope, {}});
   });
   if (changes) {
     record.changes = std::move(*changes);
   } else {
-    record.warnings.push_back(session.describe(changes.error()));
+    record.warnings.push_back(unit.describe(changes.error()));
   }
   return record;
 }
 
 }  // namespace
 
-Result<void> check_changeable(const Session& session, const ResourceRecord& record) {
+Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& record) {
   if (record.read_only) {
     return fail(ErrorCode::kReadOnly, "it is read-only", {},
                 fmt::format("allow changes with: agents resource add {} {} --update --writable",
                             record.type, record.name));
   }
-  for (const Step& step : TRY(session.catalog().unfinished_restores())) {
+  for (const Step& step : TRY(unit.catalog().unfinished_restores())) {
     if (step.resource_id != record.id) continue;
     return fail(ErrorCode::kConflict, "it is in the middle of a rollback", {},
                 "finish that first: " + step.finish_command);
@@ -66,22 +67,22 @@ Result<void> check_changeable(const Session& session, const ResourceRecord& reco
   return {};
 }
 
-Result<void> finish_step(Session& session, const Bound& resource, const Scope& scope, Step& step,
-                         const Context& context) {
-  store::Store& store = *TRY(session.store(context));
-  const Manifest after = TRY(capture_state(session, resource, {store, scope, context}));
+Result<void> finish_step(UnitOfWork& unit, const BoundResource& resource, const Scope& scope,
+                         Step& step, const Context& context) {
+  store::Store& store = *TRY(unit.store(context));
+  const Manifest after = TRY(capture_state(unit, resource, {store, scope, context}));
   TRY(store.commit());
   step.after = after;
   step.state = Step::State::kDone;
-  return session.catalog().transaction([&]() -> Result<void> {
-    TRY(session.catalog().save_step(step));
-    return session.catalog().set_baseline(step.resource_id, after);
+  return unit.catalog().transaction([&]() -> Result<void> {
+    TRY(unit.catalog().save_step(step));
+    return unit.catalog().set_baseline(step.resource_id, after);
   });
 }
 
-Result<std::vector<Step>> begin_steps(const Session& session, catalog::Checkpoint& before,
+Result<std::vector<Step>> begin_steps(const UnitOfWork& unit, catalog::Checkpoint& before,
                                       const std::string& kind) {
-  const catalog::Catalog& catalog = session.catalog();
+  const catalog::Catalog& catalog = unit.catalog();
   std::vector<Step> steps;
   TRY(catalog.transaction([&]() -> Result<void> {
     TRY(catalog.add_checkpoint(before));
@@ -95,11 +96,12 @@ Result<std::vector<Step>> begin_steps(const Session& session, catalog::Checkpoin
   return steps;
 }
 
-Result<ChangeRecord> run_undoable(Session& session, const Bound& resource, const std::string& kind,
-                                  std::string_view path, const WriteOptions& options,
-                                  const Change& change, const Context& context) {
-  TRY(session.lock({&resource.record}, context));
-  TRY(check_changeable(session, resource.record));
+Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
+                                  const std::string& kind, std::string_view path,
+                                  const WriteOptions& options, const Change& change,
+                                  const Context& context) {
+  TRY(unit.lock({&resource.record}, context));
+  TRY(check_changeable(unit, resource.record));
   Writable& writable = *TRY(resource.require<Writable>("writing"));
   auto* checkpoints = resource.as<Checkpointable>();
   if (options.checkpoint && resource.as<handlers::ForeignDatabaseHandler>() != nullptr) {
@@ -114,26 +116,26 @@ Result<ChangeRecord> run_undoable(Session& session, const Bound& resource, const
         .warnings = {"this type has no checkpoints, so the change cannot be undone"}};
   }
 
-  const Scope scope = scope_within(session, resource);
+  const Scope scope = scope_within(unit, resource);
   TRY(checkpoints->check_covered(path, scope));
-  TRY(check_size_limit(session, resource, context));
+  TRY(check_size_limit(unit, resource, context));
   const std::string message = "before the " + kind + (path.empty() ? "" : " of " + quote(path));
-  catalog::Checkpoint before = TRY(
-      capture_soundly(session, resource, path, {.message = message, .automatic = true}, context));
-  Step step = TRY(begin_steps(session, before, kind)).front();
+  catalog::Checkpoint before =
+      TRY(capture_soundly(unit, resource, path, {.message = message, .automatic = true}, context));
+  Step step = TRY(begin_steps(unit, before, kind)).front();
 
   auto changed = without_exceptions([&] { return change(writable); });
   // Not cancellable: the change has happened, and undo needs to know what it left.
-  const auto finished = finish_step(session, resource, scope, step, {});
+  const auto finished = finish_step(unit, resource, scope, step, {});
   if (changed) {
-    ChangeRecord record = record_of(session, resource, before, step, options);
+    ChangeRecord record = record_of(unit, resource, before, step, options);
     if (!finished) {
       record.warnings.push_back("undo will refuse this change: " + finished.error().message);
     }
     return record;
   }
   if (step.after && step.after->state == before.members.front().manifest.state) {
-    TRY(session.catalog().remove_checkpoint(before.id));
+    TRY(unit.catalog().remove_checkpoint(before.id));
   } else {
     changed.error().hint += "; the state before is kept: agents rollback " + before.id;
   }

@@ -96,12 +96,12 @@ class DuckdbHistory : public DuckdbShop, public testing::WithParamInterface<unsi
   static void expect_counts(const std::string& before, const std::string& after,
                             const DatabaseChanges& changes) {
     auto new_tables = rows_in(after);
-    for (auto& [table, surplus] : rows_in(before)) {
+    for (auto& [table, unmatched] : rows_in(before)) {
       if (std::ranges::count(changes.objects, table, &ObjectChange::name) > 0) continue;
-      for (const auto& [row, copies] : new_tables[table]) surplus[row] -= copies;
+      for (const auto& [row, copies] : new_tables[table]) unmatched[row] -= copies;
       int gone = 0;
       int come = 0;
-      for (const auto& [row, copies] : surplus) (copies > 0 ? gone : come) += std::abs(copies);
+      for (const auto& [row, copies] : unmatched) (copies > 0 ? gone : come) += std::abs(copies);
       const auto found = std::ranges::find(changes.tables, table, &TableChange::name);
       const TableChange rows = found == changes.tables.end() ? TableChange() : *found;
       EXPECT_EQ(rows.deleted + rows.updated, gone) << table;

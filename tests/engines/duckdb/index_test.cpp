@@ -67,8 +67,7 @@ TEST_F(DuckdbIndex, AFailureAfterwardsLeavesTheOldOne) {
 
 TEST_F(DuckdbIndex, AnAgentsSessionRefusesItInOneTransactionOnly) {
   {
-    const auto session =
-        must(engines::duckdb::connect_directly({.database = shop->location()}, {}));
+    const auto session = must(engines::duckdb::connect_for_dbx({.database = shop->location()}, {}));
     const auto send = [&](const char* statement) {
       return sql::run_statement(*session, statement);
     };

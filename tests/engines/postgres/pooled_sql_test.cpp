@@ -37,12 +37,12 @@ class PostgresPooledSql : public PostgresShop {
               "t\n");
   }
 
-  [[nodiscard]] sql::Session open_session() const {
-    return sql::Session(
-        must(engines::postgres::connect_directly({.connection_string = pooler.location()}, {})));
+  [[nodiscard]] sql::ClientSession open_session() const {
+    return sql::ClientSession(
+        must(engines::postgres::connect_for_dbx({.connection_string = pooler.location()}, {})));
   }
 
-  static Result<std::string> ask(sql::Session& session, const std::string& sql,
+  static Result<std::string> ask(sql::ClientSession& session, const std::string& sql,
                                  std::string schema = {}) {
     std::string cells;
     const auto take = [&](const Row& row) {
@@ -50,8 +50,8 @@ class PostgresPooledSql : public PostgresShop {
       return Result<void>();
     };
     return session
-        .execute({.sql = sql, .scope = {.schema = std::move(schema)}}, sql::Session::kAllRows, take,
-                 {})
+        .execute({.sql = sql, .scope = {.schema = std::move(schema)}}, sql::ClientSession::kAllRows,
+                 take, {})
         .map([&](const sql::Page& /*page*/) { return cells; });
   }
 
@@ -130,7 +130,7 @@ TEST_F(PostgresPooledSql, TheSchemaOfAUrlHoldsThoughThePoolerRefusesOptions) {
 // The pool has one connection, so looking for leftovers also shows that it was given back.
 TEST_F(PostgresPooledSql, AClientsSessionSharesThePoolUntilItHasState) {
   {
-    sql::Session session = open_session();
+    sql::ClientSession session = open_session();
     must(ask(session, "INSERT INTO t VALUES (1)", "other"));
     EXPECT_THAT(ask(session, "INSERT INTO t VALUES (1)", "other"),
                 fails_with(kEngine, "duplicate"));

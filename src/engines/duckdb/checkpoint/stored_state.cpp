@@ -57,7 +57,7 @@ Result<std::optional<Error>> look_at_states(
   TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
                                literal(instance.folder().native()))));
   const std::stop_callback on_stop(job.context.stop_token(),
-                                   [&] { instance.session().interrupt(true); });
+                                   [&] { instance.link().interrupt(true); });
   auto old_state = attach(instance, before, "before");
   auto new_state = attach(instance, after, "after");
   for (const auto* state : {&old_state, &new_state}) {

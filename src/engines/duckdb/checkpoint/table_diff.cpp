@@ -44,8 +44,8 @@ class TableDiff {
   Result<TableChange> run(std::size_t max_rows, const Context& context) {
     TRY(find_what_is_stored_alike());
     if (!TRY(find_differing_rowids(context))) return TableChange{.name = after_.table.info.name};
-    TRY(find_surplus());
-    TableChange change = TRY(count_surplus());
+    TRY(find_unmatched());
+    TableChange change = TRY(count_unmatched());
     change.rows = TRY(first_rows(std::min<std::uint64_t>(max_rows, change.total()), context));
     return change;
   }
@@ -118,9 +118,9 @@ class TableDiff {
     return sql;
   }
 
-  // Fills the table `surplus` with each content that one side has more copies of: its values, a
+  // Fills the table `unmatched` with each content that one side has more copies of: its values, a
   // rowid as `position`, and `copies`, which is negative for the old side.
-  Result<void> find_surplus() {
+  Result<void> find_unmatched() {
     std::vector<std::size_t> all;
     std::vector<std::string> values;
     for (std::size_t i = 0; i < projection_.columns.size(); ++i) {
@@ -138,7 +138,7 @@ class TableDiff {
   }
 
   // As in RowDiff, an old and a new row of one identity are an update.
-  Result<TableChange> count_surplus() {
+  Result<TableChange> count_unmatched() {
     const Row sums =
         TRY(instance_.all(fmt::format(
                 "SELECT sum(come - least(gone, come)), sum(gone - least(gone, come)),"
@@ -173,7 +173,7 @@ class TableDiff {
   const StoredTable& before_;
   const StoredTable& after_;
   const Projection& projection_;
-  std::vector<std::string> identity_;     // The columns of `surplus` by which rows are paired.
+  std::vector<std::string> identity_;     // The columns of `unmatched` by which rows are paired.
   std::vector<std::int64_t> same_until_;  // For each column; see Segments.
 };
 

@@ -39,13 +39,13 @@ Result<Instance> Instance::open(const fs::path& path, const fs::path& scratch,
     const std::unique_ptr<char, void (*)(void*)> message(error, api().free);
     return engine_failure(message.get());
   }
-  instance.speller_ = TRY(Speller::attach(instance.database_.get()));
-  instance.session_ = TRY(Session::connect(instance.database_.get()));
+  instance.printer_ = TRY(ValuePrinter::attach(instance.database_.get()));
+  instance.link_ = TRY(Link::connect(instance.database_.get()));
   return instance;
 }
 
-Result<Rows> Instance::start(const Session::Prepared& statement, Delivery delivery) const {
-  return Rows(TRY(session_->start(statement, delivery)), *speller_);
+Result<Rows> Instance::start(const Link::Prepared& statement, Delivery delivery) const {
+  return Rows(TRY(link_->start(statement, delivery)), *printer_);
 }
 
 Result<void> Instance::run(const std::string& sql) const {
@@ -54,7 +54,7 @@ Result<void> Instance::run(const std::string& sql) const {
 
 Result<void> Instance::for_each(const std::string& sql,
                                 const std::function<Result<void>(Row&)>& visit) const {
-  Rows rows = TRY(start(TRY(session_->prepare(sql)), Delivery::kWhole));
+  Rows rows = TRY(start(TRY(link_->prepare(sql)), Delivery::kWhole));
   for (Row row; TRY(rows.next(row));) TRY(visit(row));
   return {};
 }

@@ -23,17 +23,17 @@ class Instance {
   [[nodiscard]] static Result<Instance> open(const fs::path& path, const fs::path& scratch,
                                              std::initializer_list<Option> options = {});
 
-  [[nodiscard]] Session& session() const { return *session_; }
+  [[nodiscard]] Link& link() const { return *link_; }
   // It goes when the instance is closed.
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
-  [[nodiscard]] Result<Rows> start(const Session::Prepared& statement, Delivery delivery) const;
+  [[nodiscard]] Result<Rows> start(const Link::Prepared& statement, Delivery delivery) const;
 
   // A further session, for any thread. It must not outlive the instance.
-  [[nodiscard]] Result<std::unique_ptr<Session>> connect() const {
-    return Session::connect(database_.get());
+  [[nodiscard]] Result<std::unique_ptr<Link>> connect() const {
+    return Link::connect(database_.get());
   }
-  [[nodiscard]] Rows rows_of(Chunks chunks) const { return {std::move(chunks), *speller_}; }
+  [[nodiscard]] Rows rows_of(Chunks chunks) const { return {std::move(chunks), *printer_}; }
 
   // For our own SQL, whose results are small.
   [[nodiscard]] Result<void> run(const std::string& sql) const;
@@ -48,8 +48,8 @@ class Instance {
 
   TemporaryFolder folder_;
   c::Handle<c::Database, &c::Api::close> database_;
-  std::unique_ptr<Speller> speller_;
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<ValuePrinter> printer_;
+  std::unique_ptr<Link> link_;
 };
 
 }  // namespace agents::engines::duckdb

@@ -35,13 +35,13 @@ Result<c::OwnedChunk> Chunks::next() {
   return chunk;
 }
 
-Result<std::unique_ptr<Session>> Session::connect(c::Database* database) {
-  auto session = std::make_unique<Session>();
-  if (api().connect(database, session->connection_.out()) == State::kSuccess) return session;
+Result<std::unique_ptr<Link>> Link::connect(c::Database* database) {
+  auto link = std::make_unique<Link>();
+  if (api().connect(database, link->connection_.out()) == State::kSuccess) return link;
   return fail(ErrorCode::kEngine, "DuckDB refused a connection to an open database");
 }
 
-Result<Session::Steps> Session::parse(const std::string& sql) const {
+Result<Link::Steps> Link::parse(const std::string& sql) const {
   Steps steps;
   steps.count = api().extract_statements(handle(), sql.c_str(), steps.statements.out());
   const char* error = api().extract_statements_error(steps.statements.get());
@@ -49,12 +49,12 @@ Result<Session::Steps> Session::parse(const std::string& sql) const {
   return steps;
 }
 
-Result<void> Session::check_syntax(const std::string& sql) const {
+Result<void> Link::check_syntax(const std::string& sql) const {
   TRY(parse(sql));
   return {};
 }
 
-Result<Session::Prepared> Session::prepare(const std::string& sql, const Admit& admit_earlier) {
+Result<Link::Prepared> Link::prepare(const std::string& sql, const Admit& admit_earlier) {
   const Result<Steps> steps = parse(sql);
   if (!steps) return Failure(steps.error());
   if (steps->count == 0) return prepare("SELECT NULL WHERE false");  // There is nothing to do.
@@ -70,7 +70,7 @@ Result<Session::Prepared> Session::prepare(const std::string& sql, const Admit& 
   }
 }
 
-Result<Chunks> Session::start(const Prepared& statement, Delivery delivery) {
+Result<Chunks> Link::start(const Prepared& statement, Delivery delivery) {
   // Only a query streams. Anything else has taken effect when this returns.
   const bool streams = delivery == Delivery::kStreamed &&
                        api().prepared_statement_type(statement.get()) == c::StatementType::kSelect;
@@ -86,17 +86,17 @@ Result<Chunks> Session::start(const Prepared& statement, Delivery delivery) {
   return engine_failure(api().result_error(chunks.outcome()));
 }
 
-Result<Chunks> Session::start(const std::string& sql) {
+Result<Chunks> Link::start(const std::string& sql) {
   return start(TRY(prepare(sql)));
 }
 
-void Session::roll_back() {
+void Link::roll_back() {
   const bool interrupted = interrupted_.exchange(false);
   std::ignore = start("ROLLBACK");
   if (interrupted) interrupted_ = true;
 }
 
-void Session::interrupt(bool interrupted) {
+void Link::interrupt(bool interrupted) {
   interrupted_ = interrupted;
   if (interrupted) api().interrupt(handle());
 }

@@ -37,13 +37,13 @@ enum class Delivery {
 };
 
 // One connection to an open database. Use from one thread at a time, except for interrupt().
-class Session {
+class Link {
  public:
   using Prepared = c::Handle<c::Prepared, &c::Api::destroy_prepare>;
   // Judges one of the steps that DuckDB makes of a statement, before it runs.
   using Admit = std::function<Result<void>(c::StatementType)>;
 
-  [[nodiscard]] static Result<std::unique_ptr<Session>> connect(c::Database* database);
+  [[nodiscard]] static Result<std::unique_ptr<Link>> connect(c::Database* database);
 
   // DuckDB makes several steps of some statements, such as PIVOT and IMPORT DATABASE. This runs
   // all but the last, and binds that one.

@@ -28,9 +28,9 @@ Result<void> lock(const File& file, Use use) {
 }  // namespace
 
 Result<LockedFile> LockedFile::try_open(const fs::path& path, Use use) {
-  auto turn = Turn::try_take(path, use);
-  if (!turn) return busy(path, "another operation of this program holds a lock on it");
-  LockedFile locked(path, std::move(*turn));
+  auto thread_lock = ThreadLock::try_take(path, use);
+  if (!thread_lock) return busy(path, "another operation of this program holds a lock on it");
+  LockedFile locked(path, std::move(*thread_lock));
   const std::optional<Stat> named = TRY(examine(path));
   if (!named) return locked;
   if (!S_ISREG(named->st_mode)) {

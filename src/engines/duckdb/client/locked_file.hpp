@@ -32,10 +32,11 @@ class LockedFile {
   void hand_over() { file_.reset(); }
 
  private:
-  LockedFile(fs::path path, Turn turn) : path_(std::move(path)), turn_(std::move(turn)) {}
+  LockedFile(fs::path path, ThreadLock thread_lock)
+      : path_(std::move(path)), thread_lock_(std::move(thread_lock)) {}
 
   fs::path path_;
-  Turn turn_;
+  ThreadLock thread_lock_;
   std::optional<File> file_;
 };
 

@@ -6,7 +6,7 @@ namespace agents::engines::duckdb {
 
 using c::api;
 
-Rows::Rows(Chunks chunks, Speller& speller) : chunks_(std::move(chunks)), speller_(speller) {
+Rows::Rows(Chunks chunks, ValuePrinter& printer) : chunks_(std::move(chunks)), printer_(printer) {
   for (c::Index i = 0; i < api().column_count(chunks_.outcome()); ++i) {
     types_.emplace_back(api().column_logical_type(chunks_.outcome(), i));
   }
@@ -17,7 +17,7 @@ c::ReturnType Rows::kind() {
 }
 
 Result<ResultColumns> Rows::columns() {
-  ResultColumns columns{.types = TRY(speller_.names_of(types_))};
+  ResultColumns columns{.types = TRY(printer_.names_of(types_))};
   for (c::Index i = 0; i < types_.size(); ++i) {
     columns.names.emplace_back(api().column_name(chunks_.outcome(), i));
   }
@@ -40,7 +40,7 @@ Result<bool> Rows::fetch() {
   c::Index spelled = 0;
   for (c::Index i = 0; i < types_.size(); ++i) {
     const c::TypeId type = api().get_type_id(types_[i].get());
-    if (!is_plain(type) && spelled == 0) text_ = TRY(speller_.text_of(chunk_.get(), types_));
+    if (!is_plain(type) && spelled == 0) text_ = TRY(printer_.text_of(chunk_.get(), types_));
     cells_.emplace_back(type, is_plain(type) ? api().data_chunk_get_vector(chunk_.get(), i)
                                              : api().data_chunk_get_vector(text_.get(), spelled++));
   }

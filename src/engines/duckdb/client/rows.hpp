@@ -13,7 +13,7 @@ namespace agents::engines::duckdb {
 // A statement's result, row by row, with every value exact.
 class Rows {
  public:
-  Rows(Chunks chunks, Speller& speller);
+  Rows(Chunks chunks, ValuePrinter& printer);
 
   [[nodiscard]] c::ReturnType kind();
   [[nodiscard]] Result<ResultColumns> columns();
@@ -24,7 +24,7 @@ class Rows {
   Result<bool> fetch();
 
   Chunks chunks_;
-  Speller& speller_;
+  ValuePrinter& printer_;
   std::vector<c::OwnedType> types_;
   c::OwnedChunk chunk_;
   c::OwnedChunk text_;

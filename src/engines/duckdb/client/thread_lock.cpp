@@ -24,17 +24,17 @@ Turns& turns() {
 
 }  // namespace
 
-std::optional<Turn> Turn::try_take(std::string path, Use use) {
+std::optional<ThreadLock> ThreadLock::try_take(std::string path, Use use) {
   const std::scoped_lock lock(turns().mutex);
   Users& users = turns().by_path[path];
   if (users.count > 0 && (use == Use::kWrite || users.use == Use::kWrite)) return std::nullopt;
   users = {use, users.count + 1};
-  return Turn(std::move(path));
+  return ThreadLock(std::move(path));
 }
 
-Turn::Turn(Turn&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+ThreadLock::ThreadLock(ThreadLock&& other) noexcept : path_(std::exchange(other.path_, {})) {}
 
-Turn::~Turn() {
+ThreadLock::~ThreadLock() {
   if (path_.empty()) return;
   const std::scoped_lock lock(turns().mutex);
   const auto users = turns().by_path.find(path_);

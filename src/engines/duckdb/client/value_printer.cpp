@@ -15,27 +15,26 @@ constexpr const char* kFunction = "agents_result";
 
 }  // namespace
 
-Result<std::unique_ptr<Speller>> Speller::attach(c::Database* database) {
-  auto speller = std::make_unique<Speller>();
-  speller->session_ = TRY(Session::connect(database));
+Result<std::unique_ptr<ValuePrinter>> ValuePrinter::attach(c::Database* database) {
+  auto printer = std::make_unique<ValuePrinter>();
+  printer->link_ = TRY(Link::connect(database));
   const c::Handle<c::TableFunction, &c::Api::destroy_table_function> function(
       api().create_table_function());
   api().table_function_set_name(function.get(), kFunction);
-  api().table_function_set_extra_info(function.get(), speller.get(), nullptr);
+  api().table_function_set_extra_info(function.get(), printer.get(), nullptr);
   api().table_function_set_bind(function.get(), bind);
   api().table_function_set_init(function.get(), [](c::InitInfo* /*info*/) {});
   api().table_function_set_function(function.get(), feed);
-  if (api().register_table_function(speller->session_->handle(), function.get()) ==
-      c::State::kError) {
+  if (api().register_table_function(printer->link_->handle(), function.get()) == c::State::kError) {
     return fail(ErrorCode::kEngine, "DuckDB refused the function that turns values into text");
   }
-  return speller;
+  return printer;
 }
 
-Result<std::vector<std::string>> Speller::names_of(std::span<const c::OwnedType> types) {
+Result<std::vector<std::string>> ValuePrinter::names_of(std::span<const c::OwnedType> types) {
   const std::scoped_lock lock(mutex_);
   types_ = types;
-  auto described = session_->start(fmt::format("DESCRIBE FROM system.main.{}()", kFunction));
+  auto described = link_->start(fmt::format("DESCRIBE FROM system.main.{}()", kFunction));
   types_ = {};
   Chunks chunks = TRY(std::move(described));
   std::vector<std::string> names;
@@ -51,7 +50,7 @@ Result<std::vector<std::string>> Speller::names_of(std::span<const c::OwnedType>
   }
 }
 
-Result<c::OwnedChunk> Speller::text_of(c::Chunk* chunk, std::span<const c::OwnedType> types) {
+Result<c::OwnedChunk> ValuePrinter::text_of(c::Chunk* chunk, std::span<const c::OwnedType> types) {
   std::vector<std::string> casts;
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (!is_plain(api().get_type_id(types[i].get()))) casts.push_back(fmt::format("c{}::TEXT", i));
@@ -60,7 +59,7 @@ Result<c::OwnedChunk> Speller::text_of(c::Chunk* chunk, std::span<const c::Owned
   types_ = types;
   waiting_ = chunk;
   auto text =
-      session_->start(fmt::format("SELECT {} FROM system.main.{}()", join(casts, ", "), kFunction))
+      link_->start(fmt::format("SELECT {} FROM system.main.{}()", join(casts, ", "), kFunction))
           .and_then([](Chunks chunks) { return chunks.next(); });
   types_ = {};
   waiting_ = nullptr;
@@ -71,15 +70,15 @@ Result<c::OwnedChunk> Speller::text_of(c::Chunk* chunk, std::span<const c::Owned
   return fail(ErrorCode::kInternal, "DuckDB gave text for only some of the rows");
 }
 
-void Speller::bind(c::BindInfo* info) {
-  const auto& self = *static_cast<Speller*>(api().bind_get_extra_info(info));
+void ValuePrinter::bind(c::BindInfo* info) {
+  const auto& self = *static_cast<ValuePrinter*>(api().bind_get_extra_info(info));
   for (std::size_t i = 0; i < self.types_.size(); ++i) {
     api().bind_add_result_column(info, fmt::format("c{}", i).c_str(), self.types_[i].get());
   }
 }
 
-void Speller::feed(c::FunctionInfo* info, c::Chunk* output) {
-  auto& self = *static_cast<Speller*>(api().function_get_extra_info(info));
+void ValuePrinter::feed(c::FunctionInfo* info, c::Chunk* output) {
+  auto& self = *static_cast<ValuePrinter*>(api().function_get_extra_info(info));
   c::Chunk* chunk = std::exchange(self.waiting_, nullptr);
   if (chunk == nullptr) return;
   for (std::size_t i = 0; i < self.types_.size(); ++i) {

@@ -13,10 +13,10 @@ namespace agents::engines::duckdb {
 // Gets DuckDB's own spelling of values and types, which its C API does not offer. It feeds a
 // result back in through a table function, on a session of its own, and lets SQL cast it. Any
 // thread may call.
-class Speller {
+class ValuePrinter {
  public:
   // At most one for each database.
-  [[nodiscard]] static Result<std::unique_ptr<Speller>> attach(c::Database* database);
+  [[nodiscard]] static Result<std::unique_ptr<ValuePrinter>> attach(c::Database* database);
 
   [[nodiscard]] Result<std::vector<std::string>> names_of(std::span<const c::OwnedType> types);
 
@@ -28,7 +28,7 @@ class Speller {
   static void feed(c::FunctionInfo* info, c::Chunk* output);
 
   std::mutex mutex_;
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<Link> link_;
   std::span<const c::OwnedType> types_;
   c::Chunk* waiting_ = nullptr;
 };

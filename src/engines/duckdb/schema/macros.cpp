@@ -8,7 +8,7 @@ namespace {
 // The catalog leaves out the defaults of parameters. DuckDB tells them only when it rejects a
 // call, by listing the overloads in order. Empty if it does not.
 std::vector<std::string> parameter_lists(const Catalog& catalog, const Macro& macro) {
-  const auto call = catalog.instance.session().prepare(
+  const auto call = catalog.instance.link().prepare(
       fmt::format("{} {}(\"no such parameter\" := 0)", macro.gives_table ? "FROM" : "SELECT",
                   qualified(catalog.database, macro.schema, macro.name)));
   std::vector<std::string> lists;

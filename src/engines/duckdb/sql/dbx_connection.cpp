@@ -65,13 +65,13 @@ class Share {
   std::shared_ptr<Instance> instance_;
 };
 
-class Direct final : public sql::DirectConnection {
+class DbxConnection final : public sql::DirectConnection {
  public:
   Result<void> start(const fs::path& path) {
     TRY(share_.open(path));
-    session_ = TRY(share_->connect());
+    link_ = TRY(share_->connect());
     // No row arrives until this buffer is full.
-    TRY(session_->start("SET streaming_buffer_size = '32KB'"));
+    TRY(link_->start("SET streaming_buffer_size = '32KB'"));
     home_ = TRY(browser_->resolve({})).database;
     return {};
   }
@@ -93,18 +93,18 @@ class Direct final : public sql::DirectConnection {
                   "commit in between, or choose another name");
     }
     auto cursor = open_cursor(rows_of(std::string(statement)),
-                              {.explain = std::bind_front(&Direct::explain, this)});
+                              {.explain = std::bind_front(&DbxConnection::explain, this)});
     if (cursor) indexes_.note(statement);
     if (control == TransactionControl::kBegin) {
       in_transaction_ = in_transaction_ || cursor;
     } else if (control != TransactionControl::kNone) {
-      if (!cursor) session_->roll_back();
+      if (!cursor) link_->roll_back();
       in_transaction_ = false;
     }
     return cursor;
   }
 
-  void interrupt(bool interrupted) override { session_->interrupt(interrupted); }
+  void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
   [[nodiscard]] bool in_transaction() const override { return in_transaction_; }
 
   sql::Metadata& metadata() override { return *browser_; }
@@ -112,7 +112,7 @@ class Direct final : public sql::DirectConnection {
 
   // In a failed transaction, COMMIT alone would roll back and report success.
   Result<void> commit() override {
-    TRY(session_->start("SELECT 1"));
+    TRY(link_->start("SELECT 1"));
     return DirectConnection::commit();
   }
 
@@ -136,19 +136,18 @@ class Direct final : public sql::DirectConnection {
   }
 
   Result<Rows> rows_of(const std::string& statement) {
-    return share_->rows_of(
-        TRY(session_->start(TRY(session_->prepare(statement)), Delivery::kStreamed)));
+    return share_->rows_of(TRY(link_->start(TRY(link_->prepare(statement)), Delivery::kStreamed)));
   }
 
   // See Delivery::kStreamed.
   [[nodiscard]] Error explain(Error error) const {
-    if (error.code != ErrorCode::kCancelled || session_->is_interrupted()) return error;
+    if (error.code != ErrorCode::kCancelled || link_->is_interrupted()) return error;
     return {ErrorCode::kEngine, "the query failed after its first rows, and DuckDB did not say why",
             "run it with EXPLAIN ANALYZE to see the reason"};
   }
 
   Share share_;
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<Link> link_;
   std::unique_ptr<sql::Metadata> browser_ =
       make_browser([this](const std::string& query) { return sql::read_records(*this, query); });
   std::string home_;  // What DuckDB calls the database that was opened.
@@ -158,14 +157,14 @@ class Direct final : public sql::DirectConnection {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login& login,
-                                                                const Context& context) {
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context) {
   TRY(context.check());
   const std::string& path = login.file();
   if (path.empty()) {
     return fail(ErrorCode::kInvalidArgument, "no file is named", "give its path as the database");
   }
-  auto connection = std::make_unique<Direct>();
+  auto connection = std::make_unique<DbxConnection>();
   TRY(connection->start(TRY(locate({.settings = {{"path", path}}})).path));
   return connection;
 }

@@ -42,7 +42,7 @@ class DuckdbConnection final : public sql::Connection {
                                         : write(std::string(statement));
   }
 
-  void interrupt(bool interrupted) override { instance().session().interrupt(interrupted); }
+  void interrupt(bool interrupted) override { instance().link().interrupt(interrupted); }
 
   [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
     return duckdb::placement_of(statement);
@@ -86,7 +86,7 @@ class DuckdbConnection final : public sql::Connection {
     // A SELECT can move a sequence on.
     if (use_ == Use::kWrite && !in_transaction_) {
       TRY(instance().run("BEGIN TRANSACTION READ ONLY"));
-      hooks.on_close = [this] { instance().session().roll_back(); };
+      hooks.on_close = [this] { instance().link().roll_back(); };
     }
     return open_cursor(start(guard_.prepare_query(statement)), std::move(hooks));
   }
@@ -101,7 +101,7 @@ class DuckdbConnection final : public sql::Connection {
     auto cursor = open_cursor(start(guard_.prepare_write(statement)), hooks_for(statement));
     const bool ends =
         control == TransactionControl::kCommit || control == TransactionControl::kRollback;
-    if (ends && !cursor) instance().session().roll_back();
+    if (ends && !cursor) instance().link().roll_back();
     if (reuses_name && ends && (!cursor || control == TransactionControl::kRollback)) {
       database_->never_fold_wal();
     }
@@ -115,8 +115,7 @@ class DuckdbConnection final : public sql::Connection {
 
   [[nodiscard]] CursorHooks hooks_for(const std::string& statement) const {
     return {.explain = [this, statement](Error error) {
-      const bool lost =
-          error.code == ErrorCode::kCancelled && !instance().session().is_interrupted();
+      const bool lost = error.code == ErrorCode::kCancelled && !instance().link().is_interrupted();
       return on_one_line(lost ? find_lost_error(statement) : std::move(error));
     }};
   }
@@ -132,7 +131,7 @@ class DuckdbConnection final : public sql::Connection {
             .hint = "run it with EXPLAIN ANALYZE to see the reason"};
   }
 
-  [[nodiscard]] Result<Rows> start(const Result<Session::Prepared>& statement) const {
+  [[nodiscard]] Result<Rows> start(const Result<Link::Prepared>& statement) const {
     return statement
         .and_then([this](const auto& prepared) {
           return instance().start(prepared, Delivery::kStreamed);

@@ -24,7 +24,7 @@ Failure refuse_write() {
               "to change data, use: agents resource write");
 }
 
-c::StatementType type_of(const Session::Prepared& statement) {
+c::StatementType type_of(const Link::Prepared& statement) {
   return c::api().prepared_statement_type(statement.get());
 }
 
@@ -82,19 +82,19 @@ Guard::Guard(const Instance& instance, fs::path database, const HandlerConfig& c
       confined_(config.confined),
       guarded_(config.guarded) {}
 
-Result<Session::Prepared> Guard::prepare_query(const std::string& statement) const {
-  Session& session = instance_.session();
+Result<Link::Prepared> Guard::prepare_query(const std::string& statement) const {
+  Link& link = instance_.link();
   const std::string query(starts_with(statement, "EXPLAIN") ? subject_of(statement) : statement);
   // The words come first, because merely binding an EXPORT creates its folder.
   if (!looks_like_a_query(query)) {
-    TRY(session.check_syntax(statement));
+    TRY(link.check_syntax(statement));
     return refuse_write();
   }
-  Session::Prepared prepared = TRY(session.prepare(query, admit_step_of_query));
+  Link::Prepared prepared = TRY(link.prepare(query, admit_step_of_query));
   if (type_of(prepared) != kSelect && type_of(prepared) != kCall) return refuse_write();
   if (!starts_with(query, "PRAGMA")) TRY(check_plan(query));
   if (query == statement) return prepared;
-  return session.prepare(statement, admit_step_of_query);
+  return link.prepare(statement, admit_step_of_query);
 }
 
 // The plan shows what views and macros hide.
@@ -123,16 +123,16 @@ bool Guard::installs_what_is_there(std::string_view statement) const {
                  .map(integer_in) == 1;
 }
 
-Result<Session::Prepared> Guard::prepare_write(const std::string& statement) {
+Result<Link::Prepared> Guard::prepare_write(const std::string& statement) {
   const std::string_view subject = subject_of(statement);
-  if (installs_what_is_there(statement)) return instance_.session().prepare("");
+  if (installs_what_is_there(statement)) return instance_.link().prepare("");
   if (fetches_extensions(subject)) {
     return fail(ErrorCode::kUnsupported, "extensions are never downloaded", {},
                 "install it with DuckDB's own client; then a script can LOAD it");
   }
   if (const auto target = target_of(subject)) TRY(admit(*target));
   const auto admit_step = std::bind_front(admit_step_of_write, std::string_view(statement));
-  Session::Prepared prepared = TRY(instance_.session().prepare(statement, admit_step));
+  Link::Prepared prepared = TRY(instance_.link().prepare(statement, admit_step));
   TRY(admit_step(type_of(prepared)));
   return prepared;
 }

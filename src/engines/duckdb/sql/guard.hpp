@@ -18,8 +18,8 @@ class Guard {
   Guard(const Instance& instance, fs::path database, const HandlerConfig& config);
 
   // Fails with kReadOnly unless DuckDB finds that it is a query, and one that writes no file.
-  [[nodiscard]] Result<Session::Prepared> prepare_query(const std::string& statement) const;
-  [[nodiscard]] Result<Session::Prepared> prepare_write(const std::string& statement);
+  [[nodiscard]] Result<Link::Prepared> prepare_query(const std::string& statement) const;
+  [[nodiscard]] Result<Link::Prepared> prepare_write(const std::string& statement);
 
   // As in sql::Connection.
   [[nodiscard]] const std::vector<std::string>& side_effects() const { return side_effects_; }

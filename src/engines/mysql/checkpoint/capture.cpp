@@ -26,19 +26,18 @@ bool may_end_piece(std::string_view line) {
 }
 
 // Adds the tables and sequences that are stored in that way.
-Result<void> read_stored(Session& session, Storage storage, State& state, const State& previous,
+Result<void> read_stored(Link& link, Storage storage, State& state, const State& previous,
                          const Job& job) {
   for (Definition& object : state.inventory.objects) {
     if (!has_own_rows(object) || storage_of(object) != storage) continue;
     const std::string headline = "cannot read the " + object.label();
-    if (!TRY(retitled(complete_definition(session, object), headline))) {
+    if (!TRY(retitled(complete_definition(link, object), headline))) {
       state.caveats.push_back(
           "a '?' in the definition of the " + object.label() +
           " may stand for another character: the login lacks CREATE TEMPORARY TABLES");
     }
     if (!object.is_table()) continue;
-    state.tables.push_back(
-        TRY(retitled(read_table(session, object.name, previous, job), headline)));
+    state.tables.push_back(TRY(retitled(read_table(link, object.name, previous, job), headline)));
     if (state.tables.back().note == ZoneProbe::kUnknown) {
       state.caveats.push_back("no time zone gives the generated values of some rows of the " +
                               object.label() + ", so a rollback may fail to bring them back");
@@ -50,21 +49,21 @@ Result<void> read_stored(Session& session, Storage storage, State& state, const 
 
 class LiveCapture {
  public:
-  LiveCapture(std::unique_ptr<Session> session, const Job& job)
-      : session_(std::move(session)), job_(job), relay_(*session_, job.context) {}
+  LiveCapture(std::unique_ptr<Link> link, const Job& job)
+      : link_(std::move(link)), job_(job), relay_(*link_, job.context) {}
 
   Result<State> run(const State& previous) {
-    TRY(session_->run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
-    State state{TRY(read_held_inventory(*session_, std::bind_front(&LiveCapture::hold, this)))};
+    TRY(link_->run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+    State state{TRY(read_held_inventory(*link_, std::bind_front(&LiveCapture::hold, this)))};
     // A waiting writer would come before any reader but the one that holds the lock.
-    TRY(read_stored(locker_ ? *locker_ : *session_, Storage::kPlain, state, previous, job_));
+    TRY(read_stored(locker_ ? *locker_ : *link_, Storage::kPlain, state, previous, job_));
     if (!locker_ && !plain_.empty()) {
       state.caveats.emplace_back(
           "tables without transactions were read without a lock: the login lacks LOCK TABLES");
     }
     locker_.reset();
-    TRY(read_stored(*session_, Storage::kTransactional, state, previous, job_));
-    std::ranges::move(TRY(barred_by_binary_log(*session_, state.inventory)),
+    TRY(read_stored(*link_, Storage::kTransactional, state, previous, job_));
+    std::ranges::move(TRY(barred_by_binary_log(*link_, state.inventory)),
                       std::back_inserter(state.caveats));
     return state;
   }
@@ -73,13 +72,13 @@ class LiveCapture {
   // The snapshot begins with the first row that is read. A TRUNCATE or ALTER after that would hide
   // the rows from it, so every table is opened first, which keeps those waiting.
   Result<void> hold(const std::vector<Definition>& relations) {
-    TRY(session_->run("START TRANSACTION"));
+    TRY(link_->run("START TRANSACTION"));
     plain_.clear();
     std::string readable;
     for (const Definition& relation : relations) {
       if (storage_of(relation) == Storage::kElsewhere) continue;
       const std::string name = quote_name(relation.name);
-      auto opened = session_->run("SELECT * FROM " + name + " LIMIT 0");
+      auto opened = link_->run("SELECT * FROM " + name + " LIMIT 0");
       if (!opened && opened.error().code == ErrorCode::kPermissionDenied) continue;
       TRY(std::move(opened));
       if (storage_of(relation) == Storage::kTransactional) {
@@ -89,15 +88,14 @@ class LiveCapture {
       }
     }
     TRY(lock_plain_tables());
-    return readable.empty() ? Result<void>()
-                            : session_->run("SELECT 1 FROM " + readable + " LIMIT 1");
+    return readable.empty() ? Result<void>() : link_->run("SELECT 1 FROM " + readable + " LIMIT 1");
   }
 
   // LOCK TABLES would end the transaction, so a second connection holds these.
   Result<void> lock_plain_tables() {
     locker_.reset();
     if (plain_.empty()) return {};
-    auto locker = TRY(open_pinned(session_->address()));
+    auto locker = TRY(open_pinned(link_->address()));
     const StopRelay relay(*locker, job_.context);
     auto locked = locker->run("LOCK TABLES " + join(plain_, ", "));
     if (!locked)
@@ -106,19 +104,19 @@ class LiveCapture {
     return {};
   }
 
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<Link> link_;
   Job job_;
   StopRelay relay_;
   std::vector<std::string> plain_;
-  std::unique_ptr<Session> locker_;
+  std::unique_ptr<Link> locker_;
 };
 
 }  // namespace
 
 // No cheap test tells that a table is unchanged: CHECKSUM TABLE and UPDATE_TIME both miss changes.
-Result<rows::Table> read_table(Session& session, const std::string& name, const State& previous,
+Result<rows::Table> read_table(Link& link, const std::string& name, const State& previous,
                                const Job& job) {
-  const RowFormat format = TRY(RowFormat::read(session, name));
+  const RowFormat format = TRY(RowFormat::read(link, name));
   rows::Table table = format.table();
   table.excluded = sql::is_excluded(name, job.scope);
   if (table.excluded) return table;
@@ -126,7 +124,7 @@ Result<rows::Table> read_table(Session& session, const std::string& name, const 
   const bool is_zoned = has_zone_column(table);
   const std::string unknown = "\t" + std::string(ZoneProbe::kUnknown);
   const auto scan = [&](const rows::LineSink& sink) {
-    return format.scan(session, [&](std::string_view line) {
+    return format.scan(link, [&](std::string_view line) {
       if (is_zoned && line.ends_with(unknown)) table.note = ZoneProbe::kUnknown;
       return sink(line);
     });
@@ -154,18 +152,18 @@ Result<State> capture_live(const Address& address, const State& previous, const 
   return LiveCapture(TRY(open_pinned(address)), job).run(previous);
 }
 
-Result<State> capture_locked(Session& session, Session& plain, Inventory inventory,
-                             const State& previous, const Job& job) {
+Result<State> capture_locked(Link& link, Link& plain, Inventory inventory, const State& previous,
+                             const Job& job) {
   State state{std::move(inventory)};
   TRY(read_stored(plain, Storage::kPlain, state, previous, job));
-  TRY(read_stored(session, Storage::kTransactional, state, previous, job));
+  TRY(read_stored(link, Storage::kTransactional, state, previous, job));
   return state;
 }
 
-Result<bool> complete_definition(Session& session, Definition& relation) {
-  if (relation.is_table()) return recover_lost_characters(session, relation);
+Result<bool> complete_definition(Link& link, Definition& relation) {
+  if (relation.is_table()) return recover_lost_characters(link, relation);
   relation.counter =
-      TRY(session.value("SELECT next_not_cached_value FROM " + quote_name(relation.name)));
+      TRY(link.value("SELECT next_not_cached_value FROM " + quote_name(relation.name)));
   return true;
 }
 

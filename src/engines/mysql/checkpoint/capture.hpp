@@ -10,11 +10,11 @@ namespace agents::engines::mysql {
                                          const Job& job);
 
 // The database whose tables and sequences are locked: those without transactions by `plain`.
-[[nodiscard]] Result<State> capture_locked(Session& session, Session& plain, Inventory inventory,
+[[nodiscard]] Result<State> capture_locked(Link& link, Link& plain, Inventory inventory,
                                            const State& previous, const Job& job);
 
 // One table as the session sees it.
-[[nodiscard]] Result<rows::Table> read_table(Session& session, const std::string& name,
+[[nodiscard]] Result<rows::Table> read_table(Link& link, const std::string& name,
                                              const State& previous, const Job& job);
 
 // Stores the rows that the source passes to its sink.
@@ -25,6 +25,6 @@ using RowSource = std::function<Result<void>(const rows::LineSink&)>;
 
 // Adds what SHOW CREATE leaves out: where a sequence stands, and a table's lost characters. False
 // if the login may not find out.
-[[nodiscard]] Result<bool> complete_definition(Session& session, Definition& relation);
+[[nodiscard]] Result<bool> complete_definition(Link& link, Definition& relation);
 
 }  // namespace agents::engines::mysql

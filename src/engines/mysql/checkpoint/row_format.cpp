@@ -32,12 +32,12 @@ bool is_timestamp(std::string_view type) {
 
 }  // namespace
 
-Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
+Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   RowFormat format;
   format.name_ = table;
-  std::vector<ColumnDetails> columns = TRY(read_columns(session, table));
+  std::vector<ColumnDetails> columns = TRY(read_columns(link, table));
   Definition shown{.name = table};
-  TRY(show(session, shown));
+  TRY(show(link, shown));
   format.zone_ = ZoneProbe::of(table, shown.text).selection;
   const auto has = [&](const char* words) { return shown.text.find(words) != std::string::npos; };
   if (has(" GENERATED ALWAYS AS ") || has(" CHECK (") || has(" ((") || has(",(")) {
@@ -51,7 +51,7 @@ Result<RowFormat> RowFormat::read(Session& session, const std::string& table) {
   if (std::ranges::any_of(format.columns_, &ColumnFormat::is_converted)) {
     std::ranges::copy(kConversionWarnings, std::back_inserter(format.write_warnings_));
   }
-  for (const IndexInfo& index : TRY(read_indexes(session, table))) {
+  for (const IndexInfo& index : TRY(read_indexes(link, table))) {
     std::vector<std::size_t> key;
     for (const std::string& name : index.columns) {
       const auto found = std::ranges::find(columns, name, &ColumnDetails::name);
@@ -79,7 +79,7 @@ const ColumnFormat* RowFormat::column(std::string_view name) const {
   return found == columns_.end() ? nullptr : &*found;
 }
 
-Result<void> RowFormat::scan(Session& session, const rows::LineSink& sink) const {
+Result<void> RowFormat::scan(Link& link, const rows::LineSink& sink) const {
   std::vector<std::string> selections;
   std::vector<unsigned> expected;
   for (const ColumnFormat& column : columns_) {
@@ -115,9 +115,9 @@ Result<void> RowFormat::scan(Session& session, const rows::LineSink& sink) const
     }
     return sink(line);
   };
-  TRY(session.for_each(fmt::format("SELECT {} FROM {}", join(selections, ", "), quote_name(name_)),
-                       take));
-  return session.check_warnings(expected);
+  TRY(link.for_each(fmt::format("SELECT {} FROM {}", join(selections, ", "), quote_name(name_)),
+                    take));
+  return link.check_warnings(expected);
 }
 
 std::string_view RowFormat::zone_of(std::string_view line) const {
@@ -171,9 +171,9 @@ void RowFormat::append_match(std::string& sql, std::string_view line) const {
   sql += fmt::format(" AND CAST({} AS BINARY) <=> {}", zone_, zone ? text_literal(*zone) : "NULL");
 }
 
-Result<void> scan_lines(Session& session, std::string_view query, const rows::LineSink& sink) {
+Result<void> scan_lines(Link& link, std::string_view query, const rows::LineSink& sink) {
   std::string line;
-  return session.for_each(query, [&](Fields fields) {
+  return link.for_each(query, [&](Fields fields) {
     line.clear();
     for (const auto& field : fields) {
       rows::append_field(line, field);

@@ -16,22 +16,22 @@ using Prepared = std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)>;
 
 class TextCursor final : public sql::Cursor {
  public:
-  explicit TextCursor(Session& session) : session_(session) {}
+  explicit TextCursor(Link& link) : link_(link) {}
   TextCursor(const TextCursor&) = delete;
   TextCursor& operator=(const TextCursor&) = delete;
 
   ~TextCursor() override {
-    if (rows_) session_.abandon([this] { rows_.reset(); });
+    if (rows_) link_.abandon([this] { rows_.reset(); });
   }
 
   Result<void> start(std::string_view statement, bool counts_rows) {
-    TRY(session_.send(statement));
-    if (api().field_count(session_.link()) == 0) {
-      if (counts_rows) affected_rows_ = session_.affected_rows();
-      return session_.finish();
+    TRY(link_.send(statement));
+    if (api().field_count(link_.handle()) == 0) {
+      if (counts_rows) affected_rows_ = link_.affected_rows();
+      return link_.finish();
     }
-    rows_.reset(api().use_result(session_.link()));
-    if (!rows_) return session_.last_failure();
+    rows_.reset(api().use_result(link_.handle()));
+    if (!rows_) return link_.last_failure();
     shape_ = ResultShape::of(api().fetch_fields(rows_.get()), api().num_fields(rows_.get()));
     return {};
   }
@@ -44,7 +44,7 @@ class TextCursor final : public sql::Cursor {
     char* const* fields = api().fetch_row(rows_.get());
     if (fields == nullptr) return end().map([] { return false; });
     // A killed SLEEP() gives a row as if nothing had happened.
-    TRY(session_.check_interrupt());
+    TRY(link_.check_interrupt());
     const unsigned long* lengths = api().fetch_lengths(rows_.get());
     row.assign(shape_.kinds.size(), Null());
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -56,10 +56,10 @@ class TextCursor final : public sql::Cursor {
  private:
   Result<void> end() {
     rows_.reset();
-    return api().error_number(session_.link()) == 0 ? session_.finish() : session_.last_failure();
+    return api().error_number(link_.handle()) == 0 ? link_.finish() : link_.last_failure();
   }
 
-  Session& session_;
+  Link& link_;
   Rows rows_{nullptr, api().free_result};
   ResultShape shape_;
   std::uint64_t affected_rows_ = 0;
@@ -68,12 +68,12 @@ class TextCursor final : public sql::Cursor {
 // The library turns every value into text but the floating-point ones, whose digits it would cut.
 class BinaryCursor final : public sql::Cursor {
  public:
-  BinaryCursor(Session& session, Prepared query) : session_(session), query_(std::move(query)) {}
+  BinaryCursor(Link& link, Prepared query) : link_(link), query_(std::move(query)) {}
   BinaryCursor(const BinaryCursor&) = delete;
   BinaryCursor& operator=(const BinaryCursor&) = delete;
 
   ~BinaryCursor() override {
-    session_.abandon([this] { query_.reset(); });
+    link_.abandon([this] { query_.reset(); });
   }
 
   Result<void> start() {
@@ -100,7 +100,7 @@ class BinaryCursor final : public sql::Cursor {
     const int status = api().stmt_fetch(query_.get());
     if (status == MYSQL_NO_DATA) return false;
     if (status != 0 && status != MYSQL_DATA_TRUNCATED) return last_failure();
-    TRY(session_.check_interrupt());
+    TRY(link_.check_interrupt());
     row.clear();
     for (unsigned i = 0; i < cells_.size(); ++i) row.push_back(TRY(value_at(i)));
     return true;
@@ -132,10 +132,10 @@ class BinaryCursor final : public sql::Cursor {
   }
 
   Failure last_failure() {
-    return session_.failure(api().stmt_errno(query_.get()), api().stmt_error(query_.get()));
+    return link_.failure(api().stmt_errno(query_.get()), api().stmt_error(query_.get()));
   }
 
-  Session& session_;
+  Link& link_;
   Prepared query_;
   ResultShape shape_;
   std::vector<Cell> cells_;
@@ -150,29 +150,29 @@ bool gives_floats(MYSQL_STMT* query) {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::Cursor>> open_cursor(Session& session, std::string_view statement,
+Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link, std::string_view statement,
                                                  bool counts_rows) {
-  auto cursor = std::make_unique<TextCursor>(session);
+  auto cursor = std::make_unique<TextCursor>(link);
   TRY(cursor->start(statement, counts_rows));
   return cursor;
 }
 
-Result<std::unique_ptr<sql::Cursor>> open_query(Session& session, std::string_view query) {
-  TRY(session.make_ready());
-  Prepared prepared(api().stmt_init(session.link()), api().stmt_close);
-  if (!prepared) return session.last_failure();
+Result<std::unique_ptr<sql::Cursor>> open_query(Link& link, std::string_view query) {
+  TRY(link.make_ready());
+  Prepared prepared(api().stmt_init(link.handle()), api().stmt_close);
+  if (!prepared) return link.last_failure();
   if (api().stmt_prepare(prepared.get(), query.data(), query.size()) != 0) {
     // Not every query can be prepared, but one that has waited for a lock must not wait again.
     const Failure failure =
-        session.failure(api().stmt_errno(prepared.get()), api().stmt_error(prepared.get()));
+        link.failure(api().stmt_errno(prepared.get()), api().stmt_error(prepared.get()));
     if (failure.value().code != ErrorCode::kEngine) return failure;
   } else if (gives_floats(prepared.get())) {
-    auto cursor = std::make_unique<BinaryCursor>(session, std::move(prepared));
+    auto cursor = std::make_unique<BinaryCursor>(link, std::move(prepared));
     TRY(cursor->start());
     return cursor;
   }
   prepared.reset();
-  return open_cursor(session, query, false);
+  return open_cursor(link, query, false);
 }
 
 }  // namespace agents::engines::mysql

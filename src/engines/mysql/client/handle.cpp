@@ -23,44 +23,44 @@ constexpr unsigned kLockNotAvailable = 3572;
 constexpr unsigned kSchemaReadOnly = 3989;
 constexpr unsigned kIdleTimeout = 4031;
 
-void set_tls_options(MYSQL* link, const Address& address) {
+void set_tls_options(MYSQL* handle, const Address& address) {
   const auto file = [](const std::string& path) { return path.empty() ? nullptr : path.c_str(); };
   // Given an authority, the library checks the chain; with this flag, the host's name as well.
   const bool verify = address.tls >= TlsMode::kVerifyCa;
   const my_bool check_name =
       address.tls == TlsMode::kVerifyFull || (verify && address.tls_ca.empty()) ? 1 : 0;
-  api().ssl_set(link, file(address.tls_key), file(address.tls_certificate),
+  api().ssl_set(handle, file(address.tls_key), file(address.tls_certificate),
                 verify ? file(address.tls_ca) : nullptr, nullptr, nullptr);
-  api().options(link, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &check_name);
+  api().options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &check_name);
 }
 
-void set_options(MYSQL* link, const Address& address) {
+void set_options(MYSQL* handle, const Address& address) {
   const unsigned off = 0;
   const unsigned protocol = address.is_socket() ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
   const auto timeout = static_cast<unsigned>(address.timeouts.connect.count());
-  api().options(link, MYSQL_OPT_PROTOCOL, &protocol);
-  api().options(link, MYSQL_OPT_CONNECT_TIMEOUT, &timeout);
-  api().options(link, MYSQL_OPT_LOCAL_INFILE, &off);
-  api().options(link, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  api().optionsv(link, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "agents");
+  api().options(handle, MYSQL_OPT_PROTOCOL, &protocol);
+  api().options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &timeout);
+  api().options(handle, MYSQL_OPT_LOCAL_INFILE, &off);
+  api().options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  api().optionsv(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "agents");
   const my_bool unchecked = 0;  // Later versions of the library check by default.
-  api().options(link, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &unchecked);
+  api().options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &unchecked);
   const TlsMode weakest_with_tls = address.is_socket() ? TlsMode::kRequire : TlsMode::kPrefer;
-  if (address.tls >= weakest_with_tls) set_tls_options(link, address);
+  if (address.tls >= weakest_with_tls) set_tls_options(handle, address);
 }
 
 }  // namespace
 
-void CloseLink::operator()(st_mysql* link) const {
-  api().close(link);
+void CloseHandle::operator()(st_mysql* handle) const {
+  api().close(handle);
 }
 
-Result<Link> log_in(const Address& address) {
+Result<Handle> log_in(const Address& address) {
   TRY(load_library());
   static const bool kReady = api().server_init(0, nullptr, nullptr) == 0 && TlsGate::install();
-  Link link(kReady ? api().init(nullptr) : nullptr);
-  if (!link) return fail(ErrorCode::kInternal, "the MySQL client library did not start");
-  set_options(link.get(), address);
+  Handle handle(kReady ? api().init(nullptr) : nullptr);
+  if (!handle) return fail(ErrorCode::kInternal, "the MySQL client library did not start");
+  set_options(handle.get(), address);
   const std::string headline = "cannot connect to " + quote(address.server());
   const char* host = address.host.c_str();
   const unsigned long flags =
@@ -68,18 +68,18 @@ Result<Link> log_in(const Address& address) {
   std::optional<TlsGate> gate;
   if (address.tls >= TlsMode::kRequire) gate.emplace();
   const bool connected =
-      api().real_connect(link.get(), address.is_socket() ? "localhost" : host, address.user.c_str(),
-                         address.password.c_str(), nullptr, address.port,
+      api().real_connect(handle.get(), address.is_socket() ? "localhost" : host,
+                         address.user.c_str(), address.password.c_str(), nullptr, address.port,
                          address.is_socket() ? host : nullptr, flags) != nullptr;
-  if (gate && (connected ? api().get_ssl_cipher(link.get()) == nullptr : gate->has_refused())) {
+  if (gate && (connected ? api().get_ssl_cipher(handle.get()) == nullptr : gate->has_refused())) {
     return fail(ErrorCode::kIo, headline, "TLS is required, and the server does not offer it",
                 "turn it on in the server, or set --ssl-mode prefer");
   }
   if (!connected) {
-    Error error = engine_error(api().error_number(link.get()), api().error(link.get()));
+    Error error = engine_error(api().error_number(handle.get()), api().error(handle.get()));
     return Failure(retitled(redacted(std::move(error), {address.password}), headline));
   }
-  return link;
+  return handle;
 }
 
 Error engine_error(unsigned number, std::string message) {

@@ -22,10 +22,10 @@ bool pause(const std::stop_token& stop, std::chrono::milliseconds duration) {
 
 }  // namespace
 
-void Interrupter::aim_at(st_mysql* link) {
+void Interrupter::aim_at(st_mysql* handle) {
   const std::scoped_lock lock(target_mutex_);
-  thread_id_ = api().thread_id(link);
-  socket_ = File(::fcntl(api().get_socket(link), F_DUPFD_CLOEXEC, 0), address_.server());
+  thread_id_ = api().thread_id(handle);
+  socket_ = File(::fcntl(api().get_socket(handle), F_DUPFD_CLOEXEC, 0), address_.server());
 }
 
 void Interrupter::start(std::chrono::milliseconds grace) {
@@ -41,7 +41,7 @@ void Interrupter::stop() {
 
 void Interrupter::keep_killing(const std::stop_token& stop, std::chrono::milliseconds grace) {
   if (!pause(stop, grace)) return;
-  const Result<Link> second = log_in(address_);
+  const Result<Handle> second = log_in(address_);
   for (bool running = !stop.stop_requested(); running; running = pause(stop, kInterval)) {
     const std::scoped_lock lock(target_mutex_);
     const std::string kill = "KILL QUERY " + std::to_string(thread_id_);

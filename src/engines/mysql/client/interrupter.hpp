@@ -16,7 +16,7 @@ class Interrupter {
   // The address must outlive it.
   explicit Interrupter(const Address& address) : address_(address) {}
 
-  void aim_at(st_mysql* link);
+  void aim_at(st_mysql* handle);
 
   // After `grace`, kills whatever runs, again and again: a kill that overtakes its statement is
   // lost. If the server lets nobody else in, it breaks the connection instead.

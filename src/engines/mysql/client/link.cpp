@@ -18,18 +18,18 @@ constexpr std::chrono::milliseconds kDrainGrace{20};
 
 }  // namespace
 
-Result<std::unique_ptr<Session>> Session::open(Address address) {
-  auto session = std::make_unique<Session>(std::move(address));
-  TRY(session->connect());
-  return session;
+Result<std::unique_ptr<Link>> Link::open(Address address) {
+  auto link = std::make_unique<Link>(std::move(address));
+  TRY(link->connect());
+  return link;
 }
 
-Result<void> Session::connect() {
-  link_ = TRY(log_in(address_));
+Result<void> Link::connect() {
+  handle_ = TRY(log_in(address_));
   lost_ = false;
-  interrupter_.aim_at(link());
-  product_ = {.mariadb = api().is_mariadb(link()) != 0,
-              .version = static_cast<unsigned>(api().get_server_version(link()))};
+  interrupter_.aim_at(handle());
+  product_ = {.mariadb = api().is_mariadb(handle()) != 0,
+              .version = static_cast<unsigned>(api().get_server_version(handle()))};
   // SET NAMES gives the server's default collation, which the login's one byte cannot name. The
   // write timeout is for a reader that takes its time, such as a pager.
   TRY(
@@ -41,30 +41,29 @@ Result<void> Session::connect() {
   return selected || error_number_ == ER_BAD_DB_ERROR ? Result<void>() : selected;
 }
 
-Result<void> Session::select_database() {
+Result<void> Link::select_database() {
   const auto selected = run("USE " + quote_name(address_.database));
   has_database_ = selected.has_value();
   return selected;
 }
 
-bool Session::in_transaction() const {
-  return !lost_ && (link()->server_status & SERVER_STATUS_IN_TRANS) != 0;
+bool Link::in_transaction() const {
+  return !lost_ && (handle()->server_status & SERVER_STATUS_IN_TRANS) != 0;
 }
 
-bool Session::was_ended() {
+bool Link::was_ended() {
   if (!lost_ && has_answer()) settle();
   return lost_;
 }
 
-Result<void> Session::run(std::string_view sql) {
+Result<void> Link::run(std::string_view sql) {
   return for_each(sql, [](Fields /*row*/) { return Result<void>(); });
 }
 
-Result<void> Session::for_each(std::string_view sql,
-                               const std::function<Result<void>(Fields)>& take) {
+Result<void> Link::for_each(std::string_view sql, const std::function<Result<void>(Fields)>& take) {
   TRY(send(sql));
-  if (api().field_count(link()) == 0) return {};
-  std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(api().use_result(link()),
+  if (api().field_count(handle()) == 0) return {};
+  std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(api().use_result(handle()),
                                                                   api().free_result);
   if (!result) return last_failure();
   std::vector<std::optional<std::string_view>> fields(api().num_fields(result.get()));
@@ -79,10 +78,10 @@ Result<void> Session::for_each(std::string_view sql,
     abandon([&] { result.reset(); });
     return taken;
   }
-  return api().error_number(link()) == 0 ? Result<void>() : last_failure();
+  return api().error_number(handle()) == 0 ? Result<void>() : last_failure();
 }
 
-Result<std::vector<Record>> Session::records(std::string_view sql) {
+Result<std::vector<Record>> Link::records(std::string_view sql) {
   std::vector<Record> found;
   TRY(for_each(sql, [&](Fields row) {
     Record& record = found.emplace_back();
@@ -92,17 +91,17 @@ Result<std::vector<Record>> Session::records(std::string_view sql) {
   return found;
 }
 
-Result<std::string> Session::value(std::string_view sql) {
+Result<std::string> Link::value(std::string_view sql) {
   const std::vector<Record> found = TRY(records(sql));
   return found.empty() ? "" : found.front().front();
 }
 
-std::uint64_t Session::affected_rows() const {
-  return api().affected_rows(link());
+std::uint64_t Link::affected_rows() const {
+  return api().affected_rows(handle());
 }
 
-Result<void> Session::check_warnings(std::span<const unsigned> expected) {
-  if (api().warning_count(link()) == 0) return {};
+Result<void> Link::check_warnings(std::span<const unsigned> expected) {
+  if (api().warning_count(handle()) == 0) return {};
   for (const Record& warning : TRY(records("SHOW WARNINGS"))) {
     const auto number = static_cast<unsigned>(parse_integer(warning.at(1)).value_or(0));
     if (warning[0] == "Note" || std::ranges::count(expected, number) > 0 ||
@@ -114,21 +113,21 @@ Result<void> Session::check_warnings(std::span<const unsigned> expected) {
   return {};
 }
 
-Result<void> Session::start(std::string_view sql) {
+Result<void> Link::start(std::string_view sql) {
   TRY(make_ready());
-  return api().send_query(link(), sql.data(), sql.size()) == 0 ? Result<void>() : last_failure();
+  return api().send_query(handle(), sql.data(), sql.size()) == 0 ? Result<void>() : last_failure();
 }
 
-bool Session::has_answer() const {
-  pollfd socket{.fd = api().get_socket(link()), .events = POLLIN};
+bool Link::has_answer() const {
+  pollfd socket{.fd = api().get_socket(handle()), .events = POLLIN};
   return ::poll(&socket, 1, 0) > 0;
 }
 
-Result<void> Session::await_answer() {
-  return api().read_query_result(link()) == 0 ? Result<void>() : last_failure();
+Result<void> Link::await_answer() {
+  return api().read_query_result(handle()) == 0 ? Result<void>() : last_failure();
 }
 
-void Session::interrupt(bool interrupted) {
+void Link::interrupt(bool interrupted) {
   interrupted_ = interrupted;
   if (interrupted) {
     interrupter_.start();
@@ -137,43 +136,43 @@ void Session::interrupt(bool interrupted) {
   }
 }
 
-Result<void> Session::check_interrupt() const {
+Result<void> Link::check_interrupt() const {
   return interrupted_ ? fail(ErrorCode::kCancelled, "cancelled") : Result<void>();
 }
 
-Result<void> Session::make_ready() {
+Result<void> Link::make_ready() {
   error_number_ = 0;
   TRY(check_interrupt());
   if (interrupter_.take_sent()) settle();
   return {};
 }
 
-Result<void> Session::send(std::string_view sql) {
+Result<void> Link::send(std::string_view sql) {
   TRY(make_ready());
-  if (api().real_query(link(), sql.data(), sql.size()) != 0) return last_failure();
+  if (api().real_query(handle(), sql.data(), sql.size()) != 0) return last_failure();
   return {};
 }
 
-Result<void> Session::finish() {
-  while (api().more_results(link()) != 0) {
-    if (api().next_result(link()) > 0) return last_failure();
-    if (api().field_count(link()) > 0) api().free_result(api().use_result(link()));
+Result<void> Link::finish() {
+  while (api().more_results(handle()) != 0) {
+    if (api().next_result(handle()) > 0) return last_failure();
+    if (api().field_count(handle()) > 0) api().free_result(api().use_result(handle()));
   }
   return {};
 }
 
-void Session::abandon(const std::function<void()>& drain) {
+void Link::abandon(const std::function<void()>& drain) {
   interrupter_.start(kDrainGrace);
   drain();
   std::ignore = finish();
   if (!interrupted_) interrupter_.stop();
 }
 
-Failure Session::last_failure() {
-  return failure(api().error_number(link()), api().error(link()));
+Failure Link::last_failure() {
+  return failure(api().error_number(handle()), api().error(handle()));
 }
 
-Failure Session::failure(unsigned number, std::string message) {
+Failure Link::failure(unsigned number, std::string message) {
   error_number_ = number;
   settle();
   if (const auto going_on = check_interrupt(); !going_on) return Failure(going_on.error());
@@ -186,8 +185,8 @@ Failure Session::failure(unsigned number, std::string message) {
 
 // An error does not say whether the transaction has survived it. The answer to a ping does, and
 // that also uses up a kill that found nothing to end.
-void Session::settle() {
-  lost_ = api().ping(link()) != 0;
+void Link::settle() {
+  lost_ = api().ping(handle()) != 0;
 }
 
 }  // namespace agents::engines::mysql

@@ -22,11 +22,11 @@ using Fields = std::span<const std::optional<std::string_view>>;
 using Record = std::vector<std::string>;
 
 // A connection that runs SQL as it is given. Use from one thread at a time, except for interrupt().
-class Session {
+class Link {
  public:
   // A missing database is no failure: see has_database().
-  [[nodiscard]] static Result<std::unique_ptr<Session>> open(Address address);
-  explicit Session(Address address) : address_(std::move(address)) {}
+  [[nodiscard]] static Result<std::unique_ptr<Link>> open(Address address);
+  explicit Link(Address address) : address_(std::move(address)) {}
 
   // Replaces the connection with a new one.
   [[nodiscard]] Result<void> connect();
@@ -63,7 +63,7 @@ class Session {
   [[nodiscard]] Result<void> check_interrupt() const;
 
   // For reading a result row by row.
-  [[nodiscard]] st_mysql* link() const { return link_.get(); }
+  [[nodiscard]] st_mysql* handle() const { return handle_.get(); }
   [[nodiscard]] Result<void> make_ready();
   [[nodiscard]] Result<void> send(std::string_view sql);
   // Passes over any further results, such as those of a CALL.
@@ -77,7 +77,7 @@ class Session {
   void settle();
 
   Address address_;
-  Link link_;
+  Handle handle_;
   Product product_;
   bool has_database_ = false;
   bool lost_ = false;
@@ -89,8 +89,8 @@ class Session {
 // While it exists, a stop request interrupts the session.
 class StopRelay {
  public:
-  StopRelay(Session& session, const Context& context)
-      : callback_(context.stop_token(), [&session] { session.interrupt(true); }) {}
+  StopRelay(Link& link, const Context& context)
+      : callback_(context.stop_token(), [&link] { link.interrupt(true); }) {}
 
  private:
   std::stop_callback<std::function<void()>> callback_;

@@ -49,7 +49,7 @@ bool TlsGate::install() {
   return api().watch_traffic(1, &TlsGate::watch) == 0;
 }
 
-void TlsGate::watch(int direction, st_mysql* link, const unsigned char* bytes, std::size_t size) {
+void TlsGate::watch(int direction, st_mysql* handle, const unsigned char* bytes, std::size_t size) {
   TlsGate* gate = waiting_gate();
   if (gate == nullptr || direction != 0 || static_cast<std::ptrdiff_t>(size) <= 0) return;
   const std::string_view read = gate->greeting_.append(reinterpret_cast<const char*>(bytes), size);
@@ -60,7 +60,7 @@ void TlsGate::watch(int direction, st_mysql* link, const unsigned char* bytes, s
   const bool is_error = greeting.starts_with(kErrorPacket);
   if (!is_error && offers_tls(greeting)) return;
   gate->refused_ = !is_error;  // The server's own message says more.
-  ::shutdown(api().get_socket(link), SHUT_RDWR);
+  ::shutdown(api().get_socket(handle), SHUT_RDWR);
 }
 
 }  // namespace agents::engines::mysql

@@ -22,7 +22,7 @@ class TlsGate {
   [[nodiscard]] bool has_refused() const { return refused_; }
 
  private:
-  static void watch(int direction, st_mysql* link, const unsigned char* bytes, std::size_t size);
+  static void watch(int direction, st_mysql* handle, const unsigned char* bytes, std::size_t size);
 
   std::string greeting_;
   bool refused_ = false;

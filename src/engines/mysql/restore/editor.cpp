@@ -35,8 +35,8 @@ Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations, std:
   }
   if (names.empty()) return {};
   // START TRANSACTION would release the locks.
-  TRY(session_.run("SET autocommit = 0"));
-  TRY(session_.start("LOCK TABLES " + join(clauses, ", ")));
+  TRY(link_.run("SET autocommit = 0"));
+  TRY(link_.start("LOCK TABLES " + join(clauses, ", ")));
   asked_for_ = std::move(names);
   return {};
 }
@@ -44,7 +44,7 @@ Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations, std:
 Result<void> Editor::await_lock() {
   if (asked_for_.empty()) return {};
   std::set<std::string> names = std::exchange(asked_for_, {});
-  TRY(retitled(session_.await_answer(), "cannot lock the tables"));
+  TRY(retitled(link_.await_answer(), "cannot lock the tables"));
   locked_ = std::move(names);
   return {};
 }
@@ -52,8 +52,8 @@ Result<void> Editor::await_lock() {
 Result<void> Editor::unlock() {
   if (locked_.empty()) return {};
   locked_.clear();
-  TRY(session_.run("UNLOCK TABLES"));
-  return session_.run("SET autocommit = 1");
+  TRY(link_.run("UNLOCK TABLES"));
+  return link_.run("SET autocommit = 1");
 }
 
 bool Editor::holds(const Definition& object) const {
@@ -62,31 +62,31 @@ bool Editor::holds(const Definition& object) const {
 }
 
 Result<void> Editor::create_database() {
-  TRY(change("CREATE DATABASE " + quote_name(session_.address().database)));
-  return session_.select_database();
+  TRY(change("CREATE DATABASE " + quote_name(link_.address().database)));
+  return link_.select_database();
 }
 
 Result<void> Editor::drop_database() {
   TRY(unlock());
-  return change("DROP DATABASE " + quote_name(session_.address().database));
+  return change("DROP DATABASE " + quote_name(link_.address().database));
 }
 
 Result<void> Editor::set_database_options(std::string_view options) {
   TRY(unlock());
   // The options leave out a comment that is empty; a later one overrides this.
   return change(fmt::format("ALTER DATABASE {} /*M!100500 COMMENT '' */ {}",
-                            quote_name(session_.address().database), options));
+                            quote_name(link_.address().database), options));
 }
 
 Result<void> Editor::set_read_only(bool read_only) {
   TRY(unlock());
   return change(fmt::format("ALTER DATABASE {} READ ONLY = {:d}",
-                            quote_name(session_.address().database), read_only));
+                            quote_name(link_.address().database), read_only));
 }
 
 bool Editor::replaces(const Definition& object) const {
   if (object.type == kView) return true;
-  return session_.product().mariadb && (object.type == kFunction || object.type == kProcedure);
+  return link_.product().mariadb && (object.type == kFunction || object.type == kProcedure);
 }
 
 Result<void> Editor::drop(const Definition& object) {
@@ -120,8 +120,8 @@ Result<void> Editor::set_counter(const Definition& relation) {
 }
 
 Result<void> Editor::change(std::string_view sql) {
-  TRY(session_.check_interrupt());
-  auto done = session_.run(sql);
+  TRY(link_.check_interrupt());
+  auto done = link_.run(sql);
   // If the answer was cut off, the statement may have taken effect all the same.
   written_ = written_ || done || done.error().code == ErrorCode::kIo ||
              done.error().code == ErrorCode::kCancelled;
@@ -136,9 +136,9 @@ Result<void> Editor::change_under(const Environment& environment, std::string_vi
   add("time_zone", environment.time_zone);
   add("character_set_client", environment.character_set);
   add("collation_connection", environment.collation);
-  TRY(session_.run(settings));
+  TRY(link_.run(settings));
   auto done = change(sql);
-  auto pinned = pin_settings(session_);
+  auto pinned = pin_settings(link_);
   return done ? pinned : done;
 }
 
@@ -146,8 +146,8 @@ Result<void> Editor::change_under(const Environment& environment, std::string_vi
 Result<bool> Editor::has_database_collation(const std::string& collation) {
   if (collation.empty()) return true;
   const std::vector<Record> both =
-      TRY(session_.records("SELECT @@collation_database, default_collation_name"
-                           " FROM information_schema.schemata WHERE schema_name = DATABASE()"));
+      TRY(link_.records("SELECT @@collation_database, default_collation_name"
+                        " FROM information_schema.schemata WHERE schema_name = DATABASE()"));
   return !both.empty() && both[0].at(0) == collation && both[0].at(1) == collation;
 }
 
@@ -155,7 +155,7 @@ Result<bool> Editor::has_database_collation(const std::string& collation) {
 Result<void> Editor::use_database_collation(const std::string& collation) {
   if (TRY(has_database_collation(collation))) return {};
   TRY(unlock());
-  return change(fmt::format("ALTER DATABASE {} COLLATE {}", quote_name(session_.address().database),
+  return change(fmt::format("ALTER DATABASE {} COLLATE {}", quote_name(link_.address().database),
                             quote_name(collation)));
 }
 

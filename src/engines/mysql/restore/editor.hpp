@@ -14,7 +14,7 @@ namespace agents::engines::mysql {
 class Editor {
  public:
   // The session must outlive it.
-  explicit Editor(Session& session) : session_(session) {}
+  explicit Editor(Link& link) : link_(link) {}
 
   // Locks those of the tables and sequences that can be, in place of any others. Until the lock is
   // given up, changes to rows wait for commit().
@@ -55,7 +55,7 @@ class Editor {
   Result<void> change_under(const Environment& environment, std::string_view sql);
   Result<void> use_database_collation(const std::string& collation);
 
-  Session& session_;
+  Link& link_;
   std::set<std::string> asked_for_;
   std::set<std::string> locked_;
   bool written_ = false;

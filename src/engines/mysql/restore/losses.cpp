@@ -19,25 +19,24 @@ Failure would_lose(std::string what, std::string hint) {
               std::move(hint));
 }
 
-Result<void> check_dropped_table(Session& session, const Definition& table, bool covered) {
+Result<void> check_dropped_table(Link& link, const Definition& table, bool covered) {
   const std::string name = quote_name(table.name);
   const std::string hint =
       "a rollback must drop that table: save what you need, and drop it yourself";
-  if (!covered && !TRY(session.value("SELECT 1 FROM " + name + " LIMIT 1")).empty()) {
+  if (!covered && !TRY(link.value("SELECT 1 FROM " + name + " LIMIT 1")).empty()) {
     return would_lose("the rows of " + quote(table.name), hint);
   }
   if (!table.versioned) return {};
   const std::string count = "SELECT count(*) FROM " + name;
-  const std::string current = TRY(session.value(count));
-  if (TRY(session.value(count + " FOR SYSTEM_TIME ALL")) == current) return {};
+  const std::string current = TRY(link.value(count));
+  if (TRY(link.value(count + " FOR SYSTEM_TIME ALL")) == current) return {};
   return would_lose("the history of " + quote(table.name), hint);
 }
 
 // The values of the key's columns in those of the parent's rows that the child refers to.
-Result<std::set<decltype(Fingerprint::bytes)>> parents_in_use(Session& session,
-                                                              const std::string& child,
+Result<std::set<decltype(Fingerprint::bytes)>> parents_in_use(Link& link, const std::string& child,
                                                               const ForeignKeyInfo& key) {
-  const RowFormat parent = TRY(RowFormat::read(session, key.referenced_table));
+  const RowFormat parent = TRY(RowFormat::read(link, key.referenced_table));
   std::vector<std::string> selections;
   std::vector<std::string> ours;
   std::vector<std::string> theirs;
@@ -49,7 +48,7 @@ Result<std::set<decltype(Fingerprint::bytes)>> parents_in_use(Session& session,
     ours.push_back(quote_name(key.columns[i]));
     theirs.push_back(quote_name(key.referenced_columns[i]));
   }
-  TRY(scan_lines(session,
+  TRY(scan_lines(link,
                  fmt::format("SELECT {} FROM {} WHERE ({}) IN (SELECT {} FROM {})",
                              join(selections, ", "), quote_name(key.referenced_table),
                              join(theirs, ", "), join(ours, ", "), quote_name(child)),
@@ -61,9 +60,9 @@ Result<std::set<decltype(Fingerprint::bytes)>> parents_in_use(Session& session,
 }
 
 // `parent` is the target's version of the table that the key refers to, if it has one.
-Result<bool> would_orphan(Session& session, const std::string& child, const ForeignKeyInfo& key,
+Result<bool> would_orphan(Link& link, const std::string& child, const ForeignKeyInfo& key,
                           const rows::Table* parent, const Job& job) {
-  auto used = TRY(parents_in_use(session, child, key));
+  auto used = TRY(parents_in_use(link, child, key));
   if (used.empty() || parent == nullptr) return !used.empty();
   std::vector<std::size_t> places;
   for (const std::string& name : key.referenced_columns) {
@@ -91,13 +90,13 @@ bool has_table(const std::vector<const Definition*>& objects, const std::string&
   });
 }
 
-Result<void> check_parents(Session& session, const std::string& child, const Plan& plan,
+Result<void> check_parents(Link& link, const std::string& child, const Plan& plan,
                            const State& target, const Job& job) {
-  for (const ForeignKeyInfo& key : TRY(read_foreign_keys(session, child))) {
+  for (const ForeignKeyInfo& key : TRY(read_foreign_keys(link, child))) {
     const std::string& parent = key.referenced_table;
     if (parent == child || !(has_table(plan.drops, parent) || has_table(plan.refills, parent)))
       continue;
-    if (!TRY(would_orphan(session, child, key, target.table(parent), job))) continue;
+    if (!TRY(would_orphan(link, child, key, target.table(parent), job))) continue;
     return fail(ErrorCode::kConflict,
                 fmt::format("rows of the excluded table '{}' refer to rows of '{}' that would go",
                             child, parent),
@@ -108,9 +107,8 @@ Result<void> check_parents(Session& session, const std::string& child, const Pla
 
 }  // namespace
 
-Result<void> check_nothing_is_lost(Session& locked, Session& plain, Session& other,
-                                   const Plan& plan, const State& present, const State& target,
-                                   const Job& job) {
+Result<void> check_nothing_is_lost(Link& locked, Link& plain, Link& other, const Plan& plan,
+                                   const State& present, const State& target, const Job& job) {
   if (!target.inventory.exists && !plan.spared.empty()) {
     return would_lose("the " + plan.spared.front()->label(), "drop that yourself first");
   }
@@ -120,7 +118,7 @@ Result<void> check_nothing_is_lost(Session& locked, Session& plain, Session& oth
   }
   for (const Definition* object : plan.drops) {
     if (!object->is_table()) continue;
-    Session& holder = storage_of(*object) == Storage::kPlain ? plain : locked;
+    Link& holder = storage_of(*object) == Storage::kPlain ? plain : locked;
     TRY(check_dropped_table(storage_of(*object) == Storage::kElsewhere ? other : holder, *object,
                             covered_rows(present, *object, job.scope) != nullptr));
   }

@@ -39,11 +39,11 @@ std::string shortfall(const Definition& wanted, const Definition* reached) {
 
 }  // namespace
 
-Result<Outcome> read_outcome(Session& session, const Plan& plan, const State& before,
-                             const State& target, const Job& job) {
-  Inventory reached = TRY(read_inventory(session));
+Result<Outcome> read_outcome(Link& link, const Plan& plan, const State& before, const State& target,
+                             const Job& job) {
+  Inventory reached = TRY(read_inventory(link));
   for (Definition& object : reached.objects) {
-    if (has_own_rows(object)) TRY(complete_definition(session, object));
+    if (has_own_rows(object)) TRY(complete_definition(link, object));
   }
   Outcome outcome;
   for (const Definition& wanted : target.inventory.objects) {

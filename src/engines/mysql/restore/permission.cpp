@@ -45,13 +45,13 @@ Names needed_to_create(const Definition& object, const Product& product) {
   }
 }
 
-Result<Names> needed_on_database(Session& session, const Plan& plan, const Inventory& present,
+Result<Names> needed_on_database(Link& link, const Plan& plan, const Inventory& present,
                                  const Inventory& target) {
   Names needed;
-  const std::string collation = TRY(session.value("SELECT @@collation_database"));
+  const std::string collation = TRY(link.value("SELECT @@collation_database"));
   for (const Definition* object : plan.drops) needed.merge(needed_to_drop(*object));
   for (const Definition* object : plan.creates) {
-    needed.merge(needed_to_create(*object, session.product()));
+    needed.merge(needed_to_create(*object, link.product()));
     const std::string& made_under = object->environment.database_collation;
     if (!made_under.empty() && made_under != collation) needed.insert("ALTER");
   }
@@ -62,16 +62,16 @@ Result<Names> needed_on_database(Session& session, const Plan& plan, const Inven
   return needed;
 }
 
-Failure lacks(Session& session, const std::string& privilege, const std::string& purpose) {
+Failure lacks(Link& link, const std::string& privilege, const std::string& purpose) {
   return fail(ErrorCode::kPermissionDenied,
               fmt::format("the login needs the privilege {} to {}", privilege, purpose), {},
               fmt::format("use a login that has it, or have it granted: GRANT {} ON *.* TO {}",
-                          privilege, account_of(session).value_or("…")));
+                          privilege, account_of(link).value_or("…")));
 }
 
-Result<void> check_definers(Session& session, const Plan& plan, const Privileges& privileges) {
-  const std::string login = TRY(session.value("SELECT CURRENT_USER()"));
-  const Product& product = session.product();
+Result<void> check_definers(Link& link, const Plan& plan, const Privileges& privileges) {
+  const std::string login = TRY(link.value("SELECT CURRENT_USER()"));
+  const Product& product = link.product();
   const bool may_name_others =
       std::ranges::any_of(std::array{"SUPER", "SET USER", "SET_ANY_DEFINER", "SET_USER_ID"},
                           [&](const char* privilege) { return privileges.on_server(privilege); });
@@ -84,9 +84,9 @@ Result<void> check_definers(Session& session, const Plan& plan, const Privileges
     if (definer.empty() || definer == login) return {};
     const std::string purpose =
         fmt::format("{} the {}, whose definer is '{}'", verb, object.label(), definer);
-    if (verb == "create" && !may_name_others) return lacks(session, naming_others, purpose);
+    if (verb == "create" && !may_name_others) return lacks(link, naming_others, purpose);
     if (definer.starts_with("root@") && !may_touch_roots)
-      return lacks(session, "SYSTEM_USER", purpose);
+      return lacks(link, "SYSTEM_USER", purpose);
     return {};
   };
   for (const Definition* object : plan.creates) TRY(check("create", *object));
@@ -94,8 +94,8 @@ Result<void> check_definers(Session& session, const Plan& plan, const Privileges
   return {};
 }
 
-Result<bool> distrusts_programs(Session& session) {
-  return TRY(session.value("SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")) == "1";
+Result<bool> distrusts_programs(Link& link) {
+  return TRY(link.value("SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")) == "1";
 }
 
 // Whether the function says that a replica can repeat it.
@@ -107,16 +107,16 @@ bool is_declared_safe(const Definition& function) {
          }) != tokens.end();
 }
 
-Result<void> check_binary_log(Session& session, const Plan& plan, const Privileges& privileges) {
+Result<void> check_binary_log(Link& link, const Plan& plan, const Privileges& privileges) {
   const auto logged = std::ranges::find_if(plan.creates, [](const Definition* object) {
     return object->type == kTrigger || object->type == kFunction;
   });
   if (logged == plan.creates.end() || privileges.on_server("SUPER") ||
-      !TRY(distrusts_programs(session))) {
+      !TRY(distrusts_programs(link))) {
     return {};
   }
   Failure failure =
-      lacks(session, "SUPER", "create the " + (*logged)->label() + " while the binary log is on");
+      lacks(link, "SUPER", "create the " + (*logged)->label() + " while the binary log is on");
   failure.value().hint =
       "set log_bin_trust_function_creators on the server, or " + failure.value().hint;
   return failure;
@@ -124,16 +124,15 @@ Result<void> check_binary_log(Session& session, const Plan& plan, const Privileg
 
 }  // namespace
 
-Result<std::vector<std::string>> barred_by_binary_log(Session& session,
-                                                      const Inventory& inventory) {
+Result<std::vector<std::string>> barred_by_binary_log(Link& link, const Inventory& inventory) {
   std::vector<const Definition*> logged;
   for (const Definition& object : inventory.objects) {
     if (!object.text.empty() && (object.type == kTrigger || object.type == kFunction))
       logged.push_back(&object);
   }
   std::vector<std::string> lines;
-  if (logged.empty() || !TRY(distrusts_programs(session))) return lines;
-  if (!TRY(Privileges::load(session, session.address().database)).on_server("SUPER")) {
+  if (logged.empty() || !TRY(distrusts_programs(link))) return lines;
+  if (!TRY(Privileges::load(link, link.address().database)).on_server("SUPER")) {
     lines.emplace_back(
         "a rollback that has to create a trigger or function will be refused: with the binary log "
         "on, that takes SUPER or log_bin_trust_function_creators");
@@ -149,20 +148,20 @@ Result<std::vector<std::string>> barred_by_binary_log(Session& session,
   return lines;
 }
 
-Result<void> check_permission(Session& session, const Plan& plan, const Inventory& present,
+Result<void> check_permission(Link& link, const Plan& plan, const Inventory& present,
                               const Inventory& target) {
-  const Privileges privileges = TRY(Privileges::load(session, session.address().database));
+  const Privileges privileges = TRY(Privileges::load(link, link.address().database));
   std::vector<std::string> missing;
-  for (const std::string& name : TRY(needed_on_database(session, plan, present, target))) {
+  for (const std::string& name : TRY(needed_on_database(link, plan, present, target))) {
     if (!privileges.on_database(name)) missing.push_back(name);
   }
   if (!missing.empty()) {
     return fail(ErrorCode::kPermissionDenied, "the login lacks a privilege that this needs", {},
                 fmt::format("have it granted: GRANT {} ON {}.* TO {}", join(missing, ", "),
-                            quote_name(session.address().database), TRY(account_of(session))));
+                            quote_name(link.address().database), TRY(account_of(link))));
   }
-  TRY(check_definers(session, plan, privileges));
-  return check_binary_log(session, plan, privileges);
+  TRY(check_definers(link, plan, privileges));
+  return check_binary_log(link, plan, privileges);
 }
 
 }  // namespace agents::engines::mysql

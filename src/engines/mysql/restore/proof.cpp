@@ -33,9 +33,9 @@ class Rewrite {
 
 class Proof {
  public:
-  Proof(Session& session, Stage& stage, const Plan& plan, const Inventory& target)
-      : editor_(session),
-        database_(session.address().database),
+  Proof(Link& link, Stage& stage, const Plan& plan, const Inventory& target)
+      : editor_(link),
+        database_(link.address().database),
         stage_(stage),
         plan_(plan),
         target_(target) {}
@@ -160,15 +160,14 @@ class Proof {
 
 }  // namespace
 
-Result<void> try_programs(Session& session, Stage& stage, const Plan& plan,
-                          const Inventory& target) {
-  Proof proof(session, stage, plan, target);
+Result<void> try_programs(Link& link, Stage& stage, const Plan& plan, const Inventory& target) {
+  Proof proof(link, stage, plan, target);
   for (const Definition* object : plan.creates) {
     if (object->engine.empty() && object->type != kHistogram) TRY(proof.stand_in_for(*object));
   }
   // The replacements are to have none of these.
-  for (const Definition& program : TRY(list_programs(session, Owner::kRestore))) {
-    TRY(Editor(session).drop(program));
+  for (const Definition& program : TRY(list_programs(link, Owner::kRestore))) {
+    TRY(Editor(link).drop(program));
   }
   return {};
 }

@@ -43,25 +43,25 @@ bool is_transactional(const Definition* table) {
 }
 
 // Another one would drop our stand-ins. A cluster may have no named locks, and then goes without.
-Result<void> keep_other_restores_out(Session& session) {
-  const Address& address = session.address();
-  const auto got = session.value(fmt::format("SELECT GET_LOCK('agents_restore_{}', {})",
-                                             Digest::of(address.database).hex().substr(0, 32),
-                                             address.lock_timeout.count()));
+Result<void> keep_other_restores_out(Link& link) {
+  const Address& address = link.address();
+  const auto got = link.value(fmt::format("SELECT GET_LOCK('agents_restore_{}', {})",
+                                          Digest::of(address.database).hex().substr(0, 32),
+                                          address.lock_timeout.count()));
   if (got.value_or("1") != "0") return {};
   return fail(ErrorCode::kBusy, "another rollback of the database is under way", {}, "try again");
 }
 
 class MysqlRestore final : public Restore {
  public:
-  MysqlRestore(std::unique_ptr<Session> session, std::unique_ptr<Session> catalog, State target,
+  MysqlRestore(std::unique_ptr<Link> link, std::unique_ptr<Link> catalog, State target,
                bool is_first_format, const Job& job)
-      : session_(std::move(session)),
+      : link_(std::move(link)),
         catalog_(std::move(catalog)),
         target_(std::move(target)),
         is_first_format_(is_first_format),
         job_(job),
-        relay_(std::in_place, *session_, job_.context) {}
+        relay_(std::in_place, *link_, job_.context) {}
 
   MysqlRestore(const MysqlRestore&) = delete;
   MysqlRestore& operator=(const MysqlRestore&) = delete;
@@ -71,7 +71,7 @@ class MysqlRestore final : public Restore {
   }
 
   Result<void> lock() {
-    TRY(keep_other_restores_out(*session_));
+    TRY(keep_other_restores_out(*link_));
     // Nobody can lock or write a database that is read-only.
     if (catalog_->has_database()) present_.inventory.options = TRY(read_options(*catalog_));
     present_.inventory =
@@ -92,8 +92,7 @@ class MysqlRestore final : public Restore {
     if (!crossing_.empty() && changes_objects()) {
       plan_ = TRY(Plan::between(present_, target_, job_.scope, crossing_));
     }
-    TRY(check_nothing_is_lost(*session_, plain_session(), *catalog_, plan_, present_, target_,
-                              job_));
+    TRY(check_nothing_is_lost(*link_, plain_session(), *catalog_, plan_, present_, target_, job_));
     TRY(check_permission(*catalog_, plan_, present_.inventory, target_.inventory));
     for (const Definition* table : plan_.refills) {
       TRY(check_rows(present_pieces(*table), *target_.table(table->name), job_));
@@ -114,7 +113,7 @@ class MysqlRestore final : public Restore {
     if (plan_.creates.empty()) return {};
     TRY(stage_->create());
     // A new clone that cannot be completed is removed, and nothing is lost with it.
-    if (present_.inventory.exists || session_->address().clone_of.empty()) {
+    if (present_.inventory.exists || link_->address().clone_of.empty()) {
       TRY(stage_->try_foreign_keys());
       TRY(try_programs(*catalog_, *stage_, plan_, target_.inventory));
     }
@@ -144,7 +143,7 @@ class MysqlRestore final : public Restore {
     if (!plan_.creates.empty()) TRY(drop_stand_ins(*catalog_));
     TRY(restore_options());
     stage_.reset();
-    Outcome outcome = TRY(read_outcome(*session_, plan_, present_, target_, job_));
+    Outcome outcome = TRY(read_outcome(*link_, plan_, present_, target_, job_));
     std::ranges::move(outcome.shortfalls, std::back_inserter(warnings_));
     return has_written() ? save(std::move(outcome.state)) : found_;
   }
@@ -156,14 +155,14 @@ class MysqlRestore final : public Restore {
 
  private:
   Result<Manifest> save(State state) {
-    return save_state(as_in_original(std::move(state), session_->address()), job_.store);
+    return save_state(as_in_original(std::move(state), link_->address()), job_.store);
   }
 
   [[nodiscard]] std::span<const rows::Piece> present_pieces(const Definition& table) const {
     return present_.table(table.name)->pieces;
   }
 
-  Session& plain_session() { return plain_session_ ? *plain_session_ : *session_; }
+  Link& plain_session() { return plain_session_ ? *plain_session_ : *link_; }
 
   Editor& editor_for(const Definition& object) {
     return plain_editor_ && plain_editor_->holds(object) ? *plain_editor_ : editor_;
@@ -172,7 +171,7 @@ class MysqlRestore final : public Restore {
   Result<State> capture_held(Inventory inventory, const State& previous) {
     std::optional<StopRelay> relay;
     if (plain_session_) relay.emplace(*plain_session_, job_.context);
-    return capture_locked(*session_, plain_session(), std::move(inventory), previous, job_);
+    return capture_locked(*link_, plain_session(), std::move(inventory), previous, job_);
   }
 
   // With GTIDs, no lock may hold tables with and without transactions, so a second session takes
@@ -180,10 +179,10 @@ class MysqlRestore final : public Restore {
   Result<void> hold(const std::vector<Definition>& relations) {
     if (!plain_session_) {
       auto locked = editor_.lock(relations);
-      if (locked || session_->error_number() != kViolatesGtidConsistency) return locked;
+      if (locked || link_->error_number() != kViolatesGtidConsistency) return locked;
       crossing_ = crossing_triggers(TRY(read_definitions(*catalog_)));
       if (!crossing_.empty()) return editor_.lock_for_reading(relations);
-      plain_session_ = TRY(open_pinned(session_->address()));
+      plain_session_ = TRY(open_pinned(link_->address()));
       plain_editor_.emplace(*plain_session_);
     }
     const StopRelay relay(*plain_session_, job_.context);
@@ -250,7 +249,7 @@ class MysqlRestore final : public Restore {
     if (!present_.inventory.exists && target_.inventory.exists) {
       TRY(builder.create_database());
       opened_ = true;
-      return session_->select_database();
+      return link_->select_database();
     }
     const bool has_steps =
         changes_objects() || present_.inventory.options != target_.inventory.options;
@@ -263,14 +262,13 @@ class MysqlRestore final : public Restore {
   // After a failure. A replacement stays if its table may be gone.
   Result<void> clear_stage() {
     relay_.reset();
-    session_.reset();  // With its locks.
+    link_.reset();  // With its locks.
     plain_session_.reset();
-    const auto session = TRY(open_pinned(catalog_->address()));
-    if (!swapping_) TRY(drop_stand_ins(*session));
+    const auto link = TRY(open_pinned(catalog_->address()));
+    if (!swapping_) TRY(drop_stand_ins(*link));
     if (!opened_ || has_written()) return {};
-    if (present_.inventory.exists) return Editor(*session).set_read_only(true);
-    return TRY(read_definitions(*session)).empty() ? Editor(*session).drop_database()
-                                                   : Result<void>();
+    if (present_.inventory.exists) return Editor(*link).set_read_only(true);
+    return TRY(read_definitions(*link)).empty() ? Editor(*link).drop_database() : Result<void>();
   }
 
   // All under the first lock, so no other connection sees a table without its triggers.
@@ -288,8 +286,8 @@ class MysqlRestore final : public Restore {
     const bool had_written = has_written();
     TRY(drop(triggers));
     if (auto refilled = refill(); !refilled) {
-      session_->interrupt(false);
-      const bool is_back = pin_settings(*session_) && session_->run("ROLLBACK") && create(triggers);
+      link_->interrupt(false);
+      const bool is_back = pin_settings(*link_) && link_->run("ROLLBACK") && create(triggers);
       if (is_back && std::ranges::all_of(plan_.refills, is_transactional)) {
         editor_.count_as_written(had_written);
         if (plain_editor_) plain_editor_->count_as_written(had_written);
@@ -311,7 +309,7 @@ class MysqlRestore final : public Restore {
   Result<void> refill() {
     for (const Definition* table : plan_.refills) {
       if (!is_transactional(table)) editor_.count_as_written();
-      TRY(retitled(rewrite_rows(*session_, table->name, present_pieces(*table),
+      TRY(retitled(rewrite_rows(*link_, table->name, present_pieces(*table),
                                 *target_.table(table->name), job_),
                    "cannot restore the " + table->label()));
     }
@@ -327,7 +325,7 @@ class MysqlRestore final : public Restore {
     }
     std::vector<Swap> swaps;
     if (plain_editor_) swaps.emplace_back(*plain_session_, *plain_editor_, *catalog_, plain, plan_);
-    swaps.emplace_back(*session_, editor_, *catalog_, others, plan_);
+    swaps.emplace_back(*link_, editor_, *catalog_, others, plan_);
     for (Swap& swap : swaps) TRY(swap.connect());
     return swaps;
   }
@@ -337,7 +335,7 @@ class MysqlRestore final : public Restore {
     TRY(job_.context.check());
     // To stop halfway would only leave tables missing.
     relay_.reset();
-    session_->interrupt(false);
+    link_->interrupt(false);
     if (plain_session_) plain_session_->interrupt(false);
     swapping_ = true;
     for (Swap& swap : swaps) TRY(swap.replace_tables());
@@ -347,14 +345,14 @@ class MysqlRestore final : public Restore {
     })));
     for (Swap& swap : swaps) TRY(swap.add_tables());
     swapping_ = false;
-    relay_.emplace(*session_, job_.context);
+    relay_.emplace(*link_, job_.context);
     return drop(drops_);
   }
 
   Result<void> restore_options() {
     if (opened_) editor_.count_as_written();
     const std::string& options = target_.inventory.options;
-    if (TRY(read_options(*session_)) == options) return {};
+    if (TRY(read_options(*link_)) == options) return {};
     TRY(editor_.set_database_options(options));
     return target_.inventory.is_read_only() ? editor_.set_read_only(true) : Result<void>();
   }
@@ -377,14 +375,14 @@ class MysqlRestore final : public Restore {
     return outcome;
   }
 
-  std::unique_ptr<Session> session_;
-  std::unique_ptr<Session> catalog_;  // A session that has locked tables can use no others.
+  std::unique_ptr<Link> link_;
+  std::unique_ptr<Link> catalog_;  // A session that has locked tables can use no others.
   State target_;
   bool is_first_format_;
   Job job_;
   std::optional<StopRelay> relay_;
-  Editor editor_{*session_};
-  std::unique_ptr<Session> plain_session_;  // Null if the first holds all tables.
+  Editor editor_{*link_};
+  std::unique_ptr<Link> plain_session_;  // Null if the first holds all tables.
   std::optional<Editor> plain_editor_;
   std::set<std::string> crossing_;  // With these triggers, tables can only be locked for reading.
   State present_;
@@ -403,11 +401,11 @@ class MysqlRestore final : public Restore {
 Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Manifest& target,
                                                const Job& job) {
   State state = TRY(load_state(target, job.store));
-  auto session = TRY(open_pinned(address));
-  state = as_in_clone(std::move(state), address, session->product());
+  auto link = TRY(open_pinned(address));
+  state = as_in_clone(std::move(state), address, link->product());
   auto restore =
-      std::make_unique<MysqlRestore>(std::move(session), TRY(open_pinned(address)),
-                                     std::move(state), target.format == kFirstFormat, job);
+      std::make_unique<MysqlRestore>(std::move(link), TRY(open_pinned(address)), std::move(state),
+                                     target.format == kFirstFormat, job);
   TRY(restore->lock());
   return restore;
 }

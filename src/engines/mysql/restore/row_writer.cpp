@@ -13,8 +13,8 @@
 namespace agents::engines::mysql {
 namespace {
 
+using rows::MultisetDifference;
 using rows::Side;
-using rows::Surplus;
 
 constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
 constexpr std::size_t kKeysInAStatement = 500;
@@ -25,9 +25,9 @@ constexpr std::size_t kBytesAroundAStatement = 1024;
 // Joins rows into few statements.
 class Batch {
  public:
-  Batch(Session& session, const RowFormat& format, std::string opening, std::string_view separator,
+  Batch(Link& link, const RowFormat& format, std::string opening, std::string_view separator,
         std::size_t max_rows)
-      : session_(session),
+      : link_(link),
         format_(format),
         opening_(std::move(opening)),
         separator_(separator),
@@ -41,9 +41,9 @@ class Batch {
 
   Result<void> flush() {
     if (rows_ == 0) return {};
-    TRY(session_.run(sql_));
-    all_found_ = all_found_ && session_.affected_rows() == rows_;
-    TRY(session_.check_warnings(format_.write_warnings()));
+    TRY(link_.run(sql_));
+    all_found_ = all_found_ && link_.affected_rows() == rows_;
+    TRY(link_.check_warnings(format_.write_warnings()));
     sql_.clear();
     rows_ = 0;
     return {};
@@ -52,7 +52,7 @@ class Batch {
   [[nodiscard]] bool all_found() const { return all_found_; }
 
  private:
-  Session& session_;
+  Link& link_;
   const RowFormat& format_;
   std::string opening_;
   std::string_view separator_;
@@ -63,9 +63,9 @@ class Batch {
 };
 
 // False if the rows are too many to find without a key, or if one was not found.
-Result<bool> delete_surplus(Session& session, const RowFormat& format, Surplus& surplus,
-                            const Job& job) {
-  Batch batch(session, format, format.delete_opening(), " OR ",
+Result<bool> delete_unmatched(Link& link, const RowFormat& format, MultisetDifference& unmatched,
+                              const Job& job) {
+  Batch batch(link, format, format.delete_opening(), " OR ",
               format.has_key() ? kKeysInAStatement : 1);
   std::vector<std::string> keyless;
   const auto take = [&](std::string_view line) -> Result<void> {
@@ -77,7 +77,7 @@ Result<bool> delete_surplus(Session& session, const RowFormat& format, Surplus& 
     if (match.size() > kStatementBytes) keyless.resize(kMaxKeylessDeletions + 1);
     return {};
   };
-  TRY(surplus.for_each(Side::kBefore, take, job));
+  TRY(unmatched.for_each(Side::kBefore, take, job));
   if (keyless.size() > kMaxKeylessDeletions) return false;
   for (const std::string& match : keyless) TRY(batch.add(match));
   TRY(batch.flush());
@@ -87,11 +87,11 @@ Result<bool> delete_surplus(Session& session, const RowFormat& format, Surplus& 
 // Inserts each row under its own time zone.
 class Inserter {
  public:
-  Inserter(Session& session, const RowFormat& format, std::size_t packet_limit)
-      : session_(session),
+  Inserter(Link& link, const RowFormat& format, std::size_t packet_limit)
+      : link_(link),
         format_(format),
         room_(packet_limit - std::min(packet_limit / 2, opening_.size() + kBytesAroundAStatement)),
-        batch_(session, format, opening_, ",", SIZE_MAX) {}
+        batch_(link, format, opening_, ",", SIZE_MAX) {}
 
   Result<void> add(std::string_view line) {
     std::string values;
@@ -114,10 +114,10 @@ class Inserter {
 
  private:
   Result<void> write_under(std::string_view zone, const std::vector<std::string>& rows) {
-    TRY(session_.run("SET time_zone = " + text_literal(zone)));
+    TRY(link_.run("SET time_zone = " + text_literal(zone)));
     for (const std::string& row : rows) TRY(batch_.add(row));
     TRY(batch_.flush());
-    return session_.run("SET time_zone = " + text_literal(kUtc));
+    return link_.run("SET time_zone = " + text_literal(kUtc));
   }
 
   // No statement can hold it, so its long values are put together in variables.
@@ -142,13 +142,13 @@ class Inserter {
                   "raise its max_allowed_packet above " + human_size(values.size()));
     }
     for (const std::string& statement : statements) {
-      TRY(session_.run(statement));
-      TRY(session_.check_warnings());
+      TRY(link_.run(statement));
+      TRY(link_.check_warnings());
     }
     return write_under(format_.zone_of(line), {std::move(values)});
   }
 
-  Session& session_;
+  Link& link_;
   const RowFormat& format_;
   std::string opening_ = format_.insert_opening();
   std::size_t room_;
@@ -157,27 +157,27 @@ class Inserter {
   std::size_t elsewhere_bytes_ = 0;
 };
 
-Result<void> write_surplus(Session& session, const RowFormat& format,
+Result<void> write_surplus(Link& link, const RowFormat& format,
                            std::span<const rows::Piece> present, const rows::Table& target,
                            const Job& job) {
-  Surplus surplus = TRY(Surplus::between(present, target.pieces, job));
-  if (!TRY(delete_surplus(session, format, surplus, job))) {
-    TRY(session.run(format.delete_opening() + "TRUE"));
-    surplus = TRY(Surplus::between({}, target.pieces, job));
+  MultisetDifference unmatched = TRY(MultisetDifference::between(present, target.pieces, job));
+  if (!TRY(delete_unmatched(link, format, unmatched, job))) {
+    TRY(link.run(format.delete_opening() + "TRUE"));
+    unmatched = TRY(MultisetDifference::between({}, target.pieces, job));
   }
-  const std::string packet = TRY(session.value("SELECT @@max_allowed_packet"));
-  Inserter inserter(session, format, static_cast<std::size_t>(parse_integer(packet).value_or(0)));
+  const std::string packet = TRY(link.value("SELECT @@max_allowed_packet"));
+  Inserter inserter(link, format, static_cast<std::size_t>(parse_integer(packet).value_or(0)));
   const auto take = [&](std::string_view line) {
     job.context.advance(line.size());
     return inserter.add(line);
   };
-  TRY(surplus.for_each(Side::kAfter, take, job));
+  TRY(unmatched.for_each(Side::kAfter, take, job));
   return inserter.flush();
 }
 
-Result<void> verify(Session& session, const RowFormat& format, const rows::Table& target) {
+Result<void> verify(Link& link, const RowFormat& format, const rows::Table& target) {
   rows::RowSum sum;
-  TRY(format.scan(session, [&](std::string_view line) {
+  TRY(format.scan(link, [&](std::string_view line) {
     sum.add(line);
     return Result<void>();
   }));
@@ -189,21 +189,21 @@ Result<void> verify(Session& session, const RowFormat& format, const rows::Table
 
 Result<void> check_rows(std::span<const rows::Piece> present, const rows::Table& target,
                         const Job& job) {
-  Surplus surplus =
-      TRY(Surplus::between(target.key.empty() ? present.first(0) : present, target.pieces, job));
-  return surplus.for_each(
+  MultisetDifference unmatched = TRY(MultisetDifference::between(
+      target.key.empty() ? present.first(0) : present, target.pieces, job));
+  return unmatched.for_each(
       Side::kAfter, [](std::string_view /*line*/) { return Result<void>(); }, job);
 }
 
-Result<void> rewrite_rows(Session& session, const std::string& table,
+Result<void> rewrite_rows(Link& link, const std::string& table,
                           std::span<const rows::Piece> present, const rows::Table& target,
                           const Job& job) {
-  const RowFormat format = TRY(RowFormat::read(session, table));
+  const RowFormat format = TRY(RowFormat::read(link, table));
   if (format.table().columns.size() != target.columns.size()) {
     return fail(ErrorCode::kDamaged, "its columns are not those of the checkpoint");
   }
-  TRY(write_surplus(session, format, present, target, job));
-  return verify(session, format, target);
+  TRY(write_surplus(link, format, present, target, job));
+  return verify(link, format, target);
 }
 
 }  // namespace agents::engines::mysql

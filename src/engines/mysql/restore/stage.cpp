@@ -36,28 +36,28 @@ Result<bool> has_rows_beyond_utc(const rows::Table& table, const Job& job) {
 }
 
 // Does `work`, and if the table may need it, once more with signed subtraction.
-Result<void> under_either_subtraction(Session& session, const Definition& table,
+Result<void> under_either_subtraction(Link& link, const Definition& table,
                                       const std::function<Result<void>(bool again)>& work) {
   auto done = work(false);
   if (done || done.error().code != ErrorCode::kEngine || !subtracts_unsigned(table)) return done;
-  TRY(pin_settings(session));
-  TRY(session.run("SET sql_mode = CONCAT(@@sql_mode, ',NO_UNSIGNED_SUBTRACTION')"));
+  TRY(pin_settings(link));
+  TRY(link.run("SET sql_mode = CONCAT(@@sql_mode, ',NO_UNSIGNED_SUBTRACTION')"));
   TRY(work(true));
-  return pin_settings(session);
+  return pin_settings(link);
 }
 
 }  // namespace
 
-Stage::Stage(Session& session, const Plan& plan, const State& present, const State& target,
+Stage::Stage(Link& link, const Plan& plan, const State& present, const State& target,
              const Job& job)
-    : session_(session), plan_(plan), present_(present), target_(target), job_(job) {
+    : link_(link), plan_(plan), present_(present), target_(target), job_(job) {
   for (const Definition& object : present.inventory.objects)
     taken_checks_.merge(names_of_checks(object));
 }
 
 Result<void> Stage::create() {
   adds_keys_ =
-      TRY(session_.value("SELECT 0 /*!80030 OR @@sql_generate_invisible_primary_key */")) == "1";
+      TRY(link_.value("SELECT 0 /*!80030 OR @@sql_generate_invisible_primary_key */")) == "1";
   for (const Definition* relation : plan_.creates) {
     if (relation->engine.empty()) continue;
     replacements_.push_back(TRY(create(*relation)));
@@ -83,7 +83,7 @@ std::optional<std::string> Stage::stand_in_for(const std::string& table) {
 }
 
 Result<Draft> Stage::build(const Definition& relation, const std::string& counter) {
-  Draft draft = Draft::of(relation, session_.product(), taken_checks_);
+  Draft draft = Draft::of(relation, link_.product(), taken_checks_);
   Draft first = draft;
   if (!counter.empty()) first.options.insert(0, " AUTO_INCREMENT=" + counter);
   // Only an administrator can turn that off, but a table that comes from another engine gets none.
@@ -93,18 +93,18 @@ Result<Draft> Stage::build(const Definition& relation, const std::string& counte
                           });
   std::string text = without_inherited_collations(first.create_statement());
   if (is_keyless) {
-    TRY(session_.run(fmt::format("CREATE TABLE {0} ({0} INT) ENGINE = MEMORY", draft.name)));
+    TRY(link_.run(fmt::format("CREATE TABLE {0} ({0} INT) ENGINE = MEMORY", draft.name)));
     text.insert(text.size() - TableText(text).options().size(), ",");
     text.replace(0, text.find('('),
                  fmt::format("ALTER TABLE {0} DROP COLUMN {0}, ADD ", draft.name));
   }
   Result<void> unwarned;
   const auto run_create = [&](bool /*again*/) -> Result<void> {
-    TRY(session_.run(text));
-    unwarned = session_.check_warnings();
+    TRY(link_.run(text));
+    unwarned = link_.check_warnings();
     return {};
   };
-  TRY(under_either_subtraction(session_, relation, run_create));
+  TRY(under_either_subtraction(link_, relation, run_create));
   // Some definitions are accepted with a warning every time. Others were changed on the way in.
   if (!unwarned && relation.is_table() && !TRY(is_as_drafted(draft)))
     return Failure(unwarned.error());
@@ -113,8 +113,8 @@ Result<Draft> Stage::build(const Definition& relation, const std::string& counte
 
 Result<bool> Stage::is_as_drafted(const Draft& draft) {
   Definition built{.name = draft.name};
-  TRY(show(session_, built));
-  TRY(complete_definition(session_, built));
+  TRY(show(link_, built));
+  TRY(complete_definition(link_, built));
   return parts_of_table(built.text) == parts_of_table(draft.create_statement());
 }
 
@@ -123,7 +123,7 @@ Result<void> Stage::try_foreign_keys() {
   for (const Replacement& each : replacements_) replaced.insert(each.target->name);
   for (const Definition& table : target_.inventory.objects) {
     if (replaced.empty() || !table.is_table()) continue;
-    std::vector<Draft::ForeignKey> keys = Draft::of(table, session_.product(), {}).foreign_keys;
+    std::vector<Draft::ForeignKey> keys = Draft::of(table, link_.product(), {}).foreign_keys;
     std::erase_if(keys, [&](const Draft::ForeignKey& key) {
       return !replaced.contains(table.name) && !replaced.contains(key.parent);
     });
@@ -146,8 +146,8 @@ Result<void> Stage::try_keys(const std::string& table, const std::vector<Draft::
         fmt::format("ADD CONSTRAINT {} {}{}{}", name, key.before, parent, key.after));
     removals.push_back("DROP FOREIGN KEY " + name);
   }
-  TRY(session_.run(fmt::format("ALTER TABLE {} {}", *child, join(additions, ", "))));
-  return session_.run(fmt::format("ALTER TABLE {} {}", *child, join(removals, ", ")));
+  TRY(link_.run(fmt::format("ALTER TABLE {} {}", *child, join(additions, ", "))));
+  return link_.run(fmt::format("ALTER TABLE {} {}", *child, join(removals, ", ")));
 }
 
 Result<void> Stage::fill() {
@@ -163,16 +163,16 @@ Result<void> Stage::fill(const Replacement& replacement) {
     const std::string& name = replacement.draft.name;
     const auto write = [&](bool again) -> Result<void> {
       // That also makes the server open it anew, and so read its expressions under this mode.
-      if (again) TRY(session_.run("TRUNCATE " + name));
+      if (again) TRY(link_.run("TRUNCATE " + name));
       if (again && !relation.counter.empty()) {
-        TRY(Editor(session_).set_counter({.name = name, .counter = counter_for(relation)}));
+        TRY(Editor(link_).set_counter({.name = name, .counter = counter_for(relation)}));
       }
-      return rewrite_rows(session_, name, {}, *rows, job_);
+      return rewrite_rows(link_, name, {}, *rows, job_);
     };
-    TRY(under_either_subtraction(session_, relation, write));
+    TRY(under_either_subtraction(link_, relation, write));
   }
   if (relation.counter.empty() || (relation.is_table() && relation.engine != "ARCHIVE")) return {};
-  return Editor(session_).set_counter(
+  return Editor(link_).set_counter(
       {.type = relation.type, .name = replacement.draft.name, .counter = counter_for(relation)});
 }
 
@@ -190,7 +190,7 @@ Result<void> Stage::claim_names_of_checks(const HolderOf& holder_of) {
             fmt::format("ALTER {} DROP CHECK {}", old->reference(), quote_name(name))));
       }
     }
-    TRY(session_.run("DROP TABLE " + replacement.draft.name));
+    TRY(link_.run("DROP TABLE " + replacement.draft.name));
     replacement = TRY(create(table));
     TRY(retitled(fill(replacement), "cannot restore the " + table.label()));
   }

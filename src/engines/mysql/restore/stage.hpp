@@ -27,8 +27,7 @@ class Stage {
   using HolderOf = std::function<Editor&(const Definition&)>;
 
   // All must outlive it.
-  Stage(Session& session, const Plan& plan, const State& present, const State& target,
-        const Job& job);
+  Stage(Link& link, const Plan& plan, const State& present, const State& target, const Job& job);
 
   // The plan's tables and sequences, still empty.
   [[nodiscard]] Result<void> create();
@@ -55,7 +54,7 @@ class Stage {
   Result<void> fill(const Replacement& replacement);
   [[nodiscard]] const std::string& counter_for(const Definition& relation) const;
 
-  Session& session_;
+  Link& link_;
   const Plan& plan_;
   const State& present_;
   const State& target_;

@@ -26,22 +26,21 @@ bool is_stand_in(std::string_view name) {
              std::string_view::npos;
 }
 
-Result<void> drop_stand_ins(Session& session) {
-  if (!session.has_database()) return {};
-  Editor editor(session);
-  for (const Definition& program : TRY(list_programs(session, Owner::kRestore))) {
+Result<void> drop_stand_ins(Link& link) {
+  if (!link.has_database()) return {};
+  Editor editor(link);
+  for (const Definition& program : TRY(list_programs(link, Owner::kRestore))) {
     TRY(editor.drop(program));
   }
   std::vector<std::string> tables;
-  for (const Definition& relation : TRY(list_relations(session, {}, Owner::kRestore))) {
+  for (const Definition& relation : TRY(list_relations(link, {}, Owner::kRestore))) {
     if (relation.type == ObjectType::kView) {
       TRY(editor.drop(relation));
     } else {
       tables.push_back(relation.name);
     }
   }
-  return tables.empty() ? Result<void>()
-                        : session.run("DROP TABLE IF EXISTS " + join(tables, ", "));
+  return tables.empty() ? Result<void>() : link.run("DROP TABLE IF EXISTS " + join(tables, ", "));
 }
 
 }  // namespace agents::engines::mysql

@@ -40,7 +40,7 @@ bool is_trigger_on(const Definition& object, std::span<const Replacement* const>
 }
 
 // Once MySQL has dropped a locked parent and its child, it fails to open the child again.
-Result<void> drop_locked(Session& locked, Editor& holder, const std::vector<std::string>& tables) {
+Result<void> drop_locked(Link& locked, Editor& holder, const std::vector<std::string>& tables) {
   auto dropped = holder.change("DROP TABLE " + join(tables, ", "));
   if (dropped || locked.error_number() != ER_NO_SUCH_TABLE)
     return retitled(std::move(dropped), "cannot drop the tables");
@@ -50,8 +50,7 @@ Result<void> drop_locked(Session& locked, Editor& holder, const std::vector<std:
 
 }  // namespace
 
-Swap::Swap(Session& locked, Editor& holder, Session& renamer, const Group& replacements,
-           const Plan& plan)
+Swap::Swap(Link& locked, Editor& holder, Link& renamer, const Group& replacements, const Plan& plan)
     : locked_(locked), holder_(holder), renamer_(renamer), plan_(plan) {
   for (const Definition* object : plan.drops) {
     if (!object->engine.empty() && holder.holds(*object))
@@ -123,7 +122,7 @@ Result<void> Swap::add_tables() {
   return {};
 }
 
-Result<void> Swap::wait_until_queued(Session& waiter, const std::string& id) {
+Result<void> Swap::wait_until_queued(Link& waiter, const std::string& id) {
   const std::string query =
       "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for%lock' AND id = " +
       std::to_string(parse_integer(id).value_or(0));

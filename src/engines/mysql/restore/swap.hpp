@@ -20,8 +20,7 @@ class Swap {
   using Group = std::vector<const Replacement*>;
 
   // `holder` edits through `locked`. All must outlive it.
-  Swap(Session& locked, Editor& holder, Session& renamer, const Group& replacements,
-       const Plan& plan);
+  Swap(Link& locked, Editor& holder, Link& renamer, const Group& replacements, const Plan& plan);
 
   // Whether it creates that object of the plan's.
   [[nodiscard]] bool creates(const Definition& object) const;
@@ -34,7 +33,7 @@ class Swap {
   [[nodiscard]] Result<void> add_tables();
 
  private:
-  Result<void> wait_until_queued(Session& waiter, const std::string& id);
+  Result<void> wait_until_queued(Link& waiter, const std::string& id);
   Result<void> rename_what_is_left(const Group& group);
   Result<void> lock_and_finish(Editor& editor, const Group& group);
   Result<void> finish_under_lock(Editor& editor, const Group& group);
@@ -42,14 +41,14 @@ class Swap {
   [[nodiscard]] bool completes_under_lock(const Replacement& replacement) const;
   [[nodiscard]] bool needs_lock(const Group& group) const;
 
-  Session& locked_;
+  Link& locked_;
   Editor& holder_;
-  Session& renamer_;
+  Link& renamer_;
   const Plan& plan_;
   std::vector<std::string> old_tables_;
   Group replacing_;
   Group added_;
-  std::unique_ptr<Session> finisher_;
+  std::unique_ptr<Link> finisher_;
 };
 
 }  // namespace agents::engines::mysql

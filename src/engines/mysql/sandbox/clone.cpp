@@ -57,15 +57,15 @@ Result<void> check_object(const Definition& object, const Inventory& inventory,
 Result<Settings> place_clone(const HandlerConfig& config, std::string_view id) {
   const Address address = TRY(Address::of(config));
   Settings settings = clone_settings(config, address.database, id);
-  const auto session = TRY(Session::open(address));
-  const Privileges privileges = TRY(Privileges::load(*session, settings.at("dbname")));
+  const auto link = TRY(Link::open(address));
+  const Privileges privileges = TRY(Privileges::load(*link, settings.at("dbname")));
   const auto has = [&](const char* privilege) { return privileges.on_database(privilege); };
   if (std::ranges::all_of(std::array{"CREATE", "DROP", "INSERT", "SELECT"}, has)) return settings;
   const std::string prefix = clone_prefix(settings.at(kCloneOf));
   return fail(ErrorCode::kPermissionDenied, "the login may not clone " + quote(address.database),
               "a clone is a database of its own",
               fmt::format("have an administrator run: GRANT ALL ON `{}%`.* TO {}",
-                          replace_all(prefix, "_", "\\_"), TRY(account_of(*session))));
+                          replace_all(prefix, "_", "\\_"), TRY(account_of(*link))));
 }
 
 Result<void> check_cloneable(const Address& clone, const Inventory& original) {
@@ -76,12 +76,12 @@ Result<void> check_cloneable(const Address& clone, const Inventory& original) {
 
 Result<void> remove_clone(const Address& clone, const Context& context) {
   TRY(check_is_clone(clone.database, clone.clone_of));
-  const auto session = TRY(Session::open(clone));
-  const StopRelay relay(*session, context);
-  if (session->has_database() && Inventory{.options = TRY(read_options(*session))}.is_read_only()) {
-    TRY(Editor(*session).set_read_only(false));
+  const auto link = TRY(Link::open(clone));
+  const StopRelay relay(*link, context);
+  if (link->has_database() && Inventory{.options = TRY(read_options(*link))}.is_read_only()) {
+    TRY(Editor(*link).set_read_only(false));
   }
-  return retitled(session->run("DROP DATABASE IF EXISTS " + quote_name(clone.database)),
+  return retitled(link->run("DROP DATABASE IF EXISTS " + quote_name(clone.database)),
                   "cannot drop the database " + quote(clone.database));
 }
 

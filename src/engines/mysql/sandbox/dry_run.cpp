@@ -10,12 +10,12 @@
 namespace agents::engines::mysql {
 namespace {
 
-Result<Manifest> save_rows(Session& session, const std::set<std::string>& tables,
-                           const State& previous, const Job& job) {
-  const StopRelay relay(session, job.context);
+Result<Manifest> save_rows(Link& link, const std::set<std::string>& tables, const State& previous,
+                           const Job& job) {
+  const StopRelay relay(link, job.context);
   rows::Snapshot snapshot{.condition = Condition::kPresent};
   for (const std::string& name : tables) {
-    snapshot.tables.push_back(TRY(read_table(session, name, previous, job)));
+    snapshot.tables.push_back(TRY(read_table(link, name, previous, job)));
   }
   return rows::save_snapshot(snapshot, kFormat, job.store);
 }
@@ -24,16 +24,16 @@ Result<Manifest> save_rows(Session& session, const std::set<std::string>& tables
 
 // One snapshot serves both sides, so others' work does not show. The change comes right after it is
 // taken, because it acts on the latest rows and not on the snapshot's.
-Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
-                                                const Job& job) {
+Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
+                                               const Job& job) {
   if (!trial.script) return std::nullopt;
   Footprint footprint = TRY(Footprint::load(*TRY(open_pinned(address))));
-  auto opened = TRY(Session::open(std::move(address)));
+  auto opened = TRY(Link::open(std::move(address)));
   if (!opened->has_database()) return std::nullopt;
-  Session& session = *opened;
+  Link& link = *opened;
   const auto connection = TRY(sandbox_on(std::move(opened)));
   const auto fits = [&](std::string_view statement) {
-    return footprint.add(read_as(session.product(), statement, connection->dialect()));
+    return footprint.add(read_as(link.product(), statement, connection->dialect()));
   };
   if (!TRY(sql::holds_for_each_statement(*trial.script, connection->dialect(), fits))) {
     return std::nullopt;
@@ -43,20 +43,20 @@ Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& tr
                              ? State()
                              : load_state(*trial.previous, job.store).value_or(State());
 
-  TRY(session.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+  TRY(link.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
   TRY(connection->begin());
   for (const std::string& name : tables) {
-    TRY(session.run("SELECT 1 FROM " + quote_name(name) + " LIMIT 1"));
+    TRY(link.run("SELECT 1 FROM " + quote_name(name) + " LIMIT 1"));
   }
-  TRY(session.run("SAVEPOINT before_the_trial"));
+  TRY(link.run("SAVEPOINT before_the_trial"));
   if (const auto ran = trial.run(*connection); !ran) {
     if (ran.error().code == ErrorCode::kUnsupported) return std::nullopt;  // The guard's word.
     return Failure(ran.error());
   }
-  TRY(pin_and_relax(session));
-  const Manifest after = TRY(save_rows(session, tables, previous, job));
-  TRY(session.run("ROLLBACK TO before_the_trial"));
-  const Manifest before = TRY(save_rows(session, tables, previous, job));
+  TRY(pin_and_relax(link));
+  const Manifest after = TRY(save_rows(link, tables, previous, job));
+  TRY(link.run("ROLLBACK TO before_the_trial"));
+  const Manifest before = TRY(save_rows(link, tables, previous, job));
   ResourceChanges changes = TRY(rows::compare_snapshots(before, after, kFormat, trial.limits, job));
   changes.notes = after.not_covered;
   return changes;

@@ -5,8 +5,8 @@
 
 namespace agents::engines::mysql {
 
-// As Engine::rehearse. Nothing unless Footprint accepts every statement.
-[[nodiscard]] Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
-                                                              const Job& job);
+// As Engine::dry_run. Nothing unless Footprint accepts every statement.
+[[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
+                                                             const Job& job);
 
 }  // namespace agents::engines::mysql

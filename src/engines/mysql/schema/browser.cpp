@@ -28,11 +28,11 @@ bool says_missing(unsigned error) {
 
 class Browser final : public sql::Metadata {
  public:
-  explicit Browser(Session& session) : Metadata(kDialect), session_(session) {}
+  explicit Browser(Link& link) : Metadata(kDialect), link_(link) {}
 
   Result<sql::Scope> resolve(const sql::Scope& scope) override {
     std::string name = scope.schema.empty() ? scope.database : scope.schema;
-    if (name.empty()) name = TRY(session_.value("SELECT DATABASE() LIMIT 1"));
+    if (name.empty()) name = TRY(link_.value("SELECT DATABASE() LIMIT 1"));
     return sql::Scope{name, name};
   }
 
@@ -98,9 +98,9 @@ class Browser final : public sql::Metadata {
       FROM information_schema.columns WHERE table_schema = {schema} AND table_name = {name}
       ORDER BY ordinal_position)sql",
                                          scope, table))) {
-      const auto default_value =
-          is_true(row[10]) ? default_expression(session_.product(), row[11], row[12], row[3])
-                           : std::nullopt;
+      const auto default_value = is_true(row[10])
+                                     ? default_expression(link_.product(), row[11], row[12], row[3])
+                                     : std::nullopt;
       found.push_back({.name = row[0],
                        .type = row[1],
                        .nullable = is_true(row[2]),
@@ -180,7 +180,7 @@ class Browser final : public sql::Metadata {
                                                     std::string_view table) override {
     constexpr unsigned kFirstWithChecks = 80016;
     std::vector<meta::Constraint> found = TRY(Metadata::constraints(scope, table));
-    if (session_.product().version < kFirstWithChecks) return found;
+    if (link_.product().version < kFirstWithChecks) return found;
     for (const Record& row : TRY(look_up(R"sql(
       SELECT constraint_name, check_clause FROM information_schema.check_constraints
       WHERE constraint_schema = {schema} /*M! AND table_name = {name} */ AND constraint_name IN (
@@ -211,29 +211,29 @@ class Browser final : public sql::Metadata {
   // Runs the query with `{schema}` and `{name}` standing for those two as strings.
   Result<sql::Records> look_up(std::string_view query, const sql::Scope& scope = {},
                                std::string_view name = {}) {
-    return session_.records(fmt::format(fmt::runtime(query),
-                                        fmt::arg("schema", text_literal(scope.schema)),
-                                        fmt::arg("name", text_literal(name))));
+    return link_.records(fmt::format(fmt::runtime(query),
+                                     fmt::arg("schema", text_literal(scope.schema)),
+                                     fmt::arg("name", text_literal(name))));
   }
 
   Result<std::string> show(std::string_view type, const sql::Scope& scope, std::string_view name,
                            std::size_t column) {
     const auto shown =
-        session_.records(fmt::format("SHOW CREATE {} {}", type, qualified(scope.schema, name)));
-    if (!shown && says_missing(session_.error_number())) return {};
+        link_.records(fmt::format("SHOW CREATE {} {}", type, qualified(scope.schema, name)));
+    if (!shown && says_missing(link_.error_number())) return {};
     std::string text = TRY(shown).at(0).at(column);
     if (!text.empty()) return text;
     return fail(ErrorCode::kPermissionDenied,
                 "this login may not see the source of " + quote(name));
   }
 
-  Session& session_;
+  Link& link_;
 };
 
 }  // namespace
 
-std::unique_ptr<sql::Metadata> make_browser(Session& session) {
-  return std::make_unique<Browser>(session);
+std::unique_ptr<sql::Metadata> make_browser(Link& link) {
+  return std::make_unique<Browser>(link);
 }
 
 }  // namespace agents::engines::mysql

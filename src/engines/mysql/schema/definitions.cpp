@@ -45,10 +45,10 @@ constexpr std::string_view kHistograms =
     " WHERE schema_name = DATABASE()";
 
 // What counts is how it was asked for. Its buckets follow from the rows.
-Result<std::vector<Definition>> read_histograms(Session& session) {
+Result<std::vector<Definition>> read_histograms(Link& link) {
   std::vector<Definition> histograms;
-  if (session.product().mariadb || session.product().version < kHasHistograms) return histograms;
-  for (const Record& row : TRY(session.records(kHistograms))) {
+  if (link.product().mariadb || link.product().version < kHasHistograms) return histograms;
+  for (const Record& row : TRY(link.records(kHistograms))) {
     histograms.push_back(
         {.type = kHistogram,
          .name = row[0] + "." + row[1],
@@ -158,17 +158,17 @@ std::string_view status_of(const Definition& object) {
   return sql::text_between(before[1], before[2].is("ON") ? before[3] : before[1]);
 }
 
-Result<std::vector<Definition>> list_programs(Session& session, Owner owner) {
+Result<std::vector<Definition>> list_programs(Link& link, Owner owner) {
   std::string query(kRoutinesAndEvents);
-  if (!session.product().mariadb && session.product().version >= kHasLibraries) query += kLibraries;
+  if (!link.product().mariadb && link.product().version >= kHasLibraries) query += kLibraries;
   std::vector<Definition> programs;
-  for (const Record& row : TRY(session.records(query))) {
+  for (const Record& row : TRY(link.records(query))) {
     const auto* keyword = std::ranges::find(kKeywords, to_lower(row[0]));
     if (keyword == kKeywords.end())
       return fail(ErrorCode::kUnsupported, "unknown kind of routine " + quote(row[0]));
     programs.push_back({static_cast<ObjectType>(keyword - kKeywords.begin()), row[1]});
   }
-  for (const Record& row : TRY(session.records(kTriggers))) {
+  for (const Record& row : TRY(link.records(kTriggers))) {
     programs.push_back(
         {.type = kTrigger, .name = row[0], .table = row[1], .event = row[2], .position = row[3]});
   }
@@ -176,13 +176,12 @@ Result<std::vector<Definition>> list_programs(Session& session, Owner owner) {
   return programs;
 }
 
-Result<std::vector<Definition>> list_relations(Session& session, std::string_view name,
-                                               Owner owner) {
+Result<std::vector<Definition>> list_relations(Link& link, std::string_view name, Owner owner) {
   std::vector<Definition> relations;
   for (const Record& row :
-       TRY(session.records("SELECT table_name, table_type, engine FROM information_schema.tables"
-                           " WHERE table_schema = DATABASE() AND table_type <> 'TEMPORARY'" +
-                           (name.empty() ? "" : " AND table_name = " + text_literal(name))))) {
+       TRY(link.records("SELECT table_name, table_type, engine FROM information_schema.tables"
+                        " WHERE table_schema = DATABASE() AND table_type <> 'TEMPORARY'" +
+                        (name.empty() ? "" : " AND table_name = " + text_literal(name))))) {
     Definition& relation = relations.emplace_back(
         Definition{.name = row[0], .engine = row[2], .versioned = row[1] == "SYSTEM VERSIONED"});
     if (row[1].ends_with("VIEW")) relation.type = kView;
@@ -193,10 +192,10 @@ Result<std::vector<Definition>> list_relations(Session& session, std::string_vie
   return relations;
 }
 
-Result<void> show(Session& session, Definition& object) {
-  auto rows = session.records("SHOW CREATE " + object.reference());
+Result<void> show(Link& link, Definition& object) {
+  auto rows = link.records("SHOW CREATE " + object.reference());
   if (!rows) {
-    if (means_gone(session.error_number())) rows.error().code = ErrorCode::kNotFound;
+    if (means_gone(link.error_number())) rows.error().code = ErrorCode::kNotFound;
     if (rows.error().code == ErrorCode::kPermissionDenied) return {};
     return Failure(retitled(rows.error(), "cannot read the " + object.label()));
   }
@@ -204,27 +203,26 @@ Result<void> show(Session& session, Definition& object) {
   // A default names its sequence's database, but has to follow the table into another.
   for (const std::string call : {"nextval(", "lastval(", "setval("}) {
     if (!object.is_table()) break;
-    object.text =
-        replace_all(object.text, call + quote_name(session.address().database) + ".", call);
+    object.text = replace_all(object.text, call + quote_name(link.address().database) + ".", call);
   }
   if (object.type != kView) return {};
   object.broken = std::ranges::any_of(
-      TRY(session.records("SHOW WARNINGS")),
+      TRY(link.records("SHOW WARNINGS")),
       [](const Record& warning) { return parse_integer(warning.at(1)) == ER_VIEW_INVALID; });
   return {};
 }
 
-Result<std::vector<Definition>> read_definitions(Session& session) {
-  std::vector<Definition> listed = TRY(list_relations(session));
-  std::ranges::move(TRY(list_programs(session, Owner::kUser)), std::back_inserter(listed));
-  std::ranges::move(TRY(read_histograms(session)), std::back_inserter(listed));
+Result<std::vector<Definition>> read_definitions(Link& link) {
+  std::vector<Definition> listed = TRY(list_relations(link));
+  std::ranges::move(TRY(list_programs(link, Owner::kUser)), std::back_inserter(listed));
+  std::ranges::move(TRY(read_histograms(link)), std::back_inserter(listed));
   std::ranges::sort(listed, {}, [](const Definition& object) {
     return std::tuple(object.type != kLibrary, object.type, object.table,
                       parse_integer(object.position), object.name);
   });
   std::vector<Definition> objects;
   for (Definition& object : listed) {
-    const auto shown = object.type == kHistogram ? Result<void>() : show(session, object);
+    const auto shown = object.type == kHistogram ? Result<void>() : show(link, object);
     if (!shown && shown.error().code != ErrorCode::kNotFound) return Failure(shown.error());
     if (!shown) continue;
     if (object.type == kTrigger) {

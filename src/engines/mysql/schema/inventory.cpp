@@ -50,8 +50,8 @@ std::set<ObjectType> unseen_with(const Privileges& privileges) {
 }
 
 // A table whose rows the login may not read counts as hidden.
-Result<void> hide_if_unreadable(Session& session, Definition& table) {
-  auto read = session.run("SELECT * FROM " + quote_name(table.name) + " LIMIT 0");
+Result<void> hide_if_unreadable(Link& link, Definition& table) {
+  auto read = link.run("SELECT * FROM " + quote_name(table.name) + " LIMIT 0");
   if (read || read.error().code != ErrorCode::kPermissionDenied) return read;
   table.text.clear();
   return {};
@@ -67,23 +67,23 @@ std::set<std::pair<std::string, std::string>> stored_in(const std::vector<Defini
 
 }  // namespace
 
-Result<std::unique_ptr<Session>> open_pinned(const Address& address) {
-  auto session = TRY(Session::open(address));
-  TRY(pin_and_relax(*session));
-  return session;
+Result<std::unique_ptr<Link>> open_pinned(const Address& address) {
+  auto link = TRY(Link::open(address));
+  TRY(pin_and_relax(*link));
+  return link;
 }
 
-Result<void> pin_and_relax(Session& session) {
-  TRY(pin_settings(session));
+Result<void> pin_and_relax(Link& link) {
+  TRY(pin_settings(link));
   for (const std::string_view setting : kRelaxedLimits) {
-    auto done = session.run(setting);
+    auto done = link.run(setting);
     if (!done && setting == kRelaxedLimits.front()) return done;
   }
   return {};
 }
 
-Result<void> pin_settings(Session& session) {
-  return session.run(kPinnedSettings);
+Result<void> pin_settings(Link& link) {
+  return link.run(kPinnedSettings);
 }
 
 Storage storage_of(const Definition& table) {
@@ -134,37 +134,37 @@ std::vector<std::string> Inventory::not_covered() const {
   return lines;
 }
 
-Result<std::string> read_options(Session& session) {
-  const std::string name = quote_name(session.address().database);
-  const std::string text = TRY(session.records("SHOW CREATE DATABASE " + name)).at(0).at(1);
+Result<std::string> read_options(Link& link) {
+  const std::string name = quote_name(link.address().database);
+  const std::string text = TRY(link.records("SHOW CREATE DATABASE " + name)).at(0).at(1);
   const Tokens tokens = sql::tokenize(text, kDialect);
   const std::string_view head = sql::text_between(tokens.at(0), tokens.at(2));
   return std::string(trim(std::string_view(text).substr(head.size())));
 }
 
-Result<Inventory> read_inventory(Session& session) {
-  if (!session.has_database()) return Inventory();
+Result<Inventory> read_inventory(Link& link) {
+  if (!link.has_database()) return Inventory();
   Inventory inventory{.exists = true};
-  inventory.options = TRY(read_options(session));
-  inventory.unseen = unseen_with(TRY(Privileges::load(session, session.address().database)));
-  inventory.objects = TRY(read_definitions(session));
+  inventory.options = TRY(read_options(link));
+  inventory.unseen = unseen_with(TRY(Privileges::load(link, link.address().database)));
+  inventory.objects = TRY(read_definitions(link));
   for (Definition& object : inventory.objects) {
     if (object.engine.empty() || !inventory.unseen.contains(kTable)) continue;
-    TRY(hide_if_unreadable(session, object));
+    TRY(hide_if_unreadable(link, object));
   }
   return inventory;
 }
 
-Result<Inventory> read_held_inventory(Session& session, const Hold& hold) {
-  if (!session.has_database()) return Inventory();
+Result<Inventory> read_held_inventory(Link& link, const Hold& hold) {
+  if (!link.has_database()) return Inventory();
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    std::vector<Definition> relations = TRY(list_relations(session));
+    std::vector<Definition> relations = TRY(list_relations(link));
     std::erase_if(relations, [](const Definition& relation) { return relation.type == kView; });
     if (const auto held = hold(relations); !held) {
-      if (stored_in(TRY(list_relations(session))) != stored_in(relations)) continue;
+      if (stored_in(TRY(list_relations(link))) != stored_in(relations)) continue;
       return Failure(held.error());
     }
-    Inventory inventory = TRY(read_inventory(session));
+    Inventory inventory = TRY(read_inventory(link));
     if (stored_in(inventory.objects) == stored_in(relations)) return inventory;
   }
   return fail(ErrorCode::kBusy, "another connection keeps creating or dropping tables", {},

@@ -42,27 +42,26 @@ std::vector<Suspect> suspects_in(std::string_view create_table) {
   return suspects;
 }
 
-Result<std::string> true_literal(Session& session, const std::string& table,
-                                 const Suspect& suspect) {
+Result<std::string> true_literal(Link& link, const std::string& table, const Suspect& suspect) {
   const std::string probe = "probe_" + random_hex(16);
-  TRY(session.run(fmt::format("CREATE TEMPORARY TABLE {} SELECT {} AS v FROM {} LIMIT 0", probe,
-                              suspect.column, quote_name(table))));
-  TRY(session.run(fmt::format("INSERT INTO {} (v) VALUES ({})", probe, suspect.value)));
+  TRY(link.run(fmt::format("CREATE TEMPORARY TABLE {} SELECT {} AS v FROM {} LIMIT 0", probe,
+                           suspect.column, quote_name(table))));
+  TRY(link.run(fmt::format("INSERT INTO {} (v) VALUES ({})", probe, suspect.value)));
   std::string literal =
-      TRY(session.value("SELECT IF(CHARSET(v) = 'binary', CONCAT('0x', HEX(v)), QUOTE(CONVERT(v "
-                        "USING utf8mb4))) FROM " +
-                        probe));
-  TRY(session.run("DROP TEMPORARY TABLE " + probe));
+      TRY(link.value("SELECT IF(CHARSET(v) = 'binary', CONCAT('0x', HEX(v)), QUOTE(CONVERT(v "
+                     "USING utf8mb4))) FROM " +
+                     probe));
+  TRY(link.run("DROP TEMPORARY TABLE " + probe));
   return literal;
 }
 
 }  // namespace
 
-Result<bool> recover_lost_characters(Session& session, Definition& table) {
+Result<bool> recover_lost_characters(Link& link, Definition& table) {
   std::string text;
   std::string_view rest = table.text;
   for (const Suspect& suspect : suspects_in(table.text)) {
-    auto literal = true_literal(session, table.name, suspect);
+    auto literal = true_literal(link, table.name, suspect);
     if (!literal && literal.error().code == ErrorCode::kPermissionDenied) return false;
     const auto before = static_cast<std::size_t>(suspect.literal.data() - rest.data());
     text.append(rest.substr(0, before)).append(TRY(std::move(literal)));

@@ -17,14 +17,14 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-Result<std::vector<TriggerInfo>> read_triggers(Session& session, std::string_view table) {
+Result<std::vector<TriggerInfo>> read_triggers(Link& link, std::string_view table) {
   std::vector<TriggerInfo> triggers;
-  for (const Record& row : TRY(session.records(
+  for (const Record& row : TRY(link.records(
            "SELECT trigger_name, action_timing, event_manipulation FROM information_schema.triggers"
            " WHERE event_object_schema = DATABASE() AND event_object_table = " +
            text_literal(table) + " ORDER BY trigger_name"))) {
     Definition trigger{ObjectType::kTrigger, row[0]};
-    TRY(show(session, trigger));
+    TRY(show(link, trigger));
     triggers.push_back({row[0], row[1], row[2], std::move(trigger.text)});
   }
   return triggers;
@@ -43,9 +43,9 @@ std::optional<std::string> default_expression(const Product& product, std::strin
   return "'" + replace_all(replace_all(given, "\\", "\\\\"), "'", "''") + "'";
 }
 
-Result<std::vector<ColumnDetails>> read_columns(Session& session, std::string_view table) {
+Result<std::vector<ColumnDetails>> read_columns(Link& link, std::string_view table) {
   std::vector<ColumnDetails> columns;
-  for (const Record& row : TRY(session.records(
+  for (const Record& row : TRY(link.records(
            "SELECT column_name, column_type, is_nullable, extra, data_type, character_set_name,"
            " column_default IS NOT NULL, column_default FROM information_schema.columns"
            " WHERE table_schema = DATABASE() AND table_name = " +
@@ -58,16 +58,16 @@ Result<std::vector<ColumnDetails>> read_columns(Session& session, std::string_vi
         .auto_increment = contains(extra, "auto_increment"),
         .generated = contains(extra, "VIRTUAL GENERATED") || contains(extra, "STORED GENERATED")};
     if (row[6] == "1")
-      column.default_value = default_expression(session.product(), row[4], row[7], extra);
+      column.default_value = default_expression(link.product(), row[4], row[7], extra);
     columns.push_back({std::move(column), row[4], row[5]});
   }
   return columns;
 }
 
-Result<std::vector<IndexInfo>> read_indexes(Session& session, std::string_view table) {
+Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table) {
   std::vector<IndexInfo> indexes;
   // Only MySQL has indexes on expressions.
-  for (const Record& row : TRY(session.records(
+  for (const Record& row : TRY(link.records(
            "SELECT index_name, non_unique, column_name /*!80013 , expression */"
            " FROM information_schema.statistics WHERE table_schema = DATABASE() AND table_name = " +
            text_literal(table) + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"))) {
@@ -79,9 +79,9 @@ Result<std::vector<IndexInfo>> read_indexes(Session& session, std::string_view t
   return indexes;
 }
 
-Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Session& session, std::string_view table) {
+Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Link& link, std::string_view table) {
   std::vector<ForeignKeyInfo> keys;
-  for (const Record& row : TRY(session.records(fmt::format(
+  for (const Record& row : TRY(link.records(fmt::format(
            "SELECT k.ordinal_position, k.column_name, k.referenced_column_name,"
            " IF(k.referenced_table_schema = k.table_schema, '', k.referenced_table_schema),"
            " k.referenced_table_name, r.update_rule, r.delete_rule"
@@ -104,9 +104,9 @@ Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Session& session, std::str
   return keys;
 }
 
-Result<std::vector<sql::SchemaObject>> read_schema(Session& session) {
+Result<std::vector<sql::SchemaObject>> read_schema(Link& link) {
   std::vector<sql::SchemaObject> objects;
-  for (Definition& object : TRY(read_definitions(session))) {
+  for (Definition& object : TRY(read_definitions(link))) {
     if (object.text.empty()) {
       object.text = "-- " + printable(object.label()) + " is hidden from this login";
     }
@@ -116,22 +116,22 @@ Result<std::vector<sql::SchemaObject>> read_schema(Session& session) {
   return objects;
 }
 
-Result<std::vector<std::string>> read_table_names(Session& session) {
+Result<std::vector<std::string>> read_table_names(Link& link) {
   std::vector<std::string> names;
-  for (Definition& relation : TRY(list_relations(session))) {
+  for (Definition& relation : TRY(list_relations(link))) {
     if (relation.type != ObjectType::kSequence) names.push_back(std::move(relation.name));
   }
   return names;
 }
 
-Result<TableInfo> describe_table(Session& session, std::string_view name) {
-  std::vector<Definition> found = TRY(list_relations(session, name));
+Result<TableInfo> describe_table(Link& link, std::string_view name) {
+  std::vector<Definition> found = TRY(list_relations(link, name));
   if (found.size() != 1 || found.front().type == ObjectType::kSequence) {
     return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                did_you_mean(name, TRY(read_table_names(session)), "see: agents resource ls"));
+                did_you_mean(name, TRY(read_table_names(link)), "see: agents resource ls"));
   }
   Definition& relation = found.front();
-  TRY(show(session, relation));
+  TRY(show(link, relation));
   TableInfo table{.name = relation.name,
                   .type = std::string(keyword_of(relation.type)),
                   .definition = relation.text};
@@ -139,13 +139,13 @@ Result<TableInfo> describe_table(Session& session, std::string_view name) {
     table.problem = "it refers to a table, column or function that is gone";
     return table;
   }
-  for (const ColumnInfo& column : TRY(read_columns(session, table.name)))
+  for (const ColumnInfo& column : TRY(read_columns(link, table.name)))
     table.columns.push_back(column);
-  table.indexes = TRY(read_indexes(session, table.name));
+  table.indexes = TRY(read_indexes(link, table.name));
   if (!table.indexes.empty() && table.indexes[0].primary)
     table.primary_key = table.indexes[0].columns;
-  table.foreign_keys = TRY(read_foreign_keys(session, table.name));
-  table.triggers = TRY(read_triggers(session, table.name));
+  table.foreign_keys = TRY(read_foreign_keys(link, table.name));
+  table.triggers = TRY(read_triggers(link, table.name));
   return table;
 }
 

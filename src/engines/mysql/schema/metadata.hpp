@@ -22,17 +22,16 @@ struct ColumnDetails : ColumnInfo {
                                                             std::string_view extra);
 
 // Invisible columns are among them.
-[[nodiscard]] Result<std::vector<ColumnDetails>> read_columns(Session& session,
-                                                              std::string_view table);
+[[nodiscard]] Result<std::vector<ColumnDetails>> read_columns(Link& link, std::string_view table);
 // The primary key first, then by name.
-[[nodiscard]] Result<std::vector<IndexInfo>> read_indexes(Session& session, std::string_view table);
+[[nodiscard]] Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table);
 // A table of another database is named "database.table".
-[[nodiscard]] Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Session& session,
+[[nodiscard]] Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Link& link,
                                                                     std::string_view table);
 
 // As in sql::Connection.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Session& session);
-[[nodiscard]] Result<std::vector<std::string>> read_table_names(Session& session);
-[[nodiscard]] Result<TableInfo> describe_table(Session& session, std::string_view name);
+[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
+[[nodiscard]] Result<std::vector<std::string>> read_table_names(Link& link);
+[[nodiscard]] Result<TableInfo> describe_table(Link& link, std::string_view name);
 
 }  // namespace agents::engines::mysql

@@ -32,17 +32,17 @@ std::optional<Grant> parse_grant(std::string_view line) {
   return grant;
 }
 
-Result<bool> covers(Session& session, std::string_view pattern, std::string_view database) {
-  return TRY(session.value(fmt::format("SELECT {} LIKE {} COLLATE utf8mb4_bin",
-                                       text_literal(database), text_literal(pattern)))) == "1";
+Result<bool> covers(Link& link, std::string_view pattern, std::string_view database) {
+  return TRY(link.value(fmt::format("SELECT {} LIKE {} COLLATE utf8mb4_bin", text_literal(database),
+                                    text_literal(pattern)))) == "1";
 }
 
 }  // namespace
 
-Result<Privileges> Privileges::load(Session& session, std::string_view database) {
+Result<Privileges> Privileges::load(Link& link, std::string_view database) {
   Privileges found;
-  auto lines = session.records("SHOW GRANTS");
-  if (!lines && session.error_number() == ER_OPTION_PREVENTS_STATEMENT) {
+  auto lines = link.records("SHOW GRANTS");
+  if (!lines && link.error_number() == ER_OPTION_PREVENTS_STATEMENT) {
     found.server_ = {kAll};  // The server runs with --skip-grant-tables.
     return found;
   }
@@ -51,7 +51,7 @@ Result<Privileges> Privileges::load(Session& session, std::string_view database)
     if (!grant) continue;
     std::set<std::string>* set = &found.server_;
     if (!grant->database.empty()) {
-      if (!TRY(covers(session, grant->database, database))) continue;
+      if (!TRY(covers(link, grant->database, database))) continue;
       set = grant->revokes ? &found.revoked_ : &found.database_;
     }
     set->insert(grant->privileges.begin(), grant->privileges.end());
@@ -68,8 +68,8 @@ bool Privileges::on_server(const std::string& privilege) const {
   return server_.contains(privilege) || server_.contains(kAll);
 }
 
-Result<std::string> account_of(Session& session) {
-  const std::string login = TRY(session.value("SELECT CURRENT_USER()"));
+Result<std::string> account_of(Link& link) {
+  const std::string login = TRY(link.value("SELECT CURRENT_USER()"));
   const std::size_t at = login.rfind('@');
   return quote_name(login.substr(0, at)) + "@" + quote_name(login.substr(at + 1));
 }

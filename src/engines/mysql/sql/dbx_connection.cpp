@@ -10,36 +10,36 @@
 namespace agents::engines::mysql {
 namespace {
 
-class Direct final : public sql::DirectConnection {
+class DbxConnection final : public sql::DirectConnection {
  public:
-  explicit Direct(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+  explicit DbxConnection(std::unique_ptr<Link> link) : link_(std::move(link)) {}
 
   Result<void> start() {
-    if (!session_->has_database()) TRY(session_->select_database());
-    TRY(session_->run("SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT"));
+    if (!link_->has_database()) TRY(link_->select_database());
+    TRY(link_->run("SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT"));
     return read_dialect();
   }
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
-  [[nodiscard]] std::string product() const override { return session_->product().name(); }
+  [[nodiscard]] std::string product() const override { return link_->product().name(); }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
                                                sql::Intent /*intent*/) override {
     last_error_ = error_number();
-    if (sql::is_query(statement, dialect_)) return open_query(*session_, statement);
-    const Tokens tokens = read_as(session_->product(), statement, dialect_);
+    if (sql::is_query(statement, dialect_)) return open_query(*link_, statement);
+    const Tokens tokens = read_as(link_->product(), statement, dialect_);
     const StatementKind kind = kind_of(tokens);
-    auto cursor = TRY(open_cursor(*session_, statement, kind != StatementKind::kCommits));
+    auto cursor = TRY(open_cursor(*link_, statement, kind != StatementKind::kCommits));
     if (kind == StatementKind::kSession && cursor->columns().names.empty()) TRY(read_dialect());
     return cursor;
   }
 
-  void interrupt(bool interrupted) override { session_->interrupt(interrupted); }
-  bool was_ended() override { return session_->was_ended(); }
-  [[nodiscard]] bool in_transaction() const override { return session_->in_transaction(); }
+  void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
+  bool was_ended() override { return link_->was_ended(); }
+  [[nodiscard]] bool in_transaction() const override { return link_->in_transaction(); }
 
   [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
-    const StatementKind kind = kind_of(read_as(session_->product(), statement, dialect_));
+    const StatementKind kind = kind_of(read_as(link_->product(), statement, dialect_));
     const bool may_commit = kind == StatementKind::kCommits || kind == StatementKind::kOpaque;
     return may_commit ? sql::Placement::kCommits : sql::Placement::kInside;
   }
@@ -51,28 +51,28 @@ class Direct final : public sql::DirectConnection {
   }
 
   Result<std::string> switch_to(const sql::Scope& scope) override {
-    const bool elsewhere = scope.database != session_->address().database;
+    const bool elsewhere = scope.database != link_->address().database;
     return DirectConnection::switch_to(
         {.schema = scope.schema.empty() && elsewhere ? scope.database : scope.schema});
   }
 
   [[nodiscard]] sql::Explainer explainer() const override {
-    return {.measured_plan = session_->product().mariadb ? "ANALYZE" : "EXPLAIN ANALYZE"};
+    return {.measured_plan = link_->product().mariadb ? "ANALYZE" : "EXPLAIN ANALYZE"};
   }
 
  private:
   // The session forgets it at the next statement, which may be a rollback.
   [[nodiscard]] unsigned error_number() const {
-    return session_->error_number() != 0 ? session_->error_number() : last_error_;
+    return link_->error_number() != 0 ? link_->error_number() : last_error_;
   }
 
   Result<void> read_dialect() {
-    dialect_ = dialect_under(TRY(session_->value("SELECT @@sql_mode LIMIT 1")));
+    dialect_ = dialect_under(TRY(link_->value("SELECT @@sql_mode LIMIT 1")));
     return {};
   }
 
-  std::unique_ptr<Session> session_;
-  std::unique_ptr<sql::Metadata> browser_ = make_browser(*session_);
+  std::unique_ptr<Link> link_;
+  std::unique_ptr<sql::Metadata> browser_ = make_browser(*link_);
   sql::Dialect dialect_ = kDialect;
   unsigned last_error_ = 0;
 };
@@ -102,10 +102,10 @@ Result<Address> address_of(const sql::Login& login) {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login& login,
-                                                                const Context& context) {
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context) {
   TRY(context.check());
-  auto connection = std::make_unique<Direct>(TRY(Session::open(TRY(address_of(login)))));
+  auto connection = std::make_unique<DbxConnection>(TRY(Link::open(TRY(address_of(login)))));
   TRY(connection->start());
   return connection;
 }

@@ -20,59 +20,59 @@ using sql::Intent;
 
 class MysqlConnection final : public sql::Connection {
  public:
-  MysqlConnection(std::unique_ptr<Session> session, Access access, bool confined)
-      : session_(std::move(session)), access_(access), guard_(*session_, access, confined) {}
+  MysqlConnection(std::unique_ptr<Link> link, Access access, bool confined)
+      : link_(std::move(link)), access_(access), guard_(*link_, access, confined) {}
 
   Result<void> start() {
     // A script may create the database.
-    if (!session_->has_database() && access_ != Access::kWrite) TRY(session_->select_database());
+    if (!link_->has_database() && access_ != Access::kWrite) TRY(link_->select_database());
     TRY(guard_.refresh());
     return resume();
   }
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
-  [[nodiscard]] std::string product() const override { return session_->product().name(); }
+  [[nodiscard]] std::string product() const override { return link_->product().name(); }
 
   [[nodiscard]] std::string summary() const override {
-    const Address& address = session_->address();
+    const Address& address = link_->address();
     return fmt::format("{} at {}{}", product(), address.location().text,
                        address.user.empty() ? "" : " as " + quote(address.user));
   }
 
   [[nodiscard]] std::chrono::milliseconds statement_timeout() const override {
-    return session_->address().timeouts.statement;
+    return link_->address().timeouts.statement;
   }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement, Intent intent) override {
     TRY(resume());
-    const Tokens tokens = read_as(session_->product(), statement, dialect_);
+    const Tokens tokens = read_as(link_->product(), statement, dialect_);
     if (intent == Intent::kRead && explains_a_change(tokens)) TRY(guard_.load_hazards());
     TRY(guard_.admit(tokens, intent, dialect_));
     auto cursor = intent == Intent::kRead ? read(statement, tokens) : write(statement, tokens);
     if (cursor) return cursor;
-    deadlocked_ = session_->error_number() == ER_LOCK_DEADLOCK;
+    deadlocked_ = link_->error_number() == ER_LOCK_DEADLOCK;
     // The report of a failed script must know the tables that it has created.
     if (access_ == Access::kWrite && intent == Intent::kWrite) std::ignore = guard_.refresh();
     return cursor;
   }
 
-  void interrupt(bool interrupted) override { session_->interrupt(interrupted); }
+  void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
 
   [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
-    return guard_.placement_of(read_as(session_->product(), statement, dialect_));
+    return guard_.placement_of(read_as(link_->product(), statement, dialect_));
   }
 
   Result<void> begin() override {
     TRY(resume());
     TRY(allow_writes());
     // Only a statement that names its id can end an XA transaction, and DDL cannot run in one.
-    return session_->run(access_ == Access::kSandbox ? "XA START '" + random_hex(32) + "'"
-                                                     : "START TRANSACTION");
+    return link_->run(access_ == Access::kSandbox ? "XA START '" + random_hex(32) + "'"
+                                                  : "START TRANSACTION");
   }
 
   // After a deadlock an XA transaction is empty and useless, but the server calls it open.
   [[nodiscard]] bool in_transaction() const override {
-    return session_->in_transaction() && after_query_ != "ROLLBACK" &&
+    return link_->in_transaction() && after_query_ != "ROLLBACK" &&
            (!deadlocked_ || access_ != Access::kSandbox);
   }
 
@@ -82,32 +82,31 @@ class MysqlConnection final : public sql::Connection {
 
   Result<bool> drop(std::string_view table) override {
     TRY(resume());
-    const std::vector<Definition> found = TRY(list_relations(*session_, table));
+    const std::vector<Definition> found = TRY(list_relations(*link_, table));
     if (found.size() != 1 || found[0].type == ObjectType::kSequence) return false;
     TRY(execute("DROP " + found[0].reference(), Intent::kWrite));
     return true;
   }
 
   Result<std::vector<sql::SchemaObject>> schema() override {
-    return resume().and_then([&] { return read_schema(*session_); });
+    return resume().and_then([&] { return read_schema(*link_); });
   }
   Result<std::vector<std::string>> table_names() override {
-    return resume().and_then([&] { return read_table_names(*session_); });
+    return resume().and_then([&] { return read_table_names(*link_); });
   }
   Result<TableInfo> describe(std::string_view table) override {
-    return resume().and_then([&] { return describe_table(*session_, table); });
+    return resume().and_then([&] { return describe_table(*link_, table); });
   }
 
  private:
   // Finishes what the last statement left, once its cursor is gone.
   Result<void> resume() {
     const bool had_transaction = in_transaction();
-    if (session_->was_ended()) TRY(reconnect(had_transaction));
+    if (link_->was_ended()) TRY(reconnect(had_transaction));
     const bool is_open = after_query_ == "ROLLBACK" || in_transaction();
-    if (!after_query_.empty() && is_open) TRY(session_->run(after_query_));
+    if (!after_query_.empty() && is_open) TRY(link_->run(after_query_));
     after_query_.clear();
-    if (!dialect_known_)
-      dialect_ = dialect_under(TRY(session_->value("SELECT @@sql_mode LIMIT 1")));
+    if (!dialect_known_) dialect_ = dialect_under(TRY(link_->value("SELECT @@sql_mode LIMIT 1")));
     dialect_known_ = true;
     return {};
   }
@@ -120,25 +119,25 @@ class MysqlConnection final : public sql::Connection {
                   "start again");
     }
     read_only_ = dialect_known_ = false;
-    return session_->connect();
+    return link_->connect();
   }
 
   Result<std::unique_ptr<sql::Cursor>> read(std::string_view statement, const Tokens& tokens) {
     if (in_transaction()) {
       // Too late for read-only, so whatever a function writes is taken back.
-      TRY(session_->run(query_savepoint_));
+      TRY(link_->run(query_savepoint_));
       after_query_ = "ROLLBACK TO " + query_savepoint_;
     } else if (explains_a_change(tokens)) {
       // A read-only session refuses even the plan. The optimizer may call a function.
       TRY(allow_writes());
-      TRY(session_->run("START TRANSACTION"));
+      TRY(link_->run("START TRANSACTION"));
       after_query_ = "ROLLBACK";
     } else {
       // Unlike a read-only transaction, which DDL would end, this also refuses DDL.
-      TRY(session_->run("SET SESSION TRANSACTION READ ONLY"));
+      TRY(link_->run("SET SESSION TRANSACTION READ ONLY"));
       read_only_ = true;
     }
-    return open_query(*session_, statement);
+    return open_query(*link_, statement);
   }
 
   Result<std::unique_ptr<sql::Cursor>> write(std::string_view statement, const Tokens& tokens) {
@@ -148,16 +147,16 @@ class MysqlConnection final : public sql::Connection {
     if (access_ == Access::kSandbox && first.is("SAVEPOINT")) TRY(guard_.refresh());
     if (first.is("SET")) dialect_known_ = false;
     if (first.is_one_of("SET USE LOCK")) has_settings_ = true;
-    return open_cursor(*session_, statement, kind_of(tokens) != StatementKind::kCommits);
+    return open_cursor(*link_, statement, kind_of(tokens) != StatementKind::kCommits);
   }
 
   Result<void> allow_writes() {
-    if (read_only_) TRY(session_->run("SET SESSION TRANSACTION READ WRITE"));
+    if (read_only_) TRY(link_->run("SET SESSION TRANSACTION READ WRITE"));
     read_only_ = false;
     return {};
   }
 
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<Link> link_;
   Access access_;
   Guard guard_;
   sql::Dialect dialect_ = kDialect;
@@ -183,8 +182,8 @@ class MysqlDriver final : public sql::Driver {
   [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
       const HandlerConfig& config, Access access, const Context& context) const override {
     TRY(context.check());
-    auto connection = std::make_unique<MysqlConnection>(
-        TRY(Session::open(TRY(Address::of(config)))), access, config.confined);
+    auto connection = std::make_unique<MysqlConnection>(TRY(Link::open(TRY(Address::of(config)))),
+                                                        access, config.confined);
     TRY(connection->start());
     return connection;
   }
@@ -192,8 +191,8 @@ class MysqlDriver final : public sql::Driver {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Session> session) {
-  auto connection = std::make_unique<MysqlConnection>(std::move(session), Access::kSandbox, true);
+Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link) {
+  auto connection = std::make_unique<MysqlConnection>(std::move(link), Access::kSandbox, true);
   TRY(connection->start());
   return connection;
 }

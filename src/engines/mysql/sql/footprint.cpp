@@ -36,10 +36,10 @@ bool cascades_from(const Definition& table, const std::string& parent) {
 
 }  // namespace
 
-Result<Footprint> Footprint::load(Session& session) {
+Result<Footprint> Footprint::load(Link& link) {
   Footprint footprint;
-  footprint.inventory_ = TRY(read_inventory(session));
-  for (const Record& column : TRY(session.records(kCountedColumns))) {
+  footprint.inventory_ = TRY(read_inventory(link));
+  for (const Record& column : TRY(link.records(kCountedColumns))) {
     footprint.counted_tables_.insert(to_lower(column[0]));
     footprint.counted_columns_.insert(to_lower(column[1]));
   }

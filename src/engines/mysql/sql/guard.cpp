@@ -31,7 +31,7 @@ Result<void> Guard::refresh() {
 }
 
 Result<void> Guard::load_hazards() {
-  hazards_ = TRY(Hazards::load(session_));
+  hazards_ = TRY(Hazards::load(link_));
   return {};
 }
 
@@ -65,7 +65,7 @@ Result<void> Guard::check_query(const Tokens& statement) const {
   // A transaction that is open already is not read-only, and a savepoint stands in for that.
   // Nor is that in which a change is explained.
   const bool unstoppable =
-      (session_.in_transaction() || explains_a_change(statement)) &&
+      (link_.in_transaction() || explains_a_change(statement)) &&
       (moves_sequence(statement) || !hazards_.lasting_write(statement).empty());
   const bool reads = statement.empty() || kind_of(statement) == kQuery;
   if (reads && !writes_server_file(statement) && !unstoppable) return {};
@@ -74,7 +74,7 @@ Result<void> Guard::check_query(const Tokens& statement) const {
 }
 
 Result<void> Guard::check_confined(const Tokens& statement) const {
-  if (std::string reason = hazards_.direct_way_out(statement); !reason.empty()) {
+  if (std::string reason = hazards_.escape_in(statement); !reason.empty()) {
     return reaches_outside(std::move(reason));
   }
   if (const std::string name = hazards_.way_out(statement); !name.empty()) {
@@ -91,9 +91,9 @@ Result<void> Guard::check_dynamic(const Tokens& statement, const sql::Dialect& d
   if (!is_variable && (end - first != 1 || first->kind == sql::Token::Kind::kWord)) {
     return reaches_outside("its SQL is neither one string nor one @variable, so it is not known");
   }
-  const std::string text = TRY(session_.value(
+  const std::string text = TRY(link_.value(
       fmt::format("SELECT CONVERT({} USING utf8mb4) LIMIT 1", sql::text_between(*first, end[-1]))));
-  return check_confined(read_as(session_.product(), text, dialect));
+  return check_confined(read_as(link_.product(), text, dialect));
 }
 
 Result<void> Guard::check_sandboxed(const Tokens& statement) const {

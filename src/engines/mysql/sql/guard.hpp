@@ -15,10 +15,8 @@ namespace agents::engines::mysql {
 class Guard {
  public:
   // The session must outlive it.
-  Guard(Session& session, sql::Access access, bool confined)
-      : session_(session),
-        access_(access),
-        confined_(confined || access == sql::Access::kSandbox) {}
+  Guard(Link& link, sql::Access access, bool confined)
+      : link_(link), access_(access), confined_(confined || access == sql::Access::kSandbox) {}
 
   // Reads the database's hazards afresh, if this guard has a use for them.
   [[nodiscard]] Result<void> refresh();
@@ -40,7 +38,7 @@ class Guard {
   [[nodiscard]] Result<void> check_sandboxed(const Tokens& statement) const;
   void note_side_effects(const Tokens& statement);
 
-  Session& session_;
+  Link& link_;
   sql::Access access_;
   bool confined_;
   Hazards hazards_;

@@ -25,8 +25,8 @@ constexpr std::string_view kBodies =
     " FROM information_schema.routines WHERE routine_schema = DATABASE()";
 
 // Whatever the user has set sql_select_limit to.
-Result<std::vector<Record>> all_records(Session& session, std::string_view query) {
-  return session.records(std::string(query) + " LIMIT 1000000000");
+Result<std::vector<Record>> all_records(Link& link, std::string_view query) {
+  return link.records(std::string(query) + " LIMIT 1000000000");
 }
 
 std::string first_named(std::span<const sql::Token> tokens, const std::set<std::string>& names) {
@@ -65,30 +65,30 @@ struct Hazards::Body {
   }
 };
 
-Result<Hazards> Hazards::load(Session& session) {
+Result<Hazards> Hazards::load(Link& link) {
   Hazards hazards;
-  hazards.database_ = session.address().database;
-  if (const std::string& original = session.address().clone_of; !original.empty()) {
+  hazards.database_ = link.address().database;
+  if (const std::string& original = link.address().clone_of; !original.empty()) {
     hazards.other_databases_.insert(to_lower(original));
   }
-  for (const Record& database : TRY(all_records(session, kDatabases))) {
-    if (database[0] == session.address().database || database[0] == "information_schema") continue;
+  for (const Record& database : TRY(all_records(link, kDatabases))) {
+    if (database[0] == link.address().database || database[0] == "information_schema") continue;
     hazards.other_databases_.insert(to_lower(database[0]));
   }
-  for (const Record& table : TRY(all_records(session, kWithoutTransactions))) {
+  for (const Record& table : TRY(all_records(link, kWithoutTransactions))) {
     hazards.lasting_.when_written.insert(to_lower(table[0]));
     if (sql::Token{.text = table[1]}.is_one_of("CONNECT FEDERATED SPIDER")) {
       hazards.leaving_.when_written.insert(to_lower(table[0]));
     }
   }
   const bool any_lasting = !hazards.lasting_.when_written.empty();
-  const std::vector<Record> texts = TRY(all_records(session, kBodies));
+  const std::vector<Record> texts = TRY(all_records(link, kBodies));
   std::vector<Body> bodies;
   for (const Record& text : texts) {
     const Body& body = bodies.emplace_back(
         Body{text[0], to_lower(text[1]), sql::tokenize(text[2], dialect_under(text[3]))});
     if (body.tokens.empty() && any_lasting) body.set_in(hazards.lasting_).insert(body.name);
-    if (!hazards.direct_way_out(body.tokens).empty() || runs_dynamic_sql(body.tokens) ||
+    if (!hazards.escape_in(body.tokens).empty() || runs_dynamic_sql(body.tokens) ||
         has_word(body.tokens, "GLOBAL SETVAL")) {
       // Even reading a view leads where it does.
       (body.type == "view" ? hazards.leaving_.when_named : body.set_in(hazards.leaving_))
@@ -100,7 +100,7 @@ Result<Hazards> Hazards::load(Session& session) {
   return hazards;
 }
 
-std::string Hazards::direct_way_out(std::span<const sql::Token> statement) const {
+std::string Hazards::escape_in(std::span<const sql::Token> statement) const {
   if (writes_server_file(statement) || reads_server_file(statement)) {
     return "it uses the server's files";
   }

@@ -12,10 +12,10 @@ namespace agents::engines::mysql {
 // triggers and routines. It goes by names, so it errs on the side of finding one.
 class Hazards {
  public:
-  [[nodiscard]] static Result<Hazards> load(Session& session);
+  [[nodiscard]] static Result<Hazards> load(Link& link);
 
   // How the statement's own words, or those of a body in it, lead out of the database; or nothing.
-  [[nodiscard]] std::string direct_way_out(std::span<const sql::Token> statement) const;
+  [[nodiscard]] std::string escape_in(std::span<const sql::Token> statement) const;
 
   // Each gives the name in the statement that has the effect, or nothing.
   [[nodiscard]] std::string other_database(std::span<const sql::Token> statement) const;

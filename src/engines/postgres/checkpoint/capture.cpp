@@ -56,7 +56,7 @@ rows::Object unpopulated(const std::string& view) {
   return {{"setting", view + " is populated", "false"}};
 }
 
-// Begins the transaction, and gives its origin and definitions.
+// Begins the transaction, and gives its capture point and definitions.
 Result<Capture> begin_capture(Link& link, Lock lock, const rows::Snapshot& earlier,
                               const Context& context) {
   if (link.major_version() < kOldestServer) {
@@ -67,10 +67,10 @@ Result<Capture> begin_capture(Link& link, Lock lock, const rows::Snapshot& earli
   for (int attempt = 1; !TRY(begin_and_lock(link, lock, writable_settings(link))); ++attempt) {
     if (attempt == kAttempts) return keeps_changing();
   }
-  Capture capture{.origin = TRY(Origin::read(link))};
-  const Origin then = Origin::decode(earlier.note);
+  Capture capture{.point = TRY(CapturePoint::read(link))};
+  const CapturePoint then = CapturePoint::decode(earlier.note);
   const bool are_known =
-      capture.origin.has_definitions_of(then) && capture.origin.version == then.version;
+      capture.point.has_definitions_of(then) && capture.point.version == then.version;
   auto entries = are_known ? to_entries(earlier.objects) : read_definitions(link, context);
   if (!entries) return Failure(with_lock_holders(link, entries.error()));
   capture.entries = std::move(*entries);
@@ -99,7 +99,7 @@ Result<Manifest> Capture::save(ChunkStore& store) const {
                           .objects = to_objects(entries),
                           .counters = to_counters(sequences),
                           .tables = tables,
-                          .note = origin.encode()};
+                          .note = point.encode()};
   for (const LiveTable& table : live) {
     if (!table.populated) snapshot.objects.push_back(unpopulated(table.stored.name));
   }
@@ -119,12 +119,12 @@ Result<std::unique_ptr<Link>> open_if_present(const Address& address, const Cont
 Result<Capture> capture_database(Link& link, Lock lock, const rows::Snapshot& earlier,
                                  const Job& job) {
   Capture capture = TRY(begin_capture(link, lock, earlier, job.context));
-  capture.live = TRY(list_tables(link, job.scope, capture.origin.catalogs));
+  capture.live = TRY(list_tables(link, job.scope, capture.point.catalogs));
   capture.sequences = TRY(read_sequences(link, capture.live));
-  const Origin then = Origin::decode(earlier.note);
+  const CapturePoint then = CapturePoint::decode(earlier.note);
   for (const LiveTable& table : capture.live) {
     const rows::Table* before =
-        capture.origin.follows(then) ? earlier.table(table.stored.name) : nullptr;
+        capture.point.follows(then) ? earlier.table(table.stored.name) : nullptr;
     capture.tables.push_back(TRY(read_table(link, table, before, then.horizon, job)));
     if (table.stored.excluded) capture.holds_uncovered_data = true;
   }

@@ -17,7 +17,7 @@ inline constexpr std::string_view kFormat = "postgres/2";
 
 // A database as a transaction sees it.
 struct Capture {
-  Origin origin;
+  CapturePoint point;
   Entries entries;
   std::vector<LiveTable> live;
   std::vector<rows::Table> tables;  // One for each of `live`.

@@ -14,7 +14,7 @@ constexpr std::uint64_t kMaxTransactionsApart = std::uint64_t{1} << 30U;
 
 }  // namespace
 
-Result<Origin> Origin::read(Link& link) {
+Result<CapturePoint> CapturePoint::read(Link& link) {
   // After a crash, which resets the statistics, transaction ids may be given out a second time.
   const Record row = TRY(link.record(R"sql(
     SELECT concat_ws(' ', oid, pg_postmaster_start_time(), pg_is_in_recovery(),
@@ -23,23 +23,23 @@ Result<Origin> Origin::read(Link& link) {
            (SELECT reset_val FROM pg_settings WHERE name = 'standard_conforming_strings')
     FROM pg_database WHERE datname = current_database())sql"));
   std::string catalogs = TRY(catalog_version(link));
-  return Origin{.server = row[0],
-                .horizon = static_cast<std::uint64_t>(parse_integer(row[1]).value_or(0)),
-                .catalogs = std::move(catalogs),
-                .version = link.major_version(),
-                .backslash_escapes = row[2] == "off"};
+  return CapturePoint{.server = row[0],
+                      .horizon = static_cast<std::uint64_t>(parse_integer(row[1]).value_or(0)),
+                      .catalogs = std::move(catalogs),
+                      .version = link.major_version(),
+                      .backslash_escapes = row[2] == "off"};
 }
 
-Origin Origin::decode(std::string_view note) {
+CapturePoint CapturePoint::decode(std::string_view note) {
   Decoder in(note);
-  Origin origin{std::string(in.text()), in.number(), std::string(in.text())};
+  CapturePoint point{std::string(in.text()), in.number(), std::string(in.text())};
   in.text();  // Only the first format has something here.
-  origin.version = static_cast<int>(in.number());
-  origin.backslash_escapes = in.flag();
-  return origin;
+  point.version = static_cast<int>(in.number());
+  point.backslash_escapes = in.flag();
+  return point;
 }
 
-std::string Origin::encode() const {
+std::string CapturePoint::encode() const {
   return Encoder()
       .text(server)
       .number(horizon)
@@ -50,11 +50,11 @@ std::string Origin::encode() const {
       .take();
 }
 
-bool Origin::follows(const Origin& earlier) const {
+bool CapturePoint::follows(const CapturePoint& earlier) const {
   return server == earlier.server && horizon - earlier.horizon < kMaxTransactionsApart;
 }
 
-bool Origin::has_definitions_of(const Origin& other) const {
+bool CapturePoint::has_definitions_of(const CapturePoint& other) const {
   return (follows(other) || other.follows(*this)) && catalogs == other.catalogs;
 }
 

@@ -9,7 +9,7 @@
 namespace agents::engines::postgres {
 
 // When and where a snapshot was taken, by which a later capture can tell what it need not read.
-struct Origin {
+struct CapturePoint {
   std::string server;         // This database, in this run of its server.
   std::uint64_t horizon = 0;  // Every transaction with a lower id had ended.
   std::string catalogs;       // See catalog_version().
@@ -17,16 +17,16 @@ struct Origin {
   int version = 0;                 // The server's major one.
   bool backslash_escapes = false;  // Sessions start without standard_conforming_strings.
 
-  [[nodiscard]] static Result<Origin> read(Link& link);
-  // From a snapshot's note; one that is empty gives an origin that nothing follows.
-  [[nodiscard]] static Origin decode(std::string_view note);
+  [[nodiscard]] static Result<CapturePoint> read(Link& link);
+  // From a snapshot's note; one that is empty gives a point that nothing follows.
+  [[nodiscard]] static CapturePoint decode(std::string_view note);
   [[nodiscard]] std::string encode() const;
 
   // The database's id, which a restart of the server keeps.
   [[nodiscard]] std::string database() const { return server.substr(0, server.find(' ')); }
   // Whether the rows' transaction ids show what was written since `earlier`.
-  [[nodiscard]] bool follows(const Origin& earlier) const;
-  [[nodiscard]] bool has_definitions_of(const Origin& other) const;
+  [[nodiscard]] bool follows(const CapturePoint& earlier) const;
+  [[nodiscard]] bool has_definitions_of(const CapturePoint& other) const;
 };
 
 // Changes with any definition.

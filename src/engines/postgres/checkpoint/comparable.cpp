@@ -25,12 +25,12 @@ bool sets_strings(const Entries& entries, std::string_view value) {
 
 // The first format has the text as pg_dump wrote it under the session's settings, and does not say
 // what those were. Unless the database set them, they are taken to be as later.
-void upgrade_entries(Entries& old, const Entries& later, const Origin& origin) {
+void upgrade_entries(Entries& old, const Entries& later, const CapturePoint& point) {
   if (sets_strings(old, "off") ||
-      (origin.backslash_escapes && !sets_strings(old, "on") && !sets_strings(later, "off"))) {
+      (point.backslash_escapes && !sets_strings(old, "on") && !sets_strings(later, "off"))) {
     undouble_backslashes(old);
   }
-  respell(old, origin.version);
+  respell(old, point.version);
   postpone_defaults_that_name_indexes(old);
 }
 
@@ -48,15 +48,15 @@ bool has_first_format(const rows::Snapshot& snapshot) {
 
 // An invalid index cannot be copied, so it counts only within one database.
 Result<WantedEntries> WantedEntries::of(const rows::Snapshot& target, const Entries& present,
-                                        const Origin& origin) {
+                                        const CapturePoint& point) {
   WantedEntries wanted{.entries = TRY(to_entries(target.objects))};
-  const Origin then = Origin::decode(target.note);
+  const CapturePoint then = CapturePoint::decode(target.note);
   const bool is_old = has_first_format(target);
-  if (is_old && origin.version != 0) {
-    if (origin.has_definitions_of(then)) return WantedEntries{.entries = present};
-    upgrade_entries(wanted.entries, present, origin);
+  if (is_old && point.version != 0) {
+    if (point.has_definitions_of(then)) return WantedEntries{.entries = present};
+    upgrade_entries(wanted.entries, present, point);
   }
-  const bool is_elsewhere = then.database() != origin.database();
+  const bool is_elsewhere = then.database() != point.database();
   const auto is_unknown = [&](const Entry& entry) {
     if (entry.type == kInvalidIndex) return is_old || is_elsewhere;
     return is_old && (entry.type == kLostIdentity || entry.type == kNullableColumn);
@@ -89,14 +89,14 @@ Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one, const
   const bool second_is_older = has_first_format(states[1]);
   rows::Snapshot& older = second_is_older ? states[1] : states[0];
   rows::Snapshot& newer = second_is_older ? states[0] : states[1];
-  const Origin origin = Origin::decode(newer.note);
+  const CapturePoint point = CapturePoint::decode(newer.note);
   const Entries entries = TRY(to_entries(newer.objects));
-  const WantedEntries wanted = TRY(WantedEntries::of(older, entries, origin));
+  const WantedEntries wanted = TRY(WantedEntries::of(older, entries, point));
   replace_entries(older, wanted.entries);
   replace_entries(newer, wanted.without_spared(entries));
   if (has_first_format(older)) std::erase_if(newer.tables, LargeObjects::is_part);
-  reveal_stale_views(older, origin);
-  reveal_stale_views(newer, Origin::decode(older.note));
+  reveal_stale_views(older, point);
+  reveal_stale_views(newer, CapturePoint::decode(older.note));
   return states;
 }
 

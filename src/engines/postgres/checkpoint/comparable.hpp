@@ -24,7 +24,7 @@ struct WantedEntries {
   Entries spared;  // Those of the present that the target knows nothing of.
 
   [[nodiscard]] static Result<WantedEntries> of(const rows::Snapshot& target,
-                                                const Entries& present, const Origin& origin);
+                                                const Entries& present, const CapturePoint& point);
   [[nodiscard]] Entries without_spared(Entries present) const;
 };
 

@@ -20,8 +20,8 @@ using PlacedRowSink =
                                        std::span<const std::uint64_t> ranges,
                                        const PlacedRowSink& sink);
 
-// The table with its rows. `earlier`, if given, was read when the Origin had that `horizon`; the
-// ranges that have not changed since are not read again.
+// The table with its rows. `earlier`, if given, was read when the CapturePoint had that `horizon`;
+// the ranges that have not changed since are not read again.
 [[nodiscard]] Result<rows::Table> read_table(Link& link, const LiveTable& table,
                                              const rows::Table* earlier, std::uint64_t horizon,
                                              const Job& job);

@@ -109,7 +109,7 @@ Result<void> Contents::read_back(std::size_t index, bool has_new_indexes) {
   LiveTable& live = reached().live[index];
   Table& table = reached().tables[index];
   live.calls_functions = live.calls_functions || has_new_indexes;
-  table = TRY(read_table(stage_.link, live, &table, present_.origin.horizon, stage_.job));
+  table = TRY(read_table(stage_.link, live, &table, present_.point.horizon, stage_.job));
   const Table* missed = differing_target(table, stage_.target);
   // The first format may have such names without their schemas.
   const bool is_respelled = missed != nullptr && live.names_objects &&

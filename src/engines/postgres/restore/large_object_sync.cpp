@@ -46,7 +46,7 @@ constexpr const char* kHeldOids = R"sql(
 Result<void> for_each_difference(const rows::Table& present, const rows::Table& target,
                                  const std::function<Result<void>(rows::Side, Record)>& sink,
                                  const Job& job) {
-  auto surplus = TRY(rows::Surplus::between(present.pieces, target.pieces, job));
+  auto unmatched = TRY(rows::MultisetDifference::between(present.pieces, target.pieces, job));
   for (const rows::Side side : {rows::Side::kBefore, rows::Side::kAfter}) {
     const auto decode = [&](std::string_view line) {
       Record fields;
@@ -55,7 +55,7 @@ Result<void> for_each_difference(const rows::Table& present, const rows::Table& 
       }
       return sink(side, std::move(fields));
     };
-    TRY(surplus.for_each(side, decode, job));
+    TRY(unmatched.for_each(side, decode, job));
   }
   return {};
 }

@@ -26,20 +26,20 @@ bool may_be_avoidable(const Result<Staged>& staged) {
 class PostgresRestore final : public Restore {
  public:
   PostgresRestore(Address address, std::unique_ptr<Link> link, Manifest goal, rows::Snapshot target,
-                  Reach reach, const Job& job)
+                  RebuildScope rebuild_scope, const Job& job)
       : address_(std::move(address)),
         link_(std::move(link)),
         goal_(std::move(goal)),
         target_(std::move(target)),
-        reach_(reach),
+        rebuild_scope_(rebuild_scope),
         job_(job) {}
 
   Result<Manifest> capture() override {
     if (!link_) return rows::save_snapshot({}, kFormat, job_.store);
     // Measured against the target, whatever is about to be replaced gets stored afresh.
     present_ = TRY(capture_database(*link_, Lock::kWrite, target_, job_));
-    reveal_stale_views(target_, present_.origin);
-    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.origin));
+    reveal_stale_views(target_, present_.point);
+    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.point));
     return without_stale_views(address_, present_).save(job_.store);
   }
 
@@ -81,14 +81,14 @@ class PostgresRestore final : public Restore {
     TRY(link_->run("SAVEPOINT captured"));
     LockBudget budget(*link_, LockBudget::WhenSpent::kFail);
     const Stage stage{*link_, target_, wanted_, budget, job_};
-    auto staged = stage_restore(stage, present_, reach_);
+    auto staged = stage_restore(stage, present_, rebuild_scope_);
     if (!staged && budget.was_spent()) {
       TRY(link_->run("ROLLBACK TO captured"));
       needs_instalments_ = TRY(only_adds(stage, present_));
       if (needs_instalments_) return store::check_links({.nodes = {goal_.root}}, job_);
-    } else if (may_be_avoidable(staged) && reach_ == Reach::kChanged) {
+    } else if (may_be_avoidable(staged) && rebuild_scope_ == RebuildScope::kChanged) {
       TRY(link_->run("ROLLBACK TO captured"));
-      auto rebuilt = stage_restore(stage, present_, Reach::kEverything);
+      auto rebuilt = stage_restore(stage, present_, RebuildScope::kEverything);
       if (rebuilt) {
         const Error& why = staged.error();
         rebuilt->warnings.push_back(fmt::format("rebuilt every table, since otherwise: {}{}{}",
@@ -105,11 +105,11 @@ class PostgresRestore final : public Restore {
 
   Result<void> stage_in_instalments() {
     LockBudget budget(*link_, LockBudget::WhenSpent::kCommit);
-    auto staged = stage_restore({*link_, target_, wanted_, budget, job_}, present_, reach_);
+    auto staged = stage_restore({*link_, target_, wanted_, budget, job_}, present_, rebuild_scope_);
     written_ = written_ || budget.was_spent();
     staged_ = TRY(std::move(staged));
     // Others may have changed the database between two instalments.
-    staged_.reached.origin.catalogs.clear();
+    staged_.reached.point.catalogs.clear();
     return {};
   }
 
@@ -125,7 +125,7 @@ class PostgresRestore final : public Restore {
     }
     link_ = TRY(std::move(link));
     present_ = TRY(capture_database(*link_, Lock::kWrite, {}, job_));
-    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.origin));
+    wanted_ = TRY(WantedEntries::of(target_, present_.entries, present_.point));
     if (present_.tables.empty()) return stage();
     return fail(ErrorCode::kBusy, "another program has begun to fill the new database");
   }
@@ -144,7 +144,7 @@ class PostgresRestore final : public Restore {
   std::unique_ptr<Link> neighbour_;
   Manifest goal_;
   rows::Snapshot target_;
-  Reach reach_;
+  RebuildScope rebuild_scope_;
   Job job_;
   Capture present_;
   WantedEntries wanted_;
@@ -155,12 +155,12 @@ class PostgresRestore final : public Restore {
 
 }  // namespace
 
-Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target, Reach reach,
-                                               const Job& job) {
+Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target,
+                                               RebuildScope rebuild_scope, const Job& job) {
   rows::Snapshot snapshot = TRY(rows::load_snapshot(target, kFormat, job.store));
   auto link = TRY(open_if_present(address, job.context));
   return std::make_unique<PostgresRestore>(std::move(address), std::move(link), target,
-                                           std::move(snapshot), reach, job);
+                                           std::move(snapshot), rebuild_scope, job);
 }
 
 }  // namespace agents::engines::postgres

@@ -8,10 +8,11 @@
 
 namespace agents::engines::postgres {
 
-// With Reach::kChanged, a restore that fails or would be inexact starts over, in the same
-// transaction, with Reach::kEverything.
+// With RebuildScope::kChanged, a restore that fails or would be inexact starts over, in the same
+// transaction, with RebuildScope::kEverything.
 [[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(Address address,
-                                                             const Manifest& target, Reach reach,
+                                                             const Manifest& target,
+                                                             RebuildScope rebuild_scope,
                                                              const Job& job);
 
 }  // namespace agents::engines::postgres

@@ -15,7 +15,7 @@
 namespace agents::engines::postgres {
 namespace {
 
-using rows::Surplus;
+using rows::MultisetDifference;
 
 constexpr std::size_t kRangesPerDelete = 512;
 constexpr std::string_view kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
@@ -63,9 +63,9 @@ constexpr const char* kObstacles = R"sql(
       SELECT FROM pg_type t WHERE t.oid = contypid AND pg_has_role(typowner, 'USAGE')))
   ORDER BY 4, 1)sql";
 
-Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus) {
+Result<void> delete_ranges(Link& link, const LiveTable& table, MultisetDifference& unmatched) {
   std::vector<std::uint64_t> ranges;
-  for (const rows::Piece* piece : surplus.pieces(rows::Side::kBefore))
+  for (const rows::Piece* piece : unmatched.pieces(rows::Side::kBefore))
     ranges.push_back(piece->mark);
   for (std::span<const std::uint64_t> left = ranges; !left.empty();) {
     const auto batch = left.first(std::min(left.size(), kRangesPerDelete));
@@ -73,7 +73,7 @@ Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus)
     std::string ctids;
     const auto collect = [&](std::uint64_t /*range*/, std::string_view ctid,
                              std::string_view line) {
-      if (surplus.claim(rows::Side::kBefore, line)) {
+      if (unmatched.claim(rows::Side::kBefore, line)) {
         ctids.append(ctids.empty() ? "\"" : ",\"").append(ctid).append("\"");
       }
       return Result<void>();
@@ -90,22 +90,23 @@ Result<void> delete_ranges(Link& link, const LiveTable& table, Surplus& surplus)
 }
 
 // Planning a DELETE locks each index of the table, but running it does not. So it is planned aside.
-Result<void> delete_surplus(Link& link, const LiveTable& table, Surplus& surplus) {
-  if (surplus.pieces(rows::Side::kBefore).empty()) return {};
+Result<void> delete_unmatched(Link& link, const LiveTable& table, MultisetDifference& unmatched) {
+  if (unmatched.pieces(rows::Side::kBefore).empty()) return {};
   TRY(link.run("PREPARE agents_delete (tid[]) AS DELETE FROM ONLY " + table.sql_name +
                " WHERE ctid = ANY ($1)"));
-  auto deleted = delete_ranges(link, table, surplus);
+  auto deleted = delete_ranges(link, table, unmatched);
   link.clean_up("DEALLOCATE agents_delete");
   return deleted;
 }
 
-Result<void> insert_surplus(Link& link, const LiveTable& table, Surplus& surplus, const Job& job) {
-  if (surplus.pieces(rows::Side::kAfter).empty()) return {};
+Result<void> insert_unmatched(Link& link, const LiveTable& table, MultisetDifference& unmatched,
+                              const Job& job) {
+  if (unmatched.pieces(rows::Side::kAfter).empty()) return {};
   const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
   const auto produce = [&](const ByteSink& sink) {
     std::string row;
     const auto send = [&](std::string_view line) { return sink(row.assign(line).append("\n")); };
-    return surplus.for_each(rows::Side::kAfter, send, job);
+    return unmatched.for_each(rows::Side::kAfter, send, job);
   };
   TRY(link.copy_in(
       fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),
@@ -120,25 +121,26 @@ Result<void> write_rows(Link& link, std::span<const RowSync> tables, Steps index
   const auto headline = [](const RowSync& table) {
     return "cannot restore the rows of " + quote(table.target->name);
   };
-  const auto insert = [&](const RowSync& table, Surplus& surplus) {
+  const auto insert = [&](const RowSync& table, MultisetDifference& unmatched) {
     return retitled(
-        as_the_user(link, [&] { return insert_surplus(link, *table.live, surplus, job); }),
+        as_the_user(link, [&] { return insert_unmatched(link, *table.live, unmatched, job); }),
         headline(table));
   };
-  std::vector<std::pair<const RowSync*, Surplus>> late;
+  std::vector<std::pair<const RowSync*, MultisetDifference>> late;
   for (const RowSync& table : tables) {
-    Surplus surplus = TRY(Surplus::between(table.present->pieces, table.target->pieces, job));
-    const auto remove = [&] { return delete_surplus(link, *table.live, surplus); };
+    MultisetDifference unmatched =
+        TRY(MultisetDifference::between(table.present->pieces, table.target->pieces, job));
+    const auto remove = [&] { return delete_unmatched(link, *table.live, unmatched); };
     TRY(retitled(table.live->calls_functions ? as_the_user(link, remove) : remove(),
                  headline(table)));
     if (table.live->names_objects) {
-      late.emplace_back(&table, std::move(surplus));
+      late.emplace_back(&table, std::move(unmatched));
     } else {
-      TRY(insert(table, surplus));
+      TRY(insert(table, unmatched));
     }
   }
   TRY(builder.create(indexes));
-  for (auto& [table, surplus] : late) TRY(insert(*table, surplus));
+  for (auto& [table, unmatched] : late) TRY(insert(*table, unmatched));
   return {};
 }
 

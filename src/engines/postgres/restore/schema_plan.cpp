@@ -280,7 +280,7 @@ SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_ent
   Graph present = graph_of(present_entries);
   Graph target = graph_of(target_entries);
   pair_twins(present, target);
-  if (options.reach == Reach::kChanged) pair_amendable(present, target, options);
+  if (options.rebuild_scope == RebuildScope::kChanged) pair_amendable(present, target, options);
   for (Graph* graph : {&present, &target}) {
     for (Vertex& vertex : *graph) {
       if (vertex.twin == nullptr) mark_stale(vertex);
@@ -288,7 +288,7 @@ SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_ent
   }
   mark_stored_results(present, target, present_entries);
   mark_rebuilt_tables(target, options);
-  if (options.reach == Reach::kEverything) mark_everything(present, options);
+  if (options.rebuild_scope == RebuildScope::kEverything) mark_everything(present, options);
   while (widen(present)) {
   }
   mark_interference(present, target, options);

@@ -9,7 +9,7 @@
 
 namespace agents::engines::postgres {
 
-enum class Reach {
+enum class RebuildScope {
   kChanged,     // Only what differs, and what depends on that.
   kEverything,  // Every table, view, type and routine that can be rebuilt without a loss.
 };
@@ -30,7 +30,7 @@ struct SchemaPlan {
 };
 
 struct PlanOptions {
-  Reach reach = Reach::kChanged;
+  RebuildScope rebuild_scope = RebuildScope::kChanged;
   std::set<std::string> kept_tables;     // Their rows are in no checkpoint.
   std::set<std::string> rebuilt_tables;  // Whatever their definitions say.
   std::string user;                      // Who will run the plan,

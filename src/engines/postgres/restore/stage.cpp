@@ -18,7 +18,7 @@ namespace {
 // An excluded table stays so under a new name.
 std::set<std::string> kept_tables(const Capture& present, const rows::Snapshot& target) {
   std::set<std::string> excluded_oids;
-  if (present.origin.database() == Origin::decode(target.note).database()) {
+  if (present.point.database() == CapturePoint::decode(target.note).database()) {
     for (const rows::Table& table : target.tables) {
       if (table.excluded) excluded_oids.insert(oid_of(table));
     }
@@ -45,8 +45,9 @@ std::set<std::string> reordered_tables(const Capture& present, const rows::Snaps
   return names;
 }
 
-Result<PlanOptions> plan_options(const Stage& stage, const Capture& present, Reach reach) {
-  PlanOptions options{.reach = reach,
+Result<PlanOptions> plan_options(const Stage& stage, const Capture& present,
+                                 RebuildScope rebuild_scope) {
+  PlanOptions options{.rebuild_scope = rebuild_scope,
                       .kept_tables = kept_tables(present, stage.target),
                       .rebuilt_tables = reordered_tables(present, stage.target)};
   for (Record& role : TRY(stage.link.query(
@@ -76,10 +77,9 @@ Result<void> check_nothing_is_lost(Link& link, const Capture& present, const Sch
 
 Result<void> read_definitions_back(const Stage& stage, Staged& staged) {
   Capture& reached = staged.reached;
-  if (std::string catalogs = TRY(catalog_version(stage.link));
-      catalogs != reached.origin.catalogs) {
+  if (std::string catalogs = TRY(catalog_version(stage.link)); catalogs != reached.point.catalogs) {
     reached.entries = TRY(read_definitions(stage.link, stage.job.context));
-    reached.origin.catalogs = std::move(catalogs);
+    reached.point.catalogs = std::move(catalogs);
   }
   const auto shown = [](const Entries& entries) {
     const std::vector<rows::Object> objects = to_objects(entries);
@@ -90,9 +90,9 @@ Result<void> read_definitions_back(const Stage& stage, Staged& staged) {
   return {};
 }
 
-Result<Staged> run_pass(const Stage& stage, const Capture& present, Reach reach) {
+Result<Staged> run_pass(const Stage& stage, const Capture& present, RebuildScope rebuild_scope) {
   Link& link = stage.link;
-  const PlanOptions options = TRY(plan_options(stage, present, reach));
+  const PlanOptions options = TRY(plan_options(stage, present, rebuild_scope));
   const Entries entries = stage.wanted.without_spared(present.entries);
   const SchemaPlan plan = plan_schema(entries, stage.wanted.entries, options);
   TRY(check_nothing_is_lost(link, present, plan, options.kept_tables));
@@ -122,7 +122,7 @@ Result<Staged> run_pass(const Stage& stage, const Capture& present, Reach reach)
 Result<Staged> with_second_pass(const Stage& stage, Staged first) {
   if (first.misses.empty() || stage.budget.was_spent()) return first;
   TRY(stage.link.run("SAVEPOINT first_pass"));
-  auto second = run_pass(stage, first.reached, Reach::kChanged);
+  auto second = run_pass(stage, first.reached, RebuildScope::kChanged);
   if (!second || second->misses.size() >= first.misses.size()) {
     TRY(stage.link.run("ROLLBACK TO first_pass"));
     return first;
@@ -146,10 +146,11 @@ void Staged::warn(std::string line) {
   if (std::ranges::count(warnings, line) == 0) warnings.push_back(std::move(line));
 }
 
-Result<Staged> stage_restore(const Stage& stage, const Capture& present, Reach reach) {
-  Staged staged = TRY(with_second_pass(stage, TRY(run_pass(stage, present, reach))));
-  const bool may_rebuild =
-      reach == Reach::kChanged && !staged.weakened_constraints && !stage.budget.may_commit();
+Result<Staged> stage_restore(const Stage& stage, const Capture& present,
+                             RebuildScope rebuild_scope) {
+  Staged staged = TRY(with_second_pass(stage, TRY(run_pass(stage, present, rebuild_scope))));
+  const bool may_rebuild = rebuild_scope == RebuildScope::kChanged &&
+                           !staged.weakened_constraints && !stage.budget.may_commit();
   for (const ObjectChange& miss : staged.misses) {
     const std::string what = miss.type + " " + quote(miss.name);
     if (may_rebuild && calls_for_rebuild(miss)) return inexact("the " + what);
@@ -166,7 +167,7 @@ Result<bool> only_adds(const Stage& stage, const Capture& present) {
   const auto differs = [&](const rows::Table& table) {
     return differing_target(table, stage.target) != nullptr;
   };
-  const PlanOptions options = TRY(plan_options(stage, present, Reach::kChanged));
+  const PlanOptions options = TRY(plan_options(stage, present, RebuildScope::kChanged));
   const Entries entries = stage.wanted.without_spared(present.entries);
   return std::ranges::none_of(present.tables, differs) &&
          plan_schema(entries, stage.wanted.entries, options).undo.empty();

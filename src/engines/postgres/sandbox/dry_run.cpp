@@ -39,7 +39,7 @@ constexpr const char* kLargeObjectVersion = R"sql(
 
 // The database before or after the change, without the tables that it left alone.
 struct TrialSide {
-  Origin origin;
+  CapturePoint point;
   std::vector<LiveTable> tables;
   std::string large_object_version;
   std::set<std::string> unpopulated_views;  // The catalogs' version does not follow these.
@@ -48,10 +48,9 @@ struct TrialSide {
 
 // One snapshot serves both sides, so others' work does not show. The side after the change is read
 // first: only then is it known which tables matter, and going back frees the change's locks early.
-class Rehearsal {
+class DryRun {
  public:
-  Rehearsal(Link& link, const Trial& trial, const Job& job)
-      : link_(link), trial_(trial), job_(job) {
+  DryRun(Link& link, const Trial& trial, const Job& job) : link_(link), trial_(trial), job_(job) {
     if (trial.previous == nullptr) return;
     earlier_ = rows::load_snapshot(*trial.previous, kFormat, job.store).value_or(earlier_);
   }
@@ -96,8 +95,8 @@ class Rehearsal {
 
   Result<void> survey(TrialSide& side) {
     TRY(pin_settings(link_));
-    side.origin = TRY(Origin::read(link_));
-    side.tables = TRY(list_tables(link_, job_.scope, side.origin.catalogs));
+    side.point = TRY(CapturePoint::read(link_));
+    side.tables = TRY(list_tables(link_, job_.scope, side.point.catalogs));
     for (const LiveTable& table : side.tables) {
       if (!table.populated) side.unpopulated_views.insert(table.oid);
     }
@@ -124,16 +123,16 @@ class Rehearsal {
   }
 
   [[nodiscard]] bool ran_ddl() const {
-    return before_.origin.catalogs != after_.origin.catalogs ||
+    return before_.point.catalogs != after_.point.catalogs ||
            before_.unpopulated_views != after_.unpopulated_views;
   }
 
   Result<void> read(TrialSide& side) {
     for (std::string& line : TRY(uncovered_data(link_))) unseen_.insert(std::move(line));
-    const Origin then = Origin::decode(earlier_.note);
+    const CapturePoint then = CapturePoint::decode(earlier_.note);
     for (const LiveTable& table : side.tables) {
       const rows::Table* known =
-          side.origin.follows(then) ? earlier_.table(table.stored.name) : nullptr;
+          side.point.follows(then) ? earlier_.table(table.stored.name) : nullptr;
       side.snapshot.tables.push_back(TRY(read_table(link_, table, known, then.horizon, job_)));
     }
     if (before_.large_object_version != after_.large_object_version) {
@@ -189,13 +188,13 @@ Result<bool> fits_in_transaction(Link& link, std::string_view bytes) {
 
 }  // namespace
 
-Result<std::optional<ResourceChanges>> rehearse(Address address, const Trial& trial,
-                                                const Job& job) {
+Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
+                                               const Job& job) {
   auto link = TRY(Link::open(std::move(address), job.context.stop_token()));
   if (trial.script && !TRY(fits_in_transaction(*link, *trial.script))) return std::nullopt;
-  Rehearsal rehearsal(*link, trial, job);
+  DryRun dry_run(*link, trial, job);
   const auto connection = TRY(sandbox_on(std::move(link)));
-  return rehearsal.run(*connection);
+  return dry_run.run(*connection);
 }
 
 }  // namespace agents::engines::postgres

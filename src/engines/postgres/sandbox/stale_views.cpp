@@ -44,8 +44,8 @@ Capture without_stale_views(const Address& address, Capture capture) {
   return capture;
 }
 
-void reveal_stale_views(rows::Snapshot& snapshot, const Origin& other) {
-  if (Origin::decode(snapshot.note).database() != other.database()) return;
+void reveal_stale_views(rows::Snapshot& snapshot, const CapturePoint& other) {
+  if (CapturePoint::decode(snapshot.note).database() != other.database()) return;
   for (rows::Table& table : snapshot.tables) {
     if (table.note.ends_with(kStale)) table.excluded = false;
   }

@@ -15,6 +15,6 @@ namespace agents::engines::postgres {
 [[nodiscard]] Capture without_stale_views(const Address& address, Capture capture);
 
 // Takes the marks off if the snapshot is to meet another state of the same database.
-void reveal_stale_views(rows::Snapshot& snapshot, const Origin& other);
+void reveal_stale_views(rows::Snapshot& snapshot, const CapturePoint& other);
 
 }  // namespace agents::engines::postgres

@@ -40,9 +40,9 @@ bool may_change_session(std::string_view statement, const sql::Dialect& dialect)
   return false;
 }
 
-class Direct final : public sql::DirectConnection {
+class DbxConnection final : public sql::DirectConnection {
  public:
-  explicit Direct(std::unique_ptr<Link> link) : link_(std::move(link)) {}
+  explicit DbxConnection(std::unique_ptr<Link> link) : link_(std::move(link)) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return link_->dialect(); }
   [[nodiscard]] std::string product() const override {
@@ -141,11 +141,11 @@ Result<Address> address_of(const sql::Login& login) {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login& login,
-                                                                const Context& context) {
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context) {
   auto link = TRY(Link::open(TRY(address_of(login)), context.stop_token()));
   link->ignore_stop_token();
-  return std::make_unique<Direct>(std::move(link));
+  return std::make_unique<DbxConnection>(std::move(link));
 }
 
 }  // namespace agents::engines::postgres

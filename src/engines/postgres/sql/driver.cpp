@@ -180,9 +180,9 @@ class PostgresConnection final : public sql::Connection {
     }
     if (confinement_) {
       TRY(confinement_->check(statement, dialect()));
-    } else if (std::string reach = reach_of(statement, link_->database(), dialect());
-               !reach.empty()) {
-      reached_.insert(std::move(reach));
+    } else if (std::string effect = external_effect_of(statement, link_->database(), dialect());
+               !effect.empty()) {
+      reached_.insert(std::move(effect));
     }
     TRY(link_->keep_session());
     if (sandbox_ && is_analyze(statement)) {

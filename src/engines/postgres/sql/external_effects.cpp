@@ -127,8 +127,8 @@ Result<void> check_is_query(std::string_view statement, const sql::Dialect& dial
   return fail(ErrorCode::kReadOnly, "a query cannot call " + quote(function), {}, hint);
 }
 
-std::string reach_of(std::string_view statement, std::string_view database,
-                     const sql::Dialect& dialect) {
+std::string external_effect_of(std::string_view statement, std::string_view database,
+                               const sql::Dialect& dialect) {
   return CommandSearch{dialect, [&](Command command) { return changed_by(command, database); },
                        [&](std::string_view text) { return acted_on_by(text, dialect); }}
       .statement(statement, "DO");
@@ -143,10 +143,10 @@ Result<void> Confinement::check(std::string_view statement, const sql::Dialect& 
   const auto called_by = [&](std::string_view text) {
     return find_call(text, kFileReaders, dialect).empty() ? acted_on_by(text, dialect) : kFiles;
   };
-  const std::string reach =
+  const std::string effect =
       CommandSearch{dialect, reached_by, called_by}.statement(statement, "DO FUNCTION PROCEDURE");
-  if (reach.empty()) return {};
-  return fail(ErrorCode::kPermissionDenied, "SQL cannot touch " + reach + " from here", {},
+  if (effect.empty()) return {};
+  return fail(ErrorCode::kPermissionDenied, "SQL cannot touch " + effect + " from here", {},
               "keep to the database");
 }
 

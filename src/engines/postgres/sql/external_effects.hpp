@@ -16,11 +16,12 @@ namespace agents::engines::postgres {
                                           const sql::Dialect& dialect = kDialect);
 
 // What it changes that no checkpoint of `database` covers, such as "roles"; empty if nothing.
-[[nodiscard]] std::string reach_of(std::string_view statement, std::string_view database,
-                                   const sql::Dialect& dialect);
+[[nodiscard]] std::string external_effect_of(std::string_view statement, std::string_view database,
+                                             const sql::Dialect& dialect);
 
-// Keeps statements to one database. Beyond what reach_of() finds, it refuses to read the server's
-// files, to write to a foreign table, and to create a routine or server that leads outside.
+// Keeps statements to one database. Beyond what external_effect_of() finds, it refuses to read the
+// server's files, to write to a foreign table, and to create a routine or server that leads
+// outside.
 class Confinement {
  public:
   [[nodiscard]] static Result<Confinement> to_database_of(Link& link);

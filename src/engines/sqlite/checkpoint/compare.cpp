@@ -17,7 +17,7 @@ using TablePair = Counterparts<StoredTable>;
 
 // The schema, with the counters and settings that a database keeps beside its rows.
 Result<std::vector<sql::SchemaObject>> objects_of(const StoredState& state, bool with_settings) {
-  const lite::Database& database = *state.database;
+  const sqlite_api::Database& database = *state.database;
   std::vector<sql::SchemaObject> objects = TRY(read_schema(database));
   if (!TRY(table_type(database, "sqlite_sequence")).empty()) {
     TRY(database.for_each("SELECT name, seq FROM sqlite_sequence", {}, [&](const auto& row) {
@@ -87,7 +87,7 @@ class Comparison {
     if (projection.shape.columns.front().presence != rows::RowShape::Presence::kBoth) return false;
     const TableChange rows =
         TRY(diff_rows(from, to, projection, std::vector<RowidRange>(1), 0, job_.context));
-    return lite::integer(rows.deleted + rows.updated) <
+    return sqlite_api::integer(rows.deleted + rows.updated) <
            TRY(from.database->integer("SELECT count(*) FROM " + from.sql_name()));
   }
 

@@ -118,8 +118,8 @@ class ExactComparison {
   // Only SQLite knows the defaults that a short record stands for.
   [[nodiscard]] Result<bool> read_alike(const std::string& table) const {
     const std::string query = "SELECT * FROM " + kDialect.quote(table) + " NOT INDEXED";
-    lite::Statement old_rows = TRY(states_.before.database->prepare(query));
-    lite::Statement new_rows = TRY(states_.after.database->prepare(query));
+    sqlite_api::Statement old_rows = TRY(states_.before.database->prepare(query));
+    sqlite_api::Statement new_rows = TRY(states_.after.database->prepare(query));
     for (Row before, after; TRY(old_rows.step()) && TRY(new_rows.step());) {
       read_row(old_rows, 0, before);
       read_row(new_rows, 0, after);

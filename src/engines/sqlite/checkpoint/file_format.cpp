@@ -163,40 +163,40 @@ Failure malformed_pages() {
   return fail(ErrorCode::kEngine, "the database's pages are malformed");
 }
 
-EngineFile::EngineFile(const lite::Database& database, int file_control) {
+EngineFile::EngineFile(const sqlite_api::Database& database, int file_control) {
   sqlite3_file_control(database.handle(), "main", file_control, static_cast<void*>(&file_));
 }
 
-EngineFile EngineFile::main_of(const lite::Database& database) {
+EngineFile EngineFile::main_of(const sqlite_api::Database& database) {
   return {database, SQLITE_FCNTL_FILE_POINTER};
 }
 
-EngineFile EngineFile::wal_of(const lite::Database& database) {
+EngineFile EngineFile::wal_of(const sqlite_api::Database& database) {
   return {database, SQLITE_FCNTL_JOURNAL_POINTER};
 }
 
 Result<std::uint64_t> EngineFile::size() const {
   sqlite3_int64 size = 0;
   const int result = file_->pMethods->xFileSize(file_, &size);
-  if (result != SQLITE_OK) return lite::error_from(result, sqlite3_errstr(result));
+  if (result != SQLITE_OK) return sqlite_api::error_from(result, sqlite3_errstr(result));
   return static_cast<std::uint64_t>(size);
 }
 
 Result<void> EngineFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
   // On Linux this is a pread(), which has no file position for threads to fight over.
   const int result = file_->pMethods->xRead(file_, buffer.data(), static_cast<int>(buffer.size()),
-                                            lite::integer(offset));
+                                            sqlite_api::integer(offset));
   if (result == SQLITE_OK || result == SQLITE_IOERR_SHORT_READ) return {};
-  return lite::error_from(result, sqlite3_errstr(result));
+  return sqlite_api::error_from(result, sqlite3_errstr(result));
 }
 
-Result<Header> read_header(const lite::Database& database) {
+Result<Header> read_header(const sqlite_api::Database& database) {
   std::string start(Header::kSize, '\0');
   TRY(EngineFile::main_of(database).read_at(0, start));
   return Header(start);
 }
 
-unsigned data_version(const lite::Database& database) {
+unsigned data_version(const sqlite_api::Database& database) {
   unsigned version = 0;
   sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_DATA_VERSION, &version);
   return version;

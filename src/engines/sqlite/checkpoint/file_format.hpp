@@ -94,25 +94,25 @@ class BtreePage {
 // those that pass the end only one at a time: SQLite notes a short read in the shared handle.
 class EngineFile {
  public:
-  [[nodiscard]] static EngineFile main_of(const lite::Database& database);
+  [[nodiscard]] static EngineFile main_of(const sqlite_api::Database& database);
   // Only while the connection is in WAL mode and holds a lock.
-  [[nodiscard]] static EngineFile wal_of(const lite::Database& database);
+  [[nodiscard]] static EngineFile wal_of(const sqlite_api::Database& database);
 
   [[nodiscard]] Result<std::uint64_t> size() const;
   // At most kMaxPageSize bytes. What lies beyond the end reads as zeros, as it does for SQLite.
   [[nodiscard]] Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
 
  private:
-  EngineFile(const lite::Database& database, int file_control);
+  EngineFile(const sqlite_api::Database& database, int file_control);
 
   sqlite3_file* file_ = nullptr;
 };
 
 // The header in the main file, which a WAL may have superseded.
-[[nodiscard]] Result<Header> read_header(const lite::Database& database);
+[[nodiscard]] Result<Header> read_header(const sqlite_api::Database& database);
 
 // Moves when the connection commits, or takes a lock and finds that another one has. It does no
 // I/O.
-[[nodiscard]] unsigned data_version(const lite::Database& database);
+[[nodiscard]] unsigned data_version(const sqlite_api::Database& database);
 
 }  // namespace agents::engines::sqlite

@@ -70,7 +70,7 @@ constexpr sqlite3_io_methods kImageMethods = {
     .xSync = always<SQLITE_OK>,
     .xFileSize =
         [](sqlite3_file* file, sqlite3_int64* size) {
-          *size = lite::integer(owner_of(file).size);
+          *size = sqlite_api::integer(owner_of(file).size);
           return SQLITE_OK;
         },
     .xLock = always<SQLITE_OK>,
@@ -101,7 +101,7 @@ void invent_collation(void* /*unused*/, sqlite3* connection, int /*encoding*/, c
 
 }  // namespace
 
-ImageDatabase::ImageDatabase(std::unique_ptr<FileSystem> file_system, lite::Database database)
+ImageDatabase::ImageDatabase(std::unique_ptr<FileSystem> file_system, sqlite_api::Database database)
     : file_system_(std::move(file_system)), database_(std::move(database)) {}
 ImageDatabase::ImageDatabase(ImageDatabase&& other) noexcept = default;
 ImageDatabase::~ImageDatabase() = default;
@@ -115,7 +115,8 @@ Result<ImageDatabase> ImageDatabase::open(const store::Blob& image, const Job& j
   system->vfs.xOpen = open_file;
   sqlite3_vfs_register(&system->vfs, 0);
 
-  auto database = lite::Database::open("/" + system->name, SQLITE_OPEN_READONLY, system->vfs.zName);
+  auto database =
+      sqlite_api::Database::open("/" + system->name, SQLITE_OPEN_READONLY, system->vfs.zName);
   if (!database) return Failure(system->store_error.value_or(database.error()));
   sqlite3_collation_needed(database->handle(), nullptr, invent_collation);
   const auto should_stop = [](void* owner) {

@@ -18,8 +18,8 @@ class ImageDatabase {
   ImageDatabase& operator=(ImageDatabase&&) = delete;
   ~ImageDatabase();
 
-  const lite::Database& operator*() const { return database_; }
-  const lite::Database* operator->() const { return &database_; }
+  const sqlite_api::Database& operator*() const { return database_; }
+  const sqlite_api::Database* operator->() const { return &database_; }
 
   // Fails if the store has failed a read, which SQLite reports only as "disk I/O error".
   [[nodiscard]] Result<void> check_store() const;
@@ -27,10 +27,10 @@ class ImageDatabase {
   struct FileSystem;
 
  private:
-  ImageDatabase(std::unique_ptr<FileSystem> file_system, lite::Database database);
+  ImageDatabase(std::unique_ptr<FileSystem> file_system, sqlite_api::Database database);
 
   std::unique_ptr<FileSystem> file_system_;
-  lite::Database database_;
+  sqlite_api::Database database_;
 };
 
 }  // namespace agents::engines::sqlite

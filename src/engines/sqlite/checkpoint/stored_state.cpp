@@ -8,7 +8,7 @@ namespace {
 Result<void> read_catalog(StoredState& state) {
   TRY(state.database->for_each(
       "SELECT type, name, tbl_name, sql, rootpage FROM sqlite_schema ORDER BY rowid", {},
-      [&](const lite::Statement& row) {
+      [&](const sqlite_api::Statement& row) {
         state.entries.push_back({row.text(0), row.text(1), row.text(2), row.text(3),
                                  static_cast<PageNumber>(row.integer(4))});
       }));

@@ -34,7 +34,7 @@ std::string rowid_name(const StoredTable& table, const TableInfo& info) {
 // because the column's type can convert its default.
 std::string filler_for(const ColumnInfo& column) {
   const auto evaluate = [&](const std::string& expression) -> Result<std::string> {
-    const auto scratch = TRY(lite::Database::open(":memory:", SQLITE_OPEN_READWRITE));
+    const auto scratch = TRY(sqlite_api::Database::open(":memory:", SQLITE_OPEN_READWRITE));
     TRY(scratch.run(fmt::format("CREATE TABLE t (c {} DEFAULT ({}))",
                                 column.type.empty() ? "" : kDialect.quote(column.type),
                                 expression)));
@@ -133,9 +133,11 @@ class Projector {
         static_cast<std::uint64_t>(TRY(before_.database->integer("SELECT count(*) " + rows)));
     std::string cells;
     for (const std::string& part : column.key) cells += kDialect.quote(part) + ", ";
-    TRY(before_.database->for_each(
-        fmt::format("SELECT {}{} {} LIMIT ?", cells, value, rows), {lite::integer(max_values)},
-        [&](const lite::Statement& row) { read_row(row, 0, column.first_rows.emplace_back()); }));
+    TRY(before_.database->for_each(fmt::format("SELECT {}{} {} LIMIT ?", cells, value, rows),
+                                   {sqlite_api::integer(max_values)},
+                                   [&](const sqlite_api::Statement& row) {
+                                     read_row(row, 0, column.first_rows.emplace_back());
+                                   }));
     return column;
   }
 
@@ -171,13 +173,13 @@ std::string StoredTable::sql_name() const {
   return "main." + kDialect.quote(name);
 }
 
-Result<std::vector<StoredTable>> stored_tables(const lite::Database& database) {
+Result<std::vector<StoredTable>> stored_tables(const sqlite_api::Database& database) {
   using enum StoredTable::Kind;
   std::vector<StoredTable> tables;
   TRY(database.for_each(
       "SELECT s.name, s.sql, s.rootpage, l.type, l.wr FROM pragma_table_list AS l"
       " JOIN sqlite_schema AS s ON s.name = l.name AND s.type = 'table' WHERE l.schema = 'main'",
-      {}, [&](const lite::Statement& row) {
+      {}, [&](const sqlite_api::Statement& row) {
         StoredTable table{.database = &database,
                           .name = row.text(0),
                           .definition = row.text(1),

@@ -18,7 +18,7 @@ struct StoredTable {
     kInternal,  // sqlite_sequence and the statistics.
   };
 
-  const lite::Database* database = nullptr;
+  const sqlite_api::Database* database = nullptr;
   std::string name;
   std::string definition;
   Kind kind = Kind::kOrdinary;
@@ -30,7 +30,7 @@ struct StoredTable {
 };
 
 // Sorted by name.
-[[nodiscard]] Result<std::vector<StoredTable>> stored_tables(const lite::Database& database);
+[[nodiscard]] Result<std::vector<StoredTable>> stored_tables(const sqlite_api::Database& database);
 
 // How to read two versions of a table so that their rows can be compared.
 struct Projection {

@@ -47,9 +47,9 @@ class Scan {
   Row row;
 
  private:
-  explicit Scan(lite::Statement statement) : statement_(std::move(statement)) {}
+  explicit Scan(sqlite_api::Statement statement) : statement_(std::move(statement)) {}
 
-  lite::Statement statement_;
+  sqlite_api::Statement statement_;
 };
 
 // Walks both sides in step. This only thins the rows out: whatever it cannot settle goes to

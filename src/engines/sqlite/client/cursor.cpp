@@ -24,7 +24,7 @@ std::string type_of(sqlite3_stmt* statement, int column, bool has_row) {
 
 class SqliteCursor final : public sql::Cursor {
  public:
-  SqliteCursor(sqlite3* connection, lite::Statement statement)
+  SqliteCursor(sqlite3* connection, sqlite_api::Statement statement)
       : connection_(connection),
         statement_(std::move(statement)),
         changes_before_(sqlite3_total_changes64(connection)) {}
@@ -55,7 +55,7 @@ class SqliteCursor final : public sql::Cursor {
 
  private:
   sqlite3* connection_;
-  lite::Statement statement_;
+  sqlite_api::Statement statement_;
   std::int64_t changes_before_;
   ResultColumns columns_;
   bool has_row_ = false;
@@ -64,7 +64,7 @@ class SqliteCursor final : public sql::Cursor {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::Cursor>> open_cursor(const lite::Database& database,
+Result<std::unique_ptr<sql::Cursor>> open_cursor(const sqlite_api::Database& database,
                                                  std::string_view statement, sql::Intent intent,
                                                  Guard& guard) {
   if (statement.size() > INT_MAX) return fail(ErrorCode::kEngine, "the statement is too long");
@@ -72,9 +72,9 @@ Result<std::unique_ptr<sql::Cursor>> open_cursor(const lite::Database& database,
   const char* end = nullptr;
   if (sqlite3_prepare_v2(database.handle(), statement.begin(), static_cast<int>(statement.size()),
                          &handle, &end) != SQLITE_OK) {
-    return Failure(guard.explain(lite::last_error(database.handle()).value()));
+    return Failure(guard.explain(sqlite_api::last_error(database.handle()).value()));
   }
-  auto cursor = std::make_unique<SqliteCursor>(database.handle(), lite::Statement(handle));
+  auto cursor = std::make_unique<SqliteCursor>(database.handle(), sqlite_api::Statement(handle));
   if (handle == nullptr || end != statement.end()) {
     return fail(ErrorCode::kEngine, "SQLite does not read this as one statement");
   }

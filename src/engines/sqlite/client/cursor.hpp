@@ -9,7 +9,7 @@
 namespace agents::engines::sqlite {
 
 // Starts one statement on a connection whose guard is set to `intent`.
-[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(const lite::Database& database,
+[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(const sqlite_api::Database& database,
                                                                std::string_view statement,
                                                                sql::Intent intent, Guard& guard);
 

@@ -22,7 +22,7 @@ constexpr std::size_t kFrameHeaderSize = 24;
 //
 // Under a lock, any other page in the database file is the one that this connection sees: a
 // checkpoint copies only frames that all readers see, and the WAL is not reset while one needs it.
-Result<std::vector<PageNumber>> pages_in_wal(const lite::Database& database,
+Result<std::vector<PageNumber>> pages_in_wal(const sqlite_api::Database& database,
                                              std::size_t page_size) {
   std::vector<PageNumber> pages;
   if (TRY(database.text("PRAGMA journal_mode")) != "wal") return pages;
@@ -41,7 +41,7 @@ Result<std::vector<PageNumber>> pages_in_wal(const lite::Database& database,
 // Reads the file in bulk, and asks SQLite only for the pages that the WAL may have replaced.
 class PageSource {
  public:
-  PageSource(const lite::Database& database, std::uint64_t file_size, std::size_t page_size,
+  PageSource(const sqlite_api::Database& database, std::uint64_t file_size, std::size_t page_size,
              std::vector<PageNumber> in_wal)
       : database_(database),
         file_(EngineFile::main_of(database)),
@@ -79,13 +79,13 @@ class PageSource {
     return {};
   }
 
-  const lite::Database& database_;
+  const sqlite_api::Database& database_;
   EngineFile file_;
   std::uint64_t file_size_;
   std::size_t page_size_;
   std::vector<PageNumber> in_wal_;
   std::mutex mutex_;
-  std::optional<lite::Statement> select_;
+  std::optional<sqlite_api::Statement> select_;
 };
 
 Result<store::Blob> capture_file(const File& file, std::size_t chunk_size,
@@ -142,7 +142,7 @@ Result<Snapshot> LiveDatabase::capture(const Snapshot& previous, const Job& job)
   return snapshot;
 }
 
-Result<store::Blob> LiveDatabase::capture_pages(const lite::Database& database,
+Result<store::Blob> LiveDatabase::capture_pages(const sqlite_api::Database& database,
                                                 const store::Blob& previous, const Job& job) const {
   const std::uint64_t file_size = TRY(EngineFile::main_of(database).size());
   // In a write transaction, SQLite counts a first page that is not there yet.
@@ -162,17 +162,17 @@ Result<store::Blob> LiveDatabase::capture_copy(const store::Blob& previous, cons
   const fs::path path =
       (config_.scratch.empty() ? fs::temp_directory_path() : config_.scratch) / temporary_name();
   const File file = TRY(File::open(path, O_RDONLY | O_CREAT | O_EXCL));
-  auto opened = lite::Database::open(path, SQLITE_OPEN_READWRITE);
+  auto opened = sqlite_api::Database::open(path, SQLITE_OPEN_READWRITE);
   ::unlink(path.c_str());
-  const lite::Database copy = TRY(std::move(opened));
+  const sqlite_api::Database copy = TRY(std::move(opened));
   TRY(copy.run_script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF"));
 
   const UserDatabase source = TRY(UserDatabase::open(config_, false, job.context.stop_token()));
   sqlite3_backup* backup = sqlite3_backup_init(copy.handle(), "main", source->handle(), "main");
-  if (backup == nullptr) return lite::last_error(copy.handle());
+  if (backup == nullptr) return sqlite_api::last_error(copy.handle());
   const int result = sqlite3_backup_step(backup, -1);
   sqlite3_backup_finish(backup);
-  if (result != SQLITE_DONE) return lite::error_from(result, sqlite3_errstr(result));
+  if (result != SQLITE_DONE) return sqlite_api::error_from(result, sqlite3_errstr(result));
   return capture_file(file, std::max(kChunkSize, TRY(read_header(copy)).page_size()), previous,
                       job);
 }

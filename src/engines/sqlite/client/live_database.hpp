@@ -36,7 +36,7 @@ class LiveDatabase {
   LiveDatabase(fs::path path, HandlerConfig config)
       : path_(std::move(path)), config_(std::move(config)) {}
 
-  [[nodiscard]] Result<store::Blob> capture_pages(const lite::Database& database,
+  [[nodiscard]] Result<store::Blob> capture_pages(const sqlite_api::Database& database,
                                                   const store::Blob& previous,
                                                   const Job& job) const;
   [[nodiscard]] Result<store::Blob> capture_copy(const store::Blob& previous, const Job& job) const;

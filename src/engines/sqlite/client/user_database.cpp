@@ -66,8 +66,8 @@ Result<UserDatabase> UserDatabase::open(const HandlerConfig& config, bool create
 
   // A read-only connection could neither recover a crashed writer's journal nor remove the WAL
   // files that it makes.
-  auto database =
-      TRY(lite::Database::open(path, SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)));
+  auto database = TRY(
+      sqlite_api::Database::open(path, SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)));
   if (!empty && !TRY(read_header(database)).is_valid()) {
     return not_a_database(path, "it does not start with SQLite's header");
   }
@@ -83,12 +83,12 @@ Result<UserDatabase> UserDatabase::open(const HandlerConfig& config, bool create
 
 Result<UserDatabase> UserDatabase::open_in_memory(std::chrono::milliseconds lock_timeout) {
   // With a slash in front, `memdb` shares the name among connections.
-  return UserDatabase(
-      TRY(lite::Database::open("/memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "memdb")),
-      lock_timeout, {});
+  return UserDatabase(TRY(sqlite_api::Database::open(
+                          "/memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "memdb")),
+                      lock_timeout, {});
 }
 
-UserDatabase::UserDatabase(lite::Database database, std::chrono::milliseconds lock_timeout,
+UserDatabase::UserDatabase(sqlite_api::Database database, std::chrono::milliseconds lock_timeout,
                            std::stop_token stop)
     : waiting_(std::make_unique<Waiting>()), database_(std::move(database)) {
   waiting_->timeout = lock_timeout;

@@ -25,8 +25,8 @@ class UserDatabase {
   // The process's one database in memory, which lasts while a connection to it is open.
   [[nodiscard]] static Result<UserDatabase> open_in_memory(std::chrono::milliseconds lock_timeout);
 
-  const lite::Database& operator*() const { return database_; }
-  const lite::Database* operator->() const { return &database_; }
+  const sqlite_api::Database& operator*() const { return database_; }
+  const sqlite_api::Database* operator->() const { return &database_; }
 
   // As in sql::Connection.
   void interrupt(bool interrupted) { waiting_->interrupted = interrupted; }
@@ -43,11 +43,11 @@ class UserDatabase {
   };
 
  private:
-  UserDatabase(lite::Database database, std::chrono::milliseconds lock_timeout,
+  UserDatabase(sqlite_api::Database database, std::chrono::milliseconds lock_timeout,
                std::stop_token stop);
 
   std::unique_ptr<Waiting> waiting_;  // SQLite's callbacks point here.
-  lite::Database database_;
+  sqlite_api::Database database_;
 };
 
 }  // namespace agents::engines::sqlite

@@ -4,7 +4,7 @@
 
 namespace agents::engines::sqlite {
 
-void read_row(const lite::Statement& statement, int first, Row& row) {
+void read_row(const sqlite_api::Statement& statement, int first, Row& row) {
   sqlite3_stmt* handle = statement.handle();
   row.resize(static_cast<std::size_t>(sqlite3_column_count(handle) - first));
   int column = first;

@@ -12,6 +12,6 @@ inline constexpr sql::Dialect kDialect = {.backtick_identifiers = true,
                                           .client_command_prefix = '.'};
 
 // Fills `row` from the statement's present row, starting at column `first`. Reuses its buffers.
-void read_row(const lite::Statement& statement, int first, Row& row);
+void read_row(const sqlite_api::Statement& statement, int first, Row& row);
 
 }  // namespace agents::engines::sqlite

@@ -18,7 +18,7 @@ constexpr std::string_view kWritePages =
 // Serves the SQL functions of kWritePages while it exists.
 class PageFeed {
  public:
-  PageFeed(const lite::Database& database, const store::Blob& target, Header header,
+  PageFeed(const sqlite_api::Database& database, const store::Blob& target, Header header,
            std::vector<PageNumber> pages, const Job& job)
       : database_(database),
         reader_(target, job.store),
@@ -41,7 +41,7 @@ class PageFeed {
   }
 
   Result<void> write() {
-    const auto written = database_.run(kWritePages, {lite::integer(pages_.size())});
+    const auto written = database_.run(kWritePages, {sqlite_api::integer(pages_.size())});
     return error_ ? Failure(*error_) : written;
   }
 
@@ -73,7 +73,7 @@ class PageFeed {
     }
   }
 
-  const lite::Database& database_;
+  const sqlite_api::Database& database_;
   store::BlobReader reader_;
   Header header_;
   std::vector<PageNumber> pages_;
@@ -83,14 +83,14 @@ class PageFeed {
 };
 
 // The backup API sets the page size of an empty file, which also moves its data version.
-Result<std::uint64_t> version_of(const lite::Database& database) {
+Result<std::uint64_t> version_of(const sqlite_api::Database& database) {
   if (TRY(EngineFile::main_of(database).size()) == 0) return 0;
   return std::uint64_t{data_version(database)} + 1;
 }
 
 }  // namespace
 
-Result<void> write_changed_pages(const lite::Database& database, const store::Blob& present,
+Result<void> write_changed_pages(const sqlite_api::Database& database, const store::Blob& present,
                                  const store::Blob& target, const Job& job) {
   const Header stored = TRY(header_of(target, job.store));
   const Header live(TRY(database.text("SELECT data FROM sqlite_dbpage WHERE pgno = 1")));
@@ -114,7 +114,7 @@ Result<void> write_changed_pages(const lite::Database& database, const store::Bl
   return PageFeed(database, target, std::move(header), std::move(pages), job).write();
 }
 
-Result<void> write_all_pages(const lite::Database& database, const store::Blob& target,
+Result<void> write_all_pages(const sqlite_api::Database& database, const store::Blob& target,
                              const Job& job) {
   const ImageDatabase source = TRY(ImageDatabase::open(target, job));
   TRY(database.run("ROLLBACK"));
@@ -122,7 +122,7 @@ Result<void> write_all_pages(const lite::Database& database, const store::Blob& 
   const std::unique_ptr<sqlite3_backup, decltype(&sqlite3_backup_finish)> backup(
       sqlite3_backup_init(database.handle(), "main", source->handle(), "main"),
       sqlite3_backup_finish);
-  if (!backup) return lite::last_error(database.handle());
+  if (!backup) return sqlite_api::last_error(database.handle());
 
   int result = sqlite3_backup_step(backup.get(), 0);  // Only takes the lock.
   if (result == SQLITE_OK && TRY(version_of(database)) != version) {
@@ -133,7 +133,7 @@ Result<void> write_all_pages(const lite::Database& database, const store::Blob& 
     result = sqlite3_backup_step(backup.get(), kPagesPerBackupStep);
   }
   TRY(source.check_store());
-  if (result != SQLITE_DONE) return lite::error_from(result, sqlite3_errstr(result));
+  if (result != SQLITE_DONE) return sqlite_api::error_from(result, sqlite3_errstr(result));
   return {};
 }
 

@@ -52,7 +52,7 @@ class SqliteRestore final : public Restore {
   [[nodiscard]] bool has_written() const override { return written_; }
 
  private:
-  const lite::Database& database() { return **live_.connection(); }
+  const sqlite_api::Database& database() { return **live_.connection(); }
 
   bool in_place() {
     return live_.connection() != nullptr && goal_.condition == Condition::kPresent;

@@ -62,7 +62,8 @@ Written read_definition(std::string_view definition) {
 
 class Browser final : public sql::Metadata {
  public:
-  explicit Browser(const lite::Database& database) : Metadata(kDialect), database_(database) {}
+  explicit Browser(const sqlite_api::Database& database)
+      : Metadata(kDialect), database_(database) {}
 
   // A client gives the file's path as the database, and may repeat that as the schema.
   Result<Scope> resolve(const Scope& scope) override {
@@ -217,10 +218,11 @@ class Browser final : public sql::Metadata {
   }
 
  private:
-  [[nodiscard]] Result<Records> rows(std::string_view query, lite::Parameters values = {}) const {
+  [[nodiscard]] Result<Records> rows(std::string_view query,
+                                     sqlite_api::Parameters values = {}) const {
     Records records;
     Row row;
-    TRY(database_.for_each(query, values, [&](const lite::Statement& statement) {
+    TRY(database_.for_each(query, values, [&](const sqlite_api::Statement& statement) {
       read_row(statement, 0, row);
       records.push_back(sql::to_record(row));
     }));
@@ -256,12 +258,12 @@ class Browser final : public sql::Metadata {
         .map(sql::first_field);
   }
 
-  const lite::Database& database_;
+  const sqlite_api::Database& database_;
 };
 
 }  // namespace
 
-std::unique_ptr<sql::Metadata> make_browser(const lite::Database& database) {
+std::unique_ptr<sql::Metadata> make_browser(const sqlite_api::Database& database) {
   return std::make_unique<Browser>(database);
 }
 

@@ -16,21 +16,22 @@ constexpr std::string_view kUsersObjects =
 constexpr std::string_view kTableNamed =
     " FROM main.sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE";
 
-Result<std::vector<std::string>> first_column(const lite::Database& database, std::string_view sql,
-                                              lite::Parameters parameters = {}) {
+Result<std::vector<std::string>> first_column(const sqlite_api::Database& database,
+                                              std::string_view sql,
+                                              sqlite_api::Parameters parameters = {}) {
   std::vector<std::string> values;
   TRY(database.for_each(sql, parameters, [&](const auto& row) { values.push_back(row.text(0)); }));
   return values;
 }
 
-Result<std::vector<std::string>> primary_key_of(const lite::Database& database,
+Result<std::vector<std::string>> primary_key_of(const sqlite_api::Database& database,
                                                 std::string_view table) {
   return first_column(
       database, "SELECT name FROM pragma_table_info(?, 'main') WHERE pk > 0 ORDER BY pk", {table});
 }
 
 // A sole key column without an index of its own is the rowid: never NULL, and numbered by itself.
-Result<void> mark_rowid_alias(const lite::Database& database, TableInfo& table) {
+Result<void> mark_rowid_alias(const sqlite_api::Database& database, TableInfo& table) {
   if (table.primary_key.size() != 1 ||
       TRY(database.integer("SELECT count(*) FROM pragma_index_list(?, 'main') WHERE origin = 'pk'",
                            {table.name})) > 0) {
@@ -44,12 +45,12 @@ Result<void> mark_rowid_alias(const lite::Database& database, TableInfo& table) 
   return {};
 }
 
-Result<void> read_columns(const lite::Database& database, TableInfo& table) {
+Result<void> read_columns(const sqlite_api::Database& database, TableInfo& table) {
   // `hidden` is 1 for a virtual table's own columns, and 2 or 3 for generated ones.
   TRY(database.for_each(
       "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo(?, 'main')"
       " WHERE hidden <> 1 ORDER BY cid",
-      {table.name}, [&](const lite::Statement& row) {
+      {table.name}, [&](const sqlite_api::Statement& row) {
         table.columns.push_back(
             {.name = row.text(0),
              .type = row.text(1),
@@ -61,7 +62,7 @@ Result<void> read_columns(const lite::Database& database, TableInfo& table) {
   return mark_rowid_alias(database, table);
 }
 
-Result<void> read_indexes(const lite::Database& database, TableInfo& table) {
+Result<void> read_indexes(const sqlite_api::Database& database, TableInfo& table) {
   auto row = TRY(database.prepare(
       "SELECT i.name, i.\"unique\", i.origin = 'pk', s.sql FROM pragma_index_list(?, 'main') AS i"
       " LEFT JOIN main.sqlite_schema AS s ON s.type = 'index' AND s.name = i.name ORDER BY i.name",
@@ -73,7 +74,7 @@ Result<void> read_indexes(const lite::Database& database, TableInfo& table) {
                     .primary = row.integer(2) != 0,
                     .filter = std::move(written.filter)};
     TRY(database.for_each("SELECT name FROM pragma_index_info(?, 'main') ORDER BY seqno",
-                          {index.name}, [&](const lite::Statement& part) {
+                          {index.name}, [&](const sqlite_api::Statement& part) {
                             const std::size_t at = index.columns.size();
                             const bool expression = part.is_null(0) && at < written.parts.size();
                             index.columns.push_back(expression ? written.parts[at] : part.text(0));
@@ -83,12 +84,12 @@ Result<void> read_indexes(const lite::Database& database, TableInfo& table) {
   return {};
 }
 
-Result<void> read_foreign_keys(const lite::Database& database, TableInfo& table) {
+Result<void> read_foreign_keys(const sqlite_api::Database& database, TableInfo& table) {
   // SQLite numbers the keys from the last one declared.
   TRY(
       database.for_each("SELECT seq, \"table\", \"from\", \"to\", on_update, on_delete"
                         " FROM pragma_foreign_key_list(?, 'main') ORDER BY id DESC, seq",
-                        {table.name}, [&](const lite::Statement& row) {
+                        {table.name}, [&](const sqlite_api::Statement& row) {
                           if (row.integer(0) == 0) {
                             table.foreign_keys.push_back({.referenced_table = row.text(1),
                                                           .on_update = row.text(4),
@@ -110,18 +111,18 @@ Result<void> read_foreign_keys(const lite::Database& database, TableInfo& table)
   return {};
 }
 
-Result<void> read_triggers(const lite::Database& database, TableInfo& table) {
+Result<void> read_triggers(const sqlite_api::Database& database, TableInfo& table) {
   return database.for_each(
       "SELECT name, sql FROM main.sqlite_schema"
       " WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE ORDER BY name",
-      {table.name}, [&](const lite::Statement& row) {
+      {table.name}, [&](const sqlite_api::Statement& row) {
         table.triggers.push_back(parse_trigger(row.text(0), row.text(1)));
       });
 }
 
 }  // namespace
 
-Result<std::vector<sql::SchemaObject>> read_schema(const lite::Database& database) {
+Result<std::vector<sql::SchemaObject>> read_schema(const sqlite_api::Database& database) {
   std::vector<sql::SchemaObject> objects;
   TRY(database.for_each(
       "SELECT type, name, sql" + std::string(kUsersObjects) +
@@ -130,24 +131,24 @@ Result<std::vector<sql::SchemaObject>> read_schema(const lite::Database& databas
   return objects;
 }
 
-Result<std::vector<std::string>> read_table_names(const lite::Database& database) {
+Result<std::vector<std::string>> read_table_names(const sqlite_api::Database& database) {
   std::vector<std::string> names = TRY(first_column(
       database, "SELECT name" + std::string(kUsersObjects) + " AND type IN ('table', 'view')"));
   std::ranges::sort(names);
   return names;
 }
 
-Result<std::string> table_type(const lite::Database& database, std::string_view name) {
+Result<std::string> table_type(const sqlite_api::Database& database, std::string_view name) {
   return database.text("SELECT type" + std::string(kTableNamed), {name});
 }
 
-Result<TableInfo> describe_columns(const lite::Database& database, const std::string& name) {
+Result<TableInfo> describe_columns(const sqlite_api::Database& database, const std::string& name) {
   TableInfo table{.name = name};
   TRY(read_columns(database, table));
   return table;
 }
 
-Result<TableInfo> describe_table(const lite::Database& database, std::string_view name) {
+Result<TableInfo> describe_table(const sqlite_api::Database& database, std::string_view name) {
   TableInfo table;
   TRY(database.for_each(
       "SELECT name, type, sql" + std::string(kTableNamed), {name}, [&](const auto& row) {

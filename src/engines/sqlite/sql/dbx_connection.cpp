@@ -11,9 +11,9 @@
 namespace agents::engines::sqlite {
 namespace {
 
-class Direct final : public sql::DirectConnection {
+class DbxConnection final : public sql::DirectConnection {
  public:
-  explicit Direct(UserDatabase database) : database_(std::move(database)) {}
+  explicit DbxConnection(UserDatabase database) : database_(std::move(database)) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
   [[nodiscard]] std::string product() const override {
@@ -44,8 +44,8 @@ class Direct final : public sql::DirectConnection {
 
 }  // namespace
 
-Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login& login,
-                                                                const Context& context) {
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context) {
   const std::string& path = login.file();
   if (path.empty()) {
     return fail(ErrorCode::kInvalidArgument, "no file is named", "give its path as the database");
@@ -57,7 +57,7 @@ Result<std::unique_ptr<sql::DirectConnection>> connect_directly(const sql::Login
   database.ignore_stop_token();
   database.fold_wal_on_close(true);
   sqlite3_db_config(database->handle(), SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
-  return std::make_unique<Direct>(std::move(database));
+  return std::make_unique<DbxConnection>(std::move(database));
 }
 
 }  // namespace agents::engines::sqlite

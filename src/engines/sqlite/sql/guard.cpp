@@ -48,7 +48,7 @@ bool only_reads(int action, std::string_view subject, const char* argument) {
 
 }  // namespace
 
-Guard::Guard(const lite::Database& database, bool confined, std::vector<GuardedPath> guarded)
+Guard::Guard(const sqlite_api::Database& database, bool confined, std::vector<GuardedPath> guarded)
     : database_(database), confined_(confined), guarded_(std::move(guarded)) {
   // In some builds this function takes a pointer from SQL.
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);

@@ -14,7 +14,7 @@ namespace agents::engines::sqlite {
 class Guard {
  public:
   // A `confined` connection cannot reach other files, and none can write to a `guarded` one.
-  Guard(const lite::Database& database, bool confined, std::vector<GuardedPath> guarded);
+  Guard(const sqlite_api::Database& database, bool confined, std::vector<GuardedPath> guarded);
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard();
@@ -36,7 +36,7 @@ class Guard {
   bool allows(int action, std::string_view subject, const char* argument, const char* schema);
   bool may_write_to(const char* schema);
 
-  const lite::Database& database_;
+  const sqlite_api::Database& database_;
   bool confined_;
   sql::Intent intent_ = sql::Intent::kWrite;
   std::vector<GuardedPath> guarded_;
