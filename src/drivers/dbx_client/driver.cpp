@@ -46,7 +46,7 @@ Result<Identity> identify(Agent& agent) {
 class AgentConnection final : public GuardedConnection {
  public:
   AgentConnection(std::unique_ptr<Agent> agent, Identity identity, std::string schema)
-      : Connection(identity.flavor),
+      : GuardedConnection(identity.flavor),
         agent_(std::move(agent)),
         product_(std::move(identity.product)),
         metadata_(*agent_, dialect(), {std::move(identity.database), std::move(schema)}) {}

@@ -57,7 +57,7 @@ class FamilyMetadata final : public sql::PostgresFamilyMetadata {
 class OdbcConnection final : public GuardedConnection {
  public:
   OdbcConnection(std::unique_ptr<Link> link, const ConnectOptions& options)
-      : Connection(flavor_of(*link)),
+      : GuardedConnection(flavor_of(*link)),
         link_(std::move(link)),
         statement_timeout_(options.statement_timeout),
         metadata_(*link_, dialect(), flavor().current_schema, options.schema),
