@@ -12,7 +12,7 @@ option(AGENTS_WARNINGS_AS_ERRORS "Treat the compiler's warnings as errors" ${is_
 option(AGENTS_UNITY_BUILD "Compile several sources as one unit" ON)
 option(AGENTS_PRECOMPILE_HEADERS "Precompile the headers that most files include" OFF)
 set(AGENTS_SQLITE_SOURCE_DIR "" CACHE PATH
-    "A folder with the SQLite amalgamation (sqlite3.c), for page-level rollback")
+    "A folder with SQLite's amalgamation (sqlite3.c). If empty, the pinned one is downloaded")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -4,6 +4,9 @@ add_custom_target(dbx_agents)
 file(READ "${PROJECT_SOURCE_DIR}/versions.json" AGENTS_DBX_VERSIONS)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS versions.json)
 
+# Other linkers make a program depend on a library that only its unused code calls.
+find_program(AGENTS_LLD ld.lld)
+
 # Declares the program dbx-agent-NAME, whose `main` calls dbx::run().
 #
 #   agents_add_dbx_agent(NAME SOURCES FILE... [LIBRARIES TARGET...] [UNSHIPPED])
@@ -18,7 +21,8 @@ function(agents_add_dbx_agent name)
   agents_enable_warnings(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${target} PRIVATE agents_dbx fmt::fmt ${agent_LIBRARIES})
-  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed
+                      $<$<BOOL:${AGENTS_LLD}>:-fuse-ld=lld>)
   if(NOT agent_UNSHIPPED)
     string(JSON version GET "${AGENTS_DBX_VERSIONS}" ${name})
     target_compile_definitions(${target} PRIVATE DBX_AGENT_VERSION="${version}")

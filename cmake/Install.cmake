@@ -16,13 +16,9 @@ if(EXISTS "${AGENTS_DUCKDB_LIBRARY}")
   install(FILES "${duckdb_file}" DESTINATION "${private_dir}" RENAME libduckdb.so)
 endif()
 
-# The library. Its objects are in the archive, so their target only passes on what they need.
-set_target_properties(agents_objects PROPERTIES EXPORT_NAME requirements)
-install(TARGETS agents agents_objects EXPORT agents INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-if(TARGET agents_sqlite)
-  set_target_properties(agents_sqlite PROPERTIES EXPORT_NAME sqlite)
-  install(TARGETS agents_sqlite EXPORT agents)
-endif()
+# The library.
+set_target_properties(agents_sqlite PROPERTIES EXPORT_NAME sqlite)
+install(TARGETS agents agents_sqlite EXPORT agents INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/agents TYPE INCLUDE)
 install(EXPORT agents NAMESPACE agents:: FILE agents-targets.cmake DESTINATION "${package_dir}")
 configure_package_config_file(cmake/agents-config.cmake.in packaging/agents-config.cmake

@@ -4,8 +4,8 @@ set(common_headers
   <memory> <mutex> <optional> <set> <span> <stop_token> <string> <thread> <tl/expected.hpp>
   <unordered_map> <variant> <vector>)
 
-target_precompile_headers(agents_objects PRIVATE ${common_headers})
+target_precompile_headers(agents PRIVATE ${common_headers})
 target_precompile_headers(agents_cli PRIVATE ${common_headers})
 if(AGENTS_BUILD_TESTS)
-  target_precompile_headers(agents_test_objects PRIVATE ${common_headers} <gmock/gmock.h>)
+  target_precompile_headers(agents_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 endif()

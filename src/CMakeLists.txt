@@ -1,23 +1,22 @@
-# The library, without a choice of SQLite: the tests link it with both kinds.
-add_library(agents_objects OBJECT)
-agents_add_folders(agents_objects
-  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace)
-agents_enable_warnings(agents_objects)
-target_include_directories(agents_objects
-  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-  PRIVATE . "${SQLite3_INCLUDE_DIRS}")
-target_compile_features(agents_objects PUBLIC cxx_std_20)
-target_link_libraries(agents_objects
-  PUBLIC tl::expected Threads::Threads
-  PRIVATE fmt::fmt OpenSSL::Crypto PkgConfig::pugixml PkgConfig::utf8proc PkgConfig::xxhash
-          PkgConfig::zstd yaml-cpp ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-# Of these only the headers: each library is loaded when a resource first needs it.
-target_include_directories(agents_objects SYSTEM PRIVATE
-  ${CURL_INCLUDE_DIRS} ${mariadb_INCLUDE_DIRS} ${PostgreSQL_INCLUDE_DIRS} "${AGENTS_ODBC_INCLUDE_DIR}")
-
 add_library(agents STATIC)
 add_library(agents::agents ALIAS agents)
-target_link_libraries(agents PUBLIC agents_objects PRIVATE ${AGENTS_SQLITE_LIBRARY})
+agents_add_folders(agents
+  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace)
+agents_enable_warnings(agents)
+target_include_directories(agents
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  PRIVATE . "${SQLite3_INCLUDE_DIRS}")
+target_compile_features(agents PUBLIC cxx_std_20)
+# So that the linker can leave out of a program what it does not call.
+target_compile_options(agents PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(agents
+  PUBLIC tl::expected Threads::Threads
+  PRIVATE agents_sqlite fmt::fmt OpenSSL::Crypto PkgConfig::pugixml PkgConfig::utf8proc
+          PkgConfig::xxhash PkgConfig::zstd yaml-cpp ${CMAKE_DL_LIBS}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Of these only the headers: each library is loaded when a resource first needs it.
+target_include_directories(agents SYSTEM PRIVATE
+  ${CURL_INCLUDE_DIRS} ${mariadb_INCLUDE_DIRS} ${PostgreSQL_INCLUDE_DIRS} "${AGENTS_ODBC_INCLUDE_DIR}")
 
 add_subdirectory(dbx)
 

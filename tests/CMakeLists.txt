@@ -1,16 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(agents_test_objects OBJECT)
-agents_add_folders(agents_test_objects . EXCEPT dbx/ engines/duckdb/shell.cpp fuzz/)
-agents_enable_warnings(agents_test_objects)
+add_executable(agents_tests)
+agents_add_folders(agents_tests . EXCEPT dbx/ engines/duckdb/shell.cpp fuzz/)
+agents_enable_warnings(agents_tests)
 # Unoptimised, they compile in half the time.
-target_compile_options(agents_test_objects PRIVATE -O0)
+target_compile_options(agents_tests PRIVATE -O0)
 set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "AGENTS_BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";AGENTS_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-target_include_directories(agents_test_objects PRIVATE . "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(agents_test_objects
-  PUBLIC agents_objects GTest::gmock_main fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(agents_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(agents_tests
+  PRIVATE agents::agents GTest::gmock_main fmt::fmt nlohmann_json::nlohmann_json)
 
 # Runs the tests that match a filter through a wrapper, in some shards that can run side by side.
 function(agents_add_wrapped_tests name filter shards)
@@ -24,8 +24,6 @@ endfunction()
 set(with_servers "${PROJECT_SOURCE_DIR}/scripts/with-servers")
 set(on_mysql9 "${PROJECT_SOURCE_DIR}/scripts/on-mysql9")
 
-add_executable(agents_tests)
-target_link_libraries(agents_tests PRIVATE agents_test_objects agents_objects ${AGENTS_SQLITE_LIBRARY})
 add_dependencies(agents_tests agents_cli)
 add_subdirectory(engines/duckdb)
 add_subdirectory(faults)
@@ -34,14 +32,6 @@ add_subdirectory(engines/mysql)
 add_subdirectory(engines/postgres)
 gtest_discover_tests(agents_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
   TEST_FILTER "-Faults/ServerDeath.*:*OwnServer*")
-
-# The system's SQLite has no page access, so it takes the other path of capture and rollback.
-if(TARGET agents_sqlite)
-  add_executable(agents_tests_system_sqlite)
-  target_link_libraries(agents_tests_system_sqlite PRIVATE agents_test_objects agents_objects SQLite::SQLite3)
-  gtest_discover_tests(agents_tests_system_sqlite NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-    TEST_PREFIX "system-sqlite." TEST_FILTER "*Sqlite*:*/sqlite")
-endif()
 
 add_subdirectory(compatibility)
 add_subdirectory(dbx)

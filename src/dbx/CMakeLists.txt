@@ -1,6 +1,7 @@
 add_library(agents_dbx STATIC)
 agents_add_folders(agents_dbx . EXCEPT agents/)
 agents_enable_warnings(agents_dbx)
+target_compile_options(agents_dbx PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(agents_dbx PRIVATE ..)
 set_source_files_properties(agent.cpp PROPERTIES
   COMPILE_DEFINITIONS AGENTS_VERSION="${PROJECT_VERSION}")

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <thread>
 
-#include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/shop.hpp"
 #include "support/other_connection.hpp"
 
@@ -189,14 +188,8 @@ TEST_P(SqliteRollback, FinishesBesideAWriterThatNeverStops) {
     });
     for (int round = 0; round < 10; ++round) {
       must(db().write("", "DELETE FROM pets", {.checkpoint = false}));
-      const auto done = workspace().rollback(id);
+      must(workspace().rollback(id));
       EXPECT_THAT(must(workspace().unfinished_rollbacks()), IsEmpty());
-      // The backup API lets go of the lock for an instant.
-      if (!done && !engines::sqlite::has_page_access()) {
-        EXPECT_THAT(done, fails_with(kBusy, "nothing was changed"));
-        continue;
-      }
-      must(done);
       EXPECT_THAT(must(db().query("SELECT * FROM pets")).rows, SizeIs(3));
     }
   }
@@ -285,7 +278,7 @@ TEST_F(SqliteWal, StoresAndWritesOnlyWhatChanged) {
   OtherConnection app(*this, "shop.db");  // It keeps the WAL, which shows what is written.
   app.run("SELECT count(*) FROM pets");
   rollback(id);
-  EXPECT_EQ(fs::file_size(path("shop.db-wal")) < size / 25, engines::sqlite::has_page_access());
+  EXPECT_LT(fs::file_size(path("shop.db-wal")), size / 25);
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
 #include "engines/sqlite/client/live_database.hpp"
 
-#include <sqlite3.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <mutex>
 
@@ -88,17 +85,24 @@ class PageSource {
   std::optional<sqlite_api::Statement> select_;
 };
 
-Result<store::Blob> capture_file(const File& file, std::size_t chunk_size,
-                                 const store::Blob& previous, const Job& job) {
+Result<store::Blob> capture_file(const File& file, const store::Blob& previous, const Job& job) {
   const auto size = static_cast<std::uint64_t>(TRY(file.status()).st_size);
-  return store::capture_blob(size, chunk_size, store::reader_of(file), previous, job);
+  return store::capture_blob(size, kChunkSize, store::reader_of(file), previous, job);
+}
+
+Result<store::Blob> capture_pages(const sqlite_api::Database& database, const store::Blob& previous,
+                                  const Job& job) {
+  const std::uint64_t file_size = TRY(EngineFile::main_of(database).size());
+  // In a write transaction, SQLite counts a first page that is not there yet.
+  if (file_size == 0) return store::Blob{.chunk_size = kChunkSize};
+  const auto page_size = static_cast<std::size_t>(TRY(database.integer("PRAGMA page_size")));
+  const auto page_count = static_cast<std::uint64_t>(TRY(database.integer("PRAGMA page_count")));
+  PageSource source(database, file_size, page_size, TRY(pages_in_wal(database, page_size)));
+  return store::capture_blob(page_count * page_size, std::max(kChunkSize, page_size),
+                             std::bind_front(&PageSource::read_at, &source), previous, job);
 }
 
 }  // namespace
-
-bool has_page_access() {
-  return sqlite3_compileoption_used("ENABLE_DBPAGE_VTAB") != 0;
-}
 
 Result<LiveDatabase> LiveDatabase::open(const HandlerConfig& config, Lock lock,
                                         const Context& context) {
@@ -137,44 +141,9 @@ Result<Snapshot> LiveDatabase::capture(const Snapshot& previous, const Job& job)
     const auto file = File::open(path_.native() + ending, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (!file && file.error().code == ErrorCode::kNotFound) continue;
     if (!file) return Failure(file.error());
-    snapshot.files[ending] = TRY(capture_file(*file, kChunkSize, previous.image(), job));
+    snapshot.files[ending] = TRY(capture_file(*file, previous.image(), job));
   }
   return snapshot;
-}
-
-Result<store::Blob> LiveDatabase::capture_pages(const sqlite_api::Database& database,
-                                                const store::Blob& previous, const Job& job) const {
-  const std::uint64_t file_size = TRY(EngineFile::main_of(database).size());
-  // In a write transaction, SQLite counts a first page that is not there yet.
-  if (file_size == 0) return store::Blob{.chunk_size = kChunkSize};
-  const auto page_size = static_cast<std::size_t>(TRY(database.integer("PRAGMA page_size")));
-  const auto page_count = static_cast<std::uint64_t>(TRY(database.integer("PRAGMA page_count")));
-  std::vector<PageNumber> in_wal = TRY(pages_in_wal(database, page_size));
-  if (!in_wal.empty() && !has_page_access()) return capture_copy(previous, job);
-
-  PageSource source(database, file_size, page_size, std::move(in_wal));
-  return store::capture_blob(page_count * page_size, std::max(kChunkSize, page_size),
-                             std::bind_front(&PageSource::read_at, &source), previous, job);
-}
-
-// The backup API refuses a source in a write transaction, so it gets a connection of its own.
-Result<store::Blob> LiveDatabase::capture_copy(const store::Blob& previous, const Job& job) const {
-  const fs::path path =
-      (config_.scratch.empty() ? fs::temp_directory_path() : config_.scratch) / temporary_name();
-  const File file = TRY(File::open(path, O_RDONLY | O_CREAT | O_EXCL));
-  auto opened = sqlite_api::Database::open(path, SQLITE_OPEN_READWRITE);
-  ::unlink(path.c_str());
-  const sqlite_api::Database copy = TRY(std::move(opened));
-  TRY(copy.run_script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF"));
-
-  const UserDatabase source = TRY(UserDatabase::open(config_, false, job.context.stop_token()));
-  sqlite3_backup* backup = sqlite3_backup_init(copy.handle(), "main", source->handle(), "main");
-  if (backup == nullptr) return sqlite_api::last_error(copy.handle());
-  const int result = sqlite3_backup_step(backup, -1);
-  sqlite3_backup_finish(backup);
-  if (result != SQLITE_DONE) return sqlite_api::error_from(result, sqlite3_errstr(result));
-  return capture_file(file, std::max(kChunkSize, TRY(read_header(copy)).page_size()), previous,
-                      job);
 }
 
 }  // namespace agents::engines::sqlite

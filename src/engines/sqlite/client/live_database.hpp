@@ -7,9 +7,6 @@
 
 namespace agents::engines::sqlite {
 
-// Whether this build of SQLite can read and write single pages.
-[[nodiscard]] bool has_page_access();
-
 // Whatever is at a database's path now. If that is a database, it is locked.
 class LiveDatabase {
  public:
@@ -35,11 +32,6 @@ class LiveDatabase {
  private:
   LiveDatabase(fs::path path, HandlerConfig config)
       : path_(std::move(path)), config_(std::move(config)) {}
-
-  [[nodiscard]] Result<store::Blob> capture_pages(const sqlite_api::Database& database,
-                                                  const store::Blob& previous,
-                                                  const Job& job) const;
-  [[nodiscard]] Result<store::Blob> capture_copy(const store::Blob& previous, const Job& job) const;
 
   fs::path path_;
   HandlerConfig config_;

@@ -6,7 +6,7 @@
 namespace agents::engines::sqlite {
 
 // Writes only the pages that differ from `present`, inside the connection's write transaction.
-// Needs has_page_access() and Header::can_overwrite().
+// Needs Header::can_overwrite().
 [[nodiscard]] Result<void> write_changed_pages(const sqlite_api::Database& database,
                                                const store::Blob& present,
                                                const store::Blob& target, const Job& job);

@@ -58,9 +58,7 @@ class SqliteRestore final : public Restore {
     return live_.connection() != nullptr && goal_.condition == Condition::kPresent;
   }
 
-  bool by_pages() {
-    return in_place() && has_page_access() && target_header_.can_overwrite(present_header_);
-  }
+  bool by_pages() { return in_place() && target_header_.can_overwrite(present_header_); }
 
   Result<void> check_writable() {
     if (in_place() && sqlite3_db_readonly(database().handle(), "main") != 0) {
