@@ -23,7 +23,7 @@ def parse(program: str, description: str | None, cases: Iterable[str]) -> argpar
     parser.add_argument("--scale", type=factor, default=1, help="multiplies the size of the data")
     parser.add_argument("--only", choices=cases, action="append", help="leaves the others out")
     parser.add_argument("--publish", action="store_true",
-                        help="also writes the results into docs/benchmarks.md")
+                        help="also writes the results into docs/internals/benchmarks.md")
     options = parser.parse_args()
     if options.publish and (options.only or options.scale != 1):
         parser.error("the docs hold a full run: leave out --only and --scale, or --publish")

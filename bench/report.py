@@ -1,4 +1,4 @@
-"""Results as Markdown, and their place in docs/benchmarks.md."""
+"""Results as Markdown, and their place in docs/internals/benchmarks.md."""
 
 import math
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measuring import Peer, Row, shell
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/internals/benchmarks.md"
 LEFT_ALIGNED = ("Work", "Peer")
 
 

@@ -35,7 +35,7 @@ install(FILES "${PROJECT_BINARY_DIR}/agents.1" DESTINATION "${CMAKE_INSTALL_MAND
 install(FILES packaging/completions/agents.bash
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME agents)
 install(FILES packaging/completions/_agents DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
-install(FILES LICENSE README.md packaging/NOTICES TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md packaging/NOTICES TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples/library examples/shop DESTINATION "${CMAKE_INSTALL_DOCDIR}/examples")
 install(PROGRAMS examples/story.sh DESTINATION "${CMAKE_INSTALL_DOCDIR}/examples")

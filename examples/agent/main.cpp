@@ -1,4 +1,5 @@
-// A whole DBX agent: MariaDB, through a profile for its ODBC driver. See docs/writing-an-agent.md.
+// A whole DBX agent: MariaDB, through a profile for its ODBC driver. See
+// docs/guide/writing-an-agent.md.
 
 #include <array>
 

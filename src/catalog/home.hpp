@@ -8,7 +8,7 @@
 
 namespace agents::catalog {
 
-// The state folder and what lies where in it. docs/store.md describes the format.
+// The state folder and what lies where in it. docs/internals/store.md describes the format.
 class Home {
  public:
   static constexpr int kFormat = 2;

@@ -7,7 +7,7 @@
 
 namespace agents::cli {
 
-// The generated part of docs/commands.md.
+// The generated part of docs/reference/commands.md.
 [[nodiscard]] std::string markdown_reference(const std::vector<Command>& commands);
 
 }  // namespace agents::cli

@@ -72,8 +72,8 @@ class Docs(unittest.TestCase):
                 if (problem := self.problem_with(words))]
 
     def test_the_manual_is_right(self):
-        pages = {path.name: path.read_text(encoding="utf-8")
-                 for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+        pages = {path.relative_to(ROOT): path.read_text(encoding="utf-8")
+                 for path in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]}
         self.assertGreater(sum(len(list(command_lines(page))) for page in pages.values()), 150)
         self.assertEqual([f"{name}: {problem}" for name, page in pages.items()
                           for problem in self.problems_in(page)], [])

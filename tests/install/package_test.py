@@ -51,7 +51,7 @@ class Installation:
         docs = self.prefix / "share/doc/agents"
         self.assertIn("Permission is hereby granted", (docs / "LICENSE").read_text())
         self.assertIn("DuckDB Foundation", (docs / "NOTICES").read_text())
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
             self.assertTrue((docs / page.relative_to(ROOT)).is_file(), page)
 
     def test_man_finds_the_page_and_renders_all_of_it_without_warnings(self):

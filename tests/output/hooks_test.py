@@ -1,4 +1,4 @@
-"""The configurations and commands of docs/hooks.md, run as the clients run them."""
+"""The configurations and commands of docs/guide/hooks.md, run as the clients run them."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import shutil
 
 from shop import ROOT, ShopTest
 
-MANUAL = (ROOT / "docs/hooks.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/guide/hooks.md").read_text(encoding="utf-8")
 BLOCKING_STATUS = 2
 
 

@@ -1,4 +1,4 @@
-"""The worked example of docs/writing-an-agent.md, against a real MariaDB or MySQL."""
+"""The worked example of docs/guide/writing-an-agent.md, against a real MariaDB or MySQL."""
 
 import json
 import os
@@ -26,7 +26,7 @@ class Example(unittest.TestCase):
 
     def test_the_page_shows_the_code_that_is_built(self):
         code = (SOURCE / "examples/agent/main.cpp").read_text().split("\n\n", 1)[1]
-        self.assertIn(code, (SOURCE / "docs/writing-an-agent.md").read_text())
+        self.assertIn(code, (SOURCE / "docs/guide/writing-an-agent.md").read_text())
 
     def test_a_profile_alone_browses_queries_and_switches(self):
         name = "example_" + secrets.token_hex(6)

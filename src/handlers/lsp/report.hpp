@@ -4,7 +4,7 @@
 
 #include "handlers/lsp/symbols.hpp"
 
-// What reading gives. docs/lsp.md shows the layout.
+// What reading gives. docs/reference/lsp.md shows the layout.
 namespace agents::lsp {
 
 // Its diagnostics and outline.
