@@ -32,7 +32,8 @@ bool assigns_constants(const std::vector<Token>& tokens) {
 
 bool makes_something_private(std::string_view statement, const Dialect& dialect) {
   Lexer lexer(statement, dialect);
-  for (Token previous; const auto token = lexer.next(); previous = *token) {
+  Token previous;
+  while (const auto token = lexer.next()) {
     if (token->is_one_of("TEMP TEMPORARY") &&
         previous.is_one_of("CREATE REPLACE GLOBAL LOCAL INTO")) {
       return true;
@@ -42,6 +43,7 @@ bool makes_something_private(std::string_view statement, const Dialect& dialect)
                                               "PG_ADVISORY_LOCK_SHARED PG_TRY_ADVISORY_LOCK"))) {
       return true;
     }
+    previous = *token;
   }
   return false;
 }

@@ -70,8 +70,10 @@ Result<void> read_delimiter(Lexer& lexer, const Token& first) {
 
 bool copies_from_stdin(std::string_view statement, const Dialect& dialect) {
   Lexer lexer(statement, dialect);
-  for (Token previous; const auto token = lexer.next(); previous = *token) {
+  Token previous;
+  while (const auto token = lexer.next()) {
     if (previous.is("FROM") && token->is("STDIN")) return true;
+    previous = *token;
   }
   return false;
 }

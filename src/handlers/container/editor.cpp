@@ -57,7 +57,8 @@ Result<void> open_folders(const std::vector<Item>& items, const Shell& owner,
 bool Editor::takes_own_tar(const TarMember& member) const {
   if (site_.mounts.is_in_memory(member.path)) return true;
   const Abilities& can = site_.abilities;
-  return can.has_gnu_tar && member.attributes.size() > member.attributes.count(kCapabilities) &&
+  return can.has_gnu_tar &&
+         member.attributes.size() > member.attributes.count(kCapabilityAttribute) &&
          (can.is_privileged || (member.type == TarMember::Type::kDirectory &&
                                 site_.mounts.points().contains(member.path)));
 }

@@ -21,7 +21,7 @@ Entry uncaptured(std::string_view why) {
 
 // Labels and the like belong to the machine.
 bool is_kept(std::string_view attribute, Sight sight) {
-  if (attribute == kCapabilities) return true;
+  if (attribute == kCapabilityAttribute) return true;
   return sight == Sight::kAttributes &&
          (attribute.starts_with("user.") || attribute == kAccessAcl || attribute == kDefaultAcl);
 }
@@ -30,7 +30,7 @@ bool is_kept(std::string_view attribute, Sight sight) {
 void carry_over_attributes(const Entry* old, Entry& entry) {
   if (old == nullptr || !old->attributes || !entry.attributes) return;
   for (const auto& attribute : *old->attributes) {
-    if (attribute.first != kCapabilities) entry.attributes->insert(attribute);
+    if (attribute.first != kCapabilityAttribute) entry.attributes->insert(attribute);
   }
 }
 

@@ -17,7 +17,7 @@ bool has_its_attributes(const tree::Difference& change, const Abilities& abiliti
   if (!change.before->attributes || !change.after->attributes) return true;
   const auto visible = [&](Attributes all) {
     std::erase_if(all, [&](const auto& each) {
-      return !abilities.has_gnu_tar && each.first != kCapabilities;
+      return !abilities.has_gnu_tar && each.first != kCapabilityAttribute;
     });
     return all;
   };

@@ -67,8 +67,8 @@ class S3Handler final : public ResourceHandler,
 
   Result<DiffResult> diff_with(ResourceHandler& other, const DiffOptions& options,
                                const Context& context) override {
-    return diff_live(*this, dynamic_cast<S3Handler&>(other), {.excludes = {config_.excludes}},
-                     config_, options.limits, context);
+    return handlers::diff_live(*this, dynamic_cast<S3Handler&>(other),
+                               {.excludes = {config_.excludes}}, config_, options.limits, context);
   }
 
   Result<WriteResult> write(std::string_view path, std::string_view data,

@@ -27,7 +27,8 @@ bool may_change_session(std::string_view statement, const sql::Dialect& dialect)
   if (head[0].is("SET")) return !head[1].is_one_of("LOCAL TRANSACTION CONSTRAINTS");
   if (head[0].is_one_of("RESET PREPARE LISTEN LOAD DO CALL")) return true;
   sql::Lexer lexer(statement, dialect);
-  for (sql::Token previous; const auto token = lexer.next(); previous = *token) {
+  sql::Token previous;
+  while (const auto token = lexer.next()) {
     const std::string name = token->is("(") ? to_lower(previous.unquoted()) : "";
     if (name == "set_config" || name == "setseed" || name.starts_with("dblink_connect") ||
         name.starts_with("pg_advisory_lock") || name.starts_with("pg_try_advisory_lock") ||
@@ -36,6 +37,7 @@ bool may_change_session(std::string_view statement, const sql::Dialect& dialect)
          token->is_one_of("TEMP TEMPORARY"))) {
       return true;
     }
+    previous = *token;
   }
   return false;
 }
