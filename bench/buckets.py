@@ -13,6 +13,7 @@ OBJECTS = 5000
 CHANGED_OBJECTS = 10
 LARGE_BYTES = 1_000_000_000
 MAX_PEAK_BYTES = 150_000_000
+LISTINGS = {"ListObjectsV2", "ListObjectsV2M"}  # The second is MinIO's listing with tags.
 SYNC = "rclone sync --fast-list --checksum --transfers 8 --checkers 8"
 
 
@@ -52,7 +53,7 @@ def measure_many(runs: int, count: int) -> list[Row]:
         before = requests_served()
         checkpoint = repeat.run_ours("agents checkpoint s3")
         requests = dict(requests_served() - before)
-        expect(list(requests), ["ListObjectsV2"], "a repeat checkpoint's requests")
+        expect(set(requests) - LISTINGS, set(), "a repeat checkpoint's requests besides listings")
         repeat.run_peer(f"{SYNC} :s3:bench/many peer")
 
         change_objects(count, rng)

@@ -16,11 +16,11 @@ STYLE = """
   text { font: 12px system-ui, sans-serif; fill: #1f2328 }
   .title { font-size: 15px; font-weight: 600 }
   .page { fill: #ffffff } .quiet { fill: #59636e } .grid { stroke: #d1d9e0 }
-  .faster { fill: #54aeff } .slower { fill: #e16f24 } .target { stroke: #1f2328; stroke-width: 2 }
+  .faster { fill: #54aeff } .slower { fill: #e16f24 }
   @media (prefers-color-scheme: dark) {
     text { fill: #f0f6fc }
     .page { fill: #0d1117 } .quiet { fill: #9198a1 } .grid { stroke: #3d444d }
-    .faster { fill: #1f6feb } .slower { fill: #db6d28 } .target { stroke: #f0f6fc }
+    .faster { fill: #1f6feb } .slower { fill: #db6d28 }
   }
 """
 
@@ -34,21 +34,18 @@ def _text(x: float, y: float, text: str, kind: str = "", anchor: str = "start") 
     return f'<text x="{x}" y="{y}" class="{kind}" text-anchor="{anchor}">{escape(text)}</text>'
 
 
-def _upright(x: float, top: float, bottom: float, kind: str) -> str:
-    return f'<line x1="{x}" x2="{x}" y1="{top}" y2="{bottom}" class="{kind}"/>'
+def _grid_line(x: float, top: float, bottom: float) -> str:
+    return f'<line x1="{x}" x2="{x}" y1="{top}" y2="{bottom}" class="grid"/>'
 
 
 def _bar(y: int, row: Row, peer: Peer) -> list[str]:
     ratio = row.speed_up(peer)
     left, right = sorted((_x(1), _x(ratio)))
-    parts = [_text(PEER_X, y + 4, peer.name, "quiet"),
-             _text(PLOT_LEFT - 24, y + 4, duration(peer.seconds), "quiet", "end"),
-             f'<rect x="{left}" y="{y - BAR // 2}" width="{right - left:.1f}" height="{BAR}"'
-             f' class="{"faster" if ratio >= 1 else "slower"}"/>',
-             _text(WIDTH - MARGIN, y + 4, times(ratio), anchor="end")]
-    if peer.target is not None:
-        parts.append(_upright(_x(peer.target), y - 8, y + 8, "target"))
-    return parts
+    return [_text(PEER_X, y + 4, peer.name, "quiet"),
+            _text(PLOT_LEFT - 24, y + 4, duration(peer.seconds), "quiet", "end"),
+            f'<rect x="{left}" y="{y - BAR // 2}" width="{right - left:.1f}" height="{BAR}"'
+            f' class="{"faster" if ratio >= 1 else "slower"}"/>',
+            _text(WIDTH - MARGIN, y + 4, times(ratio), anchor="end")]
 
 
 def render(rows: list[Row]) -> str:
@@ -67,9 +64,9 @@ def render(rows: list[Row]) -> str:
             '<rect width="100%" height="100%" rx="6" class="page"/>',
             _text(MARGIN, 28, title, "title"),
             _text(MARGIN, 48, "The scale is logarithmic. A bar to the left means that the peer"
-                  " wins. A stroke marks our target.", "quiet"),
+                  " wins.", "quiet"),
             _text(PEER_X, TOP - 17, "Peer"), _text(PLOT_LEFT - 24, TOP - 17, "Its time", "", "end")]
     for tick in TICKS:
-        head += [_upright(_x(tick), TOP - 12, y - 8, "grid"),
+        head += [_grid_line(_x(tick), TOP - 12, y - 8),
                  _text(_x(tick), TOP - 17, f"{tick:g}×", "quiet", "middle")]
     return "\n".join([*head, *bars, "</svg>\n"])

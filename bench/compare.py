@@ -21,7 +21,7 @@ def main() -> None:
         with scratch_folder():
             rows += cases[case](chosen.runs, chosen.scale)
     sizes = f"Sizes: {report.sizes(rows)}.\n" if report.sizes(rows) else ""
-    text = f"{report.comparison(rows)}\n\n{sizes}Runs: {chosen.runs}. {report.machine()}"
+    text = f"{report.comparison(rows)}\n\n{sizes}Runs: {chosen.runs}.\n{report.conditions()}"
     print(text)
     if chosen.publish:
         report.publish("bench/run", text)

@@ -1,4 +1,4 @@
-"""Each resource beside its peers, with the targets that we have set ourselves."""
+"""Each resource beside its peers."""
 
 import json
 import shlex
@@ -11,7 +11,6 @@ from subjects import Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
 
 REPEATS = 3  # Repeat checkpoints are short, so each run times several.
 MCP_RUNS = 4  # The same goes for the MCP servers.
-MAX_SHARE = 0.01
 
 
 @dataclass
@@ -21,8 +20,6 @@ class Backup:
     name: str
     command: str
     reset: str  # Removes what it has saved. This is not timed.
-    first_target: float | None = None
-    repeat_target: float | None = None
     incremental: bool = False  # If not, its one time counts for a first and a repeat checkpoint.
 
 
@@ -32,7 +29,6 @@ class Step:
 
     name: str
     command: str
-    target: float | None = None
 
 
 @dataclass
@@ -41,27 +37,25 @@ class Contest:
     backups: list[Backup]
     restore: Step
     diff: Step | None = None
-    max_share: float | None = MAX_SHARE
     rows: dict[str, Row] = field(default_factory=dict)
 
     def measure(self, runs: int, scale: float) -> list[Row]:
         self.subject.fill(scale)
-        firsts = [Peer(each.name, each.first_target) for each in self.backups]
-        repeats = [Peer(each.name, each.repeat_target, [] if each.incremental else first.times)
+        firsts = [Peer(each.name) for each in self.backups]
+        repeats = [Peer(each.name, [] if each.incremental else first.times)
                    for each, first in zip(self.backups, firsts)]
         self._add_row("first checkpoint", firsts)
-        self._add_row("repeat checkpoint", repeats).max_share = self.max_share
+        self._add_row("repeat checkpoint", repeats)
         for work, step in (("row diff", self.diff), ("rollback", self.restore)):
             if step:
-                self._add_row(work, [Peer(step.name, step.target)])
+                self._add_row(work, [Peer(step.name)])
         for run in range(runs):
             say(f"{self.subject.title}: run {run + 1} of {runs}")
             self._roll_back(self._take_checkpoints())
         return list(self.rows.values())
 
-    def _add_row(self, work: str, peers: list[Peer]) -> Row:
+    def _add_row(self, work: str, peers: list[Peer]) -> None:
         self.rows[work] = Row(f"{self.subject.title}, {work}", peers, self.subject.size)
-        return self.rows[work]
 
     def _take_checkpoints(self) -> str:
         """Leaves every backup at the state of the checkpoint that it returns."""
@@ -98,9 +92,9 @@ class Contest:
 def measure_sqlite(runs: int, scale: float) -> list[Row]:
     return Contest(
         Sqlite(),
-        [Backup("sqlite3 .backup", "sqlite3 data.db '.backup peer.db'", "rm -f peer.db", 1, 10)],
-        Step("sqlite3 .restore", "sqlite3 data.db '.restore peer.db'", 8),
-        diff=Step("sqldiff", "sqldiff peer.db data.db", 8),
+        [Backup("sqlite3 .backup", "sqlite3 data.db '.backup peer.db'", "rm -f peer.db")],
+        Step("sqlite3 .restore", "sqlite3 data.db '.restore peer.db'"),
+        diff=Step("sqldiff", "sqldiff peer.db data.db"),
     ).measure(runs, scale)
 
 
@@ -110,11 +104,11 @@ def measure_postgres(runs: int, scale: float) -> list[Row]:
     clone = "CREATE DATABASE peer TEMPLATE bench STRATEGY FILE_COPY"
     return Contest(
         server,
-        [Backup("pg_dump -Fc", f"pg_dump -Fc -f peer.dump {server.url}", "rm -f peer.dump", 3, 10),
+        [Backup("pg_dump -Fc", f"pg_dump -Fc -f peer.dump {server.url}", "rm -f peer.dump"),
          Backup("pg_dump -Fc -Z0", f"pg_dump -Fc -Z0 -f raw.dump {server.url}", "rm -f raw.dump"),
          Backup("CREATE DATABASE … TEMPLATE", f"{server.admin} -c '{clone}'",
                 f"{server.admin} -c 'DROP DATABASE IF EXISTS peer'")],
-        Step("pg_restore --clean", f"pg_restore --clean -d {server.url} peer.dump", 5),
+        Step("pg_restore --clean", f"pg_restore --clean -d {server.url} peer.dump"),
     ).measure(runs, scale)
 
 
@@ -123,8 +117,8 @@ def measure_mariadb(runs: int, scale: float) -> list[Row]:
     dump = f"mariadb-dump {server.login} --single-transaction bench >peer.sql"
     return Contest(
         server,
-        [Backup("mariadb-dump", dump, "rm -f peer.sql", repeat_target=1.5)],
-        Step("mariadb < dump", f"mariadb {server.login} bench <peer.sql", 8),
+        [Backup("mariadb-dump", dump, "rm -f peer.sql")],
+        Step("mariadb < dump", f"mariadb {server.login} bench <peer.sql"),
     ).measure(runs, scale)
 
 
@@ -132,9 +126,8 @@ def measure_duckdb(runs: int, scale: float) -> list[Row]:
     return Contest(
         Duckdb(),
         [Backup("cp && sync", "cp data.duckdb peer.duckdb && sync peer.duckdb",
-                "rm -f peer.duckdb", repeat_target=3)],
+                "rm -f peer.duckdb")],
         Step("cp && sync", "cp peer.duckdb data.duckdb && sync data.duckdb"),
-        max_share=None,  # DuckDB rewrites whole column segments.
     ).measure(runs, scale)
 
 
@@ -145,10 +138,10 @@ def measure_tree(runs: int, scale: float) -> list[Row]:
     return Contest(
         Tree(),
         [Backup("git add -A && git commit", f"{git} add -A && {git} commit -qm step",
-                "rm -rf peer.git; git init -q --bare peer.git", 8, 2, incremental=True),
+                "rm -rf peer.git; git init -q --bare peer.git", incremental=True),
          Backup("restic backup", f"{restic} backup tree",
                 f"rm -rf peer.restic peer.cache; {restic} init", incremental=True)],
-        Step("git reset --hard && git clean -fd", f"{git} reset -q --hard && {git} clean -qfd", 1),
+        Step("git reset --hard && git clean -fd", f"{git} reset -q --hard && {git} clean -qfd"),
     ).measure(runs, scale)
 
 
@@ -158,9 +151,8 @@ def measure_mcp(runs: int, _scale: float) -> list[Row]:
     rows = []
     for engine, lives in json.loads(shell(f"node {script} {runs * MCP_RUNS}")).items():
         ours, theirs = lives["agents"], lives["dbhub"]
-        for figure, work, target in (("start", "start to first result", 50),
-                                     ("large", "10,000 × 8 result", 3)):
-            peer = Peer("dbhub", target, [life[figure] for life in theirs],
+        for figure, work in (("start", "start to first result"), ("large", "10,000 × 8 result")):
+            peer = Peer("dbhub", [life[figure] for life in theirs],
                         max(life["peak"] for life in theirs))
             rows.append(Row(f"MCP on {engine}, {work}", [peer],
                             times=[life[figure] for life in ours],

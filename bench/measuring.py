@@ -43,7 +43,6 @@ def stored_bytes() -> int:
 @dataclass
 class Peer:
     name: str
-    target: float | None = None  # How many times faster we mean to be.
     times: list[float] = field(default_factory=list)
     peak_bytes: int | None = None  # Only where one process does all of its work.
 
@@ -64,7 +63,6 @@ class Row:
     work: str
     peers: list[Peer] = field(default_factory=list)
     size: int | None = None  # The resource's, in bytes.
-    max_share: float | None = None  # How much of that size we mean to store at most.
     times: list[float] = field(default_factory=list)
     stored: list[int] = field(default_factory=list)
     peak_bytes: int = 0

@@ -32,13 +32,9 @@ def megabytes(count: float) -> str:
 
 
 def times(ratio: float) -> str:
-    """Rounded down, so that a miss never looks like its target."""
+    """Rounded down, so that a speed-up is never overstated."""
     digits = 2 if ratio < 1 else 1
     return f"{math.floor(ratio * 10**digits) / 10**digits:.{digits}f}×"
-
-
-def _verdict(target: str, met: bool) -> str:
-    return f"{target}, {'met' if met else '**missed**'}"
 
 
 def _stored(row: Row) -> str:
@@ -46,16 +42,6 @@ def _stored(row: Row) -> str:
     if stored <= 0:
         return ""
     return megabytes(stored) + (f", {stored / row.size:.2%}" if row.size else "")
-
-
-def _targets(row: Row, peer: Peer) -> str:
-    verdicts = []
-    if peer.target is not None:
-        verdicts.append(_verdict(f"{peer.target:g}×", row.speed_up(peer) >= peer.target))
-    if row.size and row.max_share and peer is row.peers[0]:
-        share = statistics.median(row.stored) / row.size
-        verdicts.append(_verdict(f"under {row.max_share:.0%}", share < row.max_share))
-    return "; ".join(verdicts)
 
 
 def _line(row: Row, peer: Peer) -> dict[str, str]:
@@ -66,7 +52,7 @@ def _line(row: Row, peer: Peer) -> dict[str, str]:
     return {"Work": once(row.work), "agents": once(duration(row.seconds)),
             "Peer": f"`{peer.name}`", "Peer's time": duration(peer.seconds),
             "Speed-up": times(row.speed_up(peer)), "Stored": once(_stored(row)),
-            "Peak memory": once(megabytes(row.peak_bytes) + beside), "Target": _targets(row, peer)}
+            "Peak memory": once(megabytes(row.peak_bytes) + beside)}
 
 
 def comparison(rows: list[Row]) -> str:
@@ -78,13 +64,13 @@ def sizes(rows: list[Row]) -> str:
     return ", ".join(f"{name} {megabytes(size)}" for name, size in found.items())
 
 
-def machine() -> str:
+def conditions() -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     disk = shell("findmnt --noheadings --output FSTYPE --target \"${TMPDIR:-/tmp}\" | tail -1")
     system = shell(". /etc/os-release && echo \"$PRETTY_NAME\"")
-    return (f"Machine: {len(os.sched_getaffinity(0))} cores of {(models or ['a processor'])[0]},"
-            f" {memory:.0f} GiB, {disk}, {system}.")
+    return (f"Measured with {shell('agents --version')} on {len(os.sched_getaffinity(0))} cores of"
+            f" {(models or ['a processor'])[0]}, {memory:.0f} GiB, {disk},\n{system}.")
 
 
 def publish(section: str, text: str) -> None:

@@ -83,7 +83,7 @@ def main() -> None:
         early, late = measure_history(chosen.runs, chosen.scale)
         labels = ("after 1", f"after {HISTORY:,}")
         parts.append(report.table([growth("The next checkpoint", early, late, labels)]))
-    text = "\n\n".join([*parts, report.machine()])
+    text = "\n\n".join([*parts, report.conditions()])
     print(text)
     if chosen.publish:
         report.publish("bench/scale", text)
