@@ -25,7 +25,7 @@ configure_package_config_file(cmake/agents-config.cmake.in packaging/agents-conf
   INSTALL_DESTINATION "${package_dir}" PATH_VARS private_dir NO_CHECK_REQUIRED_COMPONENTS_MACRO
   NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(packaging/agents-config-version.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/packaging/agents-config.cmake"
               "${PROJECT_BINARY_DIR}/packaging/agents-config-version.cmake"
         DESTINATION "${package_dir}")
