@@ -1,7 +1,8 @@
 """Checks the DBX agents. It needs a finished build of the `test` preset.
 
-The build, versions.json and the README's table must agree, each agent must have an execution test,
-and no driver may repeat the foundation's work unless packaging/allowlist.json gives a reason.
+The build, versions.json and the table in docs/guide/dbx.md must agree, each agent must have an
+execution test, and no driver may repeat the foundation's work unless packaging/allowlist.json gives
+a reason.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from declared import (MANIFEST, PREFIX, VERSIONS, Agent, Problem, read_agents, r
                       read_text, texts_of)
 
 ALLOWLIST = "packaging/allowlist.json"
+MANUAL = "docs/guide/dbx.md"
 DRIVER_FOLDERS = ["src/drivers", "src/dbx/agents", "examples/agent"]
 
 # What the foundation does, and how a second copy of it shows in a driver's code.
@@ -58,17 +60,17 @@ def check_versions(agents: list[Agent], source: Path) -> Iterator[str]:
             yield f"{VERSIONS}: the version of {agent.name} is not like 1.2.3"
 
 
-def check_readme(agents: list[Agent], source: Path) -> Iterator[str]:
+def check_manual(agents: list[Agent], source: Path) -> Iterator[str]:
     rows = {}
-    for line in read_text(source / "README.md").splitlines():
+    for line in read_text(source / MANUAL).splitlines():
         if line.startswith(f"| `{PREFIX}"):
             program, *cells = (cell.strip(" `") for cell in line.strip("|").split("|"))
             rows[program.removeprefix(PREFIX)] = cells
-    yield from check_names(agents, rows, "the table in README.md")
+    yield from check_names(agents, rows, f"the table in {MANUAL}")
     for agent in agents:
         expected = [agent.label, agent.version, agent.driver, agent.slot]
         if rows.get(agent.name, expected)[:len(expected)] != expected:
-            yield f"README.md: the row of {agent.name} should say: {' | '.join(expected)}"
+            yield f"{MANUAL}: the row of {agent.name} should say: {' | '.join(expected)}"
 
 
 def check_tests(agents: list[Agent], build: Path) -> Iterator[str]:
@@ -113,7 +115,7 @@ def validate(source: Path, build: Path) -> list[str]:
     try:
         agents = read_agents(source)
         return [*check_versions(agents, source), *check_build(agents, build),
-                *check_readme(agents, source), *check_tests(agents, build), *check_drivers(source)]
+                *check_manual(agents, source), *check_tests(agents, build), *check_drivers(source)]
     except (Problem, OSError, subprocess.CalledProcessError) as error:
         return [str(error)]
 

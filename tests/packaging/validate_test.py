@@ -8,12 +8,13 @@ import unittest
 from pathlib import Path
 
 SCRIPT = Path(__file__).parents[2] / "packaging/validate.py"
+MANUAL = "docs/guide/dbx.md"
 DRIVER = "src/drivers/toy/driver.cpp"
 PROJECT = {
     "versions.json": '{"toy": "1.2.3"}',
     "packaging/agents.json": '{"toy": {"label": "Toy", "driver": "bundled", "slot": "h2"}}',
     "packaging/allowlist.json": "[]",
-    "README.md": "| `dbx-agent-toy` | Toy | 1.2.3 | bundled | `h2` |\n",
+    MANUAL: "| `dbx-agent-toy` | Toy | 1.2.3 | bundled | `h2` |\n",
     DRIVER: 'run("SELECT 1");  // The executor applies max_rows.\n',
     "build/dbx-agents.txt": "dbx-agent-toy\n",
     "build/bin/dbx-agent-toy": "#!/bin/sh\necho dbx-agent-toy 1.2.3\n",
@@ -64,10 +65,10 @@ class Validation(unittest.TestCase):
         self.assert_fails(changed("build/dbx-agents.txt", "\n", " dbx-agent-new"), "build has new")
         self.assert_fails(changed("build/bin/dbx-agent-toy", "1.2.3", "1.2.2"), "calls itself")
 
-    def test_the_readme_must_agree(self):
-        self.assert_fails({"README.md": "dbx-agent-toy"}, "README.md lacks toy")
+    def test_the_manual_must_agree(self):
+        self.assert_fails({MANUAL: "dbx-agent-toy"}, f"{MANUAL} lacks toy")
         for old, new in (("1.2.3", "1.2.2"), ("bundled", "external"), ("Toy", "T"), ("h2", "h3")):
-            self.assert_fails(changed("README.md", old, new), "Toy | 1.2.3 | bundled | h2")
+            self.assert_fails(changed(MANUAL, old, new), "Toy | 1.2.3 | bundled | h2")
 
     def test_an_agent_needs_a_label_and_a_mode(self):
         self.assert_fails(changed("packaging/agents.json", "Toy", " "), "toy needs a label")
