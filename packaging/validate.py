@@ -18,7 +18,7 @@ from declared import (MANIFEST, PREFIX, VERSIONS, Agent, Problem, read_agents, r
 
 ALLOWLIST = "packaging/allowlist.json"
 MANUAL = "docs/guide/dbx.md"
-DRIVER_FOLDERS = ["src/drivers", "src/dbx/agents", "examples/agent"]
+DRIVER_FOLDERS = ["src/drivers", "src/engines", "src/dbx/agents", "examples/agent"]
 
 # What the foundation does, and how a second copy of it shows in a driver's code.
 FOUNDATION = {

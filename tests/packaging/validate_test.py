@@ -91,6 +91,9 @@ class Validation(unittest.TestCase):
                            ("server", 'f("http://"); std::getline(std::cin, line);')):
             self.assert_fails({DRIVER: code}, f"repeats the foundation's work ({rule})")
 
+    def test_an_engine_is_checked_as_a_driver_is(self):
+        self.assert_fails({"src/engines/toy/sql/driver.cpp": "limit(max_rows);"}, "(row-cap)")
+
     def test_an_exception_needs_a_reason_and_a_use(self):
         capped = {DRIVER: "\nlimit(max_rows);"}
         self.assert_passes(capped | allowing(rule="row-cap", reason="The wire has no cursors."))
