@@ -30,9 +30,9 @@ class PostgresProperty : public PostgresShop, public testing::WithParamInterface
     }
   }
 
-  void expect_return_to(const State& state, postgres::Reach reach) {
+  void expect_return_to(const State& state, postgres::RebuildScope extent) {
     const auto restore = must(
-        postgres::begin_restore(must(postgres::Address::of(config)), state.manifest, reach, job));
+        postgres::begin_restore(must(postgres::Address::of(config)), state.manifest, extent, job));
     must(restore->capture());
     must(restore->check());
     must(restore->apply());
@@ -62,9 +62,9 @@ TEST_P(PostgresProperty, BothKindsOfRestoreGiveTheSameDump) {
   EXPECT_NE(second.manifest.state, first.manifest.state);
   EXPECT_NE(third.manifest.state, second.manifest.state);
   for (const State* state : {&second, &first, &third}) {
-    expect_return_to(*state, postgres::Reach::kChanged);
+    expect_return_to(*state, postgres::RebuildScope::kChanged);
   }
-  expect_return_to(second, postgres::Reach::kEverything);
+  expect_return_to(second, postgres::RebuildScope::kEverything);
 }
 
 class PostgresHistory : public PostgresShop, public testing::WithParamInterface<unsigned> {
