@@ -3,6 +3,9 @@ add_library(agents::agents ALIAS agents)
 agents_add_folders(agents
   base types store catalog rpc s3 sql rows engines drivers tree handlers workspace)
 agents_enable_warnings(agents)
+# In a unit with others, their handlers of exceptions would make every program load yaml-cpp.
+set_source_files_properties(types/yaml.cpp types/yaml_limits.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(agents
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE . "${SQLite3_INCLUDE_DIRS}")

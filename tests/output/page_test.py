@@ -79,7 +79,9 @@ class Content(PageTest):
         self.assertEqual(
             self.browser.each("a", "document.querySelector(e.hash + ' h2').innerText"),
             ["shop/db", "shop/src"])
-        self.assert_shows(".details li", ["column shelf dropped, with 3 values"])
+        self.assert_shows(".details li", [
+            "column shelf dropped, with 3 values", "shelf was 'A1' at id=1",
+            "shelf was 'A2' at id=2", "shelf was 'B1' at id=3"])
         self.assertEqual(self.grid(".rows"), [
             ["DELETED", "id", "product", "quantity"], ["−", "2", "3", "2"], ["−", "3", "3", "1"],
             ["DELETED", "id", "name", "price", "shelf"], ["−", "3", "Tray", "15.0", "B1"],

@@ -164,7 +164,7 @@ TEST_F(TreeGit, RunsNoProgramThatTheRepositoryNames) {
 
 TEST_F(TreeGit, AnUndoPassesOverGitStatus) {
   for (const std::string format : {"sha1", "sha256"}) {
-    git("rm -rf .git; git init -q --object-format=" + format + "; git add .");
+    git("rm -rf .git; touch lib/*; git init -q --object-format=" + format + "; git add .");
     must(src().write("new", "x"));
     const std::string index = get("src/.git/index");
     git("touch -d '1 year ago' lib/*; git status");

@@ -45,8 +45,8 @@ TEST_F(Ids, APrefixOfSixWillDoUnlessItIsAmbiguous) {
   add("file", id.substr(0, 7), "src/a");
   EXPECT_THAT(workspace().diff(id.substr(0, 7)),
               fails_with(kAmbiguous, "both a checkpoint and resources"));
-  sql("home/catalog.db", "UPDATE checkpoints SET id = '" + id.substr(0, 6) +
-                             "zzzzzz' WHERE id = '" + checkpoint("shop") +
+  sql("home/catalog.db", ".dbconfig enable_trigger off\nUPDATE checkpoints SET id = '" +
+                             id.substr(0, 6) + "zzzzzz' WHERE id = '" + checkpoint("shop") +
                              "'; UPDATE checkpoints SET id = replace(id, 'z', '0');");
   EXPECT_THAT(workspace().rollback(id.substr(0, 6)), fails_with(kAmbiguous, "both start with it"));
 }

@@ -164,7 +164,7 @@ TEST_F(DuckdbRollback, NothingInThisProcessDropsAWritersLock) {
       {.settings = settings_of(*shop)}, sql::Access::kWrite, {}));
   EXPECT_THAT(db().query("FROM items"), fails_with(kBusy));
   EXPECT_THAT(db().create_checkpoint(), fails_with(kBusy));
-  EXPECT_THAT(workspace().checkpoint({"all"}), fails_with(kBusy));
+  EXPECT_THAT(must(workspace().checkpoint({"all"})).warnings, Contains(HasSubstr("shop.duckdb")));
   EXPECT_FALSE(another_process_can_open());
 }
 

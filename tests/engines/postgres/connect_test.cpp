@@ -179,7 +179,7 @@ TEST_F(PostgresConnect, PgDumpMustBeNewEnoughAndNeverSeesThePasswordInItsArgumen
               AllOf(HasSubstr("has the version 9"), HasSubstr("install postgresql-client-1")));
   sh("AGENTS_PG_DUMP=./spy agents checkpoint shop");
   EXPECT_THAT(get("arguments"),
-              AllOf(HasSubstr("--snapshot"), Not(HasSubstr(PostgresDatabase::kPassword))));
+              AllOf(HasSubstr("--schema-only"), Not(HasSubstr(PostgresDatabase::kPassword))));
 }
 
 TEST_F(PostgresConnect, OurPasswordGoesToOurServerOnly) {

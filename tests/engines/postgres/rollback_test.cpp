@@ -75,7 +75,9 @@ TEST_F(PostgresRollback, RowsThatOnlyMovedAreNoChange) {
 }
 
 TEST_F(PostgresRollback, AnUnchangedRangeIsNotReadAgain) {
-  start_from(kNumbers);
+  // So many that the definitions, which another test's new role has us read again, weigh little.
+  database.sql(kNumbers);
+  start_from("INSERT INTO numbers SELECT n, md5(n::text) FROM generate_series(20001, 200000) n");
   database.sql("UPDATE numbers SET word = '' WHERE n = 5");
 
   const std::string traffic =
@@ -88,7 +90,7 @@ TEST_F(PostgresRollback, AnUnchangedRangeIsNotReadAgain) {
     END LOOP; END $$)sql");
   checkpoint("shop");
   database.sql("UPDATE numbers SET word = '' WHERE n = 6");
-  EXPECT_LT(std::stoul(sh(traffic)), 20000 * 38 / 3);
+  EXPECT_LT(std::stoul(sh(traffic)), 200000 * 38 / 3);
   EXPECT_EQ(changes_since(id).database.tables.at(0).updated, 2);
 }
 

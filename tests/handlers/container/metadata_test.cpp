@@ -67,7 +67,13 @@ TEST_P(ContainerMetadata, NoFileIsLeftOutForItsName) {
   EXPECT_EQ(box->dump(), before);
 }
 
-TEST_P(ContainerMetadata, DeepFoldersAreRestoredAndThoseBeyondAnyPathAreNamed) {
+// Podman's own `cp` takes more than a minute for these folders.
+class DeepContainer : public ContainerTest {
+ protected:
+  [[nodiscard]] std::string engine_kind() const override { return "docker"; }
+};
+
+TEST_F(DeepContainer, DeepFoldersAreRestoredAndThoseBeyondAnyPathAreNamed) {
   start();
   const auto nest = [&](int depth) {
     box->from_outside(fmt::format(
