@@ -4,15 +4,13 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/sorted_pairs.hpp"
+#include "rows/table_comparison.hpp"
 #include "rows/table_diff.hpp"
 #include "sql/exclusions.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::rows {
 namespace {
-
-using TablePair = Counterparts<Table>;
 
 // A counter that is left out with its table has no value, and is not compared.
 std::vector<sql::SchemaObject> objects_of(const Snapshot& snapshot, const Snapshot& other) {
@@ -25,55 +23,39 @@ std::vector<sql::SchemaObject> objects_of(const Snapshot& snapshot, const Snapsh
   return objects;
 }
 
-void add_detail(DatabaseChanges& changes, const std::string& table, std::string detail) {
-  for (ObjectChange& object : changes.objects) {
-    if (object.type != "table" || object.name != table) continue;
-    object.details.push_back(std::move(detail));
-    return;
-  }
-}
+class StoredTables final : public TableComparison<Table> {
+ public:
+  explicit StoredTables(const Job& job) : job_(job) {}
 
-// A new table with the columns and rows of a dropped one is that table.
-void join_renamed_tables(std::vector<TablePair>& tables, DatabaseChanges& changes) {
-  for (TablePair& created : tables) {
-    if (created.before != nullptr || created.after == nullptr || created.after->pieces.empty()) {
-      continue;
-    }
-    const auto dropped = std::ranges::find_if(tables, [&](const TablePair& pair) {
-      return pair.after == nullptr && pair.before != nullptr &&
-             pair.before->columns == created.after->columns &&
-             pair.before->sum() == created.after->sum();
+ private:
+  [[nodiscard]] std::string_view name_of(const Table& table) const override { return table.name; }
+
+  Likeness likeness(const Table& gone, const Table& made) override {
+    if (made.pieces.empty() || gone.columns != made.columns) return Likeness::kUnrelated;
+    if (gone.sum() == made.sum()) return Likeness::kSameRows;
+    return has_rows_left_out({&gone, &made}) ? Likeness::kUnrelated : Likeness::kSameShape;
+  }
+
+  Result<std::uint64_t> count_rows(const Table& table) override { return table.sum().rows; }
+
+  Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
+                              std::vector<std::string>& details) override {
+    if (table.before && table.after) details = column_changes(*table.before, *table.after);
+    if (has_rows_left_out(table)) return TableChange();
+    if (table.before == nullptr) return all_rows(*table.after, Side::kAfter, max_rows, job_);
+    if (table.after == nullptr) return all_rows(*table.before, Side::kBefore, max_rows, job_);
+    TRY(describe_dropped_values(*table.before, *table.after, max_rows, details, job_));
+    return diff_rows(*table.before, *table.after, max_rows, job_);
+  }
+
+  [[nodiscard]] bool has_rows_left_out(const Pair& table) const {
+    return std::ranges::any_of(std::array{table.before, table.after}, [&](const Table* side) {
+      return side != nullptr && (side->excluded || sql::is_surely_excluded(side->name, job_.scope));
     });
-    if (dropped == tables.end()) continue;
-    add_detail(changes, dropped->before->name, "renamed to " + created.after->name);
-    add_detail(changes, created.after->name, "renamed from " + dropped->before->name);
-    created.before = std::exchange(dropped->before, nullptr);
   }
-}
 
-bool has_rows_left_out(const TablePair& table, const Scope& scope) {
-  return std::ranges::any_of(std::array{table.before, table.after}, [&](const Table* side) {
-    return side != nullptr && (side->excluded || sql::is_surely_excluded(side->name, scope));
-  });
-}
-
-Result<std::vector<std::string>> details_of(const TablePair& table, std::size_t max_rows,
-                                            const Job& job) {
-  if (table.before == nullptr || table.after == nullptr) return {};
-  std::vector<std::string> details = column_changes(*table.before, *table.after);
-  if (!has_rows_left_out(table, job.scope)) {
-    TRY(describe_dropped_values(*table.before, *table.after, max_rows, details, job));
-  }
-  return details;
-}
-
-Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows, const Job& job) {
-  if (has_rows_left_out(table, job.scope)) return TableChange();
-  if (table.before == nullptr && table.after == nullptr) return TableChange();
-  if (table.before == nullptr) return all_rows(*table.after, Side::kAfter, max_rows, job);
-  if (table.after == nullptr) return all_rows(*table.before, Side::kBefore, max_rows, job);
-  return diff_rows(*table.before, *table.after, max_rows, job);
-}
+  const Job& job_;
+};
 
 }  // namespace
 
@@ -92,15 +74,8 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& old_state, const Snaps
   DatabaseChanges& changes = result.database;
   changes.objects =
       sql::diff_schemas(objects_of(old_state, new_state), objects_of(new_state, old_state));
-  std::vector<TablePair> tables = pair_up(old_state.tables, new_state.tables, &Table::name);
-  join_renamed_tables(tables, changes);
-  for (const TablePair& table : tables) {
-    for (std::string& detail : TRY(details_of(table, limits.max_rows, job))) {
-      add_detail(changes, table.after->name, std::move(detail));
-    }
-    TableChange rows = TRY(rows_of(table, limits.max_rows, job));
-    if (rows.total() > 0) changes.tables.push_back(std::move(rows));
-  }
+  TRY(StoredTables(job).compare_tables(old_state.tables, new_state.tables, changes, limits.max_rows,
+                                       job.context));
   return result;
 }
 

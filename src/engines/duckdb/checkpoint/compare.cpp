@@ -2,22 +2,18 @@
 
 #include <algorithm>
 
-#include "base/sorted_pairs.hpp"
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/table_diff.hpp"
+#include "rows/table_comparison.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
 
+using rows::Likeness;
 using rows::Side;
-using TablePair = Counterparts<Table>;
 
-std::string_view name_of(const Table& table) {
-  return table.info.name;
-}
-
-class Comparison {
+class Comparison final : public rows::TableComparison<Table> {
  public:
   Comparison(const StoredStates& states, const DiffLimits& limits, const Context& context)
       : states_(states), instance_(states.instance), limits_(limits), context_(context) {}
@@ -31,86 +27,63 @@ class Comparison {
       std::ranges::move(sql::diff_schemas(before.settings, after.settings),
                         std::back_inserter(changes_.objects));
     }
-    tables_ = pair_up(before.tables, after.tables, name_of);
-    join_renamed_tables();
-    for (const TablePair& table : tables_) {
-      TRY(context_.check());
-      auto rows = rows_of(table);
-      if (rows && rows->total() > 0) changes_.tables.push_back(std::move(*rows));
-      if (rows) continue;
-      // One corrupt or unreadable table must not hide the changes in the others.
-      if (!is_engines_failure(rows.error())) return Failure(rows.error());
-      details_of(table.either()).push_back("its rows cannot be compared: " + rows.error().message);
-    }
+    TRY(compare_tables(before.tables, after.tables, changes_, limits_.max_rows, context_));
     return std::move(changes_);
   }
 
  private:
   // DuckDB prints some constants alike that are not, such as 1.0 and 1e0.
   void compare_views() {
-    for (const TablePair& view : pair_up(states_.before.views, states_.after.views, name_of)) {
+    const auto name = [this](const Table& view) { return name_of(view); };
+    for (const Pair& view : pair_up(states_.before.views, states_.after.views, name)) {
       if (view.before->stored_types == view.after->stored_types) continue;
-      details_of(*view.after).emplace_back("the types of its columns differ");
+      rows::details_of(changes_, "view", name(*view.after))
+          .emplace_back("the types of its columns differ");
     }
   }
 
-  void join_renamed_tables() {
-    for (TablePair& created : tables_) {
-      if (created.before != nullptr || created.after == nullptr) continue;
-      // A failure here comes up again when the tables are compared.
-      const auto dropped = std::ranges::find_if(tables_, [&](const TablePair& each) {
-        return each.after == nullptr && each.before != nullptr &&
-               was_renamed(*each.before, *created.after).value_or(false);
-      });
-      if (dropped == tables_.end()) continue;
-      created.before = std::exchange(dropped->before, nullptr);
-      details_of(*created.before).push_back("renamed to " + created.after->info.name);
-      details_of(*created.after).push_back("renamed from " + created.before->info.name);
-    }
-    std::erase_if(tables_, [](const TablePair& table) { return !table.before && !table.after; });
+  [[nodiscard]] std::string_view name_of(const Table& table) const override {
+    return table.info.name;
   }
 
-  // A rename leaves no trace. It takes the same columns, and most of the rows.
-  Result<bool> was_renamed(const Table& from, const Table& to) {
-    if (from.stored_types != to.stored_types ||
-        !std::ranges::equal(from.info.columns, to.info.columns, {}, &ColumnInfo::name,
-                            &ColumnInfo::name)) {
-      return false;
-    }
-    const TableChange rows = TRY(diff(from, to, TRY(project(instance_, from, to)), 0));
-    return 2 * (rows.deleted + rows.updated) < TRY(count_rows(instance_, from));
+  Likeness likeness(const Table& gone, const Table& made) override {
+    const bool alike = gone.stored_types == made.stored_types &&
+                       std::ranges::equal(gone.info.columns, made.info.columns, {},
+                                          &ColumnInfo::name, &ColumnInfo::name);
+    return alike ? Likeness::kSameShape : Likeness::kUnrelated;
   }
 
-  Result<TableChange> rows_of(const TablePair& table) {
+  Result<std::uint64_t> count_rows(const Table& table) override {
+    return duckdb::count_rows(instance_, table);
+  }
+
+  [[nodiscard]] bool concerns_one_table(const Error& error) const override {
+    return is_engines_failure(error);
+  }
+
+  Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
+                              std::vector<std::string>& details) override {
     if (table.before == nullptr || table.after == nullptr) {
       return all_rows(instance_, table.either(), table.after ? Side::kAfter : Side::kBefore,
-                      limits_.max_rows);
+                      max_rows);
     }
-    const bool unaltered = table.before->info.definition == table.after->info.definition;
-    if (unaltered && !has_new_comment(*table.after) &&
-        !TRY(have_same_columns(instance_, *table.before, *table.after))) {
-      details_of(*table.after).emplace_back("it differs in what its DDL does not show");
+    const Table& before = *table.before;
+    const Table& after = *table.after;
+    const bool unaltered = before.info.definition == after.info.definition;
+    if (unaltered && !has_new_comment(after) && !TRY(have_same_columns(instance_, before, after))) {
+      details.emplace_back("it differs in what its DDL does not show");
     }
-    if (unaltered && TRY(have_same_rows(states_, *table.before, *table.after)))
-      return TableChange();
-    const Projection projection =
-        TRY(project(instance_, *table.before, *table.after, limits_.max_rows));
-    TableChange rows = TRY(diff(*table.before, *table.after, projection, limits_.max_rows));
+    if (unaltered && TRY(have_same_rows(states_, before, after))) return TableChange();
+    const Projection projection = TRY(project(instance_, before, after, max_rows));
+    TableChange rows =
+        TRY(diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks},
+                      projection, max_rows, context_));
     if (!unaltered) {
-      for (const std::string& detail : projection.details) {
-        details_of(*table.after).push_back(detail);
-      }
+      details = projection.details;
     } else if (rows.total() == 0) {
-      details_of(*table.after)
-          .emplace_back("its rows differ in their order, or in what their text does not show");
+      details.emplace_back("its rows differ in their order, or in what their text does not show");
     }
     return rows;
-  }
-
-  Result<TableChange> diff(const Table& before, const Table& after, const Projection& projection,
-                           std::size_t max_rows) {
-    return diff_rows(instance_, {before, states_.before.blocks}, {after, states_.after.blocks},
-                     projection, max_rows, context_);
   }
 
   // Whether a comment on one of its columns is among the changes.
@@ -120,21 +93,10 @@ class Comparison {
     });
   }
 
-  std::vector<std::string>& details_of(const Table& table) {
-    auto& objects = changes_.objects;
-    const auto found = std::ranges::find_if(objects, [&](const ObjectChange& object) {
-      return object.type == table.info.type && object.name == table.info.name;
-    });
-    if (found != objects.end()) return found->details;
-    return objects.emplace_back(ObjectChange{.type = table.info.type, .name = table.info.name})
-        .details;
-  }
-
   const StoredStates& states_;
   const Instance& instance_;
   const DiffLimits& limits_;
   const Context& context_;
-  std::vector<TablePair> tables_;
   DatabaseChanges changes_;
 };
 

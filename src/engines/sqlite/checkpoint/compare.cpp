@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/sorted_pairs.hpp"
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/table_diff.hpp"
-#include "engines/sqlite/schema/metadata.hpp"
+#include "engines/sqlite/schema/tables.hpp"
+#include "rows/table_comparison.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
 
 using Kind = StoredTable::Kind;
-using TablePair = Counterparts<StoredTable>;
+using rows::Likeness;
 
 // The schema, with the counters and settings that a database keeps beside its rows.
 Result<std::vector<sql::SchemaObject>> objects_of(const StoredState& state, bool with_settings) {
@@ -28,7 +28,7 @@ Result<std::vector<sql::SchemaObject>> objects_of(const StoredState& state, bool
   return objects;
 }
 
-class Comparison {
+class Comparison final : public rows::TableComparison<StoredTable> {
  public:
   Comparison(const StoredStates& states, const DiffLimits& limits, const Job& job)
       : states_(states), limits_(limits), job_(job) {}
@@ -40,19 +40,8 @@ class Comparison {
     const std::vector<StoredTable> old_tables = TRY(stored_tables(*states_.before.database));
     const std::vector<StoredTable> new_tables = TRY(stored_tables(*states_.after.database));
     tables_ = pair_up(old_tables, new_tables, &StoredTable::name);
-    join_renamed_tables();
-    for (const TablePair& table : tables_) {
-      const auto compared = compare(table);
-      if (compared) continue;
-      TRY(states_.check_trouble(job_.context));
-      // One corrupt or unreadable table must not hide the changes in the others.
-      const ErrorCode code = compared.error().code;
-      if (code != ErrorCode::kEngine && code != ErrorCode::kDamaged) {
-        return Failure(compared.error());
-      }
-      details_of("table", table.either().name)
-          .push_back("its rows cannot be compared: " + compared.error().message);
-    }
+    TRY(compare_tables(old_tables, new_tables, changes_, limits_.max_rows, job_.context));
+    TRY(states_.check_trouble(job_.context));
     if (both_exist) {
       std::ranges::move(TRY(differences_beyond(changes_, states_, job_)),
                         std::back_inserter(changes_.objects));
@@ -61,62 +50,58 @@ class Comparison {
   }
 
  private:
-  void join_renamed_tables() {
-    for (TablePair& created : tables_) {
-      for (TablePair& dropped : tables_) {
-        const bool candidates = created.before == nullptr && created.after != nullptr &&
-                                dropped.before != nullptr && dropped.after == nullptr;
-        // A failure here comes up again when the tables are compared.
-        if (!candidates || !was_renamed(*dropped.before, *created.after).value_or(false)) continue;
-        details_of("table", dropped.before->name).push_back("renamed to " + created.after->name);
-        details_of("table", created.after->name).push_back("renamed from " + dropped.before->name);
-        created.before = std::exchange(dropped.before, nullptr);
-      }
-    }
-    std::erase_if(tables_, [](const TablePair& table) {
-      return table.before == nullptr && table.after == nullptr;
-    });
+  [[nodiscard]] std::string_view name_of(const StoredTable& table) const override {
+    return table.name;
   }
 
-  // A renamed table keeps its root page. A new one can inherit that page, but not the rows.
-  Result<bool> was_renamed(const StoredTable& from, const StoredTable& to) {
-    if (from.kind != Kind::kOrdinary || to.kind != Kind::kOrdinary || from.root != to.root) {
-      return false;
+  // A renamed table keeps its root page, whatever happens to its columns. A new one can inherit
+  // that page, but not the rows.
+  Likeness likeness(const StoredTable& gone, const StoredTable& made) override {
+    if (gone.kind != Kind::kOrdinary || made.kind != Kind::kOrdinary || gone.root != made.root) {
+      return Likeness::kUnrelated;
     }
-    const Projection projection = TRY(project(from, to));
-    if (projection.shape.columns.front().presence != rows::RowShape::Presence::kBoth) return false;
-    const TableChange rows =
-        TRY(diff_rows(from, to, projection, std::vector<RowidRange>(1), 0, job_.context));
-    return sqlite_api::integer(rows.deleted + rows.updated) <
-           TRY(from.database->integer("SELECT count(*) FROM " + from.sql_name()));
+    const auto projection = project(gone, made);
+    return projection &&
+                   projection->shape.columns.front().presence == rows::RowShape::Presence::kBoth
+               ? Likeness::kSameShape
+               : Likeness::kUnrelated;
   }
 
-  Result<void> compare(const TablePair& table) {
+  Result<std::uint64_t> count_rows(const StoredTable& table) override {
+    return static_cast<std::uint64_t>(
+        TRY(table.database->integer("SELECT count(*) FROM " + table.sql_name())));
+  }
+
+  [[nodiscard]] bool concerns_one_table(const Error& error) const override {
+    return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
+  }
+
+  Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
+                              std::vector<std::string>& details) override {
     const StoredTable& either = table.either();
-    if (either.kind == Kind::kShadow || either.name == "sqlite_sequence") return {};
+    if (either.kind == Kind::kShadow || either.name == "sqlite_sequence") return TableChange();
     if (either.kind == Kind::kInternal) {
-      if (TRY(rows_of(table, 0)).total() > 0) {
-        details_of("statistics", either.name).emplace_back("the query planner's statistics differ");
+      if (TRY(differs(table))) {
+        rows::details_of(changes_, "statistics", either.name)
+            .emplace_back("the query planner's statistics differ");
       }
-      return {};
+      return TableChange();
     }
     const bool only_its_storage_tells = either.kind == Kind::kVirtual && is_unaltered(table);
-    if (only_its_storage_tells && !TRY(storage_differs(either.name))) return {};
-    TableChange rows = TRY(rows_of(table, limits_.max_rows));
-    if (rows.total() > 0) {
-      changes_.tables.push_back(std::move(rows));
-    } else if (only_its_storage_tells) {
-      details_of("table", either.name).emplace_back("its stored index differs");
-    }
-    return {};
+    if (only_its_storage_tells && !TRY(storage_differs(either.name))) return TableChange();
+    TableChange rows = TRY(diff(table, max_rows, details));
+    if (rows.total() == 0 && only_its_storage_tells)
+      details.emplace_back("its stored index differs");
+    return rows;
   }
 
-  static bool is_unaltered(const TablePair& table) {
+  static bool is_unaltered(const Pair& table) {
     return table.before != nullptr && table.after != nullptr &&
            table.before->definition == table.after->definition;
   }
 
-  Result<TableChange> rows_of(const TablePair& table, std::size_t max_rows) {
+  Result<TableChange> diff(const Pair& table, std::size_t max_rows,
+                           std::vector<std::string>& details) {
     if (table.before == nullptr) return all_rows(*table.after, rows::Side::kAfter, max_rows);
     if (table.after == nullptr) return all_rows(*table.before, rows::Side::kBefore, max_rows);
     std::vector<RowidRange> ranges(1);
@@ -125,33 +110,29 @@ class Comparison {
     }
     if (ranges.empty()) return TableChange();
     const Projection projection = TRY(project(*table.before, *table.after, max_rows));
-    for (const std::string& detail : projection.details) {
-      details_of("table", table.after->name).push_back(detail);
-    }
+    details = projection.details;
     return diff_rows(*table.before, *table.after, projection, ranges, max_rows, job_.context);
   }
 
+  Result<bool> differs(const Pair& table) {
+    std::vector<std::string> unused;
+    return TRY(diff(table, 0, unused)).total() > 0;
+  }
+
   Result<bool> storage_differs(const std::string& virtual_table) {
-    for (const TablePair& table : tables_) {
+    for (const Pair& table : tables_) {
       const StoredTable& either = table.either();
       const bool owned = either.kind == Kind::kShadow &&
                          either.name.substr(0, either.name.rfind('_')) == virtual_table;
-      if (owned && TRY(rows_of(table, 0)).total() > 0) return true;
+      if (owned && TRY(differs(table))) return true;
     }
     return false;
-  }
-
-  std::vector<std::string>& details_of(const std::string& type, const std::string& name) {
-    for (ObjectChange& object : changes_.objects) {
-      if (object.type == type && object.name == name) return object.details;
-    }
-    return changes_.objects.emplace_back(ObjectChange{.type = type, .name = name}).details;
   }
 
   const StoredStates& states_;
   const DiffLimits& limits_;
   const Job& job_;
-  std::vector<TablePair> tables_;
+  std::vector<Pair> tables_;
   DatabaseChanges changes_;
 };
 
