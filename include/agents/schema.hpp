@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+// What a database says of its tables. An empty string stands for "none".
 namespace agents {
 
 struct ColumnInfo {
@@ -13,6 +15,14 @@ struct ColumnInfo {
   std::optional<std::string> default_value;  // An SQL expression.
   bool auto_increment = false;
   bool generated = false;
+  bool primary_key = false;
+  std::string extra;  // The engine's own further words, such as "on update current_timestamp".
+  std::string comment;
+  std::optional<std::int64_t> precision;
+  std::optional<std::int64_t> scale;
+  std::optional<std::int64_t> length;
+  std::string character_set;
+  std::string collation;
 };
 
 struct IndexInfo {
@@ -20,7 +30,11 @@ struct IndexInfo {
   std::vector<std::string> columns;  // In key order; an expression stands as its text.
   bool unique = false;
   bool primary = false;
-  std::string filter;  // A partial index's condition.
+  std::string filter;             // A partial index's condition.
+  std::vector<bool> expressions;  // Which of `columns` are expressions; empty if unknown.
+  std::string type;               // Such as "btree".
+  std::vector<std::string> included_columns;
+  std::string comment;
 };
 
 struct ForeignKeyInfo {
@@ -29,12 +43,14 @@ struct ForeignKeyInfo {
   std::vector<std::string> referenced_columns;
   std::string on_update;
   std::string on_delete;
+  std::string name;
+  std::string referenced_schema;  // Empty in a TableInfo, whose tables' names say it.
 };
 
 struct TriggerInfo {
   std::string name;
   std::string timing;  // "BEFORE", "AFTER" or "INSTEAD OF".
-  std::string event;   // "INSERT", "UPDATE" or "DELETE".
+  std::string event;   // "INSERT", "UPDATE" or "DELETE", or several: "INSERT OR UPDATE".
   std::string definition;
 };
 

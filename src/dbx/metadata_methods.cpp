@@ -91,7 +91,7 @@ Result<std::string> of_table(Metadata& metadata, const Scope& scope, const Param
 
 Result<std::string> constraints(Metadata& metadata, const Scope& scope, const Params& params) {
   const std::string table = TRY(params.required("table"));
-  const std::vector<meta::ForeignKey> keys = TRY(metadata.foreign_keys(scope, table));
+  const std::vector<ForeignKeyInfo> keys = TRY(metadata.foreign_keys(scope, table));
   return to_json(TRY(metadata.constraints(scope, table)), keys);
 }
 

@@ -128,7 +128,7 @@ class Completion {
   }
 
   Result<void> add_columns() {
-    for (const meta::Column& column : TRY(metadata_.columns(scope_, parent_))) {
+    for (const ColumnInfo& column : TRY(metadata_.columns(scope_, parent_))) {
       add({column.name, "column", scope_.schema, parent_, column.comment, column.type});
     }
     return {};

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/json_writer.hpp"
+#include "base/text.hpp"
 
 namespace agents::dbx {
 namespace {
@@ -31,7 +32,13 @@ Value size_of(std::optional<std::int64_t> size) {
   return size ? Value(std::clamp<std::int64_t>(*size, INT32_MIN, INT32_MAX)) : Value();
 }
 
-void write_target(JsonWriter& json, const meta::ForeignKey& key) {
+std::string extra_of(const ColumnInfo& column) {
+  if (!column.extra.empty()) return column.extra;
+  if (column.auto_increment) return "auto_increment";
+  return column.generated ? "generated" : "";
+}
+
+void write_target(JsonWriter& json, const ForeignKeyInfo& key) {
   json.key("ref_schema").text_or_null(key.referenced_schema);
   json.key("ref_table").text(key.referenced_table);
   json.key("on_update").text_or_null(key.on_update).key("on_delete").text_or_null(key.on_delete);
@@ -47,12 +54,12 @@ std::string to_json(std::vector<meta::Database> databases) {
   });
 }
 
-std::string to_json(const std::vector<meta::Column>& columns) {
-  return named_objects(columns, [](JsonWriter& json, const meta::Column& column) {
+std::string to_json(const std::vector<ColumnInfo>& columns) {
+  return named_objects(columns, [](JsonWriter& json, const ColumnInfo& column) {
     json.key("data_type").text(column.type).key("is_nullable").boolean(column.nullable);
     json.key("is_primary_key").boolean(column.primary_key);
-    json.key("column_default").text_or_null(column.default_value);
-    json.key("extra").text_or_null(column.extra).key("comment").text_or_null(column.comment);
+    json.key("column_default").text_or_null(column.default_value.value_or(""));
+    json.key("extra").text_or_null(extra_of(column)).key("comment").text_or_null(column.comment);
     json.key("numeric_precision").cell(size_of(column.precision));
     json.key("numeric_scale").cell(size_of(column.scale));
     json.key("character_maximum_length").cell(size_of(column.length));
@@ -61,8 +68,8 @@ std::string to_json(const std::vector<meta::Column>& columns) {
   });
 }
 
-std::string to_json(std::vector<meta::Index> indexes) {
-  return named_objects(by_name(std::move(indexes)), [](JsonWriter& json, const meta::Index& index) {
+std::string to_json(std::vector<IndexInfo> indexes) {
+  return named_objects(by_name(std::move(indexes)), [](JsonWriter& json, const IndexInfo& index) {
     json.key("columns").texts(index.columns).key("is_unique").boolean(index.unique);
     json.key("is_primary").boolean(index.primary).key("filter").text_or_null(index.filter);
     json.key("index_type").text_or_null(index.type).key("comment").text_or_null(index.comment);
@@ -72,10 +79,10 @@ std::string to_json(std::vector<meta::Index> indexes) {
   });
 }
 
-std::string to_json(std::vector<meta::ForeignKey> keys) {
+std::string to_json(std::vector<ForeignKeyInfo> keys) {
   JsonWriter json;
   json.begin_array();
-  for (meta::ForeignKey& key : by_name(std::move(keys))) {
+  for (ForeignKeyInfo& key : by_name(std::move(keys))) {
     key.referenced_columns.resize(key.columns.size());  // Its table may be missing.
     for (std::size_t i = 0; i < key.columns.size(); ++i) {
       json.begin_object().key("name").text(key.name).key("column").text(key.columns[i]);
@@ -86,21 +93,24 @@ std::string to_json(std::vector<meta::ForeignKey> keys) {
   return json.end_array().take();
 }
 
-std::string to_json(std::vector<meta::Trigger> triggers) {
+std::string to_json(std::vector<TriggerInfo> triggers) {
   return named_objects(by_name(std::move(triggers)), [](JsonWriter& json, const auto& trigger) {
-    json.key("event").text(trigger.event).key("timing").text(trigger.timing);
-    json.key("statement").text_or_null(trigger.statement);
+    json.key("event")
+        .text(replace_all(trigger.event, " OR ", ","))
+        .key("timing")
+        .text(trigger.timing);
+    json.key("statement").text_or_null(trigger.definition);
   });
 }
 
 std::string to_json(std::vector<meta::Constraint> constraints,
-                    const std::vector<meta::ForeignKey>& keys) {
+                    const std::vector<ForeignKeyInfo>& keys) {
   return named_objects(by_name(std::move(constraints)), [&](JsonWriter& json, const auto& each) {
     json.key("constraint_type").text(each.type).key("definition").text(each.definition);
     json.key("columns").texts(each.columns).key("deferrable").boolean(each.deferrable);
     json.key("initially_deferred").boolean(each.initially_deferred);
     json.key("enabled").boolean(true).key("valid").boolean(each.valid);
-    const auto key = std::ranges::find(keys, each.name, &meta::ForeignKey::name);
+    const auto key = std::ranges::find(keys, each.name, &ForeignKeyInfo::name);
     if (each.type != "FOREIGN KEY" || key == keys.end()) return;
     write_target(json.key("ref_columns").texts(key->referenced_columns), *key);
   });

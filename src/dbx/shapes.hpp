@@ -10,13 +10,13 @@
 namespace agents::dbx {
 
 [[nodiscard]] std::string to_json(std::vector<sql::meta::Database> databases);
-[[nodiscard]] std::string to_json(const std::vector<sql::meta::Column>& columns);
-[[nodiscard]] std::string to_json(std::vector<sql::meta::Index> indexes);
-[[nodiscard]] std::string to_json(std::vector<sql::meta::ForeignKey> keys);
-[[nodiscard]] std::string to_json(std::vector<sql::meta::Trigger> triggers);
+[[nodiscard]] std::string to_json(const std::vector<ColumnInfo>& columns);
+[[nodiscard]] std::string to_json(std::vector<IndexInfo> indexes);
+[[nodiscard]] std::string to_json(std::vector<ForeignKeyInfo> keys);
+[[nodiscard]] std::string to_json(std::vector<TriggerInfo> triggers);
 // `keys` tell what the foreign keys among them refer to.
 [[nodiscard]] std::string to_json(std::vector<sql::meta::Constraint> constraints,
-                                  const std::vector<sql::meta::ForeignKey>& keys);
+                                  const std::vector<ForeignKeyInfo>& keys);
 // In the order given. `type_field` is "table_type" or "object_type".
 [[nodiscard]] std::string to_json(std::span<const sql::meta::Object> objects,
                                   std::string_view schema, std::string_view type_field);

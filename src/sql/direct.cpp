@@ -47,37 +47,6 @@ Result<std::string> definition_of(Metadata& metadata, const Scope& scope,
   return text;
 }
 
-Result<void> read_columns(Metadata& metadata, const Scope& scope, TableInfo& table) {
-  for (const meta::Column& column : TRY(metadata.columns(scope, table.name))) {
-    ColumnInfo& info = table.columns.emplace_back(
-        ColumnInfo{.name = column.name,
-                   .type = column.type,
-                   .nullable = column.nullable,
-                   .auto_increment = column.extra.find("auto_increment") != std::string::npos});
-    if (!column.default_value.empty()) info.default_value = column.default_value;
-    if (column.primary_key) table.primary_key.push_back(column.name);
-  }
-  return {};
-}
-
-Result<void> read_keys(Metadata& metadata, const Scope& scope, TableInfo& table) {
-  for (const meta::Index& index : TRY(metadata.indexes(scope, table.name))) {
-    table.indexes.push_back({index.name, index.columns, index.unique, index.primary, index.filter});
-    if (index.primary) table.primary_key = index.columns;
-  }
-  std::ranges::sort(table.indexes, {}, &IndexInfo::name);
-  for (const meta::ForeignKey& key : TRY(metadata.foreign_keys(scope, table.name))) {
-    const bool nearby = key.referenced_schema.empty() || key.referenced_schema == scope.schema;
-    table.foreign_keys.push_back(
-        {key.columns,
-         nearby ? key.referenced_table
-                : fmt::format("{}.{}", key.referenced_schema, key.referenced_table),
-         key.referenced_columns, key.on_update, key.on_delete});
-  }
-  std::ranges::stable_sort(table.foreign_keys, {}, &ForeignKeyInfo::columns);
-  return {};
-}
-
 // The words also occur in FOR UPDATE, in MySQL's function INSERT(), and as qualified names.
 bool changes_data(const Token& previous, const Token& token, const Token& next) {
   if (previous.is_one_of(". FOR KEY") || next.is("(")) return false;
@@ -151,13 +120,9 @@ Result<TableInfo> DirectConnection::describe(std::string_view table) {
   }
   TableInfo info{.name = found->name, .type = plain_type(*found)};
   info.definition = TRY(definition_of(metadata(), scope, *found));
-  TRY(read_columns(metadata(), scope, info));
-  TRY(read_keys(metadata(), scope, info));
-  for (const meta::Trigger& trigger : TRY(metadata().triggers(scope, info.name))) {
-    info.triggers.push_back(
-        {trigger.name, trigger.timing, replace_all(trigger.event, ",", " OR "), trigger.statement});
-  }
-  std::ranges::sort(info.triggers, {}, &TriggerInfo::name);
+  TRY(metadata().describe(scope, found->name, info));
+  std::ranges::sort(info.indexes, {}, &IndexInfo::name);
+  std::ranges::stable_sort(info.foreign_keys, {}, &ForeignKeyInfo::columns);
   return info;
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "agents/result.hpp"
+#include "agents/schema.hpp"
 #include "sql/dialect.hpp"
 
-// What a database client shows of an engine's catalog. An empty string stands for "none".
+// An engine's catalog, for resources and for the DBX agents alike. An empty string stands for
+// "none".
 namespace agents::sql {
 
 // Where names are looked up. An empty part means the connection's current one.
@@ -41,53 +42,6 @@ struct Object {
   [[nodiscard]] bool has_columns() const { return type == "TABLE" || type.ends_with("VIEW"); }
 };
 
-struct Column {
-  std::string name;
-  std::string type;  // In full: "numeric(12,2)".
-  bool nullable = true;
-  bool primary_key = false;
-  std::string default_value;  // An SQL expression.
-  std::string extra;          // Such as "auto_increment".
-  std::string comment;
-  std::optional<std::int64_t> precision;
-  std::optional<std::int64_t> scale;
-  std::optional<std::int64_t> length;
-  std::string character_set;
-  std::string collation;
-
-  // Takes the precision and scale, or the length, from `type`: "DECIMAL(8,2)", "VARCHAR(40)".
-  void take_sizes_from_type();
-};
-
-struct Index {
-  std::string name;
-  std::vector<std::string> columns;  // In key order; an expression stands as its text.
-  std::vector<bool> expressions;     // Which of `columns` are expressions; empty if unknown.
-  bool unique = false;
-  bool primary = false;
-  std::string filter;  // A partial index's condition.
-  std::string type;    // Such as "btree".
-  std::vector<std::string> included_columns;
-  std::string comment;
-};
-
-struct ForeignKey {
-  std::string name;
-  std::vector<std::string> columns;
-  std::string referenced_schema;
-  std::string referenced_table;
-  std::vector<std::string> referenced_columns;
-  std::string on_update;
-  std::string on_delete;
-};
-
-struct Trigger {
-  std::string name;
-  std::string event;   // "INSERT", or several: "INSERT,UPDATE".
-  std::string timing;  // "BEFORE", "AFTER" or "INSTEAD OF".
-  std::string statement;
-};
-
 struct Constraint {
   std::string name;
   std::string type;        // "PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK" or "EXCLUDE".
@@ -104,7 +58,16 @@ struct Constraint {
 // those ("BASE TABLE", "system view"), and otherwise in the same style: "FUNCTION".
 [[nodiscard]] std::string normalized_type(std::string_view type);
 
-// An engine's catalog. Lists may come in any order, except that columns are in table order. A table
+// Takes the precision and scale, or the length, from the type: "DECIMAL(8,2)", "VARCHAR(40)".
+void take_sizes_from_type(ColumnInfo& column);
+
+// A default as engines print it, where an empty text means that there is none.
+[[nodiscard]] std::optional<std::string> default_from(std::string text);
+
+// What users call a table of some schema.
+using TableNamer = std::function<std::string(std::string_view schema, std::string_view table)>;
+
+// Lists may come in any order, except that columns are in table order. A table
 // that does not exist has empty lists. Names are users' text: bind or quote them.
 class Metadata {
  public:
@@ -121,19 +84,19 @@ class Metadata {
   [[nodiscard]] virtual Result<std::vector<meta::Schema>> schemas(const Scope& scope) = 0;
   // Tables and views.
   [[nodiscard]] virtual Result<std::vector<meta::Object>> tables(const Scope& scope) = 0;
-  [[nodiscard]] virtual Result<std::vector<meta::Column>> columns(const Scope& scope,
-                                                                  std::string_view table) = 0;
+  [[nodiscard]] virtual Result<std::vector<ColumnInfo>> columns(const Scope& scope,
+                                                                std::string_view table) = 0;
   // The primary key's is among them.
-  [[nodiscard]] virtual Result<std::vector<meta::Index>> indexes(const Scope& scope,
-                                                                 std::string_view table) = 0;
+  [[nodiscard]] virtual Result<std::vector<IndexInfo>> indexes(const Scope& scope,
+                                                               std::string_view table) = 0;
   // Outgoing.
-  [[nodiscard]] virtual Result<std::vector<meta::ForeignKey>> foreign_keys(
+  [[nodiscard]] virtual Result<std::vector<ForeignKeyInfo>> foreign_keys(
       const Scope& scope, std::string_view table) = 0;
 
   // By default there are none of these three.
   [[nodiscard]] virtual Result<std::vector<meta::Object>> routines(const Scope& scope);
-  [[nodiscard]] virtual Result<std::vector<meta::Trigger>> triggers(const Scope& scope,
-                                                                    std::string_view table);
+  [[nodiscard]] virtual Result<std::vector<TriggerInfo>> triggers(const Scope& scope,
+                                                                  std::string_view table);
   [[nodiscard]] virtual Result<std::vector<std::string>> data_types();
 
   // By default, those that the indexes and the foreign keys stand for.
@@ -147,14 +110,19 @@ class Metadata {
   [[nodiscard]] virtual Result<std::string> source(const Scope& scope, const meta::Object& object,
                                                    std::string_view table);
 
+  // Fills in the columns, keys, indexes and triggers of the table `name`. Without `namer`, a table
+  // that it refers to has its schema in front if that is another one.
+  [[nodiscard]] Result<void> describe(const Scope& scope, std::string_view name, TableInfo& table,
+                                      const TableNamer& namer = {});
+
  protected:
   // "schema"."name", or "name" if there is no schema.
   [[nodiscard]] std::string qualified(std::string_view schema, std::string_view name) const;
 
  private:
   [[nodiscard]] std::string quoted_list(const std::vector<std::string>& names) const;
-  [[nodiscard]] std::string definition_of(const meta::ForeignKey& key) const;
-  [[nodiscard]] std::string definition_of(const meta::Index& index, std::string_view table) const;
+  [[nodiscard]] std::string definition_of(const ForeignKeyInfo& key) const;
+  [[nodiscard]] std::string definition_of(const IndexInfo& index, std::string_view table) const;
 
   const Dialect& dialect_;
 };

@@ -82,9 +82,9 @@ Result<std::vector<meta::Object>> PostgresFamilyMetadata::routines(const Scope& 
                                 scope)));
 }
 
-Result<std::vector<meta::Column>> PostgresFamilyMetadata::columns(const Scope& scope,
-                                                                  std::string_view table) {
-  std::vector<meta::Column> found;
+Result<std::vector<ColumnInfo>> PostgresFamilyMetadata::columns(const Scope& scope,
+                                                                std::string_view table) {
+  std::vector<ColumnInfo> found;
   for (const Record& row : TRY(look_up(R"sql(
     SELECT attname, format_type(atttypid, atttypmod), attnotnull,
            EXISTS (SELECT 1 FROM pg_constraint
@@ -98,26 +98,26 @@ Result<std::vector<meta::Column>> PostgresFamilyMetadata::columns(const Scope& s
     FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
     WHERE attrelid = {relation} AND attnum > 0 AND NOT attisdropped ORDER BY attnum)sql",
                                        scope, table))) {
-    meta::Column column{.name = row[0],
-                        .type = row[1],
-                        .nullable = !is_true(row[2]),
-                        .primary_key = is_true(row[3]),
-                        .default_value = is_true(row[6]) ? "" : row[4],
-                        .comment = row[7],
-                        .precision = parse_integer(row[8]),
-                        .scale = parse_integer(row[9]),
-                        .length = parse_integer(row[10]),
-                        .collation = row[11]};
-    if (is_true(row[5]) || row[4].starts_with("nextval(")) column.extra = "auto_increment";
-    if (is_true(row[6])) column.extra = "generated";
-    found.push_back(std::move(column));
+    const bool generated = is_true(row[6]);
+    found.push_back({.name = row[0],
+                     .type = row[1],
+                     .nullable = !is_true(row[2]),
+                     .default_value = default_from(generated ? "" : row[4]),
+                     .auto_increment = is_true(row[5]) || row[4].starts_with("nextval("),
+                     .generated = generated,
+                     .primary_key = is_true(row[3]),
+                     .comment = row[7],
+                     .precision = parse_integer(row[8]),
+                     .scale = parse_integer(row[9]),
+                     .length = parse_integer(row[10]),
+                     .collation = row[11]});
   }
   return found;
 }
 
-Result<std::vector<meta::Index>> PostgresFamilyMetadata::indexes(const Scope& scope,
-                                                                 std::string_view table) {
-  std::vector<meta::Index> found;
+Result<std::vector<IndexInfo>> PostgresFamilyMetadata::indexes(const Scope& scope,
+                                                               std::string_view table) {
+  std::vector<IndexInfo> found;
   for (const Record& row : TRY(look_up(R"sql(
     SELECT relname, indisunique, indisprimary, pg_get_expr(indpred, indrelid, true), amname,
            obj_description(c.oid, 'pg_class'), place > indnkeyatts, attname IS NULL,
@@ -146,9 +146,9 @@ Result<std::vector<meta::Index>> PostgresFamilyMetadata::indexes(const Scope& sc
 }
 
 // A key that refers to a partitioned table has a hidden twin for each partition.
-Result<std::vector<meta::ForeignKey>> PostgresFamilyMetadata::foreign_keys(const Scope& scope,
-                                                                           std::string_view table) {
-  std::vector<meta::ForeignKey> found;
+Result<std::vector<ForeignKeyInfo>> PostgresFamilyMetadata::foreign_keys(const Scope& scope,
+                                                                         std::string_view table) {
+  std::vector<ForeignKeyInfo> found;
   for (const Record& row : TRY(look_up(R"sql(
     SELECT conname, nspname, relname, confupdtype, confdeltype, ours.attname, theirs.attname
     FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid
@@ -161,11 +161,11 @@ Result<std::vector<meta::ForeignKey>> PostgresFamilyMetadata::foreign_keys(const
     ORDER BY conname, place)sql",
                                        scope, table))) {
     if (found.empty() || found.back().name != row[0]) {
-      found.push_back({.name = row[0],
-                       .referenced_schema = row[1],
-                       .referenced_table = row[2],
+      found.push_back({.referenced_table = row[2],
                        .on_update = action_of(row[3]),
-                       .on_delete = action_of(row[4])});
+                       .on_delete = action_of(row[4]),
+                       .name = row[0],
+                       .referenced_schema = row[1]});
     }
     found.back().columns.push_back(row[5]);
     found.back().referenced_columns.push_back(row[6]);
@@ -173,11 +173,11 @@ Result<std::vector<meta::ForeignKey>> PostgresFamilyMetadata::foreign_keys(const
   return found;
 }
 
-Result<std::vector<meta::Trigger>> PostgresFamilyMetadata::triggers(const Scope& scope,
-                                                                    std::string_view table) {
-  std::vector<meta::Trigger> found;
+Result<std::vector<TriggerInfo>> PostgresFamilyMetadata::triggers(const Scope& scope,
+                                                                  std::string_view table) {
+  std::vector<TriggerInfo> found;
   for (const Record& row : TRY(look_up(R"sql(
-    SELECT tgname, concat_ws(',', CASE WHEN tgtype & 4 > 0 THEN 'INSERT' END,
+    SELECT tgname, concat_ws(' OR ', CASE WHEN tgtype & 4 > 0 THEN 'INSERT' END,
                              CASE WHEN tgtype & 16 > 0 THEN 'UPDATE' END,
                              CASE WHEN tgtype & 8 > 0 THEN 'DELETE' END,
                              CASE WHEN tgtype & 32 > 0 THEN 'TRUNCATE' END),
@@ -185,7 +185,7 @@ Result<std::vector<meta::Trigger>> PostgresFamilyMetadata::triggers(const Scope&
            pg_get_triggerdef(oid, true)
     FROM pg_trigger WHERE tgrelid = {relation} AND NOT tgisinternal)sql",
                                        scope, table))) {
-    found.push_back({row[0], row[1], row[2], row[3]});
+    found.push_back({.name = row[0], .timing = row[2], .event = row[1], .definition = row[3]});
   }
   return found;
 }

@@ -18,11 +18,11 @@ class PostgresFamilyMetadata : public Metadata {
   Result<std::vector<meta::Schema>> schemas(const Scope& scope) override;
   Result<std::vector<meta::Object>> tables(const Scope& scope) override;
   Result<std::vector<meta::Object>> routines(const Scope& scope) override;
-  Result<std::vector<meta::Column>> columns(const Scope& scope, std::string_view table) override;
-  Result<std::vector<meta::Index>> indexes(const Scope& scope, std::string_view table) override;
-  Result<std::vector<meta::ForeignKey>> foreign_keys(const Scope& scope,
-                                                     std::string_view table) override;
-  Result<std::vector<meta::Trigger>> triggers(const Scope& scope, std::string_view table) override;
+  Result<std::vector<ColumnInfo>> columns(const Scope& scope, std::string_view table) override;
+  Result<std::vector<IndexInfo>> indexes(const Scope& scope, std::string_view table) override;
+  Result<std::vector<ForeignKeyInfo>> foreign_keys(const Scope& scope,
+                                                   std::string_view table) override;
+  Result<std::vector<TriggerInfo>> triggers(const Scope& scope, std::string_view table) override;
   Result<std::vector<meta::Constraint>> constraints(const Scope& scope,
                                                     std::string_view table) override;
   Result<std::vector<std::string>> data_types() override;

@@ -84,28 +84,28 @@ Result<std::vector<meta::Object>> AgentMetadata::tables(const Scope& scope) {
   return found;
 }
 
-Result<std::vector<meta::Column>> AgentMetadata::columns(const Scope& scope,
-                                                         std::string_view table) {
-  std::vector<meta::Column> found;
+Result<std::vector<ColumnInfo>> AgentMetadata::columns(const Scope& scope, std::string_view table) {
+  std::vector<ColumnInfo> found;
   for (const Json& entry : TRY(list("get_columns", scope, table, {"name", "data_type"}))) {
+    const std::string extra = text_of(entry["extra"]);
     found.push_back({.name = text_of(entry["name"]),
                      .type = text_of(entry["data_type"]),
                      .nullable = entry["is_nullable"].boolean().value_or(true),
+                     .default_value = sql::default_from(text_of(entry["column_default"])),
+                     .auto_increment = extra.find("auto_increment") != std::string::npos,
                      .primary_key = is_set(entry["is_primary_key"]),
-                     .default_value = text_of(entry["column_default"]),
-                     .extra = text_of(entry["extra"])});
+                     .extra = extra});
   }
   return found;
 }
 
-Result<std::vector<meta::Index>> AgentMetadata::indexes(const Scope& scope,
-                                                        std::string_view table) {
-  std::vector<meta::Index> found;
+Result<std::vector<IndexInfo>> AgentMetadata::indexes(const Scope& scope, std::string_view table) {
+  std::vector<IndexInfo> found;
   for (const Json& entry : TRY(list("list_indexes", scope, table, {"name"}))) {
-    meta::Index index{.name = text_of(entry["name"]),
-                      .unique = is_set(entry["is_unique"]),
-                      .primary = is_set(entry["is_primary"]),
-                      .filter = text_of(entry["filter"])};
+    IndexInfo index{.name = text_of(entry["name"]),
+                    .unique = is_set(entry["is_unique"]),
+                    .primary = is_set(entry["is_primary"]),
+                    .filter = text_of(entry["filter"])};
     std::ranges::transform(entry["columns"].items(), std::back_inserter(index.columns), text_of);
     std::ranges::transform(entry["key_is_expression"].items(),
                            std::back_inserter(index.expressions), is_set);
@@ -115,19 +115,19 @@ Result<std::vector<meta::Index>> AgentMetadata::indexes(const Scope& scope,
 }
 
 // The agent gives one entry for each pair of columns.
-Result<std::vector<meta::ForeignKey>> AgentMetadata::foreign_keys(const Scope& scope,
-                                                                  std::string_view table) {
-  std::vector<meta::ForeignKey> found;
+Result<std::vector<ForeignKeyInfo>> AgentMetadata::foreign_keys(const Scope& scope,
+                                                                std::string_view table) {
+  std::vector<ForeignKeyInfo> found;
   for (const Json& entry : TRY(list("list_foreign_keys", scope, table,
                                     {"name", "column", "ref_table", "ref_column"}))) {
     const std::string name = text_of(entry["name"]);
-    auto key = name.empty() ? found.end() : std::ranges::find(found, name, &meta::ForeignKey::name);
+    auto key = name.empty() ? found.end() : std::ranges::find(found, name, &ForeignKeyInfo::name);
     if (key == found.end()) {
-      key = found.insert(key, {.name = name,
-                               .referenced_schema = text_of(entry["ref_schema"]),
-                               .referenced_table = text_of(entry["ref_table"]),
+      key = found.insert(key, {.referenced_table = text_of(entry["ref_table"]),
                                .on_update = text_of(entry["on_update"]),
-                               .on_delete = text_of(entry["on_delete"])});
+                               .on_delete = text_of(entry["on_delete"]),
+                               .name = name,
+                               .referenced_schema = text_of(entry["ref_schema"])});
       if (scope.schema.empty() && key->referenced_schema == scope.database) {
         key->referenced_schema.clear();
       }
@@ -138,11 +138,12 @@ Result<std::vector<meta::ForeignKey>> AgentMetadata::foreign_keys(const Scope& s
   return found;
 }
 
-Result<std::vector<meta::Trigger>> AgentMetadata::triggers(const Scope& scope,
-                                                           std::string_view table) {
-  std::vector<meta::Trigger> found;
+Result<std::vector<TriggerInfo>> AgentMetadata::triggers(const Scope& scope,
+                                                         std::string_view table) {
+  std::vector<TriggerInfo> found;
   for (const Json& entry : TRY(list("list_triggers", scope, table, {"name"}))) {
-    found.push_back({text_of(entry["name"]), text_of(entry["event"]), text_of(entry["timing"]),
+    found.push_back({text_of(entry["name"]), text_of(entry["timing"]),
+                     replace_all(text_of(entry["event"]), ",", " OR "),
                      text_of(entry["statement"])});
   }
   return found;
@@ -163,17 +164,17 @@ Result<std::string> AgentMetadata::notes_on(const Scope& scope, std::string_view
     return std::ranges::count(tokens, word, &sql::Token::unquoted) > 0;
   };
   std::vector<std::string> notes;
-  for (const meta::Index& index : TRY(indexes(scope, table))) {
+  for (const IndexInfo& index : TRY(indexes(scope, table))) {
     if (index.primary || shows(index.name)) continue;
     // The name of a constraint's index is made up, and differs between equal databases.
     notes.push_back(fmt::format("{} ({}){}{}", index.unique ? "unique" : "index " + index.name,
                                 join(index.columns, ", "), index.filter.empty() ? "" : " WHERE ",
                                 index.filter));
   }
-  for (const meta::Trigger& trigger : TRY(triggers(scope, table))) {
+  for (const TriggerInfo& trigger : TRY(triggers(scope, table))) {
     if (shows(trigger.name)) continue;
     notes.push_back(fmt::format("trigger {} {} {}{}{}", trigger.name, trigger.timing, trigger.event,
-                                trigger.statement.empty() ? "" : ": ", trigger.statement));
+                                trigger.definition.empty() ? "" : ": ", trigger.definition));
   }
   std::ranges::sort(notes);
   for (std::string& note : notes) note = fmt::format("-- {}\n", printable(note));

@@ -20,14 +20,12 @@ class AgentMetadata final : public sql::Metadata {
   Result<std::vector<sql::meta::Database>> databases() override;
   Result<std::vector<sql::meta::Schema>> schemas(const sql::Scope& scope) override;
   Result<std::vector<sql::meta::Object>> tables(const sql::Scope& scope) override;
-  Result<std::vector<sql::meta::Column>> columns(const sql::Scope& scope,
-                                                 std::string_view table) override;
-  Result<std::vector<sql::meta::Index>> indexes(const sql::Scope& scope,
-                                                std::string_view table) override;
-  Result<std::vector<sql::meta::ForeignKey>> foreign_keys(const sql::Scope& scope,
-                                                          std::string_view table) override;
-  Result<std::vector<sql::meta::Trigger>> triggers(const sql::Scope& scope,
+  Result<std::vector<ColumnInfo>> columns(const sql::Scope& scope, std::string_view table) override;
+  Result<std::vector<IndexInfo>> indexes(const sql::Scope& scope, std::string_view table) override;
+  Result<std::vector<ForeignKeyInfo>> foreign_keys(const sql::Scope& scope,
                                                    std::string_view table) override;
+  Result<std::vector<TriggerInfo>> triggers(const sql::Scope& scope,
+                                            std::string_view table) override;
   // The agent's own if it has any. Indexes and triggers that it leaves out are named in comments.
   Result<std::string> table_ddl(const sql::Scope& scope, std::string_view table) override;
   Result<std::string> source(const sql::Scope& scope, const sql::meta::Object& object,

@@ -86,7 +86,7 @@ std::string rule_of(const std::string& code) {
 }
 
 // Drivers make up a size for a type that was declared without one, so only these get theirs.
-void add_sizes(meta::Column& column, const Record& row) {
+void add_sizes(ColumnInfo& column, const Record& row) {
   const std::optional<std::int64_t> size = parse_integer(row[kSize]);
   const std::string type = to_upper(column.type);
   if (type.find('(') == std::string::npos && size > 0 && size <= INT32_MAX) {
@@ -97,7 +97,7 @@ void add_sizes(meta::Column& column, const Record& row) {
       column.type += fmt::format("({})", *size);
     }
   }
-  column.take_sizes_from_type();
+  sql::take_sizes_from_type(column);
 }
 
 std::string requoted(const std::string& value) {
@@ -108,12 +108,13 @@ std::string requoted(const std::string& value) {
   return is_number || is_expression ? value : "'" + value + "'";
 }
 
-meta::Column column_in(const Record& row) {
-  meta::Column column{.name = row[kColumn],
-                      .type = row[kTypeName],
-                      .nullable = parse_integer(row[kNullable]) != SQL_NO_NULLS,
-                      .default_value = row[kDefault] == "NULL" ? "" : row[kDefault],
-                      .comment = row[kRemarks]};
+ColumnInfo column_in(const Record& row) {
+  ColumnInfo column{
+      .name = row[kColumn],
+      .type = row[kTypeName],
+      .nullable = parse_integer(row[kNullable]) != SQL_NO_NULLS,
+      .default_value = sql::default_from(row[kDefault] == "NULL" ? "" : row[kDefault]),
+      .comment = row[kRemarks]};
   add_sizes(column, row);
   return column;
 }
@@ -254,12 +255,12 @@ Result<std::vector<meta::Object>> StandardMetadata::routines(const Scope& scope)
   return found;
 }
 
-Result<meta::Index> StandardMetadata::primary_key(const Scope& scope, std::string_view table) {
+Result<IndexInfo> StandardMetadata::primary_key(const Scope& scope, std::string_view table) {
   const Names names(*this, scope, table, Names::As::kNames);
   Records rows =
       TRY(if_supported(read_catalog(link_, kKeyName + 1, names.passed_to(api().primary_keys))));
   sort_by_number(rows, kKeyPlace);
-  meta::Index key{.name = "PRIMARY", .unique = true, .primary = true};
+  IndexInfo key{.name = "PRIMARY", .unique = true, .primary = true};
   for (const Record& row : rows) {
     key.columns.push_back(row[kKeyColumn]);
     if (!row[kKeyName].empty()) key.name = row[kKeyName];
@@ -281,8 +282,8 @@ Result<Records> StandardMetadata::index_parts(const Scope& scope, std::string_vi
   return rows;
 }
 
-Result<std::vector<meta::Column>> StandardMetadata::columns(const Scope& scope,
-                                                            std::string_view table) {
+Result<std::vector<ColumnInfo>> StandardMetadata::columns(const Scope& scope,
+                                                          std::string_view table) {
   if (table.empty()) return {};
   const Names names(*this, scope, table, Names::As::kPatterns);
   Records rows =
@@ -290,22 +291,24 @@ Result<std::vector<meta::Column>> StandardMetadata::columns(const Scope& scope,
   keep_table(rows, scope, table);
   sort_by_number(rows, kPlace);
   const std::vector<std::string> key = TRY(primary_key(scope, table)).columns;
-  std::vector<meta::Column> found;
+  std::vector<ColumnInfo> found;
   for (const Record& row : rows) {
-    meta::Column& column = found.emplace_back(column_in(row));
+    ColumnInfo& column = found.emplace_back(column_in(row));
     column.primary_key = std::ranges::count(key, column.name) > 0;
-    if (link_.profile().bare_defaults) column.default_value = requoted(column.default_value);
+    if (link_.profile().bare_defaults && column.default_value) {
+      column.default_value = requoted(*column.default_value);
+    }
   }
   return found;
 }
 
-Result<std::vector<meta::Index>> StandardMetadata::indexes(const Scope& scope,
-                                                           std::string_view table) {
+Result<std::vector<IndexInfo>> StandardMetadata::indexes(const Scope& scope,
+                                                         std::string_view table) {
   if (table.empty()) return {};
-  std::vector<meta::Index> found;
+  std::vector<IndexInfo> found;
   for (const Record& row : TRY(index_parts(scope, table))) {
     if (row[kIndex].empty()) continue;  // The table's own statistics.
-    auto index = std::ranges::find(found, row[kIndex], &meta::Index::name);
+    auto index = std::ranges::find(found, row[kIndex], &IndexInfo::name);
     if (index == found.end()) {
       index = found.insert(
           index,
@@ -317,11 +320,11 @@ Result<std::vector<meta::Index>> StandardMetadata::indexes(const Scope& scope,
     index->expressions.push_back(column.empty() || column.ends_with(')'));
   }
 
-  meta::Index key = TRY(primary_key(scope, table));
+  IndexInfo key = TRY(primary_key(scope, table));
   if (key.columns.empty()) return found;
-  auto backing = std::ranges::find(found, key.name, &meta::Index::name);
+  auto backing = std::ranges::find(found, key.name, &IndexInfo::name);
   if (backing == found.end()) {
-    backing = std::ranges::find_if(found, [&](const meta::Index& index) {
+    backing = std::ranges::find_if(found, [&](const IndexInfo& index) {
       return index.unique && index.filter.empty() &&
              std::ranges::is_permutation(index.columns, key.columns);
     });
@@ -331,39 +334,39 @@ Result<std::vector<meta::Index>> StandardMetadata::indexes(const Scope& scope,
   return found;
 }
 
-Result<std::vector<meta::ForeignKey>> StandardMetadata::foreign_keys(const Scope& scope,
-                                                                     std::string_view table) {
+Result<std::vector<ForeignKeyInfo>> StandardMetadata::foreign_keys(const Scope& scope,
+                                                                   std::string_view table) {
   if (table.empty()) return {};
   const auto outgoing = [](SQLHSTMT statement, auto... ours) {
     return api().foreign_keys(statement, nullptr, 0, nullptr, 0, nullptr, 0, ours...);
   };
   const Start list = Names(*this, scope, table, Names::As::kNames).passed_to(outgoing);
-  std::vector<meta::ForeignKey> found;
+  std::vector<ForeignKeyInfo> found;
   for (const Record& row : TRY(if_supported(read_catalog(link_, kForeignKey + 1, list)))) {
     // Keys to one table come interleaved. Those without a name are told apart by their order.
     const auto place = parse_integer(row[kPairPlace]).value_or(1);
-    auto key = std::ranges::find_if(found, [&](const meta::ForeignKey& each) {
+    auto key = std::ranges::find_if(found, [&](const ForeignKeyInfo& each) {
       return each.name == row[kForeignKey] && each.referenced_table == row[kName] &&
              std::ssize(each.columns) + 1 == place;
     });
     if (key == found.end()) {
-      key = found.insert(key, {.name = row[kForeignKey],
-                               .referenced_schema = has_schemas_ ? row[kSchema] : "",
-                               .referenced_table = row[kName],
+      key = found.insert(key, {.referenced_table = row[kName],
                                .on_update = rule_of(row[kOnUpdate]),
-                               .on_delete = rule_of(row[kOnDelete])});
+                               .on_delete = rule_of(row[kOnDelete]),
+                               .name = row[kForeignKey],
+                               .referenced_schema = has_schemas_ ? row[kSchema] : ""});
     }
     key->columns.push_back(row[kOurColumn]);
     key->referenced_columns.push_back(row[kTheirColumn]);
   }
-  for (meta::ForeignKey& key : found) {
+  for (ForeignKeyInfo& key : found) {
     if (key.name.empty()) key.name = fmt::format("{}_{}_fkey", table, join(key.columns, "_"));
   }
   return found;
 }
 
-Result<std::vector<meta::Trigger>> StandardMetadata::triggers(const Scope& scope,
-                                                              std::string_view table) {
+Result<std::vector<TriggerInfo>> StandardMetadata::triggers(const Scope& scope,
+                                                            std::string_view table) {
   return read_triggers(link_, TRY(resolve(scope)), table);
 }
 

@@ -23,14 +23,12 @@ class StandardMetadata final : public sql::Metadata {
   Result<std::vector<sql::meta::Schema>> schemas(const sql::Scope& scope) override;
   Result<std::vector<sql::meta::Object>> tables(const sql::Scope& scope) override;
   Result<std::vector<sql::meta::Object>> routines(const sql::Scope& scope) override;
-  Result<std::vector<sql::meta::Column>> columns(const sql::Scope& scope,
-                                                 std::string_view table) override;
-  Result<std::vector<sql::meta::Index>> indexes(const sql::Scope& scope,
-                                                std::string_view table) override;
-  Result<std::vector<sql::meta::ForeignKey>> foreign_keys(const sql::Scope& scope,
-                                                          std::string_view table) override;
-  Result<std::vector<sql::meta::Trigger>> triggers(const sql::Scope& scope,
+  Result<std::vector<ColumnInfo>> columns(const sql::Scope& scope, std::string_view table) override;
+  Result<std::vector<IndexInfo>> indexes(const sql::Scope& scope, std::string_view table) override;
+  Result<std::vector<ForeignKeyInfo>> foreign_keys(const sql::Scope& scope,
                                                    std::string_view table) override;
+  Result<std::vector<TriggerInfo>> triggers(const sql::Scope& scope,
+                                            std::string_view table) override;
   Result<std::vector<std::string>> data_types() override;
 
   [[nodiscard]] bool has_schemas() const { return has_schemas_; }
@@ -40,7 +38,7 @@ class StandardMetadata final : public sql::Metadata {
 
   Result<std::string> default_schema();
   // Its columns are in key order, and empty if the table has none.
-  Result<sql::meta::Index> primary_key(const sql::Scope& scope, std::string_view table);
+  Result<IndexInfo> primary_key(const sql::Scope& scope, std::string_view table);
   // A row for each column of each index, by its place there.
   Result<sql::Records> index_parts(const sql::Scope& scope, std::string_view table);
 

@@ -113,20 +113,25 @@ class LeastMetadata final : public sql::Metadata {
   Result<std::vector<meta::Object>> tables(const sql::Scope& /*scope*/) override {
     return std::vector<meta::Object>{{"v", "materialized view"}, {"t", "BASE TABLE"}};
   }
-  Result<std::vector<meta::Column>> columns(const sql::Scope& /*scope*/,
-                                            std::string_view /*table*/) override {
-    return std::vector<meta::Column>{{"a", "INT", false, true},
-                                     {"b\"", "TEXT", false, true, "'x'"}};
+  Result<std::vector<ColumnInfo>> columns(const sql::Scope& /*scope*/,
+                                          std::string_view /*table*/) override {
+    return std::vector<ColumnInfo>{
+        {.name = "a", .type = "INT", .nullable = false, .primary_key = true},
+        {.name = "b\"",
+         .type = "TEXT",
+         .nullable = false,
+         .default_value = "'x'",
+         .primary_key = true}};
   }
-  Result<std::vector<meta::Index>> indexes(const sql::Scope& /*scope*/,
-                                           std::string_view /*table*/) override {
-    return std::vector<meta::Index>{{"part", {"a + 1"}, {true}, true, false, "a > 0"},
-                                    {"key", {"b\"", "a"}, {}, true, true},
-                                    {"once", {"a"}, {}, true}};
+  Result<std::vector<IndexInfo>> indexes(const sql::Scope& /*scope*/,
+                                         std::string_view /*table*/) override {
+    return std::vector<IndexInfo>{{"part", {"a + 1"}, true, false, "a > 0", {true}},
+                                  {"key", {"b\"", "a"}, true, true},
+                                  {"once", {"a"}, true}};
   }
-  Result<std::vector<meta::ForeignKey>> foreign_keys(const sql::Scope& /*scope*/,
-                                                     std::string_view /*table*/) override {
-    return std::vector<meta::ForeignKey>{{"up", {"a"}, "s", "p", {"id"}, "NO ACTION", "CASCADE"}};
+  Result<std::vector<ForeignKeyInfo>> foreign_keys(const sql::Scope& /*scope*/,
+                                                   std::string_view /*table*/) override {
+    return std::vector<ForeignKeyInfo>{{{"a"}, "p", {"id"}, "NO ACTION", "CASCADE", "up", "s"}};
   }
 };
 

@@ -59,13 +59,12 @@ Result<void> Instance::for_each(const std::string& sql,
   return {};
 }
 
-Result<std::vector<Row>> Instance::all(const std::string& sql) const {
-  std::vector<Row> rows;
-  TRY(for_each(sql, [&](Row& row) {
-    rows.push_back(row);
-    return Result<void>();
-  }));
-  return rows;
+Result<std::vector<Row>> Instance::all(const std::string& sql, Link* session) const {
+  Link& link = session != nullptr ? *session : *link_;
+  Rows rows = rows_of(TRY(link.start(TRY(link.prepare(sql)), Delivery::kWhole)));
+  std::vector<Row> found;
+  for (Row row; TRY(rows.next(row));) found.push_back(row);
+  return found;
 }
 
 Result<Value> Instance::value(const std::string& sql) const {

@@ -39,7 +39,8 @@ class Instance {
   [[nodiscard]] Result<void> run(const std::string& sql) const;
   [[nodiscard]] Result<void> for_each(const std::string& sql,
                                       const std::function<Result<void>(Row&)>& visit) const;
-  [[nodiscard]] Result<std::vector<Row>> all(const std::string& sql) const;
+  // In that `session`, if one is given.
+  [[nodiscard]] Result<std::vector<Row>> all(const std::string& sql, Link* session = nullptr) const;
   // The first cell; NULL if there is none.
   [[nodiscard]] Result<Value> value(const std::string& sql) const;
 

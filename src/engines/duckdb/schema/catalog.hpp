@@ -14,13 +14,15 @@ namespace agents::engines::duckdb {
 struct Catalog {
   const Instance& instance;
   std::string database;
+  Link* session = nullptr;  // Whose view of it, if not that of the instance's own.
 
   // `more` goes on from a WHERE clause.
   [[nodiscard]] Result<std::vector<Row>> list(std::string_view kind, std::string_view columns,
                                               std::string_view more = {}) const {
     return instance.all(
         fmt::format("SELECT {} FROM system.main.duckdb_{}() WHERE database_name = {} {}", columns,
-                    kind, literal(database), more));
+                    kind, literal(database), more),
+        session);
   }
 };
 
@@ -38,9 +40,9 @@ struct Catalog {
 [[nodiscard]] inline Result<std::string> type_behind(const Catalog& catalog,
                                                      std::string_view schema,
                                                      std::string_view name) {
-  return catalog.instance
-      .value(fmt::format("SELECT typeof(NULL::{})", qualified(catalog.database, schema, name)))
-      .map(text_in);
+  const std::string type = qualified(catalog.database, schema, name);
+  return catalog.instance.all(fmt::format("SELECT typeof(NULL::{})", type), catalog.session)
+      .map([](const std::vector<Row>& rows) { return text_in(rows.at(0).at(0)); });
 }
 
 // A statement that the catalog gives, without its closing semicolon.

@@ -5,6 +5,8 @@
 
 #include "base/errors.hpp"
 #include "engines/duckdb/schema/ddl.hpp"
+#include "sql/metadata.hpp"
+#include "sql/records.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -18,7 +20,9 @@ class Describer {
 
   Result<void> run() {
     TRY(name_enums());
-    TRY(for_each("columns", "column_name, data_type, is_nullable, column_default",
+    TRY(for_each("columns",
+                 "column_name, data_type, is_nullable, column_default, comment, numeric_precision, "
+                 "numeric_scale",
                  "AND column_name IS NOT NULL ORDER BY column_index", &Describer::add_column));
     // One row for each column of a constraint.
     TRY(for_each(
@@ -28,7 +32,7 @@ class Describer {
         " unnest(referenced_column_names)",
         "AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')",
         &Describer::add_key_column));
-    TRY(for_each("indexes", "index_name, is_unique, sql", "", &Describer::add_index));
+    TRY(for_each("indexes", "index_name, is_unique, sql, comment", "", &Describer::add_index));
     for (const auto& [name, table] : tables_) finish(table->info);
     return {};
   }
@@ -65,15 +69,19 @@ class Describer {
   }
 
   void add_column(Table& table, Fields fields) {
-    ColumnInfo column{.name = text_in(fields[0]),
-                      .type = text_in(fields[1]),
-                      .nullable = integer_in(fields[2]) != 0};
+    const sql::Record text = sql::to_record({fields.begin(), fields.end()});
+    ColumnInfo column{.name = text[0],
+                      .type = text[1],
+                      .nullable = sql::is_true(text[2]),
+                      .default_value = sql::default_from(text[3]),
+                      .auto_increment = text[3].starts_with("nextval("),
+                      .comment = text[4],
+                      .precision = parse_integer(text[5]),
+                      .scale = parse_integer(text[6])};
     table.stored_types.push_back(column.type);
     for (const auto& [labels, name] : enum_names_) {
       column.type = replace_all(column.type, labels, name);
     }
-    if (!std::holds_alternative<Null>(fields[3])) column.default_value = text_in(fields[3]);
-    column.auto_increment = column.default_value.value_or("").starts_with("nextval(");
     table.info.columns.push_back(std::move(column));
   }
 
@@ -94,7 +102,8 @@ class Describer {
       info.foreign_keys.push_back(
           {.referenced_table = parent ? parent->info.name : text_in(fields[4]),
            .on_update = "NO ACTION",
-           .on_delete = "NO ACTION"});
+           .on_delete = "NO ACTION",
+           .name = text_in(fields[1])});
     }
     info.foreign_keys.back().columns.push_back(text_in(fields[3]));
     info.foreign_keys.back().referenced_columns.push_back(text_in(fields[5]));
@@ -104,13 +113,17 @@ class Describer {
   void add_index(Table& table, Fields fields) {
     table.info.indexes.push_back({.name = text_in(fields[0]),
                                   .columns = index_parts(text_in(fields[2])),
-                                  .unique = integer_in(fields[1]) != 0});
+                                  .unique = integer_in(fields[1]) != 0,
+                                  .comment = sql::to_record({fields[3]}).front()});
   }
 
   static void finish(TableInfo& info) {
     std::ranges::stable_sort(info.indexes, {}, &IndexInfo::name);
     if (info.columns.empty()) info.problem = "DuckDB cannot bind this view";
     if (info.type != "table") return;
+    for (ColumnInfo& column : info.columns) {
+      column.primary_key = std::ranges::count(info.primary_key, column.name) > 0;
+    }
     for (const std::string& name : generated_columns(info.definition)) {
       const auto column = std::ranges::find(info.columns, name, &ColumnInfo::name);
       if (column == info.columns.end()) continue;

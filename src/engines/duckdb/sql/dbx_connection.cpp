@@ -10,7 +10,7 @@
 #include "engines/duckdb/client/cursor.hpp"
 #include "engines/duckdb/client/instance.hpp"
 #include "engines/duckdb/client/location.hpp"
-#include "engines/duckdb/schema/browser.hpp"
+#include "engines/duckdb/schema/metadata.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
 #include "engines/duckdb/sql/index_watch.hpp"
 #include "sql/statements.hpp"
@@ -49,6 +49,7 @@ class Share {
     return {};
   }
 
+  const Instance& operator*() const { return *instance_; }
   const Instance* operator->() const { return instance_.get(); }
 
  private:
@@ -72,7 +73,8 @@ class DbxConnection final : public sql::DirectConnection {
     link_ = TRY(share_->connect());
     // No row arrives until this buffer is full.
     TRY(link_->start("SET streaming_buffer_size = '32KB'"));
-    home_ = TRY(browser_->resolve({})).database;
+    metadata_ = make_metadata(*share_, *link_);
+    home_ = TRY(metadata_->resolve({})).database;
     return {};
   }
 
@@ -107,7 +109,7 @@ class DbxConnection final : public sql::DirectConnection {
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
   [[nodiscard]] bool in_transaction() const override { return in_transaction_; }
 
-  sql::Metadata& metadata() override { return *browser_; }
+  sql::Metadata& metadata() override { return *metadata_; }
   Result<void> ping() override { return {}; }
 
   // In a failed transaction, COMMIT alone would roll back and report success.
@@ -119,12 +121,12 @@ class DbxConnection final : public sql::DirectConnection {
   // A client may give the file's path as the database.
   Result<std::string> switch_to(const sql::Scope& scope) override {
     const bool elsewhere = !scope.database.empty() && scope.database != home_ &&
-                           TRY(browser_->resolve(scope)).database == scope.database;
+                           TRY(metadata_->resolve(scope)).database == scope.database;
     if (!elsewhere && scope.schema.empty()) return {};
     return use({elsewhere ? scope.database : home_, scope.schema.empty() ? "main" : scope.schema});
   }
 
-  Result<std::string> switch_back() override { return browser_->resolve({}).map(use); }
+  Result<std::string> switch_back() override { return metadata_->resolve({}).map(use); }
 
   [[nodiscard]] sql::Explainer explainer() const override {
     return {"EXPLAIN (FORMAT TEXT)", "EXPLAIN ANALYZE", "explain_value"};
@@ -148,8 +150,7 @@ class DbxConnection final : public sql::DirectConnection {
 
   Share share_;
   std::unique_ptr<Link> link_;
-  std::unique_ptr<sql::Metadata> browser_ =
-      make_browser([this](const std::string& query) { return sql::read_records(*this, query); });
+  std::unique_ptr<sql::Metadata> metadata_;
   std::string home_;  // What DuckDB calls the database that was opened.
   bool in_transaction_ = false;
   IndexWatch indexes_;

@@ -26,7 +26,7 @@ std::string as_utf8(const std::string& name, const std::string& character_set) {
 }
 
 // What the rows that are older than the column hold in it, where that is a constant.
-std::optional<std::string> filler_of(const ColumnDetails& column, ValueKind kind) {
+std::optional<std::string> filler_of(const ColumnInfo& column, ValueKind kind) {
   if (!column.default_value) {
     if (column.nullable) return std::nullopt;
     return kind == ValueKind::kInteger || kind == ValueKind::kReal ? "0" : "";
@@ -38,11 +38,12 @@ std::optional<std::string> filler_of(const ColumnDetails& column, ValueKind kind
 
 }  // namespace
 
-ColumnFormat::ColumnFormat(const ColumnDetails& column)
+ColumnFormat::ColumnFormat(const ColumnInfo& column)
     : stored_{column.name, column.type},
       selection_(quote_name(column.name)),
       character_set_(column.character_set) {
-  const sql::Token type{.text = column.data_type};
+  const sql::Token type{
+      .text = std::string_view(column.type).substr(0, column.type.find_first_of("( "))};
   if (type.is_one_of("tinyint smallint mediumint int bigint bit")) {
     stored_.kind = ValueKind::kInteger;
     literal_ = Literal::kNumber;

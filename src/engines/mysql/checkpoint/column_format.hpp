@@ -13,7 +13,7 @@ namespace agents::engines::mysql {
 // session.
 class ColumnFormat {
  public:
-  explicit ColumnFormat(const ColumnDetails& column);
+  explicit ColumnFormat(const ColumnInfo& column);
 
   [[nodiscard]] const rows::Column& stored() const { return stored_; }
   // The expression that gives the stored text, but for the types in JSON, which the second gives.

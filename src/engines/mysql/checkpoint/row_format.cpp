@@ -35,7 +35,7 @@ bool is_timestamp(std::string_view type) {
 Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   RowFormat format;
   format.name_ = table;
-  std::vector<ColumnDetails> columns = TRY(read_columns(link, table));
+  std::vector<ColumnInfo> columns = TRY(read_columns(link, table));
   Definition shown{.name = table};
   TRY(show(link, shown));
   format.zone_ = ZoneProbe::of(table, shown.text).selection;
@@ -45,8 +45,8 @@ Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   }
   // Only an invalid label gives the value that an ENUM has for one.
   if (has("` enum(")) format.write_warnings_.push_back(WARN_DATA_TRUNCATED);
-  std::erase_if(columns, [](const ColumnDetails& column) { return column.generated; });
-  for (const ColumnDetails& column : columns) format.columns_.emplace_back(column);
+  std::erase_if(columns, [](const ColumnInfo& column) { return column.generated; });
+  for (const ColumnInfo& column : columns) format.columns_.emplace_back(column);
   // A row without a key is found by the values that a scan gives.
   if (std::ranges::any_of(format.columns_, &ColumnFormat::is_converted)) {
     std::ranges::copy(kConversionWarnings, std::back_inserter(format.write_warnings_));
@@ -54,7 +54,7 @@ Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   for (const IndexInfo& index : TRY(read_indexes(link, table))) {
     std::vector<std::size_t> key;
     for (const std::string& name : index.columns) {
-      const auto found = std::ranges::find(columns, name, &ColumnDetails::name);
+      const auto found = std::ranges::find(columns, name, &ColumnInfo::name);
       if (found == columns.end() || found->nullable) break;
       key.push_back(static_cast<std::size_t>(found - columns.begin()));
     }

@@ -94,6 +94,7 @@ Result<void> check_parents(Link& link, const std::string& child, const Plan& pla
                            const State& target, const Job& job) {
   for (const ForeignKeyInfo& key : TRY(read_foreign_keys(link, child))) {
     const std::string& parent = key.referenced_table;
+    if (!key.referenced_schema.empty()) continue;
     if (parent == child || !(has_table(plan.drops, parent) || has_table(plan.refills, parent)))
       continue;
     if (!TRY(would_orphan(link, child, key, target.table(parent), job))) continue;

@@ -1,37 +1,27 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <memory>
 
 #include "engines/mysql/client/link.hpp"
-#include "sql/driver.hpp"
+#include "sql/metadata.hpp"
 
 namespace agents::engines::mysql {
 
-struct ColumnDetails : ColumnInfo {
-  std::string data_type;      // Without length or attributes: "varchar".
-  std::string character_set;  // Empty unless it holds text.
-};
+// Each database is its own one schema. The session must
+// outlive it.
+[[nodiscard]] std::unique_ptr<sql::Metadata> make_metadata(Link& link);
 
-// A default as SQL, from the fields of `information_schema.columns`.
-[[nodiscard]] std::optional<std::string> default_expression(const Product& product,
-                                                            std::string_view data_type,
-                                                            const std::string& given,
-                                                            std::string_view extra);
+// Three of its lists, at one query each. An empty `schema`, here and in a foreign key, is the
+// current database.
 
-// Invisible columns are among them.
-[[nodiscard]] Result<std::vector<ColumnDetails>> read_columns(Link& link, std::string_view table);
+// Invisible columns are among them. They do not say which are of the primary key.
+[[nodiscard]] Result<std::vector<ColumnInfo>> read_columns(Link& link, std::string_view table,
+                                                           std::string_view schema = {});
 // The primary key first, then by name.
-[[nodiscard]] Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table);
-// A table of another database is named "database.table".
+[[nodiscard]] Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table,
+                                                          std::string_view schema = {});
 [[nodiscard]] Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Link& link,
-                                                                    std::string_view table);
-
-// As in sql::Connection.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
-[[nodiscard]] Result<std::vector<std::string>> read_table_names(Link& link);
-[[nodiscard]] Result<TableInfo> describe_table(Link& link, std::string_view name);
+                                                                    std::string_view table,
+                                                                    std::string_view schema = {});
 
 }  // namespace agents::engines::mysql

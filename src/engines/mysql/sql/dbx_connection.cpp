@@ -4,7 +4,7 @@
 #include "engines/mysql/client/connection_string.hpp"
 #include "engines/mysql/client/cursor.hpp"
 #include "engines/mysql/client/option_file.hpp"
-#include "engines/mysql/schema/browser.hpp"
+#include "engines/mysql/schema/metadata.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
 
 namespace agents::engines::mysql {
@@ -44,7 +44,7 @@ class DbxConnection final : public sql::DirectConnection {
     return may_commit ? sql::Placement::kCommits : sql::Placement::kInside;
   }
 
-  sql::Metadata& metadata() override { return *browser_; }
+  sql::Metadata& metadata() override { return *metadata_; }
   [[nodiscard]] sql::Diagnostics diagnostics() const override {
     if (error_number() == 0) return {};
     return {.vendor_code = static_cast<std::int32_t>(error_number())};
@@ -72,7 +72,7 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   std::unique_ptr<Link> link_;
-  std::unique_ptr<sql::Metadata> browser_ = make_browser(*link_);
+  std::unique_ptr<sql::Metadata> metadata_ = make_metadata(*link_);
   sql::Dialect dialect_ = kDialect;
   unsigned last_error_ = 0;
 };

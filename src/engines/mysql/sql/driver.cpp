@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "engines/mysql/client/cursor.hpp"
 #include "engines/mysql/schema/definitions.hpp"
-#include "engines/mysql/schema/metadata.hpp"
+#include "engines/mysql/schema/tables.hpp"
 #include "engines/mysql/sql/guard.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
 

@@ -1,135 +1,66 @@
 #include "engines/postgres/schema/metadata.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "base/errors.hpp"
-#include "engines/postgres/schema/names.hpp"
+#include "base/text.hpp"
 #include "engines/postgres/schema/schema.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "sql/postgres_family.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
-Result<void> read_columns(Link& link, const std::string& oid, TableInfo& table) {
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT attname, format_type(atttypid, atttypmod), attnotnull, pg_get_expr(adbin, adrelid),
-           attidentity <> '', attgenerated <> ''
-    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)sql",
-                                          {oid}))) {
-    ColumnInfo column{.name = row[0],
-                      .type = row[1],
-                      .nullable = row[2] == "f",
-                      .auto_increment = row[4] == "t" || row[3].starts_with("nextval("),
-                      .generated = row[5] == "t"};
-    if (!row[3].empty() && !column.generated) column.default_value = row[3];
-    table.columns.push_back(std::move(column));
-  }
-  return {};
-}
+// What belongs to a table besides its definition. Those of rank 0 must exist before it.
+constexpr std::string_view kBelongings = R"sql(
+  SELECT 0, format('CREATE SEQUENCE IF NOT EXISTS %s AS %s', objid::regclass, seqtypid::regtype)
+  FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+  WHERE classid = 'pg_class'::regclass AND refobjid = {relation} AND deptype = 'a'
+  UNION ALL
+  SELECT 1, replace(pg_get_indexdef(indexrelid, 0, true), ' ON ONLY ', ' ON ')
+  FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+  WHERE indrelid = {relation} AND NOT relispartition AND NOT EXISTS (
+    SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u', 'x'))
+  UNION ALL
+  SELECT 2, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
+                   pg_get_constraintdef(oid, true))
+  FROM pg_constraint WHERE conrelid = {relation} AND contype = 'f' AND conparentid = 0
+  UNION ALL
+  SELECT 3, pg_get_triggerdef(oid, true)
+  FROM pg_trigger WHERE tgrelid = {relation} AND NOT tgisinternal AND tgparentid = 0
+  UNION ALL
+  SELECT 4, format('COMMENT ON %s %s IS %L', upper(replace(type, 'table ', '')), identity,
+                   description)
+  FROM pg_description, pg_identify_object(classoid, objoid, objsubid)
+  WHERE classoid = 'pg_class'::regclass AND objoid = {relation}
+    AND type IN ('table', 'table column', 'view', 'materialized view')
+  ORDER BY 1, 2)sql";
 
-Result<void> read_indexes(Link& link, const std::string& oid, TableInfo& table) {
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT relname, indisunique, indisprimary, pg_get_expr(indpred, indrelid, true),
-           coalesce(attname::text, pg_get_indexdef(indexrelid, place, true))
-    FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-    CROSS JOIN generate_series(1, indnkeyatts::int) place
-    LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[place - 1]
-    WHERE indrelid = $1 ORDER BY relname, place)sql",
-                                          {oid}))) {
-    if (table.indexes.empty() || table.indexes.back().name != row[0]) {
-      table.indexes.push_back(
-          {.name = row[0], .unique = row[1] == "t", .primary = row[2] == "t", .filter = row[3]});
+class PostgresMetadata final : public sql::PostgresFamilyMetadata {
+ public:
+  explicit PostgresMetadata(Link& link)
+      : PostgresFamilyMetadata(kDialect,
+                               [&link](const std::string& query) { return link.query(query); }),
+        link_(link) {}
+
+  Result<std::string> table_ddl(const sql::Scope& scope, std::string_view table) override {
+    const std::string oid = sql::first_field(TRY(look_up(
+        "SELECT oid FROM pg_class WHERE oid = {relation} AND relkind IN ('r', 'p', 'f', 'v', 'm')",
+        scope, table)));
+    if (oid.empty()) return {};
+    std::vector<std::string> statements = {TRY(read_definition(link_, oid))};
+    for (const Record& row : TRY(look_up(kBelongings, scope, table))) {
+      statements.insert(statements.end() - (row[0] == "0" ? 1 : 0), row[1]);
     }
-    table.indexes.back().columns.push_back(row[4]);
-    if (table.indexes.back().primary) table.primary_key.push_back(row[4]);
+    return join(statements, ";\n") + ";";
   }
-  return {};
-}
 
-std::string action_of(std::string_view code) {
-  if (code == "c") return "CASCADE";
-  if (code == "r") return "RESTRICT";
-  if (code == "n") return "SET NULL";
-  return code == "d" ? "SET DEFAULT" : "NO ACTION";
-}
-
-// A key that refers to a partitioned table has a hidden twin for each partition.
-Result<void> read_foreign_keys(Link& link, const std::string& oid, TableInfo& table) {
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT place, nspname, relname, confupdtype, confdeltype, ours.attname, theirs.attname
-    FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid
-    JOIN pg_namespace n ON n.oid = relnamespace
-    CROSS JOIN generate_subscripts(conkey, 1) place
-    JOIN pg_attribute ours ON (ours.attrelid, ours.attnum) = (conrelid, conkey[place])
-    JOIN pg_attribute theirs ON (theirs.attrelid, theirs.attnum) = (confrelid, confkey[place])
-    WHERE conrelid = $1 AND contype = 'f'
-      AND conparentid NOT IN (SELECT oid FROM pg_constraint WHERE conrelid = $1)
-    ORDER BY conname, place)sql",
-                                          {oid}))) {
-    if (row[0] == "1") {
-      table.foreign_keys.push_back({.referenced_table = display_name(row[1], row[2]),
-                                    .on_update = action_of(row[3]),
-                                    .on_delete = action_of(row[4])});
-    }
-    table.foreign_keys.back().columns.push_back(row[5]);
-    table.foreign_keys.back().referenced_columns.push_back(row[6]);
-  }
-  return {};
-}
-
-Result<void> read_triggers(Link& link, const std::string& oid, TableInfo& table) {
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT tgname,
-           CASE tgtype & 66 WHEN 2 THEN 'BEFORE' WHEN 64 THEN 'INSTEAD OF' ELSE 'AFTER' END,
-           concat_ws(' OR ', CASE WHEN tgtype & 4 > 0 THEN 'INSERT' END,
-                     CASE WHEN tgtype & 16 > 0 THEN 'UPDATE' END,
-                     CASE WHEN tgtype & 8 > 0 THEN 'DELETE' END,
-                     CASE WHEN tgtype & 32 > 0 THEN 'TRUNCATE' END),
-           pg_get_triggerdef(oid, true)
-    FROM pg_trigger WHERE tgrelid = $1 AND NOT tgisinternal ORDER BY tgname)sql",
-                                          {oid}))) {
-    table.triggers.push_back({row[0], row[1], row[2], row[3]});
-  }
-  return {};
-}
+ private:
+  Link& link_;
+};
 
 }  // namespace
 
-Result<std::vector<Relation>> list_relations(Link& link) {
-  std::vector<Relation> relations;
-  for (const Record& row : TRY(link.query(fmt::format(R"sql(
-    SELECT c.oid, nspname, relname, CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'f' THEN 'FOREIGN TABLE'
-           WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'TABLE' END
-    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND {})sql",
-                                                      kIsUserSchema)))) {
-    relations.push_back({row[0], row[1], row[2], display_name(row[1], row[2]), row[3]});
-  }
-  std::ranges::sort(relations, {}, &Relation::name);
-  return relations;
-}
-
-const Relation* find_relation(const std::vector<Relation>& relations, std::string_view name) {
-  auto found = std::ranges::find(relations, name, &Relation::name);
-  if (found == relations.end()) {
-    found = std::ranges::find_if(relations, [&](const Relation& relation) {
-      return relation.schema == "public" &&
-             (name == relation.bare_name || name == "public." + relation.name);
-    });
-  }
-  return found == relations.end() ? nullptr : &*found;
-}
-
-Result<TableInfo> describe_relation(Link& link, const Relation& relation) {
-  TableInfo table{.name = relation.name,
-                  .type = relation.keyword.ends_with("VIEW") ? "view" : "table"};
-  table.definition = TRY(read_definition(link, relation.oid));
-  for (const auto read : {read_columns, read_indexes, read_foreign_keys, read_triggers}) {
-    TRY(read(link, relation.oid, table));
-  }
-  return table;
+std::unique_ptr<sql::Metadata> make_metadata(Link& link) {
+  return std::make_unique<PostgresMetadata>(link);
 }
 
 }  // namespace agents::engines::postgres

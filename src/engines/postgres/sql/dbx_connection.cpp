@@ -5,7 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/client/portal.hpp"
-#include "engines/postgres/schema/browser.hpp"
+#include "engines/postgres/schema/metadata.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 #include "sql/postgres_family.hpp"
 #include "sql/statements.hpp"
@@ -74,7 +74,7 @@ class DbxConnection final : public sql::DirectConnection {
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
   [[nodiscard]] bool in_transaction() const override { return link_->in_transaction(); }
 
-  sql::Metadata& metadata() override { return *browser_; }
+  sql::Metadata& metadata() override { return *metadata_; }
   Result<void> ping() override { return link_->run(""); }
   bool was_ended() override { return link_->was_ended(); }
   [[nodiscard]] sql::Diagnostics diagnostics() const override { return {link_->state()}; }
@@ -109,7 +109,7 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   std::unique_ptr<Link> link_;
-  std::unique_ptr<sql::Metadata> browser_ = make_browser(*link_);
+  std::unique_ptr<sql::Metadata> metadata_ = make_metadata(*link_);
   TypeNames types_;
   bool has_read_types_ = false;
   std::uint64_t fetch_size_ = UINT64_MAX;

@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/sqlite/client/values.hpp"
-#include "engines/sqlite/schema/metadata.hpp"
+#include "engines/sqlite/schema/tables.hpp"
 #include "rows/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 

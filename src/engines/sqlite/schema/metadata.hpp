@@ -1,30 +1,21 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <memory>
 
 #include "base/sqlite_api.hpp"
-#include "sql/driver.hpp"
+#include "sql/metadata.hpp"
 
-// Catalog queries. They leave out SQLite's own tables and the storage of virtual tables, and find
-// a table by its name in any letter case.
 namespace agents::engines::sqlite {
 
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(
-    const sqlite_api::Database& database);
-[[nodiscard]] Result<std::vector<std::string>> read_table_names(
-    const sqlite_api::Database& database);
+// Each attached file is a database with one schema of
+// the same name. `database` must outlive it.
+[[nodiscard]] std::unique_ptr<sql::Metadata> make_metadata(const sqlite_api::Database& database);
 
-// "table", "view", or empty if there is neither.
-[[nodiscard]] Result<std::string> table_type(const sqlite_api::Database& database,
-                                             std::string_view name);
+// What that calls the primary key of a table whose key is its rowid. SQLite has no such index.
+inline constexpr std::string_view kRowidIndex = "PRIMARY";
 
-// Only the columns and key of a table that exists. Unlike describe_table(), it does not scan the
-// schema, so calling it for every table takes linear time.
-[[nodiscard]] Result<TableInfo> describe_columns(const sqlite_api::Database& database,
-                                                 const std::string& name);
-[[nodiscard]] Result<TableInfo> describe_table(const sqlite_api::Database& database,
-                                               std::string_view name);
+// In key order.
+[[nodiscard]] Result<std::vector<std::string>> read_primary_key(
+    const sqlite_api::Database& database, std::string_view schema, std::string_view table);
 
 }  // namespace agents::engines::sqlite

@@ -6,7 +6,7 @@
 #include "engines/sqlite/client/cursor.hpp"
 #include "engines/sqlite/client/user_database.hpp"
 #include "engines/sqlite/client/values.hpp"
-#include "engines/sqlite/schema/browser.hpp"
+#include "engines/sqlite/schema/metadata.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
@@ -30,7 +30,7 @@ class DbxConnection final : public sql::DirectConnection {
     return sqlite3_get_autocommit(database_->handle()) == 0;
   }
 
-  sql::Metadata& metadata() override { return *browser_; }
+  sql::Metadata& metadata() override { return *metadata_; }
   [[nodiscard]] bool interleaves_queries() const override { return true; }
   [[nodiscard]] sql::Explainer explainer() const override {
     return {.plan = "EXPLAIN QUERY PLAN", .column = "detail"};
@@ -39,7 +39,7 @@ class DbxConnection final : public sql::DirectConnection {
  private:
   UserDatabase database_;
   Guard guard_{*database_, false, {}};
-  std::unique_ptr<sql::Metadata> browser_ = make_browser(*database_);
+  std::unique_ptr<sql::Metadata> metadata_ = make_metadata(*database_);
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "engines/sqlite/client/cursor.hpp"
 #include "engines/sqlite/client/user_database.hpp"
 #include "engines/sqlite/client/values.hpp"
-#include "engines/sqlite/schema/metadata.hpp"
+#include "engines/sqlite/schema/tables.hpp"
 #include "engines/sqlite/sql/guard.hpp"
 #include "engines/sqlite/sql/statement_kinds.hpp"
 

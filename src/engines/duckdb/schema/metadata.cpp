@@ -1,12 +1,13 @@
-#include "engines/duckdb/schema/browser.hpp"
+#include "engines/duckdb/schema/metadata.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "engines/duckdb/schema/ddl.hpp"
+#include "engines/duckdb/schema/tables.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
+#include "sql/records.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -16,9 +17,10 @@ using sql::is_true;
 using sql::Record;
 using sql::Scope;
 
-class Browser final : public sql::Metadata {
+class DuckdbMetadata final : public sql::Metadata {
  public:
-  explicit Browser(sql::Lookup lookup) : Metadata(kDialect), lookup_(std::move(lookup)) {}
+  DuckdbMetadata(const Instance& instance, Link& session)
+      : Metadata(kDialect), instance_(instance), session_(session) {}
 
   Result<Scope> resolve(const Scope& scope) override {
     const Record row = TRY(look_up(R"sql(
@@ -65,67 +67,22 @@ class Browser final : public sql::Metadata {
                    scope);
   }
 
-  Result<std::vector<meta::Column>> columns(const Scope& scope, std::string_view table) override {
-    const std::vector<std::string> generated = generated_columns(sql::first_field(
-        TRY(look_up("SELECT sql FROM duckdb_tables() WHERE {in_table}", scope, table))));
-    std::vector<meta::Column> found;
-    for (const Record& row : TRY(look_up(R"sql(
-      SELECT column_name, data_type, is_nullable,
-             column_name IN (SELECT unnest(constraint_column_names) FROM duckdb_constraints()
-                             WHERE {in_table} AND constraint_type = 'PRIMARY KEY'),
-             column_default, comment, numeric_precision, numeric_scale
-      FROM duckdb_columns() WHERE {in_table} AND column_name IS NOT NULL ORDER BY column_index)sql",
-                                         scope, table))) {
-      const bool is_generated = std::ranges::count(generated, row[0]) > 0;
-      found.push_back({.name = row[0],
-                       .type = row[1],
-                       .nullable = is_true(row[2]),
-                       .primary_key = is_true(row[3]),
-                       .default_value = is_generated ? "" : row[4],
-                       .extra = is_generated ? "generated" : "",
-                       .comment = row[5],
-                       .precision = parse_integer(row[6]),
-                       .scale = parse_integer(row[7])});
-      if (row[4].starts_with("nextval(")) found.back().extra = "auto_increment";
+  // A client gets an enum's labels, and not its name.
+  Result<std::vector<ColumnInfo>> columns(const Scope& scope, std::string_view table) override {
+    Table found = TRY(described(scope, table));
+    for (std::size_t i = 0; i < found.stored_types.size(); ++i) {
+      found.info.columns[i].type = found.stored_types[i];
     }
-    return found;
+    return found.info.columns;
   }
 
-  Result<std::vector<meta::Index>> indexes(const Scope& scope, std::string_view table) override {
-    std::vector<meta::Index> found;
-    for (const meta::Constraint& key : TRY(constraints(scope, table))) {
-      const bool primary = key.type == "PRIMARY KEY";
-      if (primary || key.type == "UNIQUE")
-        found.push_back({key.name, key.columns, {}, true, primary});
-    }
-    for (const Record& row : TRY(look_up(
-             "SELECT index_name, sql, is_unique, comment FROM duckdb_indexes() WHERE {in_table}",
-             scope, table))) {
-      found.push_back({.name = row[0],
-                       .columns = index_parts(row[1]),
-                       .unique = is_true(row[2]),
-                       .comment = row[3]});
-    }
-    return found;
+  Result<std::vector<IndexInfo>> indexes(const Scope& scope, std::string_view table) override {
+    return TRY(described(scope, table)).info.indexes;
   }
 
-  // DuckDB has no other action, and no key across schemas.
-  Result<std::vector<meta::ForeignKey>> foreign_keys(const Scope& scope,
-                                                     std::string_view table) override {
-    std::vector<meta::ForeignKey> found;
-    for (const Record& row : TRY(look_up(R"sql(
-      SELECT generate_subscripts(constraint_column_names, 1) AS place, constraint_name,
-             referenced_table, unnest(constraint_column_names), unnest(referenced_column_names)
-      FROM duckdb_constraints() WHERE {in_table} AND constraint_type = 'FOREIGN KEY'
-      ORDER BY constraint_index, place)sql",
-                                         scope, table))) {
-      if (row[0] == "1") {
-        found.push_back({row[1], {}, scope.schema, row[2], {}, "NO ACTION", "NO ACTION"});
-      }
-      found.back().columns.push_back(row[3]);
-      found.back().referenced_columns.push_back(row[4]);
-    }
-    return found;
+  Result<std::vector<ForeignKeyInfo>> foreign_keys(const Scope& scope,
+                                                   std::string_view table) override {
+    return TRY(described(scope, table)).info.foreign_keys;
   }
 
   // The NULL at the end of each list gives a row even to a check without columns.
@@ -180,6 +137,22 @@ class Browser final : public sql::Metadata {
   }
 
  private:
+  // An empty one if there is none.
+  [[nodiscard]] Result<Table> described(const Scope& scope, std::string_view name) const {
+    std::vector<Table> tables = TRY(describe_tables({instance_, scope.database, &session_}));
+    const auto found = std::ranges::find_if(tables, [&](const Table& table) {
+      return equals_ignoring_case(table.schema, scope.schema) &&
+             equals_ignoring_case(table.name, name);
+    });
+    if (found == tables.end()) return Table();
+    for (ForeignKeyInfo& key : found->info.foreign_keys) {
+      if (const Table* parent = find_table(tables, key.referenced_table))
+        key.referenced_table = parent->name;
+      key.referenced_schema = scope.schema;
+    }
+    return std::move(*found);
+  }
+
   // Runs the query with `{database}` and `{name}`, in lower case, standing for those two as
   // strings. `{in_scope}` and `{in_table}` are conditions on a row of a `duckdb_…()` function.
   [[nodiscard]] Result<sql::Records> look_up(std::string_view query, const Scope& scope = {},
@@ -189,9 +162,13 @@ class Browser final : public sql::Metadata {
     const std::string in_scope = fmt::format(
         "database_name = {} AND lower(schema_name) = lower({})", database, literal(scope.schema));
     const std::string in_table = fmt::format("{} AND lower(table_name) = {}", in_scope, lower_name);
-    return lookup_(fmt::format(fmt::runtime(query), fmt::arg("database", database),
-                               fmt::arg("name", lower_name), fmt::arg("in_scope", in_scope),
-                               fmt::arg("in_table", in_table)));
+    const std::string text = fmt::format(
+        fmt::runtime(query), fmt::arg("database", database), fmt::arg("name", lower_name),
+        fmt::arg("in_scope", in_scope), fmt::arg("in_table", in_table));
+    sql::Records records;
+    for (const Row& row : TRY(instance_.all(text, &session_)))
+      records.push_back(sql::to_record(row));
+    return records;
   }
 
   [[nodiscard]] Result<std::vector<meta::Object>> objects(std::string_view query,
@@ -210,13 +187,14 @@ class Browser final : public sql::Metadata {
     return join(texts, "\n");
   }
 
-  sql::Lookup lookup_;
+  const Instance& instance_;
+  Link& session_;
 };
 
 }  // namespace
 
-std::unique_ptr<sql::Metadata> make_browser(sql::Lookup lookup) {
-  return std::make_unique<Browser>(std::move(lookup));
+std::unique_ptr<sql::Metadata> make_metadata(const Instance& instance, Link& session) {
+  return std::make_unique<DuckdbMetadata>(instance, session);
 }
 
 }  // namespace agents::engines::duckdb

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engines/mysql/client/link.hpp"
+#include "sql/driver.hpp"
+
+namespace agents::engines::mysql {
+
+// As in sql::Connection.
+[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
+[[nodiscard]] Result<std::vector<std::string>> read_table_names(Link& link);
+[[nodiscard]] Result<TableInfo> describe_table(Link& link, std::string_view name);
+
+}  // namespace agents::engines::mysql
