@@ -15,7 +15,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded at first use, so no program names them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmariadb3, libpq5")
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" libgit2_series "${libgit2_VERSION}")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libgit2-${libgit2_series}, libmariadb3, libpq5")
 # Loaded or run only for S3, ODBC and PostgreSQL.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libcurl4, libodbc2, postgresql-client")
 # For completion, and for a program that links the library.

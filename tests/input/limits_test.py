@@ -255,4 +255,4 @@ class CostlyInput(Capped):
         write(2)
         (change,) = json.loads(self.sh("agents diff test --json"))["resources"][0]["files"]
         self.assertEqual(change["lines_added"], change["lines_removed"])
-        self.assertIn(change["lines_added"], range(2_600_000, 3_600_000))
+        self.assertIn(change["lines_added"], range(3_600_000, 3_900_000))

@@ -1,7 +1,6 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "tree/compare/common_subsequence.hpp"
 #include "tree/compare/line_diff.hpp"
 #include "tree/filter.hpp"
 #include "tree/project.hpp"
@@ -42,9 +41,9 @@ TEST_F(TreeDiff, PatchTurnsOneSideIntoTheOther) {
   for (int round = 0; round < 60; ++round) {
     std::string before;
     std::string after = round % 7 == 0 ? "first\n" : "";
-    // The last rounds are too different for an exact search.
+    // The last rounds are longer than what is compared at once.
     const bool huge = round >= 58;
-    for (auto left = huge ? 20'000 : random() % 60; left > 0; --left) {
+    for (auto left = huge ? 130'000 : random() % 60; left > 0; --left) {
       const std::string line = std::to_string(random() % (huge ? 500 : 9)) + "\n";
       if (random() % (huge ? 2 : 9) != 0) before += line;
       if (random() % (huge ? 2 : 9) != 0) after += line;
@@ -57,32 +56,26 @@ TEST_F(TreeDiff, PatchTurnsOneSideIntoTheOther) {
   }
 }
 
-std::vector<std::uint32_t> chosen(std::vector<std::uint32_t> items,
-                                  const std::vector<bool>& which) {
-  std::size_t next = 0;
-  std::erase_if(items, [&](std::uint32_t) { return !which[next++]; });
-  return items;
+TEST(LineDiff, ChangesFarApartInALongFileStaySmall) {
+  std::string before;
+  std::string after;
+  for (int line = 0; line < 300'000; ++line) {
+    const std::string text = std::to_string(line) + "\n";
+    before += text;
+    if (line % 7'000 != 0) after += text;
+    if (line % 9'000 == 5) after += "new\nlines\n";
+  }
+  const tree::LineDiff diff = tree::diff_lines(before, after);
+  EXPECT_EQ(diff.removed, 43);
+  EXPECT_EQ(diff.added, 68);
 }
 
-TEST(CommonSubsequence, IsALongestOne) {
-  std::mt19937 random(9);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a failure must repeat.
-  for (int round = 0; round < 2000; ++round) {
-    std::vector<std::uint32_t> a(random() % 12);
-    std::vector<std::uint32_t> b(random() % 12);
-    for (auto* each : {&a, &b}) {
-      std::ranges::generate(*each, [&] { return static_cast<std::uint32_t>(random() % 3); });
-    }
-    std::vector longest(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      for (std::size_t j = 0; j < b.size(); ++j) {
-        longest[i + 1][j + 1] =
-            a[i] == b[j] ? longest[i][j] + 1 : std::max(longest[i][j + 1], longest[i + 1][j]);
-      }
-    }
-    const tree::Common common = tree::common_subsequence(a, b);
-    ASSERT_THAT(chosen(a, common.in_a), SizeIs(longest.back().back()));
-    ASSERT_EQ(chosen(a, common.in_a), chosen(b, common.in_b));
-  }
+TEST(LineDiff, OneLongInsertionRemovesNothing) {
+  std::string lines;
+  for (int line = 0; line < 120'000; ++line) lines += std::to_string(line) + "\n";
+  const tree::LineDiff diff = tree::diff_lines("a\nb\nc\n", "a\n" + lines + "b\nc\n");
+  EXPECT_EQ(diff.removed, 0);
+  EXPECT_EQ(diff.added, 120'000);
 }
 
 TEST_F(TreeDiff, ExcludesMeanWhatTheyMeanToGit) {

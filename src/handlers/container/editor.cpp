@@ -65,15 +65,16 @@ bool Editor::takes_own_tar(const TarMember& member) const {
 
 Streams Editor::archive_of(std::span<const Item> items, const std::string& base) const {
   return {.feed = [=, this](const ByteSink& input) -> Result<void> {
+    TarWriter archive(input);
+    const ByteSink content = std::bind_front(&TarWriter::write, &archive);
     for (const Item& item : items) {
       TarMember member = item.member;
       member.path = below(base, member.path);
       if (member.type == TarMember::Type::kHardLink) member.link = below(base, member.link);
-      TRY(input(tar_header(member)));
-      if (member.size > 0) TRY(tree::stream_content(*item.content, input, job_));
-      TRY(input(tar_padding(member.size)));
+      TRY(archive.add(member));
+      if (member.size > 0) TRY(tree::stream_content(*item.content, content, job_));
     }
-    return input(tar_end());
+    return archive.finish();
   }};
 }
 

@@ -1,229 +1,268 @@
 #include "handlers/container/tar.hpp"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <numeric>
+#include <clocale>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
+#include "base/shared_library.hpp"
+#include "base/streams.hpp"
 
 namespace agents::handlers::container {
 namespace {
 
 using Type = TarMember::Type;
 
-constexpr std::size_t kBlockSize = 512;
-constexpr std::size_t kMaxTextSize = std::size_t{1} << 20U;
-constexpr unsigned kBinaryMark = 0x80;  // In a number that is too large for octal digits.
+constexpr std::size_t kReadSize = std::size_t{64} << 10U;
 
-// Members that describe the next one.
-constexpr Type kLongPath{'L'};
-constexpr Type kLongLink{'K'};
-constexpr Type kPaxRecords{'x'};
-constexpr std::string_view kAttributeKey = "SCHILY.xattr.";
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define AGENTS_LIBARCHIVE(name) decltype(&archive_##name) name = find("archive_" #name)
 
-struct Field {
-  std::size_t offset;
-  std::size_t size;
+struct Libarchive : SharedLibrary {
+  Libarchive() : SharedLibrary("libarchive.so.13") {}
 
-  [[nodiscard]] std::string_view bytes(std::string_view header) const {
-    return header.substr(offset, size);
-  }
-  [[nodiscard]] std::string text(std::string_view header) const {
-    return std::string(bytes(header).substr(0, bytes(header).find('\0')));
-  }
-  [[nodiscard]] std::uint64_t number(std::string_view header) const {
-    const bool is_binary = (static_cast<unsigned char>(header[offset]) & kBinaryMark) != 0;
-    std::uint64_t value = 0;
-    for (const char c : bytes(header).substr(is_binary ? 1 : 0)) {
-      if (is_binary) value = (value << 8U) | static_cast<unsigned char>(c);
-      if (!is_binary && is_digit(c)) value = (value << 3U) | static_cast<unsigned>(c - '0');
-    }
-    return value;
-  }
-
-  void set(std::string& header, std::string_view text) const { text.copy(&header[offset], size); }
-  void set(std::string& header, std::uint64_t value) const {
-    std::string digits = fmt::format("{:0{}o}", value, size - 1);
-    if (digits.size() >= size) {
-      digits.assign(size, static_cast<char>(kBinaryMark));
-      for (std::size_t i = size - 1; i > 0; --i, value >>= 8U) digits[i] = static_cast<char>(value);
-    }
-    set(header, digits);
-  }
+  AGENTS_LIBARCHIVE(entry_copy_hardlink);
+  AGENTS_LIBARCHIVE(entry_copy_pathname);
+  AGENTS_LIBARCHIVE(entry_copy_symlink);
+  AGENTS_LIBARCHIVE(entry_filetype);
+  AGENTS_LIBARCHIVE(entry_free);
+  AGENTS_LIBARCHIVE(entry_gid);
+  AGENTS_LIBARCHIVE(entry_hardlink);
+  AGENTS_LIBARCHIVE(entry_mtime);
+  AGENTS_LIBARCHIVE(entry_new);
+  AGENTS_LIBARCHIVE(entry_pathname);
+  AGENTS_LIBARCHIVE(entry_perm);
+  AGENTS_LIBARCHIVE(entry_set_gid);
+  AGENTS_LIBARCHIVE(entry_set_mode);
+  AGENTS_LIBARCHIVE(entry_set_mtime);
+  AGENTS_LIBARCHIVE(entry_set_size);
+  AGENTS_LIBARCHIVE(entry_set_uid);
+  AGENTS_LIBARCHIVE(entry_size);
+  AGENTS_LIBARCHIVE(entry_symlink);
+  AGENTS_LIBARCHIVE(entry_uid);
+  AGENTS_LIBARCHIVE(entry_xattr_next);
+  AGENTS_LIBARCHIVE(entry_xattr_reset);
+  AGENTS_LIBARCHIVE(error_string);
+  AGENTS_LIBARCHIVE(filter_bytes);
+  AGENTS_LIBARCHIVE(free);
+  AGENTS_LIBARCHIVE(read_data);
+  AGENTS_LIBARCHIVE(read_header_position);
+  AGENTS_LIBARCHIVE(read_new);
+  AGENTS_LIBARCHIVE(read_next_header);
+  AGENTS_LIBARCHIVE(read_open);
+  AGENTS_LIBARCHIVE(read_support_format_tar);
+  AGENTS_LIBARCHIVE(write_close);
+  AGENTS_LIBARCHIVE(write_data);
+  AGENTS_LIBARCHIVE(write_finish_entry);
+  AGENTS_LIBARCHIVE(write_header);
+  AGENTS_LIBARCHIVE(write_new);
+  AGENTS_LIBARCHIVE(write_open);
+  AGENTS_LIBARCHIVE(write_set_bytes_per_block);
+  AGENTS_LIBARCHIVE(write_set_format_gnutar);
+  decltype(&archive_errno) error_number = find("archive_errno");
 };
 
-constexpr Field kPath{0, 100};
-constexpr Field kMode{100, 8};
-constexpr Field kOwner{108, 8};
-constexpr Field kGroup{116, 8};
-constexpr Field kSize{124, 12};
-constexpr Field kModified{136, 12};
-constexpr Field kChecksum{148, 8};
-constexpr Field kType{156, 1};
-constexpr Field kLink{157, 100};
-constexpr Field kMagic{257, 8};
-constexpr Field kPathPrefix{345, 155};
+#undef AGENTS_LIBARCHIVE
 
-std::uint64_t checksum_of(std::string header) {
-  kChecksum.set(header, std::string(kChecksum.size, ' '));
-  return std::accumulate(header.begin(), header.end(), std::uint64_t{0},
-                         [](std::uint64_t sum, unsigned char byte) { return sum + byte; });
+const Libarchive& tar() {
+  static const Libarchive kLibrary;
+  return kLibrary;
 }
 
-std::size_t padding_after(std::uint64_t size) {
-  return (kBlockSize - (size % kBlockSize)) % kBlockSize;
-}
+// In any other locale, libarchive would convert names and normalise their accents.
+class PlainBytes {
+ public:
+  PlainBytes() : previous_(::uselocale(plain())) {}
+  PlainBytes(PlainBytes&&) = delete;
+  ~PlainBytes() { ::uselocale(previous_); }
 
-Failure malformed(std::string cause) {
-  return fail(ErrorCode::kIo, "cannot read the archive from the container", std::move(cause),
-              "try again");
-}
-
-using Overrides = std::map<std::string, std::string, std::less<>>;
-
-// Each is "LENGTH KEY=VALUE\n".
-Result<void> add_pax_records(std::string_view text, Overrides& overrides) {
-  while (!text.empty()) {
-    const std::size_t space = text.find(' ');
-    const std::size_t equals = text.find('=');
-    const auto length = static_cast<std::size_t>(parse_integer(text.substr(0, space)).value_or(0));
-    if (length > text.size() || equals >= length - 1 || length == 0 || space > equals) {
-      return malformed("a header is malformed");
-    }
-    overrides[std::string(text.substr(space + 1, equals - space - 1))] =
-        text.substr(equals + 1, length - equals - 2);
-    text.remove_prefix(length);
+ private:
+  static locale_t plain() {
+    return ::newlocale(LC_ALL_MASK, "C", nullptr);  // The C library's own; it is not allocated.
   }
-  return {};
+
+  locale_t previous_;
+};
+
+std::string text_of(const char* text) {
+  return text == nullptr ? "" : text;
 }
 
-void override_with(const Overrides& overrides, TarMember& member) {
-  for (const auto& [key, value] : overrides) {
-    const std::int64_t number = parse_integer(value.substr(0, value.find('.'))).value_or(0);
-    if (key == "path") member.path = value;
-    if (key == "linkpath") member.link = value;
-    if (key == "size") member.size = static_cast<std::uint64_t>(number);
-    if (key == "uid") member.permissions.owner = static_cast<std::uint32_t>(number);
-    if (key == "gid") member.permissions.group = static_cast<std::uint32_t>(number);
-    if (key == "mtime") member.modified = number;
-    if (key.starts_with(kAttributeKey)) member.attributes[key.substr(kAttributeKey.size())] = value;
+Type type_of(archive_entry* entry) {
+  if (tar().entry_hardlink(entry) != nullptr) return Type::kHardLink;
+  switch (tar().entry_filetype(entry)) {
+    case S_IFREG: return Type::kFile;
+    case S_IFLNK: return Type::kSymlink;
+    case S_IFDIR: return Type::kDirectory;
+    case S_IFIFO: return Type::kPipe;
+    default: return Type::kOther;
   }
 }
 
-std::string block_for(const TarMember& member) {
-  std::string header(kBlockSize, '\0');
-  kPath.set(header, member.path);
-  kMode.set(header, member.permissions.mode);
-  kOwner.set(header, member.permissions.owner);
-  kGroup.set(header, member.permissions.group);
-  kSize.set(header, member.size);
-  kModified.set(header, static_cast<std::uint64_t>(std::max<std::int64_t>(member.modified, 0)));
-  header[kType.offset] = static_cast<char>(member.type);
-  kLink.set(header, member.link);
-  kMagic.set(header, "ustar  ");  // GNU's format, whose names are plain bytes.
-  kChecksum.set(header, checksum_of(header));
-  return header;
+mode_t mode_bits_of(Type type) {
+  switch (type) {
+    case Type::kSymlink: return S_IFLNK;
+    case Type::kDirectory: return S_IFDIR;
+    case Type::kPipe: return S_IFIFO;
+    default: return S_IFREG;
+  }
 }
 
-std::string extension_for(Type type, const std::string& text, const Field& field) {
-  if (text.size() < field.size) return {};
-  const std::size_t size = text.size() + 1;
-  return block_for({.path = "././@LongLink", .type = type, .size = size}) + text + '\0' +
-         tar_padding(size);
+TarMember member_of(archive_entry* entry) {
+  TarMember member{.path = text_of(tar().entry_pathname(entry)),
+                   .type = type_of(entry),
+                   .permissions = {tar().entry_perm(entry) & ALLPERMS,
+                                   static_cast<std::uint32_t>(tar().entry_uid(entry)),
+                                   static_cast<std::uint32_t>(tar().entry_gid(entry))},
+                   .modified = tar().entry_mtime(entry)};
+  if (member.type == Type::kFile) member.size = static_cast<std::uint64_t>(tar().entry_size(entry));
+  if (member.type == Type::kHardLink) member.link = text_of(tar().entry_hardlink(entry));
+  if (member.type == Type::kSymlink) member.link = text_of(tar().entry_symlink(entry));
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  tar().entry_xattr_reset(entry);
+  while (tar().entry_xattr_next(entry, &name, &value, &size) == ARCHIVE_OK) {
+    member.attributes[name].assign(static_cast<const char*>(value), size);
+  }
+  return member;
 }
 
-std::string extension_for(const Attributes& attributes) {
-  if (attributes.empty()) return {};
+// A pax header. libarchive's own would percent-encode the names, which no engine decodes; so this
+// is written as a file, and then marked.
+Result<std::string> header_for(const Attributes& attributes) {
   std::string records;
   for (const auto& [name, value] : attributes) {
-    const std::string record = fmt::format(" {}{}={}\n", kAttributeKey, name, value);
+    const std::string record = fmt::format(" SCHILY.xattr.{}={}\n", name, value);
     // The length counts its own digits.
     const std::size_t estimate = record.size() + std::to_string(record.size()).size();
     records += std::to_string(record.size() + std::to_string(estimate).size()) + record;
   }
-  return block_for({.path = "././@PaxHeader", .type = kPaxRecords, .size = records.size()}) +
-         records + tar_padding(records.size());
+  std::string header;
+  {
+    TarWriter file(append_to(header));
+    TRY(file.add({.path = "././@PaxHeader", .size = records.size()}));
+    TRY(file.write(records));
+  }
+  constexpr std::size_t kChecksum = 148;
+  constexpr std::size_t kTypeFlag = 156;
+  constexpr std::size_t kBlockSize = 512;
+  const int checksum = std::stoi(header.substr(kChecksum, 6), nullptr, 8) + 'x' - header[kTypeFlag];
+  header.replace(kChecksum, 6, fmt::format("{:06o}", checksum))[kTypeFlag] = 'x';
+  header.resize((header.size() + kBlockSize - 1) / kBlockSize * kBlockSize);
+  return header;
 }
 
 }  // namespace
 
+void FreeArchive::operator()(archive* handle) const {
+  tar().free(handle);
+}
+
+Result<void> TarReader::open() {
+  TRY(tar().check("libarchive", "libarchive13"));
+  block_.resize(kReadSize);
+  handle_.reset(tar().read_new());
+  tar().read_support_format_tar(handle_.get());
+  const auto fetch = [](archive*, void* reader, const void** bytes) -> la_ssize_t {
+    auto& self = *static_cast<TarReader*>(reader);
+    *bytes = self.block_.data();
+    self.last_read_ = without_exceptions([&] { return self.source_(self.block_); });
+    return self.last_read_ ? static_cast<la_ssize_t>(*self.last_read_) : ARCHIVE_FATAL;
+  };
+  if (tar().read_open(handle_.get(), this, nullptr, fetch, nullptr) != ARCHIVE_OK) return failure();
+  return {};
+}
+
 Result<std::optional<TarMember>> TarReader::next() {
-  Overrides overrides;
-  while (std::optional<TarMember> member = TRY(next_header())) {
-    if (member->type == kPaxRecords) {
-      TRY(add_pax_records(TRY(read_text(member->size)), overrides));
-    } else if (member->type == kLongPath || member->type == kLongLink) {
-      const std::string text = TRY(read_text(member->size));
-      overrides[member->type == kLongPath ? "path" : "linkpath"] = text.substr(0, text.find('\0'));
-    } else {
-      override_with(overrides, *member);
-      if (member->type != Type::kFile) member->size = 0;
-      unread_ = member->size + padding_after(member->size);
-      return member;
-    }
+  const PlainBytes locale;
+  if (!handle_) TRY(open());
+  archive_entry* entry = nullptr;
+  const int status = tar().read_next_header(handle_.get(), &entry);
+  // It warns of a name that is not ASCII, and then keeps its bytes.
+  if (status == ARCHIVE_OK ||
+      (status == ARCHIVE_WARN && tar().error_number(handle_.get()) == EILSEQ)) {
+    return member_of(entry);
   }
-  return std::nullopt;
+  // It also takes the stream's end for the archive's, but then has read no closing block.
+  if (status == ARCHIVE_EOF &&
+      tar().filter_bytes(handle_.get(), 0) > tar().read_header_position(handle_.get())) {
+    return std::nullopt;
+  }
+  return failure();
 }
 
 Result<void> TarReader::read(std::span<char> buffer) {
-  unread_ -= buffer.size();
-  return fill(buffer);
-}
-
-Result<void> TarReader::fill(std::span<char> buffer) {
   while (!buffer.empty()) {
-    const std::size_t size = TRY(source_(buffer));
-    if (size == 0) return malformed("it breaks off");
-    buffer = buffer.subspan(size);
+    const la_ssize_t size = tar().read_data(handle_.get(), buffer.data(), buffer.size());
+    if (size <= 0) return failure();
+    buffer = buffer.subspan(static_cast<std::size_t>(size));
   }
   return {};
 }
 
-Result<std::optional<TarMember>> TarReader::next_header() {
-  while (unread_ > 0) TRY(read_text(std::min<std::uint64_t>(unread_, kMaxTextSize)));
-  std::string header(kBlockSize, '\0');
-  TRY(fill(header));
-  if (header.find_first_not_of('\0') == std::string::npos) return std::nullopt;
-  if (kChecksum.number(header) != checksum_of(header)) return malformed("a header is malformed");
-  const auto small = [&](const Field& field) {
-    return static_cast<std::uint32_t>(field.number(header));
+Failure TarReader::failure() const {
+  if (!last_read_) return Failure(last_read_.error());
+  return fail(ErrorCode::kIo, "cannot read the archive from the container",
+              *last_read_ == 0 ? "it breaks off"
+                               : "it is malformed: " + text_of(tar().error_string(handle_.get())),
+              "try again");
+}
+
+Result<void> TarWriter::open() {
+  if (handle_) return {};
+  TRY(tar().check("libarchive", "libarchive13"));
+  handle_.reset(tar().write_new());
+  tar().write_set_format_gnutar(handle_.get());  // Its names are plain bytes.
+  tar().write_set_bytes_per_block(handle_.get(), 0);
+  const auto pass_on = [](archive*, void* writer, const void* bytes,
+                          std::size_t size) -> la_ssize_t {
+    auto& self = *static_cast<TarWriter*>(writer);
+    if (!self.sink_ || !self.last_write_) return -1;
+    self.last_write_ =
+        without_exceptions([&] { return self.sink_({static_cast<const char*>(bytes), size}); });
+    return self.last_write_ ? static_cast<la_ssize_t>(size) : -1;
   };
-  TarMember member{.path = kPath.text(header),
-                   .type = header[kType.offset] == '\0' ? Type::kFile : Type{header[kType.offset]},
-                   .permissions = {small(kMode) & ALLPERMS, small(kOwner), small(kGroup)},
-                   .size = kSize.number(header),
-                   .modified = static_cast<std::int64_t>(kModified.number(header)),
-                   .link = kLink.text(header)};
-  if (kMagic.text(header) == "ustar" && !kPathPrefix.text(header).empty()) {
-    member.path = kPathPrefix.text(header) + "/" + member.path;
+  return outcome(tar().write_open(handle_.get(), this, nullptr, pass_on, nullptr) == ARCHIVE_OK);
+}
+
+Result<void> TarWriter::add(const TarMember& member) {
+  const PlainBytes locale;
+  TRY(open());
+  if (!member.attributes.empty()) {
+    TRY(outcome(tar().write_finish_entry(handle_.get()) == ARCHIVE_OK));
+    TRY(sink_(TRY(header_for(member.attributes))));
   }
-  unread_ = member.size + padding_after(member.size);
-  return member;
+  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(tar().entry_new(),
+                                                                       tar().entry_free);
+  tar().entry_copy_pathname(entry.get(), member.path.c_str());
+  tar().entry_set_mode(entry.get(), mode_bits_of(member.type) | member.permissions.mode);
+  tar().entry_set_uid(entry.get(), member.permissions.owner);
+  tar().entry_set_gid(entry.get(), member.permissions.group);
+  tar().entry_set_size(entry.get(), static_cast<la_int64_t>(member.size));
+  tar().entry_set_mtime(entry.get(), std::max<std::int64_t>(member.modified, 0), 0);
+  if (member.type == Type::kHardLink) tar().entry_copy_hardlink(entry.get(), member.link.c_str());
+  if (member.type == Type::kSymlink) tar().entry_copy_symlink(entry.get(), member.link.c_str());
+  return outcome(tar().write_header(handle_.get(), entry.get()) == ARCHIVE_OK);
 }
 
-Result<std::string> TarReader::read_text(std::uint64_t size) {
-  if (size > kMaxTextSize) return malformed("a header is too long");
-  std::string text(size, '\0');
-  TRY(read(text));
-  return text;
+Result<void> TarWriter::write(std::string_view content) {
+  return outcome(tar().write_data(handle_.get(), content.data(), content.size()) ==
+                 std::ssize(content));
 }
 
-std::string tar_header(const TarMember& member) {
-  return extension_for(member.attributes) + extension_for(kLongPath, member.path, kPath) +
-         extension_for(kLongLink, member.link, kLink) + block_for(member);
+Result<void> TarWriter::finish() {
+  TRY(open());
+  return outcome(tar().write_close(handle_.get()) == ARCHIVE_OK);
 }
 
-std::string tar_padding(std::uint64_t size) {
-  std::string zeros(padding_after(size), '\0');
-  return zeros;
-}
-
-std::string tar_end() {
-  std::string zeros(2 * kBlockSize, '\0');
-  return zeros;
+Result<void> TarWriter::outcome(bool succeeded) const {
+  if (succeeded || !last_write_) return last_write_;
+  return fail(ErrorCode::kIo, "cannot make an archive for the container",
+              text_of(tar().error_string(handle_.get())));
 }
 
 }  // namespace agents::handlers::container

@@ -1,26 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "agents/operations.hpp"
 #include "base/file.hpp"
 #include "base/os/attributes.hpp"
 
-// Tar archives as streams: what engines, GNU tar and BusyBox write, and what they read.
+struct archive;
+
+// Tar archives as streams, through libarchive: what engines, GNU tar and BusyBox write, and what
+// they read.
 namespace agents::handlers::container {
 
 struct TarMember {
-  // The values are the format's own. Any other is a device or the like.
-  enum class Type : char {
-    kFile = '0',
-    kHardLink = '1',
-    kSymlink = '2',
-    kDirectory = '5',
-    kPipe = '6'
-  };
+  enum class Type { kFile, kHardLink, kSymlink, kDirectory, kPipe, kOther };
 
   std::string path;
   Type type = Type::kFile;
@@ -31,9 +29,14 @@ struct TarMember {
   Attributes attributes;
 };
 
+struct FreeArchive {
+  void operator()(archive* handle) const;
+};
+
 class TarReader {
  public:
   explicit TarReader(ByteSource source) : source_(std::move(source)) {}
+  TarReader(TarReader&&) = delete;
 
   // Skips what is left of the last member. Nothing at the archive's end; a stream that stops
   // before that is a failure.
@@ -42,17 +45,34 @@ class TarReader {
   [[nodiscard]] Result<void> read(std::span<char> buffer);
 
  private:
-  Result<void> fill(std::span<char> buffer);
-  Result<std::optional<TarMember>> next_header();
-  Result<std::string> read_text(std::uint64_t size);
+  Result<void> open();
+  [[nodiscard]] Failure failure() const;
 
   ByteSource source_;
-  std::uint64_t unread_ = 0;  // Up to the next header.
+  std::vector<char> block_;
+  Result<std::size_t> last_read_ = 1;
+  std::unique_ptr<archive, FreeArchive> handle_;
 };
 
-// An archive is, for each member, its header, content and padding; and then the end.
-[[nodiscard]] std::string tar_header(const TarMember& member);
-[[nodiscard]] std::string tar_padding(std::uint64_t size);
-[[nodiscard]] std::string tar_end();
+// Without finish(), the archive breaks off where it is.
+class TarWriter {
+ public:
+  explicit TarWriter(ByteSink sink) : sink_(std::move(sink)) {}
+  TarWriter(TarWriter&&) = delete;
+  ~TarWriter() { sink_ = nullptr; }
+
+  // Then write() must get all of its content.
+  [[nodiscard]] Result<void> add(const TarMember& member);
+  [[nodiscard]] Result<void> write(std::string_view content);
+  [[nodiscard]] Result<void> finish();
+
+ private:
+  Result<void> open();
+  [[nodiscard]] Result<void> outcome(bool succeeded) const;
+
+  ByteSink sink_;
+  Result<void> last_write_;
+  std::unique_ptr<archive, FreeArchive> handle_;
+};
 
 }  // namespace agents::handlers::container

@@ -4,6 +4,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/compare/difference.hpp"
+#include "tree/compare/edits.hpp"
 #include "tree/compare/equivalence.hpp"
 #include "tree/compare/line_diff.hpp"
 #include "tree/compare/metadata.hpp"
@@ -149,6 +150,7 @@ Result<void> compare_lines(const Entry* before, const Entry* after, FileChange& 
     change.binary = true;
     return {};
   }
+  if (!old_text->empty() && !new_text->empty()) TRY(can_find_edits());
   LineDiff lines = diff_lines(*old_text, *new_text);
   change.lines_added = lines.added;
   change.lines_removed = lines.removed;

@@ -296,17 +296,44 @@ TEST_F(DockersClientOnPodman, ARollbackRestoresAnyFileWithItsOwner) {
 
 namespace container = handlers::container;
 
+std::string archive_of(const container::TarMember& member) {
+  std::string bytes;
+  container::TarWriter writer(append_to(bytes));
+  must(writer.add(member));
+  must(writer.write(std::string(member.size, 'c')));
+  must(writer.finish());
+  return bytes;
+}
+
 TEST(ContainerArchive, ACutOrGarbledOneIsAFailureAndNotAShorterOne) {
-  const container::TarMember written{
-      .path = std::string(300, 'p'), .permissions = {04755, 4'000'000'000, 7}, .size = 3};
-  const std::string whole = container::tar_header(written) + "abc" + container::tar_padding(3);
-  container::TarReader reader(source_of(whole));
+  const container::TarMember written{.path = std::string(300, 'p'),
+                                     .permissions = {04755, 4'000'000'000, 7},
+                                     .size = 3,
+                                     .attributes = {{"user.a b", std::string("\0\n", 2)}}};
+  const std::string whole = archive_of(written);
+  container::TarReader reader(source_of(std::string_view(whole).substr(0, whole.size() - 1024)));
   const auto read = must(reader.next()).value_or(container::TarMember());
   EXPECT_EQ(read.path, written.path);
   EXPECT_EQ(read.permissions, written.permissions);
+  EXPECT_EQ(read.attributes, written.attributes);
   EXPECT_THAT(reader.next(), fails_with(kIo, "breaks off"));
   const std::string garbled = replace_all(whole, "LongLink", "LongLint");
   EXPECT_THAT(container::TarReader(source_of(garbled)).next(), fails_with(kIo, "malformed"));
+}
+
+using ContainerArchives = WorldTest;
+
+TEST_F(ContainerArchives, NamesKeepTheirBytesInAnyLocale) {
+  const std::vector<std::string> names = {"caf\xe9", "e\u0301", "\u00e9"};
+  for (const std::string& name : names) put("files/" + name, "");
+  sh("cd files; LC_ALL=C.UTF-8 tar --format=pax -cf ../archive -- *");
+  const std::string bytes = get("archive");
+  locale_t before = ::uselocale(::newlocale(LC_ALL_MASK, "C.UTF-8", nullptr));
+  container::TarReader reader(source_of(bytes));
+  std::vector<std::string> read;
+  while (const auto member = reader.next().value_or(std::nullopt)) read.push_back(member->path);
+  ::freelocale(::uselocale(before));
+  EXPECT_THAT(read, testing::UnorderedElementsAreArray(names));
 }
 
 TEST(ContainerCommands, ManyPathsAreSplitInOrder) {
