@@ -4,11 +4,13 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
 #include "base/character.hpp"
 #include "base/charset.hpp"
+#include "base/errors.hpp"
 
 namespace agents {
 namespace {
@@ -39,16 +41,13 @@ bool steers_the_terminal(std::int32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-// The iconv name of the UTF-16 or UTF-32 flavour, or null. Without a mark, the first character
-// tells: scripts and YAML files start with ASCII.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return "UTF-16";
-  if (bytes[0] != 0 && bytes[1] == 0) return "UTF-16LE";
-  if (bytes[0] == 0 && bytes[1] != 0) return "UTF-16BE";
-  return nullptr;
-}
+// The encodings besides UTF-8 that a byte-order mark declares, by iconv's names. The last match
+// counts.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMarks = {
+    {{"\xff\xfe", "UTF-16"},
+     {"\xfe\xff", "UTF-16"},
+     {"\xff\xfe\0\0"sv, "UTF-32"},
+     {"\0\0\xfe\xff"sv, "UTF-32"}}};
 
 }  // namespace
 
@@ -59,19 +58,20 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
-Result<std::string> decode_text(std::string_view bytes) {
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  std::string text(bytes);
-  if (const char* encoding = wide_encoding(bytes)) {
-    auto converted = convert_to_utf8(std::move(text), encoding);
-    if (!converted) {
-      return fail(ErrorCode::kInvalidArgument,
-                  fmt::format("the text starts as {0:.6} but is not valid {0:.6}", encoding), {},
-                  "save it as UTF-8");
-    }
-    text = std::move(*converted);
+Result<std::string> to_utf8(std::string_view bytes, std::string_view charset) {
+  constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+  for (const auto& [mark, encoding] : kMarks) {
+    if (bytes.starts_with(mark)) charset = encoding;
   }
-  while (text.starts_with(kMark)) text.erase(0, kMark.size());
+  for (; bytes.starts_with(kUtf8Mark); charset = {}) bytes.remove_prefix(kUtf8Mark.size());
+  if (charset.empty()) return std::string(bytes);
+  if (auto text = convert_to_utf8(std::string(bytes), charset)) return std::move(*text);
+  return fail(ErrorCode::kInvalidArgument,
+              fmt::format("the text says that it is {0}, but is not valid {0}", printable(charset)),
+              {}, "save it as UTF-8");
+}
+
+Result<void> check_is_text(std::string_view text) {
   std::size_t line = 1;
   for (std::string_view rest = text; !rest.empty();) {
     const Character character = take_character(rest);
@@ -79,13 +79,21 @@ Result<std::string> decode_text(std::string_view bytes) {
     if (character.code > 0) continue;
     if (character.code == 0) {
       return fail(ErrorCode::kInvalidArgument, "it is not plain text",
-                  fmt::format("line {} holds a NUL byte", line),
-                  "check that it is the right file and not compressed, or remove that byte");
+                  fmt::format("line {} holds a NUL byte, as UTF-16 without a byte-order mark and "
+                              "compressed files do",
+                              line),
+                  "save it as UTF-8, or remove that byte");
     }
     return fail(ErrorCode::kInvalidArgument, "the text is not UTF-8",
                 fmt::format("line {} holds the byte {}", line, escaped_byte(character)),
                 "save it as UTF-8, or convert it: iconv -f WINDOWS-1252 -t UTF-8");
   }
+  return {};
+}
+
+Result<std::string> decode_text(std::string_view bytes) {
+  std::string text = TRY(to_utf8(bytes));
+  TRY(check_is_text(text));
   return text;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/charset.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -15,6 +14,7 @@ namespace {
 
 // It is looked for at every letter of a script.
 constexpr std::size_t kLongestDelimiter = 64;
+constexpr std::size_t kLongestHeader = 4096;
 
 // Line breaks that stand only inside strings are data.
 bool breaks_lines_with(char end, std::string_view script, const Dialect& dialect) {
@@ -32,21 +32,30 @@ bool was_saved_with_crlf(std::string_view script, const Dialect& dialect) {
   return breaks_lines_with('\n', script, dialect);
 }
 
-bool is_text_outside_strings(std::string_view script, const Dialect& dialect) {
-  if (script.find('\0') != std::string_view::npos) return false;
+// Their bytes are the server's to interpret.
+std::string with_blank_strings(std::string_view script, const Dialect& dialect) {
+  std::string blanked(script);
   Lexer lexer(script, dialect);
   while (const auto token = lexer.next()) {
-    if (token->kind != Token::Kind::kString && !is_utf8(token->text)) return false;
+    if (token->kind != Token::Kind::kString) continue;
+    const auto start = blanked.begin() + (token->text.begin() - script.begin());
+    std::replace_if(
+        start, start + std::ssize(token->text), [](char c) { return c != '\n' && c != '\0'; }, ' ');
   }
-  return true;
+  return blanked;
 }
 
-std::optional<std::string> by_named_charset(std::string_view bytes, const Dialect& dialect) {
-  const std::size_t at = bytes.find(dialect.charset_statement);
-  if (dialect.charset_statement.empty() || at == std::string_view::npos) return std::nullopt;
-  const Token name =
-      first_tokens(bytes.substr(at + dialect.charset_statement.size()), 1, dialect)[0];
-  return convert_to_utf8(std::string(bytes), name.unquoted());
+// What a dump's header says that it is in. Empty for UTF-8.
+std::string_view declared_charset(std::string_view bytes, const Dialect& dialect) {
+  if (dialect.charset_statement.empty()) return {};
+  for (const std::string_view line : split(bytes.substr(0, kLongestHeader), '\n')) {
+    if (!line.starts_with(dialect.charset_statement)) continue;
+    const Token name = first_tokens(line.substr(dialect.charset_statement.size()), 1, dialect)[0];
+    const bool is_plain =
+        Token{.text = name.unquoted()}.is_one_of("UTF8 UTF-8 UNICODE SQL_ASCII DEFAULT");
+    return is_plain ? "" : name.unquoted();
+  }
+  return {};
 }
 
 Result<void> read_delimiter(Lexer& lexer, const Token& first) {
@@ -148,14 +157,15 @@ class EscapeSetting {
 }  // namespace
 
 Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect) {
-  Result<std::string> text = decode_text(bytes);
-  if (!text && dialect.binary_strings && is_text_outside_strings(bytes, dialect)) {
-    text = std::string(bytes);
+  const std::string_view charset = declared_charset(bytes, dialect);
+  std::string script = TRY(to_utf8(bytes, charset));
+  TRY(check_is_text(dialect.binary_strings ? with_blank_strings(script, dialect) : script));
+  if (script.size() > bytes.size() && !charset.empty() && is_utf8(bytes)) {
+    return fail(
+        ErrorCode::kAmbiguous,
+        fmt::format("the script says that it is {}, but reads as UTF-8", printable(charset)), {},
+        "if it has been converted, let it say UTF8; if not, load it with the engine's client");
   }
-  if (const auto converted = text ? std::nullopt : by_named_charset(bytes, dialect)) {
-    text = decode_text(*converted);
-  }
-  std::string script = TRY(std::move(text));
   // With CR alone as the line end, the first comment would swallow the whole script.
   if (script.find('\n') == std::string::npos && breaks_lines_with('\r', script, dialect)) {
     return replace_all(script, "\r", "\n");

@@ -28,7 +28,7 @@ struct Statement {
   Need need = Need::kNothing;                              // Only its connection can tell.
 };
 
-// A script as an editor or a dump tool saved it, as plain UTF-8. If all of its lines end in CRLF or
+// A script as an editor or a dump tool saved it, as UTF-8. If all of its lines end in CRLF or
 // CR they become LF, inside strings too, as in the engines' own clients. Where the dialect has
 // binary strings, their bytes stay as they are.
 [[nodiscard]] Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect);

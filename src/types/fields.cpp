@@ -146,8 +146,14 @@ Result<std::string> resolve_value(std::string_view field, const FieldValue& valu
     return fail(ErrorCode::kNotFound, headline, "$" + value.text + " is not set",
                 "export it, then try again");
   }
-  std::string secret = TRY(retitled(read_small_file(value.text), headline));
-  secret = decode_text(secret).value_or(secret);  // Windows saves it with a mark, or as UTF-16.
+  // Not with decode_text()'s own error, which would quote a byte of it.
+  auto decoded = decode_text(TRY(retitled(read_small_file(value.text), headline)));
+  if (!decoded) {
+    return fail(ErrorCode::kInvalidArgument, headline,
+                quote(value.text) + " is neither UTF-8 nor has a byte-order mark",
+                "save it as UTF-8, or give the secret's bytes in an environment variable");
+  }
+  std::string secret = std::move(*decoded);
   if (secret.ends_with('\n')) secret.pop_back();
   if (secret.ends_with('\r')) secret.pop_back();
   return secret;

@@ -50,7 +50,7 @@ TEST(Unicode, DecodesTextAsEditorsSaveIt) {
   EXPECT_EQ(must(decode_text("\xef\xbb\xbfok")), "ok");
   EXPECT_EQ(must(decode_text("\xff\xfeo\0\xe9\0"s)), "oé");
   EXPECT_EQ(must(decode_text("\xfe\xff\0o\0\xe9"s)), "oé");
-  EXPECT_EQ(must(decode_text("o\0k\0"s)), "ok");
+  EXPECT_THAT(decode_text("o\0k\0"s), fails_with(kInvalidArgument, "without a byte-order mark"));
   EXPECT_THAT(decode_text("one\ncaf\xe9"),
               fails_with(kInvalidArgument, "line 2 holds the byte \\xe9"));
   EXPECT_THAT(decode_text("\xff\xfeo"s), fails_with(kInvalidArgument, "UTF-16"));

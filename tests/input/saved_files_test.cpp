@@ -22,7 +22,6 @@ constexpr std::array kEditors = {
     R"(sed '1s/^/\xef\xbb\xbf/; s/$/\r/' | head -c -2)",
     R"(sed '1s/^/\xef\xbb\xbf/; s/$/\r/' | iconv -f UTF-8 -t UTF-16LE)",
     R"(sed '1s/^/\xef\xbb\xbf/' | iconv -f UTF-8 -t UTF-16BE)",
-    "iconv -f UTF-8 -t UTF-16LE",
     "iconv -f UTF-8 -t UTF-32"};
 
 class SavedScripts : public WorldTest, public testing::WithParamInterface<std::string> {
@@ -136,6 +135,13 @@ TEST_F(SavedFiles, ASecretIsTheSameFromEveryEditor) {
               "sésame")
         << editor;
   }
+}
+
+TEST_F(SavedFiles, ASecretInAnotherEncodingIsRefusedAndNotQuoted) {
+  put("secret", "s\xe9same\n");
+  const auto secret = types::resolve_value("key", {path("secret"), FieldValue::Source::kFile});
+  ASSERT_THAT(secret, fails_with(kInvalidArgument, "save it as UTF-8"));
+  EXPECT_THAT(describe(secret.error()), Not(HasSubstr("xe9")));
 }
 
 TEST_F(SavedFiles, AFileResourceKeepsTheBytesAsTheyAre) {

@@ -68,12 +68,13 @@ TEST_F(PostgresSql, AScriptsCommitEndsWhatARealOneWould) {
   EXPECT_THAT(it().write("", "BEGIN READ ONLY; DELETE FROM toys; COMMIT"), fails_with(kReadOnly));
 }
 
-TEST_F(PostgresSql, ADumpInAnotherEncodingLoadsConvertedOrNot) {
-  for (const std::string letter : {"\xe9", "é"}) {
-    must(it().write("",
-                    "SET client_encoding = 'LATIN1'; COMMENT ON TABLE pets IS '" + letter + "'"));
-    EXPECT_EQ(database.sql("SELECT obj_description('pets'::regclass)"), "é\n");
-  }
+TEST_F(PostgresSql, ADumpIsReadInTheEncodingThatItNames) {
+  const std::string start = "SET client_encoding = 'LATIN1';\nCOMMENT ON TABLE pets IS ";
+  must(it().write("", start + "'\xe9'"));
+  EXPECT_THAT(it().write("", start + "'\u00fc'"), fails_with(kAmbiguous, "reads as UTF-8"));
+  EXPECT_EQ(database.sql("SELECT obj_description('pets'::regclass)"), "é\n");
+  must(it().write("", "\xef\xbb\xbf" + start + "'\u00fc'"));
+  EXPECT_EQ(database.sql("SELECT obj_description('pets'::regclass)"), "ü\n");
 }
 
 TEST_F(PostgresSql, EvenASuperusersQueryCannotWrite) {
