@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 
 namespace agents {

@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::sqlite_api {
 namespace {

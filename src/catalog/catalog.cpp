@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/room.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agents/types.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/sqlite_api.hpp"
 #include "catalog/records.hpp"
 

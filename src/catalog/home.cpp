@@ -6,8 +6,8 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/file_lock.hpp"
-#include "base/paths.hpp"
+#include "base/os/file_lock.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
 #include "catalog/reserve.hpp"

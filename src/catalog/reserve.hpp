@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agents/context.hpp"
-#include "base/file_lock.hpp"
+#include "base/os/file_lock.hpp"
 
 namespace agents::catalog {
 

@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 

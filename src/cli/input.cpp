@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 

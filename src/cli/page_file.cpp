@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "output/html/page.hpp"
 

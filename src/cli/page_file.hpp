@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agents/workspace.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::cli {
 

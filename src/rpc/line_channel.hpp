@@ -7,7 +7,7 @@
 #include <string>
 
 #include "agents/result.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::rpc {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/codec.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "sql/driver.hpp"
 
 namespace agents::sql {

@@ -8,8 +8,8 @@
 
 #include "agents/checkpointable.hpp"
 #include "agents/operations.hpp"
-#include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::store {
 

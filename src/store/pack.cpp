@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "store/record.hpp"
 
 namespace agents::store {

@@ -11,8 +11,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/os/file.hpp"
 #include "store/checksum.hpp"
 
 // A pack is a file of records. One process writes it once; afterwards gc alone may cut it short.

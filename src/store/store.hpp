@@ -7,7 +7,7 @@
 
 #include "agents/chunks.hpp"
 #include "agents/context.hpp"
-#include "base/file_lock.hpp"
+#include "base/os/file_lock.hpp"
 #include "store/index.hpp"
 #include "store/pack.hpp"
 #include "store/sweep.hpp"

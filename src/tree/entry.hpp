@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "agents/checkpointable.hpp"
-#include "base/file.hpp"
 #include "base/os/attributes.hpp"
+#include "base/os/file.hpp"
 
 // A captured tree. Each folder is a node, so equal folders are stored and compared once.
 namespace agents::tree {

@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "tree/capture/omissions.hpp"
 #include "tree/capture/walk.hpp"
 #include "tree/git/git.hpp"

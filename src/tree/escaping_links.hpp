@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::tree {
 

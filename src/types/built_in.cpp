@@ -1,5 +1,5 @@
 #include "agents/types.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 
 namespace agents {
 namespace {

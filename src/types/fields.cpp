@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/redaction.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"

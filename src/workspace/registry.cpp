@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "types/fields.hpp"
 #include "types/names.hpp"

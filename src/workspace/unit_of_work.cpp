@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
 #include "types/fields.hpp"

@@ -9,7 +9,7 @@
 
 #include "agents/workspace.hpp"
 #include "base/errors.hpp"
-#include "base/file_lock.hpp"
+#include "base/os/file_lock.hpp"
 #include "base/redaction.hpp"
 #include "catalog/catalog.hpp"
 #include "catalog/home.hpp"

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "workspace/shop.hpp"
 
 namespace agents::test {

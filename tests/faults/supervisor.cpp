@@ -22,7 +22,7 @@
 #include <csignal>
 #include <map>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 
 namespace agents::test {

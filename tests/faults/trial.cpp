@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "contract/rig.hpp"
 

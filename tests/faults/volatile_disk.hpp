@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "faults/supervisor.hpp"
 
 namespace agents::test {

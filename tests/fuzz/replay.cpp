@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "target.hpp"
 
 int main(int count, char** arguments) {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "contract/rig.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "agents/chunks.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "s3/address.hpp"
 #include "s3/bucket.hpp"

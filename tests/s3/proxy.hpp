@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::test {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "s3/bucket.hpp"
 
 namespace agents::test {

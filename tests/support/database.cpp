@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "engines/duckdb/database.hpp"
 #include "engines/mysql/database.hpp"
 #include "engines/postgres/database.hpp"

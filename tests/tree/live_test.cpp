@@ -1,6 +1,6 @@
 // Folders in which other programs keep working.
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "support/database.hpp"
 #include "support/other_connection.hpp"
 #include "tree/project.hpp"

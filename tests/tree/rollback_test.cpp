@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "support/other_connection.hpp"
 #include "tree/project.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/codec.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 // Owners, modes, extended attributes and ACLs. A file may be open with O_PATH, which is the one way
 // to open a database without dropping this process's locks on it.

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "agents/result.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents {
 

@@ -1,4 +1,4 @@
-#include "base/file_lock.hpp"
+#include "base/os/file_lock.hpp"
 
 #include <sys/file.h>
 

@@ -1,4 +1,4 @@
-#include "base/folder.hpp"
+#include "base/os/folder.hpp"
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents {
 

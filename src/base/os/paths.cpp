@@ -1,4 +1,4 @@
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
-#include "base/folder.hpp"
+#include "base/os/folder.hpp"
 #include "base/text.hpp"
 
 namespace agents {

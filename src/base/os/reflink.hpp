@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agents/context.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 // Copies that share their blocks with the original until either is written. They only save time
 // and space, so one that cannot be made is left out, and is no error.

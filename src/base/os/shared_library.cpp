@@ -1,4 +1,4 @@
-#include "base/shared_library.hpp"
+#include "base/os/shared_library.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

@@ -10,8 +10,8 @@
 #include <stop_token>
 
 #include "base/errors.hpp"
-#include "base/file.hpp"
 #include "base/os/exec_arguments.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 
 namespace agents {

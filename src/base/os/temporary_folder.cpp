@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 
 namespace agents {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/foreground.hpp"

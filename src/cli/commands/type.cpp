@@ -1,4 +1,4 @@
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"

@@ -3,7 +3,7 @@
 #include <sql.h>
 #include <sqlext.h>
 
-#include "base/shared_library.hpp"
+#include "base/os/shared_library.hpp"
 
 namespace agents::drivers::odbc {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/container/inventory.hpp"
 #include "handlers/container/refresh.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "handlers/container/client.hpp"
 
 namespace agents::handlers::container {

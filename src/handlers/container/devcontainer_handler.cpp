@@ -1,7 +1,7 @@
 #include "agents/devcontainer_handler.hpp"
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/small_file.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"

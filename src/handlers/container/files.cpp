@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 
 namespace agents::handlers::container {

@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "handlers/container/inventory.hpp"
-#include "handlers/container/steps.hpp"
+#include "handlers/container/restore/steps.hpp"
 
 namespace agents::handlers::container {
 namespace {

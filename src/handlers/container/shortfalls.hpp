@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "handlers/container/editor.hpp"
+#include "handlers/container/restore/editor.hpp"
 #include "tree/capture/omissions.hpp"
 #include "tree/compare/difference.hpp"
 

@@ -8,7 +8,7 @@
 #include <clocale>
 
 #include "base/errors.hpp"
-#include "base/shared_library.hpp"
+#include "base/os/shared_library.hpp"
 #include "base/streams.hpp"
 
 namespace agents::handlers::container {

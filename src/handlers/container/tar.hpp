@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "agents/operations.hpp"
-#include "base/file.hpp"
 #include "base/os/attributes.hpp"
+#include "base/os/file.hpp"
 
 struct archive;
 

@@ -6,7 +6,7 @@
 #include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "handlers/container/steps.hpp"
+#include "handlers/container/restore/steps.hpp"
 #include "store/blob.hpp"
 #include "tree/capture/omissions.hpp"
 #include "tree/restore/amendments.hpp"

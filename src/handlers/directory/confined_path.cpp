@@ -1,7 +1,7 @@
 #include "handlers/directory/confined_path.hpp"
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/databases.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "agents/handler.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::handlers {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/dry_run.hpp"

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/os/temporary_folder.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
 #include "handlers/directory/file_operations.hpp"

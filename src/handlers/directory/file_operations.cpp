@@ -7,7 +7,7 @@
 #include <atomic>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/replacement.hpp"
 #include "tree/capture/walk.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::handlers {
 

@@ -10,7 +10,7 @@
 #include <future>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 
 namespace agents::lsp {

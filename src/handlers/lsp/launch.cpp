@@ -7,7 +7,7 @@
 #include "base/command_words.hpp"
 #include "base/errors.hpp"
 #include "base/json_writer.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/file_operations.hpp"

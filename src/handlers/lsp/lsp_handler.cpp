@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/directory_handler.hpp"

@@ -4,7 +4,7 @@
 #include <ctime>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/directory/file_operations.hpp"
 #include "tree/filter.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "handlers/lsp/source_text.hpp"
 #include "rpc/json.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agents/cloneable.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "handlers/s3/snapshot.hpp"
 
 // What users do by path. A path is a key, taken literally. Where no object has that key, or with a

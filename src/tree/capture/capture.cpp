@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "base/errors.hpp"
-#include "base/folder.hpp"
-#include "base/paths.hpp"
+#include "base/os/folder.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/capture/databases.hpp"
 #include "tree/capture/item.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/folder.hpp"
+#include "base/os/folder.hpp"
 #include "tree/entry.hpp"
 
 namespace agents::tree {

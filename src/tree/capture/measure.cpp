@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "tree/capture/walk.hpp"
 #include "tree/filter.hpp"
 

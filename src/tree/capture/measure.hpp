@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "agents/checkpointable.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::tree {
 

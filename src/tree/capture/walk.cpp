@@ -5,8 +5,8 @@
 #include <climits>
 
 #include "base/errors.hpp"
-#include "base/folder.hpp"
-#include "base/paths.hpp"
+#include "base/os/folder.hpp"
+#include "base/os/paths.hpp"
 #include "tree/entry.hpp"
 
 namespace agents::tree {

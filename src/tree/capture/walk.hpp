@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::tree {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/shared_library.hpp"
+#include "base/os/shared_library.hpp"
 
 namespace agents::tree {
 namespace {

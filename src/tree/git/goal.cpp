@@ -4,7 +4,7 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"

@@ -7,8 +7,8 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/parallel.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"

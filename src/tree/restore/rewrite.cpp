@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "base/errors.hpp"
-#include "base/folder.hpp"
-#include "base/paths.hpp"
+#include "base/os/folder.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/restore/rewrite_file.hpp"
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"
 #include "tree/databases.hpp"

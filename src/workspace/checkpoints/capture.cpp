@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 

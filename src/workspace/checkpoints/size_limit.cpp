@@ -6,7 +6,7 @@
 #include <array>
 
 #include "agents/measurable.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/capture/measure.hpp"
 #include "workspace/checkpoints/capture.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
 #include "workspace/restore/restore.hpp"

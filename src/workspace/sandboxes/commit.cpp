@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "tree/escaping_links.hpp"

@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/shop.hpp"
 #include "engines/mysql/sql/driver.hpp"

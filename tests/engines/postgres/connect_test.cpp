@@ -2,7 +2,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/shop.hpp"
 #include "engines/postgres/sql/driver.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 
 namespace agents::test {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 // A database file is three headers and then blocks. Committed changes may wait in logs beside it.
 namespace agents::engines::duckdb {

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "base/codec.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 
 namespace agents::engines::duckdb::c {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/duckdb/client/instance.hpp"
 

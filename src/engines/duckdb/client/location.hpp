@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agents/handler.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::engines::duckdb {
 

@@ -6,7 +6,7 @@
 
 #include "agents/context.hpp"
 #include "base/errors.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "engines/duckdb/client/thread_lock.hpp"
 
 namespace agents::engines::duckdb {

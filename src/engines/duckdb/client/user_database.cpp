@@ -1,6 +1,6 @@
 #include "engines/duckdb/client/user_database.hpp"
 
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/client/location.hpp"

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/os/paths.hpp"
 #include "base/parallel.hpp"
-#include "base/paths.hpp"
 #include "base/streams.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 

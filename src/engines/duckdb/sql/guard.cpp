@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
 #include "sql/statements.hpp"

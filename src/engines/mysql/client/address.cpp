@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
 #include "engines/mysql/client/connection_string.hpp"

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "engines/mysql/client/handle.hpp"
 
 namespace agents::engines::mysql {

@@ -2,7 +2,7 @@
 
 #include <mysql.h>
 
-#include "base/shared_library.hpp"
+#include "base/os/shared_library.hpp"
 
 namespace agents::engines::mysql {
 

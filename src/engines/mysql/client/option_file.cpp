@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/client/connection_string.hpp"

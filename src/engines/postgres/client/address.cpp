@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
 #include "engines/postgres/client/library.hpp"

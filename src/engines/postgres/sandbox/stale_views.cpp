@@ -2,7 +2,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::engines::postgres {
 namespace {

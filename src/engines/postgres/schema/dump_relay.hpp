@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "engines/postgres/client/link.hpp"
 
 namespace agents::engines::postgres {

@@ -7,8 +7,8 @@
 #include <future>
 
 #include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/os/subprocess.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/schema/dump_relay.hpp"
 

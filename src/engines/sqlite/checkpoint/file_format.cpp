@@ -4,7 +4,7 @@
 
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace agents::engines::sqlite {
 namespace {

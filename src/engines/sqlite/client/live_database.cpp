@@ -5,7 +5,7 @@
 
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 
 namespace agents::engines::sqlite {
 namespace {

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
 

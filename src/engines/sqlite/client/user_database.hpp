@@ -6,7 +6,7 @@
 #include <stop_token>
 
 #include "agents/handler.hpp"
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 #include "base/sqlite_api.hpp"
 
 namespace agents::engines::sqlite {

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 
 namespace agents::engines::sqlite {
 namespace {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/restore/overwrite.hpp"
 #include "engines/sqlite/restore/replace_files.hpp"

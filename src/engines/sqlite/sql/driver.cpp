@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
-#include "base/paths.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/sqlite/client/cursor.hpp"
 #include "engines/sqlite/client/user_database.hpp"

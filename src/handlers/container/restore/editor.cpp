@@ -1,4 +1,4 @@
-#include "handlers/container/editor.hpp"
+#include "handlers/container/restore/editor.hpp"
 
 #include <algorithm>
 #include <map>

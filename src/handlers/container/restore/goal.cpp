@@ -1,4 +1,4 @@
-#include "handlers/container/goal.hpp"
+#include "handlers/container/restore/goal.hpp"
 
 #include <algorithm>
 

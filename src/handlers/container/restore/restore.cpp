@@ -1,4 +1,4 @@
-#include "handlers/container/restore.hpp"
+#include "handlers/container/restore/restore.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,10 +7,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "handlers/container/goal.hpp"
+#include "handlers/container/restore/goal.hpp"
+#include "handlers/container/restore/standby.hpp"
+#include "handlers/container/restore/steps.hpp"
 #include "handlers/container/shortfalls.hpp"
-#include "handlers/container/standby.hpp"
-#include "handlers/container/steps.hpp"
 #include "handlers/container/writers.hpp"
 #include "store/reachability.hpp"
 #include "tree/capture/omissions.hpp"

@@ -1,11 +1,11 @@
-#include "handlers/container/standby.hpp"
+#include "handlers/container/restore/standby.hpp"
 
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "handlers/container/inventory.hpp"
-#include "handlers/container/steps.hpp"
+#include "handlers/container/restore/steps.hpp"
 #include "tree/hard_links.hpp"
 
 namespace agents::handlers::container {

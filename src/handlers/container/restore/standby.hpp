@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "handlers/container/editor.hpp"
+#include "handlers/container/restore/editor.hpp"
 
 namespace agents::handlers::container {
 

@@ -1,4 +1,4 @@
-#include "handlers/container/steps.hpp"
+#include "handlers/container/restore/steps.hpp"
 
 #include <fmt/core.h>
 

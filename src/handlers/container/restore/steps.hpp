@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "handlers/container/editor.hpp"
+#include "handlers/container/restore/editor.hpp"
 #include "handlers/container/writers.hpp"
 #include "tree/compare/difference.hpp"
 
