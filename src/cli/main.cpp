@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/os/file.hpp"
 #include "cli/foreground.hpp"
 #include "cli/program.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 // such a stream still fails.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_PATH);
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", kReferenceOnly);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace agents::engines {
 
 Result<std::optional<FileMetadata>> FileMetadata::read(const fs::path& path) {
-  const auto file = File::open(path, O_PATH | O_NOFOLLOW);
+  const auto file = File::open(path, kReferenceOnly | O_NOFOLLOW);
   if (!file && file.error().code == ErrorCode::kNotFound) return std::nullopt;
   if (!file) return Failure(file.error());
   const Permissions permissions = Permissions::of(TRY(file->status()));

@@ -1,12 +1,12 @@
 #include "rpc/line_channel.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/os/alarm.hpp"
 #include "base/text.hpp"
 
 namespace agents::rpc {
@@ -45,11 +45,10 @@ Result<std::optional<LineChannel::Line>> LineChannel::receive(const std::stop_to
 }
 
 Result<bool> LineChannel::refill(const std::stop_token& stop) {
-  if (alarm_.descriptor() < 0) alarm_ = File(::eventfd(0, EFD_CLOEXEC), "an event");
-  if (alarm_.descriptor() < 0) return cannot("wait for", input_.name());
-  const std::stop_callback wake(stop, [this] { ::eventfd_write(alarm_.descriptor(), 1); });
+  const Alarm alarm(stop);
+  if (alarm.descriptor() < 0) return cannot("wait for", input_.name());
   std::array<pollfd, 2> watched = {
-      {{input_.descriptor(), POLLIN, 0}, {alarm_.descriptor(), POLLIN, 0}}};
+      {{input_.descriptor(), POLLIN, 0}, {alarm.descriptor(), POLLIN, 0}}};
   while (!ended_) {
     if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) < 0) {
       return cannot("wait for", input_.name());
@@ -83,9 +82,8 @@ Result<void> LineChannel::send(std::string message) {
 }
 
 bool LineChannel::await_hangup(const std::stop_token& stop) const {
-  const File alarm(::eventfd(0, EFD_CLOEXEC), "an event");
+  const Alarm alarm(stop);
   if (alarm.descriptor() < 0) return false;
-  const std::stop_callback wake(stop, [&] { ::eventfd_write(alarm.descriptor(), 1); });
   // A pipe or a socket reports this unasked, and a file never does.
   std::array<pollfd, 2> watched = {{{output_.descriptor(), 0, 0}, {alarm.descriptor(), POLLIN, 0}}};
   return TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) > 0 &&

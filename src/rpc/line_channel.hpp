@@ -36,7 +36,6 @@ class LineChannel {
 
   File input_;
   File output_;
-  File alarm_;  // Becomes readable when a stop is requested.
   std::string buffer_;
   std::size_t consumed_ = 0;
   bool ended_ = false;

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
 #include "store/record.hpp"
 
@@ -91,9 +92,7 @@ Result<void> PackWriter::flush() {
     return cannot("write", file_.name());
   }
   TRY(file_.write(buffer_));
-  // Only a hint: the disk starts now, which leaves less for sync() to wait for.
-  ::sync_file_range(file_.descriptor(), static_cast<off_t>(written_),
-                    static_cast<off_t>(buffer_.size()), SYNC_FILE_RANGE_WRITE);
+  start_writeback(file_, written_, buffer_.size());
   checksum_.add(buffer_);
   written_ += buffer_.size();
   buffer_.clear();

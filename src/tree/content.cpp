@@ -1,16 +1,10 @@
 #include "tree/content.hpp"
 
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <linux/magic.h>
-#include <sys/ioctl.h>
-#include <sys/vfs.h>
-
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/streams.hpp"
 #include "store/blob.hpp"
 #include "tree/holes.hpp"
@@ -23,27 +17,6 @@ constexpr int kAttempts = 3;
 bool has_settled(const Stamp& stamp, std::int64_t scanned_ns) {
   constexpr std::int64_t kStampResolutionNs = 2'000'000'000;
   return scanned_ns > 0 && stamp.changed_ns < scanned_ns - kStampResolutionNs;
-}
-
-// A write through a mapping moves the stamp only if it finds its page clean. So this has the dirty
-// pages written back. False where that cannot be done.
-bool make_writes_show(const File& file) {
-  struct statfs system{};
-  if (::fstatfs(file.descriptor(), &system) != 0 || system.f_type == TMPFS_MAGIC ||
-      system.f_type == RAMFS_MAGIC || system.f_type == HUGETLBFS_MAGIC) {
-    return false;
-  }
-  if (system.f_type != OVERLAYFS_SUPER_MAGIC) {
-    return ::sync_file_range(file.descriptor(), 0, 0,
-                             SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
-  }
-  // The pages belong to the file in a layer below. This request reaches it, costs no flush of the
-  // disk as fsync() does, and fails if that layer is in memory.
-  fiemap request;  // NOLINT(*-member-init): its last member has no size.
-  std::memset(&request, 0, sizeof request);
-  request.fm_length = 1;
-  request.fm_flags = FIEMAP_FLAG_SYNC;
-  return ::ioctl(file.descriptor(), FS_IOC_FIEMAP, &request) == 0;
 }
 
 Result<Digest> store_bytes(const store::ReadAt& read, const Entry& entry, const Entry* previous,
@@ -69,7 +42,7 @@ Result<bool> capture_content(const File& folder, Entry& entry, const Entry* prev
   // An empty file may be a database about to get its first page, so it is not opened for reading.
   // O_NONBLOCK, in case a pipe has just taken its name.
   const File file =
-      TRY(folder.open_child(entry.name, entry.size == 0 ? O_PATH : O_RDONLY | O_NONBLOCK));
+      TRY(folder.open_child(entry.name, entry.size == 0 ? kReferenceOnly : O_RDONLY | O_NONBLOCK));
   entry.attributes = TRY(read_attributes(file));
   if (entry.size == 0) {
     entry.holes.emplace();

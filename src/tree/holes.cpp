@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 
 namespace agents::tree {
 namespace {
@@ -26,11 +27,6 @@ Result<void> write_fully(const File& file, std::uint64_t offset, std::string_vie
     return cannot("write", file.name());
   }
   return file.write(bytes);
-}
-
-bool punch(const File& file, std::uint64_t offset, std::size_t size) {
-  return ::fallocate(file.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                     static_cast<off_t>(offset), static_cast<off_t>(size)) == 0;
 }
 
 }  // namespace
@@ -67,7 +63,7 @@ Result<void> write_sparsely(const File& file, std::uint64_t offset, std::string_
     while (end < bytes.size() && is_hole(offset + end, block_at(end), holes) == hole) {
       end += block_at(end).size();
     }
-    if (hole && punch(file, offset + start, end - start)) continue;
+    if (hole && punch_hole(file, offset + start, end - start)) continue;
     TRY(write_fully(file, offset + start, bytes.substr(start, end - start)));
   }
   return {};

@@ -18,6 +18,9 @@ namespace agents {
 namespace fs = std::filesystem;
 using Stat = struct stat;
 
+// Opens a file only to refer to it. That takes no right to read it, and closing it drops no lock.
+inline constexpr int kReferenceOnly = O_PATH;
+
 // An open file or folder, and the name by which errors call it.
 class File {
  public:

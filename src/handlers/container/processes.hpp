@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/os/file_system.hpp"
 #include "handlers/container/container.hpp"
 #include "tree/entry.hpp"
 

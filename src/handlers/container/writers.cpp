@@ -5,6 +5,7 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/text.hpp"
 #include "handlers/container/restore/steps.hpp"
 #include "store/blob.hpp"

@@ -120,7 +120,7 @@ Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& sour
   }
   if (!holes.empty()) TRY(tree::resize(staged.file(), result.bytes_written));
   // While it is open, no other file can get its inode's number.
-  const File old = existing ? TRY(folder.open_child(path.name(), O_PATH)) : File();
+  const File old = existing ? TRY(folder.open_child(path.name(), kReferenceOnly)) : File();
   if (existing) {
     TRY(apply_metadata(staged.file(), Permissions::of(*existing), TRY(read_attributes(old))));
   }

@@ -3,15 +3,15 @@
 #include <unistd.h>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/os/temporary_folder.hpp"
 
 namespace agents::handlers {
 
 Result<Replacement> Replacement::create(const File& folder, mode_t mode) {
   Replacement replacement(folder);
-  replacement.nameless_ = File(
-      ::openat(folder.descriptor(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode), folder.name());
-  if (::access(replacement.link().c_str(), F_OK) != 0) {
+  replacement.nameless_ = create_nameless(folder, mode);
+  if (replacement.nameless_.descriptor() < 0) {
     replacement.staged_.emplace(TRY(StagedFile::create(folder, mode)));
   }
   return replacement;
@@ -23,10 +23,7 @@ Result<void> Replacement::publish(const std::string& name, const fs::path& scrat
   const auto own = TemporaryFolder::create(scratch);
   const auto outside = own.and_then([](const auto& folder) { return open_folder(folder.path()); });
   const std::string temporary = temporary_name();
-  const auto name_in = [&](const File& folder) {
-    return ::linkat(AT_FDCWD, link().c_str(), folder.descriptor(), temporary.c_str(),
-                    AT_SYMLINK_FOLLOW) == 0;
-  };
+  const auto name_in = [&](const File& folder) { return give_name(nameless_, folder, temporary); };
   const std::string path = folder_->name_of(name);
   const File& anteroom = outside && name_in(*outside) ? *outside : *folder_;
   if (&anteroom == folder_ && !name_in(anteroom)) return cannot("create", path);
@@ -38,10 +35,6 @@ Result<void> Replacement::publish(const std::string& name, const fs::path& scrat
   }
   TRY(nameless_.sync());  // Its count of names.
   return folder_->sync();
-}
-
-std::string Replacement::link() const {
-  return "/proc/self/fd/" + std::to_string(nameless_.descriptor());
 }
 
 }  // namespace agents::handlers

@@ -23,8 +23,6 @@ class Replacement {
  private:
   explicit Replacement(const File& folder) : folder_(&folder) {}
 
-  [[nodiscard]] std::string link() const;
-
   const File* folder_;
   File nameless_;
   std::optional<StagedFile> staged_;

@@ -1,8 +1,5 @@
 #include "handlers/lsp/confinement.hpp"
 
-#include <linux/landlock.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,13 +24,6 @@ constexpr std::string_view kPartsOfAnInstallation =
     "bin include lib lib32 lib64 libexec sbin pyvenv.cfg";
 constexpr std::string_view kNpmFolder = "/node_modules/";
 constexpr int kMaxInterpreters = 4;
-
-// Later versions of Landlock have more rights than the system's header may know.
-constexpr std::uint64_t kRightsOfVersion1 = (1U << 13U) - 1;
-constexpr std::uint64_t kRefer = 1U << 13U;
-constexpr std::uint64_t kTruncate = 1U << 14U;
-constexpr std::uint64_t kRightsOfFiles = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
-                                         LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate;
 
 void add_installation(const fs::path& prefix, Paths& paths) {
   for (const std::string_view part : split(kPartsOfAnInstallation, ' ')) {
@@ -97,50 +87,6 @@ void grant_around(const fs::path& place, const Paths& secrets, std::vector<Grant
   }
 }
 
-std::uint64_t rights_of(Grant::Access access) {
-  if (access == kWrite) return ~std::uint64_t{0};
-  if (access == kList) return LANDLOCK_ACCESS_FS_READ_DIR;
-  return LANDLOCK_ACCESS_FS_READ_DIR | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
-}
-
-Result<void> add_rule(const File& rules, const Grant& grant, std::uint64_t known_rights) {
-  const auto file = File::open(grant.path, O_PATH | O_NOFOLLOW);
-  if (!file) return {};  // It has gone since.
-  const bool is_folder = S_ISDIR(TRY(file->status()).st_mode);
-  const landlock_path_beneath_attr rule{
-      .allowed_access =
-          rights_of(grant.access) & known_rights & (is_folder ? known_rights : kRightsOfFiles),
-      .parent_fd = file->descriptor()};
-  if (rule.allowed_access == 0 || ::syscall(SYS_landlock_add_rule, rules.descriptor(),
-                                            LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0) {
-    return {};
-  }
-  return cannot("let the language server use", grant.path.native());
-}
-
-// For good, and for all that the thread starts.
-Result<void> confine_this_thread(const std::vector<Grant>& grants) {
-  const long version =
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  if (version < 1) {
-    return fail(ErrorCode::kUnsupported, "the language server cannot be kept inside the root",
-                "this system has no Landlock, which came with Linux 5.13",
-                "to run it all the same, update the resource with --confine false");
-  }
-  landlock_ruleset_attr known{};
-  known.handled_access_fs =
-      kRightsOfVersion1 | (version >= 2 ? kRefer : 0) | (version >= 3 ? kTruncate : 0);
-  const File rules(
-      static_cast<int>(::syscall(SYS_landlock_create_ruleset, &known, sizeof known, 0)), "rules");
-  if (rules.descriptor() < 0) return os_failure(errno, "cannot confine the language server");
-  for (const Grant& grant : grants) TRY(add_rule(rules, grant, known.handled_access_fs));
-  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      ::syscall(SYS_landlock_restrict_self, rules.descriptor(), 0) != 0) {
-    return os_failure(errno, "cannot confine the language server");
-  }
-  return {};
-}
-
 }  // namespace
 
 Paths needed_to_run(const std::vector<std::string>& command, const fs::path& folder) {
@@ -180,7 +126,12 @@ std::vector<Grant> grant_reading(const Paths& paths, const std::vector<GuardedPa
 Result<std::unique_ptr<ChildProcess>> start_confined(ChildProcess::Options options,
                                                      const std::vector<Grant>& grants) {
   const auto start = [&]() -> Result<std::unique_ptr<ChildProcess>> {
-    TRY(confine_this_thread(grants));
+    if (!has_landlock()) {
+      return fail(ErrorCode::kUnsupported, "the language server cannot be kept inside the root",
+                  "this system has no Landlock, which came with Linux 5.13",
+                  "to run it all the same, update the resource with --confine false");
+    }
+    TRY(retitled(confine_this_thread(grants), "cannot confine the language server"));
     return ChildProcess::start(std::move(options));
   };
   return std::async(std::launch::async, start).get();

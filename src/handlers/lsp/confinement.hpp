@@ -1,27 +1,16 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "agents/handler.hpp"
 #include "base/os/child_process.hpp"
+#include "base/os/landlock.hpp"
 
 // Keeps a server to the files that it needs, with the kernel's Landlock. Filtering its answers
 // would not do: a diagnostic quotes whatever file an #include names.
 namespace agents::lsp {
-
-// A file or folder that a confined program may use, with all that is below it.
-struct Grant {
-  enum class Access { kList, kRead, kWrite };
-
-  fs::path path;
-  Access access = Access::kRead;
-  std::uint64_t inode = 0;  // The kernel ties the grant to this, and not to the path.
-
-  bool operator==(const Grant&) const = default;
-};
 
 // The system's programs and libraries, and the installation of the command that runs in `folder`.
 [[nodiscard]] std::vector<fs::path> needed_to_run(const std::vector<std::string>& command,

@@ -42,7 +42,7 @@ class Capture {
   Result<Manifest> run() {
     Tree tree{.scanned_ns = scanned_ns_};
     if (TRY(examine(root_.path))) {
-      Folder parent(TRY(File::open(root_.path.parent_path(), O_PATH | O_DIRECTORY)));
+      Folder parent(TRY(File::open(root_.path.parent_path(), kReferenceOnly | O_DIRECTORY)));
       std::vector<Item> items = {
           {.entry = {.name = root_.path.filename()},
            .previous = previous_.top(),

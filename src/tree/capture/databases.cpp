@@ -108,7 +108,7 @@ class DatabaseCapture {
       found = TRY(restoring->lock_database(place_.path_of(item.entry.name), similar, *found));
     }
     if (!found || found->condition != Condition::kPresent) return {};
-    const auto file = folder_.open_child(item.entry.name, O_PATH);
+    const auto file = folder_.open_child(item.entry.name, kReferenceOnly);
     if (file) item.entry.attributes = TRY(read_attributes(*file));
     item.entry.kind = Kind::kDatabase;
     item.entry.text = found->format;

@@ -1,13 +1,5 @@
 #include "tree/restore/in_place.hpp"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <mutex>
-
 #include "base/errors.hpp"
 #include "tree/content.hpp"
 #include "tree/holes.hpp"
@@ -41,47 +33,7 @@ Result<void> move_end(const File& file, std::uint64_t from, std::uint64_t to) {
   return {};
 }
 
-// A network file system refuses every lease that its server has not granted.
-bool grants_leases(int descriptor) {
-  struct statfs system{};
-  return ::fstatfs(descriptor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
-         system.f_type != SMB2_SUPER_MAGIC && system.f_type != CIFS_SUPER_MAGIC;
-}
-
-// The kernel refuses a read lease on a file that is open for writing. Safe after a fork().
-bool has_writer(int folder, const char* name) {
-  const int file = ::openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-  if (file < 0) return false;
-  bool refused = false;
-  // A writer that comes during the lease would end the process with SIGIO. SIGURG is ignored.
-  if (::fcntl(file, F_SETSIG, SIGURG) == 0) {
-    refused = ::fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN && grants_leases(file);
-    ::fcntl(file, F_SETLEASE, F_UNLCK);
-  }
-  ::close(file);
-  return refused;
-}
-
 }  // namespace
-
-bool is_open_for_writing(const File& folder, const std::string& name) {
-  return has_writer(folder.descriptor(), name.c_str());
-}
-
-bool is_database_open_for_writing(const File& folder, const std::string& name) {
-  // Closing the file here would drop this process's locks on it, so a child asks. One at a time,
-  // since each holds copies of the descriptors that other threads had open.
-  static std::mutex one_child;
-  const std::scoped_lock lock(one_child);
-  const pid_t child = ::fork();
-  if (child == 0) ::_exit(has_writer(folder.descriptor(), name.c_str()) ? 1 : 0);
-  if (child < 0) return false;
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return false;
-  }
-  return WIFEXITED(status) && WEXITSTATUS(status) == 1;
-}
 
 Result<bool> starts_with_content(const File& file, const Entry& captured, const Job& job) {
   bool same = true;

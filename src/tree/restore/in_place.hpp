@@ -5,11 +5,6 @@
 // Files that other programs are writing. A rename would leave those with a file that has no name.
 namespace agents::tree {
 
-// Whether a program has the file open for writing. Only root and its owner can tell.
-[[nodiscard]] bool is_open_for_writing(const File& folder, const std::string& name);
-// The same for a file on which this process may have locks.
-[[nodiscard]] bool is_database_open_for_writing(const File& folder, const std::string& name);
-
 // Whether the file still starts with the content that was captured of it.
 [[nodiscard]] Result<bool> starts_with_content(const File& file, const Entry& captured,
                                                const Job& job);

@@ -7,6 +7,7 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -105,7 +106,7 @@ class TreeRestore final : public Restore {
 
   [[nodiscard]] bool stays_for_its_writer(const std::string& database) const {
     const auto wanted = entry_at(target_, database, job_.store);
-    const auto folder = File::open(path_of(database).parent_path(), O_PATH | O_DIRECTORY);
+    const auto folder = File::open(path_of(database).parent_path(), kReferenceOnly | O_DIRECTORY);
     return wanted && !*wanted && folder &&
            is_database_open_for_writing(*folder, path_of(database).filename());
   }

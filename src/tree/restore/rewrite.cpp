@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/os/folder.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
@@ -23,15 +24,13 @@ class Rewrite {
   Result<void> run(const Difference& plan) {
     const fs::path& root = run_.root.path;
     TRY(make_folders(root.parent_path()));
-    Folder parent(TRY(File::open(root.parent_path(), O_PATH | O_DIRECTORY)));
+    Folder parent(TRY(File::open(root.parent_path(), kReferenceOnly | O_DIRECTORY)));
     TRY(clear(parent, root.filename(), plan));
     TRY(fill(parent, root.filename(), plan));
     if (run_.linking.is_needed()) TRY(link(parent, root.filename(), plan));
     // The parent may be one that this user can pass through but not read.
     if (const auto readable = open_folder(root.parent_path())) TRY(make_durable(*readable));
-    for (const auto& [device, folder] : file_systems_) {
-      if (::syncfs(folder.descriptor()) != 0) return cannot("sync", folder.name());
-    }
+    for (const auto& [device, folder] : file_systems_) TRY(sync_file_system(folder));
     return {};
   }
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/content.hpp"
@@ -25,9 +26,9 @@ void set_modified_time(const File& file, std::int64_t nanoseconds) {
 }
 
 Result<File> open_folder_of(const fs::path& root, const fs::path& path) {
-  File folder = TRY(File::open(root, O_PATH | O_DIRECTORY | O_NOFOLLOW));
+  File folder = TRY(File::open(root, kReferenceOnly | O_DIRECTORY | O_NOFOLLOW));
   for (const fs::path& name : path.parent_path()) {
-    folder = TRY(folder.open_child(name, O_PATH | O_DIRECTORY));
+    folder = TRY(folder.open_child(name, kReferenceOnly | O_DIRECTORY));
   }
   return folder;
 }
@@ -82,7 +83,7 @@ Result<void> FileRewrite::fill() {
   if (goal.kind == Kind::kSymlink) return fill_symlink();
   if (present() != nullptr && present()->same_content(goal) &&
       (!goal.holes || goal.holes == present()->holes)) {
-    const File file = TRY(folder_.open_child(name_, O_PATH));
+    const File file = TRY(folder_.open_child(name_, kReferenceOnly));
     const Stat status = TRY(file.status());
     if (S_ISREG(status.st_mode) &&
         run_.linking.may_change_in_place(change_.path, status.st_nlink)) {
@@ -169,7 +170,7 @@ Result<void> FileRewrite::fill_database() {
     TRY(lock()->apply());
     unlock();
     return change_.same_metadata() ? Result<void>()
-                                   : set_metadata(TRY(folder_.open_child(name_, O_PATH)));
+                                   : set_metadata(TRY(folder_.open_child(name_, kReferenceOnly)));
   }
   const engines::Engine& engine = *TRY(engine_of(goal));
   if (present() != nullptr) {
@@ -185,7 +186,7 @@ Result<void> FileRewrite::fill_database() {
   }
   TRY(restore->check());
   TRY(restore->apply());
-  return set_metadata(TRY(folder_.open_child(name_, O_PATH)));
+  return set_metadata(TRY(folder_.open_child(name_, kReferenceOnly)));
 }
 
 Result<void> FileRewrite::set_metadata(const File& file) const {

@@ -36,7 +36,7 @@ Result<void> seed(const Entry& entry, const File& from, const File& to, std::siz
 Result<void> seed_with_reflinks(const Tree& tree, const fs::path& from, const fs::path& to,
                                 const Job& job) {
   if (!tree.root || !can_reflink(from, to.parent_path())) return {};
-  const File source = TRY(File::open(from.parent_path(), O_PATH | O_DIRECTORY));
+  const File source = TRY(File::open(from.parent_path(), kReferenceOnly | O_DIRECTORY));
   return seed(*tree.root, source, TRY(open_folder(to.parent_path())), 0, job);
 }
 

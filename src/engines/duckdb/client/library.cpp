@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 
@@ -11,9 +12,8 @@ namespace {
 std::vector<std::string> candidates() {
   const std::string chosen = environment_variable("AGENTS_DUCKDB_LIBRARY").value_or("");
   if (!chosen.empty()) return {chosen};
-  std::error_code error;
-  const fs::path program = fs::read_symlink("/proc/self/exe", error);
-  if (error) return {"libduckdb.so"};
+  const fs::path program = path_of_this_program();
+  if (program.empty()) return {"libduckdb.so"};
   // An installation and the build folder both have this layout, so either can be moved.
   return {program.parent_path().parent_path() / "lib/agents/libduckdb.so", "libduckdb.so"};
 }

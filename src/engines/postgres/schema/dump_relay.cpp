@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "base/os/abstract_socket.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/client/library.hpp"
 #include "engines/postgres/sql/dialect.hpp"
@@ -138,29 +138,11 @@ class DumpSession {
   std::string deallocations_;
 };
 
-// Anybody can connect to an abstract socket, and a client can run any SQL.
-bool is_own(const File& client) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return ::getsockopt(client.descriptor(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == ::geteuid();
-}
-
 }  // namespace
 
-// An abstract socket has no file, which a crash would leave behind.
 Result<DumpRelay> DumpRelay::listen() {
-  File socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "agents-" + random_hex(16));
-  const std::string name = socket.name() + "/.s.PGSQL.1";
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::ranges::copy(name, &address.sun_path[1]);
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): as bind() asks.
-  if (::bind(socket.descriptor(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-      ::listen(socket.descriptor(), 1) != 0) {
-    return os_failure(errno, "cannot make a socket for pg_dump");
-  }
-  return DumpRelay(std::move(socket));
+  return DumpRelay(TRY(retitled(listen_abstractly("agents-" + random_hex(16), "/.s.PGSQL.1"),
+                                "cannot make a socket for pg_dump")));
 }
 
 std::string DumpRelay::conninfo() const {
@@ -174,7 +156,7 @@ Result<void> DumpRelay::serve(Link& link, const std::function<bool()>& is_expect
     if (::poll(&waiting, 1, kAcceptMilliseconds) <= 0) continue;
     File client(::accept4(socket.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), "pg_dump");
     if (client.descriptor() < 0) return cannot("connect to", client.name());
-    if (!is_own(client)) continue;
+    if (!is_of_this_user(client)) continue;  // It could run any SQL.
     DumpSession session(std::move(client), link);
     auto served = aside(link, [&] { return session.run(); });
     if (!session.deallocations().empty()) link.clean_up(session.deallocations());

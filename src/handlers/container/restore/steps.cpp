@@ -8,6 +8,7 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
+#include "base/os/file_system.hpp"
 #include "base/text.hpp"
 #include "handlers/container/inventory.hpp"
 #include "tree/hard_links.hpp"
