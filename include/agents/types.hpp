@@ -51,6 +51,7 @@ struct ResourceTypeDefinition {
   bool user_addable = true;
   FieldMap fields;  // Its own; resolve_fields() adds the inherited ones.
   bool built_in = false;
+  std::vector<std::string> aliases;  // Other names for it. Only built-in types have any.
 
   bool operator==(const ResourceTypeDefinition&) const = default;
 };

@@ -70,8 +70,8 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
 
 }  // namespace
 
-Result<TypeRegistryMap> Catalog::types() const {
-  TypeRegistryMap registry = built_in_types();
+Result<TypeRegistryMap> Catalog::user_types() const {
+  TypeRegistryMap registry;
   auto row = TRY(database_.prepare("SELECT name, definition FROM types"));
   while (TRY(row.step())) registry[row.text(0)] = TRY(decode_type(row.text(0), row.view(1)));
   return registry;

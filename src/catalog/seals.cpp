@@ -147,9 +147,13 @@ Result<void> Catalog::check_resources() const {
   return check_table(database_, kResources);
 }
 
+Result<void> Catalog::check_types() const {
+  if (unsealed_) return {};
+  return check_table(database_, kTypes);
+}
+
 Result<void> Catalog::check(const ResourceRecord& resource) const {
   if (unsealed_) return {};
-  if (!built_in_types().contains(resource.type)) TRY(check_table(database_, kTypes));
   if (TRY(matches_seals(database_, kResources, resource.id))) return {};
   return fail(ErrorCode::kDamaged,
               "the catalog's record of " + quote(resource.name) + " is damaged", {},

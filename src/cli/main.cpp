@@ -14,7 +14,7 @@ namespace {
 // such a stream still fails.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", kReferenceOnly);
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", agents::kReferenceOnly);
   }
 }
 

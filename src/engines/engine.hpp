@@ -9,6 +9,7 @@
 
 #include "agents/checkpointable.hpp"
 #include "agents/handler.hpp"
+#include "agents/types.hpp"
 #include "sql/driver.hpp"
 
 namespace agents::engines {
@@ -52,10 +53,13 @@ struct Trial {
 // Everything that the project knows about one database engine.
 class Engine {
  public:
+  explicit Engine(ResourceTypeDefinition type) : type_(std::move(type)) {}
   virtual ~Engine() = default;
 
-  // The built-in type that it serves. Its manifests' formats are "NAME/VERSION".
-  [[nodiscard]] virtual std::string_view name() const = 0;
+  // The built-in type that it serves, with its aliases and fields.
+  [[nodiscard]] const ResourceTypeDefinition& type() const { return type_; }
+  // Its manifests' formats are "NAME/VERSION".
+  [[nodiscard]] std::string_view name() const { return type_.name; }
   [[nodiscard]] virtual const sql::Driver& driver() const = 0;
 
   // As in ResourceHandler and Cloneable.
@@ -94,6 +98,9 @@ class Engine {
 
   // Null unless a database is a file, named by the setting "path".
   [[nodiscard]] virtual const FileFormat* file_format() const { return nullptr; }
+
+ private:
+  ResourceTypeDefinition type_;
 };
 
 [[nodiscard]] std::span<const Engine* const> all();

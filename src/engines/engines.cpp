@@ -8,7 +8,7 @@
 #include "engines/mysql/engine.hpp"
 #include "engines/postgres/engine.hpp"
 #include "engines/sqlite/engine.hpp"
-#include "types/names.hpp"
+#include "types/declaration.hpp"
 
 namespace agents::engines {
 
@@ -19,7 +19,8 @@ std::span<const Engine* const> all() {
 }
 
 const Engine* find_engine(std::string_view name) {
-  const auto found = std::ranges::find(all(), types::canonical_name(name), &Engine::name);
+  const auto found = std::ranges::find_if(
+      all(), [&](const Engine* engine) { return types::goes_by(engine->type(), name); });
   return found == all().end() ? nullptr : *found;
 }
 

@@ -1,48 +1,49 @@
 #include "handlers/built_in.hpp"
 
-#include "agents/database_handler.hpp"
-#include "drivers/dbx_client/driver.hpp"
-#include "drivers/odbc/driver.hpp"
-#include "engines/engine.hpp"
-#include "handlers/container/container_handler.hpp"
-#include "handlers/container/devcontainer.hpp"
-#include "handlers/database/foreign_handler.hpp"
-#include "handlers/directory/directory_handler.hpp"
-#include "handlers/lsp/lsp_handler.hpp"
-#include "handlers/s3/handler.hpp"
+#include "base/text.hpp"
+#include "handlers/descriptor.hpp"
+#include "types/declaration.hpp"
 
-namespace agents::handlers {
+namespace agents {
+namespace handlers {
+namespace {
+
+// The one list of kinds.
+Descriptors all_descriptors() {
+  Descriptors all = {
+      {types::declare_family("resource", "", SandboxStrategy::kNone, "The root of all types")}};
+  for (const auto kind : {container_descriptors, database_descriptors, directory_descriptors,
+                          lsp_descriptors, s3_descriptors}) {
+    for (Descriptor& each : kind()) all.push_back(std::move(each));
+  }
+  return all;
+}
+
+}  // namespace
 
 std::map<std::string, HandlerFactory, std::less<>> built_in_handlers() {
   std::map<std::string, HandlerFactory, std::less<>> factories;
-  for (const engines::Engine* engine : engines::all()) {
-    factories[std::string(engine->name())] = [engine](HandlerConfig config) {
-      return std::make_unique<DatabaseResourceHandler>(*engine, std::move(config));
-    };
+  for (Descriptor& each : all_descriptors()) {
+    if (each.factory) factories[each.type.name] = std::move(each.factory);
   }
-  factories["container.devcontainer"] = container::make_devcontainer_handler;
-  factories["container.docker"] = [](HandlerConfig config) {
-    return std::make_unique<ContainerHandler>(ContainerHandler::Engine::kDocker, std::move(config));
-  };
-  factories["container.podman"] = [](HandlerConfig config) {
-    return std::make_unique<ContainerHandler>(ContainerHandler::Engine::kPodman, std::move(config));
-  };
-  factories["dbx"] = [](HandlerConfig config) {
-    return std::make_unique<ForeignDatabaseHandler>(drivers::dbx_client::driver(),
-                                                    std::move(config));
-  };
-  factories["odbc"] = [](HandlerConfig config) {
-    return std::make_unique<ForeignDatabaseHandler>(drivers::odbc::driver(), std::move(config));
-  };
-  factories["cloud.s3"] = s3::make_handler;
-  factories["directory"] = [](HandlerConfig config) {
-    return std::make_unique<DirectoryHandler>(DirectoryHandler::Shape::kFolder, std::move(config));
-  };
-  factories["file"] = [](HandlerConfig config) {
-    return std::make_unique<DirectoryHandler>(DirectoryHandler::Shape::kOneFile, std::move(config));
-  };
-  factories["lsp"] = lsp::handler_factory();
   return factories;
 }
 
-}  // namespace agents::handlers
+std::string canonical_name(std::string_view word) {
+  const auto built_in = find_type(word, built_in_types());
+  return built_in ? built_in->name : to_lower(word);
+}
+
+}  // namespace handlers
+
+const TypeRegistryMap& built_in_types() {
+  static const TypeRegistryMap kTypes = [] {
+    TypeRegistryMap all;
+    for (const handlers::Descriptor& each : handlers::all_descriptors())
+      all[each.type.name] = each.type;
+    return all;
+  }();
+  return kTypes;
+}
+
+}  // namespace agents

@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
-#include "types/names.hpp"
+#include "types/declaration.hpp"
 
 namespace agents {
 namespace {
@@ -21,7 +21,9 @@ Failure unknown_type(std::string_view word, const TypeRegistryMap& registry) {
 
 TypeRegistryMap::const_iterator look_up(std::string_view word, const TypeRegistryMap& registry) {
   const auto exact = registry.find(word);
-  return exact != registry.end() ? exact : registry.find(types::canonical_name(word));
+  if (exact != registry.end()) return exact;
+  return std::ranges::find_if(registry,
+                              [&](const auto& each) { return types::goes_by(each.second, word); });
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include "agents/handler.hpp"
 
-// What the engines that live in a server have in common. Here: their fields.
+// Reading the fields that several types share.
 namespace agents::types {
 
 // Empty if the field is not set.

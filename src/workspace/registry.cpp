@@ -7,8 +7,8 @@
 
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "handlers/built_in.hpp"
 #include "types/fields.hpp"
-#include "types/names.hpp"
 #include "workspace/effective_settings.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
@@ -126,7 +126,7 @@ Result<void> Workspace::add_type(const ResourceTypeDefinition& type) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) {
     return change_registry(unit, [&]() -> Result<void> {
       ResourceTypeDefinition added = type;
-      added.inherits = types::canonical_name(type.inherits);
+      added.inherits = handlers::canonical_name(type.inherits);
       TRY(types::check_new_type(added, unit.types()));
       return unit.catalog().add_type(added);
     });

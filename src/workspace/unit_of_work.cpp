@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
 #include "types/fields.hpp"
-#include "types/names.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 
@@ -22,7 +21,7 @@ Result<Workspace> Workspace::open(WorkspaceOptions options) {
     catalog::Home home = TRY(catalog::Home::open(options.home));
     auto factories = handlers::built_in_handlers();
     for (auto& [type, factory] : options.handlers) {
-      factories[types::canonical_name(type)] = std::move(factory);
+      factories[handlers::canonical_name(type)] = std::move(factory);
     }
     return Workspace(std::make_shared<const workspace::Environment>(
         workspace::Environment{std::move(home), std::move(factories), options.lock_timeout}));
@@ -85,7 +84,8 @@ Result<void> UnitOfWork::reload() {
   resources_ = registered_ = TRY(catalog_.resources());
   std::erase_if(resources_,
                 [&](const auto& each) { return each.is_hidden_clone() || !is_visible(each.id); });
-  types_ = TRY(catalog_.types());
+  types_ = TRY(catalog_.user_types());
+  types_.insert(built_in_types().begin(), built_in_types().end());
   guarded_.reset();
   return {};
 }
@@ -159,6 +159,7 @@ Result<BoundResource> UnitOfWork::bind(const ResourceRecord& record) {
 }
 
 Result<BoundResource> UnitOfWork::bind_wherever(const ResourceRecord& record) {
+  if (!built_in_types().contains(record.type)) TRY(catalog_.check_types());
   TRY(catalog_.check(record));
   TRY(make_handler(record, {}));  // An absent handler matters more than an absent secret.
   HandlerConfig config{.settings = TRY(settings_of(record))};

@@ -5,7 +5,9 @@
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/restore/restore.hpp"
+#include "engines/duckdb/sandbox/clone.hpp"
 #include "engines/duckdb/sql/driver.hpp"
+#include "types/declaration.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -83,7 +85,11 @@ class DuckdbFileFormat final : public FileFormat {
 
 class DuckdbEngine final : public Engine {
  public:
-  [[nodiscard]] std::string_view name() const override { return "duckdb"; }
+  DuckdbEngine()
+      : Engine(types::declare_database(
+            "duckdb", "A DuckDB database",
+            {{"path", types::required(types::path_field("The database file, or :memory:"))}})) {}
+
   [[nodiscard]] const sql::Driver& driver() const override { return duckdb::driver(); }
   [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
   [[nodiscard]] bool sandboxes_by_copying() const override { return true; }
@@ -102,8 +108,7 @@ class DuckdbEngine final : public Engine {
 
   [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                              const fs::path& folder) const override {
-    const fs::path clone = folder / TRY(file_name(config));
-    return Settings{{"path", clone}};
+    return place_copy(config, folder);
   }
 
   [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

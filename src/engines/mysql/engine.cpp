@@ -12,6 +12,7 @@
 #include "engines/mysql/sql/driver.hpp"
 #include "rows/compare.hpp"
 #include "sql/exclusions.hpp"
+#include "types/declaration.hpp"
 
 namespace agents::engines::mysql {
 namespace {
@@ -78,9 +79,19 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
   HandlerConfig config_;
 };
 
+// The driver has the defaults. Here they would hide those in ~/.my.cnf.
+FieldMap mysql_fields() {
+  FieldMap fields = types::server_fields({});
+  fields.at("host").default_value.reset();
+  return fields;
+}
+
 class MysqlEngine final : public Engine {
  public:
-  [[nodiscard]] std::string_view name() const override { return "mysql"; }
+  MysqlEngine()
+      : Engine(types::declare_database("mysql", "A MySQL or MariaDB database", mysql_fields(),
+                                       {"mariadb"})) {}
+
   [[nodiscard]] const sql::Driver& driver() const override { return mysql::driver(); }
 
   [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {

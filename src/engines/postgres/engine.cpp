@@ -2,6 +2,7 @@
 
 #include "agents/measurable.hpp"
 #include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/capture.hpp"
 #include "engines/postgres/checkpoint/comparable.hpp"
@@ -12,6 +13,7 @@
 #include "engines/postgres/sandbox/stale_views.hpp"
 #include "engines/postgres/sql/driver.hpp"
 #include "rows/compare.hpp"
+#include "types/declaration.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -70,9 +72,23 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
   HandlerConfig config_;
 };
 
+// A default here would hide libpq's variables from it, so they take its place.
+FieldMap postgres_fields() {
+  FieldMap fields = types::server_fields("5432");
+  for (const auto& [field, variable] : {std::pair{"host", "PGHOST"}, {"port", "PGPORT"}}) {
+    if (auto value = environment_variable(variable))
+      fields.at(field).default_value = std::move(value);
+    if (environment_variable("PGSERVICE")) fields.at(field).default_value.reset();
+  }
+  return fields;
+}
+
 class PostgresEngine final : public Engine {
  public:
-  [[nodiscard]] std::string_view name() const override { return "postgres"; }
+  PostgresEngine()
+      : Engine(types::declare_database("postgres", "A PostgreSQL database", postgres_fields(),
+                                       {"postgresql"})) {}
+
   [[nodiscard]] const sql::Driver& driver() const override { return postgres::driver(); }
 
   [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {

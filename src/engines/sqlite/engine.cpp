@@ -8,7 +8,9 @@
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/restore/restore.hpp"
+#include "engines/sqlite/sandbox/clone.hpp"
 #include "engines/sqlite/sql/driver.hpp"
+#include "types/declaration.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
@@ -85,7 +87,11 @@ class SqliteFileFormat final : public FileFormat {
 
 class SqliteEngine final : public Engine {
  public:
-  [[nodiscard]] std::string_view name() const override { return "sqlite"; }
+  SqliteEngine()
+      : Engine(types::declare_database(
+            "sqlite", "A SQLite database file",
+            {{"path", types::required(types::path_field("The database file"))}})) {}
+
   [[nodiscard]] const sql::Driver& driver() const override { return sqlite::driver(); }
   [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
 
@@ -102,8 +108,7 @@ class SqliteEngine final : public Engine {
 
   [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                              const fs::path& folder) const override {
-    const fs::path clone = folder / TRY(database_path(config)).filename();
-    return Settings{{"path", clone}};
+    return place_copy(config, folder);
   }
 
   [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
