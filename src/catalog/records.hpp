@@ -20,6 +20,8 @@ struct ResourceRecord : Resource {
   // For a clone: what it was copied from, and where that was.
   std::string original_id;
   std::string original_location;
+  // For a sandbox: the checkpoint that its last commit set out to restore into the original.
+  std::string commit_target;
 
   [[nodiscard]] bool is_clone() const { return !sandbox_of.empty(); }
   // Being made, being removed or serving a dry run. Nothing lists it.

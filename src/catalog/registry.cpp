@@ -48,6 +48,7 @@ std::string encode_settings(const ResourceRecord& resource) {
   return out.text(resource.original_id)
       .text(resource.original_location)
       .text(resource.location)
+      .text(resource.commit_target)
       .take();
 }
 
@@ -64,7 +65,9 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
   }
   resource.original_id = in.text();
   resource.original_location = in.text();
-  if (!in.at_end()) resource.location = in.text();  // Format 1 has none.
+  // Format 1 has neither.
+  if (!in.at_end()) resource.location = in.text();
+  if (!in.at_end()) resource.commit_target = in.text();
   return in.finish("resource");
 }
 

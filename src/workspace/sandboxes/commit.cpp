@@ -91,9 +91,6 @@ class Commit {
 
  private:
   [[nodiscard]] const std::string& name() const { return original_.record.name; }
-  [[nodiscard]] std::string command() const {
-    return "agents sandbox commit " + sandbox_.record.name;
-  }
   void warn(std::string line) { result_.warnings.push_back(std::move(line)); }
 
   Result<States> examine(const Job& job) {
@@ -137,7 +134,7 @@ class Commit {
 
   Result<void> restore(const catalog::Checkpoint& target, std::optional<Manifest> expected) {
     const RestoreReason reason{.kind = std::string(kCommit),
-                               .command = command(),
+                               .command = "agents sandbox commit " + sandbox_.record.name,
                                .source = sandbox_.record.name,
                                .expected = std::move(expected)};
     RollbackResult restored = TRY(run_restore(
@@ -148,9 +145,13 @@ class Commit {
     return {};
   }
 
+  // An unfinished commit into the original, unless it is another sandbox's to finish.
   [[nodiscard]] Result<std::optional<catalog::Step>> interrupted() const {
     for (catalog::Step& step : TRY(unit_.catalog().unfinished_restores())) {
-      if (step.finish_command == command() && step.resource_id == original_.record.id) return step;
+      if (step.kind != kCommit || step.resource_id != original_.record.id) continue;
+      const std::vector<ResourceRecord> all = TRY(unit_.catalog().resources());
+      const auto owner = std::ranges::find(all, step.target, &ResourceRecord::commit_target);
+      if (owner == all.end() || owner->id == sandbox_.record.id) return step;
     }
     return std::nullopt;
   }
@@ -168,9 +169,11 @@ class Commit {
     catalog::Checkpoint target{.automatic = true,
                                .message = "with the changes of " + sandbox_.record.name,
                                .members = {member_of(original_, scope_, goal)}};
-    TRY(catalog.transaction([&] {
-      return catalog.add_checkpoint(target).and_then(
-          [&] { return catalog.set_baseline(original_.record.id, present); });
+    TRY(catalog.transaction([&]() -> Result<void> {
+      TRY(catalog.add_checkpoint(target));
+      sandbox_.record.commit_target = target.id;
+      TRY(catalog.save_resource(sandbox_.record));
+      return catalog.set_baseline(original_.record.id, present);
     }));
     auto restored = restore(target, present);
     if (!restored && !TRY(interrupted())) TRY(catalog.remove_checkpoint(target.id));
