@@ -10,7 +10,6 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND
 endif()
 option(AGENTS_WARNINGS_AS_ERRORS "Treat the compiler's warnings as errors" ${is_known_compiler})
 option(AGENTS_UNITY_BUILD "Compile several sources as one unit" ON)
-option(AGENTS_PRECOMPILE_HEADERS "Precompile the headers that most files include" OFF)
 set(AGENTS_SQLITE_SOURCE_DIR "" CACHE PATH
     "A folder with SQLite's amalgamation (sqlite3.c). If empty, the pinned one is downloaded")
 
@@ -43,6 +42,4 @@ if(AGENTS_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-if(AGENTS_PRECOMPILE_HEADERS)
-  include(cmake/PrecompiledHeaders.cmake)
-endif()
+include(cmake/PrecompiledHeaders.cmake)

@@ -1,4 +1,4 @@
-# For tools that read one source at a time, such as clang-tidy.
+# The headers that most sources include. CMAKE_DISABLE_PRECOMPILE_HEADERS turns this off.
 set(common_headers
   <algorithm> <array> <atomic> <charconv> <chrono> <filesystem> <fmt/core.h> <functional> <map>
   <memory> <mutex> <optional> <set> <span> <stop_token> <string> <thread> <tl/expected.hpp>

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace agents {
 
@@ -37,12 +38,40 @@ enum class ErrorCode {
 // The code's stable name, as JSON results carry it: "not_found", "busy".
 [[nodiscard]] std::string_view to_string(ErrorCode code);
 
+// Something to do about an error, in a form that a front door can put in its own terms.
+struct NextStep {
+  enum class Action {
+    // `text` says it all.
+    kInWords,
+    kRespell,  // It asks whether another name was meant.
+    kFreeDiskSpace,
+    // `text` leads up to an operation, whose argument is `subject`: "to change data, use".
+    kListResources,
+    kList,
+    kWrite,
+    kCheckpoint,
+    kLog,
+    kDiff,
+    kRollback,
+    kUndo,
+    // `text` names a flag or a command that only the command line has.
+    kOnCommandLine,
+    kAgreeToRemote,
+    kSkipDamaged,
+  };
+
+  Action action = Action::kInWords;
+  std::string text;
+  std::string subject;
+};
+
 // What failed, why, and what to do next. No part holds a credential.
 struct Error {
   ErrorCode code = ErrorCode::kInternal;
   std::string message;
   std::string cause;  // Carries the engine's or the system's own words. May be empty.
-  std::string hint;   // May be empty.
+  std::string hint;   // In the terms of the command line. May be empty.
+  std::vector<NextStep> next_steps;  // The parts of the hint; empty if it is only words.
 };
 
 template <class T>

@@ -1,5 +1,7 @@
 #include "base/codec.hpp"
 
+#include "base/advice.hpp"
+
 namespace agents {
 
 Encoder& Encoder::number(std::uint64_t value) {
@@ -59,7 +61,7 @@ void Decoder::reject() {
 Result<void> Decoder::finish(std::string_view what) const {
   if (!failed_ && rest_.empty()) return {};
   return fail(ErrorCode::kDamaged, "a stored " + std::string(what) + " is malformed", {},
-              "run: agents verify");
+              on_command_line("run: agents verify"));
 }
 
 }  // namespace agents

@@ -51,7 +51,8 @@ Failure os_failure(int error_number, std::string message) {
     code = ErrorCode::kInvalidArgument;
     hint = "name a file";
   } else if (error_number == ENOSPC || error_number == EDQUOT) {
-    hint = "free some disk space, then try again";
+    return fail(code, std::move(message), std::generic_category().message(error_number),
+                next_step(Action::kFreeDiskSpace, "free some disk space, then try again"));
   }
   return fail(code, std::move(message), std::generic_category().message(error_number),
               std::move(hint));
@@ -62,10 +63,10 @@ Failure cannot(std::string_view action, std::string_view path) {
   return os_failure(error_number, "cannot " + std::string(action) + " " + quote(path));
 }
 
-Error retitled(Error error, std::string message, std::string hint) {
+Error retitled(Error error, std::string message, Advice advice) {
   error.cause = error.cause.empty() ? error.message : error.message + ": " + error.cause;
   error.message = std::move(message);
-  if (error.hint.empty()) error.hint = std::move(hint);
+  if (error.hint.empty()) advise(error, std::move(advice));
   return error;
 }
 

@@ -153,7 +153,9 @@ Error redacted(Error error, std::vector<std::string> secrets) {
   std::erase(secrets, "");
   std::size_t length = 0;
   for (const std::string& secret : secrets) length += secret.size();
-  for (std::string* text : {&error.message, &error.cause, &error.hint}) {
+  std::vector<std::string*> texts = {&error.message, &error.cause, &error.hint};
+  for (NextStep& step : error.next_steps) texts.insert(texts.end(), {&step.text, &step.subject});
+  for (std::string* text : texts) {
     if (length * text->size() > kLongestSearch) {
       *text = "(left out: it is very long, and may hold a secret)";
     }

@@ -63,7 +63,8 @@ Failure error_from(int result_code, std::string message) {
   const ErrorCode code = code_of(result_code);
   if (code != ErrorCode::kBusy) return fail(code, std::move(message));
   return fail(code, std::move(message), "another connection holds a lock on it",
-              "let that connection finish and try again, or wait longer with --lock-timeout");
+              "let that connection finish and try again" +
+                  on_command_line("or wait longer with --lock-timeout"));
 }
 
 void Statement::Finalize::operator()(sqlite3_stmt* handle) const {

@@ -30,13 +30,13 @@ class Catalog {
   // Everything; it must pass before anything is removed because the catalog does not mention it.
   [[nodiscard]] Result<void> check_integrity() const;
   [[nodiscard]] Result<void> check_resources() const;
+  // The user's types.
   [[nodiscard]] Result<void> check_types() const;
   // What an operation on this one relies on.
   [[nodiscard]] Result<void> check(const ResourceRecord& resource) const;
   [[nodiscard]] Result<void> check(const Checkpoint& checkpoint) const;
 
   // The registry (registry.cpp).
-  // The built-in types and the user's.
   [[nodiscard]] Result<TypeRegistryMap> user_types() const;
   [[nodiscard]] Result<void> add_type(const ResourceTypeDefinition& type) const;
   [[nodiscard]] Result<void> remove_type(std::string_view name) const;

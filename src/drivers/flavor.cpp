@@ -78,7 +78,7 @@ constexpr std::array kFamilies = {
 
 Failure not_a_query(std::string message, std::string cause = {}) {
   return fail(ErrorCode::kReadOnly, std::move(message), std::move(cause),
-              "to change data, use: agents resource write --no-checkpoint");
+              on_command_line("to change data, use: agents resource write --no-checkpoint"));
 }
 
 // Some engines need no semicolon between two statements, so every word counts.

@@ -1,73 +1,42 @@
 #include "mcp/errors.hpp"
 
-#include <algorithm>
-#include <array>
-#include <utility>
-
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "mcp/pages.hpp"
 
 namespace agents::mcp {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
 constexpr std::size_t kMaxPartBytes = 4000;
-constexpr std::string_view kProgram = "agents ";
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kTools = {{
-    {"resource list", "the resources tool"},
-    {"resource ls", "the list tool"},
-    {"resource write", "the write tool"},
-    {"checkpoint", "the checkpoint tool"},
-    {"log", "the log tool"},
-    {"diff", "the diff tool"},
-    {"undo", "the rollback tool"},
-    {"rollback", "the rollback tool"},
-}};
-
-// Empty if no tool does what the command does. `command` lacks the program's name.
-std::string tool_for(std::string_view command) {
-  const auto* found = std::ranges::find_if(
-      kTools, [&](const auto& each) { return command.starts_with(each.first); });
-  if (found == kTools.end()) return {};
-  const std::vector<std::string_view> words = split(command, ' ');
-  std::string tool(found->second);
-  if (words[0] == "rollback" && words.size() == 2)
-    tool.append(" with checkpoint ").append(words[1]);
-  return tool;
-}
-
-// Empty if the advice needs a flag, or a command that is no tool.
-std::string translated(std::string_view advice) {
-  if (advice.find(" --") != kNowhere) return {};
-  const std::size_t start = advice.find(kProgram);
-  if (start == kNowhere) return std::string(advice);
-  const std::string_view command = advice.substr(start + kProgram.size());
-  const std::string tool = tool_for(command.substr(0, command.find('`')));
-  if (tool.empty()) return {};
-  std::string lead = replace_all(advice.substr(0, start), "`", "");
-  for (const std::string_view word : {"see: ", "use: ", "with: "}) {
-    if (lead.ends_with(word)) lead.erase(lead.size() - 2, 1);  // A tool needs no colon.
+// Empty if no tool can take the step.
+std::string for_model(const NextStep& step) {
+  const auto with = [&](const char* tool) { return step.text + " the " + tool + " tool"; };
+  switch (step.action) {
+    case Action::kInWords:
+    case Action::kRespell:
+    case Action::kFreeDiskSpace: return step.text;
+    case Action::kListResources: return with("resources");
+    case Action::kList: return with("list");
+    case Action::kWrite: return with("write");
+    case Action::kCheckpoint: return with("checkpoint");
+    case Action::kLog: return with("log");
+    case Action::kDiff: return with("diff");
+    case Action::kUndo: return with("rollback");
+    case Action::kRollback: return with("rollback") + " with checkpoint " + step.subject;
+    case Action::kAgreeToRemote:
+      return "ask the person to roll it back, or to start this server with --allow-remote-rollback";
+    case Action::kOnCommandLine:
+    case Action::kSkipDamaged: return {};
   }
-  return lead + tool;
+  return {};
 }
 
 std::string hint_for(const Error& error) {
-  if (error.code == ErrorCode::kConfirmationRequired && error.hint.find("--yes") != kNowhere) {
-    return "ask the person to roll it back, or to start this server with --allow-remote-rollback";
-  }
-  if (error.hint.empty() || error.hint.ends_with('?')) return error.hint;
-  std::string hint;
-  for (const std::string_view sentence : split(error.hint, ';')) {
-    std::string_view separator = "; ";
-    for (std::string_view rest = trim(sentence); !rest.empty(); separator = ", or ") {
-      const std::string_view choice = rest.substr(0, rest.find(", or "));
-      rest.remove_prefix(std::min(rest.size(), choice.size() + std::string_view(", or ").size()));
-      const std::string advice = translated(choice);
-      if (!advice.empty()) hint.append(hint.empty() ? "" : separator).append(advice);
-    }
-  }
-  if (!hint.empty()) return hint;
+  std::vector<std::string> steps;
+  for (const NextStep& step : advice_of(error).steps) steps.push_back(for_model(step));
+  std::erase(steps, "");
+  if (!steps.empty() || error.hint.empty()) return join(steps, "; ");
   return error.code == ErrorCode::kBusy ? "try again later"
                                         : "ask the person who started this server";
 }

@@ -6,8 +6,8 @@
 
 namespace agents::mcp {
 
-// An error as bounded text for a model. The library's hints are written for the command line, so
-// a command becomes the tool that does the same, and advice that no tool can follow is left out.
+// An error as bounded text for a model. A next step names the tool that takes it, and is left out
+// if there is none.
 [[nodiscard]] std::string render_error(const Error& error);
 
 }  // namespace agents::mcp

@@ -5,6 +5,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/advice.hpp"
+
 namespace agents::mcp {
 
 TimeLimit::TimeLimit(std::chrono::milliseconds limit, const Context& outer)
@@ -19,8 +21,8 @@ Error TimeLimit::explain(Error error) const {
   error.code = ErrorCode::kTimeout;
   error.cause += fmt::format("{}it took longer than {} s", error.cause.empty() ? "" : "; ",
                              std::chrono::duration<double>(limit_).count());
-  error.hint += error.hint.empty() ? "" : "; ";
-  error.hint += "narrow it, or ask the person to raise this server's timeout";
+  advise(error,
+         advice_of(error) + Advice("narrow it, or ask the person to raise this server's timeout"));
   return error;
 }
 

@@ -107,7 +107,7 @@ Result<Arguments> check_arguments(const Tool& tool, const rpc::Json& values) {
   for (const Parameter& parameter : tool.parameters) {
     names.push_back(fmt::format("{}{}", parameter.name, parameter.required ? " (required)" : ""));
   }
-  checked.error().hint = fmt::format("{} takes {}", tool.name, join(names, ", "));
+  advise(checked.error(), Advice(fmt::format("{} takes {}", tool.name, join(names, ", "))));
   return Failure(std::move(checked.error()));
 }
 

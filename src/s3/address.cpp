@@ -21,8 +21,10 @@ bool consists_of(std::string_view text, std::string_view punctuation) {
   });
 }
 
+// Only a person can correct the resource.
 Failure invalid(std::string message, std::string hint) {
-  return fail(ErrorCode::kInvalidArgument, std::move(message), {}, std::move(hint));
+  return fail(ErrorCode::kInvalidArgument, std::move(message), {},
+              on_command_line(std::move(hint)));
 }
 
 std::string aws_endpoint(std::string_view region) {

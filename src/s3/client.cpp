@@ -73,29 +73,34 @@ bool remove_conditions(Request& request) {
          request.headers.erase("if-match") + request.headers.erase("if-none-match") > 0;
 }
 
-std::pair<ErrorCode, std::string> diagnose(const Reply& reply, const Address& address) {
+std::pair<ErrorCode, Advice> diagnose(const Reply& reply, const Address& address) {
   const std::string region = value_of(reply.headers, "x-amz-bucket-region");
   if (reply.status <= 400 && !region.empty() && region != address.region) {
-    return {ErrorCode::kInvalidArgument, "give the resource --region " + shell_word(region)};
+    return {ErrorCode::kInvalidArgument,
+            on_command_line("give the resource --region " + shell_word(region))};
   }
   if (reply.status / 100 == 3 || reply.code == "AuthorizationHeaderMalformed") {
-    return {ErrorCode::kInvalidArgument, "check --region and --endpoint"};
+    return {ErrorCode::kInvalidArgument, on_command_line("check --region and --endpoint")};
   }
   if (reply.code == "RequestTimeTooSkewed") {
-    return {ErrorCode::kPermissionDenied, "set this machine's clock"};
+    return {ErrorCode::kPermissionDenied, Advice("set this machine's clock")};
   }
   if (reply.code.find("Token") != std::string::npos) {
-    return {ErrorCode::kPermissionDenied, "get a new session token"};
+    return {ErrorCode::kPermissionDenied, Advice("get a new session token")};
   }
-  if (is_passing(reply)) return {ErrorCode::kIo, "try again later"};
-  if (is_about_kms_key(reply.code)) return {ErrorCode::kPermissionDenied, "enable the KMS key"};
+  if (is_passing(reply)) return {ErrorCode::kIo, Advice("try again later")};
+  if (is_about_kms_key(reply.code))
+    return {ErrorCode::kPermissionDenied, Advice("enable the KMS key")};
   switch (reply.status) {
     case 401:
-    case 403: return {ErrorCode::kPermissionDenied, "check the access key and what it may do"};
-    case 404: return {ErrorCode::kNotFound, "check --bucket and --endpoint"};
+    case 403:
+      return {ErrorCode::kPermissionDenied, Advice("check the access key and what it may do")};
+    case 404: return {ErrorCode::kNotFound, on_command_line("check --bucket and --endpoint")};
     case 409:
-    case 412: return {ErrorCode::kConflict, "stop the program that writes there, and try again"};
-    case 400: return {ErrorCode::kInvalidArgument, "check the path and --endpoint"};
+    case 412:
+      return {ErrorCode::kConflict, Advice("stop the program that writes there, and try again")};
+    case 400:
+      return {ErrorCode::kInvalidArgument, on_command_line("check the path and --endpoint")};
     case 501: return {ErrorCode::kUnsupported, {}};
     default: return {ErrorCode::kIo, {}};
   }
@@ -130,7 +135,7 @@ Result<void> pause_for(std::chrono::milliseconds duration, const Context& contex
 
 Failure unexpected_reply(std::string cause) {
   return fail(ErrorCode::kIo, "the store does not answer as S3 does", std::move(cause),
-              "check --endpoint");
+              on_command_line("check --endpoint"));
 }
 
 Result<std::unique_ptr<Client>> Client::create(const Settings& fields) {
@@ -189,8 +194,8 @@ Failure Client::refusal(const Request& request, const Reply& reply) const {
       request.key ? quote(*request.key) : "the bucket " + quote(address_.bucket);
   Error error{code, fmt::format("the store refused {} on {}", request.method, subject),
               reply.code.empty() ? fmt::format("HTTP status {}", reply.status)
-                                 : reply.code + ": " + reply.message,
-              std::move(hint)};
+                                 : reply.code + ": " + reply.message};
+  advise(error, std::move(hint));
   if (reply.code == "NoSuchBucket") {
     error.message = "the bucket " + quote(address_.bucket) + " does not exist";
     error.cause.clear();

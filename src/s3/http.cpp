@@ -148,17 +148,18 @@ Failure failure_of(CURLcode code, std::string cause) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
       return fail(ErrorCode::kPermissionDenied, "the store's certificate cannot be verified",
-                  std::move(cause), "check --endpoint, or name the authority with --ssl-ca");
+                  std::move(cause),
+                  on_command_line("check --endpoint, or name the authority with --ssl-ca"));
     case CURLE_WRITE_ERROR:
       return fail(ErrorCode::kUnsupported, "the store's answer is too long",
-                  "it does not seem to serve ranges", "check --endpoint");
+                  "it does not seem to serve ranges", on_command_line("check --endpoint"));
     case CURLE_ABORTED_BY_CALLBACK: cause = "it has been silent for too long"; [[fallthrough]];
     case CURLE_OPERATION_TIMEDOUT:
       return fail(ErrorCode::kTimeout, "the store does not answer", std::move(cause),
-                  "try again, or raise the resource's --timeout");
+                  "try again" + on_command_line("or raise the resource's --timeout"));
     default:
       return fail(ErrorCode::kIo, "the store cannot be reached", std::move(cause),
-                  "check --endpoint and the network");
+                  on_command_line("check --endpoint and the network"));
   }
 }
 

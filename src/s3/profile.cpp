@@ -113,7 +113,8 @@ Result<std::string> Profile::endpoint() const {
       !section.empty() && services_.empty()) {
     return fail(ErrorCode::kInvalidArgument,
                 "the profile " + quote(name_) + " names services that are not defined", {},
-                "add the section " + quote("[services " + section + "]") + ", or give --endpoint");
+                "add the section " + quote("[services " + section + "]") +
+                    on_command_line("or give --endpoint"));
   }
   url = value_of(services_, "s3.endpoint_url");
   return url.empty() ? value_of(entries_, "endpoint_url") : url;
@@ -137,15 +138,19 @@ Result<Credentials> Profile::credentials_in_files() const {
   if (is_given(filed) && !entries_.contains("role_arn")) return checked(filed, source);
   for (const char* entry : {"role_arn", "sso_session", "sso_start_url", "credential_process"}) {
     if (!entries_.contains(entry)) continue;
-    return fail(ErrorCode::kUnsupported, source + " gets its key through " + entry, {},
-                "leave out --profile, and run: eval \"$(aws configure export-credentials --format "
-                "env --profile " +
-                    shell_word(name_) + ")\"");
+    return fail(
+        ErrorCode::kUnsupported, source + " gets its key through " + entry, {},
+        on_command_line(
+            "leave out --profile, and run: eval \"$(aws configure export-credentials --format "
+            "env --profile " +
+            shell_word(name_) + ")\""));
   }
-  return fail(ErrorCode::kPermissionDenied, "there is no access key",
-              entries_.empty() ? source + " does not exist" : source + " has none",
-              "export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the resource --profile, "
-              "or --access-key-id-env and --secret-access-key-env");
+  return fail(
+      ErrorCode::kPermissionDenied, "there is no access key",
+      entries_.empty() ? source + " does not exist" : source + " has none",
+      on_command_line(
+          "export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the resource --profile, "
+          "or --access-key-id-env and --secret-access-key-env"));
 }
 
 }  // namespace agents::s3

@@ -116,7 +116,7 @@ Result<TableInfo> DirectConnection::describe(std::string_view table) {
   const meta::Object* found = find_table(tables, table);
   if (found == nullptr) {
     return fail(ErrorCode::kNotFound, "there is no table or view " + quote(table), {},
-                did_you_mean(table, TRY(table_names()), "see: agents resource ls"));
+                respell(table, TRY(table_names()), see(Action::kList)));
   }
   TableInfo info{.name = found->name, .type = plain_type(*found)};
   info.definition = TRY(definition_of(metadata(), scope, *found));

@@ -53,12 +53,12 @@ Watchdog::~Watchdog() {
 Error Watchdog::explain(Error error) const {
   if (stop_.stop_requested()) return {.code = ErrorCode::kCancelled, .message = "cancelled"};
   if (!timed_out_) return error;
-  return {.code = ErrorCode::kTimeout,
-          .message = fmt::format("the statement took longer than {} s",
-                                 std::chrono::duration<double>(timeout_).count()),
-          .hint = timeout_ == connection_.statement_timeout()
-                      ? "narrow it, or raise the resource's --statement-timeout"
-                      : "narrow it, or raise --timeout"};
+  const bool is_the_resources = timeout_ == connection_.statement_timeout();
+  return advised(
+      {ErrorCode::kTimeout, fmt::format("the statement took longer than {} s",
+                                        std::chrono::duration<double>(timeout_).count())},
+      "narrow it" + on_command_line(is_the_resources ? "or raise the resource's --statement-timeout"
+                                                     : "or raise --timeout"));
 }
 
 ResultStream::ResultStream(Connection& connection, const QueryOptions& options)
@@ -77,7 +77,7 @@ Result<ResultStream> ResultStream::start(Connection& connection, std::string_vie
   if (statements.size() > 1) {
     return fail(ErrorCode::kInvalidArgument,
                 fmt::format("a query is one statement, and this is {}", statements.size()), {},
-                "send them one at a time; to change data, use: agents resource write");
+                "send them one at a time" + write_instead());
   }
   if (statements.empty()) return ResultStream(connection, options);
   return start_statement(connection, statements.front().text, intent, options, context);

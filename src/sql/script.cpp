@@ -169,7 +169,8 @@ class ScriptRun {
       const Dialect& dialect = connection_.dialect();
       Error error = redacted(watchdog.explain(done.error()), secrets_in(statement.text, dialect));
       if (error.code == ErrorCode::kEngine && error.hint.empty()) {
-        error.hint = advice_on_pasting(outside_quotes(statement.text, dialect)).value_or("");
+        advise(error,
+               Advice(advice_on_pasting(outside_quotes(statement.text, dialect)).value_or("")));
       }
       return Failure(retitled(error, describe(statement, dialect)));
     }
@@ -179,8 +180,8 @@ class ScriptRun {
   }
 
   [[nodiscard]] Failure failure(Error error, std::string_view remedy) const {
-    if (error.hint.empty() && error.code == ErrorCode::kEngine) error.hint = remedy;
-    error.hint = fmt::format("{}{}{}", outcome_, error.hint.empty() ? "" : "; ", error.hint);
+    if (error.hint.empty() && error.code == ErrorCode::kEngine) advise(error, std::string(remedy));
+    advise(error, std::string(outcome_) + advice_of(error));
     return Failure(std::move(error));
   }
 

@@ -15,9 +15,9 @@ bool escapes_transactions(Placement placement) {
   return placement == Placement::kCommits || placement == Placement::kUnprotected;
 }
 
-Failure rejected(const Statement& statement, std::string_view problem, std::string_view remedy) {
+Failure rejected(const Statement& statement, std::string_view problem, const Advice& remedy) {
   return fail(ErrorCode::kInvalidArgument, describe(statement, {}), std::string(problem),
-              fmt::format("{}; {}", kNothingApplied, remedy));
+              std::string(kNothingApplied) + remedy);
 }
 
 // Refuses a ROLLBACK that would not take back all that stands since its BEGIN.
@@ -33,7 +33,7 @@ Result<void> check_rollbacks(const Connection& connection, const Statements& sta
       if (lasting != end) {
         return rejected(*lasting,
                         fmt::format("the ROLLBACK on line {} would not take this back", end->line),
-                        "to try it out, run it without that, then use: agents undo");
+                        next_step(Action::kUndo, "to try it out, run it without that, then use"));
       }
     }
     start = end;

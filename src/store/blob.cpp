@@ -25,7 +25,8 @@ Result<std::string> read_chunk(const Blob& blob, std::size_t index, ChunkStore& 
   std::string bytes = TRY(store.get(blob.chunks[index]));
   const std::uint64_t left = blob.size - (index * blob.chunk_size);
   if (bytes.size() == std::min<std::uint64_t>(left, blob.chunk_size)) return bytes;
-  return fail(ErrorCode::kDamaged, "a stored blob is malformed", {}, "run: agents verify");
+  return fail(ErrorCode::kDamaged, "a stored blob is malformed", {},
+              on_command_line("run: agents verify"));
 }
 
 Result<void> capture_chunk(Blob& blob, std::size_t index, std::string_view bytes,

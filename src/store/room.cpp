@@ -7,8 +7,7 @@
 namespace agents::store {
 
 bool is_lack_of_room(const Error& error) {
-  // An Error carries no errno, but its hint survives every change of headline.
-  return error.code == ErrorCode::kIo && error.hint == os_failure(ENOSPC, {}).value().hint;
+  return advises(error, Action::kFreeDiskSpace);
 }
 
 Result<void> in_batches_that_fit(std::size_t count, const Batch& batch) {

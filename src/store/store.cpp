@@ -225,7 +225,7 @@ Failure Store::report_lost(const Digest& id, const std::string& problem) {
   if (lost_.insert(id).second) std::ignore = index_.mark_lost(id);
   any_lost_ = true;
   return fail(ErrorCode::kDamaged, "stored chunk " + id.hex().substr(0, 12) + " is damaged",
-              problem, "see which checkpoints are affected: agents verify");
+              problem, on_command_line("see which checkpoints are affected: agents verify"));
 }
 
 }  // namespace agents::store

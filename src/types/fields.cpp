@@ -132,8 +132,9 @@ FieldValues with_defaults(FieldValues values, const FieldMap& fields) {
 Result<void> check_required(const FieldValues& values, const FieldMap& fields) {
   for (const auto& [name, field] : fields) {
     if (!field.required || field.default_value || values.contains(name)) continue;
-    return fail(ErrorCode::kUsage, fmt::format("--{} is required", flag_name(name)), {},
-                fmt::format("add --{} VALUE  ({})", flag_name(name), field.description));
+    return fail(
+        ErrorCode::kUsage, fmt::format("--{} is required", flag_name(name)), {},
+        on_command_line(fmt::format("add --{} VALUE  ({})", flag_name(name), field.description)));
   }
   return {};
 }
@@ -170,11 +171,12 @@ Result<void> check_new_type(const ResourceTypeDefinition& type, TypeRegistryMap 
   }
   if (find_type(type.name, registry)) {
     return fail(ErrorCode::kAlreadyExists, "the type " + quote(type.name) + " already exists", {},
-                "choose another name, or remove it first: agents type remove " + type.name);
+                "choose another name" +
+                    on_command_line("or remove it first: agents type remove " + type.name));
   }
   if (type.inherits.empty()) {
     return fail(ErrorCode::kInvalidArgument, "the type " + quote(type.name) + " has no parent", {},
-                "let it inherit from a type in: agents type list");
+                on_command_line("let it inherit from a type in: agents type list"));
   }
   registry[type.name] = type;
   const FieldMap all_fields = TRY(resolve_fields(type.name, registry));

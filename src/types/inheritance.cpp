@@ -16,7 +16,7 @@ Failure unknown_type(std::string_view word, const TypeRegistryMap& registry) {
   std::vector<std::string> names;
   for (const auto& [name, type] : registry) names.push_back(name);
   return fail(ErrorCode::kNotFound, "unknown resource type " + quote_masked(word), {},
-              did_you_mean(word, names, "see: agents type list"));
+              respell(word, names, on_command_line("see: agents type list")));
 }
 
 TypeRegistryMap::const_iterator look_up(std::string_view word, const TypeRegistryMap& registry) {
@@ -40,7 +40,7 @@ Result<std::vector<std::string>> resolve_inheritance_chain(std::string_view type
       return fail(ErrorCode::ResourceTypeParentNotFoundError,
                   fmt::format("type '{}' inherits from '{}', which is not registered", chain.back(),
                               parent),
-                  {}, unknown_type(parent, registry).value().hint);
+                  {}, advice_of(unknown_type(parent, registry).value()));
     }
     const bool closes_a_cycle = std::ranges::find(chain, current->first) != chain.end();
     chain.push_back(current->first);

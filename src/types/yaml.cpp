@@ -15,10 +15,11 @@
 namespace agents {
 namespace {
 
-Failure invalid_at(const YAML::Mark& mark, const std::string& problem, std::string hint = {}) {
+Failure invalid_at(const YAML::Mark& mark, const std::string& problem,
+                   const std::string& hint = {}) {
   return fail(ErrorCode::kInvalidArgument, "invalid type definition",
               mark.is_null() ? problem : fmt::format("line {}: {}", mark.line + 1, problem),
-              hint.empty() ? "see an example: agents type add --help" : std::move(hint));
+              hint.empty() ? on_command_line("see an example: agents type add --help") : hint);
 }
 
 // YAML parsers keep one of two equal keys in silence. With no `known` keys, any is allowed.
@@ -145,7 +146,7 @@ Result<ResourceTypeDefinition> parse_type_yaml(std::string_view yaml,
       replace_all(replace_all(TRY(decode_text(yaml)), "\r\n", "\n"), "\r", "\n");
   auto type = read_document(text, registry);
   if (const auto advice = type ? std::nullopt : advice_on_pasting(text)) {
-    type.error().hint += "; " + *advice;
+    advise(type.error(), advice_of(type.error()) + *advice);
   }
   return type;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "workspace/names.hpp"
 
@@ -59,15 +60,15 @@ Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource) {
   if (!can_move(resource)) return {};
   if (record.location.empty()) record.location = TRY(tie(unit.catalog(), resource));
   if (record.location == resource.location.text) return {};
-  const std::string otherwise =
-      record.is_clone()
-          ? "make a new sandbox"
-          : fmt::format("accept the new place with: agents resource add {} {} --update",
-                        record.type, record.name);
+  const Advice otherwise =
+      record.is_clone() ? Advice("or make a new sandbox")
+                        : on_command_line(fmt::format(
+                              "or accept the new place with: agents resource add {} {} --update",
+                              record.type, record.name));
   return fail(ErrorCode::kConflict,
               fmt::format("'{}' was at '{}' and now points to '{}'", record.name, record.location,
                           resource.location.text),
-              {}, fmt::format("check {}, or {}", what_to_check(record), otherwise));
+              {}, "check " + what_to_check(record) + otherwise);
 }
 
 Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record) {

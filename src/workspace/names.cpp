@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
@@ -33,7 +34,7 @@ Failure no_such(const UnitOfWork& unit, std::string_view what, std::string_view 
     if (parts.front() == "local") candidates.emplace_back(parts.back());
   }
   return fail(ErrorCode::kNotFound, fmt::format("there is no {} {}", what, quote_masked(word)), {},
-              did_you_mean(meant, candidates, "see: agents resource list"));
+              respell(meant, candidates, see(Action::kListResources)));
 }
 
 bool selects(std::string_view selector, std::string_view name, bool as_namespace) {
@@ -61,7 +62,8 @@ Result<void> check_new_sandbox_name(const UnitOfWork& unit, std::string_view nam
   }
   if (resource_named(unit, name) == nullptr) return {};
   return fail(ErrorCode::kAlreadyExists, quote(name) + " already exists", {},
-              "choose another name, or run: agents sandbox discard " + std::string(name));
+              "choose another name" +
+                  on_command_line("or run: agents sandbox discard " + std::string(name)));
 }
 
 Result<void> check_new_name(std::string_view name) {
@@ -100,7 +102,7 @@ Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit, std::string_v
     if (each.sandbox_of == full_name(name)) meant = each.name;
   }
   return fail(ErrorCode::kNotFound, "there is no sandbox " + quote_masked(name), {},
-              did_you_mean(meant, candidates, "see: agents sandbox list"));
+              respell(meant, candidates, on_command_line("see: agents sandbox list")));
 }
 
 Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& selectors) {
@@ -129,7 +131,7 @@ Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_
   auto found = is_hex ? TRY(unit.checkpoints(word)) : std::vector<catalog::Checkpoint>();
   if (found.empty()) {
     return fail(ErrorCode::kNotFound, "there is no checkpoint " + quote_masked(id_or_prefix), {},
-                "see the ids with: agents log");
+                next_step(Action::kLog, "see the ids with"));
   }
   if (found.size() == 1 && word.size() >= kShortestPrefix) {
     TRY(unit.catalog().check(found.front()));
@@ -166,7 +168,7 @@ Result<std::vector<catalog::Member>> select_members(const UnitOfWork& unit,
     }
     return fail(ErrorCode::kNotFound,
                 fmt::format("checkpoint {} does not hold '{}'", checkpoint.id, name),
-                "it holds " + join(all_names, ", "), "see: agents log " + shell_word(name));
+                "it holds " + join(all_names, ", "), see(Action::kLog, shell_word(name)));
   }
   return members;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
@@ -60,12 +61,12 @@ Result<ResourceRecord> starting_point(const UnitOfWork& unit, const ResourceRequ
   }
   if (!request.update) {
     return fail(ErrorCode::kAlreadyExists, "the resource " + quote(name) + " already exists", {},
-                "to change it, add --update");
+                on_command_line("to change it, add --update"));
   }
   if (existing->type == type.name) return *existing;
   return fail(ErrorCode::kConflict, fmt::format("'{}' has the type '{}'", name, existing->type),
               "an update cannot change the type",
-              "remove it first: agents resource remove " + name);
+              on_command_line("remove it first: agents resource remove " + name));
 }
 
 Result<void> set_fields(const UnitOfWork& unit, const FieldValues& given, ResourceRecord& record) {
@@ -97,7 +98,9 @@ Result<void> validate(UnitOfWork& unit, const ResourceRecord& record, bool allow
   auto valid = bound->handler->validate();
   if (valid || valid.error().code != ErrorCode::kNotFound) return valid;
   if (allow_missing) return {};
-  valid.error().hint = "check the path, or add --allow-missing and let the first write create it";
+  advise(
+      valid.error(),
+      on_command_line("check the path, or add --allow-missing and let the first write create it"));
   return valid;
 }
 
@@ -112,7 +115,7 @@ Result<void> check_removable(const UnitOfWork& unit, const ResourceTypeDefinitio
   const auto user = std::ranges::find(unit.registered(), type.name, &ResourceRecord::type);
   if (user == unit.registered().end()) return {};
   return fail(ErrorCode::kConflict, headline, "the resource " + quote(user->name) + " has it",
-              "remove that first: agents resource remove " + user->name);
+              on_command_line("remove that first: agents resource remove " + user->name));
 }
 
 }  // namespace

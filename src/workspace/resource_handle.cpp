@@ -121,7 +121,7 @@ Result<DiffResult> ResourceHandle::diff(std::string_view other, const DiffOption
         result.changes.resource = name_;
         if (const auto named = workspace::find_resource(unit, other);
             !named && result.other_hash == EMPTY_CONTENT_HASH &&
-            named.error().hint.ends_with('?')) {
+            advises(named.error(), Action::kRespell)) {
           result.changes.notes.push_back(named.error().message + "; " + named.error().hint);
         }
         return result;

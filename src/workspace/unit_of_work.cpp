@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
@@ -74,7 +75,8 @@ Failure BoundResource::unsupported(std::string_view what) const {
 Result<UnitOfWork> UnitOfWork::open(const Environment& environment) {
   UnitOfWork unit(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
   if (auto read = unit.reload(); !read) {
-    if (read.error().code == ErrorCode::kDamaged) read.error().hint = catalog::kRepairHint;
+    if (read.error().code == ErrorCode::kDamaged)
+      advise(read.error(), Advice(catalog::kRepairHint));
     return Failure(retitled(read.error(), "cannot read the catalog"));
   }
   return unit;

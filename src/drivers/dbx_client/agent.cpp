@@ -29,8 +29,10 @@ ChildProcess::Deadline deadline_after(milliseconds timeout) {
 }
 
 Failure broke_protocol(std::string cause) {
-  return fail(ErrorCode::kIo, "the agent broke the DBX protocol", std::move(cause),
-              "check that --agent starts a DBX agent, and that it logs to standard error only");
+  return fail(
+      ErrorCode::kIo, "the agent broke the DBX protocol", std::move(cause),
+      on_command_line(
+          "check that --agent starts a DBX agent, and that it logs to standard error only"));
 }
 
 Failure junk(std::string_view line, const std::vector<std::string>& secrets) {
@@ -67,7 +69,7 @@ Result<std::unique_ptr<Agent>> Agent::start(AgentSettings settings, const Contex
   if (!process) {
     // Not kNotFound, which would mean that the database is absent.
     return fail(ErrorCode::kIo, process.error().message, process.error().cause,
-                "check --agent and --working-dir; no shell reads the command");
+                on_command_line("check --agent and --working-dir; no shell reads the command"));
   }
   std::unique_ptr<Agent> agent(
       new Agent(std::move(settings), std::move(*process), context.stop_token()));
@@ -102,7 +104,7 @@ Result<void> Agent::open() {
   const auto opened = call(session_.empty() ? "connect" : "open_session", address, timeout);
   if (lost_) return Failure(*lost_);
   TRY(retitled(opened, "the agent could not connect",
-               "check the resource's fields: agents resource show"));
+               on_command_line("check the resource's fields: agents resource show")));
   connected_ = true;
   return {};
 }
@@ -230,10 +232,11 @@ Failure Agent::lose(Error error, std::string_view method) {
   const std::string when = method.empty() ? "before it was ready" : fmt::format("in {}", method);
   if (crashed) {
     error.message = fmt::format("the agent ended with status {} {}", status, when);
-    error.hint = "run the command of --agent by hand to see whether it starts";
+    advise(error, on_command_line("run the command of --agent by hand to see whether it starts"));
   } else if (error.code == ErrorCode::kTimeout) {
     error.message = "the agent fell silent " + when;
-    error.hint = "if it is only slow, raise --connect-timeout or --statement-timeout";
+    advise(error,
+           on_command_line("if it is only slow, raise --connect-timeout or --statement-timeout"));
   }
   const std::string tail = process_->stderr_tail();
   if (error.code != ErrorCode::kCancelled && !tail.empty()) {

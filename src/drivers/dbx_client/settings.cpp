@@ -26,7 +26,8 @@ Result<void> check_ssl_mode(const std::string& mode) {
   if (mode.empty() || mode == "disable" || mode == "prefer" || mode == "require") return {};
   return fail(ErrorCode::kInvalidArgument, "an agent cannot be given --ssl-mode " + quote(mode),
               "its protocol only turns TLS on or off",
-              "use require, and put the driver's own option for verifying into --url-params");
+              on_command_line(
+                  "use require, and put the driver's own option for verifying into --url-params"));
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ Result<Client> Client::of(std::string program, const HandlerConfig& config) {
       text.empty() ? kDefaultTimeout.count() : parse_integer(text).value_or(-1);
   if (seconds < 0) {
     return fail(ErrorCode::kInvalidArgument, quote(text) + " is no timeout", {},
-                "give --timeout a number of seconds, or 0 for none");
+                on_command_line("give --timeout a number of seconds, or 0 for none"));
   }
   return Client({std::move(program)}, std::min(std::chrono::seconds(seconds), kForEver));
 }
@@ -119,12 +119,13 @@ Result<Reply> Client::run(const Words& more, const Context& context, const Strea
   TRY(context.check());
   auto child = ChildProcess::start({.arguments = with(more).words_});
   if (!child) {
-    child.error().hint = "install " + quote(program()) + ", or put it on the PATH";
+    advise(child.error(), Advice("install " + quote(program()) + ", or put it on the PATH"));
     return Failure(std::move(child.error()));
   }
   auto reply = Exchange(**child, timeout_.count() == 0 ? kForEver : timeout_, context).run(streams);
   if (!reply && reply.error().code == ErrorCode::kTimeout) {
-    reply.error().hint = "check the engine, or raise the resource's --timeout";
+    advise(reply.error(),
+           "check the engine" + on_command_line("or raise the resource's --timeout"));
   }
   return reply;
 }

@@ -94,7 +94,7 @@ std::string User::text() const {
 Result<Container> Container::named(Client client, std::string name) {
   if (name.empty()) {
     return fail(ErrorCode::kInvalidArgument, "the resource names no container", {},
-                "give it one with --container");
+                on_command_line("give it one with --container"));
   }
   const auto is_allowed = [](char c) {
     return is_alphanumeric(c) || c == '_' || c == '.' || c == '-';
@@ -111,7 +111,7 @@ Result<Inspection> Container::inspect_any(const Context& context) const {
   const Reply reply = TRY(client_.run({"container", "inspect", name_}, context));
   if (reply.status != 0 && says_it_is_missing(reply)) {
     return fail(ErrorCode::kNotFound, "there is no container " + quote(name_), {},
-                fmt::format("see: {} ps --all", program));
+                on_command_line(fmt::format("see: {} ps --all", program)));
   }
   const json records = json::parse(reply.out, nullptr, false);
   if (reply.status != 0 || !records.is_array() || records.empty()) {

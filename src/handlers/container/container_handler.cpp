@@ -34,8 +34,10 @@ Result<Words> volumes_in(const std::string& list) {
     if (trim(item).empty()) continue;
     volumes.push_back(TRY(path_from(trim(item))));
     if (!trim(item).starts_with('/') || volumes.back() == "/") {
-      return fail(ErrorCode::kInvalidArgument, quote(item) + " is not the path of a volume", {},
-                  "give --volumes the paths at which they are mounted, as in /data,/var/lib/app");
+      return fail(
+          ErrorCode::kInvalidArgument, quote(item) + " is not the path of a volume", {},
+          on_command_line(
+              "give --volumes the paths at which they are mounted, as in /data,/var/lib/app"));
     }
   }
   std::ranges::sort(volumes);

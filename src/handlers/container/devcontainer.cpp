@@ -96,12 +96,13 @@ Result<Devcontainer> Devcontainer::of(const HandlerConfig& config) {
   const std::string folder = setting(config, "workspace_folder");
   if (folder.empty()) {
     return fail(ErrorCode::kInvalidArgument, "the resource names no workspace folder", {},
-                "give it one with --workspace-folder");
+                on_command_line("give it one with --workspace-folder"));
   }
   if (const std::string name = setting(config, "config");
       name.find('/') != std::string::npos || name == "." || name == "..") {
     return fail(ErrorCode::kInvalidArgument, quote(name) + " is not the name of a configuration",
-                {}, "for .devcontainer/NAME/devcontainer.json, give --config NAME");
+                {},
+                on_command_line("for .devcontainer/NAME/devcontainer.json, give --config NAME"));
   }
   const std::string program = setting(config, "docker_path");
   fs::path absolute = normal_path(TRY(absolute_path(folder)).native());
@@ -142,9 +143,9 @@ Result<Running> Devcontainer::activate(const Context& context) const {
   }
   return fail(
       ErrorCode::kIo, "cannot bring up the container", complaint_of(reply),
-      fmt::format(
+      on_command_line(fmt::format(
           "to see why, run: devcontainer up --docker-path {} --workspace-folder {} --config {}",
-          shell_word(engine_.program()), shell_word(folder_.native()), shell_word(file.native())));
+          shell_word(engine_.program()), shell_word(folder_.native()), shell_word(file.native()))));
 }
 
 Result<void> Devcontainer::remove(const Context& context) const {
@@ -158,7 +159,8 @@ Result<fs::path> Devcontainer::configuration() const {
     if (std::ranges::count(names, name) > 0) return named_configuration(folder_, name);
     return fail(ErrorCode::kNotFound,
                 quote(named_configuration(folder_, name).native()) + " does not exist", {},
-                did_you_mean(name, names, "describe the container there, or change --config"));
+                respell(name, names,
+                        "describe the container there" + on_command_line("or change --config")));
   }
   for (const char* name : {".devcontainer/devcontainer.json", ".devcontainer.json"}) {
     if (is_file(folder_ / name)) return folder_ / name;
@@ -167,7 +169,8 @@ Result<fs::path> Devcontainer::configuration() const {
   if (!names.empty()) {
     return fail(ErrorCode::kAmbiguous,
                 quote(folder_.native()) + " has several development containers",
-                "they are " + quote(join(names, ", ")), "choose one with --update --config NAME");
+                "they are " + quote(join(names, ", ")),
+                on_command_line("choose one with --update --config NAME"));
   }
   return fail(ErrorCode::kNotFound, quote(folder_.native()) + " has no development container", {},
               "describe one in .devcontainer/devcontainer.json there");

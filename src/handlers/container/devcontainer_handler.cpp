@@ -178,7 +178,7 @@ Result<DeleteResult> DevcontainerHandler::remove(std::string_view path, const Co
   const Place place = TRY(running.files.to_remove(TRY(running.path_from(path)), context));
   if (!running.workspace.empty() && is_within(running.workspace, place.entry)) {
     return fail(ErrorCode::kInvalidArgument, "the workspace folder cannot be deleted", {},
-                "name something inside it; see: agents resource ls");
+                "name something inside it" + see(Action::kList));
   }
   TRY(check_as_expected(running, path, place.entry, place));
   return running.files.remove(place, context);

@@ -65,14 +65,13 @@ Result<void> pump(const ByteSource& source, const ByteSink& sink, const Context&
 
 Failure no_regular_file(const std::string& path) {
   return fail(ErrorCode::kInvalidArgument, quote(path) + " is not a regular file", {},
-              "name a file; see: agents resource ls");
+              "name a file" + see(Action::kList));
 }
 
 // Engines exit with other statuses, or spell it in lower case.
 Failure failed_to(std::string_view action, const std::string& path, const Reply& reply) {
   if (reply.status <= 2 && reply.errors.ends_with(": No such file or directory")) {
-    return fail(ErrorCode::kNotFound, quote(path) + " does not exist", {},
-                "see: agents resource ls");
+    return fail(ErrorCode::kNotFound, quote(path) + " does not exist", {}, see(Action::kList));
   }
   return reply.failure(
       fmt::format("cannot {} {}", action, quote(path)),
@@ -101,7 +100,7 @@ Result<void> check_names_a_file(std::string_view typed) {
 Result<void> check_names_a_child(std::string_view typed) {
   if (normal_path(typed) != "/") return {};
   return fail(ErrorCode::kInvalidArgument, "nothing inside the resource was named", {},
-              "give the path to delete; see: agents resource ls");
+              "give the path to delete" + see(Action::kList));
 }
 
 Result<Words> list_folder(const Shell& shell, const std::string& path, const Context& context) {
@@ -127,7 +126,8 @@ DeleteResult removal_of(const std::string& path, bool existed) {
 Failure not_covered(const std::string& path, const std::string& why) {
   return fail(ErrorCode::kConflict,
               fmt::format("{} is left out of checkpoints, as {}", quote(path), why),
-              "changing it could not be undone", "to go ahead anyway, add --no-checkpoint");
+              "changing it could not be undone",
+              on_command_line("to go ahead anyway, add --no-checkpoint"));
 }
 
 Result<Spool> Spool::of(const ByteSource& source, const fs::path& folder, const Context& context) {

@@ -102,25 +102,26 @@ Result<void> Mounts::check_allowed(const std::string& path, Use use) const {
 
 Result<void> Mounts::check_coverable(const Words& volumes) const {
   for (const std::string& volume : volumes) {
-    const auto refuse = [&](std::string cause, std::string hint) {
+    const auto refuse = [&](std::string cause, Advice hint) {
       return fail(ErrorCode::kInvalidArgument, "cannot cover " + quote(volume), std::move(cause),
                   std::move(hint));
     };
     if (is_the_kernels(volume) || is_the_engines(volume)) {
-      return refuse("the engine provides it", "take it out of --volumes");
+      return refuse("the engine provides it", on_command_line("take it out of --volumes"));
     }
     if (read_only_.contains(volume)) {
-      return refuse("it is mounted read-only", "take it out of --volumes");
+      return refuse("it is mounted read-only", on_command_line("take it out of --volumes"));
     }
     if (!misplaced_.empty()) {
       return refuse(
           quote(misplaced_.front()) + " holds guarded files, and is mounted through a link",
-          "mount it at its real path");
+          Advice("mount it at its real path"));
     }
     for (const std::string& point : points_) {
       if (is_within(volume, point) && std::ranges::count(volumes, point) == 0) {
-        return refuse("it is inside the mount " + quote(point),
-                      "list that in --volumes, and --exclude what you do not want");
+        return refuse(
+            "it is inside the mount " + quote(point),
+            on_command_line("list that in --volumes, and --exclude what you do not want"));
       }
     }
   }

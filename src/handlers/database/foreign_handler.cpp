@@ -59,7 +59,7 @@ Result<DiffResult> ForeignDatabaseHandler::diff_against(const HandlerConfig& oth
   if (!options.data) return compare_schemas(driver_, config_, other, context);
   return fail(ErrorCode::kUnsupported, "comparing rows is not supported",
               "it needs checkpoints, which this type does not have",
-              "leave out --data to compare the schemas");
+              on_command_line("leave out --data to compare the schemas"));
 }
 
 Result<WriteResult> ForeignDatabaseHandler::write(std::string_view /*path*/, std::string_view data,

@@ -23,7 +23,7 @@ Result<fs::path> DirectoryHandler::root() const {
   const auto setting = config_.settings.find("path");
   if (setting == config_.settings.end() || setting->second.empty()) {
     return fail(ErrorCode::kInvalidArgument, "the resource names no path", {},
-                "give it one with --path");
+                on_command_line("give it one with --path"));
   }
   fs::path path = TRY(resolve_links(TRY(absolute_path(setting->second))));
   if (path.has_filename()) return path;
@@ -56,7 +56,7 @@ Result<void> DirectoryHandler::validate() {
   const std::optional<Stat> status = TRY(examine(path));
   if (!status) {
     return fail(ErrorCode::kNotFound, quote(path.native()) + " does not exist", {},
-                "check the path; if it was deleted, see: agents log");
+                "check the path" + next_step(Action::kLog, "if it was deleted, see"));
   }
   if (shape_ == Shape::kFolder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode)) return {};
   return fail(ErrorCode::kInvalidArgument,
@@ -142,7 +142,7 @@ Result<ConfinedPath> DirectoryHandler::to_remove(std::string_view path) const {
   ConfinedPath target = TRY(resolve(path, Use::kRemove));
   if (path.empty() || (shape_ == Shape::kFolder && target.relative().empty())) {
     return fail(ErrorCode::kInvalidArgument, "nothing inside the resource was named", {},
-                "give the path to delete; see: agents resource ls");
+                "give the path to delete" + see(Action::kList));
   }
   return target;
 }

@@ -27,7 +27,8 @@ std::string shown(const ConfinedPath& path) {
 
 Failure not_captured(const std::string& path) {
   return fail(ErrorCode::kConflict, quote(path) + " is left out of checkpoints",
-              "changing it could not be undone", "to go ahead anyway, add --no-checkpoint");
+              "changing it could not be undone",
+              on_command_line("to go ahead anyway, add --no-checkpoint"));
 }
 
 // A small file may lie in its inode, and then has no block either.
@@ -80,7 +81,7 @@ Result<void> check_regular(const ConfinedPath& path, const Stat& status) {
   const bool folder = S_ISDIR(status.st_mode);
   return fail(ErrorCode::kInvalidArgument,
               shown(path) + (folder ? " is a folder" : " is not a regular file"), {},
-              "name a file; see: agents resource ls");
+              "name a file" + see(Action::kList));
 }
 
 Result<void> read_bytes(const ConfinedPath& path, const ByteSink& sink, const Context& context) {
@@ -88,7 +89,7 @@ Result<void> read_bytes(const ConfinedPath& path, const ByteSink& sink, const Co
   const std::optional<Stat> status = TRY(examine(folder, path.name()));
   if (!status) {
     return fail(ErrorCode::kNotFound, shown(path) + " does not exist", {},
-                did_you_mean(path.name(), TRY(folder.list()), "see: agents resource ls"));
+                respell(path.name(), TRY(folder.list()), see(Action::kList)));
   }
   TRY(check_regular(path, *status));
   if (const auto* engine = tree::engine_of_file(folder, path.name())) {

@@ -127,9 +127,10 @@ Result<std::unique_ptr<ChildProcess>> start_confined(ChildProcess::Options optio
                                                      const std::vector<Grant>& grants) {
   const auto start = [&]() -> Result<std::unique_ptr<ChildProcess>> {
     if (!has_landlock()) {
-      return fail(ErrorCode::kUnsupported, "the language server cannot be kept inside the root",
-                  "this system has no Landlock, which came with Linux 5.13",
-                  "to run it all the same, update the resource with --confine false");
+      return fail(
+          ErrorCode::kUnsupported, "the language server cannot be kept inside the root",
+          "this system has no Landlock, which came with Linux 5.13",
+          on_command_line("to run it all the same, update the resource with --confine false"));
     }
     TRY(retitled(confine_this_thread(grants), "cannot confine the language server"));
     return ChildProcess::start(std::move(options));

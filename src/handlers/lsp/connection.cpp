@@ -55,7 +55,8 @@ Result<std::unique_ptr<Connection>> Connection::open(const Launch& launch, Liste
   TemporaryFolder folder = TRY(TemporaryFolder::create(launch.scratch));
   auto child = start(launch, folder.path());
   if (!child && child.error().code != ErrorCode::kUnsupported) {
-    child.error().hint = "install the language server, or name another with --update --command";
+    advise(child.error(),
+           on_command_line("install the language server, or name another with --update --command"));
   }
   return std::make_unique<Connection>(launch, std::move(folder), TRY(std::move(child)),
                                       std::move(listener));
@@ -158,16 +159,22 @@ Result<void> Connection::or_give_up(Result<void> outcome, std::string_view await
   // One that has closed its output is about to end, and its status says more than our signal.
   const int status = child_->finish(error.code == ErrorCode::kIo ? kTimeToShutDown : 0s);
   if (error.code == ErrorCode::kCancelled) return Failure(std::move(error));
-  error.hint = "check that --command starts a language server on standard input and output";
+  advise(error, on_command_line(
+                    "check that --command starts a language server on standard input and output"));
   if (error.code == ErrorCode::kTimeout) {
     error.message = fmt::format("{} gave no answer to {} in {}", name_, awaited,
                                 count_of(static_cast<std::uint64_t>(timeout_.count()), "second"));
-    error.hint = "if it is only slow, raise the resource's --timeout; else check its --command";
+    advise(error,
+           on_command_line(
+               "if it is only slow, raise the resource's --timeout; else check its --command"));
   } else if (error.code == ErrorCode::kEngine) {
     error.message = fmt::format("{} broke the protocol: {}", name_, error.message);
   } else {
     error.message = fmt::format("{} ended with status {} during {}", name_, status, awaited);
-    if (confined_) error.hint += "; if it was denied a file, see --allow-read and --confine";
+    if (confined_) {
+      advise(error, advice_of(error) +
+                        on_command_line("if it was denied a file, see --allow-read and --confine"));
+    }
   }
   const std::string last_lines = child_->stderr_tail(kLinesOfErrors);
   error.cause = last_lines.empty() ? "it wrote nothing to standard error"

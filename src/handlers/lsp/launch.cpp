@@ -120,8 +120,9 @@ Result<ServerSettings> ServerSettings::of(const Settings& settings) {
   if (const std::string_view text = setting(settings, "timeout"); !text.empty()) {
     const std::int64_t seconds = parse_integer(text).value_or(0);
     if (seconds < 1 || seconds > kMaxTimeoutSeconds) {
-      return fail(ErrorCode::kInvalidArgument, quote(text) + " is no timeout", {},
-                  fmt::format("give --timeout from 1 to {} seconds", kMaxTimeoutSeconds));
+      return fail(
+          ErrorCode::kInvalidArgument, quote(text) + " is no timeout", {},
+          on_command_line(fmt::format("give --timeout from 1 to {} seconds", kMaxTimeoutSeconds)));
     }
     checked.timeout = std::chrono::seconds(seconds);
   }
@@ -130,7 +131,7 @@ Result<ServerSettings> ServerSettings::of(const Settings& settings) {
     if (path.empty()) continue;
     if (!path.starts_with('/') && !path.starts_with("~/")) {
       return fail(ErrorCode::kInvalidArgument, quote(path) + " is not an absolute path", {},
-                  "give --allow-read absolute paths, with colons between them");
+                  on_command_line("give --allow-read absolute paths, with colons between them"));
     }
     checked.allow_read.push_back(TRY(absolute_path(path)));
   }

@@ -18,7 +18,7 @@ namespace {
 using handlers::ConfinedPath;
 using handlers::DirectoryHandler;
 
-constexpr std::string_view kRootHint = "give the project's folder as --root";
+constexpr const char* kRootHint = "give the project's folder as --root";
 
 // What a path means.
 struct Target {
@@ -49,14 +49,14 @@ class LanguageServerHandler final : public ResourceHandler,
 
   [[nodiscard]] Result<Location> location() const override {
     auto found = folder_.location();
-    if (!found) found.error().hint = kRootHint;
+    if (!found) advise(found.error(), on_command_line(kRootHint));
     return found;
   }
 
   Result<void> validate() override {
     TRY(ServerSettings::of(config_.settings));
     auto valid = folder_.validate();
-    if (!valid) valid.error().hint = kRootHint;
+    if (!valid) advise(valid.error(), on_command_line(kRootHint));
     return valid;
   }
 

@@ -204,7 +204,7 @@ Result<Symbol> find_symbol(Project& project, const std::string& file, std::strin
   std::vector<std::string> names;
   for (const Symbol& symbol : outline) names.insert(names.end(), {symbol.name, symbol.full_name});
   return fail(ErrorCode::kNotFound, quote(file) + " has no symbol " + quote(selector), {},
-              did_you_mean(selector, names, "see: agents resource ls NAME " + shell_word(file)));
+              respell(selector, names, see(Action::kList, "NAME " + shell_word(file))));
 }
 
 Result<std::vector<std::string>> ask_across_project(Project& project, const Symbol& symbol,

@@ -98,7 +98,8 @@ Settings clone_fields(const Address& original, const std::string& sandbox_bucket
 Result<void> copy_to_clone(const Address& original, const Objects& objects, Client& clone,
                            const Context& context) {
   if (auto made = make_place(clone, context); !made) {
-    made.error().hint = "name a bucket that the access key may fill, with --sandbox-bucket";
+    advise(made.error(),
+           on_command_line("name a bucket that the access key may fill, with --sandbox-bucket"));
     return made;
   }
   // The restore that follows uploads whatever is missing.

@@ -63,7 +63,7 @@ bool climbs_out(std::string_view path) {
 Result<std::string> key_for(const Address& address, std::string_view path) {
   if (is_top(path)) {
     return fail(ErrorCode::kInvalidArgument, "nothing inside the resource was named", {},
-                "give an object's key; see: agents resource ls");
+                "give an object's key" + see(Action::kList));
   }
   if (!is_utf8(path) || address.prefix.size() + path.size() > kMaxKeySize) {
     return fail(ErrorCode::kInvalidArgument, quote(shorten(printable(path), 60)) + " is not a key",
@@ -71,13 +71,13 @@ Result<std::string> key_for(const Address& address, std::string_view path) {
   }
   if (climbs_out(path) || address.is_reserved(as_folder(path))) {
     return fail(ErrorCode::kPermissionDenied, quote(path) + " is outside the resource", {},
-                "give a key below its prefix; see: agents resource ls");
+                "give a key below its prefix" + see(Action::kList));
   }
   return std::string(path);
 }
 
 Failure missing(std::string_view path) {
-  return fail(ErrorCode::kNotFound, quote(path) + " does not exist", {}, "see: agents resource ls");
+  return fail(ErrorCode::kNotFound, quote(path) + " does not exist", {}, see(Action::kList));
 }
 
 // The object at the path, or else those in the folder, as they are listed.
@@ -204,7 +204,7 @@ class StandIn final : public Writable {
 Failure not_captured(const Object& object, std::string_view why) {
   return fail(ErrorCode::kConflict, fmt::format("no checkpoint holds {}", quote(object.key)),
               fmt::format("it is {}, and the change could not be undone", why),
-              "to go ahead anyway, add --no-checkpoint");
+              on_command_line("to go ahead anyway, add --no-checkpoint"));
 }
 
 }  // namespace

@@ -109,8 +109,9 @@ Result<Goal> goal_of(const Tree& present, Tree target, const fs::path& root, con
 
 Error with_hint_to_skip(Error error) {
   if (error.code != ErrorCode::kDamaged) return error;
-  error.hint = "to restore the rest, use agents rollback with --skip-damaged" +
-               (error.hint.empty() ? "" : "; " + error.hint);
+  advise(error, next_step(Action::kSkipDamaged,
+                          "to restore the rest, use agents rollback with --skip-damaged") +
+                    advice_of(error));
   return error;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
@@ -114,11 +115,12 @@ Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundR
     // As the base of later diffs, such a checkpoint would hide the loss.
     if (!options.automatic && manifest.condition != Condition::kPresent) {
       const bool absent = manifest.condition == Condition::kAbsent;
-      return fail(absent ? ErrorCode::kNotFound : ErrorCode::kDamaged, headline,
-                  quote(resource.location.text) +
-                      (absent ? " does not exist" : " is damaged, or not a database"),
-                  "find a checkpoint to roll back to with: agents log " + resource.record.name +
-                      "; or record it as it is with --auto");
+      return fail(
+          absent ? ErrorCode::kNotFound : ErrorCode::kDamaged, headline,
+          quote(resource.location.text) +
+              (absent ? " does not exist" : " is damaged, or not a database"),
+          next_step(Action::kLog, "find a checkpoint to roll back to with", resource.record.name) +
+              on_command_line("or record it as it is with --auto"));
     }
     checkpoint.members.push_back(member_of(resource, scope, std::move(manifest)));
   }

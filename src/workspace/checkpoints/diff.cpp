@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
@@ -29,7 +30,7 @@ class Differ {
     }
     if (!changes_.resources.empty()) return std::move(changes_);
     return fail(ErrorCode::kNotFound, "there is nothing to compare", join(changes_.notes, "; "),
-                "see: agents log");
+                see(Action::kLog));
   }
 
  private:
@@ -46,7 +47,7 @@ class Differ {
       Error error = checkpoint.error();
       if (error.code == ErrorCode::kNotFound) {
         error.message = "there is no checkpoint, resource or namespace " + quote_masked(word);
-        if (records.error().hint.ends_with('?')) error.hint = records.error().hint;
+        if (advises(records.error(), Action::kRespell)) advise(error, advice_of(records.error()));
       }
       return Failure(std::move(error));
     }

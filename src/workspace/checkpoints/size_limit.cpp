@@ -6,6 +6,7 @@
 #include <array>
 
 #include "agents/measurable.hpp"
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "tree/capture/measure.hpp"
@@ -82,9 +83,9 @@ Result<void> check_size_limit(UnitOfWork& unit, const BoundResource& resource,
               fmt::format("about {} of it is in no checkpoint, and the limit is {}; nothing was "
                           "changed",
                           human_size(size), human_size(limit)),
-              fmt::format("checkpoint it first with: agents checkpoint {}, or go ahead without an "
-                          "undo by adding --no-checkpoint, or leave parts out with --exclude",
-                          resource.record.name));
+              next_step(Action::kCheckpoint, "checkpoint it first with", resource.record.name) +
+                  on_command_line("or go ahead without an undo by adding --no-checkpoint, or leave "
+                                  "parts out with --exclude"));
 }
 
 }  // namespace agents::workspace

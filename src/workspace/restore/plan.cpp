@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "handlers/keeps_later_work.hpp"
 #include "store/scratch_store.hpp"
@@ -25,10 +26,12 @@ Result<BoundResource> bind_destination(UnitOfWork& unit, const ResourceRecord& r
                 "restore into a resource of the old type");
   }
   if (resource.location.text != member.location && !options.to_new_location) {
-    return fail(ErrorCode::kConflict,
-                fmt::format("it was at '{}' and now points to '{}'", member.location,
-                            resource.location.text),
-                {}, "to overwrite what is there, use agents rollback with --to-new-location");
+    return fail(
+        ErrorCode::kConflict,
+        fmt::format("it was at '{}' and now points to '{}'", member.location,
+                    resource.location.text),
+        {},
+        on_command_line("to overwrite what is there, use agents rollback with --to-new-location"));
   }
   TRY(check_agreed(resource, options.allow_remote || options.dry_run));
   return resource;
@@ -56,7 +59,7 @@ Result<void> check_agreed(const BoundResource& resource, bool allow_remote) {
   if (!resource.location.remote || allow_remote) return {};
   return fail(ErrorCode::kConfirmationRequired,
               quote(resource.location.text) + " is on another machine", {},
-              "to go ahead, add --yes");
+              next_step(Action::kAgreeToRemote, "to go ahead, add --yes"));
 }
 
 Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
@@ -71,13 +74,14 @@ Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& ch
     if (record == nullptr) {
       plan.warnings.push_back(
           fmt::format("skipped '{}': the resource of this checkpoint was removed", member.name));
-      nothing.hint = "to restore into a new resource of that name, add --to-new-location";
+      advise(nothing,
+             on_command_line("to restore into a new resource of that name, add --to-new-location"));
     } else if (record->read_only) {
       plan.warnings.push_back(fmt::format("skipped '{}': it is read-only", member.name));
       nothing.code = ErrorCode::kReadOnly;
-      nothing.hint =
-          fmt::format("allow changes with: agents resource add {} {} --update --writable",
-                      record->type, record->name);
+      advise(nothing, on_command_line(fmt::format(
+                          "allow changes with: agents resource add {} {} --update --writable",
+                          record->type, record->name)));
     } else {
       BoundResource resource = TRY(retitled(bind_destination(unit, *record, member, options),
                                             "cannot roll back " + quote(member.name)));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "workspace/checkpoints/capture.hpp"
@@ -50,9 +51,11 @@ class RestoreRun {
       return journal.cancel() ? Failure(untouched(applied.error())) : Failure(applied.error());
     }
     Error error = applied.error();
-    error.hint += fmt::format(
-        "{}the {} is unfinished: finish it with `{}`, or go back with `agents rollback {}`",
-        error.hint.empty() ? "" : "; ", reason_.kind, reason_.command, journal.replaced_id());
+    advise(error,
+           advice_of(error) +
+               on_command_line(fmt::format("the {} is unfinished: finish it with `{}`",
+                                           reason_.kind, reason_.command)) +
+               next_step(Action::kRollback, "to go back to before it, run", journal.replaced_id()));
     return Failure(std::move(error));
   }
 
@@ -113,13 +116,12 @@ class RestoreRun {
   }
 
   [[nodiscard]] Error with_way_round(Error error) const {
-    if (reason_.kind == kCommit || error.hint.find("--skip-damaged") != std::string::npos) {
-      return error;
-    }
+    if (reason_.kind == kCommit || advises(error, Action::kSkipDamaged)) return error;
     const std::string rollback =
         reason_.kind == kUndo ? "agents rollback " + plan_.checkpoint_id : reason_.command;
-    error.hint += fmt::format("{}to restore what is intact: {} --skip-damaged",
-                              error.hint.empty() ? "" : "; ", rollback);
+    advise(error, advice_of(error) +
+                      next_step(Action::kSkipDamaged,
+                                "to restore what is intact: " + rollback + " --skip-damaged"));
     return error;
   }
 
@@ -233,10 +235,12 @@ Result<void> check_unchanged_since(const catalog::Step& step, const BoundResourc
                                    const Manifest& present, const Job& job) {
   if (step.is_unfinished_restore()) return {};
   if (step.after && TRY(is_same_state(resource, *step.after, present, job))) return {};
-  return fail(ErrorCode::kConflict,
-              step.after ? "it has changed since that " + step.kind
-                         : "the outcome of that " + step.kind + " was not recorded",
-              {}, "to go back anyway, later changes included, run: agents rollback " + step.before);
+  return fail(
+      ErrorCode::kConflict,
+      step.after ? "it has changed since that " + step.kind
+                 : "the outcome of that " + step.kind + " was not recorded",
+      {},
+      next_step(Action::kRollback, "to go back anyway, later changes included, run", step.before));
 }
 
 Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,

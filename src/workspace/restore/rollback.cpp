@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
@@ -37,7 +38,7 @@ Result<std::vector<Step>> last_operation(const UnitOfWork& unit,
   if (!steps.empty()) return steps;
   return fail(ErrorCode::kNotFound, "there is nothing to undo",
               "no write, delete, run, commit or rollback is left to take back",
-              "to return to a checkpoint, see: agents log");
+              next_step(Action::kLog, "to return to a checkpoint, see"));
 }
 
 // So that a preview never promises an undo that would be refused.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "catalog/reserve.hpp"
 #include "store/reachability.hpp"
 #include "workspace/names.hpp"
@@ -24,7 +25,8 @@ Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
     if (!damage) continue;
     return fail(ErrorCode::kDamaged,
                 fmt::format("checkpoint {} is damaged, so nothing was removed", checkpoint.id),
-                damage->cause, "run `agents verify`, and forget the checkpoints that it names");
+                damage->cause,
+                on_command_line("run `agents verify`, and forget the checkpoints that it names"));
   }
   return {};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
@@ -100,7 +101,8 @@ Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original, con
     return remove_from_home(unit, record.id);
   });
   if (!outcome) return outcome;
-  return retitled(removed, "cannot remove the temporary clone", "`agents gc` tries again");
+  return retitled(removed, "cannot remove the temporary clone",
+                  on_command_line("`agents gc` tries again"));
 }
 
 Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox, IfStuck if_stuck,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
@@ -24,7 +25,8 @@ Result<BoundResource> bind_original(UnitOfWork& unit, const ResourceRecord& sand
   const ResourceRecord* record = resource_with_id(unit, sandbox.original_id);
   if (record == nullptr) {
     return fail(ErrorCode::kNotFound, "its original " + quote(sandbox.sandbox_of) + " was removed",
-                {}, "to copy the data out, see: agents resource show " + sandbox.name);
+                {},
+                on_command_line("to copy the data out, see: agents resource show " + sandbox.name));
   }
   BoundResource original = TRY(unit.bind(*record));
   if (original.location.text == sandbox.original_location) return original;
@@ -99,7 +101,7 @@ class Commit {
     if (states.sandbox.condition != Condition::kPresent) {
       return fail(ErrorCode::kConflict,
                   fmt::format("the sandbox's data is {}", to_string(states.sandbox.condition)), {},
-                  "to start over, run: agents rollback " + sandbox_.record.sandbox_base);
+                  next_step(Action::kRollback, "to start over, run", sandbox_.record.sandbox_base));
     }
     result_.changes = TRY(compare(original_, base_.manifest, states.sandbox, options_.limits, job));
     const auto merge = TRY(TRY(original_.require<Cloneable>("commits"))

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "tree/escaping_links.hpp"
 #include "workspace/checkpoints/capture.hpp"
@@ -111,7 +112,7 @@ Result<const ResourceRecord*> lock_sandbox(UnitOfWork& unit, std::string_view na
   TRY(unit.reload());
   if (const ResourceRecord* sandbox = resource_with_id(unit, id)) return sandbox;
   return fail(ErrorCode::kNotFound, "the sandbox " + quote(name) + " has just been removed", {},
-              "see: agents sandbox list");
+              on_command_line("see: agents sandbox list"));
 }
 
 Result<catalog::Checkpoint> base_of(const UnitOfWork& unit, const ResourceRecord& sandbox) {
@@ -174,7 +175,8 @@ Result<void> Workspace::discard_sandbox(std::string_view name, const Context& co
     return retitled(
         remove_sandbox(unit, sandbox, workspace::IfStuck::kKeep, context),
         "cannot discard " + quote(sandbox.name),
-        "to forget it now, and let gc drop it later: agents resource remove " + sandbox.name);
+        on_command_line("to forget it now, and let gc drop it later: agents resource remove " +
+                        sandbox.name));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "handlers/database/foreign_handler.hpp"
 #include "store/reachability.hpp"
@@ -56,13 +57,14 @@ ChangeRecord record_of(UnitOfWork& unit, const BoundResource& resource,
 Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& record) {
   if (record.read_only) {
     return fail(ErrorCode::kReadOnly, "it is read-only", {},
-                fmt::format("allow changes with: agents resource add {} {} --update --writable",
-                            record.type, record.name));
+                on_command_line(
+                    fmt::format("allow changes with: agents resource add {} {} --update --writable",
+                                record.type, record.name)));
   }
   for (const Step& step : TRY(unit.catalog().unfinished_restores())) {
     if (step.resource_id != record.id) continue;
     return fail(ErrorCode::kConflict, "it is in the middle of a rollback", {},
-                "finish that first: " + step.finish_command);
+                on_command_line("finish that first: " + step.finish_command));
   }
   return {};
 }
@@ -106,7 +108,9 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   auto* checkpoints = resource.as<Checkpointable>();
   if (options.checkpoint && resource.as<handlers::ForeignDatabaseHandler>() != nullptr) {
     Failure refusal = resource.unsupported("checkpoints");
-    refusal.value().hint = "nothing was changed; to go ahead without an undo, add --no-checkpoint";
+    advise(refusal.value(),
+           "nothing was changed" +
+               on_command_line("to go ahead without an undo, add --no-checkpoint"));
     return refusal;
   }
   if (!options.checkpoint || checkpoints == nullptr) {
@@ -137,7 +141,10 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   if (step.after && step.after->state == before.members.front().manifest.state) {
     TRY(unit.catalog().remove_checkpoint(before.id));
   } else {
-    changed.error().hint += "; the state before is kept: agents rollback " + before.id;
+    advise(changed.error(),
+           advice_of(changed.error()) + next_step(Action::kRollback,
+                                                  "the state before is kept; to return to it, run",
+                                                  before.id));
   }
   return Failure(changed.error());
 }

@@ -34,7 +34,7 @@ Result<Location> locate(const HandlerConfig& config) {
   const auto setting = config.settings.find("path");
   if (setting == config.settings.end() || setting->second.empty()) {
     return fail(ErrorCode::kInvalidArgument, "the resource names no database", {},
-                "give it a file, or :memory:, with --path");
+                on_command_line("give it a file, or :memory:, with --path"));
   }
   const std::string& typed = setting->second;
   if (typed.starts_with(kMemory)) {

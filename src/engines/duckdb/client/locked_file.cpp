@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 
@@ -11,8 +12,8 @@ namespace {
 
 Failure busy(const fs::path& path, std::string cause) {
   return fail(ErrorCode::kBusy, quote(path.native()) + " is busy", std::move(cause),
-              "a DuckDB file has one writer or several readers: close it there, or wait longer "
-              "with --lock-timeout");
+              "a DuckDB file has one writer or several readers: close it there" +
+                  on_command_line("or wait longer with --lock-timeout"));
 }
 
 Result<void> lock(const File& file, Use use) {

@@ -1,5 +1,6 @@
 #include "engines/duckdb/client/user_database.hpp"
 
+#include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
@@ -10,7 +11,8 @@ namespace {
 
 Failure not_a_database(const fs::path& path, std::string cause) {
   return fail(ErrorCode::kDamaged, quote(path.native()) + " is not a DuckDB database",
-              std::move(cause), "check the path; if the file was overwritten, see: agents log");
+              std::move(cause),
+              "check the path" + next_step(Action::kLog, "if the file was overwritten, see"));
 }
 
 bool has_wal(const fs::path& path) {
@@ -32,7 +34,7 @@ Result<void> check_is_database(const LockedFile& locked, Use use) {
   }
   if (use == Use::kRead) {
     return fail(ErrorCode::kNotFound, quote(path.native()) + " does not exist", {},
-                "check the path; if the file was deleted, see: agents log");
+                "check the path" + next_step(Action::kLog, "if the file was deleted, see"));
   }
   // DuckDB would delete that WAL, which may be all that is left of recent transactions.
   if (has_wal(path)) return not_a_database(path, "only its WAL is left");
@@ -48,10 +50,13 @@ Result<std::unique_ptr<UserDatabase>> try_open(const fs::path& path, const fs::p
   auto opened = Instance::open(path, scratch,
                                {{"access_mode", use == Use::kWrite ? "read_write" : "read_only"}});
   // DuckDB cannot replay every WAL without writing.
-  const char* hint =
+  const Advice hint =
       use == Use::kRead && has_wal(path)
-          ? "fold the WAL that a program left behind: agents resource write NAME --data CHECKPOINT"
-          : "check the file and its folder; if it is damaged, find a checkpoint with: agents log";
+          ? on_command_line(
+                "fold the WAL that a program left behind: agents resource write NAME --data "
+                "CHECKPOINT")
+          : "check the file and its folder" +
+                next_step(Action::kLog, "if it is damaged, find a checkpoint with");
   Instance instance = TRY(retitled(std::move(opened), "cannot open " + quote(path.native()), hint));
   return std::make_unique<UserDatabase>(std::move(file), std::move(instance), created);
 }

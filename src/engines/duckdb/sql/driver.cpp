@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/advice.hpp"
 #include "engines/duckdb/client/cursor.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/client/user_database.hpp"
@@ -75,7 +76,7 @@ class DuckdbConnection final : public sql::Connection {
     if (!described_) described_ = TRY(describe_tables(catalog_));
     if (const Table* table = find_table(*described_, name)) return table->info;
     return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                did_you_mean(name, names_of(*described_), "see: agents resource ls"));
+                respell(name, names_of(*described_), see(Action::kList)));
   }
 
  private:

@@ -20,8 +20,7 @@ constexpr std::array kActingFunctions = {"CHECKPOINT", "ENABLE_LOGGING", "ENABLE
                                          "FORCE_CHECKPOINT", "JSON_EXECUTE_SERIALIZED_SQL"};
 
 Failure refuse_write() {
-  return fail(ErrorCode::kReadOnly, "a query can only read", {},
-              "to change data, use: agents resource write");
+  return fail(ErrorCode::kReadOnly, "a query can only read", {}, write_instead());
 }
 
 c::StatementType type_of(const Link::Prepared& statement) {

@@ -47,7 +47,7 @@ Result<std::string> host_of(const HandlerConfig& fields) {
     return to_lower(host);
   }
   return fail(ErrorCode::kInvalidArgument, "the host is not a name, an address or an absolute path",
-              {}, "give a port with --port, and a URL with --connection-string");
+              {}, on_command_line("give a port with --port, and a URL with --connection-string"));
 }
 
 Result<unsigned> port_of(const HandlerConfig& fields) {
@@ -101,7 +101,7 @@ Result<Address> Address::of(const HandlerConfig& config) {
                                   std::chrono::seconds(1));
   if (!address.database.empty() && address.database.find('\0') == std::string::npos) return address;
   return fail(ErrorCode::kInvalidArgument, "no database is named", {},
-              "add --dbname, or put it in the connection string");
+              on_command_line("add --dbname, or put it in the connection string"));
 }
 
 std::string Address::server() const {

@@ -73,7 +73,7 @@ Result<Handle> log_in(const Address& address) {
                          address.is_socket() ? host : nullptr, flags) != nullptr;
   if (gate && (connected ? api().get_ssl_cipher(handle.get()) == nullptr : gate->has_refused())) {
     return fail(ErrorCode::kIo, headline, "TLS is required, and the server does not offer it",
-                "turn it on in the server, or set --ssl-mode prefer");
+                "turn it on in the server" + on_command_line("or set --ssl-mode prefer"));
   }
   if (!connected) {
     Error error = engine_error(api().error_number(handle.get()), api().error(handle.get()));
@@ -83,8 +83,8 @@ Result<Handle> log_in(const Address& address) {
 }
 
 Error engine_error(unsigned number, std::string message) {
-  const auto as = [&](ErrorCode code, const char* hint) {
-    return Error{.code = code, .message = escape_invalid_utf8(message), .hint = hint};
+  const auto as = [&](ErrorCode code, auto advice) {
+    return advised({code, escape_invalid_utf8(message)}, Advice(advice));
   };
   using enum ErrorCode;
   switch (number) {
@@ -103,18 +103,19 @@ Error engine_error(unsigned number, std::string message) {
       return as(kPermissionDenied, "check the name, or grant the login that privilege");
     case ER_BAD_DB_ERROR:
     case ER_NO_DB_ERROR:
-      return as(kNotFound, "check --dbname, or find a checkpoint to roll back to: agents log");
+      return as(kNotFound,
+                on_command_line("check --dbname") +
+                    next_step(Action::kLog, "if it was dropped, find a checkpoint with"));
     case ER_LOCK_WAIT_TIMEOUT:
     case kLockNotAvailable:
-      return as(kBusy,
-                "another connection holds a lock: end its transaction, or raise --lock-timeout");
+      return as(kBusy, "another connection holds a lock: end its transaction" +
+                           on_command_line("or raise --lock-timeout"));
     case ER_LOCK_DEADLOCK:
     case ER_TABLE_DEF_CHANGED:
     case ER_CON_COUNT_ERROR:
     case ER_TOO_MANY_USER_CONNECTIONS:
     case ER_USER_LIMIT_REACHED: return as(kBusy, "try again");
-    case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
-      return as(kReadOnly, "to change data, use: agents resource write");
+    case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION: return as(kReadOnly, write_instead());
     case ER_READ_ONLY_MODE:
     case kSchemaReadOnly: return as(kReadOnly, "");
     case ER_WARN_ALLOWED_PACKET_OVERFLOWED:
@@ -122,7 +123,8 @@ Error engine_error(unsigned number, std::string message) {
     case ER_QUERY_INTERRUPTED: return as(kCancelled, "");
     case ER_STATEMENT_TIMEOUT:
     case kQueryTimeout: return as(kTimeout, "the limit is the server's own");
-    case CR_SSL_CONNECTION_ERROR: return as(kIo, "check --ssl-mode, --ssl-ca and the host's name");
+    case CR_SSL_CONNECTION_ERROR:
+      return as(kIo, on_command_line("check --ssl-mode, --ssl-ca and the host's name"));
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
     case CR_UNKNOWN_HOST:

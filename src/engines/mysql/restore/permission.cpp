@@ -117,8 +117,8 @@ Result<void> check_binary_log(Link& link, const Plan& plan, const Privileges& pr
   }
   Failure failure =
       lacks(link, "SUPER", "create the " + (*logged)->label() + " while the binary log is on");
-  failure.value().hint =
-      "set log_bin_trust_function_creators on the server, or " + failure.value().hint;
+  advise(failure.value(),
+         "set log_bin_trust_function_creators on the server, or " + failure.value().hint);
   return failure;
 }
 

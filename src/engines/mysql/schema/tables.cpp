@@ -33,7 +33,7 @@ Result<TableInfo> describe_table(Link& link, std::string_view name) {
   std::vector<Definition> found = TRY(list_relations(link, name));
   if (found.size() != 1 || found.front().type == ObjectType::kSequence) {
     return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                did_you_mean(name, TRY(read_table_names(link)), "see: agents resource ls"));
+                respell(name, TRY(read_table_names(link)), see(Action::kList)));
   }
   Definition& relation = found.front();
   TRY(show(link, relation));

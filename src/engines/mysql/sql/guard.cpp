@@ -21,7 +21,7 @@ Failure reaches_outside(std::string cause) {
 
 Failure would_last(std::string cause) {
   return fail(ErrorCode::kUnsupported, "a sandbox's transaction could not take this back",
-              std::move(cause), "run it for real, and take it back with: agents undo");
+              std::move(cause), next_step(Action::kUndo, "run it for real, and take it back with"));
 }
 
 }  // namespace
@@ -69,8 +69,7 @@ Result<void> Guard::check_query(const Tokens& statement) const {
       (moves_sequence(statement) || !hazards_.lasting_write(statement).empty());
   const bool reads = statement.empty() || kind_of(statement) == kQuery;
   if (reads && !writes_server_file(statement) && !unstoppable) return {};
-  return fail(ErrorCode::kReadOnly, "a query cannot write", {},
-              "to change data, use: agents resource write");
+  return fail(ErrorCode::kReadOnly, "a query cannot write", {}, write_instead());
 }
 
 Result<void> Guard::check_confined(const Tokens& statement) const {

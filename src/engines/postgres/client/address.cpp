@@ -187,7 +187,7 @@ Result<Address> Address::of(const HandlerConfig& config) {
   }
   if (address.database().empty() && effective(address.parameters, "service").empty()) {
     return fail(ErrorCode::kInvalidArgument, "no database is named", {},
-                "give --dbname, or a --connection-string that names one");
+                on_command_line("give --dbname, or a --connection-string that names one"));
   }
   return address;
 }

@@ -110,7 +110,7 @@ class PostgresCursor final : public sql::Cursor {
     // A few writes get past a read-only transaction. The rollback undoes them.
     if (TRY(link_.record("SELECT pg_catalog.txid_current_if_assigned()"))[0].empty()) return {};
     return fail(ErrorCode::kReadOnly, "a query cannot write", "what it wrote was rolled back",
-                "to change data, use: agents resource write");
+                write_instead());
   }
 
   Link& link_;

@@ -1,8 +1,9 @@
 #include "engines/postgres/client/errors.hpp"
 
 #include <algorithm>
-#include <array>
+#include <optional>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/client/library.hpp"
 
@@ -10,35 +11,41 @@ namespace agents::engines::postgres {
 namespace {
 
 struct Meaning {
-  std::string_view state;  // A SQLSTATE, or its class.
   ErrorCode code;
-  std::string_view hint;
+  Advice advice;
 };
 
-constexpr std::string_view kTryAgain = "check that the server is up, then try again";
+constexpr const char* kTryAgain = "check that the server is up, then try again";
 
-constexpr std::array<Meaning, 10> kMeanings = {{
-    {"55P03", ErrorCode::kBusy,
-     "another connection holds a lock; end its transaction, or raise --lock-timeout"},
-
-    {"40", ErrorCode::kBusy, "another connection got in the way; try again"},
-    {"57014", ErrorCode::kTimeout, "narrow the statement, or raise the server's statement_timeout"},
-    {"25006", ErrorCode::kReadOnly, "to change data, use: agents resource write"},
-    {"42501", ErrorCode::kPermissionDenied,
-     "grant that privilege, or log in as the owner of the database and its objects"},
-    {"28", ErrorCode::kPermissionDenied,
-     "check --user and --password, and the server's pg_hba.conf"},
-    {"3D000", ErrorCode::kNotFound,
-     "check the name; if it was dropped, find a checkpoint to roll back to: agents log"},
-    {"53", ErrorCode::kIo, "the server is short of disk space, memory or connections"},
-    {"57P", ErrorCode::kIo, kTryAgain},
-    {"08", ErrorCode::kIo, kTryAgain},
-}};
-
-const Meaning* meaning_of(std::string_view state) {
-  const auto* found = std::ranges::find_if(
-      kMeanings, [&](const Meaning& meaning) { return state.starts_with(meaning.state); });
-  return found == kMeanings.end() ? nullptr : found;
+std::optional<Meaning> meaning_of(std::string_view state) {
+  // By a SQLSTATE, or its class.
+  const auto is = [&](std::string_view start) { return state.starts_with(start); };
+  const auto as = [](ErrorCode code, auto advice) { return Meaning{code, Advice(advice)}; };
+  using enum ErrorCode;
+  if (is("55P03")) {
+    return as(kBusy, "another connection holds a lock; end its transaction" +
+                         on_command_line("or raise --lock-timeout"));
+  }
+  if (is("40")) return as(kBusy, "another connection got in the way; try again");
+  if (is("57014")) {
+    return as(kTimeout, "narrow the statement, or raise the server's statement_timeout");
+  }
+  if (is("25006")) return as(kReadOnly, write_instead());
+  if (is("42501")) {
+    return as(kPermissionDenied,
+              "grant that privilege, or log in as the owner of the database and its objects");
+  }
+  if (is("28")) {
+    return as(kPermissionDenied,
+              on_command_line("check --user and --password, and the server's pg_hba.conf"));
+  }
+  if (is("3D000")) {
+    return as(kNotFound, "check the name" +
+                             next_step(Action::kLog, "if it was dropped, find a checkpoint with"));
+  }
+  if (is("53")) return as(kIo, "the server is short of disk space, memory or connections");
+  if (is("57P") || is("08")) return as(kIo, kTryAgain);
+  return std::nullopt;
 }
 
 // libpq's message in one line, without what it says twice or adds for developers.
@@ -84,14 +91,14 @@ Error statement_error(const PGconn* connection, const PGresult* result) {
   const std::string state = error_field(result, PG_DIAG_SQLSTATE);
   if (state.empty()) {
     return {ErrorCode::kIo, "the connection to the server was lost",
-            one_line(pq().error_message(connection)), std::string(kTryAgain)};
+            one_line(pq().error_message(connection)), kTryAgain};
   }
   Error error{ErrorCode::kEngine, error_field(result, PG_DIAG_MESSAGE_PRIMARY),
               one_line(error_field(result, PG_DIAG_MESSAGE_DETAIL)),
               error_field(result, PG_DIAG_MESSAGE_HINT)};
-  if (const Meaning* meaning = meaning_of(without_pooler(state, error.message))) {
+  if (const auto meaning = meaning_of(without_pooler(state, error.message))) {
     error.code = meaning->code;
-    if (error.hint.empty() || !state.starts_with("53")) error.hint = meaning->hint;
+    if (error.hint.empty() || !state.starts_with("53")) advise(error, meaning->advice);
   }
   return error;
 }
@@ -101,10 +108,10 @@ Error connection_error(const PGconn* connection, const std::string& location) {
   Error error{ErrorCode::kIo, "cannot connect to " + quote(location), one_line(message),
               "check that the server is up, and the host, the port and the TLS fields"};
   const bool lacks_password = pq().connection_needs_password(connection) != 0;
-  if (const Meaning* meaning =
+  if (const auto meaning =
           meaning_of(lacks_password ? "28P01" : without_pooler(state_in(message), message))) {
     error.code = meaning->code;
-    error.hint = meaning->hint;
+    advise(error, meaning->advice);
   }
   return error;
 }

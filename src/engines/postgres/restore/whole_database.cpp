@@ -20,7 +20,7 @@ Failure in_use() {
 Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& context) {
   if (address.database().empty()) {
     return fail(ErrorCode::kInvalidArgument, "only the service file knows the database's name", {},
-                "add --dbname to the resource");
+                on_command_line("add --dbname to the resource"));
   }
   if (address.database() != "postgres") {
     address.parameters["dbname"] = "postgres";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/schema/ddl_tokens.hpp"
 #include "engines/postgres/sql/dialect.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/advice.hpp"
 #include "engines/postgres/schema/archive.hpp"
 
 namespace agents::engines::postgres {

@@ -134,7 +134,7 @@ class PostgresConnection final : public sql::Connection {
     const std::vector<Relation> all = TRY(relations());
     if (const Relation* found = find_relation(all, table)) return describe_relation(*link_, *found);
     return fail(ErrorCode::kNotFound, "there is no table " + quote(table), {},
-                did_you_mean(table, TRY(table_names()), "see: agents resource ls"));
+                respell(table, TRY(table_names()), see(Action::kList)));
   }
 
  private:

@@ -115,16 +115,15 @@ std::string acted_on_by(std::string_view text, const sql::Dialect& dialect) {
 }  // namespace
 
 Result<void> check_is_query(std::string_view statement, const sql::Dialect& dialect) {
-  const std::string hint = "to change data, use: agents resource write";
   const Token first = sql::first_tokens(statement, 1, dialect).front();
   if (!first.is_one_of("SELECT WITH VALUES TABLE SHOW EXPLAIN (")) {
     return fail(ErrorCode::kReadOnly, "a query cannot start with " + quote(first.text),
-                "it must be a SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN", hint);
+                "it must be a SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN", write_instead());
   }
   const std::string function =
       find_call(statement, "set_config " + std::string(kActingFunctions), dialect);
   if (function.empty()) return {};
-  return fail(ErrorCode::kReadOnly, "a query cannot call " + quote(function), {}, hint);
+  return fail(ErrorCode::kReadOnly, "a query cannot call " + quote(function), {}, write_instead());
 }
 
 std::string external_effect_of(std::string_view statement, std::string_view database,

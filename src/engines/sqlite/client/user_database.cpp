@@ -33,7 +33,8 @@ int keep_waiting(void* state, int attempts) {
 
 Failure not_a_database(const fs::path& path, std::string cause) {
   return fail(ErrorCode::kDamaged, quote(path.native()) + " is not a SQLite database",
-              std::move(cause), "check the path; if the file was overwritten, see: agents log");
+              std::move(cause),
+              "check the path" + next_step(Action::kLog, "if the file was overwritten, see"));
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ Result<fs::path> database_path(const HandlerConfig& config) {
   const auto path = config.settings.find("path");
   if (path == config.settings.end() || path->second.empty() || path->second == ":memory:") {
     return fail(ErrorCode::kInvalidArgument, "the resource names no database file", {},
-                "give it a file with --path");
+                on_command_line("give it a file with --path"));
   }
   return resolve_links(TRY(absolute_path(path->second)));
 }
@@ -54,7 +55,7 @@ Result<UserDatabase> UserDatabase::open(const HandlerConfig& config, bool create
   const std::optional<Stat> wal = examine(path.native() + "-wal").value_or(std::nullopt);
   if (!file && !create) {
     return fail(ErrorCode::kNotFound, quote(path.native()) + " does not exist", {},
-                "check the path; if the file was deleted, see: agents log");
+                "check the path" + next_step(Action::kLog, "if the file was deleted, see"));
   }
   if (file && !S_ISREG(file->st_mode)) {
     return fail(ErrorCode::kInvalidArgument, quote(path.native()) + " is not a regular file", {},

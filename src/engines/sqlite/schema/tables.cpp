@@ -59,7 +59,7 @@ Result<TableInfo> describe_table(const sqlite_api::Database& database, std::stri
       }));
   if (table.type.empty()) {
     return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                did_you_mean(name, TRY(read_table_names(database)), "see: agents resource ls"));
+                respell(name, TRY(read_table_names(database)), see(Action::kList)));
   }
   const auto described = make_metadata(database)->describe(main_scope(), table.name, table);
   if (!described && described.error().code != ErrorCode::kEngine) return Failure(described.error());

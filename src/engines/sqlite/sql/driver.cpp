@@ -137,8 +137,9 @@ class SqliteDriver final : public sql::Driver {
     if (started) return connection;
     const bool damaged = started.error().code == ErrorCode::kDamaged;
     return Failure(retitled(started.error(), "cannot open " + quote(path.native()),
-                            damaged ? "find a checkpoint to roll back to: agents log"
-                                    : "check the permissions of the file and its folder"));
+                            damaged
+                                ? next_step(Action::kLog, "find a checkpoint to roll back to with")
+                                : Advice("check the permissions of the file and its folder")));
   }
 };
 

@@ -83,8 +83,7 @@ Error Guard::explain(Error error) {
 }
 
 Failure Guard::refuse_write() {
-  return fail(ErrorCode::kReadOnly, "a query can only read", {},
-              "to change data, use: agents resource write");
+  return fail(ErrorCode::kReadOnly, "a query can only read", {}, write_instead());
 }
 
 void Guard::forbid_commits() {

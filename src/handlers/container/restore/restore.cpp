@@ -126,7 +126,7 @@ class ContainerRestore final : public Restore {
       return {};
     return fail(ErrorCode::kUnsupported, "files would have to be removed",
                 "that takes `rm` in the container, and the checkpoint has none",
-                "exclude the new files; to see them, add --dry-run");
+                "exclude the new files" + on_command_line("to see them, add --dry-run"));
   }
 
   // What has changed since the capture is in no checkpoint.

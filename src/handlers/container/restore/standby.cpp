@@ -21,7 +21,8 @@ constexpr std::string_view kWait = "#!{0}/sh\nread line <{0}/ready\nread line <{
 Failure cannot_stand_by(std::string cause) {
   return fail(ErrorCode::kUnsupported, "files would have to be removed from a stopped container",
               std::move(cause),
-              "start the container or exclude the new files; to see them, add --dry-run");
+              "start the container or exclude the new files" +
+                  on_command_line("to see them, add --dry-run"));
 }
 
 }  // namespace

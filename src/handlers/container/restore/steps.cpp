@@ -59,11 +59,12 @@ class Planner {
     const bool is_folder = tree::is_folder(change.after.get());
     const bool swaps = change.before && change.after && was_folder != is_folder;
     if (change.before && (!change.before->is_captured() || (swaps && change.holds_left_out))) {
-      return fail(ErrorCode::kConflict, quote(path_of(change)) + " is in the way",
-                  "it cannot be saved first: " + (change.before->is_captured()
-                                                      ? "it holds files that are left out"
-                                                      : change.before->why_not_captured()),
-                  "move it away, exclude it, or list it in --volumes; then try again");
+      return fail(
+          ErrorCode::kConflict, quote(path_of(change)) + " is in the way",
+          "it cannot be saved first: " + (change.before->is_captured()
+                                              ? "it holds files that are left out"
+                                              : change.before->why_not_captured()),
+          on_command_line("move it away, exclude it, or list it in --volumes; then try again"));
     }
     const bool goes = (!change.after || swaps) && !change.holds_left_out;
     if (goes) steps_.removals.push_back({path_of(change), was_folder, around.keeper});
