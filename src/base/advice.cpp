@@ -35,13 +35,11 @@ Advice::Advice(std::string words) {
   if (!words.empty()) steps.push_back({.text = std::move(words)});
 }
 
+Advice::Advice(const char* words) : Advice(std::string(words)) {}
+
 Advice operator+(Advice first, const Advice& then) {
   first.steps.insert(first.steps.end(), then.steps.begin(), then.steps.end());
   return first;
-}
-
-Advice operator+(const char* words, const Advice& then) {
-  return Advice(words) + then;
 }
 
 Advice next_step(Action action, std::string text, std::string subject) {
@@ -93,6 +91,10 @@ Error advised(Error error, Advice advice) {
 
 Failure fail(ErrorCode code, std::string message, std::string cause, Advice advice) {
   return Failure(advised({code, std::move(message), std::move(cause)}, std::move(advice)));
+}
+
+Failure fail(ErrorCode code, std::string message, std::string cause, const char* words) {
+  return fail(code, std::move(message), std::move(cause), std::string(words));
 }
 
 }  // namespace agents

@@ -16,12 +16,12 @@ struct Advice {
   Advice() = default;
   // Only words, which anybody can follow.
   Advice(std::string words);  // NOLINT(google-explicit-constructor)
+  Advice(const char* words);  // NOLINT(google-explicit-constructor)
 
   std::vector<NextStep> steps;
 };
 
 [[nodiscard]] Advice operator+(Advice first, const Advice& then);
-[[nodiscard]] Advice operator+(const char* words, const Advice& then);
 
 [[nodiscard]] Advice next_step(Action action, std::string text, std::string subject = {});
 // "see: agents log"
@@ -39,5 +39,7 @@ void advise(Error& error, Advice advice);
 [[nodiscard]] Error advised(Error error, Advice advice);
 
 [[nodiscard]] Failure fail(ErrorCode code, std::string message, std::string cause, Advice advice);
+[[nodiscard]] Failure fail(ErrorCode code, std::string message, std::string cause,
+                           const char* words);
 
 }  // namespace agents

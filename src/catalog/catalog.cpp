@@ -83,11 +83,11 @@ Result<Catalog> Catalog::open(const fs::path& path) {
   const std::string headline = "cannot open the catalog " + quote(path.native());
   // An empty one in its place would make gc take every pack for garbage.
   if (!TRY(examine(path))) return fail(ErrorCode::kDamaged, headline, "it is gone", kRepairHint);
-  auto database = TRY(retitled(connect(path), headline, Advice(kRepairHint)));
-  TRY(retitled(database.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, Advice(kRepairHint)));
+  auto database = TRY(retitled(connect(path), headline, kRepairHint));
+  TRY(retitled(database.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, kRepairHint));
   Catalog catalog(std::move(database));
   if (const auto kept = catalog.keep_seals(); !kept) {
-    catalog.unsealed_ = retitled(kept.error(), "cannot upgrade the catalog", Advice(kRepairHint));
+    catalog.unsealed_ = retitled(kept.error(), "cannot upgrade the catalog", kRepairHint);
   }
   return catalog;
 }

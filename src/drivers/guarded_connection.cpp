@@ -56,7 +56,7 @@ class GuardedRows final : public Cursor {
 void admit_doubt(Error& error) {
   using enum ErrorCode;
   if (error.code == kIo || error.code == kTimeout || error.code == kCancelled) {
-    advise(error, Advice("it may have been applied all the same; look before you try again"));
+    advise(error, "it may have been applied all the same; look before you try again");
   }
 }
 

@@ -83,22 +83,19 @@ std::pair<ErrorCode, Advice> diagnose(const Reply& reply, const Address& address
     return {ErrorCode::kInvalidArgument, on_command_line("check --region and --endpoint")};
   }
   if (reply.code == "RequestTimeTooSkewed") {
-    return {ErrorCode::kPermissionDenied, Advice("set this machine's clock")};
+    return {ErrorCode::kPermissionDenied, "set this machine's clock"};
   }
   if (reply.code.find("Token") != std::string::npos) {
-    return {ErrorCode::kPermissionDenied, Advice("get a new session token")};
+    return {ErrorCode::kPermissionDenied, "get a new session token"};
   }
-  if (is_passing(reply)) return {ErrorCode::kIo, Advice("try again later")};
-  if (is_about_kms_key(reply.code))
-    return {ErrorCode::kPermissionDenied, Advice("enable the KMS key")};
+  if (is_passing(reply)) return {ErrorCode::kIo, "try again later"};
+  if (is_about_kms_key(reply.code)) return {ErrorCode::kPermissionDenied, "enable the KMS key"};
   switch (reply.status) {
     case 401:
-    case 403:
-      return {ErrorCode::kPermissionDenied, Advice("check the access key and what it may do")};
+    case 403: return {ErrorCode::kPermissionDenied, "check the access key and what it may do"};
     case 404: return {ErrorCode::kNotFound, on_command_line("check --bucket and --endpoint")};
     case 409:
-    case 412:
-      return {ErrorCode::kConflict, Advice("stop the program that writes there, and try again")};
+    case 412: return {ErrorCode::kConflict, "stop the program that writes there, and try again"};
     case 400:
       return {ErrorCode::kInvalidArgument, on_command_line("check the path and --endpoint")};
     case 501: return {ErrorCode::kUnsupported, {}};

@@ -61,7 +61,7 @@ Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource) {
   if (record.location.empty()) record.location = TRY(tie(unit.catalog(), resource));
   if (record.location == resource.location.text) return {};
   const Advice otherwise =
-      record.is_clone() ? Advice("or make a new sandbox")
+      record.is_clone() ? "or make a new sandbox"
                         : on_command_line(fmt::format(
                               "or accept the new place with: agents resource add {} {} --update",
                               record.type, record.name));

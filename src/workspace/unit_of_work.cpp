@@ -75,8 +75,7 @@ Failure BoundResource::unsupported(std::string_view what) const {
 Result<UnitOfWork> UnitOfWork::open(const Environment& environment) {
   UnitOfWork unit(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
   if (auto read = unit.reload(); !read) {
-    if (read.error().code == ErrorCode::kDamaged)
-      advise(read.error(), Advice(catalog::kRepairHint));
+    if (read.error().code == ErrorCode::kDamaged) advise(read.error(), catalog::kRepairHint);
     return Failure(retitled(read.error(), "cannot read the catalog"));
   }
   return unit;

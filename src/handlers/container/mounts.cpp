@@ -115,7 +115,7 @@ Result<void> Mounts::check_coverable(const Words& volumes) const {
     if (!misplaced_.empty()) {
       return refuse(
           quote(misplaced_.front()) + " holds guarded files, and is mounted through a link",
-          Advice("mount it at its real path"));
+          "mount it at its real path");
     }
     for (const std::string& point : points_) {
       if (is_within(volume, point) && std::ranges::count(volumes, point) == 0) {

@@ -79,7 +79,7 @@ class TransactionSandbox final : public Sandbox {
     connection_.reset();
     Error error = retitled(result ? Error{.code = ErrorCode::kEngine} : result.error(),
                            "the engine rolled back the sandbox, which has ended");
-    advise(error, Advice("the original is unchanged; create a new sandbox"));
+    advise(error, "the original is unchanged; create a new sandbox");
     return Failure(std::move(error));
   }
 

@@ -73,7 +73,7 @@ Result<EditedFiles> edits_from(Project& project, const Symbol& symbol, const Pla
     const Places uses = TRY(project.references(use));
     if (uses.outside.empty()) return evaluate_uses(project, uses.inside, renaming);
   }
-  if (edit.error().hint.empty()) advise(edit.error(), Advice("nothing was changed"));
+  if (edit.error().hint.empty()) advise(edit.error(), "nothing was changed");
   return Failure(edit.error());
 }
 

@@ -123,8 +123,7 @@ Result<std::string> file_named_by(const Project& project, const std::string& uri
   const std::optional<fs::path> path = path_of(uri);
   auto file = path ? project.files().name_of(*path)
                    : fail(ErrorCode::kPermissionDenied, quote(uri) + " is not a local file");
-  if (!file)
-    advise(file.error(), Advice("nothing was changed; rename only what the project defines"));
+  if (!file) advise(file.error(), "nothing was changed; rename only what the project defines");
   return retitled(std::move(file), "the rename reaches beyond the resource");
 }
 

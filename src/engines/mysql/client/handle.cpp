@@ -83,8 +83,8 @@ Result<Handle> log_in(const Address& address) {
 }
 
 Error engine_error(unsigned number, std::string message) {
-  const auto as = [&](ErrorCode code, auto advice) {
-    return advised({code, escape_invalid_utf8(message)}, Advice(advice));
+  const auto as = [&](ErrorCode code, const Advice& advice) {
+    return advised({code, escape_invalid_utf8(message)}, advice);
   };
   using enum ErrorCode;
   switch (number) {

@@ -20,7 +20,7 @@ constexpr const char* kTryAgain = "check that the server is up, then try again";
 std::optional<Meaning> meaning_of(std::string_view state) {
   // By a SQLSTATE, or its class.
   const auto is = [&](std::string_view start) { return state.starts_with(start); };
-  const auto as = [](ErrorCode code, auto advice) { return Meaning{code, Advice(advice)}; };
+  const auto as = [](ErrorCode code, const Advice& advice) { return Meaning{code, advice}; };
   using enum ErrorCode;
   if (is("55P03")) {
     return as(kBusy, "another connection holds a lock; end its transaction" +

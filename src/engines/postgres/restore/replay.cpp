@@ -56,8 +56,7 @@ Result<void> undo_entries(Link& link, Steps entries, LockBudget& budget) {
       held.push_back(entry);
     }
     if (held.size() == left.size()) {
-      advise(obstacle,
-             Advice("no checkpoint holds what depends on it; drop that, or end its session"));
+      advise(obstacle, "no checkpoint holds what depends on it; drop that, or end its session");
       return Failure(std::move(obstacle));
     }
     left = std::move(held);

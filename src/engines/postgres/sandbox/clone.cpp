@@ -63,7 +63,7 @@ Result<void> remove_clone(const Address& clone, const Context& context) {
     TRY(run_on_database(*neighbour, "ALTER DATABASE " + name + " IS_TEMPLATE false"));
   auto dropped = run_on_database(*neighbour, "DROP DATABASE IF EXISTS " + name + " (FORCE)");
   if (!dropped && (neighbour->state() == kInUse || neighbour->state() == "42501")) {
-    advise(dropped.error(), Advice("close the other logins' connections to it, then try again"));
+    advise(dropped.error(), "close the other logins' connections to it, then try again");
   }
   return retitled(std::move(dropped), "cannot drop the database " + quote(clone.database()));
 }

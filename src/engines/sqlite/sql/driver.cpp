@@ -139,7 +139,7 @@ class SqliteDriver final : public sql::Driver {
     return Failure(retitled(started.error(), "cannot open " + quote(path.native()),
                             damaged
                                 ? next_step(Action::kLog, "find a checkpoint to roll back to with")
-                                : Advice("check the permissions of the file and its folder")));
+                                : "check the permissions of the file and its folder"));
   }
 };
 
