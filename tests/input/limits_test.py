@@ -1,4 +1,4 @@
-"""The limits of docs/reference/limits.md on messages, nesting, cursors and input: at each, and beyond."""
+"""The limits of docs/reference/limits.md: at each, and beyond."""
 
 import json
 import os
