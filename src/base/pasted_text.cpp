@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace agents {
 
 std::optional<std::string> advice_on_pasting(std::string_view text) {
@@ -15,7 +17,7 @@ std::optional<std::string> advice_on_pasting(std::string_view text) {
       {"\u201c", "replace the curly quotes with straight ones"},
   }};
   for (const auto& [trace, advice] : kTraces) {
-    if (text.find(trace) != std::string_view::npos) return std::string(advice);
+    if (contains(text, trace)) return std::string(advice);
   }
   return std::nullopt;
 }

@@ -2,7 +2,18 @@
 
 #include <charconv>
 
+#include "base/text.hpp"
+
 namespace agents {
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool reserved = contains("%?&@=# /:", c) && !contains(kept, c);
+    encoded += reserved ? "%" + to_upper(to_hex({&c, 1})) : std::string(1, c);
+  }
+  return encoded;
+}
 
 std::string percent_decoded(std::string_view text) {
   std::string decoded;

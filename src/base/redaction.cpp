@@ -56,13 +56,13 @@ std::size_t end_of_quoted(std::string_view text, std::size_t at) {
 
 // A password may hold separators, so a value ends only where another `key=` follows one.
 std::size_t end_of_value(std::string_view text, std::size_t at, std::string_view separators) {
-  if (at < text.size() && std::string_view("'\"{").find(text[at]) != kNowhere) {
+  if (at < text.size() && contains("'\"{", text[at])) {
     at = end_of_quoted(text, at);
   }
   for (; at < text.size(); ++at) {
     if (text[at] == '\\') {
       ++at;
-    } else if (separators.find(text[at]) != kNowhere) {
+    } else if (contains(separators, text[at])) {
       if (starts_with_assignment(text.substr(at + 1))) return at;
       while (at + 1 < text.size() && is_space(text[at + 1])) ++at;
     }
@@ -72,7 +72,7 @@ std::size_t end_of_value(std::string_view text, std::size_t at, std::string_view
 
 // The text does not say whose syntax it has, so a value gets a span for each that it might have.
 void find_assignments(std::string_view text, std::vector<Span>& spans) {
-  const bool has_semicolons = text.find(';') != kNowhere;
+  const bool has_semicolons = contains(text, ';');
   for (auto equals = text.find('='); equals != kNowhere; equals = text.find('=', equals + 1)) {
     std::size_t key_end = equals;
     while (key_end > 0 && is_space(text[key_end - 1])) --key_end;

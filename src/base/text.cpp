@@ -47,7 +47,7 @@ std::string quote(std::string_view name) {
 
 std::string shell_word(std::string_view word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-    return is_alphanumeric(c) || std::string_view("_-./:").find(c) != std::string_view::npos;
+    return is_alphanumeric(c) || contains("_-./:", c);
   });
   return plain ? std::string(word) : quote(replace_all(word, "'", R"('\'')"));
 }

@@ -20,6 +20,13 @@ namespace agents {
 [[nodiscard]] std::string replace_all(std::string_view text, std::string_view from,
                                       std::string_view to);
 
+[[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+[[nodiscard]] inline bool contains(std::string_view text, char c) {
+  return text.find(c) != std::string_view::npos;
+}
+
 // These know ASCII only, whatever the locale.
 [[nodiscard]] bool is_space(char c);
 [[nodiscard]] bool is_digit(char c);

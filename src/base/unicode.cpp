@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>

@@ -1,9 +1,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <string>
-#include <vector>
-
 #include "base/os/file.hpp"
 #include "cli/foreground.hpp"
 #include "cli/program.hpp"

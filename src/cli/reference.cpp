@@ -15,7 +15,7 @@ std::string prose(std::string_view text) {
   bool in_code = false;
   for (const char c : text) {
     if (c == '`') in_code = !in_code;
-    if (!in_code && kMarkup.find(c) != std::string_view::npos) escaped += '\\';
+    if (!in_code && contains(kMarkup, c)) escaped += '\\';
     escaped += c;
   }
   return escaped;

@@ -21,7 +21,7 @@ Failure must_be(std::string_view name, std::string_view kind) {
 Result<std::string> text_in(const rpc::Json& value, std::string_view name, std::string_view kind) {
   const auto text = value.text();
   if (!text) return must_be(name, kind);
-  if (text->find('\0') != std::string_view::npos) return must_be(name, "free of NUL characters");
+  if (contains(*text, '\0')) return must_be(name, "free of NUL characters");
   return std::string(*text);
 }
 

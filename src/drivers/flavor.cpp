@@ -101,9 +101,7 @@ Result<void> check_words(const std::vector<Token>& tokens) {
 
 Flavor flavor_of(std::string_view product) {
   const std::string name = to_lower(product);
-  const auto is_in_name = [&](std::string_view part) {
-    return name.find(part) != std::string::npos;
-  };
+  const auto is_in_name = [&](std::string_view part) { return contains(name, part); };
   for (const Family& family : kFamilies) {
     if (std::ranges::any_of(split(family.names, ','), is_in_name)) return family.flavor;
   }

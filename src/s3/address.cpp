@@ -16,9 +16,8 @@ namespace {
 constexpr std::string_view kS3Scheme = "s3://";
 
 bool consists_of(std::string_view text, std::string_view punctuation) {
-  return std::ranges::all_of(text, [&](char c) {
-    return is_alphanumeric(c) || punctuation.find(c) != std::string_view::npos;
-  });
+  return std::ranges::all_of(
+      text, [&](char c) { return is_alphanumeric(c) || contains(punctuation, c); });
 }
 
 // Only a person can correct the resource.

@@ -85,7 +85,7 @@ std::pair<ErrorCode, Advice> diagnose(const Reply& reply, const Address& address
   if (reply.code == "RequestTimeTooSkewed") {
     return {ErrorCode::kPermissionDenied, "set this machine's clock"};
   }
-  if (reply.code.find("Token") != std::string::npos) {
+  if (contains(reply.code, "Token")) {
     return {ErrorCode::kPermissionDenied, "get a new session token"};
   }
   if (is_passing(reply)) return {ErrorCode::kIo, "try again later"};

@@ -141,7 +141,7 @@ std::string omission_in(const Reply& reply) {
   if (is_about_kms_key(reply.code)) {
     return "encrypted with a KMS key that cannot be used, so not covered";
   }
-  if (reply.status == 400 && to_lower(reply.message).find("encryption") != std::string::npos) {
+  if (reply.status == 400 && contains(to_lower(reply.message), "encryption")) {
     return "encrypted with a customer's key, so not covered";
   }
   return {};

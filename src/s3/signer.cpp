@@ -19,7 +19,7 @@ constexpr std::string_view kAlgorithm = "AWS4-HMAC-SHA256";
 std::string encode(std::string_view text, std::string_view plain) {
   std::string encoded;
   for (const char c : text) {
-    if (is_alphanumeric(c) || plain.find(c) != std::string_view::npos) {
+    if (is_alphanumeric(c) || contains(plain, c)) {
       encoded += c;
     } else {
       encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));

@@ -225,7 +225,7 @@ Result<void> ClientSession::probe(const Context& context) {
 }
 
 Result<std::vector<std::string_view>> ClientSession::split(std::string_view sql) const {
-  if (sql.find('\0') != std::string_view::npos) {
+  if (contains(sql, '\0')) {
     return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
   }
   std::vector<std::string_view> texts;

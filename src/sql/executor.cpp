@@ -70,7 +70,7 @@ Result<ResultStream> ResultStream::start(Connection& connection, std::string_vie
                                          Intent intent, const QueryOptions& options,
                                          const Context& context) {
   TRY(context.check());
-  if (sql.find('\0') != std::string_view::npos) {
+  if (contains(sql, '\0')) {
     return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
   }
   const std::vector<Statement> statements = TRY(split_statements(sql, connection.dialect()));

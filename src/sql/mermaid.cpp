@@ -9,7 +9,7 @@
 namespace agents {
 namespace {
 
-bool contains(const std::vector<std::string>& names, std::string_view name) {
+bool is_among(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::any_of(names, [&](const auto& n) { return equals_ignoring_case(n, name); });
 }
 
@@ -17,7 +17,7 @@ bool contains(const std::vector<std::string>& names, std::string_view name) {
 std::string as_word(std::string_view text) {
   std::string word;
   for (const char c : text) word += is_alphanumeric(c) || c == '(' || c == ')' ? c : '_';
-  const bool reserved = contains({"PK", "FK", "UK"}, word);
+  const bool reserved = is_among({"PK", "FK", "UK"}, word);
   if (word.empty() || reserved || is_digit(word.front()) || word.front() == '(' ||
       word.front() == ')') {
     word.insert(0, "_");
@@ -28,7 +28,7 @@ std::string as_word(std::string_view text) {
 std::string as_string(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : printable(text)) {
-    const bool special = std::string_view("\"#%\\<>&`").find(c) != std::string_view::npos;
+    const bool special = contains("\"#%\\<>&`", c);
     quoted += special ? fmt::format("#{};", int{c}) : std::string(1, c);
   }
   return quoted + "\"";
@@ -36,9 +36,9 @@ std::string as_string(std::string_view text) {
 
 std::string attribute(const TableInfo& table, const ColumnInfo& column) {
   std::vector<std::string> keys;
-  if (contains(table.primary_key, column.name)) keys.emplace_back("PK");
+  if (is_among(table.primary_key, column.name)) keys.emplace_back("PK");
   if (std::ranges::any_of(table.foreign_keys,
-                          [&](const auto& key) { return contains(key.columns, column.name); })) {
+                          [&](const auto& key) { return is_among(key.columns, column.name); })) {
     keys.emplace_back("FK");
   }
   std::string line =
@@ -50,7 +50,7 @@ std::string attribute(const TableInfo& table, const ColumnInfo& column) {
 
 std::string relationship(const TableInfo& table, const ForeignKeyInfo& key) {
   const bool optional = std::ranges::any_of(table.columns, [&](const ColumnInfo& column) {
-    return column.nullable && contains(key.columns, column.name);
+    return column.nullable && is_among(key.columns, column.name);
   });
   const bool unique = key.columns == table.primary_key ||
                       std::ranges::any_of(table.indexes, [&](const IndexInfo& index) {

@@ -11,10 +11,6 @@
 namespace agents::sql {
 namespace {
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 bool has_expression(const IndexInfo& index) {
   return std::ranges::count(index.expressions, true) > 0;
 }

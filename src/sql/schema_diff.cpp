@@ -30,7 +30,7 @@ std::string to_ddl(const std::vector<SchemaObject>& objects) {
   for (const SchemaObject& object : objects) {
     // A comment on the last line would swallow the semicolon.
     const std::string_view last_line = split(object.definition, '\n').back();
-    ddl += object.definition + (last_line.find("--") == std::string_view::npos ? ";\n" : "\n;\n");
+    ddl += object.definition + (!contains(last_line, "--") ? ";\n" : "\n;\n");
   }
   return ddl;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/redaction.hpp"
+#include "base/text.hpp"
 #include "sql/lexer.hpp"
 
 namespace agents::sql {
@@ -25,8 +26,7 @@ std::vector<std::string> secrets_in(std::string_view text, const Dialect& dialec
                !credentials_in(fmt::format("{}=x", token->unquoted())).empty();
     } else if (std::exchange(is_due, false)) {
       secrets.emplace_back(token->text);
-    } else if (token->text.find("://") != std::string_view::npos ||
-               token->text.find('=') != std::string_view::npos) {
+    } else if (contains(token->text, "://") || contains(token->text, '=')) {
       std::ranges::move(credentials_in(token->unquoted()), std::back_inserter(secrets));
     }
   }

@@ -1,7 +1,5 @@
 #include "sql/session_state.hpp"
 
-#include <algorithm>
-
 #include "sql/lexer.hpp"
 #include "sql/statements.hpp"
 

@@ -167,7 +167,7 @@ Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect
         "if it has been converted, let it say UTF8; if not, load it with the engine's client");
   }
   // With CR alone as the line end, the first comment would swallow the whole script.
-  if (script.find('\n') == std::string::npos && breaks_lines_with('\r', script, dialect)) {
+  if (!contains(script, '\n') && breaks_lines_with('\r', script, dialect)) {
     return replace_all(script, "\r", "\n");
   }
   if (was_saved_with_crlf(script, dialect)) return replace_all(script, "\r\n", "\n");

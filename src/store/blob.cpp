@@ -1,7 +1,6 @@
 #include "store/blob.hpp"
 
 #include <algorithm>
-#include <memory>
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"

@@ -48,7 +48,7 @@ Filter::Pattern Filter::parse(std::string_view text) {
     // A shell's completion writes "./" for the root.
     if (!segment.empty() && segment != ".") pattern.segments.emplace_back(segment);
   }
-  if (!pattern.segments.empty() && text.find('/') == std::string_view::npos) {
+  if (!pattern.segments.empty() && !contains(text, '/')) {
     pattern.segments.emplace(pattern.segments.begin(), kAnyDepth);
   }
   return pattern;

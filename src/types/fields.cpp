@@ -28,7 +28,7 @@ Failure wrong_value(std::string_view field, std::string_view expected) {
 
 Result<std::string> normalize_literal(std::string_view name, const FieldDefinition& field,
                                       const std::string& text) {
-  if (text.find('\0') != std::string::npos) return wrong_value(name, "text without a NUL byte");
+  if (contains(text, '\0')) return wrong_value(name, "text without a NUL byte");
   switch (field.type) {
     case FieldType::kInteger:
       if (!parse_integer(text)) return wrong_value(name, "a whole number");
@@ -63,7 +63,7 @@ Result<FieldValue> normalize_value(std::string_view name, const FieldDefinition&
 bool is_name(std::string_view name, std::string_view punctuation) {
   return !name.empty() && name.size() <= 64 && name == to_lower(name) &&
          is_alphanumeric(name.front()) && std::ranges::all_of(name, [&](char c) {
-           return is_alphanumeric(c) || punctuation.find(c) != std::string_view::npos;
+           return is_alphanumeric(c) || contains(punctuation, c);
          });
 }
 

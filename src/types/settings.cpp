@@ -34,16 +34,6 @@ Result<Timeouts> Timeouts::of(const HandlerConfig& config) {
   return timeouts;
 }
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool reserved = std::string_view("%?&@=# /:").find(c) != std::string_view::npos &&
-                          kept.find(c) == std::string_view::npos;
-    encoded += reserved ? "%" + to_upper(to_hex({&c, 1})) : std::string(1, c);
-  }
-  return encoded;
-}
-
 bool is_local_host(const std::string& host) {
   if (host.empty() || host.starts_with('/') || host.starts_with('@')) return true;
   if (in_addr address{}; ::inet_pton(AF_INET, host.c_str(), &address) == 1) {

@@ -20,9 +20,6 @@ struct Timeouts {
   [[nodiscard]] static Result<Timeouts> of(const HandlerConfig& config);
 };
 
-// As a part of a URL. Those of the characters in `kept` stay as they are.
-[[nodiscard]] std::string percent_encoded(std::string_view text, std::string_view kept = {});
-
 // True for a socket's path and for loopback. It asks no name server.
 [[nodiscard]] bool is_local_host(const std::string& host);
 

@@ -131,7 +131,7 @@ Result<ResourceTypeDefinition> read_document(const std::string& text,
     }
     return read_type(documents.front(), registry);
   } catch (const YAML::Exception& exception) {
-    const bool has_tabs = text.find("\n\t") != std::string::npos;
+    const bool has_tabs = contains(text, "\n\t");
     return invalid_at(exception.mark, exception.msg,
                       has_tabs ? "indent with spaces, not tabs" : "");
   }

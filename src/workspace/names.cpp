@@ -46,12 +46,11 @@ bool selects(std::string_view selector, std::string_view name, bool as_namespace
 }  // namespace
 
 std::string full_name(std::string_view name) {
-  return (name.find('/') == std::string_view::npos ? "local/" : "") + std::string(name);
+  return (!contains(name, '/') ? "local/" : "") + std::string(name);
 }
 
 std::string sandbox_name(std::string_view name) {
-  return std::string(name.find('/') == std::string_view::npos ? kSandboxNamespace : "")
-      .append(name);
+  return std::string(!contains(name, '/') ? kSandboxNamespace : "").append(name);
 }
 
 Result<void> check_new_sandbox_name(const UnitOfWork& unit, std::string_view name) {

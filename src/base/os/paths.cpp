@@ -48,7 +48,7 @@ std::optional<std::string> environment_variable(const std::string& name) {
 }
 
 Result<fs::path> absolute_path(std::string_view typed) {
-  if (typed.empty() || typed.find('\0') != std::string_view::npos) {
+  if (typed.empty() || contains(typed, '\0')) {
     return fail(ErrorCode::kInvalidArgument, "a path cannot be empty or hold a NUL byte");
   }
   std::string text(typed);

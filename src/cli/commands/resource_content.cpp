@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands/commands.hpp"
@@ -109,8 +107,7 @@ Result<ExitStatus> write_path(Invocation& call) {
 }
 
 Result<ExitStatus> delete_path(Invocation& call) {
-  if (call.arguments.operands.size() < 2 &&
-      call.arguments.operand(0).find(':') == std::string::npos) {
+  if (call.arguments.operands.size() < 2 && !contains(call.arguments.operand(0), ':')) {
     return fail(ErrorCode::kUsage, "PATH is missing");
   }
   const auto [resource, path] = TRY(target_of(call));
@@ -125,7 +122,7 @@ Result<ExitStatus> list_children(Invocation& call) {
   const auto names = TRY(resource.list_children(path, call.context));
   std::string lines;
   for (const std::string& name : names) {
-    const bool escape = call.console.style().terminal || name.find('\n') != std::string::npos;
+    const bool escape = call.console.style().terminal || contains(name, '\n');
     lines += (escape ? printable(name) : name) + "\n";
   }
   call.console.present(count_of(names.size(), "item"), lines,

@@ -119,7 +119,7 @@ class AgentDriver final : public sql::Driver {
 
   [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
                                                std::string_view location) const override {
-    if (location.starts_with("jdbc:") || location.find("://") != std::string_view::npos) {
+    if (location.starts_with("jdbc:") || contains(location, "://")) {
       // It may name another server, which the password is not meant for.
       for (const char* field : {"password", "url_params", "dbname"}) config.settings.erase(field);
       config.settings["connection_string"] = location;

@@ -92,7 +92,7 @@ Result<std::vector<ColumnInfo>> AgentMetadata::columns(const Scope& scope, std::
                      .type = text_of(entry["data_type"]),
                      .nullable = entry["is_nullable"].boolean().value_or(true),
                      .default_value = sql::default_from(text_of(entry["column_default"])),
-                     .auto_increment = extra.find("auto_increment") != std::string::npos,
+                     .auto_increment = contains(extra, "auto_increment"),
                      .primary_key = is_set(entry["is_primary_key"]),
                      .extra = extra});
   }

@@ -38,8 +38,14 @@ struct Api : SharedLibrary {
   decltype(&SQLTables) tables = find("SQLTables");
 };
 
-[[nodiscard]] Result<void> load_library();
 // Call its functions only after load_library() has succeeded.
-[[nodiscard]] const Api& api();
+[[nodiscard]] inline const Api& api() {
+  static const Api kApi;
+  return kApi;
+}
+
+[[nodiscard]] inline Result<void> load_library() {
+  return api().check("unixODBC", "libodbc2");
+}
 
 }  // namespace agents::drivers::odbc

@@ -19,7 +19,7 @@ SQLPOINTER as_pointer(SQLULEN number) {
 
 // Each layer that a message passes puts its name in front: "[unixODBC][SQLite]no such table".
 std::string_view without_senders(std::string_view message) {
-  while (message.starts_with('[') && message.find(']') != std::string_view::npos) {
+  while (message.starts_with('[') && contains(message, ']')) {
     message.remove_prefix(message.find(']') + 1);
   }
   return trim(message.substr(0, message.rfind(";\nError while ")));  // psqlODBC's ending.

@@ -89,7 +89,7 @@ std::string rule_of(const std::string& code) {
 void add_sizes(ColumnInfo& column, const Record& row) {
   const std::optional<std::int64_t> size = parse_integer(row[kSize]);
   const std::string type = to_upper(column.type);
-  if (type.find('(') == std::string::npos && size > 0 && size <= INT32_MAX) {
+  if (!contains(type, '(') && size > 0 && size <= INT32_MAX) {
     const std::int64_t code = parse_integer(row[kDataType]).value_or(0);
     if (code == SQL_DECIMAL || code == SQL_NUMERIC) {
       column.type += fmt::format("({},{})", *size, parse_integer(row[kDigits]).value_or(0));

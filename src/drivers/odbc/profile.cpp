@@ -157,7 +157,7 @@ const Profile* profile_of_driver(std::span<const Profile> profiles, std::string_
   const auto found = std::ranges::find_if(profiles, [&](const Profile& profile) {
     const std::string own = to_lower(profile.driver);
     return name == own || name == "{" + own + "}" ||
-           (!profile.library.empty() && name.find(profile.library) != std::string::npos);
+           (!profile.library.empty() && contains(name, profile.library));
   });
   return found == profiles.end() ? nullptr : &*found;
 }

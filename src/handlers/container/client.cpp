@@ -89,7 +89,7 @@ class Exchange {
 }  // namespace
 
 bool Reply::mentions(std::string_view lower_case_words) const {
-  return to_lower(errors).find(lower_case_words) != std::string::npos;
+  return contains(to_lower(errors), lower_case_words);
 }
 
 Failure Reply::failure(std::string message, std::string hint) const {

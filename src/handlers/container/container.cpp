@@ -35,7 +35,7 @@ Words programs_of(const json& record) {
     name = arguments[1];
   }
   const std::string base = normal_path(text_of(config, "WorkingDir"));
-  if (name.find('/') != std::string::npos) return {normal_path(name, base)};
+  if (contains(name, '/')) return {normal_path(name, base)};
   std::string search = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   for (const json& each : member(config, "Env")) {
     if (each.is_string() && each.get<std::string>().starts_with("PATH=")) search = each;

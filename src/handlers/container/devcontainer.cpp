@@ -99,7 +99,7 @@ Result<Devcontainer> Devcontainer::of(const HandlerConfig& config) {
                 on_command_line("give it one with --workspace-folder"));
   }
   if (const std::string name = setting(config, "config");
-      name.find('/') != std::string::npos || name == "." || name == "..") {
+      contains(name, '/') || name == "." || name == "..") {
     return fail(ErrorCode::kInvalidArgument, quote(name) + " is not the name of a configuration",
                 {},
                 on_command_line("for .devcontainer/NAME/devcontainer.json, give --config NAME"));

@@ -189,7 +189,7 @@ Result<Settings> DevcontainerHandler::place_clone(std::string_view id, const fs:
   if (!file && file.error().code != ErrorCode::kNotFound) return Failure(file.error());
   const std::string configuration = file ? TRY(read_small_file(*file)) : std::string();
   // Compose tells projects apart by their names, so it would take over the original's containers.
-  if (configuration.find(R"("dockerComposeFile")") != std::string::npos) {
+  if (contains(configuration, R"("dockerComposeFile")")) {
     return fail(ErrorCode::kUnsupported, "a container that Compose runs cannot have a sandbox", {},
                 "add the folder as a `directory`, and make a sandbox of that");
   }

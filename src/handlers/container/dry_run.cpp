@@ -1,7 +1,6 @@
 #include "handlers/container/dry_run.hpp"
 
 #include "base/errors.hpp"
-#include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
 #include "handlers/container/inventory.hpp"

@@ -87,7 +87,7 @@ Result<void> check_changeable(const std::string& path) {
 }  // namespace
 
 Result<std::string> path_from(std::string_view typed, std::string_view base) {
-  if (typed.find('\0') == std::string_view::npos) return normal_path(typed, base);
+  if (!contains(typed, '\0')) return normal_path(typed, base);
   return fail(ErrorCode::kInvalidArgument, "a path cannot hold a NUL byte", {}, "leave it out");
 }
 

@@ -61,7 +61,7 @@ Mounts::Mounts(const Inspection& container, std::string_view table,
     const std::string& point = *points_.insert(unescaped(fields[kPointField])).first;
     if (fields[kOptionsField].starts_with("ro")) read_only_.insert(point);
     in_memory_.erase(point);  // A later mount hides an earlier one.
-    if (line.find(" - tmpfs ") != std::string_view::npos) in_memory_.insert(point);
+    if (contains(line, " - tmpfs ")) in_memory_.insert(point);
   }
   for (const Mount& mount : container.mounts) {
     const std::vector<GuardedPath> seen = seen_through(mount, guarded);

@@ -39,7 +39,7 @@ Result<Place> locate(const Shell& shell, const std::string& path, const Context&
     return reply.failure("cannot look up " + quote(path),
                          "check its permissions, and that the container has `sh` and `readlink`");
   }
-  const auto has = [&](char flag) { return parts[4].find(flag) != std::string_view::npos; };
+  const auto has = [&](char flag) { return contains(parts[4], flag); };
   return Place{.entry = normal_path(path.substr(path.rfind('/') + 1), joined(parts[2], parts[3])),
                .target = joined(parts[0], parts[1]),
                .exists = has('e'),

@@ -105,7 +105,7 @@ Result<Survey> look(const Shell& shell, const User& user, const Words& roots,
   if (parts.size() > 1) found.mount_table = parts[0];
   if (parts.size() < kPartsOfHeading) return found;
   found.use.add(parts[2], user);
-  const auto has = [&](char flag) { return parts[3].find(flag) != std::string_view::npos; };
+  const auto has = [&](char flag) { return contains(parts[3], flag); };
   found.abilities = {.has_tools = has('t'), .has_gnu_tar = has('g'), .is_privileged = has('p')};
   if (reply.status != 0 || parts.size() != roots.size() + kPartsOfHeading) return found;
   found.began_ns = to_nanoseconds(parse_integer(trim(parts[1])).value_or(0));

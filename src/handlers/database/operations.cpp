@@ -15,7 +15,7 @@ Result<Content> read_ddl(sql::Connection& connection) {
 }
 
 Result<void> check_table_name(std::string_view name) {
-  if (!name.empty() && name.find('\0') == std::string_view::npos) return {};
+  if (!name.empty() && !contains(name, '\0')) return {};
   return fail(ErrorCode::kInvalidArgument, "no table was named", {},
               "give the table to drop" + see(Action::kList));
 }

@@ -26,7 +26,7 @@ Result<void> check_guards(const fs::path& path, std::string_view typed, Use use,
 
 Result<ConfinedPath> ConfinedPath::resolve(const fs::path& root, std::string_view typed, Use use,
                                            const std::vector<GuardedPath>& guarded) {
-  if (typed.find('\0') != std::string_view::npos) {
+  if (contains(typed, '\0')) {
     return fail(ErrorCode::kInvalidArgument, "a path cannot hold a NUL byte");
   }
   fs::path path = root / (typed == "/" ? "" : typed);

@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/os/temporary_folder.hpp"
-#include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
 #include "handlers/directory/file_operations.hpp"
 #include "tree/capture/capture.hpp"

@@ -32,7 +32,7 @@ void add_installation(const fs::path& prefix, Paths& paths) {
 }
 
 std::optional<fs::path> find_program(std::string_view name, const fs::path& folder) {
-  if (name.find('/') != std::string_view::npos) return folder / name;
+  if (contains(name, '/')) return folder / name;
   const std::string search_path = environment_variable("PATH").value_or("");
   for (const std::string_view each : split(search_path, ':')) {
     fs::path program = folder / each / name;

@@ -54,7 +54,7 @@ std::string as_in_json(const fs::path& path) {
 // is nothing to correct.
 std::string relocated(const std::string& database, const ProjectFiles& files) {
   const std::string here = as_in_json(files.root());
-  if (database.find(here + "/") != std::string::npos) return {};
+  if (contains(database, here + "/")) return {};
   const auto old_root = root_named_by(Json::parse(database).value_or(Json()), files);
   if (!old_root || !old_root->has_filename() || *old_root == files.root()) return {};
   const std::string there = as_in_json(*old_root);
@@ -93,9 +93,7 @@ std::vector<std::string> fallback_flags(const ProjectFiles& files) {
 
 void prepare_clangd(const HandlerConfig& config, const ProjectFiles& files, Launch& launch) {
   std::vector<std::string>& command = launch.settings.command;
-  const auto has_flag = [&](std::string_view name) {
-    return join(command, " ").find(name) != std::string::npos;
-  };
+  const auto has_flag = [&](std::string_view name) { return contains(join(command, " "), name); };
   // The background index would be stored in the project, and never says when it is complete.
   if (!has_flag("-background-index")) command.emplace_back("--background-index=false");
   if (!has_flag("-limit-references")) command.emplace_back("--limit-references=0");

@@ -88,7 +88,7 @@ Result<SourceText> ProjectFiles::read(std::string_view file) const {
   std::string bytes;
   const auto append = [&](std::string_view piece) -> Result<void> {
     bytes += piece;
-    if (bytes.size() <= kMaxSourceBytes && piece.find('\0') == std::string_view::npos) return {};
+    if (bytes.size() <= kMaxSourceBytes && !contains(piece, '\0')) return {};
     return fail(ErrorCode::kUnsupported, quote(file) + " is not source text",
                 "it is binary, or larger than " + human_size(kMaxSourceBytes));
   };

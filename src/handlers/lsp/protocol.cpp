@@ -51,7 +51,7 @@ std::optional<Position> position_of(const Json& position) {
 std::string uri_of(const fs::path& path) {
   std::string uri = "file://";
   for (const char& c : path.native()) {
-    if (is_alphanumeric(c) || std::string_view("/-._~").find(c) != std::string_view::npos) {
+    if (is_alphanumeric(c) || contains("/-._~", c)) {
       uri += c;
     } else {
       uri += '%';

@@ -68,7 +68,7 @@ Result<EditedFiles> edits_from(Project& project, const Symbol& symbol, const Pla
   if (edit) return evaluate_edit(project, *edit, renaming);
   // clangd has accepted the name, but edits at most 50 files. Its references come from the same
   // index; only those of a method take in other symbols, the ones that it overrides.
-  if (edit.error().cause.find("affected files exceeds the max limit") != std::string::npos &&
+  if (contains(edit.error().cause, "affected files exceeds the max limit") &&
       !TRY(may_be_a_method(project, symbol))) {
     const Places uses = TRY(project.references(use));
     if (uses.outside.empty()) return evaluate_uses(project, uses.inside, renaming);

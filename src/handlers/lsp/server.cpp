@@ -86,7 +86,7 @@ Result<std::unique_ptr<Server>> Server::start(Launch launch, const ProjectFiles&
                                               const Context& context) {
   std::unique_ptr<Server> server(new Server(std::move(launch)));
   server->known_ = files.entries();
-  if (join(server->launch_.settings.command, " ").find(kTypeScript) != std::string::npos) {
+  if (contains(join(server->launch_.settings.command, " "), kTypeScript)) {
     server->habits_ = habits_of(kTypeScript);
   }
   const std::string_view given = server->habits_.options;
@@ -108,7 +108,7 @@ Result<void> Server::connect(const Context& context) {
   const std::string_view name = name_in(answer, launch_.settings.command.front());
   habits_ = habits_of(name);
   const std::string_view version = info["version"].text().value_or("");
-  const bool has_name = version.find(name) != std::string_view::npos;
+  const bool has_name = contains(version, name);
   title_ = printable(trim(fmt::format("{} {}", has_name ? "" : name, version)));
   pulls_diagnostics_ = answer["capabilities"]["diagnosticProvider"].is_object();
   return connection_->notify("initialized", "{}", context);

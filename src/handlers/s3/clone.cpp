@@ -34,7 +34,7 @@ Result<void> make_place(Client& clone, const Context& context) {
 Result<void> copy_object(const Address& original, const Object& object, Client& clone,
                          const Context& context) {
   // The copy of an object that came in parts has another ETag, and would only be downloaded.
-  if (!object.is_captured() || object.etag.find('-') != std::string::npos) return {};
+  if (!object.is_captured() || contains(object.etag, '-')) return {};
   Request request{.method = "PUT", .key = object.key, .headers = object.extras};
   request.headers["x-amz-copy-source"] =
       encode_path(fmt::format("/{}/{}{}", original.bucket, original.prefix, object.key));

@@ -41,7 +41,7 @@ Result<std::optional<std::string>> text_of(const Entry* entry, const Job& job) {
   if (!is(entry, Kind::kFile)) return std::string();
   if (entry->size > kMaxTextSize) return std::nullopt;
   std::string bytes = TRY(load_content(*entry, job));
-  if (bytes.find('\0') != std::string::npos) return std::nullopt;
+  if (contains(bytes, '\0')) return std::nullopt;
   return bytes;
 }
 

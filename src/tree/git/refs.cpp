@@ -14,7 +14,7 @@ constexpr std::string_view kSymbolic = "ref: ";
 
 // It becomes a path below the git folder.
 bool is_ref_name(std::string_view name) {
-  return name.starts_with("refs/") && name.find('\0') == std::string_view::npos &&
+  return name.starts_with("refs/") && !contains(name, '\0') &&
          std::ranges::none_of(split(name, '/'), [](std::string_view part) {
            return part.empty() || part.starts_with('.');
          });

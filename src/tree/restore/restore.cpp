@@ -14,7 +14,6 @@
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"
 #include "tree/restore/goal.hpp"
-#include "tree/restore/in_place.hpp"
 #include "tree/restore/rewrite.hpp"
 #include "tree/restore/shortfalls.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/advice.hpp"
 #include "catalog/reserve.hpp"
 #include "store/reachability.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "rows/dropped_column.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -118,8 +119,8 @@ class Projector {
     };
     const auto text =
         instance_.value("SELECT " + as_text(cast(new_[place].default_value.value_or("NULL"))));
-    const bool known = text && !std::holds_alternative<Null>(*text) &&
-                       text_in(*text).find('\0') == std::string::npos;
+    const bool known =
+        text && !std::holds_alternative<Null>(*text) && !contains(text_in(*text), '\0');
     return cast(known ? literal(text_in(*text)) : "NULL");
   }
 

@@ -2,6 +2,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::string_view kSegments = R"sql(
 Result<Segments> Segments::of(const Instance& instance, const Table& table,
                               const store::Blob& blocks) {
   // The pragma cannot be given such a name; then every column counts as changed.
-  if (table.sql_name().find("\"\"") != std::string::npos) return Segments();
+  if (contains(table.sql_name(), "\"\"")) return Segments();
   const auto block_size = static_cast<std::uint64_t>(integer_in(
       TRY(instance.value("SELECT block_size FROM pragma_database_size() WHERE database_name = " +
                          literal(table.database)))));

@@ -1,6 +1,7 @@
 #include "engines/duckdb/client/link.hpp"
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace agents::engines::duckdb {
 
@@ -11,7 +12,7 @@ using c::State;
 Failure engine_failure(const char* message) {
   std::string text = message == nullptr ? "DuckDB gave no reason" : message;
   const auto says = [&](std::string_view kind, std::string_view words) {
-    return text.starts_with(kind) && text.find(words) != std::string::npos;
+    return text.starts_with(kind) && contains(text, words);
   };
   if (text.starts_with("INTERRUPT Error")) return fail(ErrorCode::kCancelled, "cancelled");
   ErrorCode code = ErrorCode::kEngine;

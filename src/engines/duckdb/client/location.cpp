@@ -41,7 +41,7 @@ Result<Location> locate(const HandlerConfig& config) {
     return Location{.text = typed == kMemory ? typed + config.name : typed};
   }
   const fs::path path = TRY(resolve_links(TRY(absolute_path(typed))));
-  if (path.native().find('?') != std::string::npos) {
+  if (contains(path.native(), '?')) {
     return fail(ErrorCode::kInvalidArgument, quote(path.native()) + " has a '?' in it",
                 "DuckDB takes that for the start of a URL's query, and keeps the WAL elsewhere",
                 "rename the file or its folder");

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/text.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
 #include "sql/statements.hpp"
@@ -103,7 +104,7 @@ Result<void> Guard::check_plan(const std::string& query) const {
   for (const Row& row : TRY(std::move(plans))) {
     const std::string plan = text_in(row.back());
     const auto is_in_plan = [&](const char* function) {
-      return plan.find(fmt::format(R"("name": "{}")", function)) != std::string::npos;
+      return contains(plan, fmt::format(R"("name": "{}")", function));
     };
     if (std::ranges::any_of(kActingFunctions, is_in_plan)) return refuse_write();
   }

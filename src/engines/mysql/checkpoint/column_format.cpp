@@ -80,7 +80,7 @@ void ColumnFormat::append_literal(std::string& sql, const std::optional<std::str
     append_json(sql, *value);
   } else if ((literal_ == Literal::kNumber || literal_ == Literal::kReal) && numeric) {
     sql += *value;
-    if (literal_ == Literal::kReal && value->find('e') == std::string::npos) sql += "e0";
+    if (literal_ == Literal::kReal && !contains(*value, 'e')) sql += "e0";
   } else {
     std::string_view text = *value;
     const std::string_view introducer = take_introducer(text);

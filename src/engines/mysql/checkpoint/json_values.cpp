@@ -92,14 +92,13 @@ bool is_real(std::string_view text) {
 
 // The server's JSON parser misreads the last bit of some long doubles. Its SQL parser does not.
 bool needs_building(const JsonTree::Node& node) {
-  return !node.type.empty() ||
-         (is_real(node.text) && (node.text.size() > kLongestExactDouble ||
-                                 node.text.find('e') != std::string_view::npos));
+  return !node.type.empty() || (is_real(node.text) && (node.text.size() > kLongestExactDouble ||
+                                                       contains(node.text, 'e')));
 }
 
 // Whether it is a number that the server prints for no double and no integer.
 bool is_evident_decimal(std::string_view number) {
-  if (!is_number(number) || number.find('e') != std::string_view::npos) return false;
+  if (!is_number(number) || contains(number, 'e')) return false;
   if (!is_real(number)) {
     std::uint64_t large = 0;
     return !parse_integer(number) &&
@@ -112,7 +111,7 @@ bool is_evident_decimal(std::string_view number) {
   std::array<char, 64> buffer{};
   shortest.assign(buffer.data(),
                   std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::fixed).ptr);
-  if (shortest.find('.') == std::string::npos) shortest += ".0";
+  if (!contains(shortest, '.')) shortest += ".0";
   return shortest != number;
 }
 
@@ -124,7 +123,7 @@ void append_call(std::string& sql, std::string_view opening, std::string_view te
 }
 
 void append_text(std::string& sql, std::string_view quoted) {
-  if (quoted.find('\\') == std::string_view::npos) {
+  if (!contains(quoted, '\\')) {
     append_string(sql, "utf8mb4", quoted.substr(1, quoted.size() - 2));
   } else {
     append_call(sql, "JSON_UNQUOTE(", quoted, ")");
@@ -173,7 +172,7 @@ void append_scalar(std::string& sql, const JsonTree::Node& node) {
     append_text(sql, node.text);
   } else if (is_real(node.text)) {
     sql += node.text;
-    if (node.type.empty() && node.text.find('e') == std::string_view::npos) sql += "e0";
+    if (node.type.empty() && !contains(node.text, 'e')) sql += "e0";
   } else if (type.is("DECIMAL")) {
     sql += fmt::format("CAST({} AS DECIMAL(65))", node.text);
   } else if (node.type == "UNSIGNED INTEGER" ||

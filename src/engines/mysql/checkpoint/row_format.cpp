@@ -39,7 +39,7 @@ Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   Definition shown{.name = table};
   TRY(show(link, shown));
   format.zone_ = ZoneProbe::of(table, shown.text).selection;
-  const auto has = [&](const char* words) { return shown.text.find(words) != std::string::npos; };
+  const auto has = [&](const char* words) { return contains(shown.text, words); };
   if (has(" GENERATED ALWAYS AS ") || has(" CHECK (") || has(" ((") || has(",(")) {
     format.write_warnings_.assign(kExpressionWarnings.begin(), kExpressionWarnings.end());
   }

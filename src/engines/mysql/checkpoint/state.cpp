@@ -6,7 +6,6 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "sql/secrets.hpp"
 
 namespace agents::engines::mysql {

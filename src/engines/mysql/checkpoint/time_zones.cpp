@@ -176,7 +176,7 @@ class ProbeBuilder {
 }  // namespace
 
 ZoneProbe ZoneProbe::of(std::string_view table, std::string_view create_table) {
-  if (create_table.find("` timestamp") == std::string_view::npos) return {};
+  if (!contains(create_table, "` timestamp")) return {};
   return ProbeBuilder(table, create_table).build();
 }
 

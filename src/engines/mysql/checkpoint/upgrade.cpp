@@ -113,7 +113,7 @@ Result<void> upgrade_rows(rows::Table& table, const Definition& definition, cons
 bool has_place_for(const State& state, const Definition& histogram) {
   const Definition* table = state.inventory.find(ObjectType::kTable, histogram.table);
   const std::string column = quote_name(histogram.name.substr(histogram.table.size() + 1));
-  return table != nullptr && table->text.find("\n  " + column + " ") != std::string::npos;
+  return table != nullptr && contains(table->text, "\n  " + column + " ");
 }
 
 }  // namespace

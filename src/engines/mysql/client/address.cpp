@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/percent.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
 #include "engines/mysql/client/connection_string.hpp"
@@ -15,7 +16,6 @@
 namespace agents::engines::mysql {
 namespace {
 
-using types::percent_encoded;
 using types::setting;
 
 constexpr unsigned kDefaultPort = 3306;
@@ -99,14 +99,14 @@ Result<Address> Address::of(const HandlerConfig& config) {
   // The server counts whole seconds, from 1.
   address.lock_timeout = std::max(std::chrono::ceil<std::chrono::seconds>(config.lock_timeout),
                                   std::chrono::seconds(1));
-  if (!address.database.empty() && address.database.find('\0') == std::string::npos) return address;
+  if (!address.database.empty() && !contains(address.database, '\0')) return address;
   return fail(ErrorCode::kInvalidArgument, "no database is named", {},
               on_command_line("add --dbname, or put it in the connection string"));
 }
 
 std::string Address::server() const {
   if (is_socket()) return host;
-  const bool ipv6 = host.find(':') != std::string::npos;
+  const bool ipv6 = contains(host, ':');
   return fmt::format("{}:{}", ipv6 ? "[" + host + "]" : host, port);
 }
 

@@ -95,7 +95,7 @@ Result<Settings> parse_url(std::string_view url) {
     url.remove_prefix(at + 1);
   }
   fields["dbname"] = percent_decoded(cut_off(url, url.find('/')));
-  if (url.find(',') != kNowhere) return malformed("it names several hosts");
+  if (contains(url, ',')) return malformed("it names several hosts");
   fields["port"] = cut_off(url, url.find(':', url.starts_with('[') ? url.find(']') : 0));
   fields["host"] = percent_decoded(url);
   for (std::string_view key : split(parameters, '&')) {
@@ -130,13 +130,12 @@ Result<Settings> parse_list(std::string_view text) {
   if (text.starts_with("mysql:")) text.remove_prefix(6);  // As PHP writes it.
   // What ends the first value ends them all.
   const std::string_view first_pair = text.substr(0, text.find('=', text.find('=') + 1));
-  const std::string_view separators = first_pair.find(';') == kNowhere ? " \t\r\n" : ";";
+  const std::string_view separators = !contains(first_pair, ';') ? " \t\r\n" : ";";
   Settings fields;
   while (text.find_first_not_of("; \t\r\n\f\v") != kNowhere) {
-    while (is_space(text.front()) || separators.find(text.front()) != kNowhere)
-      text.remove_prefix(1);
+    while (is_space(text.front()) || contains(separators, text.front())) text.remove_prefix(1);
     std::string_view key = text;
-    if (key.find('=') == kNowhere) return malformed("it is neither a URL nor a key=value list");
+    if (!contains(key, '=')) return malformed("it is neither a URL nor a key=value list");
     text = cut_off(key, key.find('='));
     if (key.ends_with(' ')) text = trim(text);
     std::string value;

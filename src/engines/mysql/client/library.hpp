@@ -58,8 +58,14 @@ struct Api : SharedLibrary {
   int (*watch_traffic)(my_bool on, TrafficHook) = find("ma_pvio_register_callback");
 };
 
-[[nodiscard]] Result<void> load_library();
 // Call its functions only after load_library() has succeeded.
-[[nodiscard]] const Api& api();
+[[nodiscard]] inline const Api& api() {
+  static const Api kApi;
+  return kApi;
+}
+
+[[nodiscard]] inline Result<void> load_library() {
+  return api().check("MariaDB's client library", "libmariadb3");
+}
 
 }  // namespace agents::engines::mysql

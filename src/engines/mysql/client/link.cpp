@@ -105,7 +105,7 @@ Result<void> Link::check_warnings(std::span<const unsigned> expected) {
   for (const Record& warning : TRY(records("SHOW WARNINGS"))) {
     const auto number = static_cast<unsigned>(parse_integer(warning.at(1)).value_or(0));
     if (warning[0] == "Note" || std::ranges::count(expected, number) > 0 ||
-        warning.at(2).find("deprecated") != std::string::npos) {
+        contains(warning.at(2), "deprecated")) {
       continue;
     }
     return failure(number, warning[2]);

@@ -2,10 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/percent.hpp"
 #include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/client/connection_string.hpp"
@@ -59,7 +58,7 @@ Result<Settings> parse_option_file(std::string_view text) {
   // For the `mysql` client, only localhost means the socket.
   if (options.contains("host") && options["host"] != "localhost") options.erase("socket");
   std::string url = "mysql:///?";
-  for (const auto& [name, value] : options) url += name + "=" + types::percent_encoded(value) + "&";
+  for (const auto& [name, value] : options) url += name + "=" + percent_encoded(value) + "&";
   return parse_connection_string(url);
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "engines/mysql/schema/inventory.hpp"
-#include "engines/mysql/sql/statement_kinds.hpp"
 
 namespace agents::engines::mysql {
 

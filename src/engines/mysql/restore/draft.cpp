@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "engines/mysql/restore/stand_ins.hpp"
 #include "engines/mysql/schema/table_text.hpp"
@@ -89,7 +87,7 @@ std::string Draft::create_statement() const {
 
 std::set<std::string> names_of_checks(const Definition& table) {
   std::set<std::string> names;
-  if (!table.is_table() || table.text.find(" CHECK (") == std::string::npos) return names;
+  if (!table.is_table() || !contains(table.text, " CHECK (")) return names;
   const TableText text(table.text);
   for (const TableText::Element& element : text.elements()) {
     if (element.is_constraint("CHECK")) names.insert(to_lower(name_in(element.tokens[1])));

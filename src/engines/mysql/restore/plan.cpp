@@ -56,8 +56,7 @@ class Planner {
     const bool covered = old_rows != nullptr && new_rows != nullptr;
     const bool rows_differ = covered && old_rows->sum() != new_rows->sum();
     // No row can be deleted from an archive, and no id of a full-text document be used again.
-    const bool only_grows =
-        now.engine == "ARCHIVE" || now.text.find("`FTS_DOC_ID`") != std::string::npos;
+    const bool only_grows = now.engine == "ARCHIVE" || contains(now.text, "`FTS_DOC_ID`");
     // Without a transaction, a write in place could fail half done. A history would not survive.
     const bool unprotected = covered && storage_of(now) == Storage::kPlain && !now.versioned &&
                              (rows_differ || now.counter != wanted.counter);
@@ -129,7 +128,7 @@ bool same_definition(const Definition& a, const Definition& b) {
 }
 
 bool subtracts_unsigned(const Definition& table) {
-  if (table.text.find(" unsigned") == std::string::npos) return false;
+  if (!contains(table.text, " unsigned")) return false;
   const Tokens tokens = tokens_of(table);
   return std::ranges::adjacent_find(tokens, [](const sql::Token& a, const sql::Token& b) {
            return b.is("-") && !a.is("DEFAULT");

@@ -1,7 +1,5 @@
 #include "engines/mysql/restore/stand_ins.hpp"
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"

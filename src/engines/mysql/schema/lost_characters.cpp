@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace agents::engines::mysql {
 namespace {
@@ -27,7 +28,7 @@ std::vector<Suspect> suspects_in(std::string_view create_table) {
     if (token.is(")") && --depth == 0) break;
     if (depth == 1 && token.is_one_of("( ,")) column = i + 1;
     if (token.is_one_of("( )")) in_labels = i == column + 2 && tokens[i - 1].is_one_of("ENUM SET");
-    if (token.kind != sql::Token::Kind::kString || token.text.find('?') == std::string_view::npos) {
+    if (token.kind != sql::Token::Kind::kString || !contains(token.text, '?')) {
       continue;
     }
     if (in_labels) {

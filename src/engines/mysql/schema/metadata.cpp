@@ -25,10 +25,6 @@ bool says_missing(unsigned error) {
          error == ER_EVENT_DOES_NOT_EXIST;
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 // Runs the query with `{schema}` and `{name}` standing for those two as strings.
 Result<sql::Records> look_up_in(Link& link, std::string_view query, std::string_view schema,
                                 std::string_view name) {

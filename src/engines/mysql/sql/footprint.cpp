@@ -29,7 +29,7 @@ std::size_t last_part(Text text, std::size_t at) {
 
 bool cascades_from(const Definition& table, const std::string& parent) {
   const auto is_parent = [&](const std::string& name) { return to_lower(name) == parent; };
-  const auto says = [&](const char* words) { return table.text.find(words) != std::string::npos; };
+  const auto says = [&](const char* words) { return contains(table.text, words); };
   return table.is_table() && (says(" CASCADE") || says(" SET ")) &&
          std::ranges::any_of(relations_named_in(table.text), is_parent);
 }

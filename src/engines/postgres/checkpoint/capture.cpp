@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/checkpoint/table_reader.hpp"
 #include "engines/postgres/restore/whole_database.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "engines/postgres/sandbox/stale_views.hpp"
 #include "engines/postgres/schema/canonical_ddl.hpp"
 #include "engines/postgres/schema/definitions.hpp"
@@ -19,7 +20,7 @@ bool have_one_name(const Entry& one, const Entry& other) {
 bool sets_strings(const Entries& entries, std::string_view value) {
   const std::string setting = "SET standard_conforming_strings TO '" + std::string(value);
   return std::ranges::any_of(entries, [&](const Entry& entry) {
-    return entry.type == "DATABASE PROPERTIES" && entry.create.find(setting) != std::string::npos;
+    return entry.type == "DATABASE PROPERTIES" && contains(entry.create, setting);
   });
 }
 

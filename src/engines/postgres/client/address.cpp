@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/percent.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
 #include "engines/postgres/client/library.hpp"
@@ -126,7 +127,7 @@ Parameters with_service(Parameters parameters) {
 
 std::string host_in_url(std::string_view host) {
   if (host.starts_with('/')) return replace_all(host, "/", "%2F");
-  return host.find(':') == kNowhere ? std::string(host) : fmt::format("[{}]", host);
+  return !contains(host, ':') ? std::string(host) : fmt::format("[{}]", host);
 }
 
 std::string server_of(const Parameters& parameters) {
@@ -152,11 +153,10 @@ std::string url_of(const Parameters& parameters, const std::string& database) {
   std::vector<std::string> options;
   for (const char* keyword : {"service", "sslmode", "sslrootcert", "sslcert", "sslkey"}) {
     const std::string value = effective(parameters, keyword);
-    if (!value.empty()) options.push_back(keyword + ("=" + types::percent_encoded(value, "/")));
+    if (!value.empty()) options.push_back(keyword + ("=" + percent_encoded(value, "/")));
   }
-  return fmt::format("postgresql://{}{}/{}{}",
-                     user.empty() ? "" : types::percent_encoded(user) + "@",
-                     where.starts_with('?') ? "" : where, types::percent_encoded(database),
+  return fmt::format("postgresql://{}{}/{}{}", user.empty() ? "" : percent_encoded(user) + "@",
+                     where.starts_with('?') ? "" : where, percent_encoded(database),
                      options.empty() ? "" : "?" + join(options, "&"));
 }
 
@@ -226,7 +226,7 @@ std::string to_conninfo(const Parameters& parameters) {
 Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) {
   const Parameters ours = TRY(Address::of(config)).parameters;
   Parameters theirs = ours;
-  if (location.find("://") == kNowhere && location.find('=') == kNowhere) {
+  if (!contains(location, "://") && !contains(location, '=')) {
     theirs["dbname"] = location;
   } else {
     theirs = TRY(parse(location));

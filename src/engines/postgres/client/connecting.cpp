@@ -109,8 +109,7 @@ Result<void> Link::connect() {
   pooled_ = kept_ = parked_ = wrapped_ = unsettled_ = false;
   Result<void> connected = connect_to_any_host();
   options_.merge(settings_in(keywords_of(connection_.get())["options"]));
-  if (!connected &&
-      connected.error().cause.find("unsupported startup parameter") != std::string::npos) {
+  if (!connected && contains(connected.error().cause, "unsupported startup parameter")) {
     address_.parameters["options"] = "";
     connected = connect_to_any_host();
   }

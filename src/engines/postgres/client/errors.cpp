@@ -72,9 +72,7 @@ std::string_view state_in(std::string_view message) {
 
 // PgBouncer has one state for every failure to log in, its own or the server's.
 std::string_view without_pooler(std::string_view state, std::string_view message) {
-  const auto says = [&](std::string_view words) {
-    return message.find(words) != std::string_view::npos;
-  };
+  const auto says = [&](std::string_view words) { return contains(message, words); };
   if (state != "08P01") return state;
   if (says("authentication failed")) return "28P01";
   return says("database \"") && says("\" does not exist") ? "3D000" : state;

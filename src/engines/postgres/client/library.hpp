@@ -64,8 +64,14 @@ struct Api : SharedLibrary {
   decltype(&PQuser) user = find("PQuser");
 };
 
-[[nodiscard]] Result<void> load_library();
 // Call its functions only after load_library() has succeeded.
-[[nodiscard]] const Api& pq();
+[[nodiscard]] inline const Api& pq() {
+  static const Api kApi;
+  return kApi;
+}
+
+[[nodiscard]] inline Result<void> load_library() {
+  return pq().check("PostgreSQL's client library", "libpq5");
+}
 
 }  // namespace agents::engines::postgres

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "engines/postgres/restore/stage.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
 #include "engines/postgres/sandbox/stale_views.hpp"

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "engines/postgres/restore/amendment.hpp"
 #include "engines/postgres/restore/callers.hpp"
 #include "engines/postgres/schema/ddl_text.hpp"
@@ -89,8 +90,8 @@ void pair_amendable(Graph& present, Graph& target, const PlanOptions& options) {
                          std::ranges::any_of(now.needed_by, holds_its_rows);
     const auto statements = amendment(*now.entry, *vertex.entry);
     if (!statements) continue;
-    const bool loses_values = options.kept_tables.contains(name_of(*now.entry)) &&
-                              statements->find("DROP COLUMN") != std::string::npos;
+    const bool loses_values =
+        options.kept_tables.contains(name_of(*now.entry)) && contains(*statements, "DROP COLUMN");
     if (now.is("TABLE") && (has_kin || loses_values)) continue;
     now.twin = &vertex;
     vertex.twin = &now;
@@ -111,9 +112,7 @@ void mark_stale(Vertex& first) {
 }
 
 bool stores_results(const Vertex* user) {
-  const auto has = [&](std::string_view words) {
-    return user->entry->create.find(words) != std::string::npos;
-  };
+  const auto has = [&](std::string_view words) { return contains(user->entry->create, words); };
   return user->is("INDEX") || user->is("CONSTRAINT") ||
          (user->is("TABLE") && (has(" GENERATED ALWAYS AS (") || has("\nPARTITION BY ")));
 }
@@ -136,7 +135,7 @@ void mark_stored_results(Graph& present, const Graph& target, const Entries& ent
       const Vertex& function = *waiting.back();
       waiting.pop_back();
       const bool is_immutable =
-          function.is("OPERATOR") || function.entry->create.find(" IMMUTABLE") != std::string::npos;
+          function.is("OPERATOR") || contains(function.entry->create, " IMMUTABLE");
       for (Vertex* user : function.needed_by) {
         if (is_immutable && stores_results(user)) mark_stale(*user);
         const bool calls_it = user->is("FUNCTION") || user->is("OPERATOR");

@@ -1,7 +1,5 @@
 #include "engines/postgres/restore/stage.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/errors.hpp"

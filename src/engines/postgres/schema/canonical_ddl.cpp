@@ -84,7 +84,7 @@ bool is_plain_string(const Token& token) {
 void respell(Entries& entries, int server_version) {
   for (Entry& entry : entries) {
     if (entry.type.ends_with("ACL")) entry.create = respell_grants(entry.create, server_version);
-    const bool inherits = entry.create.find("\nINHERITS (") != std::string::npos;
+    const bool inherits = contains(entry.create, "\nINHERITS (");
     if (entry.type == "FOREIGN TABLE" || (entry.type == "TABLE" && inherits)) {
       entry.create = respell_not_null(entry);
     }
@@ -97,7 +97,7 @@ void undouble_backslashes(Entries& entries) {
     ddl::Edits edits(entry.create);
     for (const Token& token : sql::tokenize(entry.create, kDialect)) {
       if (!is_plain_string(token)) continue;
-      if (replace_all(token.text, R"(\\)", "").find('\\') != std::string::npos) return;
+      if (contains(replace_all(token.text, R"(\\)", ""), '\\')) return;
       edits.replace(token.text, replace_all(token.text, R"(\\)", R"(\)"));
     }
     entry.create = edits.apply();

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/text.hpp"
 #include "engines/postgres/schema/ddl_tokens.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 
@@ -91,7 +92,7 @@ void postpone_defaults_that_name_indexes(Entries& entries) {
   const IndexIds ids = index_ids(entries);
   Entries late;
   for (Entry& entry : entries) {
-    if (entry.create.find("::regclass") == std::string::npos) continue;
+    if (!contains(entry.create, "::regclass")) continue;
     if (entry.type == "TABLE") take_out_defaults(entry, ids, entries, late);
     if (entry.type != "DEFAULT") continue;
     const auto named = indexes_named_in(sql::tokenize(entry.create, kDialect), ids);

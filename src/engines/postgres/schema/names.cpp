@@ -1,12 +1,13 @@
 #include "engines/postgres/schema/names.hpp"
 
+#include "base/text.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
 std::string shown(std::string_view part) {
-  const bool misleading = part.starts_with('"') || part.find('.') != std::string_view::npos;
+  const bool misleading = part.starts_with('"') || contains(part, '.');
   return misleading ? kDialect.quote(part) : std::string(part);
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/big_endian.hpp"
 #include "base/errors.hpp"
-#include "base/os/paths.hpp"
 
 namespace agents::engines::sqlite {
 namespace {

@@ -241,7 +241,7 @@ class SqliteMetadata final : public sql::Metadata {
     if (TRY(attached(scope.schema)).empty()) return {};
     const std::string text =
         replace_all(query, "{catalog}", qualified(scope.schema, "sqlite_schema"));
-    if (query.find("?2") == std::string_view::npos) return rows(text, {name});
+    if (!contains(query, "?2")) return rows(text, {name});
     return rows(text, {name, scope.schema});
   }
 

@@ -147,8 +147,7 @@ class Planner {
     if (!is_written && (can.has_gnu_tar || site_.mounts.is_in_memory(path))) return false;
     const Entry& before = *change.before;
     const Entry& after = *change.after;
-    const bool is_library =
-        after.name.ends_with(".so") || after.name.find(".so.") != std::string::npos;
+    const bool is_library = after.name.ends_with(".so") || contains(after.name, ".so.");
     return !is_program(before) && !is_program(after) && !is_library &&
            old_links_.names_of(change.path).empty() &&
 
