@@ -1,5 +1,11 @@
 #pragma once
 
+// No Result may be ignored. This must come before the definition.
+namespace tl {
+template <class T, class E>
+class [[nodiscard]] expected;  // NOLINT(readability-identifier-naming)
+}  // namespace tl
+
 #include <tl/expected.hpp>
 
 #include <string>

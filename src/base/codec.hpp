@@ -57,7 +57,7 @@ class Decoder {
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
   // Fails with kDamaged unless all of the input was read and well formed.
-  [[nodiscard]] Result<void> finish(std::string_view what) const;
+  Result<void> finish(std::string_view what) const;
 
  private:
   std::string_view rest_;

@@ -50,7 +50,7 @@ T take(Result<T>& result) {
 [[nodiscard]] Error retitled(Error error, std::string message, Advice advice = {});
 
 template <class T>
-[[nodiscard]] Result<T> retitled(Result<T> result, std::string message, Advice advice = {}) {
+Result<T> retitled(Result<T> result, std::string message, Advice advice = {}) {
   if (result) return result;
   return Failure(retitled(std::move(result.error()), std::move(message), std::move(advice)));
 }

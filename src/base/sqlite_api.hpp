@@ -38,11 +38,11 @@ class Statement {
   explicit Statement(sqlite3_stmt* handle) : handle_(handle) {}
 
   // Starts over with new parameters.
-  [[nodiscard]] Result<void> bind(Parameters parameters);
+  Result<void> bind(Parameters parameters);
   // True while there is a row.
-  [[nodiscard]] Result<bool> step();
+  Result<bool> step();
   // Binds, and steps to the end.
-  [[nodiscard]] Result<void> run(Parameters parameters);
+  Result<void> run(Parameters parameters);
   // Ends a read that was not stepped to its end, and so its lock.
   void reset();
 
@@ -66,25 +66,23 @@ class Statement {
 class Database {
  public:
   // `flags` are sqlite3_open_v2's.
-  [[nodiscard]] static Result<Database> open(const std::string& path, int flags,
-                                             const char* vfs = nullptr);
+  static Result<Database> open(const std::string& path, int flags, const char* vfs = nullptr);
   // One of our own files: private, shared between processes, and synced at every commit.
-  [[nodiscard]] static Result<Database> open_state(const std::string& path);
+  static Result<Database> open_state(const std::string& path);
   // Private and unnamed; it moves to a temporary file when it outgrows its cache.
-  [[nodiscard]] static Result<Database> open_temporary();
+  static Result<Database> open_temporary();
 
-  [[nodiscard]] Result<Statement> prepare(std::string_view sql, Parameters parameters = {}) const;
-  [[nodiscard]] Result<void> run_script(const std::string& sql) const;
-  [[nodiscard]] Result<void> run(std::string_view sql, Parameters parameters = {}) const;
-  [[nodiscard]] Result<void> for_each(std::string_view sql, Parameters parameters,
-                                      const std::function<void(const Statement&)>& visit) const;
+  Result<Statement> prepare(std::string_view sql, Parameters parameters = {}) const;
+  Result<void> run_script(const std::string& sql) const;
+  Result<void> run(std::string_view sql, Parameters parameters = {}) const;
+  Result<void> for_each(std::string_view sql, Parameters parameters,
+                        const std::function<void(const Statement&)>& visit) const;
   // The first cell of the result; 0 or empty if there is none.
-  [[nodiscard]] Result<std::int64_t> integer(std::string_view sql,
-                                             Parameters parameters = {}) const;
-  [[nodiscard]] Result<std::string> text(std::string_view sql, Parameters parameters = {}) const;
+  Result<std::int64_t> integer(std::string_view sql, Parameters parameters = {}) const;
+  Result<std::string> text(std::string_view sql, Parameters parameters = {}) const;
 
   // Runs `work` under the write lock, all or nothing. Inside another transaction it is part of it.
-  [[nodiscard]] Result<void> transaction(const std::function<Result<void>()>& work) const;
+  Result<void> transaction(const std::function<Result<void>()>& work) const;
 
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
 

@@ -12,11 +12,11 @@ namespace agents {
 
 // Converts from the encoding that a byte-order mark declares, or else from `charset`, and drops the
 // mark. With neither, the bytes stay as they are: nothing is guessed.
-[[nodiscard]] Result<std::string> to_utf8(std::string_view bytes, std::string_view charset = {});
+Result<std::string> to_utf8(std::string_view bytes, std::string_view charset = {});
 // Fails, naming the line, if it holds NUL or is not UTF-8.
-[[nodiscard]] Result<void> check_is_text(std::string_view text);
+Result<void> check_is_text(std::string_view text);
 // Both of these, for a text file.
-[[nodiscard]] Result<std::string> decode_text(std::string_view bytes);
+Result<std::string> decode_text(std::string_view bytes);
 
 // Which control characters printable() lets through.
 enum class Layout { kOneLine, kKeepLinesAndTabs };

@@ -18,69 +18,68 @@ inline constexpr const char* kRepairHint =
 // The state database. Each change is atomic and durable. Use from one thread at a time.
 class Catalog {
  public:
-  [[nodiscard]] static Result<void> create(const fs::path& path);
-  [[nodiscard]] static Result<Catalog> open(const fs::path& path);
+  static Result<void> create(const fs::path& path);
+  static Result<Catalog> open(const fs::path& path);
 
   // Makes several calls one change, with other writers kept out meanwhile.
-  [[nodiscard]] Result<void> transaction(const std::function<Result<void>()>& work) const {
+  Result<void> transaction(const std::function<Result<void>()>& work) const {
     return database_.transaction(work);
   }
 
   // Whether rows are as they were written, and none is missing (seals.cpp). All fail with kDamaged.
   // Everything; it must pass before anything is removed because the catalog does not mention it.
-  [[nodiscard]] Result<void> check_integrity() const;
-  [[nodiscard]] Result<void> check_resources() const;
+  Result<void> check_integrity() const;
+  Result<void> check_resources() const;
   // The user's types.
-  [[nodiscard]] Result<void> check_types() const;
+  Result<void> check_types() const;
   // What an operation on this one relies on.
-  [[nodiscard]] Result<void> check(const ResourceRecord& resource) const;
-  [[nodiscard]] Result<void> check(const Checkpoint& checkpoint) const;
+  Result<void> check(const ResourceRecord& resource) const;
+  Result<void> check(const Checkpoint& checkpoint) const;
 
   // The registry (registry.cpp).
-  [[nodiscard]] Result<TypeRegistryMap> user_types() const;
-  [[nodiscard]] Result<void> add_type(const ResourceTypeDefinition& type) const;
-  [[nodiscard]] Result<void> remove_type(std::string_view name) const;
+  Result<TypeRegistryMap> user_types() const;
+  Result<void> add_type(const ResourceTypeDefinition& type) const;
+  Result<void> remove_type(std::string_view name) const;
   // Sorted by name.
-  [[nodiscard]] Result<std::vector<ResourceRecord>> resources() const;
-  [[nodiscard]] Result<void> save_resource(const ResourceRecord& resource) const;
-  [[nodiscard]] Result<void> remove_resource(std::string_view id) const;
+  Result<std::vector<ResourceRecord>> resources() const;
+  Result<void> save_resource(const ResourceRecord& resource) const;
+  Result<void> remove_resource(std::string_view id) const;
 
   // Checkpoints (checkpoints.cpp). Lists are newest first.
   // Gives the checkpoint its id and time. Its chunks must be durable already.
-  [[nodiscard]] Result<void> add_checkpoint(Checkpoint& checkpoint) const;
+  Result<void> add_checkpoint(Checkpoint& checkpoint) const;
   // Also removes the steps that it would take back.
-  [[nodiscard]] Result<void> remove_checkpoint(std::string_view id) const;
+  Result<void> remove_checkpoint(std::string_view id) const;
   // One after the other, so that little room on the disk is enough.
-  [[nodiscard]] Result<void> remove_checkpoints(const std::vector<std::string>& ids) const;
-  [[nodiscard]] Result<std::vector<Checkpoint>> checkpoints(std::string_view id_prefix = {}) const;
-  [[nodiscard]] Result<std::optional<Checkpoint>> latest_checkpoint(std::string_view resource_id,
-                                                                    bool manual_only) const;
+  Result<void> remove_checkpoints(const std::vector<std::string>& ids) const;
+  Result<std::vector<Checkpoint>> checkpoints(std::string_view id_prefix = {}) const;
+  Result<std::optional<Checkpoint>> latest_checkpoint(std::string_view resource_id,
+                                                      bool manual_only) const;
 
   // The resource's last captured state, which need not be a checkpoint. It only saves work.
-  [[nodiscard]] Result<std::optional<Manifest>> baseline(std::string_view resource_id) const;
-  [[nodiscard]] Result<void> set_baseline(std::string_view resource_id,
-                                          const Manifest& manifest) const;
-  [[nodiscard]] Result<void> clear_baselines() const;
+  Result<std::optional<Manifest>> baseline(std::string_view resource_id) const;
+  Result<void> set_baseline(std::string_view resource_id, const Manifest& manifest) const;
+  Result<void> clear_baselines() const;
 
   // The operation log (steps.cpp). Lists are newest first.
-  [[nodiscard]] Result<std::int64_t> next_operation() const;
-  [[nodiscard]] Result<void> save_step(const Step& step) const;
-  [[nodiscard]] Result<void> remove_step(const Step& step) const;
+  Result<std::int64_t> next_operation() const;
+  Result<void> save_step(const Step& step) const;
+  Result<void> remove_step(const Step& step) const;
   // The steps that are not closed, of one resource or of all.
-  [[nodiscard]] Result<std::vector<Step>> open_steps(std::string_view resource_id) const;
-  [[nodiscard]] Result<std::vector<Step>> open_steps() const;
-  [[nodiscard]] Result<std::vector<Step>> unfinished_restores() const;
+  Result<std::vector<Step>> open_steps(std::string_view resource_id) const;
+  Result<std::vector<Step>> open_steps() const;
+  Result<std::vector<Step>> unfinished_restores() const;
 
  private:
   explicit Catalog(sqlite_api::Database database) : database_(std::move(database)) {}
 
   // Seals the rows of a new catalog, or one of format 1, and every row that is written later.
-  [[nodiscard]] Result<void> keep_seals() const;
+  Result<void> keep_seals() const;
 
-  [[nodiscard]] Result<std::vector<Checkpoint>> select_checkpoints(
-      std::string_view condition, sqlite_api::Parameters parameters) const;
-  [[nodiscard]] Result<std::vector<Step>> select_steps(std::string_view condition,
-                                                       sqlite_api::Parameters parameters) const;
+  Result<std::vector<Checkpoint>> select_checkpoints(std::string_view condition,
+                                                     sqlite_api::Parameters parameters) const;
+  Result<std::vector<Step>> select_steps(std::string_view condition,
+                                         sqlite_api::Parameters parameters) const;
 
   sqlite_api::Database database_;
   std::optional<Error> unsealed_;  // Why a catalog of format 1 could not be upgraded.

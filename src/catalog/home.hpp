@@ -15,7 +15,7 @@ class Home {
 
   // Creates the folder on first use, upgrades an older format and refuses a newer one.
   // An empty path is the default.
-  [[nodiscard]] static Result<Home> open(const fs::path& path);
+  static Result<Home> open(const fs::path& path);
 
   // With links resolved.
   [[nodiscard]] const fs::path& root() const { return root_; }
@@ -34,9 +34,9 @@ class Home {
   explicit Home(fs::path root) : root_(std::move(root)) {}
 
   [[nodiscard]] fs::path format_file() const { return root_ / "FORMAT"; }
-  [[nodiscard]] Result<void> initialize() const;
-  [[nodiscard]] Result<std::int64_t> read_format() const;
-  [[nodiscard]] Result<void> write_format() const;
+  Result<void> initialize() const;
+  Result<std::int64_t> read_format() const;
+  Result<void> write_format() const;
 
   fs::path root_;
 };

@@ -75,7 +75,7 @@ struct Step {
 
 [[nodiscard]] std::string encode(const Manifest& manifest);
 [[nodiscard]] std::string encode(const Scope& scope);
-[[nodiscard]] Result<Manifest> decode_manifest(std::string_view bytes);
-[[nodiscard]] Result<Scope> decode_scope(std::string_view bytes);
+Result<Manifest> decode_manifest(std::string_view bytes);
+Result<Scope> decode_scope(std::string_view bytes);
 
 }  // namespace agents::catalog

@@ -12,7 +12,7 @@ class Reserve {
   // Fills a reserve that is missing or short, if the disk can well spare it.
   static void replenish(const fs::path& path);
 
-  [[nodiscard]] static Result<Reserve> release(const fs::path& path, const Context& context);
+  static Result<Reserve> release(const fs::path& path, const Context& context);
   Reserve(Reserve&&) = default;
   Reserve& operator=(Reserve&&) = delete;
   // Takes back as much as there is.

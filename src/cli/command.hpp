@@ -37,13 +37,13 @@ struct Arguments {
   [[nodiscard]] std::vector<std::string> values(std::string_view option) const;
 
   // Each gives nothing if the option is absent, and kUsage for a value that it cannot read.
-  [[nodiscard]] Result<std::optional<std::uint64_t>> count(std::string_view option) const;
+  Result<std::optional<std::uint64_t>> count(std::string_view option) const;
   // Such as "1.5", "90s" or "1h30m". A bare number is in seconds, if `bare_seconds` allows it.
-  [[nodiscard]] Result<std::optional<std::chrono::milliseconds>> duration(std::string_view option,
-                                                                          bool bare_seconds) const;
+  Result<std::optional<std::chrono::milliseconds>> duration(std::string_view option,
+                                                            bool bare_seconds) const;
   // One of `allowed`, whose first is the default.
-  [[nodiscard]] Result<std::string> choice(std::string_view option,
-                                           const std::vector<std::string>& allowed) const;
+  Result<std::string> choice(std::string_view option,
+                             const std::vector<std::string>& allowed) const;
 };
 
 struct Invocation;

@@ -55,7 +55,7 @@ class Console {
   [[nodiscard]] bool confirm(std::string_view question);
 
   // Fails once standard output has refused something.
-  [[nodiscard]] Result<void> status() const;
+  Result<void> status() const;
   void flush();
 
  private:

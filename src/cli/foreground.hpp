@@ -15,7 +15,7 @@ struct Ending {
 // Runs a program to its end as a shell would, on this process's terminal and streams. Signals that
 // would end this process meanwhile go to the program instead. With `quiet_output`, its standard
 // output goes to standard error.
-[[nodiscard]] Result<Ending> run_in_foreground(std::vector<std::string> words, bool quiet_output);
+Result<Ending> run_in_foreground(std::vector<std::string> words, bool quiet_output);
 
 // Lets this process open as many files as the system allows. A program that it runs in the
 // foreground gets the old limit.

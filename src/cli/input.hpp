@@ -7,6 +7,6 @@ namespace agents::cli {
 
 // The content that --data or --file gives, or else standard input. A source that may never end
 // fails at its limit.
-[[nodiscard]] Result<ByteSource> open_input(Invocation& call);
+Result<ByteSource> open_input(Invocation& call);
 
 }  // namespace agents::cli

@@ -15,9 +15,7 @@ struct Invocation {
   Context context;
 
   // The resource that the first operand names.
-  [[nodiscard]] Result<ResourceHandle> resource() const {
-    return workspace.resource(arguments.operand(0));
-  }
+  Result<ResourceHandle> resource() const { return workspace.resource(arguments.operand(0)); }
 };
 
 }  // namespace agents::cli

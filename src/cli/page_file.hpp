@@ -15,10 +15,10 @@ class PageFile {
  public:
   // Follows links. Also refuses a resource's own place, even an empty one, anything within a
   // read-only resource, and the state folder.
-  [[nodiscard]] static Result<PageFile> choose(std::string_view typed, const Workspace& workspace);
+  static Result<PageFile> choose(std::string_view typed, const Workspace& workspace);
 
   // Whole or not at all, and readable only by its owner.
-  [[nodiscard]] Result<void> write(std::string_view page) const;
+  Result<void> write(std::string_view page) const;
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -27,7 +27,7 @@ class PageFile {
   explicit PageFile(fs::path path) : path_(std::move(path)) {}
 
   Result<void> check_place(const Workspace& workspace);
-  [[nodiscard]] Result<void> publish(std::string_view page) const;
+  Result<void> publish(std::string_view page) const;
   [[nodiscard]] std::string failure_title() const;
 
   fs::path path_;

@@ -8,9 +8,9 @@
 namespace agents::cli {
 
 // Errors name options but never repeat a value or an operand, which may be a secret.
-[[nodiscard]] Result<Arguments> parse_arguments(std::vector<std::string> words,
-                                                const std::vector<Option>& options);
+Result<Arguments> parse_arguments(std::vector<std::string> words,
+                                  const std::vector<Option>& options);
 
-[[nodiscard]] Result<void> check_operands(const Command& command, const Arguments& arguments);
+Result<void> check_operands(const Command& command, const Arguments& arguments);
 
 }  // namespace agents::cli

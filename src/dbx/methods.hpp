@@ -24,7 +24,7 @@ struct Call {
   Params params;
   Context context;
 
-  [[nodiscard]] Result<std::string> with_session(
+  Result<std::string> with_session(
       const std::function<Result<std::string>(sql::ClientSession&)>& work) const {
     return sessions.with(session_id, [&](auto& session, const auto&) { return work(session); });
   }
@@ -48,7 +48,7 @@ inline constexpr const char* kOk = R"({"ok":true})";
 [[nodiscard]] const Method* find_method(std::string_view name);
 
 // `get_object_source` as the `duckdb` slot has it.
-[[nodiscard]] Result<std::string> get_bare_source(const Call& call);
+Result<std::string> get_bare_source(const Call& call);
 
 // Whether the host that sent these parameters of `handshake` speaks version 2.
 [[nodiscard]] bool offers_version_2(const rpc::Json& params);

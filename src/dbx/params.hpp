@@ -18,18 +18,18 @@ class Params {
   [[nodiscard]] bool has(std::string_view name) const;
   [[nodiscard]] const rpc::Json& json() const { return json_; }
 
-  [[nodiscard]] Result<std::string> required(std::string_view name) const;
+  Result<std::string> required(std::string_view name) const;
   // If absent, these are empty, false and `otherwise`.
-  [[nodiscard]] Result<std::string> text(std::string_view name) const;
-  [[nodiscard]] Result<std::vector<std::string>> texts(std::string_view name) const;
-  [[nodiscard]] Result<bool> flag(std::string_view name) const;
+  Result<std::string> text(std::string_view name) const;
+  Result<std::vector<std::string>> texts(std::string_view name) const;
+  Result<bool> flag(std::string_view name) const;
   // One below `least` counts as `least`.
-  [[nodiscard]] Result<std::uint64_t> count(std::string_view name, std::uint64_t otherwise = 0,
-                                            std::int64_t least = 0) const;
+  Result<std::uint64_t> count(std::string_view name, std::uint64_t otherwise = 0,
+                              std::int64_t least = 0) const;
 
   // `database` and `schema`; a blank one is empty.
-  [[nodiscard]] Result<sql::Scope> scope() const;
-  [[nodiscard]] Result<sql::Login> login() const;
+  Result<sql::Scope> scope() const;
+  Result<sql::Login> login() const;
 
  private:
   rpc::Json json_;

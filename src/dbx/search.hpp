@@ -10,11 +10,11 @@
 namespace agents::dbx {
 
 // The objects, sorted, that the list options ask for: `object_types`, `filter`, `offset`, `limit`.
-[[nodiscard]] Result<std::vector<sql::meta::Object>> select_objects(
-    std::vector<sql::meta::Object> objects, const Params& params);
+Result<std::vector<sql::meta::Object>> select_objects(std::vector<sql::meta::Object> objects,
+                                                      const Params& params);
 
 // The result of `completion_assistant_search_v1`.
-[[nodiscard]] Result<std::string> complete(sql::Metadata& metadata, const sql::Scope& scope,
-                                           const Params& params);
+Result<std::string> complete(sql::Metadata& metadata, const sql::Scope& scope,
+                             const Params& params);
 
 }  // namespace agents::dbx

@@ -25,12 +25,12 @@ class Sessions {
   explicit Sessions(sql::Connector connect) : connect_(std::move(connect)) {}
 
   // Fails with kUsage if the id is in use.
-  [[nodiscard]] Result<void> open(const std::string& id, sql::Login login, const Context& context);
+  Result<void> open(const std::string& id, sql::Login login, const Context& context);
   void close(const std::string& id);
   [[nodiscard]] bool is_full();
 
   // Fails with "Not connected" if there is no such session.
-  [[nodiscard]] Result<std::string> with(const std::string& id, const Work& work);
+  Result<std::string> with(const std::string& id, const Work& work);
 
   // Returns at once. They are closed before the session does anything new.
   void close_cursors(const std::string& id);

@@ -29,6 +29,6 @@ struct Flavor {
 [[nodiscard]] Flavor without_transactions(Flavor flavor);
 
 // Refuses, with kReadOnly, a statement whose words show that it could write.
-[[nodiscard]] Result<void> check_is_query(std::string_view statement, const Flavor& flavor);
+Result<void> check_is_query(std::string_view statement, const Flavor& flavor);
 
 }  // namespace agents::drivers

@@ -29,11 +29,11 @@ class GuardedConnection : public sql::DirectConnection {
 
   [[nodiscard]] const Flavor& flavor() const { return flavor_; }
   // Hands the engine a statement that neither begins nor ends a transaction.
-  [[nodiscard]] virtual Result<std::unique_ptr<sql::Cursor>> send(std::string_view statement,
-                                                                  sql::Intent intent) = 0;
+  virtual Result<std::unique_ptr<sql::Cursor>> send(std::string_view statement,
+                                                    sql::Intent intent) = 0;
   // Carries out one that does, and says how many rows it changed by that.
-  [[nodiscard]] virtual Result<std::uint64_t> control(sql::TransactionControl control,
-                                                      std::string_view statement) = 0;
+  virtual Result<std::uint64_t> control(sql::TransactionControl control,
+                                        std::string_view statement) = 0;
 
  private:
   Result<std::unique_ptr<sql::Cursor>> read(std::string_view statement);

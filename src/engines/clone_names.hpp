@@ -19,6 +19,6 @@ inline constexpr const char* kCloneOf = "clone_of";
                                       std::string_view id);
 
 // Fails unless clone_settings() could have given these two names.
-[[nodiscard]] Result<void> check_is_clone(std::string_view database, std::string_view clone_of);
+Result<void> check_is_clone(std::string_view database, std::string_view clone_of);
 
 }  // namespace agents::engines

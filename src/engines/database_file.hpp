@@ -15,8 +15,8 @@ struct FileMetadata {
   std::optional<Attributes> attributes;  // Unknown in a format's first version.
 
   // Nothing if the file is absent. It drops no lock that this process has on it.
-  [[nodiscard]] static Result<std::optional<FileMetadata>> read(const fs::path& path);
-  [[nodiscard]] Result<void> apply_to(const File& file) const {
+  static Result<std::optional<FileMetadata>> read(const fs::path& path);
+  Result<void> apply_to(const File& file) const {
     return apply_metadata(file, permissions, attributes);
   }
 
@@ -24,6 +24,6 @@ struct FileMetadata {
   [[nodiscard]] static FileMetadata decode(Decoder& in, bool with_attributes);
 };
 
-[[nodiscard]] Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
+Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
 
 }  // namespace agents::engines

@@ -38,8 +38,7 @@ class FileFormat {
   [[nodiscard]] virtual bool is_sidecar(const std::string& path, std::string_view ending,
                                         std::uint64_t size) const = 0;
   // The file's bytes as they are.
-  [[nodiscard]] virtual Result<void> read(const std::filesystem::path& path,
-                                          const ByteSink& sink) const = 0;
+  virtual Result<void> read(const std::filesystem::path& path, const ByteSink& sink) const = 0;
 };
 
 // A write or a delete that is only to be tried.
@@ -63,30 +62,28 @@ class Engine {
   [[nodiscard]] virtual const sql::Driver& driver() const = 0;
 
   // As in ResourceHandler and Cloneable.
-  [[nodiscard]] virtual Result<void> validate(const HandlerConfig& config) const = 0;
-  [[nodiscard]] virtual Result<Settings> place_clone(const HandlerConfig& config,
-                                                     std::string_view id,
-                                                     const std::filesystem::path& folder) const = 0;
-  [[nodiscard]] virtual Result<void> check_dispensable(const HandlerConfig& /*clone*/,
-                                                       const Context& /*context*/) const {
+  virtual Result<void> validate(const HandlerConfig& config) const = 0;
+  virtual Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
+                                       const std::filesystem::path& folder) const = 0;
+  virtual Result<void> check_dispensable(const HandlerConfig& /*clone*/,
+                                         const Context& /*context*/) const {
     return {};
   }
-  [[nodiscard]] virtual Result<void> remove_clone(const HandlerConfig& /*clone*/,
-                                                  const Context& /*context*/) const {
+  virtual Result<void> remove_clone(const HandlerConfig& /*clone*/,
+                                    const Context& /*context*/) const {
     return {};
   }
   // Refuses a state that no clone could stand in for. Otherwise it may have the server copy the
   // whole database, and says whether it did.
-  [[nodiscard]] virtual Result<bool> seed_clone(const HandlerConfig& /*original*/,
-                                                const HandlerConfig& /*clone*/,
-                                                const Manifest& /*state*/,
-                                                const Job& /*job*/) const {
+  virtual Result<bool> seed_clone(const HandlerConfig& /*original*/, const HandlerConfig& /*clone*/,
+                                  const Manifest& /*state*/, const Job& /*job*/) const {
     return false;
   }
 
   // As in Rehearsable: runs the trial in a transaction that is never committed.
-  [[nodiscard]] virtual Result<std::optional<ResourceChanges>> dry_run(
-      const HandlerConfig& /*config*/, const Trial& /*trial*/, const Job& /*job*/) const {
+  virtual Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& /*config*/,
+                                                         const Trial& /*trial*/,
+                                                         const Job& /*job*/) const {
     return std::nullopt;
   }
 

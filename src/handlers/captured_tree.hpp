@@ -14,7 +14,7 @@ class CapturedTree : public Writable {
   explicit CapturedTree(const Job& job) : job_(job) {}
 
   // The state that `change` leads to from `present`.
-  [[nodiscard]] Result<Manifest> rehearse(const Manifest& present, const Change& change) {
+  Result<Manifest> rehearse(const Manifest& present, const Change& change) {
     tree_ = TRY(tree::load_tree(present, job_.store));
     TRY(change(*this));
     return tree::save_tree(tree_, job_.store);
@@ -28,12 +28,12 @@ class CapturedTree : public Writable {
  protected:
   [[nodiscard]] const Job& job() const { return job_; }
 
-  [[nodiscard]] Result<std::optional<tree::Entry>> entry_at(const std::string& path) const {
+  Result<std::optional<tree::Entry>> entry_at(const std::string& path) const {
     return tree::entry_at(tree_, path, job_.store);
   }
 
   // Without an entry, it removes what is there.
-  [[nodiscard]] Result<void> set_entry(const std::string& path, std::optional<tree::Entry> entry) {
+  Result<void> set_entry(const std::string& path, std::optional<tree::Entry> entry) {
     tree_ = TRY(tree::with_grafts(tree_, {{path, std::move(entry)}}, job_.store));
     return {};
   }

@@ -18,9 +18,8 @@ class KeepsLaterWork {
 
   virtual ~KeepsLaterWork() = default;
 
-  [[nodiscard]] virtual Result<Outcome> outcome_of_restore(const Manifest& present,
-                                                           const Manifest& target,
-                                                           const Job& job) = 0;
+  virtual Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
+                                             const Job& job) = 0;
 };
 
 }  // namespace agents::handlers

@@ -7,8 +7,8 @@ namespace agents::handlers {
 
 // Compares two locations of one kind by capturing both into a temporary store. The hashes are
 // those of the captured states.
-[[nodiscard]] Result<DiffResult> diff_live(Checkpointable& ours, Checkpointable& theirs,
-                                           const Scope& scope, const HandlerConfig& config,
-                                           const DiffLimits& limits, const Context& context);
+Result<DiffResult> diff_live(Checkpointable& ours, Checkpointable& theirs, const Scope& scope,
+                             const HandlerConfig& config, const DiffLimits& limits,
+                             const Context& context);
 
 }  // namespace agents::handlers

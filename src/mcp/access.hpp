@@ -18,9 +18,7 @@ struct View {
   std::vector<std::string> names;
 
   // For a view of one resource.
-  [[nodiscard]] Result<ResourceHandle> resource() const {
-    return workspace.resource(names.front());
-  }
+  Result<ResourceHandle> resource() const { return workspace.resource(names.front()); }
 };
 
 // A tool's only way to the resources. It gives out restricted views and nothing else, and under
@@ -32,22 +30,22 @@ class Access {
   // `selected` is `whole` restricted to the selectors. `options` and `notes` must outlive it.
   Access(const Workspace& whole, Workspace selected, const ServerOptions& options, Notes& notes);
 
-  [[nodiscard]] Result<std::vector<Resource>> resources(std::string_view type = {}) const;
+  Result<std::vector<Resource>> resources(std::string_view type = {}) const;
   // The name of the sandbox that stands in for a resource now, if any.
-  [[nodiscard]] Result<std::optional<std::string>> sandbox_of(const Resource& resource);
+  Result<std::optional<std::string>> sandbox_of(const Resource& resource);
 
-  [[nodiscard]] Result<ResourceHandle> for_reading(std::string_view name);
-  [[nodiscard]] Result<View> for_writing(std::string_view name, const Context& context);
-  [[nodiscard]] Result<View> for_checkpoint(std::string_view selector, const Context& context);
+  Result<ResourceHandle> for_reading(std::string_view name);
+  Result<View> for_writing(std::string_view name, const Context& context);
+  Result<View> for_checkpoint(std::string_view selector, const Context& context);
   // Nothing if changes go to sandboxes and there is none yet.
-  [[nodiscard]] Result<std::optional<View>> for_history(std::string_view selector);
+  Result<std::optional<View>> for_history(std::string_view selector);
 
   // The text with the names that the client knows.
   [[nodiscard]] std::string as_client_knows(std::string text) const;
 
  private:
-  [[nodiscard]] Result<std::vector<Resource>> select(std::string_view selector) const;
-  [[nodiscard]] Result<View> view_of(std::vector<std::string> names) const;
+  Result<std::vector<Resource>> select(std::string_view selector) const;
+  Result<View> view_of(std::vector<std::string> names) const;
 
   Workspace selected_;
   Workspace source_;  // What views are cut from: sandboxes lie outside the selection.

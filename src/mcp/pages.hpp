@@ -37,8 +37,8 @@ class TextPage {
 };
 
 // Reads no further than the page's end.
-[[nodiscard]] Result<TextPage> read_page(const ResourceHandle& resource, std::string_view path,
-                                         std::uint64_t offset, const Context& context);
+Result<TextPage> read_page(const ResourceHandle& resource, std::string_view path,
+                           std::uint64_t offset, const Context& context);
 
 // The items of a list that a call asks for.
 struct Window {

@@ -9,7 +9,7 @@
 namespace agents::mcp {
 
 // One page of a query's result, as JSON. Cells are whole, unless a row fills a page by itself.
-[[nodiscard]] Result<std::string> query_page(const ResourceHandle& resource, std::string_view sql,
-                                             Window window, const Context& context);
+Result<std::string> query_page(const ResourceHandle& resource, std::string_view sql, Window window,
+                               const Context& context);
 
 }  // namespace agents::mcp

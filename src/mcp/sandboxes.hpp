@@ -20,9 +20,8 @@ class Sandboxes {
       : workspace_(std::move(workspace)), options_(options), notes_(notes) {}
 
   // The sandbox's name, if there is one.
-  [[nodiscard]] Result<std::optional<std::string>> find(const Resource& original);
-  [[nodiscard]] Result<std::string> find_or_create(const Resource& original,
-                                                   const Context& context);
+  Result<std::optional<std::string>> find(const Resource& original);
+  Result<std::string> find_or_create(const Resource& original, const Context& context);
 
   // The text with every sandbox's name replaced by its original's.
   [[nodiscard]] std::string with_original_names(std::string text) const;

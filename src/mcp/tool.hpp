@@ -75,6 +75,6 @@ struct Tool {
 void write_tool(JsonWriter& json, const Tool& tool);
 
 // Refuses an unknown argument too: a misspelt `dry_run` must not make a real change.
-[[nodiscard]] Result<Arguments> check_arguments(const Tool& tool, const rpc::Json& values);
+Result<Arguments> check_arguments(const Tool& tool, const rpc::Json& values);
 
 }  // namespace agents::mcp

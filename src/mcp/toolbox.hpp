@@ -21,7 +21,7 @@ class Toolbox {
 
  private:
   [[nodiscard]] bool offers(const Tool& tool) const;
-  [[nodiscard]] Result<std::string> run(const Tool& tool, const rpc::Call& call);
+  Result<std::string> run(const Tool& tool, const rpc::Call& call);
 
   const ServerOptions& options_;
   Access& access_;

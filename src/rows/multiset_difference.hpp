@@ -23,9 +23,10 @@ class MultisetDifference {
   static constexpr std::uint64_t kMaxRowsInMemory = 4'000'000;  // At 24 bytes each.
 
   // The pieces must outlive it.
-  [[nodiscard]] static Result<MultisetDifference> between(
-      std::span<const Piece> before, std::span<const Piece> after, const Job& job,
-      Projection projection = {}, std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
+  static Result<MultisetDifference> between(std::span<const Piece> before,
+                                            std::span<const Piece> after, const Job& job,
+                                            Projection projection = {},
+                                            std::uint64_t max_rows_in_memory = kMaxRowsInMemory);
 
   // Those that hold the side's unmatched rows, in their order.
   [[nodiscard]] const std::vector<const Piece*>& pieces(Side side) const;
@@ -34,7 +35,7 @@ class MultisetDifference {
   [[nodiscard]] bool claim(Side side, std::string_view line);
 
   // Reads pieces() from the store, and passes on the rows that claim() accepts.
-  [[nodiscard]] Result<void> for_each(Side side, const LineSink& sink, const Job& job);
+  Result<void> for_each(Side side, const LineSink& sink, const Job& job);
 
  private:
   using Hash = std::array<std::uint64_t, 2>;

@@ -37,7 +37,7 @@ struct Piece {
 // Takes one row, without its line end.
 using LineSink = std::function<Result<void>(std::string_view line)>;
 
-[[nodiscard]] Result<void> read_piece(const Piece& piece, const LineSink& sink, const Job& job);
+Result<void> read_piece(const Piece& piece, const LineSink& sink, const Job& job);
 
 // Stores a stream of rows, hashing and compressing on another thread. The caller cuts the pieces,
 // at places that a change elsewhere does not move; some 64 KB each is a good size.
@@ -49,11 +49,11 @@ class PieceWriter {
   PieceWriter& operator=(const PieceWriter&) = delete;
   ~PieceWriter() = default;
 
-  [[nodiscard]] Result<void> add(std::string_view line);
+  Result<void> add(std::string_view line);
   // Ends a piece, unless no row was added since the last one.
-  [[nodiscard]] Result<void> cut(std::uint64_t mark = 0);
+  Result<void> cut(std::uint64_t mark = 0);
   // Follows the last cut().
-  [[nodiscard]] Result<std::vector<Piece>> finish();
+  Result<std::vector<Piece>> finish();
 
  private:
   struct Chunk {

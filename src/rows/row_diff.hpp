@@ -48,9 +48,9 @@ class RowDiff {
 
   // For a row whose counterpart is unknown; these wait in a temporary file. Equal rows cancel out,
   // copy for copy. The rest are paired by key, or by `position` if the table has no key.
-  [[nodiscard]] Result<void> add_unmatched(Side side, const Row& row, std::int64_t position);
+  Result<void> add_unmatched(Side side, const Row& row, std::int64_t position);
 
-  [[nodiscard]] Result<TableChange> finish(const Context& context);
+  Result<TableChange> finish(const Context& context);
 
  private:
   struct Spill {

@@ -67,12 +67,12 @@ struct Snapshot {
 
 // The manifest's state is the same wherever the rows lie and however they are cut into pieces.
 // Its `not_covered` names the excluded tables.
-[[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
-                                             ChunkStore& store);
+Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
+                               ChunkStore& store);
 
 // Fails unless the manifest has that format, or an earlier version of it.
-[[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
-                                             ChunkStore& store);
+Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
+                               ChunkStore& store);
 
 // As Checkpointable::equivalent: the same definitions, counters, columns and rows. Rows and
 // counters that either side or the scope leaves out do not count, since a restore spares them. If

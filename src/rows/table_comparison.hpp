@@ -31,10 +31,9 @@ class TableComparison {
   virtual ~TableComparison() = default;
 
   // Adds to `changes`, which has the definitions that differ. Both lists are sorted by name.
-  [[nodiscard]] Result<void> compare_tables(const std::vector<Table>& before,
-                                            const std::vector<Table>& after,
-                                            DatabaseChanges& changes, std::size_t max_rows,
-                                            const Context& context) {
+  Result<void> compare_tables(const std::vector<Table>& before, const std::vector<Table>& after,
+                              DatabaseChanges& changes, std::size_t max_rows,
+                              const Context& context) {
     std::vector<Pair> tables =
         pair_up(before, after, [this](const Table& table) { return name_of(table); });
     join_renamed(tables, changes);
@@ -53,10 +52,10 @@ class TableComparison {
  protected:
   [[nodiscard]] virtual std::string_view name_of(const Table& table) const = 0;
   [[nodiscard]] virtual Likeness likeness(const Table& gone, const Table& made) = 0;
-  [[nodiscard]] virtual Result<std::uint64_t> count_rows(const Table& table) = 0;
+  virtual Result<std::uint64_t> count_rows(const Table& table) = 0;
   // What else there is to say of the table, such as of its columns, goes to `details`.
-  [[nodiscard]] virtual Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
-                                                    std::vector<std::string>& details) = 0;
+  virtual Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
+                                      std::vector<std::string>& details) = 0;
   // One corrupt or unreadable table must not hide the changes in the others.
   [[nodiscard]] virtual bool concerns_one_table(const Error& /*error*/) const { return false; }
 

@@ -11,11 +11,10 @@
 namespace agents::rows {
 
 // Every row of a table that only that side has.
-[[nodiscard]] Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows,
-                                           const Job& job);
+Result<TableChange> all_rows(const Table& table, Side side, std::size_t max_rows, const Job& job);
 
 // With more than `max_rows_in_memory` rows in pieces that differ, it matches them on disk.
-[[nodiscard]] Result<TableChange> diff_rows(
+Result<TableChange> diff_rows(
     const Table& before, const Table& after, std::size_t max_rows, const Job& job,
     std::uint64_t max_rows_in_memory = MultisetDifference::kMaxRowsInMemory);
 
@@ -24,9 +23,7 @@ namespace agents::rows {
 
 // Adds to those words the values of the dropped columns: their number, and up to `max_rows` of
 // each.
-[[nodiscard]] Result<void> describe_dropped_values(const Table& before, const Table& after,
-                                                   std::size_t max_rows,
-                                                   std::vector<std::string>& details,
-                                                   const Job& job);
+Result<void> describe_dropped_values(const Table& before, const Table& after, std::size_t max_rows,
+                                     std::vector<std::string>& details, const Job& job);
 
 }  // namespace agents::rows

@@ -16,6 +16,6 @@ inline constexpr std::size_t kMaxFrameBytes = std::size_t{64} << 20U;
 
 // Removes the first message from what has been received; nothing while it is incomplete. After a
 // failure there is no telling where the next one starts.
-[[nodiscard]] Result<std::optional<std::string>> take_frame(std::string& received);
+Result<std::optional<std::string>> take_frame(std::string& received);
 
 }  // namespace agents::rpc

@@ -23,7 +23,7 @@ class Json {
 
   Json() = default;
   // The error never quotes the text, which may hold a credential.
-  [[nodiscard]] static Result<Json> parse(std::string_view text);
+  static Result<Json> parse(std::string_view text);
 
   [[nodiscard]] bool is_absent() const { return value_ == nullptr; }
   [[nodiscard]] bool is_null() const;

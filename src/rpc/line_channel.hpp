@@ -24,9 +24,9 @@ class LineChannel {
   LineChannel(File input, File output) : input_(std::move(input)), output_(std::move(output)) {}
 
   // The next line that is not blank. Nothing at the end of the input, or once a stop is requested.
-  [[nodiscard]] Result<std::optional<Line>> receive(const std::stop_token& stop);
+  Result<std::optional<Line>> receive(const std::stop_token& stop);
   // `message` holds no line end.
-  [[nodiscard]] Result<void> send(std::string message);
+  Result<void> send(std::string message);
   // Waits until nobody is left to read the output, and says so; or until a stop is requested.
   [[nodiscard]] bool await_hangup(const std::stop_token& stop) const;
 
@@ -49,6 +49,6 @@ struct StandardStreams {
 
 // Takes standard input and output for a protocol. From now on, whatever else this process or a
 // child prints goes to standard error, and whatever else reads finds nothing.
-[[nodiscard]] Result<StandardStreams> take_standard_streams();
+Result<StandardStreams> take_standard_streams();
 
 }  // namespace agents::rpc

@@ -52,7 +52,7 @@ struct ServerOptions {
 // Answers until the input has ended and nothing is pending. A stop, or an output that fails or
 // has lost its reader, cancels what is pending instead. A malformed line gets an error, and the
 // server goes on.
-[[nodiscard]] Result<void> serve(LineChannel& channel, Service& service,
-                                 const std::stop_token& stop, const ServerOptions& options = {});
+Result<void> serve(LineChannel& channel, Service& service, const std::stop_token& stop,
+                   const ServerOptions& options = {});
 
 }  // namespace agents::rpc

@@ -21,7 +21,7 @@ struct Address {
   std::string prefix;           // Empty, or ending in a slash.
   bool virtual_hosted = false;  // The bucket is named in the host, and not in the path.
 
-  [[nodiscard]] static Result<Address> of(const Profile& profile);
+  static Result<Address> of(const Profile& profile);
 
   [[nodiscard]] std::string endpoint() const { return scheme + "://" + authority + base_path; }
   [[nodiscard]] std::string host() const;
@@ -33,7 +33,7 @@ struct Address {
   // Whether the key belongs to another resource's clone.
   [[nodiscard]] bool is_reserved(std::string_view key) const;
   // The fields that lead to "s3://bucket/prefix", or to another location's text, in this store.
-  [[nodiscard]] Result<Settings> fields_for(std::string_view location) const;
+  Result<Settings> fields_for(std::string_view location) const;
 };
 
 }  // namespace agents::s3

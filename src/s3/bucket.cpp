@@ -59,7 +59,7 @@ class Listing {
   }
 
  private:
-  [[nodiscard]] Result<std::string> key_in(std::string_view listed) const {
+  Result<std::string> key_in(std::string_view listed) const {
     const std::string key = encoded_ ? decode_key(listed) : std::string(listed);
     if (!key.empty() && key.starts_with(address_.prefix)) return key.substr(address_.prefix.size());
     return unexpected_reply("it listed " + quote(key) + ", which is outside the prefix");

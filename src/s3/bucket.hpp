@@ -18,20 +18,19 @@ enum class Depth {
 };
 
 // The objects whose keys start with `start`, from all pages.
-[[nodiscard]] Result<Objects> list_objects(Client& client, std::string_view start, Depth depth,
-                                           const Context& context);
+Result<Objects> list_objects(Client& client, std::string_view start, Depth depth,
+                             const Context& context);
 // The same for all keys; nothing if the bucket does not exist.
-[[nodiscard]] Result<std::optional<Objects>> list_bucket(Client& client, Depth depth,
-                                                         const Context& context);
+Result<std::optional<Objects>> list_bucket(Client& client, Depth depth, const Context& context);
 
 // Succeeds if it is absent.
-[[nodiscard]] Result<void> delete_object(Client& client, const std::string& key, Headers conditions,
-                                         const Context& context);
+Result<void> delete_object(Client& client, const std::string& key, Headers conditions,
+                           const Context& context);
 
-[[nodiscard]] Result<void> create_bucket(Client& client, const Context& context);
+Result<void> create_bucket(Client& client, const Context& context);
 // False if it is not empty.
-[[nodiscard]] Result<bool> delete_bucket(Client& client, const Context& context);
+Result<bool> delete_bucket(Client& client, const Context& context);
 // True unless the bucket is known to have no policy, rules, tags or versioning.
-[[nodiscard]] Result<bool> may_have_settings(Client& client, const Context& context);
+Result<bool> may_have_settings(Client& client, const Context& context);
 
 }  // namespace agents::s3

@@ -33,7 +33,7 @@ struct Reply : Response {
 class Client {
  public:
   // Contacts nothing.
-  [[nodiscard]] static Result<std::unique_ptr<Client>> create(const Settings& fields);
+  static Result<std::unique_ptr<Client>> create(const Settings& fields);
   Client(Address address, Credentials credentials, HttpOptions options)
       : address_(std::move(address)),
         credentials_(std::move(credentials)),
@@ -42,9 +42,9 @@ class Client {
   [[nodiscard]] const Address& address() const { return address_; }
 
   // Fails unless the store did what was asked.
-  [[nodiscard]] Result<Reply> send(const Request& request, const Context& context);
+  Result<Reply> send(const Request& request, const Context& context);
   // Fails only if there was no answer.
-  [[nodiscard]] Result<Reply> ask(Request request, const Context& context);
+  Result<Reply> ask(Request request, const Context& context);
   // The failure that send() makes of such a reply.
   [[nodiscard]] Failure refusal(const Request& request, const Reply& reply) const;
 
@@ -53,8 +53,8 @@ class Client {
   void note_moving_expiry() { moves_expiry_ = true; }
 
  private:
-  [[nodiscard]] Result<Reply> ask_once(const Request& request, const std::string& body_sha256,
-                                       const Context& context);
+  Result<Reply> ask_once(const Request& request, const std::string& body_sha256,
+                         const Context& context);
 
   Address address_;
   Credentials credentials_;
@@ -64,13 +64,13 @@ class Client {
 };
 
 // Fails unless the fields that Client::create() reads are well formed. A key may be missing.
-[[nodiscard]] Result<void> check_fields(const Settings& fields);
+Result<void> check_fields(const Settings& fields);
 
 // Whether a reply's code, or the cause of its refusal(), says that a KMS key is disabled or gone.
 [[nodiscard]] bool is_about_kms_key(std::string_view code);
 
 // Ends early if it is cancelled.
-[[nodiscard]] Result<void> pause_for(std::chrono::milliseconds duration, const Context& context);
+Result<void> pause_for(std::chrono::milliseconds duration, const Context& context);
 
 // For a reply that is not what the protocol prescribes.
 [[nodiscard]] Failure unexpected_reply(std::string cause);

@@ -40,14 +40,13 @@ class Http {
   explicit Http(HttpOptions options) : options_(std::move(options)) {}
 
   // Any status is a success. After kIo or kTimeout, trying again may work.
-  [[nodiscard]] Result<Response> send(const std::string& method, const std::string& url,
-                                      const Headers& headers, std::string_view body,
-                                      const Context& context);
+  Result<Response> send(const std::string& method, const std::string& url, const Headers& headers,
+                        std::string_view body, const Context& context);
 
  private:
   using Connection = std::unique_ptr<void, void (*)(void*)>;
 
-  [[nodiscard]] Result<Connection> take_connection();
+  Result<Connection> take_connection();
 
   HttpOptions options_;
   std::mutex mutex_;

@@ -13,7 +13,7 @@ namespace agents::s3 {
 // asked for a key: no metadata service, and no other program.
 class Profile {
  public:
-  [[nodiscard]] static Result<Profile> of(const Settings& fields);
+  static Result<Profile> of(const Settings& fields);
 
   // Empty if it is not set.
   [[nodiscard]] std::string field(std::string_view name) const;
@@ -22,13 +22,13 @@ class Profile {
                                    std::initializer_list<const char*> variables,
                                    std::string_view entry) const;
   // The store's URL, looked for in the order of AWS's own tools. Empty for AWS itself.
-  [[nodiscard]] Result<std::string> endpoint() const;
+  Result<std::string> endpoint() const;
   // All from one source: the fields, the profile that a field names, the environment, or the
   // environment's profile.
-  [[nodiscard]] Result<Credentials> credentials() const;
+  Result<Credentials> credentials() const;
 
  private:
-  [[nodiscard]] Result<Credentials> credentials_in_files() const;
+  Result<Credentials> credentials_in_files() const;
 
   Settings fields_;
   std::string name_;

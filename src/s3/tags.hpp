@@ -14,10 +14,10 @@ namespace agents::s3 {
 [[nodiscard]] Tags parse_tags(std::string_view encoded);
 
 // Nothing if the access key may not read them, or the object has gone.
-[[nodiscard]] Result<std::optional<Tags>> read_tags(Client& client, const std::string& key,
-                                                    const Context& context);
-// Replaces them all, and leaves the rest of the object as it is.
-[[nodiscard]] Result<void> write_tags(Client& client, const std::string& key, const Tags& tags,
+Result<std::optional<Tags>> read_tags(Client& client, const std::string& key,
                                       const Context& context);
+// Replaces them all, and leaves the rest of the object as it is.
+Result<void> write_tags(Client& client, const std::string& key, const Tags& tags,
+                        const Context& context);
 
 }  // namespace agents::s3

@@ -23,7 +23,7 @@ struct Bytes {
 
   // One at least, even if it is empty.
   [[nodiscard]] std::size_t count_pieces(std::size_t piece_size) const;
-  [[nodiscard]] Result<std::string> piece(std::size_t index, std::size_t piece_size) const;
+  Result<std::string> piece(std::size_t index, std::size_t piece_size) const;
 };
 
 struct Download {
@@ -34,18 +34,16 @@ struct Download {
 };
 
 // Nothing if the object is absent.
-[[nodiscard]] Result<std::optional<Download>> begin_download(Client& client, const std::string& key,
-                                                             const Context& context);
+Result<std::optional<Download>> begin_download(Client& client, const std::string& key,
+                                               const Context& context);
 // Sends all of a download to `sink`, in order.
-[[nodiscard]] Result<void> stream_download(const Bytes& bytes, const ByteSink& sink,
-                                           const Context& context);
+Result<void> stream_download(const Bytes& bytes, const ByteSink& sink, const Context& context);
 
 // Writes the object, with its metadata, extras and tags, all or nothing. Returns its new ETag.
-[[nodiscard]] Result<std::string> upload(Client& client, const Object& object, const Bytes& bytes,
-                                         const Headers& conditions, const Context& context);
+Result<std::string> upload(Client& client, const Object& object, const Bytes& bytes,
+                           const Headers& conditions, const Context& context);
 // Fails if the access key may not write the object. It changes nothing.
-[[nodiscard]] Result<void> check_may_upload(Client& client, const Object& object,
-                                            const Context& context);
+Result<void> check_may_upload(Client& client, const Object& object, const Context& context);
 
 // Whether its upload has failed because the key that it is to be encrypted with cannot be used.
 [[nodiscard]] bool lacks_its_kms_key(const Object& object, const Error& error);

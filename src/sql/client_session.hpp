@@ -56,36 +56,35 @@ class ClientSession {
 
   // A statement that may write has run to its end when this returns, whatever the cap. With too
   // many cursors open, a request for pages is kUsage and does not run.
-  [[nodiscard]] Result<Page> execute(const Request& request, std::uint64_t page_size,
-                                     const Take& take, const Context& context);
+  Result<Page> execute(const Request& request, std::uint64_t page_size, const Take& take,
+                       const Context& context);
   // The last page closes the cursor, and so does a failure. One that is not open is kUsage.
-  [[nodiscard]] Result<Page> fetch(const std::string& cursor, std::uint64_t page_size,
-                                   const Take& take, const Context& context);
+  Result<Page> fetch(const std::string& cursor, std::uint64_t page_size, const Take& take,
+                     const Context& context);
   // Says whether it was open.
   bool close_cursor(const std::string& cursor) { return cursors_.erase(cursor) > 0; }
   void close_cursors_unused_since(Clock::time_point time);
 
   // Each stops at the first failure, and says how many rows changed in all.
-  [[nodiscard]] Result<std::uint64_t> run_batch(std::span<const std::string> statements,
-                                                const Scope& scope, const Context& context);
+  Result<std::uint64_t> run_batch(std::span<const std::string> statements, const Scope& scope,
+                                  const Context& context);
   // All or nothing; inside an open transaction, by a savepoint.
-  [[nodiscard]] Result<std::uint64_t> run_transaction(std::span<const std::string> statements,
-                                                      const Scope& scope, const Context& context);
+  Result<std::uint64_t> run_transaction(std::span<const std::string> statements, const Scope& scope,
+                                        const Context& context);
 
   // Until one of the next two has ended the transaction, auto-commit is off and `scope` is the
   // default.
-  [[nodiscard]] Result<void> begin_manual(const Scope& scope, const Context& context);
-  [[nodiscard]] Result<void> commit_manual(const Context& context);
-  [[nodiscard]] Result<void> roll_back_manual();
+  Result<void> begin_manual(const Scope& scope, const Context& context);
+  Result<void> commit_manual(const Context& context);
+  Result<void> roll_back_manual();
 
   // Measuring runs the statement, so only a query is measured.
-  [[nodiscard]] Result<Plan> explain(Request request, bool measure, const Context& context);
+  Result<Plan> explain(Request request, bool measure, const Context& context);
 
-  [[nodiscard]] Result<void> inspect(const std::function<Result<void>(Metadata&)>& look,
-                                     const Context& context);
-  [[nodiscard]] Result<void> ping(const Context& context);
+  Result<void> inspect(const std::function<Result<void>(Metadata&)>& look, const Context& context);
+  Result<void> ping(const Context& context);
   // The same without connecting again.
-  [[nodiscard]] Result<void> probe(const Context& context);
+  Result<void> probe(const Context& context);
 
  private:
   struct OpenCursor {
@@ -96,8 +95,8 @@ class ClientSession {
     Clock::time_point used;
   };
 
-  [[nodiscard]] Result<std::vector<std::string_view>> split(std::string_view sql) const;
-  [[nodiscard]] Result<bool> check_for_transaction(std::span<const std::string> statements) const;
+  Result<std::vector<std::string_view>> split(std::string_view sql) const;
+  Result<bool> check_for_transaction(std::span<const std::string> statements) const;
   Result<OpenCursor> start(std::string_view statement, const Request& request,
                            const Context& context);
   Result<OpenCursor> send(std::string_view statement, bool query, const Request& request,

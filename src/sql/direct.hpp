@@ -67,23 +67,23 @@ class DirectConnection : public Connection {
   [[nodiscard]] virtual Metadata& metadata() = 0;
 
   // Fails if the link is dead. It must work in a transaction that has failed.
-  [[nodiscard]] virtual Result<void> ping();
+  virtual Result<void> ping();
   // Whether the server has ended the connection, or the link has broken; a sql::ClientSession then
   // opens another. It is asked before each request, never while a cursor is open, and must be
   // cheap.
   [[nodiscard]] virtual bool was_ended() { return false; }
   [[nodiscard]] virtual Diagnostics diagnostics() const { return {}; }
 
-  [[nodiscard]] Result<void> begin() override;
+  Result<void> begin() override;
   // Fails if the engine rolls back instead.
-  [[nodiscard]] virtual Result<void> commit();
-  [[nodiscard]] virtual Result<void> roll_back();
+  virtual Result<void> commit();
+  virtual Result<void> roll_back();
 
   // The statement that makes `scope` the current one; empty for no switch. By default it is the
   // dialect's `switch_schema`.
-  [[nodiscard]] virtual Result<std::string> switch_to(const Scope& scope);
+  virtual Result<std::string> switch_to(const Scope& scope);
   // The statement that will later bring back the scope that is current now.
-  [[nodiscard]] virtual Result<std::string> switch_back();
+  virtual Result<std::string> switch_back();
 
   // How many rows the next cursors should ask of the engine at a time. It is a hint, and no cap.
   virtual void set_fetch_size(std::uint64_t /*rows*/) {}
@@ -99,10 +99,10 @@ class DirectConnection : public Connection {
   [[nodiscard]] std::vector<std::string> side_effects() const override { return {}; }
 
   // These answer from metadata(), for the current schema.
-  [[nodiscard]] Result<bool> drop(std::string_view table) override;
-  [[nodiscard]] Result<std::vector<SchemaObject>> schema() override;
-  [[nodiscard]] Result<std::vector<std::string>> table_names() override;
-  [[nodiscard]] Result<TableInfo> describe(std::string_view table) override;
+  Result<bool> drop(std::string_view table) override;
+  Result<std::vector<SchemaObject>> schema() override;
+  Result<std::vector<std::string>> table_names() override;
+  Result<TableInfo> describe(std::string_view table) override;
 };
 
 // Opens a connection. Several threads may call it at once.

@@ -25,7 +25,7 @@ class Cursor {
   // Empty if the engine says that the statement gives no rows.
   [[nodiscard]] virtual const ResultColumns& columns() const = 0;
   // Replaces `row` with the next one; false after the last.
-  [[nodiscard]] virtual Result<bool> next(Row& row) = 0;
+  virtual Result<bool> next(Row& row) = 0;
   // Known once next() has returned false.
   [[nodiscard]] virtual std::uint64_t affected_rows() const = 0;
 };
@@ -68,45 +68,41 @@ class Connection {
   [[nodiscard]] virtual std::chrono::milliseconds statement_timeout() const { return {}; }
 
   // Starts exactly one statement.
-  [[nodiscard]] virtual Result<std::unique_ptr<Cursor>> execute(std::string_view statement,
-                                                                Intent intent) = 0;
+  virtual Result<std::unique_ptr<Cursor>> execute(std::string_view statement, Intent intent) = 0;
   // Runs a statement that reads `input`, and says how many rows it stored. See
   // Dialect::inline_copy.
-  [[nodiscard]] virtual Result<std::uint64_t> load(std::string_view /*statement*/,
-                                                   std::string_view /*input*/) {
+  virtual Result<std::uint64_t> load(std::string_view /*statement*/, std::string_view /*input*/) {
     return fail(ErrorCode::kUnsupported, "this engine takes no data from a script");
   }
   // While set, whatever runs or waits for a lock fails soon with kCancelled. Any thread may call.
   virtual void interrupt(bool interrupted) = 0;
 
   // Shows it a script before any of that runs. It says what each statement needs.
-  [[nodiscard]] virtual Result<void> prepare_script(std::vector<Statement>& /*statements*/) {
-    return {};
-  }
+  virtual Result<void> prepare_script(std::vector<Statement>& /*statements*/) { return {}; }
   // What the statement that has just failed in the engine would have needed.
   [[nodiscard]] virtual Need need_shown_by_failure() const { return Need::kNothing; }
   [[nodiscard]] virtual Placement placement_of(std::string_view statement) const = 0;
   // Begins a transaction that is going to write.
-  [[nodiscard]] virtual Result<void> begin() = 0;
+  virtual Result<void> begin() = 0;
   [[nodiscard]] virtual bool in_transaction() const = 0;
   // A script's own BEGIN has become a savepoint, or its COMMIT or ROLLBACK has ended that. The
   // engine may make up for the difference.
-  [[nodiscard]] virtual Result<void> began_block(std::string_view /*statement*/) { return {}; }
-  [[nodiscard]] virtual Result<void> ended_block() { return {}; }
+  virtual Result<void> began_block(std::string_view /*statement*/) { return {}; }
+  virtual Result<void> ended_block() { return {}; }
   // What the statements so far did beyond the database, which no checkpoint of it covers.
   [[nodiscard]] virtual std::vector<std::string> side_effects() const = 0;
 
   // Drops a table or view and nothing else. False if there was none.
-  [[nodiscard]] virtual Result<bool> drop(std::string_view table) = 0;
+  virtual Result<bool> drop(std::string_view table) = 0;
 
   // Users' objects, in an order in which they can be created.
-  [[nodiscard]] virtual Result<std::vector<SchemaObject>> schema() = 0;
+  virtual Result<std::vector<SchemaObject>> schema() = 0;
   // What else tells two databases' definitions apart, such as comments and privileges.
-  [[nodiscard]] virtual Result<std::vector<SchemaObject>> properties() { return {}; }
+  virtual Result<std::vector<SchemaObject>> properties() { return {}; }
   // Tables and views, sorted.
-  [[nodiscard]] virtual Result<std::vector<std::string>> table_names() = 0;
+  virtual Result<std::vector<std::string>> table_names() = 0;
   // Fails with kNotFound if there is no such table or view.
-  [[nodiscard]] virtual Result<TableInfo> describe(std::string_view table) = 0;
+  virtual Result<TableInfo> describe(std::string_view table) = 0;
 };
 
 enum class Access {
@@ -120,12 +116,11 @@ class Driver {
   virtual ~Driver() = default;
 
   // Fails with kInvalidArgument if the settings name no database.
-  [[nodiscard]] virtual Result<Location> locate(const HandlerConfig& config) const = 0;
+  virtual Result<Location> locate(const HandlerConfig& config) const = 0;
   // The same configuration, aimed at a location as a user types it.
-  [[nodiscard]] virtual Result<HandlerConfig> relocate(HandlerConfig config,
-                                                       std::string_view location) const = 0;
-  [[nodiscard]] virtual Result<std::unique_ptr<Connection>> connect(
-      const HandlerConfig& config, Access access, const Context& context) const = 0;
+  virtual Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const = 0;
+  virtual Result<std::unique_ptr<Connection>> connect(const HandlerConfig& config, Access access,
+                                                      const Context& context) const = 0;
 };
 
 }  // namespace agents::sql

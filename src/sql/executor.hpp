@@ -38,26 +38,22 @@ class Watchdog {
 class ResultStream {
  public:
   // Fails if `sql` holds more than one statement. With none, the result is empty.
-  [[nodiscard]] static Result<ResultStream> start(Connection& connection, std::string_view sql,
-                                                  Intent intent, const QueryOptions& options,
-                                                  const Context& context);
+  static Result<ResultStream> start(Connection& connection, std::string_view sql, Intent intent,
+                                    const QueryOptions& options, const Context& context);
   // The same for one of the statements that split_statements() gives.
-  [[nodiscard]] static Result<ResultStream> start_statement(Connection& connection,
-                                                            std::string_view statement,
-                                                            Intent intent,
-                                                            const QueryOptions& options,
-                                                            const Context& context);
+  static Result<ResultStream> start_statement(Connection& connection, std::string_view statement,
+                                              Intent intent, const QueryOptions& options,
+                                              const Context& context);
 
   [[nodiscard]] const ResultColumns& columns() const { return columns_; }
   // Passes on at most `page_size` rows.
-  [[nodiscard]] Result<void> fetch(std::uint64_t page_size,
-                                   const std::function<Result<void>(const Row&)>& take,
-                                   const Context& context);
+  Result<void> fetch(std::uint64_t page_size, const std::function<Result<void>(const Row&)>& take,
+                     const Context& context);
 
   // What becomes of a statement that has rows beyond the cap.
   enum class MultisetDifference { kStop, kRunToEnd };
   // Moves the rows that are still to come into a Spool, which frees the connection.
-  [[nodiscard]] Result<void> set_aside(MultisetDifference unmatched, const Context& context);
+  Result<void> set_aside(MultisetDifference unmatched, const Context& context);
 
   [[nodiscard]] bool has_more() const { return cursor_ != nullptr; }
   // Whether a row existed beyond the cap.
@@ -81,12 +77,10 @@ class ResultStream {
 };
 
 // Runs one statement that cannot write, and streams its rows to `sink`.
-[[nodiscard]] Result<void> run_query(Connection& connection, std::string_view sql,
-                                     const QueryOptions& options, RowSink& sink,
-                                     const Context& context);
+Result<void> run_query(Connection& connection, std::string_view sql, const QueryOptions& options,
+                       RowSink& sink, const Context& context);
 
 // Runs one statement to its end, drops any rows, and says how many it changed.
-[[nodiscard]] Result<std::uint64_t> run_statement(Connection& connection,
-                                                  std::string_view statement);
+Result<std::uint64_t> run_statement(Connection& connection, std::string_view statement);
 
 }  // namespace agents::sql

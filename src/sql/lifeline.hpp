@@ -25,10 +25,10 @@ class Lifeline {
 
   // Connects again if need be, with the same settings. If a transaction or other state has gone
   // with the old connection, it fails once instead, with kIo, and says so.
-  [[nodiscard]] Result<void> revive(const Context& context);
+  Result<void> revive(const Context& context);
   // The same before a statement. The rest of a lost transaction must not take effect on its own,
   // so only queries are admitted until the client has ended it, and its COMMIT fails.
-  [[nodiscard]] Result<void> admit(std::string_view statement, const Context& context);
+  Result<void> admit(std::string_view statement, const Context& context);
 
   // Call it whenever a transaction may have begun or ended.
   void note_transaction() { in_transaction_ = connection_->in_transaction(); }
@@ -40,7 +40,7 @@ class Lifeline {
   [[nodiscard]] Error note_failure(std::string_view statement, Error error);
 
  private:
-  [[nodiscard]] Result<void> replace(const Context& context);
+  Result<void> replace(const Context& context);
 
   std::shared_ptr<DirectConnection> connection_;
   Reconnect reconnect_;

@@ -76,44 +76,41 @@ class Metadata {
   virtual ~Metadata() = default;
 
   // The scope with its gaps filled. A part stays empty if the engine has no such notion.
-  [[nodiscard]] virtual Result<Scope> resolve(const Scope& scope) = 0;
+  virtual Result<Scope> resolve(const Scope& scope) = 0;
 
   // From here on, each scope is one that resolve() has given.
 
-  [[nodiscard]] virtual Result<std::vector<meta::Database>> databases() = 0;
-  [[nodiscard]] virtual Result<std::vector<meta::Schema>> schemas(const Scope& scope) = 0;
+  virtual Result<std::vector<meta::Database>> databases() = 0;
+  virtual Result<std::vector<meta::Schema>> schemas(const Scope& scope) = 0;
   // Tables and views.
-  [[nodiscard]] virtual Result<std::vector<meta::Object>> tables(const Scope& scope) = 0;
-  [[nodiscard]] virtual Result<std::vector<ColumnInfo>> columns(const Scope& scope,
-                                                                std::string_view table) = 0;
+  virtual Result<std::vector<meta::Object>> tables(const Scope& scope) = 0;
+  virtual Result<std::vector<ColumnInfo>> columns(const Scope& scope, std::string_view table) = 0;
   // The primary key's is among them.
-  [[nodiscard]] virtual Result<std::vector<IndexInfo>> indexes(const Scope& scope,
-                                                               std::string_view table) = 0;
+  virtual Result<std::vector<IndexInfo>> indexes(const Scope& scope, std::string_view table) = 0;
   // Outgoing.
-  [[nodiscard]] virtual Result<std::vector<ForeignKeyInfo>> foreign_keys(
-      const Scope& scope, std::string_view table) = 0;
+  virtual Result<std::vector<ForeignKeyInfo>> foreign_keys(const Scope& scope,
+                                                           std::string_view table) = 0;
 
   // By default there are none of these three.
-  [[nodiscard]] virtual Result<std::vector<meta::Object>> routines(const Scope& scope);
-  [[nodiscard]] virtual Result<std::vector<TriggerInfo>> triggers(const Scope& scope,
-                                                                  std::string_view table);
-  [[nodiscard]] virtual Result<std::vector<std::string>> data_types();
+  virtual Result<std::vector<meta::Object>> routines(const Scope& scope);
+  virtual Result<std::vector<TriggerInfo>> triggers(const Scope& scope, std::string_view table);
+  virtual Result<std::vector<std::string>> data_types();
 
   // By default, those that the indexes and the foreign keys stand for.
-  [[nodiscard]] virtual Result<std::vector<meta::Constraint>> constraints(const Scope& scope,
-                                                                          std::string_view table);
+  virtual Result<std::vector<meta::Constraint>> constraints(const Scope& scope,
+                                                            std::string_view table);
   // The statements that create a table with its indexes; empty if there is no such table. By
   // default they are built from the lists above.
-  [[nodiscard]] virtual Result<std::string> table_ddl(const Scope& scope, std::string_view table);
+  virtual Result<std::string> table_ddl(const Scope& scope, std::string_view table);
   // The statement that creates a view, a routine or a trigger; empty if there is no such object.
   // `table` is a trigger's, or empty. By default it fails with kUnsupported.
-  [[nodiscard]] virtual Result<std::string> source(const Scope& scope, const meta::Object& object,
-                                                   std::string_view table);
+  virtual Result<std::string> source(const Scope& scope, const meta::Object& object,
+                                     std::string_view table);
 
   // Fills in the columns, keys, indexes and triggers of the table `name`. Without `namer`, a table
   // that it refers to has its schema in front if that is another one.
-  [[nodiscard]] Result<void> describe(const Scope& scope, std::string_view name, TableInfo& table,
-                                      const TableNamer& namer = {});
+  Result<void> describe(const Scope& scope, std::string_view name, TableInfo& table,
+                        const TableNamer& namer = {});
 
  protected:
   // "schema"."name", or "name" if there is no schema.

@@ -35,8 +35,8 @@ class PostgresFamilyMetadata : public Metadata {
  protected:
   // Runs the query with `{schema}` and `{name}` standing for those two as strings, and
   // `{relation}` for the oid of the relation that they name.
-  [[nodiscard]] Result<Records> look_up(std::string_view query, const Scope& scope = {},
-                                        std::string_view name = {}) const;
+  Result<Records> look_up(std::string_view query, const Scope& scope = {},
+                          std::string_view name = {}) const;
 
  private:
   Lookup lookup_;

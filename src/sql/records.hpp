@@ -18,7 +18,7 @@ using Records = std::vector<Record>;
 using Lookup = std::function<Result<Records>(const std::string& query)>;
 
 [[nodiscard]] Record to_record(const Row& row);
-[[nodiscard]] Result<Records> read_records(Connection& connection, std::string_view query);
+Result<Records> read_records(Connection& connection, std::string_view query);
 
 // The first field of the first row; empty if there is none.
 [[nodiscard]] std::string first_field(const Records& records);

@@ -17,13 +17,12 @@ namespace agents::sql {
 // that allows. If the engine cannot hold one of its statements in a transaction (see
 // Placement::kCommits), the script runs as it would in the engine's own client, and stops at the
 // first failure.
-[[nodiscard]] Result<WriteResult> run_script(Connection& connection, std::string_view bytes,
-                                             const Context& context);
+Result<WriteResult> run_script(Connection& connection, std::string_view bytes,
+                               const Context& context);
 
 // Whether the test holds for all of a script's statements, BEGIN, COMMIT and ROLLBACK aside. It
 // fails as run_script() would if the script cannot be read.
-[[nodiscard]] Result<bool> holds_for_each_statement(
-    std::string_view bytes, const Dialect& dialect,
-    const std::function<bool(std::string_view)>& test);
+Result<bool> holds_for_each_statement(std::string_view bytes, const Dialect& dialect,
+                                      const std::function<bool(std::string_view)>& test);
 
 }  // namespace agents::sql

@@ -24,7 +24,7 @@ struct ScriptPlan {
 };
 
 // Refuses a script that could not run as its author means it.
-[[nodiscard]] Result<ScriptPlan> plan_script(const Connection& connection, Statements statements);
+Result<ScriptPlan> plan_script(const Connection& connection, Statements statements);
 
 // How many of these statements share a transaction with the first, given what they need.
 [[nodiscard]] std::size_t length_of_first_part(std::span<const Statement> statements);

@@ -15,10 +15,10 @@ class Spool final : public Cursor {
   explicit Spool(ResultColumns columns) : columns_(std::move(columns)) {}
 
   // Only before the first next().
-  [[nodiscard]] Result<void> add(const Row& row);
+  Result<void> add(const Row& row);
 
   [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] Result<bool> next(Row& row) override;
+  Result<bool> next(Row& row) override;
   [[nodiscard]] std::uint64_t affected_rows() const override { return 0; }
 
  private:

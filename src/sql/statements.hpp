@@ -31,12 +31,11 @@ struct Statement {
 // A script as an editor or a dump tool saved it, as UTF-8. If all of its lines end in CRLF or
 // CR they become LF, inside strings too, as in the engines' own clients. Where the dialect has
 // binary strings, their bytes stay as they are.
-[[nodiscard]] Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect);
+Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect);
 
 // Leaves out empty statements. Fails, naming it, at a command meant for the engine's client. It
 // follows the script in changing Dialect::plain_strings_setting.
-[[nodiscard]] Result<std::vector<Statement>> split_statements(std::string_view script,
-                                                              const Dialect& at_start);
+Result<std::vector<Statement>> split_statements(std::string_view script, const Dialect& at_start);
 
 [[nodiscard]] TransactionControl transaction_control(std::string_view statement,
                                                      const Dialect& dialect);

@@ -31,18 +31,18 @@ using ReadAt = std::function<Result<void>(std::uint64_t offset, std::span<char> 
 [[nodiscard]] ReadAt reader_of(const File& file);
 
 // Stores `size` bytes. A chunk whose fingerprint is as in `previous` costs only its reading.
-[[nodiscard]] Result<Blob> capture_blob(std::uint64_t size, std::size_t chunk_size,
-                                        const ReadAt& read, const Blob& previous, const Job& job);
+Result<Blob> capture_blob(std::uint64_t size, std::size_t chunk_size, const ReadAt& read,
+                          const Blob& previous, const Job& job);
 
 // The node's name depends on the bytes and the chunk size alone.
-[[nodiscard]] Result<Digest> save_blob(const Blob& blob, ChunkStore& store);
-[[nodiscard]] Result<Blob> load_blob(const Digest& id, ChunkStore& store);
+Result<Digest> save_blob(const Blob& blob, ChunkStore& store);
+Result<Blob> load_blob(const Digest& id, ChunkStore& store);
 
 // Sends all of the bytes to `sink`, in order.
-[[nodiscard]] Result<void> stream_blob(const Blob& blob, const ByteSink& sink, const Job& job);
+Result<void> stream_blob(const Blob& blob, const ByteSink& sink, const Job& job);
 
 // Reads and checks the chunks that `present` does not share.
-[[nodiscard]] Result<void> check_blob(const Blob& blob, const Blob& present, const Job& job);
+Result<void> check_blob(const Blob& blob, const Blob& present, const Job& job);
 
 // Random access with a small cache. Use from one thread at a time; the blob must outlive it.
 class BlobReader {
@@ -50,7 +50,7 @@ class BlobReader {
   BlobReader(const Blob& blob, ChunkStore& store) : blob_(blob), store_(store), cache_(kSlots) {}
 
   // Fills the buffer unless the blob ends first, and says how much was read.
-  [[nodiscard]] Result<std::size_t> read_at(std::uint64_t offset, std::span<char> buffer);
+  Result<std::size_t> read_at(std::uint64_t offset, std::span<char> buffer);
 
  private:
   static constexpr std::size_t kSlots = 128;

@@ -29,46 +29,45 @@ struct PackCheck {
 class Index {
  public:
   // Makes the index at `path` from the packs, in one durable step.
-  [[nodiscard]] static Result<void> build(const fs::path& path, PackFolder& packs);
-  [[nodiscard]] static Result<Index> open(const fs::path& path);
+  static Result<void> build(const fs::path& path, PackFolder& packs);
+  static Result<Index> open(const fs::path& path);
   // For reading only, and blind to what is published after its first find(). In return, a lookup
   // makes no system call.
-  [[nodiscard]] static Result<Index> open_frozen(const fs::path& path);
+  static Result<Index> open_frozen(const fs::path& path);
 
   // Fails unless SQLite finds the file sound. Its rows may be wrong all the same.
-  [[nodiscard]] Result<void> check_structure() const;
-  [[nodiscard]] Result<void> transaction(const std::function<Result<void>()>& work) {
+  Result<void> check_structure() const;
+  Result<void> transaction(const std::function<Result<void>()>& work) {
     return database_.transaction(work);
   }
   // Gives back the room that past transactions took, if it can.
   void shrink_log();
 
-  [[nodiscard]] Result<std::optional<Placement>> find(const Digest& id);
-  [[nodiscard]] Result<void> for_each(
-      const std::function<void(const Digest&, const Placement&)>& visit) const;
-  [[nodiscard]] Result<std::map<PackId, std::uint64_t>> pack_sizes() const;
+  Result<std::optional<Placement>> find(const Digest& id);
+  Result<void> for_each(const std::function<void(const Digest&, const Placement&)>& visit) const;
+  Result<std::map<PackId, std::uint64_t>> pack_sizes() const;
 
   // Publishes a synced pack. Its copies replace earlier ones, and are no longer lost.
-  [[nodiscard]] Result<void> add_pack(PackId pack, const PackWriter& written);
+  Result<void> add_pack(PackId pack, const PackWriter& written);
   // The same for chunks that were found in a pack.
-  [[nodiscard]] Result<void> add_chunks(PackId pack, std::uint64_t size, const Extents& extents);
-  [[nodiscard]] Result<void> remove_chunks(const std::vector<Digest>& ids);
-  [[nodiscard]] Result<void> remove_unused_packs();
+  Result<void> add_chunks(PackId pack, std::uint64_t size, const Extents& extents);
+  Result<void> remove_chunks(const std::vector<Digest>& ids);
+  Result<void> remove_unused_packs();
 
-  [[nodiscard]] Result<std::map<PackId, PackCheck>> checks() const;
-  [[nodiscard]] Result<void> set_check(PackId pack, const PackCheck& check);
+  Result<std::map<PackId, PackCheck>> checks() const;
+  Result<void> set_check(PackId pack, const PackCheck& check);
 
   // A rebuilt index cannot tell what the packs have lost, until every checkpoint has been read.
-  [[nodiscard]] Result<bool> is_unverified() const;
-  [[nodiscard]] Result<void> set_unverified(bool unverified);
+  Result<bool> is_unverified() const;
+  Result<void> set_unverified(bool unverified);
 
   // The chunks that failed their check and have not been stored again.
-  [[nodiscard]] Result<DigestSet> lost() const;
-  [[nodiscard]] Result<void> mark_lost(const Digest& id);
-  [[nodiscard]] Result<void> mark_found(const Digest& id);
-  [[nodiscard]] Result<void> mark_all_found(PackId pack);
+  Result<DigestSet> lost() const;
+  Result<void> mark_lost(const Digest& id);
+  Result<void> mark_found(const Digest& id);
+  Result<void> mark_all_found(PackId pack);
   // Marks what lay beyond the first `size` bytes of a pack that has been cut or deleted.
-  [[nodiscard]] Result<void> mark_cut(PackId pack, std::uint64_t size);
+  Result<void> mark_cut(PackId pack, std::uint64_t size);
 
  private:
   Index(sqlite_api::Database database, sqlite_api::Statement find);

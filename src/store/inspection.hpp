@@ -11,10 +11,10 @@ namespace agents::store {
 
 // Reads the packs in `wanted`, and every one that the file system says was touched since it was
 // last read. The chunks that it finds damaged are marked as lost.
-[[nodiscard]] Result<void> inspect_packs(Index& index, PackFolder& packs,
-                                         const std::set<PackId>& wanted, const Context& context);
+Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& wanted,
+                           const Context& context);
 
 // Packs that together take about that long to read, from a random one on.
-[[nodiscard]] Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes);
+Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes);
 
 }  // namespace agents::store

@@ -49,10 +49,10 @@ class PackWriter {
  public:
   explicit PackWriter(File file) : file_(std::move(file)) {}
 
-  [[nodiscard]] Result<void> append(const Digest& id, std::string_view record);
+  Result<void> append(const Digest& id, std::string_view record);
   // Nothing if this pack does not hold the chunk.
-  [[nodiscard]] Result<std::optional<std::string>> read(const Digest& id) const;
-  [[nodiscard]] Result<void> sync();
+  Result<std::optional<std::string>> read(const Digest& id) const;
+  Result<void> sync();
 
   [[nodiscard]] const Extents& extents() const { return extents_; }
   [[nodiscard]] std::uint64_t size() const { return written_ + buffer_.size(); }
@@ -77,17 +77,17 @@ class PackFolder {
   [[nodiscard]] static PackId new_id();
   [[nodiscard]] std::string path_of(PackId pack) const;
 
-  [[nodiscard]] Result<File> create(PackId pack) const;
-  [[nodiscard]] Result<void> remove(PackId pack);
-  [[nodiscard]] Result<void> cut(PackId pack, std::uint64_t size) const;
-  [[nodiscard]] Result<void> sync() const { return folder_.sync(); }
+  Result<File> create(PackId pack) const;
+  Result<void> remove(PackId pack);
+  Result<void> cut(PackId pack, std::uint64_t size) const;
+  Result<void> sync() const { return folder_.sync(); }
 
-  [[nodiscard]] Result<std::map<PackId, PackFile>> list() const;
-  [[nodiscard]] Result<std::int64_t> checksum(PackId pack) const;
+  Result<std::map<PackId, PackFile>> list() const;
+  Result<std::int64_t> checksum(PackId pack) const;
   // Shorter than the extent if the pack has been cut.
-  [[nodiscard]] Result<std::string> read(PackId pack, const Extent& extent);
+  Result<std::string> read(PackId pack, const Extent& extent);
   // The pack's intact records, found without the index, also those that follow a damaged one.
-  [[nodiscard]] Result<Extents> scan(PackId pack);
+  Result<Extents> scan(PackId pack);
 
  private:
   Result<std::shared_ptr<const File>> open(PackId pack);

@@ -9,7 +9,7 @@
 namespace agents::store {
 
 // Reads and checks everything that `node` links to, and fails at the first damage.
-[[nodiscard]] Result<void> check_links(const Node& node, const Job& job);
+Result<void> check_links(const Node& node, const Job& job);
 
 // Follows the links below manifests. A part that several of them share is visited once.
 class Reachability {
@@ -23,7 +23,7 @@ class Reachability {
       : store_(store), depth_(depth), context_(context) {}
 
   // The first damage below `root`, if any. It fails only if it could not look.
-  [[nodiscard]] Result<std::optional<Error>> visit(const Digest& root);
+  Result<std::optional<Error>> visit(const Digest& root);
 
   [[nodiscard]] const DigestSet& reached() const { return reached_; }
   [[nodiscard]] bool found_damage() const { return !damage_.empty(); }

@@ -27,9 +27,9 @@ struct RecordHeader {
   [[nodiscard]] bool may_precede(std::string_view body) const;
 };
 
-[[nodiscard]] Result<std::string> encode_record(const Digest& id, std::string_view data);
+Result<std::string> encode_record(const Digest& id, std::string_view data);
 
 // Fails with kDamaged unless the record holds exactly the chunk named `id`.
-[[nodiscard]] Result<std::string> decode_record(const Digest& id, std::string_view record);
+Result<std::string> decode_record(const Digest& id, std::string_view record);
 
 }  // namespace agents::store

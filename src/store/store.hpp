@@ -19,9 +19,8 @@ namespace agents::store {
 class Store final : public ChunkStore {
  public:
   // With the exclusive lease, it rebuilds an index whose file is damaged.
-  [[nodiscard]] static Result<std::unique_ptr<Store>> open(const fs::path& folder,
-                                                           FileLock::Mode lease,
-                                                           const Context& context);
+  static Result<std::unique_ptr<Store>> open(const fs::path& folder, FileLock::Mode lease,
+                                             const Context& context);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store() override;
@@ -33,28 +32,28 @@ class Store final : public ChunkStore {
 
   // Whether the store is believed to hold the chunk, without reading it. It may miss one that
   // another lease has just added.
-  [[nodiscard]] Result<bool> contains(const Digest& id);
+  Result<bool> contains(const Digest& id);
 
   // Reads the packs that were touched since they were last read, and about `more_bytes` of the
   // others. Afterwards is_lost() knows their damaged chunks.
-  [[nodiscard]] Result<void> inspect(std::uint64_t more_bytes, const Context& context);
+  Result<void> inspect(std::uint64_t more_bytes, const Context& context);
   // The same for the packs that hold these committed chunks.
-  [[nodiscard]] Result<void> inspect(const DigestSet& chunks, const Context& context);
+  Result<void> inspect(const DigestSet& chunks, const Context& context);
 
   // Says that every chunk in use has been read, so that the record of lost ones is complete.
-  [[nodiscard]] Result<void> mark_verified();
+  Result<void> mark_verified();
 
   // From now on put() reads a chunk back before it relies on it, and replaces a bad copy.
   void distrust_stored_copies() { distrust_ = true; }
 
   // Syncs the new pack, then publishes it in the index.
-  [[nodiscard]] Result<void> commit();
+  Result<void> commit();
   [[nodiscard]] std::uint64_t bytes_added() const { return bytes_added_; }
 
-  [[nodiscard]] Result<void> check_index() const;
+  Result<void> check_index() const;
   // These two need the exclusive lease; see store/sweep.hpp.
-  [[nodiscard]] Result<void> mend_index(const Context& context);
-  [[nodiscard]] Result<Space> sweep(const DigestSet& live, bool dry_run, const Context& context);
+  Result<void> mend_index(const Context& context);
+  Result<Space> sweep(const DigestSet& live, bool dry_run, const Context& context);
 
  private:
   Store(FileLock lease, fs::path index_path, std::unique_ptr<PackFolder> packs, Index index);

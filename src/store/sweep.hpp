@@ -12,11 +12,11 @@ struct Space {
 };
 
 // Reads all packs, and puts every intact chunk into the index that it does not lead to.
-[[nodiscard]] Result<void> mend_index(Index& index, PackFolder& packs, const Context& context);
+Result<void> mend_index(Index& index, PackFolder& packs, const Context& context);
 
 // Removes every chunk that is not in `live`. The packs must first confirm where the index says that
 // each live one lies; otherwise the index is mended. It needs no more room than one chunk takes.
-[[nodiscard]] Result<Space> sweep(Index& index, PackFolder& packs, const DigestSet& live,
-                                  bool dry_run, const Context& context);
+Result<Space> sweep(Index& index, PackFolder& packs, const DigestSet& live, bool dry_run,
+                    const Context& context);
 
 }  // namespace agents::store

@@ -10,27 +10,25 @@ namespace agents::tree {
 
 // Reads the file `entry.name` of `folder`, and fills in the rest of `entry`. `previous` only saves
 // work. False if the file changed during every attempt to read it; the last is kept.
-[[nodiscard]] Result<bool> capture_content(const File& folder, Entry& entry, const Entry* previous,
-                                           std::int64_t scanned_ns, const Job& job);
+Result<bool> capture_content(const File& folder, Entry& entry, const Entry* previous,
+                             std::int64_t scanned_ns, const Job& job);
 
 // Whether a file that has this entry's stamp and size still has all that a scan found in it. File
 // systems stamp times coarsely, so a stamp from just before the scan proves nothing.
 [[nodiscard]] bool is_stamp_sound(const Entry& file, std::int64_t scanned_ns);
 
 // A file that is on no disk yet.
-[[nodiscard]] Result<Entry> new_file(std::string_view bytes, const Permissions& permissions,
-                                     const Job& job);
+Result<Entry> new_file(std::string_view bytes, const Permissions& permissions, const Job& job);
 
 // Whether the store is known to have lost any of the file.
 [[nodiscard]] bool is_content_lost(const Entry& file, ChunkStore& store);
 
-[[nodiscard]] Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& job);
-[[nodiscard]] Result<std::string> load_content(const Entry& file, const Job& job);
+Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& job);
+Result<std::string> load_content(const Entry& file, const Job& job);
 
 // Where `goal` is to have holes, when it takes the place of `present`, if any.
 [[nodiscard]] Holes holes_for(const Entry& goal, const Entry* present);
 // Into an empty file.
-[[nodiscard]] Result<void> write_content(const File& file, const Entry& goal, const Holes& holes,
-                                         const Job& job);
+Result<void> write_content(const File& file, const Entry& goal, const Holes& holes, const Job& job);
 
 }  // namespace agents::tree

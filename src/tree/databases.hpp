@@ -13,7 +13,7 @@ namespace agents::tree {
 // Null if the file is no database.
 [[nodiscard]] const engines::Engine* engine_of_file(const std::string& path, std::uint64_t size);
 [[nodiscard]] const engines::Engine* engine_of_file(const File& folder, const std::string& name);
-[[nodiscard]] Result<const engines::Engine*> engine_of(const Entry& database);
+Result<const engines::Engine*> engine_of(const Entry& database);
 
 // "app.db" for "app.db-wal"; nothing if the name has no such ending.
 [[nodiscard]] std::optional<std::string_view> owner_of_sidecar(std::string_view name);
@@ -21,13 +21,12 @@ namespace agents::tree {
 [[nodiscard]] bool is_sidecar(const engines::Engine& engine, const File& folder,
                               const std::string& name, std::string_view ending);
 // Spares an ordinary file that only has the name of one.
-[[nodiscard]] Result<void> remove_sidecars(const engines::Engine& engine, const File& folder,
-                                           const std::string& name);
+Result<void> remove_sidecars(const engines::Engine& engine, const File& folder,
+                             const std::string& name);
 
 // The path of a database at or below `entry` that was in use, and so was not captured.
-[[nodiscard]] Result<std::optional<std::string>> find_in_use(const Entry& entry,
-                                                             const std::string& path,
-                                                             ChunkStore& store);
+Result<std::optional<std::string>> find_in_use(const Entry& entry, const std::string& path,
+                                               ChunkStore& store);
 
 [[nodiscard]] Manifest manifest_of(const Entry& database);
 

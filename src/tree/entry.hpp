@@ -84,9 +84,9 @@ using Listing = std::vector<Entry>;
 [[nodiscard]] const Entry* find_entry(const Listing& listing, std::string_view name);
 
 // Empty unless `entry` is a folder.
-[[nodiscard]] Result<Listing> load_listing(const Entry* entry, ChunkStore& store);
+Result<Listing> load_listing(const Entry* entry, ChunkStore& store);
 // Stores the listing, and sets the folder's link, state and size.
-[[nodiscard]] Result<void> save_listing(const Listing& listing, Entry& folder, ChunkStore& store);
+Result<void> save_listing(const Listing& listing, Entry& folder, ChunkStore& store);
 
 struct Tree {
   std::optional<Entry> root;  // Of any kind; nothing if the path was absent.
@@ -96,14 +96,13 @@ struct Tree {
   [[nodiscard]] const Entry* top() const { return root ? &*root : nullptr; }
 };
 
-[[nodiscard]] Result<Manifest> save_tree(const Tree& tree, ChunkStore& store);
-[[nodiscard]] Result<Tree> load_tree(const Manifest& manifest, ChunkStore& store);
+Result<Manifest> save_tree(const Tree& tree, ChunkStore& store);
+Result<Tree> load_tree(const Manifest& manifest, ChunkStore& store);
 
 // Adds a link to the entry's content, if it has any.
 void add_link(const Entry& entry, Node& node);
 // Nothing if the tree has no entry at that relative path.
-[[nodiscard]] Result<std::optional<Entry>> entry_at(const Tree& tree, std::string_view path,
-                                                    ChunkStore& store);
+Result<std::optional<Entry>> entry_at(const Tree& tree, std::string_view path, ChunkStore& store);
 
 // `name` below the relative path `folder`, which is empty for the root.
 [[nodiscard]] std::string child_path(std::string_view folder, std::string_view name);

@@ -15,7 +15,7 @@ using Grafts = std::map<std::string, std::optional<Entry>, std::less<>>;
 
 // A missing folder is made like the one above it. A graft below what is no folder is passed over.
 // The tree's hard links are the caller's business.
-[[nodiscard]] Result<Tree> with_grafts(Tree tree, const Grafts& grafts, ChunkStore& store);
+Result<Tree> with_grafts(Tree tree, const Grafts& grafts, ChunkStore& store);
 
 // Puts `entry` in place of the one called `name`, or removes that if there is none.
 void set_entry(Listing& listing, const std::string& name, std::optional<Entry> entry);

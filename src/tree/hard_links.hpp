@@ -33,7 +33,7 @@ class LinkIndex {
 [[nodiscard]] std::set<std::string> relinked_names(const HardLinks& before, const HardLinks& after);
 
 // Gives the file at `source` of `from` the name `name` in `to`, in place of what has it.
-[[nodiscard]] Result<void> link_over(const File& from, const std::string& source, const File& to,
-                                     const std::string& name);
+Result<void> link_over(const File& from, const std::string& source, const File& to,
+                       const std::string& name);
 
 }  // namespace agents::tree

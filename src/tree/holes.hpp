@@ -18,9 +18,9 @@ namespace agents::tree {
 
 // Writes `bytes` at `offset`, but makes holes of the blocks of zeros that lie within `holes`. It
 // does not lengthen the file by a hole: see resize().
-[[nodiscard]] Result<void> write_sparsely(const File& file, std::uint64_t offset,
-                                          std::string_view bytes, const Holes& holes);
+Result<void> write_sparsely(const File& file, std::uint64_t offset, std::string_view bytes,
+                            const Holes& holes);
 
-[[nodiscard]] Result<void> resize(const File& file, std::uint64_t size);
+Result<void> resize(const File& file, std::uint64_t size);
 
 }  // namespace agents::tree

@@ -6,7 +6,7 @@ namespace agents::tree {
 
 // Lays what `clone` has changed since `base` over `original`. A path conflicts if both have changed
 // it in different ways, or if one has removed a folder in which the other has changed something.
-[[nodiscard]] Result<Merge> merge_trees(const Manifest& base, const Manifest& original,
-                                        const Manifest& clone, const Job& job);
+Result<Merge> merge_trees(const Manifest& base, const Manifest& original, const Manifest& clone,
+                          const Job& job);
 
 }  // namespace agents::tree

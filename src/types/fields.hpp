@@ -15,22 +15,20 @@ namespace agents::types {
 [[nodiscard]] std::string field_name(std::string_view typed);
 
 // Checks given values against the schema and puts them in their stored form.
-[[nodiscard]] Result<FieldValues> normalize_values(const FieldValues& given,
-                                                   const FieldMap& fields);
+Result<FieldValues> normalize_values(const FieldValues& given, const FieldMap& fields);
 
 // Adds the defaults of the fields that have no value.
 [[nodiscard]] FieldValues with_defaults(FieldValues values, const FieldMap& fields);
 
-[[nodiscard]] Result<void> check_required(const FieldValues& values, const FieldMap& fields);
+Result<void> check_required(const FieldValues& values, const FieldMap& fields);
 
 // The value itself: a reference is read now.
-[[nodiscard]] Result<std::string> resolve_value(std::string_view field, const FieldValue& value);
+Result<std::string> resolve_value(std::string_view field, const FieldValue& value);
 
 // A secret field's literal value as it may be shown.
 [[nodiscard]] std::string mask_value(const FieldDefinition& field, std::string_view value);
 
 // Checks that a user's type could join the registry.
-[[nodiscard]] Result<void> check_new_type(const ResourceTypeDefinition& type,
-                                          TypeRegistryMap registry);
+Result<void> check_new_type(const ResourceTypeDefinition& type, TypeRegistryMap registry);
 
 }  // namespace agents::types

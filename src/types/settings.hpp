@@ -17,7 +17,7 @@ struct Timeouts {
   std::chrono::seconds connect{10};
   std::chrono::seconds statement{0};
 
-  [[nodiscard]] static Result<Timeouts> of(const HandlerConfig& config);
+  static Result<Timeouts> of(const HandlerConfig& config);
 };
 
 // True for a socket's path and for loopback. It asks no name server.

@@ -10,10 +10,10 @@ namespace agents::workspace {
 
 // Fails with kConflict if it now points elsewhere. A resource that is not tied yet gets tied to the
 // place of its newest checkpoint, or else to the present one.
-[[nodiscard]] Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource);
+Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource);
 
 // The place to tie a new or updated record to. An update accepts a move if it causes that, or if it
 // changes nothing else.
-[[nodiscard]] Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record);
+Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record);
 
 }  // namespace agents::workspace

@@ -15,30 +15,27 @@ inline constexpr std::string_view kSandboxNamespace = "sandbox/";
 
 // "db" is "local/db".
 [[nodiscard]] std::string full_name(std::string_view name);
-[[nodiscard]] Result<void> check_new_name(std::string_view name);
+Result<void> check_new_name(std::string_view name);
 // "try" is "sandbox/try".
 [[nodiscard]] std::string sandbox_name(std::string_view name);
-[[nodiscard]] Result<void> check_new_sandbox_name(const UnitOfWork& unit, std::string_view name);
+Result<void> check_new_sandbox_name(const UnitOfWork& unit, std::string_view name);
 
 // Null if there is none.
 [[nodiscard]] const ResourceRecord* resource_named(const UnitOfWork& unit, std::string_view name);
 [[nodiscard]] const ResourceRecord* resource_with_id(const UnitOfWork& unit, std::string_view id);
-[[nodiscard]] Result<const ResourceRecord*> find_resource(const UnitOfWork& unit,
-                                                          std::string_view name);
-[[nodiscard]] Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit,
-                                                         std::string_view name);
+Result<const ResourceRecord*> find_resource(const UnitOfWork& unit, std::string_view name);
+Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit, std::string_view name);
 
 // Sorted by name, each once, and never empty.
-[[nodiscard]] Result<Records> select(const UnitOfWork& unit,
-                                     const std::vector<std::string>& selectors);
+Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& selectors);
 
-[[nodiscard]] Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit,
-                                                          std::string_view id_or_prefix);
+Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_view id_or_prefix);
 
 // The members that `names` select, or all of them if there are no names. A name that now belongs
 // to another resource selects the old member only if `by_old_name`.
-[[nodiscard]] Result<std::vector<catalog::Member>> select_members(
-    const UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
-    const std::vector<std::string>& names, bool by_old_name);
+Result<std::vector<catalog::Member>> select_members(const UnitOfWork& unit,
+                                                    const catalog::Checkpoint& checkpoint,
+                                                    const std::vector<std::string>& names,
+                                                    bool by_old_name);
 
 }  // namespace agents::workspace

@@ -5,10 +5,9 @@
 namespace agents::workspace {
 
 // Runs a change to the registry on an up-to-date view, with other writers kept out.
-[[nodiscard]] Result<void> change_registry(UnitOfWork& unit,
-                                           const std::function<Result<void>()>& change);
+Result<void> change_registry(UnitOfWork& unit, const std::function<Result<void>()>& change);
 
 // Deletes the stored secrets that no resource refers to.
-[[nodiscard]] Result<void> remove_unused_secrets(const UnitOfWork& unit);
+Result<void> remove_unused_secrets(const UnitOfWork& unit);
 
 }  // namespace agents::workspace

@@ -43,7 +43,7 @@ struct BoundResource {
 
   // Fails with kUnsupported if the handler lacks it. `what` is "writing", "queries", …
   template <class Ability>
-  [[nodiscard]] Result<Ability*> require(std::string_view what) const {
+  Result<Ability*> require(std::string_view what) const {
     if (auto* ability = as<Ability>()) return ability;
     return unsupported(what);
   }
@@ -54,7 +54,7 @@ struct BoundResource {
 // One operation's view of the state folder, with the registry as it was at the start.
 class UnitOfWork {
  public:
-  [[nodiscard]] static Result<UnitOfWork> open(const Environment& environment);
+  static Result<UnitOfWork> open(const Environment& environment);
 
   [[nodiscard]] const catalog::Home& home() const { return environment_.home; }
   [[nodiscard]] const catalog::Catalog& catalog() const { return catalog_; }
@@ -68,21 +68,20 @@ class UnitOfWork {
 
   [[nodiscard]] bool is_restricted() const { return environment_.visible_ids.has_value(); }
   // Fails in a restricted view.
-  [[nodiscard]] Result<void> require_full_access() const;
+  Result<void> require_full_access() const;
   // Newest first, each with only the members that are within reach, if it has any.
-  [[nodiscard]] Result<std::vector<catalog::Checkpoint>> checkpoints(
-      std::string_view id_prefix = {}) const;
+  Result<std::vector<catalog::Checkpoint>> checkpoints(std::string_view id_prefix = {}) const;
 
   // Reads the registry again, as a change to it must once it holds the catalog's write lock.
-  [[nodiscard]] Result<void> reload();
+  Result<void> reload();
 
   // Resolves the resource's secrets. Fails with kUnsupported if its type has no handler, and with
   // kConflict if a variable or a file now makes it point elsewhere.
-  [[nodiscard]] Result<BoundResource> bind(const ResourceRecord& record);
+  Result<BoundResource> bind(const ResourceRecord& record);
   // The same for a caller that checks the location itself, or does not go there.
-  [[nodiscard]] Result<BoundResource> bind_wherever(const ResourceRecord& record);
+  Result<BoundResource> bind_wherever(const ResourceRecord& record);
   // A handler without a location, which is enough to compare two checkpoints.
-  [[nodiscard]] Result<BoundResource> bind_detached(const catalog::Member& member) const;
+  Result<BoundResource> bind_detached(const catalog::Member& member) const;
 
   // The files that fields take secrets and private keys from, and their copies in sandboxes.
   [[nodiscard]] std::vector<fs::path> secret_files() const;
@@ -92,12 +91,11 @@ class UnitOfWork {
 
   // Taken at first use and held to the end, so that gc removes nothing meanwhile. Take it after
   // lock(), and before reading a manifest from the catalog.
-  [[nodiscard]] Result<store::Store*> store(const Context& context,
-                                            FileLock::Mode lease = FileLock::Mode::kShared);
+  Result<store::Store*> store(const Context& context,
+                              FileLock::Mode lease = FileLock::Mode::kShared);
 
   // Makes other checkpoints of these resources and changes to them wait for the end.
-  [[nodiscard]] Result<void> lock(std::vector<const ResourceRecord*> records,
-                                  const Context& context);
+  Result<void> lock(std::vector<const ResourceRecord*> records, const Context& context);
 
  private:
   UnitOfWork(const Environment& environment, catalog::Catalog catalog)
@@ -105,8 +103,7 @@ class UnitOfWork {
 
   [[nodiscard]] bool is_visible(const std::string& resource_id) const;
   Result<Settings> settings_of(const ResourceRecord& record);
-  [[nodiscard]] Result<BoundResource> make_handler(const ResourceRecord& record,
-                                                   HandlerConfig config) const;
+  Result<BoundResource> make_handler(const ResourceRecord& record, HandlerConfig config) const;
 
   const Environment& environment_;
   catalog::Catalog catalog_;

@@ -9,7 +9,7 @@
 namespace agents {
 
 // Its address is `name` and then `ending`.
-[[nodiscard]] Result<File> listen_abstractly(std::string name, std::string_view ending);
+Result<File> listen_abstractly(std::string name, std::string_view ending);
 
 [[nodiscard]] bool is_of_this_user(const File& client);
 

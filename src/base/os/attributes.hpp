@@ -19,12 +19,12 @@ inline constexpr std::string_view kAccessAcl = "system.posix_acl_access";
 inline constexpr std::string_view kDefaultAcl = "system.posix_acl_default";
 
 // Without the labels that the system gives each file by itself.
-[[nodiscard]] Result<Attributes> read_attributes(const File& file);
+Result<Attributes> read_attributes(const File& file);
 
 // Only the mode must succeed: the rest is set as far as this user and file system can, but never
 // so that the group gains a right. Unknown attributes stay as they are.
-[[nodiscard]] Result<void> apply_metadata(const File& file, const Permissions& permissions,
-                                          const std::optional<Attributes>& attributes);
+Result<void> apply_metadata(const File& file, const Permissions& permissions,
+                            const std::optional<Attributes>& attributes);
 
 void encode_attributes(const Attributes& attributes, Encoder& out);
 [[nodiscard]] Attributes decode_attributes(Decoder& in);

@@ -37,7 +37,7 @@ class ChildProcess {
   };
 
   // Fails with kNotFound if there is no such program or folder.
-  [[nodiscard]] static Result<std::unique_ptr<ChildProcess>> start(Options options);
+  static Result<std::unique_ptr<ChildProcess>> start(Options options);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   // Kills it, unless finish() has been called.
@@ -46,12 +46,10 @@ class ChildProcess {
   // Fails with kTimeout, kCancelled, or kIo if the program has ended; some bytes may have been
   // written by then. What the program prints meanwhile is kept for read(), so neither side waits
   // for the other.
-  [[nodiscard]] Result<void> write(std::string_view bytes, Deadline deadline,
-                                   const std::stop_token& stop);
+  Result<void> write(std::string_view bytes, Deadline deadline, const std::stop_token& stop);
   // Appends at least one byte to `buffer`, or gives false at the end of the output. Fails with
   // kTimeout once the deadline has passed, even if there is more to read, or with kCancelled.
-  [[nodiscard]] Result<bool> read(std::string& buffer, Deadline deadline,
-                                  const std::stop_token& stop);
+  Result<bool> read(std::string& buffer, Deadline deadline, const std::stop_token& stop);
 
   // Closes its input, gives it `grace` to end, then kills its group. Gives its exit status, or 128
   // plus the number of the signal that ended it; a further call gives the same.

@@ -30,23 +30,22 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
-  [[nodiscard]] static Result<File> open(const fs::path& path, int flags, mode_t mode = 0600);
+  static Result<File> open(const fs::path& path, int flags, mode_t mode = 0600);
   // A file without a name, which vanishes when it is closed. An empty `folder` is the system's.
-  [[nodiscard]] static Result<File> anonymous(const fs::path& folder);
+  static Result<File> anonymous(const fs::path& folder);
 
   // Opens an entry of this folder. Never follows a symbolic link.
-  [[nodiscard]] Result<File> open_child(const std::string& child, int flags,
-                                        mode_t mode = 0600) const;
+  Result<File> open_child(const std::string& child, int flags, mode_t mode = 0600) const;
   // The names in this folder, sorted by their bytes.
-  [[nodiscard]] Result<std::vector<std::string>> list() const;
+  Result<std::vector<std::string>> list() const;
 
   // Fills the buffer unless the file ends first, and says how much was read.
-  [[nodiscard]] Result<std::size_t> read_at(std::uint64_t offset, std::span<char> buffer) const;
+  Result<std::size_t> read_at(std::uint64_t offset, std::span<char> buffer) const;
   // Reads what is there from the current position; 0 means the end.
-  [[nodiscard]] Result<std::size_t> read(std::span<char> buffer) const;
-  [[nodiscard]] Result<void> write(std::string_view bytes) const;
-  [[nodiscard]] Result<void> sync() const;
-  [[nodiscard]] Result<Stat> status() const;
+  Result<std::size_t> read(std::span<char> buffer) const;
+  Result<void> write(std::string_view bytes) const;
+  Result<void> sync() const;
+  Result<Stat> status() const;
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -65,7 +64,7 @@ struct Permissions {
 
   [[nodiscard]] static Permissions of(const Stat& status);
   // The owner is set only where this process may; otherwise set-id bits for it are dropped.
-  [[nodiscard]] Result<void> apply_to(const File& file) const;
+  Result<void> apply_to(const File& file) const;
 
   bool operator==(const Permissions&) const = default;
 };
@@ -74,18 +73,18 @@ struct Permissions {
 class StagedFile {
  public:
   // `folder` must outlive the object.
-  [[nodiscard]] static Result<StagedFile> create(const File& folder, mode_t mode = 0600);
+  static Result<StagedFile> create(const File& folder, mode_t mode = 0600);
   StagedFile(StagedFile&& other) noexcept;
   StagedFile& operator=(StagedFile&&) = delete;
   ~StagedFile();
 
   [[nodiscard]] const File& file() const { return file_; }
   // Renames it over `name`. Syncing is up to the caller.
-  [[nodiscard]] Result<void> publish(const std::string& name);
+  Result<void> publish(const std::string& name);
   // The same, but fails with kAlreadyExists rather than replace a file.
-  [[nodiscard]] Result<void> publish_new(const std::string& name);
+  Result<void> publish_new(const std::string& name);
   // Syncs it, renames it over `name` and syncs the folder.
-  [[nodiscard]] Result<void> publish_durably(const std::string& name);
+  Result<void> publish_durably(const std::string& name);
 
  private:
   StagedFile(const File& folder, File file, std::string temporary_name);
@@ -98,9 +97,9 @@ class StagedFile {
 // A name for a file that is about to be renamed.
 [[nodiscard]] std::string temporary_name();
 
-[[nodiscard]] Result<File> open_folder(const fs::path& path);
-[[nodiscard]] Result<std::string> read_file(const fs::path& path);
+Result<File> open_folder(const fs::path& path);
+Result<std::string> read_file(const fs::path& path);
 // Replaces the file in one durable step, with mode 0600.
-[[nodiscard]] Result<void> write_private_file(const fs::path& path, std::string_view bytes);
+Result<void> write_private_file(const fs::path& path, std::string_view bytes);
 
 }  // namespace agents

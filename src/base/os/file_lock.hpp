@@ -14,11 +14,11 @@ class FileLock {
   enum class Mode { kShared, kExclusive };
 
   // Waits for its turn, until cancelled or for ten minutes. `what` names the thing locked.
-  [[nodiscard]] static Result<FileLock> acquire(const fs::path& path, Mode mode,
-                                                std::string_view what, const Context& context);
+  static Result<FileLock> acquire(const fs::path& path, Mode mode, std::string_view what,
+                                  const Context& context);
 
   // Nothing if the lock is taken.
-  [[nodiscard]] static Result<std::optional<FileLock>> try_acquire(const fs::path& path, Mode mode);
+  static Result<std::optional<FileLock>> try_acquire(const fs::path& path, Mode mode);
 
  private:
   explicit FileLock(File file) : file_(std::move(file)) {}

@@ -14,7 +14,7 @@ namespace agents {
 // Only a hint: the disk starts now, which leaves less for a sync to wait for.
 void start_writeback(const File& file, std::uint64_t offset, std::size_t size);
 // All of the file system that holds the file.
-[[nodiscard]] Result<void> sync_file_system(const File& file);
+Result<void> sync_file_system(const File& file);
 
 // False if the file system cannot.
 [[nodiscard]] bool punch_hole(const File& file, std::uint64_t offset, std::size_t size);

@@ -19,13 +19,12 @@ class Folder {
   [[nodiscard]] std::size_t depth() const { return depth_; }
 
   // As parallel_for(). Only through this may several threads use the folder.
-  [[nodiscard]] Result<void> for_each(std::size_t count,
-                                      const std::function<Result<void>(std::size_t)>& work) const;
+  Result<void> for_each(std::size_t count,
+                        const std::function<Result<void>(std::size_t)>& work) const;
 
   // Opens a subfolder, never through a link, and returns it after the visit. `visit` must not use
   // this folder.
-  [[nodiscard]] Result<File> enter(const std::string& name,
-                                   const std::function<Result<void>(Folder&)>& visit);
+  Result<File> enter(const std::string& name, const std::function<Result<void>(Folder&)>& visit);
 
  private:
   [[nodiscard]] bool is_deep() const;

@@ -21,6 +21,6 @@ struct Grant {
 [[nodiscard]] bool has_landlock();
 
 // Keeps the thread from all other files: for good, and with all that it starts.
-[[nodiscard]] Result<void> confine_this_thread(const std::vector<Grant>& grants);
+Result<void> confine_this_thread(const std::vector<Grant>& grants);
 
 }  // namespace agents

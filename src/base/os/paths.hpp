@@ -12,22 +12,22 @@ namespace agents {
 [[nodiscard]] std::optional<std::string> environment_variable(const std::string& name);
 
 // The path as a user typed it, made absolute: a leading `~` is their home folder.
-[[nodiscard]] Result<fs::path> absolute_path(std::string_view typed);
+Result<fs::path> absolute_path(std::string_view typed);
 
 // An absolute path with every symbolic link resolved, a dangling one too. It need not exist.
-[[nodiscard]] Result<fs::path> resolve_links(const fs::path& path);
+Result<fs::path> resolve_links(const fs::path& path);
 
 // True for `folder` itself and for what lies below it. Both have their links resolved.
 [[nodiscard]] bool is_within(const fs::path& path, const fs::path& folder);
 
 // What is at `path`, without following a link there; nothing if it is absent.
-[[nodiscard]] Result<std::optional<Stat>> examine(const fs::path& path);
-[[nodiscard]] Result<std::optional<Stat>> examine(const File& folder, const std::string& child);
+Result<std::optional<Stat>> examine(const fs::path& path);
+Result<std::optional<Stat>> examine(const File& folder, const std::string& child);
 
 // Creates the folder and its missing parents, durably.
-[[nodiscard]] Result<void> make_folders(const fs::path& path, mode_t mode = 0777);
+Result<void> make_folders(const fs::path& path, mode_t mode = 0777);
 
 // Removes an entry and all below it, read-only folders too. Never follows a link.
-[[nodiscard]] Result<void> remove_recursively(const File& folder, const std::string& child);
+Result<void> remove_recursively(const File& folder, const std::string& child);
 
 }  // namespace agents

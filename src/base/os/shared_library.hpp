@@ -17,7 +17,7 @@ namespace agents {
 class SharedLibrary {
  public:
   // Fails with kUnsupported unless the library and all of the functions were found.
-  [[nodiscard]] Result<void> check(std::string_view name, std::string_view debian_package) const;
+  Result<void> check(std::string_view name, std::string_view debian_package) const;
 
  protected:
   struct Symbol {

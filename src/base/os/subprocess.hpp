@@ -24,6 +24,6 @@ struct ProgramResult {
 };
 
 // Runs it to its end; a cancellation kills it. Fails with kNotFound if there is no such program.
-[[nodiscard]] Result<ProgramResult> run_program(Program program, const Context& context);
+Result<ProgramResult> run_program(Program program, const Context& context);
 
 }  // namespace agents

@@ -9,7 +9,7 @@ namespace agents {
 class TemporaryFolder {
  public:
   // An empty `parent` is the system's folder for temporary files.
-  [[nodiscard]] static Result<TemporaryFolder> create(const fs::path& parent);
+  static Result<TemporaryFolder> create(const fs::path& parent);
   TemporaryFolder(TemporaryFolder&& other) noexcept = default;
   TemporaryFolder& operator=(TemporaryFolder&&) = delete;
   ~TemporaryFolder();

@@ -28,18 +28,17 @@ using Params = std::function<void(JsonWriter&)>;
 class Agent {
  public:
   // The context's stop ends any later wait too.
-  [[nodiscard]] static Result<std::unique_ptr<Agent>> start(AgentSettings settings,
-                                                            const Context& context);
+  static Result<std::unique_ptr<Agent>> start(AgentSettings settings, const Context& context);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
   ~Agent();
 
   // A timeout of 0 means none. A number in the result that no double or 64-bit integer would give
   // back as written, such as 1.50, comes as a string.
-  [[nodiscard]] Result<rpc::Json> call(std::string_view method, const Params& params,
-                                       std::chrono::milliseconds timeout);
+  Result<rpc::Json> call(std::string_view method, const Params& params,
+                         std::chrono::milliseconds timeout);
   // With the timeout for what is not a user's statement.
-  [[nodiscard]] Result<rpc::Json> call(std::string_view method, const Params& params = {});
+  Result<rpc::Json> call(std::string_view method, const Params& params = {});
 
   // As in sql::Connection.
   void interrupt(bool interrupted);

@@ -113,12 +113,11 @@ Result<std::string> schema_of(Agent& agent, const drivers::Flavor& flavor) {
 
 class AgentDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     return TRY(AgentSettings::of(config)).location();
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     if (location.starts_with("jdbc:") || contains(location, "://")) {
       // It may name another server, which the password is not meant for.
       for (const char* field : {"password", "url_params", "dbname"}) config.settings.erase(field);
@@ -134,8 +133,8 @@ class AgentDriver final : public sql::Driver {
     return config;
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, sql::Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, sql::Access access,
+                                                   const Context& context) const override {
     if (access == sql::Access::kSandbox) {
       return fail(ErrorCode::kUnsupported, "an agent cannot be kept from committing");
     }

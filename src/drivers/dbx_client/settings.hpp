@@ -21,7 +21,7 @@ struct AgentSettings {
   std::chrono::milliseconds request_timeout{};  // For whatever is not a user's statement.
   std::chrono::milliseconds statement_timeout{};
 
-  [[nodiscard]] static Result<AgentSettings> of(const HandlerConfig& config);
+  static Result<AgentSettings> of(const HandlerConfig& config);
 
   // Empty if it is not set.
   [[nodiscard]] std::string field(std::string_view name) const;

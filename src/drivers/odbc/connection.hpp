@@ -16,8 +16,9 @@ struct ConnectOptions {
   std::chrono::seconds statement_timeout{};
 };
 
-[[nodiscard]] Result<std::unique_ptr<sql::DirectConnection>> connect(
-    std::span<const Profile> profiles, const sql::Login& login, const ConnectOptions& options);
+Result<std::unique_ptr<sql::DirectConnection>> connect(std::span<const Profile> profiles,
+                                                       const sql::Login& login,
+                                                       const ConnectOptions& options);
 
 // For a DBX agent that serves these profiles, which must stay.
 [[nodiscard]] sql::Connector connector(std::span<const Profile> profiles);

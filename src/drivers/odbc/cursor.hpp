@@ -11,9 +11,9 @@ namespace agents::drivers::odbc {
 // One of ODBC's functions that leave a result in a statement.
 using Start = std::function<SQLRETURN(SQLHSTMT)>;
 
-[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link, const Start& start);
+Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link, const Start& start);
 
 // All of a catalog function's rows, each with at least `width` fields.
-[[nodiscard]] Result<sql::Records> read_catalog(Link& link, std::size_t width, const Start& start);
+Result<sql::Records> read_catalog(Link& link, std::size_t width, const Start& start);
 
 }  // namespace agents::drivers::odbc

@@ -9,21 +9,20 @@ namespace {
 
 class OdbcDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     const sql::Login login{.connection_string = types::setting(config, "connection_string")};
     TRY(choose_profile(built_in_profiles(), login));
     TRY(types::Timeouts::of(config));
     return Location{.text = place_in(login.connection_string), .remote = true};
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     config.settings["connection_string"] = location;
     return config;
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, sql::Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, sql::Access access,
+                                                   const Context& context) const override {
     if (access == sql::Access::kSandbox) {
       return fail(ErrorCode::kUnsupported, "an ODBC driver cannot be kept from committing");
     }

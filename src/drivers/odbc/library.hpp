@@ -44,7 +44,7 @@ struct Api : SharedLibrary {
   return kApi;
 }
 
-[[nodiscard]] inline Result<void> load_library() {
+inline Result<void> load_library() {
   return api().check("unixODBC", "libodbc2");
 }
 

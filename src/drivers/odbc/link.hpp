@@ -29,26 +29,25 @@ using Handle = std::unique_ptr<void, FreeHandle>;
 class Link {
  public:
   // `secrets` are masked in every error.
-  [[nodiscard]] static Result<std::unique_ptr<Link>> open(const std::string& connection_string,
-                                                          std::vector<std::string> secrets,
-                                                          std::chrono::seconds timeout,
-                                                          const Profile& profile);
+  static Result<std::unique_ptr<Link>> open(const std::string& connection_string,
+                                            std::vector<std::string> secrets,
+                                            std::chrono::seconds timeout, const Profile& profile);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   // Rolls back what is not committed.
   ~Link();
 
-  [[nodiscard]] Result<Handle> new_statement();
+  Result<Handle> new_statement();
   // Makes a call on a statement that may take long, so that interrupt() can end it. The result is
   // false for SQL_NO_DATA.
-  [[nodiscard]] Result<bool> run(const Handle& statement, const std::function<SQLRETURN()>& call);
+  Result<bool> run(const Handle& statement, const std::function<SQLRETURN()>& call);
   // The handle's diagnostics as a failure, unless the status is a success.
-  [[nodiscard]] Result<void> check(SQLRETURN status, const Handle& handle);
+  Result<void> check(SQLRETURN status, const Handle& handle);
   // As in sql::Connection.
   void interrupt(bool interrupted);
 
-  [[nodiscard]] Result<void> set(SQLINTEGER attribute, SQLULEN value);
-  [[nodiscard]] Result<void> end_transaction(SQLSMALLINT completion);
+  Result<void> set(SQLINTEGER attribute, SQLULEN value);
+  Result<void> end_transaction(SQLSMALLINT completion);
   [[nodiscard]] bool is_dead() const;
   // Whether anything has failed since the last call.
   [[nodiscard]] bool take_failure() { return std::exchange(has_failed_, false); }

@@ -46,8 +46,7 @@ struct Profile {
 
 // The profile that a login asks for by its option `profile` or by its variant; else the only one.
 // With a connection string, or the option `Driver` or `DSN`, it may be one without a name.
-[[nodiscard]] Result<Profile> choose_profile(std::span<const Profile> profiles,
-                                             const sql::Login& login);
+Result<Profile> choose_profile(std::span<const Profile> profiles, const sql::Login& login);
 
 // The one whose driver has this name or file; null if there is none.
 [[nodiscard]] const Profile* profile_of_driver(std::span<const Profile> profiles,
@@ -58,7 +57,7 @@ struct Profile {
 [[nodiscard]] std::string place_in(std::string_view connection_string);
 
 // It holds the password, so never print it.
-[[nodiscard]] Result<std::string> connection_string(const Profile& profile, const sql::Login& login,
-                                                    sql::Access access);
+Result<std::string> connection_string(const Profile& profile, const sql::Login& login,
+                                      sql::Access access);
 
 }  // namespace agents::drivers::odbc

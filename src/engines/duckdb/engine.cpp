@@ -72,7 +72,7 @@ class DuckdbFileFormat final : public FileFormat {
     return kLogSignature.starts_with(start) || start.find_first_not_of('\0') == std::string::npos;
   }
 
-  [[nodiscard]] Result<void> read(const fs::path& path, const ByteSink& sink) const override {
+  Result<void> read(const fs::path& path, const ByteSink& sink) const override {
     const LockedFile locked =
         TRY(LockedFile::open(path, Use::kRead, HandlerConfig().lock_timeout, {}));
     if (locked.file() == nullptr) return os_failure(ENOENT, "it has just been removed");
@@ -94,7 +94,7 @@ class DuckdbEngine final : public Engine {
   [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
   [[nodiscard]] bool sandboxes_by_copying() const override { return true; }
 
-  [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {
+  Result<void> validate(const HandlerConfig& config) const override {
     if (!config.excludes.empty()) {
       return fail(ErrorCode::kUnsupported, "a DuckDB resource takes no --exclude",
                   "its checkpoints hold blocks, which tables share", "leave the flag out");
@@ -106,8 +106,8 @@ class DuckdbEngine final : public Engine {
     return {};
   }
 
-  [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
-                                             const fs::path& folder) const override {
+  Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
+                               const fs::path& folder) const override {
     return place_copy(config, folder);
   }
 

@@ -94,32 +94,29 @@ class MysqlEngine final : public Engine {
 
   [[nodiscard]] const sql::Driver& driver() const override { return mysql::driver(); }
 
-  [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {
+  Result<void> validate(const HandlerConfig& config) const override {
     TRY(Address::of(config));
     return {};
   }
 
-  [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
-                                             const fs::path& /*folder*/) const override {
+  Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
+                               const fs::path& /*folder*/) const override {
     return mysql::place_clone(config, id);
   }
 
-  [[nodiscard]] Result<void> remove_clone(const HandlerConfig& clone,
-                                          const Context& context) const override {
+  Result<void> remove_clone(const HandlerConfig& clone, const Context& context) const override {
     return mysql::remove_clone(TRY(Address::of(clone)), context);
   }
 
-  [[nodiscard]] Result<bool> seed_clone(const HandlerConfig& /*original*/,
-                                        const HandlerConfig& clone, const Manifest& state,
-                                        const Job& job) const override {
+  Result<bool> seed_clone(const HandlerConfig& /*original*/, const HandlerConfig& clone,
+                          const Manifest& state, const Job& job) const override {
     const State original = TRY(load_state(state, job.store));
     TRY(check_cloneable(TRY(Address::of(clone)), original.inventory));
     return false;
   }
 
-  [[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config,
-                                                               const Trial& trial,
-                                                               const Job& job) const override {
+  Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,
+                                                 const Job& job) const override {
     return mysql::dry_run(TRY(Address::of(config)), trial, job);
   }
 

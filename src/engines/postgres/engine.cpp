@@ -91,36 +91,34 @@ class PostgresEngine final : public Engine {
 
   [[nodiscard]] const sql::Driver& driver() const override { return postgres::driver(); }
 
-  [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {
+  Result<void> validate(const HandlerConfig& config) const override {
     return Address::of(config).map([](const Address& /*address*/) {});
   }
 
-  [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
-                                             const std::filesystem::path& folder) const override {
+  Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
+                               const std::filesystem::path& folder) const override {
     return postgres::place_clone(config, id, folder);
   }
 
-  [[nodiscard]] Result<void> check_dispensable(const HandlerConfig& clone,
-                                               const Context& context) const override {
+  Result<void> check_dispensable(const HandlerConfig& clone,
+                                 const Context& context) const override {
     const auto link = TRY(Link::open(TRY(Address::of(clone)), context.stop_token()));
     const std::vector<std::string> lines = TRY(uncovered_data(*link));
     if (lines.empty()) return {};
     return fail(ErrorCode::kConflict, "it holds what a commit does not carry", lines.front());
   }
 
-  [[nodiscard]] Result<void> remove_clone(const HandlerConfig& clone,
-                                          const Context& context) const override {
+  Result<void> remove_clone(const HandlerConfig& clone, const Context& context) const override {
     return postgres::remove_clone(TRY(Address::of(clone)), context);
   }
 
-  [[nodiscard]] Result<bool> seed_clone(const HandlerConfig& original, const HandlerConfig& clone,
-                                        const Manifest& /*state*/, const Job& job) const override {
+  Result<bool> seed_clone(const HandlerConfig& original, const HandlerConfig& clone,
+                          const Manifest& /*state*/, const Job& job) const override {
     return copy_as_template(TRY(Address::of(original)), TRY(Address::of(clone)), job.context);
   }
 
-  [[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config,
-                                                               const Trial& trial,
-                                                               const Job& job) const override {
+  Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,
+                                                 const Job& job) const override {
     return postgres::dry_run(TRY(Address::of(config)), trial, job);
   }
 

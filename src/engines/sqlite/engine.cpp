@@ -71,7 +71,7 @@ class SqliteFileFormat final : public FileFormat {
     return size <= 3 || size % 4096 == 0;
   }
 
-  [[nodiscard]] Result<void> read(const fs::path& path, const ByteSink& sink) const override {
+  Result<void> read(const fs::path& path, const ByteSink& sink) const override {
     const auto database = TRY(sqlite_api::Database::open(path, SQLITE_OPEN_READONLY));
     const EngineFile file = EngineFile::main_of(database);
     const std::uint64_t size = TRY(file.size());
@@ -95,7 +95,7 @@ class SqliteEngine final : public Engine {
   [[nodiscard]] const sql::Driver& driver() const override { return sqlite::driver(); }
   [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
 
-  [[nodiscard]] Result<void> validate(const HandlerConfig& config) const override {
+  Result<void> validate(const HandlerConfig& config) const override {
     if (!config.excludes.empty()) {
       return fail(ErrorCode::kUnsupported, "a SQLite resource takes no --exclude",
                   "its checkpoints hold pages, not tables", "leave the flag out");
@@ -106,8 +106,8 @@ class SqliteEngine final : public Engine {
     return Failure(connection.error());
   }
 
-  [[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
-                                             const fs::path& folder) const override {
+  Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
+                               const fs::path& folder) const override {
     return place_copy(config, folder);
   }
 

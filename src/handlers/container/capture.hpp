@@ -12,16 +12,15 @@ struct Root {
   std::vector<GuardedPath> guarded;
 };
 
-[[nodiscard]] Result<Site> site_of(const Root& root, const Context& context);
+Result<Site> site_of(const Root& root, const Context& context);
 
 // Captures all of it, running or stopped, as a tree, so that a checkpoint needs neither the image
 // nor this container. Only files whose stamps differ from those in `previous` are read. That takes
 // the container's own `find`, `stat` and `tar`; without them the engine exports everything.
-[[nodiscard]] Result<Manifest> capture_container(const Root& root, const tree::Tree& previous,
-                                                 const Job& job);
+Result<Manifest> capture_container(const Root& root, const tree::Tree& previous, const Job& job);
 
 // The sum of the sizes of the files that a capture would hold, as far as `find` and `stat` tell.
-[[nodiscard]] Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
-                                                      const Context& context);
+Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
+                                        const Context& context);
 
 }  // namespace agents::handlers::container

@@ -31,7 +31,7 @@ struct Reply {
 class Client {
  public:
   // It may stay silent for as long as the field `timeout` says.
-  [[nodiscard]] static Result<Client> of(std::string program, const HandlerConfig& config);
+  static Result<Client> of(std::string program, const HandlerConfig& config);
 
   [[nodiscard]] const std::string& program() const { return words_.front(); }
   [[nodiscard]] Client with(const Words& more) const;
@@ -39,8 +39,7 @@ class Client {
   [[nodiscard]] Client patient() const { return {words_, timeout_ * 30}; }
 
   // Fails if it cannot be run to its end; a status other than 0 is no failure.
-  [[nodiscard]] Result<Reply> run(const Words& more, const Context& context,
-                                  const Streams& streams = {}) const;
+  Result<Reply> run(const Words& more, const Context& context, const Streams& streams = {}) const;
 
  private:
   Client(Words words, std::chrono::seconds timeout) : words_(std::move(words)), timeout_(timeout) {}
@@ -56,11 +55,11 @@ class Shell {
   explicit Shell(Client exec) : exec_(std::move(exec)) {}
 
   // The arguments arrive byte for byte, though engines pass on only UTF-8.
-  [[nodiscard]] Result<Reply> run(const Words& command, const Context& context,
-                                  const Streams& streams = {}) const;
+  Result<Reply> run(const Words& command, const Context& context,
+                    const Streams& streams = {}) const;
   // `script` is fixed text for `sh`; whatever varies is among the arguments.
-  [[nodiscard]] Result<Reply> run_script(std::string_view script, const Words& arguments,
-                                         const Context& context, const Streams& streams = {}) const;
+  Result<Reply> run_script(std::string_view script, const Words& arguments, const Context& context,
+                           const Streams& streams = {}) const;
 
  private:
   Client exec_;

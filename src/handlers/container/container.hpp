@@ -51,15 +51,15 @@ struct User {
 class Container {
  public:
   // Fails unless `name` can be a container's name or id.
-  [[nodiscard]] static Result<Container> named(Client client, std::string name);
+  static Result<Container> named(Client client, std::string name);
 
   [[nodiscard]] const Client& client() const { return client_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   // Fails with kNotFound if it is missing, and with kConflict if it is paused.
-  [[nodiscard]] Result<Inspection> inspect_any(const Context& context) const;
+  Result<Inspection> inspect_any(const Context& context) const;
   // The same, but also with kConflict if it is stopped.
-  [[nodiscard]] Result<Inspection> inspect(const Context& context) const;
+  Result<Inspection> inspect(const Context& context) const;
 
   [[nodiscard]] Shell as_its_user() const;
   [[nodiscard]] Shell as(const User& user) const;
@@ -69,16 +69,16 @@ class Container {
   // volumes and no network. Nothing if owners would have other numbers there.
   [[nodiscard]] std::optional<Shell> at_its_volumes(const Inspection& inspection) const;
 
-  [[nodiscard]] Result<void> start(const Context& context) const;
+  Result<void> start(const Context& context) const;
   // At once, and so that no restart policy starts it again.
-  [[nodiscard]] Result<void> stop(const Context& context) const;
+  Result<void> stop(const Context& context) const;
 
   // Makes `copy` from a commit of this container. It only sleeps, and shares no volume or port.
-  [[nodiscard]] Result<void> copy_to(const Container& copy, const Context& context) const;
+  Result<void> copy_to(const Container& copy, const Context& context) const;
   // Succeeds if it is gone already. Its anonymous volumes go too.
-  [[nodiscard]] Result<void> remove(const Context& context) const;
+  Result<void> remove(const Context& context) const;
   // The same for one that copy_to() has made, with the commit.
-  [[nodiscard]] Result<void> remove_copy(const Context& context) const;
+  Result<void> remove_copy(const Context& context) const;
 
  private:
   Container(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {}

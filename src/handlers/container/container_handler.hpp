@@ -25,7 +25,7 @@ class ContainerHandler final : public ResourceHandler,
   ContainerHandler(Engine engine, HandlerConfig config)
       : engine_(engine), config_(std::move(config)) {}
 
-  [[nodiscard]] Result<Location> location() const override;
+  Result<Location> location() const override;
   Result<void> validate() override;
   Result<std::string> test(const Context& context) override;
   Result<Content> read(std::string_view path, const Context& context) override;
@@ -66,9 +66,9 @@ class ContainerHandler final : public ResourceHandler,
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 
  private:
-  [[nodiscard]] Result<container::Root> root() const;
+  Result<container::Root> root() const;
   // Fails unless the container is running.
-  [[nodiscard]] Result<container::Files> files(const Context& context) const;
+  Result<container::Files> files(const Context& context) const;
 
   Engine engine_;
   HandlerConfig config_;

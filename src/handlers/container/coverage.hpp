@@ -32,8 +32,7 @@ class Coverage {
 
   // Fails if replacing or removing `path` would destroy something that is not covered. `inside` is
   // what is at and below it.
-  [[nodiscard]] Result<void> check(const std::string& path,
-                                   const std::vector<Sighting>& inside) const;
+  Result<void> check(const std::string& path, const std::vector<Sighting>& inside) const;
 
  private:
   Mounts mounts_;

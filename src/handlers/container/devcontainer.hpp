@@ -16,29 +16,29 @@ struct Running {
   bool is_new = false;    // It has just been brought up.
 
   // What the user typed, which starts at the workspace folder if it is relative.
-  [[nodiscard]] Result<std::string> path_from(std::string_view typed) const;
+  Result<std::string> path_from(std::string_view typed) const;
   // The same path relative to the workspace folder. Fails if it is not in the folder on this
   // machine, or holds a mount. `path` is the entry or target of `place`.
-  [[nodiscard]] Result<std::string> in_workspace(const std::string& path, const Place& place) const;
-  [[nodiscard]] Result<Words> list(const std::string& path, const Context& context) const;
+  Result<std::string> in_workspace(const std::string& path, const Place& place) const;
+  Result<Words> list(const std::string& path, const Context& context) const;
 };
 
 // The development container of a folder, through the `devcontainer` command.
 class Devcontainer {
  public:
   // The configuration must outlive the object and what it gives.
-  [[nodiscard]] static Result<Devcontainer> of(const HandlerConfig& config);
+  static Result<Devcontainer> of(const HandlerConfig& config);
 
   // Nothing if the folder has no container. Fails with kConflict if that is not running.
-  [[nodiscard]] Result<std::optional<Running>> find(const Context& context) const;
+  Result<std::optional<Running>> find(const Context& context) const;
   // The same, but a missing one is brought up.
-  [[nodiscard]] Result<Running> activate(const Context& context) const;
+  Result<Running> activate(const Context& context) const;
   // Removes the folder's containers.
-  [[nodiscard]] Result<void> remove(const Context& context) const;
+  Result<void> remove(const Context& context) const;
 
   // The one that the field `config` names, or else the usual one, or else the only one in a folder
   // of .devcontainer. Fails with kNotFound if there is none, and with kAmbiguous.
-  [[nodiscard]] Result<fs::path> configuration() const;
+  Result<fs::path> configuration() const;
 
  private:
   Devcontainer(const HandlerConfig& config, fs::path folder, Client engine, Client command)
@@ -48,9 +48,8 @@ class Devcontainer {
         command_(std::move(command)) {}
 
   // Those that were made from that configuration; all of the folder's if it is empty.
-  [[nodiscard]] Result<std::vector<Container>> containers(const fs::path& file,
-                                                          const Context& context) const;
-  [[nodiscard]] Result<Client> subcommand(const std::string& name) const;
+  Result<std::vector<Container>> containers(const fs::path& file, const Context& context) const;
+  Result<Client> subcommand(const std::string& name) const;
 
   const HandlerConfig& config_;
   fs::path folder_;  // With its links, as editors label the container.

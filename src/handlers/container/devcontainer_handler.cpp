@@ -83,8 +83,7 @@ class InWorkspace final : public Writable {
   }
 
  private:
-  [[nodiscard]] Result<std::vector<std::string>> paths_for(std::string_view path,
-                                                           const Context& context) const {
+  Result<std::vector<std::string>> paths_for(std::string_view path, const Context& context) const {
     auto paths = endangered_by(path, config_, context);
     if (paths || paths.error().code != ErrorCode::kConflict) return paths;
     return fail(ErrorCode::kUnsupported, "that change cannot be tried", paths.error().message,

@@ -6,8 +6,7 @@
 namespace agents::handlers::container {
 
 // The state that `change` would lead to. It edits the capture `present`, and not the container.
-[[nodiscard]] Result<Manifest> change_captured(const Files& files, const HandlerConfig& config,
-                                               const Manifest& present, const Change& change,
-                                               const Job& job);
+Result<Manifest> change_captured(const Files& files, const HandlerConfig& config,
+                                 const Manifest& present, const Change& change, const Job& job);
 
 }  // namespace agents::handlers::container

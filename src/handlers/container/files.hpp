@@ -9,14 +9,13 @@
 namespace agents::handlers::container {
 
 // What the user typed, which starts at `base` if it is relative.
-[[nodiscard]] Result<std::string> path_from(std::string_view typed, std::string_view base = "/");
+Result<std::string> path_from(std::string_view typed, std::string_view base = "/");
 // These fail on the text alone: if no file is named, or nothing but the root.
-[[nodiscard]] Result<void> check_names_a_file(std::string_view typed);
-[[nodiscard]] Result<void> check_names_a_child(std::string_view typed);
+Result<void> check_names_a_file(std::string_view typed);
+Result<void> check_names_a_child(std::string_view typed);
 
 // Sorted. A file is its own only child.
-[[nodiscard]] Result<Words> list_folder(const Shell& shell, const std::string& path,
-                                        const Context& context);
+Result<Words> list_folder(const Shell& shell, const std::string& path, const Context& context);
 
 [[nodiscard]] WriteResult written_to(const std::string& path, std::uint64_t size);
 [[nodiscard]] DeleteResult removal_of(const std::string& path, bool existed);
@@ -27,8 +26,7 @@ struct Spool {
   File file;
   std::uint64_t size = 0;
 
-  [[nodiscard]] static Result<Spool> of(const ByteSource& source, const fs::path& folder,
-                                        const Context& context);
+  static Result<Spool> of(const ByteSource& source, const fs::path& folder, const Context& context);
 };
 
 class Files {
@@ -41,20 +39,19 @@ class Files {
         container_(std::move(container)),
         config_(config) {}
 
-  [[nodiscard]] Result<Place> locate(const std::string& path, const Context& context) const;
+  Result<Place> locate(const std::string& path, const Context& context) const;
   [[nodiscard]] Mounts mounts_at(const Place& place) const;
 
   // Each fails if the operation is not allowed there.
-  [[nodiscard]] Result<void> check_readable(const std::string& path, const Context& context) const;
-  [[nodiscard]] Result<Place> to_write(const std::string& path, const Context& context) const;
-  [[nodiscard]] Result<Place> to_remove(const std::string& path, const Context& context) const;
+  Result<void> check_readable(const std::string& path, const Context& context) const;
+  Result<Place> to_write(const std::string& path, const Context& context) const;
+  Result<Place> to_remove(const std::string& path, const Context& context) const;
 
-  [[nodiscard]] Result<void> read(const std::string& path, const ByteSink& sink,
-                                  const Context& context) const;
+  Result<void> read(const std::string& path, const ByteSink& sink, const Context& context) const;
   // Keeps the mode, owner, attributes and other names of the file, and creates missing folders.
-  [[nodiscard]] Result<WriteResult> write(const Place& place, const ByteSource& source,
-                                          const Context& context) const;
-  [[nodiscard]] Result<DeleteResult> remove(const Place& place, const Context& context) const;
+  Result<WriteResult> write(const Place& place, const ByteSource& source,
+                            const Context& context) const;
+  Result<DeleteResult> remove(const Place& place, const Context& context) const;
 
  private:
   Shell worker_;

@@ -37,8 +37,8 @@ class Inventory {
   // Takes back what has been added at and below the path.
   void leave_out(const std::string& path, const std::string& why);
   // Gives the entry at `path` the member's content. The archive's paths start at `base`.
-  [[nodiscard]] Result<void> fill(const std::string& path, TarReader& archive,
-                                  const TarMember& member, const std::string& base);
+  Result<void> fill(const std::string& path, TarReader& archive, const TarMember& member,
+                    const std::string& base);
   void note(const std::string& path, const std::string& reason) { omissions_.add(path, reason); }
 
   [[nodiscard]] tree::Entry* find(const std::string& path);
@@ -48,7 +48,7 @@ class Inventory {
 
   // `last_seen`, unless it is null, is the root of an earlier tree. It supplies the attributes that
   // were out of sight.
-  [[nodiscard]] Result<Manifest> save(std::int64_t scanned_ns, const tree::Entry* last_seen);
+  Result<Manifest> save(std::int64_t scanned_ns, const tree::Entry* last_seen);
 
  private:
   Result<void> save_folder(const std::string& path, tree::Entry& folder,
@@ -63,7 +63,7 @@ class Inventory {
 };
 
 // Stores a file from a stream, which `read` must fill each buffer from. Sets its link and state.
-[[nodiscard]] Result<void> store_content(const std::function<Result<void>(std::span<char>)>& read,
-                                         tree::Entry& file, const Job& job);
+Result<void> store_content(const std::function<Result<void>(std::span<char>)>& read,
+                           tree::Entry& file, const Job& job);
 
 }  // namespace agents::handlers::container

@@ -39,9 +39,9 @@ class Mounts {
   [[nodiscard]] bool is_provided(const std::string& path) const;
 
   // Fails if that use of `path` would reach what is guarded.
-  [[nodiscard]] Result<void> check_allowed(const std::string& path, Use use) const;
+  Result<void> check_allowed(const std::string& path, Use use) const;
   // Fails unless a rollback could safely restore each of the volumes.
-  [[nodiscard]] Result<void> check_coverable(const Words& volumes) const;
+  Result<void> check_coverable(const Words& volumes) const;
 
  private:
   std::set<std::string, std::less<>> points_;

@@ -17,7 +17,6 @@ struct Place {
   std::string mount_table;
 };
 
-[[nodiscard]] Result<Place> locate(const Shell& shell, const std::string& path,
-                                   const Context& context);
+Result<Place> locate(const Shell& shell, const std::string& path, const Context& context);
 
 }  // namespace agents::handlers::container

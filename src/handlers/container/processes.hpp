@@ -22,7 +22,7 @@ class FileUse {
   // `viewer` has run the script.
   void add(std::string_view listing, const User& viewer);
   // Root may not look into other users' processes, so those users are asked.
-  [[nodiscard]] Result<void> complete(const Container& container, const Context& context);
+  Result<void> complete(const Container& container, const Context& context);
 
   [[nodiscard]] bool is_open_for_writing(const std::string& path) const {
     return written_.contains(path);

@@ -9,8 +9,7 @@ namespace agents::handlers::container {
 
 // Captures what a complete survey has found, and reads only what differs from `previous`. Nothing
 // if the container's programs fail.
-[[nodiscard]] Result<std::optional<Manifest>> refresh(const Site& site, const Coverage& coverage,
-                                                      Survey found, const tree::Tree& previous,
-                                                      const Job& job);
+Result<std::optional<Manifest>> refresh(const Site& site, const Coverage& coverage, Survey found,
+                                        const tree::Tree& previous, const Job& job);
 
 }  // namespace agents::handlers::container

@@ -14,14 +14,13 @@ using Changes = std::vector<const tree::Difference*>;
 
 // Gives each path the owner and mode that it is to have, and takes a folder's surplus attributes.
 // Tries all, and gives the first failure.
-[[nodiscard]] Result<void> correct_metadata(const Changes& changes, const Editor& editor);
+Result<void> correct_metadata(const Changes& changes, const Editor& editor);
 
 // Whether the path holds what it is to hold, whatever its metadata.
 [[nodiscard]] bool has_its_content(const tree::Difference& change);
 
 // Fails for a wrong content or mode. Notes what a container may be unable to set.
-[[nodiscard]] Result<void> judge(const Changes& left, const Abilities& abilities,
-                                 tree::Omissions& lacking);
+Result<void> judge(const Changes& left, const Abilities& abilities, tree::Omissions& lacking);
 
 [[nodiscard]] Failure not_as_in_checkpoint(const tree::Difference& change);
 

@@ -43,10 +43,9 @@ struct Survey {
 
 // All that is at and below each of the roots, on its own file system. A root may be absent. Where
 // root lacks the capabilities to enter a folder, that folder's owner looks.
-[[nodiscard]] Result<Survey> survey(const Container& container, const Words& roots,
-                                    const Context& context);
+Result<Survey> survey(const Container& container, const Words& roots, const Context& context);
 // The same through a shell that has those capabilities.
-[[nodiscard]] Result<Survey> survey(const Shell& shell, const Words& roots, const Context& context);
+Result<Survey> survey(const Shell& shell, const Words& roots, const Context& context);
 
 // A time as a stamp holds it.
 [[nodiscard]] std::int64_t to_nanoseconds(std::int64_t seconds);

@@ -40,9 +40,9 @@ class TarReader {
 
   // Skips what is left of the last member. Nothing at the archive's end; a stream that stops
   // before that is a failure.
-  [[nodiscard]] Result<std::optional<TarMember>> next();
+  Result<std::optional<TarMember>> next();
   // Fills the buffer with the next of the member's content.
-  [[nodiscard]] Result<void> read(std::span<char> buffer);
+  Result<void> read(std::span<char> buffer);
 
  private:
   Result<void> open();
@@ -62,13 +62,13 @@ class TarWriter {
   ~TarWriter() { sink_ = nullptr; }
 
   // Then write() must get all of its content.
-  [[nodiscard]] Result<void> add(const TarMember& member);
-  [[nodiscard]] Result<void> write(std::string_view content);
-  [[nodiscard]] Result<void> finish();
+  Result<void> add(const TarMember& member);
+  Result<void> write(std::string_view content);
+  Result<void> finish();
 
  private:
   Result<void> open();
-  [[nodiscard]] Result<void> outcome(bool succeeded) const;
+  Result<void> outcome(bool succeeded) const;
 
   ByteSink sink_;
   Result<void> last_write_;

@@ -17,9 +17,9 @@ using Growth = std::map<std::string, std::uint64_t>;
 
 // Amends `goal`, to which `plan` leads from `saved`. It keeps what has changed outside the plan,
 // and the files that were to go but are being written. Fails for any other change but growth.
-[[nodiscard]] Result<Growth> allow_for_writers(const tree::Tree& saved, const tree::Tree& now,
-                                               const tree::Difference& plan, const FileUse& use,
-                                               tree::Goal& goal, const Job& job);
+Result<Growth> allow_for_writers(const tree::Tree& saved, const tree::Tree& now,
+                                 const tree::Difference& plan, const FileUse& use, tree::Goal& goal,
+                                 const Job& job);
 
 [[nodiscard]] Failure changed_meanwhile(const std::string& path);
 

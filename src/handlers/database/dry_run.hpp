@@ -8,7 +8,7 @@
 namespace agents::handlers {
 
 // As Rehearsable::rehearse: hands the change a stand-in, which passes it to the engine as a trial.
-[[nodiscard]] Result<std::optional<ResourceChanges>> dry_run_in_transaction(
+Result<std::optional<ResourceChanges>> dry_run_in_transaction(
     const engines::Engine& engine, const HandlerConfig& config, const Change& change,
     const Manifest* previous, const DiffLimits& limits, const Job& job);
 

@@ -18,7 +18,7 @@ class ForeignDatabaseHandler final : public ResourceHandler, public Writable, pu
   ForeignDatabaseHandler(const sql::Driver& driver, HandlerConfig config)
       : driver_(driver), config_(std::move(config)) {}
 
-  [[nodiscard]] Result<Location> location() const override;
+  Result<Location> location() const override;
   Result<std::string> test(const Context& context) override;
 
   Result<Content> read(std::string_view path, const Context& context) override;
@@ -38,11 +38,10 @@ class ForeignDatabaseHandler final : public ResourceHandler, public Writable, pu
   Result<std::vector<TableInfo>> describe(std::string_view table, const Context& context) override;
 
  private:
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(sql::Access access,
-                                                                 const Context& context) const;
-  [[nodiscard]] Result<DiffResult> diff_against(const HandlerConfig& other,
-                                                const DiffOptions& options,
-                                                const Context& context) const;
+  Result<std::unique_ptr<sql::Connection>> connect(sql::Access access,
+                                                   const Context& context) const;
+  Result<DiffResult> diff_against(const HandlerConfig& other, const DiffOptions& options,
+                                  const Context& context) const;
 
   const sql::Driver& driver_;
   HandlerConfig config_;

@@ -10,14 +10,11 @@
 namespace agents::handlers {
 
 // One table or view, or all of them if `table` is empty.
-[[nodiscard]] Result<std::vector<TableInfo>> describe_tables(sql::Connection& connection,
-                                                             std::string_view table,
-                                                             const Context& context);
+Result<std::vector<TableInfo>> describe_tables(sql::Connection& connection, std::string_view table,
+                                               const Context& context);
 
 // A database that does not exist counts as empty.
-[[nodiscard]] Result<DiffResult> compare_schemas(const sql::Driver& driver,
-                                                 const HandlerConfig& ours,
-                                                 const HandlerConfig& theirs,
-                                                 const Context& context);
+Result<DiffResult> compare_schemas(const sql::Driver& driver, const HandlerConfig& ours,
+                                   const HandlerConfig& theirs, const Context& context);
 
 }  // namespace agents::handlers

@@ -9,14 +9,13 @@
 // Operations that are the same on a handler's connection and on a sandbox's.
 namespace agents::handlers {
 
-[[nodiscard]] Result<Content> read_ddl(sql::Connection& connection);
-[[nodiscard]] Result<void> check_table_name(std::string_view name);
-[[nodiscard]] Result<DeleteResult> drop_table(sql::Connection& connection, std::string_view name,
-                                              const Context& context);
+Result<Content> read_ddl(sql::Connection& connection);
+Result<void> check_table_name(std::string_view name);
+Result<DeleteResult> drop_table(sql::Connection& connection, std::string_view name,
+                                const Context& context);
 
 // Takes all the steps of a restore, and keeps nothing of the state that it replaces.
-[[nodiscard]] Result<Manifest> restore_whole(Checkpointable& copy, const Manifest& state,
-                                             const Job& job);
+Result<Manifest> restore_whole(Checkpointable& copy, const Manifest& state, const Job& job);
 
 // The refusals of every kind of sandbox.
 [[nodiscard]] Failure sandbox_has_ended();

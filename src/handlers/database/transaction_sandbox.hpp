@@ -8,7 +8,7 @@
 namespace agents::handlers {
 
 // Begins a transaction on a connection opened with Access::kSandbox.
-[[nodiscard]] Result<std::unique_ptr<Sandbox>> begin_transaction_sandbox(
+Result<std::unique_ptr<Sandbox>> begin_transaction_sandbox(
     std::unique_ptr<sql::Connection> connection);
 
 }  // namespace agents::handlers

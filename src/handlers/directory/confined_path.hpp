@@ -18,9 +18,8 @@ enum class Use {
 class ConfinedPath {
  public:
   // `root` has its links resolved. Links in `typed` are followed as long as they stay inside.
-  [[nodiscard]] static Result<ConfinedPath> resolve(const fs::path& root, std::string_view typed,
-                                                    Use use,
-                                                    const std::vector<GuardedPath>& guarded);
+  static Result<ConfinedPath> resolve(const fs::path& root, std::string_view typed, Use use,
+                                      const std::vector<GuardedPath>& guarded);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] const fs::path& absolute() const { return absolute_; }
@@ -29,7 +28,7 @@ class ConfinedPath {
   [[nodiscard]] std::string name() const { return absolute_.filename(); }
 
   // Walks down from the root without following links, so one swapped in since cannot lead out.
-  [[nodiscard]] Result<File> open_parent(bool create_missing = false) const;
+  Result<File> open_parent(bool create_missing = false) const;
 
  private:
   ConfinedPath(fs::path root, fs::path absolute)

@@ -21,7 +21,7 @@ class DirectoryHandler final : public ResourceHandler,
 
   DirectoryHandler(Shape shape, HandlerConfig config) : shape_(shape), config_(std::move(config)) {}
 
-  [[nodiscard]] Result<Location> location() const override;
+  Result<Location> location() const override;
   Result<void> validate() override;
   Result<std::string> test(const Context& context) override;
   Result<Content> read(std::string_view path, const Context& context) override;
@@ -57,13 +57,13 @@ class DirectoryHandler final : public ResourceHandler,
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 
   // What a write or a removal of `path` would act on.
-  [[nodiscard]] Result<ConfinedPath> to_write(std::string_view path) const;
-  [[nodiscard]] Result<ConfinedPath> to_remove(std::string_view path) const;
+  Result<ConfinedPath> to_write(std::string_view path) const;
+  Result<ConfinedPath> to_remove(std::string_view path) const;
 
  private:
-  [[nodiscard]] Result<fs::path> root() const;
-  [[nodiscard]] Result<ConfinedPath> resolve(std::string_view path, Use use) const;
-  [[nodiscard]] Result<std::vector<ConfinedPath>> endangered_by(std::string_view path) const;
+  Result<fs::path> root() const;
+  Result<ConfinedPath> resolve(std::string_view path, Use use) const;
+  Result<std::vector<ConfinedPath>> endangered_by(std::string_view path) const;
 
   Shape shape_;
   HandlerConfig config_;

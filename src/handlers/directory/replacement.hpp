@@ -12,13 +12,13 @@ namespace agents::handlers {
 class Replacement {
  public:
   // `folder` must outlive the object.
-  [[nodiscard]] static Result<Replacement> create(const File& folder, mode_t mode);
+  static Result<Replacement> create(const File& folder, mode_t mode);
 
   [[nodiscard]] const File& file() const { return staged_ ? staged_->file() : nameless_; }
 
   // Puts it at `name`, in one durable step. Only a rename can replace a file, so it has another
   // name for a moment: in `scratch` if that is on the same mount, and else in the folder.
-  [[nodiscard]] Result<void> publish(const std::string& name, const fs::path& scratch);
+  Result<void> publish(const std::string& name, const fs::path& scratch);
 
  private:
   explicit Replacement(const File& folder) : folder_(&folder) {}

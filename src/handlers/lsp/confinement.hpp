@@ -21,7 +21,7 @@ namespace agents::lsp {
                                                const std::vector<GuardedPath>& guarded);
 
 // Fails with kUnsupported if the kernel has no Landlock.
-[[nodiscard]] Result<std::unique_ptr<ChildProcess>> start_confined(
-    ChildProcess::Options options, const std::vector<Grant>& grants);
+Result<std::unique_ptr<ChildProcess>> start_confined(ChildProcess::Options options,
+                                                     const std::vector<Grant>& grants);
 
 }  // namespace agents::lsp

@@ -21,8 +21,7 @@ class Connection {
   using Listener = std::function<void(const rpc::Message& notification)>;
 
   // The process gets a folder of its own for caches and temporary files.
-  [[nodiscard]] static Result<std::unique_ptr<Connection>> open(const Launch& launch,
-                                                                Listener listener);
+  static Result<std::unique_ptr<Connection>> open(const Launch& launch, Listener listener);
   Connection(const Launch& launch, TemporaryFolder folder, std::unique_ptr<ChildProcess> child,
              Listener listener);
   // Asks the server to shut down, and kills it if it does not.
@@ -31,17 +30,16 @@ class Connection {
   [[nodiscard]] bool is_open() const { return child_->is_running(); }
 
   // `params` is JSON. A refusal is kUnsupported for an unknown method, and else kEngine.
-  [[nodiscard]] Result<rpc::Json> request(std::string_view method, std::string_view params,
-                                          const Context& context);
-  [[nodiscard]] Result<void> notify(std::string_view method, std::string_view params,
-                                    const Context& context);
+  Result<rpc::Json> request(std::string_view method, std::string_view params,
+                            const Context& context);
+  Result<void> notify(std::string_view method, std::string_view params, const Context& context);
 
   // Takes in messages until `done`. `what` names the awaited thing in an error.
-  [[nodiscard]] Result<void> await(std::string_view what, const std::function<bool()>& done,
-                                   const Context& context);
+  Result<void> await(std::string_view what, const std::function<bool()>& done,
+                     const Context& context);
   // The same for what may never come: it gives up after `patience`, without failing.
-  [[nodiscard]] Result<void> linger(std::chrono::milliseconds patience,
-                                    const std::function<bool()>& done, const Context& context);
+  Result<void> linger(std::chrono::milliseconds patience, const std::function<bool()>& done,
+                      const Context& context);
 
  private:
   using Deadline = ChildProcess::Deadline;

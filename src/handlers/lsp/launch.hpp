@@ -18,7 +18,7 @@ struct ServerSettings {
   bool confine = true;
   std::vector<fs::path> allow_read;
 
-  [[nodiscard]] static Result<ServerSettings> of(const Settings& settings);
+  static Result<ServerSettings> of(const Settings& settings);
   bool operator==(const ServerSettings&) const = default;
 };
 
@@ -32,7 +32,7 @@ struct Launch {
   std::string compile_commands;  // For clangd to use in place of the project's; may be empty.
   std::string configuration;     // The project's settings that a running server is late to notice.
 
-  [[nodiscard]] static Result<Launch> of(const HandlerConfig& config, const ProjectFiles& files);
+  static Result<Launch> of(const HandlerConfig& config, const ProjectFiles& files);
   bool operator==(const Launch&) const = default;
 };
 

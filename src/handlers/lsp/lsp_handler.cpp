@@ -47,7 +47,7 @@ class LanguageServerHandler final : public ResourceHandler,
         folder_(DirectoryHandler::Shape::kFolder, config_),
         servers_(std::move(servers)) {}
 
-  [[nodiscard]] Result<Location> location() const override {
+  Result<Location> location() const override {
     auto found = folder_.location();
     if (!found) advise(found.error(), on_command_line(kRootHint));
     return found;
@@ -203,7 +203,7 @@ class LanguageServerHandler final : public ResourceHandler,
   };
 
   // A `#` is part of a name wherever something of that name exists.
-  [[nodiscard]] Result<Target> split_path(std::string_view path) const {
+  Result<Target> split_path(std::string_view path) const {
     const fs::path root = TRY(location()).path;
     const auto file_at = [&](std::string_view typed) -> std::optional<std::string> {
       const auto found = ConfinedPath::resolve(root, typed, handlers::Use::kRead, config_.guarded);
@@ -222,7 +222,7 @@ class LanguageServerHandler final : public ResourceHandler,
   }
 
   // The same, but a slip in the name of a symbol's file must not create the file `FILE#symbol`.
-  [[nodiscard]] Result<Target> parse(std::string_view path) {
+  Result<Target> parse(std::string_view path) {
     Target target = TRY(split_path(path));
     const std::size_t mark = path.find('#', path.rfind('/') + 1);
     if (target.file || mark == std::string_view::npos ||

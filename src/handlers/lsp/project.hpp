@@ -37,26 +37,24 @@ class Project {
   [[nodiscard]] Unit unit() const { return server_.habits().unit; }
 
   // Whether the file is text in a language that the server may know.
-  [[nodiscard]] Result<bool> serves(const std::string& file);
-  [[nodiscard]] Result<const SourceText*> source(const std::string& file);
+  Result<bool> serves(const std::string& file);
+  Result<const SourceText*> source(const std::string& file);
   // FILE:LINE:COLUMN, counting from 1.
-  [[nodiscard]] Result<std::string> describe(const Place& place);
+  Result<std::string> describe(const Place& place);
 
-  [[nodiscard]] Result<Json> symbols(const std::string& file);
+  Result<Json> symbols(const std::string& file);
   // Absent if the server keeps quiet about the file.
-  [[nodiscard]] Result<Json> diagnostics(const std::string& file);
+  Result<Json> diagnostics(const std::string& file);
   // `more` is as in Server::request().
-  [[nodiscard]] Result<Json> ask(std::string_view method, const Place& place,
-                                 std::string_view more = {});
+  Result<Json> ask(std::string_view method, const Place& place, std::string_view more = {});
   // These give nothing if the server does not offer them.
-  [[nodiscard]] Result<Json> hover(const Place& place);
-  [[nodiscard]] Result<Places> definitions(const Place& place);
-  [[nodiscard]] Result<Places> references(const Place& place);
+  Result<Json> hover(const Place& place);
+  Result<Places> definitions(const Place& place);
+  Result<Places> references(const Place& place);
 
   // The project's own files that hold the word and are in the family of `file`. The server has
   // read them afterwards, since some know only what they were shown.
-  [[nodiscard]] Result<std::vector<std::string>> introduce(std::string_view word,
-                                                           const std::string& file);
+  Result<std::vector<std::string>> introduce(std::string_view word, const std::string& file);
 
  private:
   Result<void> open(const std::string& file);

@@ -22,16 +22,16 @@ class ProjectFiles {
   using Entries = std::map<std::string, Entry>;
 
   // `root` has its links resolved. It leaves out `.git`, and what may not or cannot be read.
-  [[nodiscard]] static Result<ProjectFiles> scan(const fs::path& root, const HandlerConfig& config,
-                                                 const Context& context);
+  static Result<ProjectFiles> scan(const fs::path& root, const HandlerConfig& config,
+                                   const Context& context);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] const Entries& entries() const { return entries_; }
 
   // The path from the root, with links resolved. Fails if it leads out, or to what is guarded.
-  [[nodiscard]] Result<std::string> name_of(const fs::path& path) const;
+  Result<std::string> name_of(const fs::path& path) const;
   // The file as it is now. Fails with kUnsupported if it is binary or very large.
-  [[nodiscard]] Result<SourceText> read(std::string_view file) const;
+  Result<SourceText> read(std::string_view file) const;
 
  private:
   fs::path root_;

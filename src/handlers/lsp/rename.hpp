@@ -17,13 +17,12 @@ struct RenamePlan {
 };
 
 // The name in what a user has written, without the space around it.
-[[nodiscard]] Result<std::string> new_name_in(std::string_view data, const std::string& file);
+Result<std::string> new_name_in(std::string_view data, const std::string& file);
 
 // Writes nothing.
-[[nodiscard]] Result<RenamePlan> plan_rename(Project& project, const Symbol& symbol,
-                                             const std::string& new_name);
+Result<RenamePlan> plan_rename(Project& project, const Symbol& symbol, const std::string& new_name);
 
 // It cannot be cancelled. If a file cannot be written, those before it are put back.
-[[nodiscard]] Result<WriteResult> carry_out(const RenamePlan& plan, Writable& folder);
+Result<WriteResult> carry_out(const RenamePlan& plan, Writable& folder);
 
 }  // namespace agents::lsp

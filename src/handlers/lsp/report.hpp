@@ -8,9 +8,9 @@
 namespace agents::lsp {
 
 // Its diagnostics and outline.
-[[nodiscard]] Result<std::string> report_on_file(Project& project, const std::string& file);
+Result<std::string> report_on_file(Project& project, const std::string& file);
 
 // Its definition, hover text and references.
-[[nodiscard]] Result<std::string> report_on_symbol(Project& project, const Symbol& symbol);
+Result<std::string> report_on_symbol(Project& project, const Symbol& symbol);
 
 }  // namespace agents::lsp

@@ -27,9 +27,8 @@ struct Habits {
 // paths from the root.
 class Server {
  public:
-  [[nodiscard]] static Result<std::unique_ptr<Server>> start(Launch launch,
-                                                             const ProjectFiles& files,
-                                                             const Context& context);
+  static Result<std::unique_ptr<Server>> start(Launch launch, const ProjectFiles& files,
+                                               const Context& context);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
@@ -40,23 +39,22 @@ class Server {
   [[nodiscard]] bool is_running() const { return connection_->is_open(); }
 
   // Tells it what has changed since the last call, or the start.
-  [[nodiscard]] Result<void> catch_up(const ProjectFiles& files, const Context& context);
+  Result<void> catch_up(const ProjectFiles& files, const Context& context);
 
   // Opens the file, which a request about it needs. It stays open until the project changes, or,
   // if the server sees closed files too, until a few others have been opened.
-  [[nodiscard]] Result<void> open(const std::string& file, std::string_view text,
-                                  const Context& context);
+  Result<void> open(const std::string& file, std::string_view text, const Context& context);
   [[nodiscard]] bool has_seen(const std::string& file) const { return current_.contains(file); }
   // Waits until it has read the open files.
-  [[nodiscard]] Result<void> settle(const Context& context);
+  Result<void> settle(const Context& context);
   // Of an open file; nothing for another.
   [[nodiscard]] std::optional<std::int64_t> version_of(const std::string& file) const;
 
   // `more` is further members of the parameters, each after a comma.
-  [[nodiscard]] Result<Json> request(std::string_view method, const std::string& file,
-                                     std::string_view more, const Context& context);
+  Result<Json> request(std::string_view method, const std::string& file, std::string_view more,
+                       const Context& context);
   // Of an open file. Absent if the server keeps quiet about it.
-  [[nodiscard]] Result<Json> diagnostics(const std::string& file, const Context& context);
+  Result<Json> diagnostics(const std::string& file, const Context& context);
 
  private:
   struct Document {

@@ -13,9 +13,8 @@ namespace agents::lsp {
 class ServerPool {
  public:
   // A warm server that has caught up with `files`, or else a new one.
-  [[nodiscard]] Result<std::unique_ptr<Server>> take(const Launch& launch,
-                                                     const ProjectFiles& files,
-                                                     const Context& context);
+  Result<std::unique_ptr<Server>> take(const Launch& launch, const ProjectFiles& files,
+                                       const Context& context);
   void give_back(std::unique_ptr<Server> server);
   void shut_down(const fs::path& root);
 

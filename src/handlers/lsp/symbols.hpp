@@ -20,20 +20,18 @@ struct Symbol {
 };
 
 // In the order of the file.
-[[nodiscard]] Result<std::vector<Symbol>> outline_of(Project& project, const std::string& file);
+Result<std::vector<Symbol>> outline_of(Project& project, const std::string& file);
 
 // `selector` is a full name, its last parts, any other name that the file uses, or LINE:COLUMN.
 // Fails with kAmbiguous if that could mean different symbols.
-[[nodiscard]] Result<Symbol> find_symbol(Project& project, const std::string& file,
-                                         std::string_view selector);
+Result<Symbol> find_symbol(Project& project, const std::string& file, std::string_view selector);
 
 // Asks the server from one use of a symbol, and gives the files that the answer covers.
 using Question = std::function<Result<std::set<std::string>>(const Place& use)>;
 
 // Asks from the symbol, and again from each file that uses it and that no answer has covered: a
 // server may search only a part of a project. Gives the files in which the name could be a use.
-[[nodiscard]] Result<std::vector<std::string>> ask_across_project(Project& project,
-                                                                  const Symbol& symbol,
-                                                                  const Question& question);
+Result<std::vector<std::string>> ask_across_project(Project& project, const Symbol& symbol,
+                                                    const Question& question);
 
 }  // namespace agents::lsp

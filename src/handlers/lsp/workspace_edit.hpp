@@ -24,11 +24,10 @@ using EditedFiles = std::map<std::string, EditedFile>;
 
 // Works out the bytes that a WorkspaceEdit of either shape leads to, and writes nothing. Fails if
 // any part of it reaches out of the project, does not fit the files or is more than `renaming`.
-[[nodiscard]] Result<EditedFiles> evaluate_edit(Project& project, const Json& edit,
-                                                const Renaming& renaming);
+Result<EditedFiles> evaluate_edit(Project& project, const Json& edit, const Renaming& renaming);
 
 // The same for the new name at each of the places at which the old one is spelled out.
-[[nodiscard]] Result<EditedFiles> evaluate_uses(Project& project, const std::set<Place>& uses,
-                                                const Renaming& renaming);
+Result<EditedFiles> evaluate_uses(Project& project, const std::set<Place>& uses,
+                                  const Renaming& renaming);
 
 }  // namespace agents::lsp

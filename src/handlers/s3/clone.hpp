@@ -13,10 +13,10 @@ namespace agents::s3 {
                                     std::string_view id);
 
 // Makes the clone's place, and lets the store copy there what it can of `objects`.
-[[nodiscard]] Result<void> copy_to_clone(const Address& original, const Objects& objects,
-                                         Client& clone, const Context& context);
+Result<void> copy_to_clone(const Address& original, const Objects& objects, Client& clone,
+                           const Context& context);
 
 // Removes all at the address, old versions too. It refuses any address that is not a clone's.
-[[nodiscard]] Result<void> erase_clone(Client& clone, const Context& context);
+Result<void> erase_clone(Client& clone, const Context& context);
 
 }  // namespace agents::s3

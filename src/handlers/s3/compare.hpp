@@ -6,13 +6,12 @@
 namespace agents::s3 {
 
 // Objects are reported as files, with their lines. The notes say how metadata and tags differ.
-[[nodiscard]] Result<ResourceChanges> compare_snapshots(const Snapshot& before,
-                                                        const Snapshot& after,
-                                                        const DiffLimits& limits, const Job& job);
+Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot& after,
+                                          const DiffLimits& limits, const Job& job);
 
 // Lays what `clone` has changed since `base` over `original`. A key conflicts if both have changed
 // it in different ways.
-[[nodiscard]] Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original,
-                                            const Snapshot& clone, const Job& job);
+Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original, const Snapshot& clone,
+                              const Job& job);
 
 }  // namespace agents::s3

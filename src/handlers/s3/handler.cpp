@@ -31,7 +31,7 @@ class S3Handler final : public ResourceHandler,
  public:
   explicit S3Handler(HandlerConfig config) : config_(std::move(config)) {}
 
-  [[nodiscard]] Result<Location> location() const override { return TRY(address()).location(); }
+  Result<Location> location() const override { return TRY(address()).location(); }
 
   Result<void> validate() override { return check_fields(config_.settings); }
 
@@ -163,7 +163,7 @@ class S3Handler final : public ResourceHandler,
   }
 
  private:
-  [[nodiscard]] Result<Address> address() const {
+  Result<Address> address() const {
     if (client_) return client_->address();
     return Profile::of(config_.settings).and_then(Address::of);
   }

@@ -12,31 +12,27 @@
 // slash at its end, it is the folder of all keys that go on from there.
 namespace agents::s3 {
 
-[[nodiscard]] Result<void> read_object(Client& client, std::string_view path, const ByteSink& sink,
-                                       const Context& context);
+Result<void> read_object(Client& client, std::string_view path, const ByteSink& sink,
+                         const Context& context);
 // A folder's name ends in a slash.
-[[nodiscard]] Result<std::vector<std::string>> list_folder(Client& client, std::string_view path,
-                                                           const Context& context);
+Result<std::vector<std::string>> list_folder(Client& client, std::string_view path,
+                                             const Context& context);
 // An object that is replaced keeps its metadata, extras and tags.
-[[nodiscard]] Result<WriteResult> write_object(Client& client, std::string_view path,
-                                               const ByteSource& source, const fs::path& scratch,
-                                               const Context& context);
-[[nodiscard]] Result<DeleteResult> remove_objects(Client& client, std::string_view path,
-                                                  const Context& context);
+Result<WriteResult> write_object(Client& client, std::string_view path, const ByteSource& source,
+                                 const fs::path& scratch, const Context& context);
+Result<DeleteResult> remove_objects(Client& client, std::string_view path, const Context& context);
 
 // Says what the change would do. It fetches only the objects at its path, and writes none.
-[[nodiscard]] Result<ResourceChanges> dry_run_change(Client& client, const Change& change,
-                                                     const Objects& previous,
-                                                     const fs::path& scratch,
-                                                     const DiffLimits& limits, const Job& job);
+Result<ResourceChanges> dry_run_change(Client& client, const Change& change,
+                                       const Objects& previous, const fs::path& scratch,
+                                       const DiffLimits& limits, const Job& job);
 
 // Links to the captured content at the path.
 [[nodiscard]] Node content_at(const Objects& objects, std::string_view path);
 // The objects at the path. Fails if a capture leaves one of them out.
-[[nodiscard]] Result<Objects> check_captured(Client& client, std::string_view path,
-                                             const Scope& scope);
+Result<Objects> check_captured(Client& client, std::string_view path, const Scope& scope);
 // Fails if the path holds an object that is not as it was `seen`.
-[[nodiscard]] Result<void> check_as_seen(Client& client, std::string_view path, const Objects& seen,
-                                         const Context& context);
+Result<void> check_as_seen(Client& client, std::string_view path, const Objects& seen,
+                           const Context& context);
 
 }  // namespace agents::s3

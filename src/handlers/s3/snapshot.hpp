@@ -19,8 +19,8 @@ struct Snapshot {
   Objects objects;
 };
 
-[[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
-[[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
+Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
 // Null if there is none.
 [[nodiscard]] const Object* find_key(const Objects& objects, std::string_view key);
@@ -39,8 +39,8 @@ struct Snapshot {
 
 // Content is stored as a file's is, and shares its chunks with equal files.
 [[nodiscard]] tree::Entry as_file(const Object& object);
-[[nodiscard]] Result<Digest> store_content(const Bytes& bytes, const Job& job);
+Result<Digest> store_content(const Bytes& bytes, const Job& job);
 // The store must outlive the result.
-[[nodiscard]] Result<Bytes> stored_content(const Object& object, ChunkStore& store);
+Result<Bytes> stored_content(const Object& object, ChunkStore& store);
 
 }  // namespace agents::s3

@@ -19,6 +19,6 @@ namespace agents::mcp {
 [[nodiscard]] std::string dry_run_result(const ToolCall& call, ChangeSet changes);
 
 // `offset` pages a dry run. Repeating a real change for its next page would make it twice.
-[[nodiscard]] Result<void> check_offset(const ToolCall& call);
+Result<void> check_offset(const ToolCall& call);
 
 }  // namespace agents::mcp

@@ -24,7 +24,7 @@ struct Restoring {
 
 // Captures what is at the root, on all cores, never following a link. A file whose stamp is as in
 // `previous` is not read, if that stamp is sound.
-[[nodiscard]] Result<Manifest> capture_tree(const Root& root, const Tree& previous, const Job& job,
-                                            const Restoring* restoring = nullptr);
+Result<Manifest> capture_tree(const Root& root, const Tree& previous, const Job& job,
+                              const Restoring* restoring = nullptr);
 
 }  // namespace agents::tree

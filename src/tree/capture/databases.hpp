@@ -20,7 +20,6 @@ struct CaptureRun {
 
 // Has their engines capture the databases among a folder's examined items, which are sorted by
 // name. A journal is part of its database: captured with it, or left out with it.
-[[nodiscard]] Result<void> capture_databases(const Place& place, std::span<Item> items,
-                                             const CaptureRun& run);
+Result<void> capture_databases(const Place& place, std::span<Item> items, const CaptureRun& run);
 
 }  // namespace agents::tree

@@ -9,7 +9,7 @@ namespace agents::tree {
 
 // The sum of the sizes of the files that a capture of `root` would hold. It opens none of them, and
 // passes over what it cannot examine.
-[[nodiscard]] Result<std::uint64_t> measure_tree(const fs::path& root, const Scope& scope,
-                                                 const Context& context);
+Result<std::uint64_t> measure_tree(const fs::path& root, const Scope& scope,
+                                   const Context& context);
 
 }  // namespace agents::tree

@@ -20,8 +20,8 @@ using Visitor = std::function<Result<bool>(const Visited&)>;
 
 // Shows `visit` what is below `folder`, whose own path is `path`. It follows no link, and passes
 // over what it cannot examine or list.
-[[nodiscard]] Result<void> walk(File folder, const std::string& path, const Visitor& visit);
+Result<void> walk(File folder, const std::string& path, const Visitor& visit);
 
-[[nodiscard]] Result<std::string> read_link(const File& folder, const std::string& name);
+Result<std::string> read_link(const File& folder, const std::string& name);
 
 }  // namespace agents::tree

@@ -6,12 +6,11 @@
 namespace agents::tree {
 
 // Files with their lines, databases with their rows, and each `.git` folder as a summary.
-[[nodiscard]] Result<ResourceChanges> compare_trees(const Manifest& before, const Manifest& after,
-                                                    const DiffLimits& limits, const Job& job);
+Result<ResourceChanges> compare_trees(const Manifest& before, const Manifest& after,
+                                      const DiffLimits& limits, const Job& job);
 
 // Fills in how the lines of two files differ; null is absent. The patch is taken from the budget.
-[[nodiscard]] Result<void> compare_lines(const Entry* before, const Entry* after,
-                                         FileChange& change, std::size_t& patch_budget,
-                                         const Job& job);
+Result<void> compare_lines(const Entry* before, const Entry* after, FileChange& change,
+                           std::size_t& patch_budget, const Job& job);
 
 }  // namespace agents::tree

@@ -40,7 +40,7 @@ struct Difference {
 
 // Nothing if the trees are the same. Passes over what the job's scope leaves out or neither
 // captured, and does not read folders that are equal.
-[[nodiscard]] Result<std::optional<Difference>> find_difference(const Tree& before,
-                                                                const Tree& after, const Job& job);
+Result<std::optional<Difference>> find_difference(const Tree& before, const Tree& after,
+                                                  const Job& job);
 
 }  // namespace agents::tree

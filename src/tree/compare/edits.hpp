@@ -20,7 +20,7 @@ using Tokenizer = std::size_t (*)(std::string_view text);
 
 // Fails if libgit2 is missing. find_edits() then gives all that lies between the common start and
 // end as changed.
-[[nodiscard]] Result<void> can_find_edits();
+Result<void> can_find_edits();
 
 // What turns one text into the other, in whole tokens and in order. The edits point into the texts.
 // Time and memory are linear. For that, once a million tokens have been compared, the rest is one

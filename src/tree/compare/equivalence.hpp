@@ -7,9 +7,9 @@ namespace agents::tree {
 
 // Whether two captured trees hold the same in all that the job's scope covers. Databases are
 // judged by their engines, and a git index by what is staged in it.
-[[nodiscard]] Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job);
+Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job);
 
 // The same for the two sides of a difference, and all below it.
-[[nodiscard]] Result<bool> equivalent(const Difference& difference, const Job& job);
+Result<bool> equivalent(const Difference& difference, const Job& job);
 
 }  // namespace agents::tree

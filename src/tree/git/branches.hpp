@@ -23,7 +23,6 @@ struct WorkTrees {
 
 // Returns the branches that were checked out and brings back the refs and stashes that were lost.
 // Every other ref stays, and each commit that a ref leaves gets a name.
-[[nodiscard]] Result<void> return_branches(const GitFolder& then, const Entry& now,
-                                           const WorkTrees& work_trees);
+Result<void> return_branches(const GitFolder& then, const Entry& now, const WorkTrees& work_trees);
 
 }  // namespace agents::tree

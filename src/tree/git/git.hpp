@@ -6,7 +6,7 @@
 namespace agents::tree {
 
 // Whether it is a folder that holds what git itself looks for, whatever its name.
-[[nodiscard]] Result<bool> is_repository(const Entry* entry, ChunkStore& store);
+Result<bool> is_repository(const Entry* entry, ChunkStore& store);
 
 // The path in the text of a .git file; empty if it has none.
 [[nodiscard]] fs::path git_folder_named_in(std::string_view text);
@@ -16,12 +16,11 @@ namespace agents::tree {
 
 [[nodiscard]] bool is_git_folder(const Difference& difference);
 // Whether it is a git index that differs only in what it caches, as after `git status`.
-[[nodiscard]] Result<bool> is_refreshed_index(const Difference& file, const Job& job);
+Result<bool> is_refreshed_index(const Difference& file, const Job& job);
 // Whether nothing else differs in a .git folder.
-[[nodiscard]] Result<bool> is_only_refreshed(const Difference& folder, const Job& job);
+Result<bool> is_only_refreshed(const Difference& folder, const Job& job);
 
 // How many files differ below a `.git` folder, and which refs have moved.
-[[nodiscard]] Result<RepositoryChange> summarize_git_folder(const Difference& folder,
-                                                            const Job& job);
+Result<RepositoryChange> summarize_git_folder(const Difference& folder, const Job& job);
 
 }  // namespace agents::tree

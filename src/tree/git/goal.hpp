@@ -9,7 +9,7 @@ namespace agents::tree {
 // only gets back its index, HEAD and the branch that was checked out, and whatever it has lost. It
 // keeps its later objects, refs, stashes and settings, and is left without the locks of either
 // side.
-[[nodiscard]] Result<void> keep_later_git_work(const Difference& changes, const fs::path& root,
-                                               Amendments& amendments, const Job& job);
+Result<void> keep_later_git_work(const Difference& changes, const fs::path& root,
+                                 Amendments& amendments, const Job& job);
 
 }  // namespace agents::tree

@@ -21,15 +21,14 @@ struct RefStore {
   std::vector<std::string> locks;
 };
 
-[[nodiscard]] Result<RefStore> read_refs(const Entry* loose, const Entry* packed, const Job& job);
+Result<RefStore> read_refs(const Entry* loose, const Entry* packed, const Job& job);
 // Those of a git folder, which may be null.
-[[nodiscard]] Result<RefStore> read_refs(const Entry* git_folder, const Job& job);
+Result<RefStore> read_refs(const Entry* git_folder, const Job& job);
 
 // The content of the file at `path` below `folder`; empty if there is none.
-[[nodiscard]] Result<std::string> text_at(const Entry* folder, std::string_view path,
-                                          const Job& job);
+Result<std::string> text_at(const Entry* folder, std::string_view path, const Job& job);
 // The value of HEAD; empty if it has none.
-[[nodiscard]] Result<std::string> read_head(const Entry* git_folder, const Job& job);
+Result<std::string> read_head(const Entry* git_folder, const Job& job);
 
 [[nodiscard]] bool is_object_name(std::string_view value);
 // The ref that a symbolic one stands for; empty for any other value.
@@ -43,10 +42,10 @@ struct GitFolder {
   const Job& job;
 
   // `name` is a path below the folder.
-  [[nodiscard]] Result<void> write(std::string_view name, std::string_view text) const;
+  Result<void> write(std::string_view name, std::string_view text) const;
   void remove(std::string_view name) const { amendments.remove(child_path(path, name)); }
   // Gives it the files of `base`, changed so that they hold `refs`.
-  [[nodiscard]] Result<void> write_refs(const RefStore& base, const Refs& refs) const;
+  Result<void> write_refs(const RefStore& base, const Refs& refs) const;
 };
 
 }  // namespace agents::tree

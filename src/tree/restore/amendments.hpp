@@ -18,8 +18,8 @@ class Amendments {
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
 
   // Amends `target`, and adds the warnings.
-  [[nodiscard]] Result<void> apply(Tree& target, std::vector<std::string>& warnings,
-                                   const Tree& present, ChunkStore& store) const;
+  Result<void> apply(Tree& target, std::vector<std::string>& warnings, const Tree& present,
+                     ChunkStore& store) const;
 
  private:
   Grafts grafts_;

@@ -6,12 +6,11 @@
 namespace agents::tree {
 
 // Whether the file still starts with the content that was captured of it.
-[[nodiscard]] Result<bool> starts_with_content(const File& file, const Entry& captured,
-                                               const Job& job);
+Result<bool> starts_with_content(const File& file, const Entry& captured, const Job& job);
 
 // Turns the file, open for reading and writing, from `captured` into `goal`. What was appended
 // since the capture is in no checkpoint, and stays at its end.
-[[nodiscard]] Result<void> overwrite_in_place(const File& file, const Entry& captured,
-                                              const Entry& goal, const Job& job);
+Result<void> overwrite_in_place(const File& file, const Entry& captured, const Entry& goal,
+                                const Job& job);
 
 }  // namespace agents::tree

@@ -143,7 +143,7 @@ class TreeRestore final : public Restore {
         retitled(checked.error(), "cannot restore " + quote(path_of(change.path).native()))));
   }
 
-  [[nodiscard]] Result<void> check_nothing_is_lost(const Difference& change) const {
+  Result<void> check_nothing_is_lost(const Difference& change) const {
     const bool unread = change.before && !change.before->is_captured();
     const bool must_go = change.after && !change.same_kind();
     if (!unread && (!change.holds_left_out || !must_go)) return {};
@@ -151,7 +151,7 @@ class TreeRestore final : public Restore {
                                                    : "it holds files that are left out");
   }
 
-  [[nodiscard]] Result<void> check_permissions(const Difference& change) const {
+  Result<void> check_permissions(const Difference& change) const {
     if (!change.before) return {};
     const Entry& present = *change.before;
     if (change.same_kind() && present.permissions.mode != change.after->permissions.mode &&

@@ -8,12 +8,11 @@
 namespace agents::tree {
 
 // What a restore has to change; nothing if it is done. It spares what the target could not capture.
-[[nodiscard]] Result<std::optional<Difference>> plan_between(const Manifest& present,
-                                                             const Tree& target, const Job& job);
+Result<std::optional<Difference>> plan_between(const Manifest& present, const Tree& target,
+                                               const Job& job);
 
 // A tree has no lock and no transaction: a restore that fails midway leaves a mix of both states,
 // and running it again finishes it. Only the databases in it are locked. It ends at goal_of().
-[[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target,
-                                                             const Job& job);
+Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target, const Job& job);
 
 }  // namespace agents::tree

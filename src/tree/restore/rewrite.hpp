@@ -25,6 +25,6 @@ struct RewriteRun {
 
 // Turns the `before` side of `plan`, as just captured, into its `after` side, durably. No link is
 // followed. It stops with kConflict rather than destroy what was written since the capture.
-[[nodiscard]] Result<void> rewrite_tree(const Difference& plan, const RewriteRun& run);
+Result<void> rewrite_tree(const Difference& plan, const RewriteRun& run);
 
 }  // namespace agents::tree

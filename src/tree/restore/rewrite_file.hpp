@@ -15,10 +15,10 @@ class FileRewrite {
       : folder_(folder), name_(name), change_(change), run_(run), sync_(sync) {}
 
   // Of what has no counterpart of its kind in the goal.
-  [[nodiscard]] Result<void> remove();
-  [[nodiscard]] Result<void> fill();
+  Result<void> remove();
+  Result<void> fill();
   // `source` is relative to the root. Where it cannot be linked, the path gets a copy.
-  [[nodiscard]] Result<void> link_to(const std::string& source);
+  Result<void> link_to(const std::string& source);
 
  private:
   // What is at the path, once remove() has run.

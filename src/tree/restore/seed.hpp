@@ -6,7 +6,7 @@ namespace agents::tree {
 
 // Where the file system has reflinks, gives `to` one for each file that `tree` captured at `from`.
 // They may be out of date and have other modes, which a restore of `tree` puts right.
-[[nodiscard]] Result<void> seed_with_reflinks(const Tree& tree, const fs::path& from,
-                                              const fs::path& to, const Job& job);
+Result<void> seed_with_reflinks(const Tree& tree, const fs::path& from, const fs::path& to,
+                                const Job& job);
 
 }  // namespace agents::tree

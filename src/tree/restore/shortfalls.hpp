@@ -8,7 +8,7 @@ namespace agents::tree {
 // Judges what is `left` between the tree that carrying out `plan` has reached and its goal. What
 // other programs have written since, and what this user or file system cannot set, goes into
 // `notes`. Anything else is a failure.
-[[nodiscard]] Result<void> judge_shortfalls(const Difference& left, const Difference& plan,
-                                            const fs::path& root, Omissions& notes);
+Result<void> judge_shortfalls(const Difference& left, const Difference& plan, const fs::path& root,
+                              Omissions& notes);
 
 }  // namespace agents::tree

@@ -30,25 +30,22 @@ namespace agents::workspace {
                                         Manifest manifest);
 
 // Captures the present state, starting from the resource's last one unless `rehash`.
-[[nodiscard]] Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource,
-                                             const Job& job, bool rehash = false);
+Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, const Job& job,
+                               bool rehash = false);
 
 // Captures resources that the unit of work has locked. The result is durable but not yet recorded.
 // It reuses no chunk from a pack that was changed; an automatic one also reads a sample of the
 // others.
-[[nodiscard]] Result<catalog::Checkpoint> capture_set(UnitOfWork& unit,
-                                                      std::span<const BoundResource> set,
-                                                      const CheckpointOptions& options,
-                                                      const Context& context);
+Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
+                                        const CheckpointOptions& options, const Context& context);
 
 // Whether the state needs a chunk that is known to be lost.
-[[nodiscard]] Result<bool> leans_on_damage(store::Store& store, const Manifest& state,
-                                           const Context& context);
+Result<bool> leans_on_damage(store::Store& store, const Manifest& state, const Context& context);
 
 // Reads every pack that holds a part of the members' states, and says whether they are all intact.
 // The next capture stores again what is not.
-[[nodiscard]] Result<bool> read_back(store::Store& store, std::span<const catalog::Member> members,
-                                     const Context& context);
+Result<bool> read_back(store::Store& store, std::span<const catalog::Member> members,
+                       const Context& context);
 
 // What the members do not cover, each line naming its resource.
 [[nodiscard]] std::vector<std::string> warnings_of(const catalog::Checkpoint& checkpoint);

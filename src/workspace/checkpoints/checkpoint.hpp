@@ -8,9 +8,8 @@
 namespace agents::workspace {
 
 // The resources that a checkpoint of `records` holds. The others are named in `skipped`.
-[[nodiscard]] Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit,
-                                                              const Records& records,
-                                                              std::vector<std::string>& skipped);
+Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit, const Records& records,
+                                                std::vector<std::string>& skipped);
 
 [[nodiscard]] CheckpointResult result_of(const catalog::Checkpoint& checkpoint,
                                          std::vector<std::string> skipped);

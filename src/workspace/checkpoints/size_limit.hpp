@@ -6,7 +6,7 @@ namespace agents::workspace {
 
 // Fails with kConfirmationRequired if the checkpoint before a write or delete would take in more
 // than $AGENTS_CHECKPOINT_LIMIT beyond what the resource's last one holds. Reads none of its data.
-[[nodiscard]] Result<void> check_size_limit(UnitOfWork& unit, const BoundResource& resource,
-                                            const Context& context);
+Result<void> check_size_limit(UnitOfWork& unit, const BoundResource& resource,
+                              const Context& context);
 
 }  // namespace agents::workspace

@@ -28,11 +28,11 @@ class Journal {
       : catalog_(catalog), reason_(reason) {}
 
   // In one transaction, records the safety checkpoint and that the restore has begun.
-  [[nodiscard]] Result<void> begin(catalog::Checkpoint& safety, const std::string& target_id);
+  Result<void> begin(catalog::Checkpoint& safety, const std::string& target_id);
   // `reached` runs in parallel to the safety checkpoint's members.
-  [[nodiscard]] Result<void> finish(const std::vector<Manifest>& reached);
+  Result<void> finish(const std::vector<Manifest>& reached);
   // Takes back begin(), for a restore that has changed nothing.
-  [[nodiscard]] Result<void> cancel();
+  Result<void> cancel();
 
   // The state before the restore. If this one repeats an interrupted one, the state before that.
   [[nodiscard]] const std::string& replaced_id() const { return steps_.front().before; }

@@ -18,17 +18,15 @@ struct RestorePlan {
 };
 
 // Fails with kConfirmationRequired if the resource is remote and the user has not agreed.
-[[nodiscard]] Result<void> check_agreed(const BoundResource& resource, bool allow_remote);
+Result<void> check_agreed(const BoundResource& resource, bool allow_remote);
 
 // Matches a checkpoint's members with today's resources. It skips, by name, those that are removed
 // or read-only, and refuses one that has moved, or is remote and not agreed to.
-[[nodiscard]] Result<RestorePlan> plan_restore(UnitOfWork& unit,
-                                               const catalog::Checkpoint& checkpoint,
-                                               const RollbackOptions& options);
+Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
+                                 const RollbackOptions& options);
 
 // What carrying out the plan would change.
-[[nodiscard]] Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
-                                                     const DiffLimits& limits,
-                                                     const Context& context);
+Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
+                                       const DiffLimits& limits, const Context& context);
 
 }  // namespace agents::workspace

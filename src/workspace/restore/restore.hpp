@@ -11,19 +11,16 @@ namespace agents::workspace {
 //   3. records the safety checkpoint and the journal;
 //   4. lets every member prepare, and then restores them one by one.
 // A failure before the first write leaves no trace. After it, the journal stays open.
-[[nodiscard]] Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
-                                                 const RestoreReason& reason,
-                                                 const Context& context);
+Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
+                                   const RestoreReason& reason, const Context& context);
 
 // Fails with kConflict unless `present` is the state that the step left.
-[[nodiscard]] Result<void> check_unchanged_since(const catalog::Step& step,
-                                                 const BoundResource& resource,
-                                                 const Manifest& present, const Job& job);
+Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
+                                   const Manifest& present, const Job& job);
 
 // Restores without a safety checkpoint or a journal, for when nothing can be lost. It does
 // nothing unless the resource is in the state `expected`, if one is given.
-[[nodiscard]] Result<Manifest> restore_without_journal(const BoundResource& resource,
-                                                       const Manifest& target,
-                                                       const Manifest* expected, const Job& job);
+Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,
+                                         const Manifest* expected, const Job& job);
 
 }  // namespace agents::workspace

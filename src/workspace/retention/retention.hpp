@@ -11,11 +11,11 @@ namespace agents::workspace {
 
 // The checkpoints that something still depends on, each with the reason: sandbox bases and both
 // ends of unfinished rollbacks.
-[[nodiscard]] Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& unit);
+Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& unit);
 
 // The ids that gc removes from `checkpoints`, which are newest first. Beyond the options it keeps
 // the manual and the pinned ones, and each resource's newest checkpoint and target of undo.
-[[nodiscard]] Result<std::set<std::string>> expired_checkpoints(
+Result<std::set<std::string>> expired_checkpoints(
     const UnitOfWork& unit, const std::vector<catalog::Checkpoint>& checkpoints,
     const GcOptions& options);
 

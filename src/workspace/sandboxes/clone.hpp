@@ -16,9 +16,8 @@ struct Clone {
 
 // Restores `state` into a new hidden clone of `original`, which the unit of work keeps locked, and
 // calls `use`. The clone is removed afterwards, unless `use` has saved its record with a base.
-[[nodiscard]] Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original,
-                                          const Manifest& state, const Job& job,
-                                          const std::function<Result<void>(Clone&)>& use);
+Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original, const Manifest& state,
+                            const Job& job, const std::function<Result<void>(Clone&)>& use);
 
 enum class IfStuck {
   kKeep,       // The sandbox stays as it is, and the call fails.
@@ -26,12 +25,12 @@ enum class IfStuck {
 };
 
 // Removes a sandbox that the unit of work has locked, and the checkpoints that hold nothing else.
-[[nodiscard]] Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox,
-                                          IfStuck if_stuck, const Context& context);
+Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox, IfStuck if_stuck,
+                            const Context& context);
 
 // Removes the hidden clones that no process is using: those of one resource, or all. One that
 // cannot be removed now stays for the next time.
-[[nodiscard]] Result<void> remove_abandoned_clones(UnitOfWork& unit, std::string_view original_id,
-                                                   const Context& context);
+Result<void> remove_abandoned_clones(UnitOfWork& unit, std::string_view original_id,
+                                     const Context& context);
 
 }  // namespace agents::workspace

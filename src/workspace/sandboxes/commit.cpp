@@ -148,7 +148,7 @@ class Commit {
   }
 
   // An unfinished commit into the original, unless it is another sandbox's to finish.
-  [[nodiscard]] Result<std::optional<catalog::Step>> interrupted() const {
+  Result<std::optional<catalog::Step>> interrupted() const {
     for (catalog::Step& step : TRY(unit_.catalog().unfinished_restores())) {
       if (step.kind != kCommit || step.resource_id != original_.record.id) continue;
       const std::vector<ResourceRecord> all = TRY(unit_.catalog().resources());

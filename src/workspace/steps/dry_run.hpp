@@ -8,8 +8,8 @@ namespace agents::workspace {
 
 // What a write or delete of `path` would change. It is refused where the real one would be. Neither
 // the resource, the store nor the history keeps a trace of it.
-[[nodiscard]] Result<ChangeRecord> run_dry(UnitOfWork& unit, const BoundResource& resource,
-                                           std::string_view path, const WriteOptions& options,
-                                           const Change& change, const Context& context);
+Result<ChangeRecord> run_dry(UnitOfWork& unit, const BoundResource& resource, std::string_view path,
+                             const WriteOptions& options, const Change& change,
+                             const Context& context);
 
 }  // namespace agents::workspace

@@ -18,21 +18,19 @@ struct ChangeRecord {
 
 // Runs a write or delete of `path` so that undo can take it back: checkpoint, change, then capture
 // the outcome. A change that fails without effect leaves no trace in the history.
-[[nodiscard]] Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
-                                                const std::string& kind, std::string_view path,
-                                                const WriteOptions& options, const Change& change,
-                                                const Context& context);
+Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
+                                  const std::string& kind, std::string_view path,
+                                  const WriteOptions& options, const Change& change,
+                                  const Context& context);
 
 // Fails if the resource is read-only, or in the middle of a rollback.
-[[nodiscard]] Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& record);
+Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& record);
 
 // Records a checkpoint, and that an operation which it takes back has begun on each member.
-[[nodiscard]] Result<std::vector<catalog::Step>> begin_steps(const UnitOfWork& unit,
-                                                             catalog::Checkpoint& before,
-                                                             const std::string& kind);
+Result<std::vector<catalog::Step>> begin_steps(const UnitOfWork& unit, catalog::Checkpoint& before,
+                                               const std::string& kind);
 // Captures and records the state that the step has left.
-[[nodiscard]] Result<void> finish_step(UnitOfWork& unit, const BoundResource& resource,
-                                       const Scope& scope, catalog::Step& step,
-                                       const Context& context);
+Result<void> finish_step(UnitOfWork& unit, const BoundResource& resource, const Scope& scope,
+                         catalog::Step& step, const Context& context);
 
 }  // namespace agents::workspace

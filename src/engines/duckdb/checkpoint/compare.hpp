@@ -5,9 +5,8 @@
 namespace agents::engines::duckdb {
 
 // DuckDB reads only files, so both states are written out below `scratch` for the time being.
-[[nodiscard]] Result<ResourceChanges> compare_snapshots(const Snapshot& before,
-                                                        const Snapshot& after,
-                                                        const DiffLimits& limits,
-                                                        const fs::path& scratch, const Job& job);
+Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot& after,
+                                          const DiffLimits& limits, const fs::path& scratch,
+                                          const Job& job);
 
 }  // namespace agents::engines::duckdb

@@ -7,16 +7,14 @@
 namespace agents::engines::duckdb {
 
 // As Checkpointable::equivalent, for two snapshots whose digests differ.
-[[nodiscard]] Result<bool> have_same_content(const Snapshot& one, const Snapshot& other,
-                                             const fs::path& scratch, const Job& job);
+Result<bool> have_same_content(const Snapshot& one, const Snapshot& other, const fs::path& scratch,
+                               const Job& job);
 
 // For two tables with the same DDL: whether their columns and checks also agree in what that leaves
 // out, such as a compression, a collation inside a list, or the type of a constant.
-[[nodiscard]] Result<bool> have_same_columns(const Instance& instance, const Table& before,
-                                             const Table& after);
+Result<bool> have_same_columns(const Instance& instance, const Table& before, const Table& after);
 
 // Whether the two have columns of the same types, and the same values in the same order.
-[[nodiscard]] Result<bool> have_same_rows(const StoredStates& states, const Table& before,
-                                          const Table& after);
+Result<bool> have_same_rows(const StoredStates& states, const Table& before, const Table& after);
 
 }  // namespace agents::engines::duckdb

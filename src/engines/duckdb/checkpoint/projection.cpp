@@ -76,7 +76,7 @@ class Projector {
 
   // A rename leaves no trace, so this judges by place, type and the first values. A wrong guess
   // costs only the wording: the values are compared either way.
-  [[nodiscard]] Result<bool> was_renamed(std::size_t place) const {
+  Result<bool> was_renamed(std::size_t place) const {
     if (place_of(new_, old_[place].name) || place_of(old_, new_[place].name) ||
         before_.stored_types[place] != after_.stored_types[place] || old_[place].generated ||
         new_[place].generated) {

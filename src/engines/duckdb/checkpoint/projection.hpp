@@ -35,7 +35,7 @@ struct Projection {
 };
 
 // The details show up to `max_values` of each dropped column.
-[[nodiscard]] Result<Projection> project(const Instance& instance, const Table& before,
-                                         const Table& after, std::size_t max_values = 0);
+Result<Projection> project(const Instance& instance, const Table& before, const Table& after,
+                           std::size_t max_values = 0);
 
 }  // namespace agents::engines::duckdb

@@ -14,8 +14,8 @@ namespace agents::engines::duckdb {
 class Segments {
  public:
   // `blocks` is the captured file that the table is in. A block beyond it counts as unknown.
-  [[nodiscard]] static Result<Segments> of(const Instance& instance, const Table& table,
-                                           const store::Blob& blocks);
+  static Result<Segments> of(const Instance& instance, const Table& table,
+                             const store::Blob& blocks);
 
   // Below this rowid, rows that both tables have hold the same value in the two columns, which
   // must be of one type.

@@ -20,10 +20,10 @@ struct Snapshot {
 };
 
 // `previous` only saves work.
-[[nodiscard]] Result<Snapshot> capture_snapshot(const LockedFile& database,
-                                                const Snapshot& previous, const Job& job);
+Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& previous,
+                                  const Job& job);
 
-[[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
-[[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
+Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
 }  // namespace agents::engines::duckdb

@@ -32,7 +32,7 @@ struct StoredStates {
 
 // Opens copies of two snapshots, neither of them damaged, for `look`. If DuckDB is missing or
 // cannot open them, it gives the reason instead.
-[[nodiscard]] Result<std::optional<Error>> look_at_states(
+Result<std::optional<Error>> look_at_states(
     const Snapshot& before, const Snapshot& after, const fs::path& scratch, const Job& job,
     const std::function<Result<void>(const StoredStates&)>& look);
 

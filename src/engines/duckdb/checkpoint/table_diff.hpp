@@ -13,13 +13,13 @@ struct StoredTable {
   const store::Blob& blocks;
 };
 
-[[nodiscard]] Result<TableChange> diff_rows(const Instance& instance, const StoredTable& before,
-                                            const StoredTable& after, const Projection& projection,
-                                            std::size_t max_rows, const Context& context);
+Result<TableChange> diff_rows(const Instance& instance, const StoredTable& before,
+                              const StoredTable& after, const Projection& projection,
+                              std::size_t max_rows, const Context& context);
 
 // For a table that only one side has.
-[[nodiscard]] Result<TableChange> all_rows(const Instance& instance, const Table& table,
-                                           rows::Side side, std::size_t max_rows);
+Result<TableChange> all_rows(const Instance& instance, const Table& table, rows::Side side,
+                             std::size_t max_rows);
 
 struct Extent {
   std::int64_t rows = 0;
@@ -29,7 +29,7 @@ struct Extent {
   [[nodiscard]] bool is_dense() const { return rows == end; }
 };
 
-[[nodiscard]] Result<Extent> extent_of(const Instance& instance, const Table& table);
-[[nodiscard]] Result<std::uint64_t> count_rows(const Instance& instance, const Table& table);
+Result<Extent> extent_of(const Instance& instance, const Table& table);
+Result<std::uint64_t> count_rows(const Instance& instance, const Table& table);
 
 }  // namespace agents::engines::duckdb

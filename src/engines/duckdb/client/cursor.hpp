@@ -13,7 +13,6 @@ struct CursorHooks {
   std::function<void()> on_close;       // If set: when the cursor is destroyed, or fails to open.
 };
 
-[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(Result<Rows> rows,
-                                                               CursorHooks hooks);
+Result<std::unique_ptr<sql::Cursor>> open_cursor(Result<Rows> rows, CursorHooks hooks);
 
 }  // namespace agents::engines::duckdb

@@ -20,29 +20,27 @@ class Instance {
   };
 
   // An empty `path` opens no file.
-  [[nodiscard]] static Result<Instance> open(const fs::path& path, const fs::path& scratch,
-                                             std::initializer_list<Option> options = {});
+  static Result<Instance> open(const fs::path& path, const fs::path& scratch,
+                               std::initializer_list<Option> options = {});
 
   [[nodiscard]] Link& link() const { return *link_; }
   // It goes when the instance is closed.
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
-  [[nodiscard]] Result<Rows> start(const Link::Prepared& statement, Delivery delivery) const;
+  Result<Rows> start(const Link::Prepared& statement, Delivery delivery) const;
 
   // A further session, for any thread. It must not outlive the instance.
-  [[nodiscard]] Result<std::unique_ptr<Link>> connect() const {
-    return Link::connect(database_.get());
-  }
+  Result<std::unique_ptr<Link>> connect() const { return Link::connect(database_.get()); }
   [[nodiscard]] Rows rows_of(Chunks chunks) const { return {std::move(chunks), *printer_}; }
 
   // For our own SQL, whose results are small.
-  [[nodiscard]] Result<void> run(const std::string& sql) const;
-  [[nodiscard]] Result<void> for_each(const std::string& sql,
-                                      const std::function<Result<void>(Row&)>& visit) const;
+  Result<void> run(const std::string& sql) const;
+  Result<void> for_each(const std::string& sql,
+                        const std::function<Result<void>(Row&)>& visit) const;
   // In that `session`, if one is given.
-  [[nodiscard]] Result<std::vector<Row>> all(const std::string& sql, Link* session = nullptr) const;
+  Result<std::vector<Row>> all(const std::string& sql, Link* session = nullptr) const;
   // The first cell; NULL if there is none.
-  [[nodiscard]] Result<Value> value(const std::string& sql) const;
+  Result<Value> value(const std::string& sql) const;
 
  private:
   explicit Instance(TemporaryFolder folder) : folder_(std::move(folder)) {}

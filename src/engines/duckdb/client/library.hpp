@@ -166,7 +166,7 @@ struct Api : Symbols {
 };
 
 // Fails with kUnsupported, saying what to install, if there is no library to load.
-[[nodiscard]] Result<void> load();
+Result<void> load();
 
 // Only after load() has succeeded.
 [[nodiscard]] const Api& api();

@@ -23,7 +23,7 @@ class Chunks {
 
   [[nodiscard]] c::Outcome* outcome() { return &outcome_; }
   // Null after the last.
-  [[nodiscard]] Result<c::OwnedChunk> next();
+  Result<c::OwnedChunk> next();
 
  private:
   c::Outcome outcome_;
@@ -43,17 +43,16 @@ class Link {
   // Judges one of the steps that DuckDB makes of a statement, before it runs.
   using Admit = std::function<Result<void>(c::StatementType)>;
 
-  [[nodiscard]] static Result<std::unique_ptr<Link>> connect(c::Database* database);
+  static Result<std::unique_ptr<Link>> connect(c::Database* database);
 
   // DuckDB makes several steps of some statements, such as PIVOT and IMPORT DATABASE. This runs
   // all but the last, and binds that one.
-  [[nodiscard]] Result<Prepared> prepare(const std::string& sql, const Admit& admit_earlier = {});
-  [[nodiscard]] Result<Chunks> start(const Prepared& statement,
-                                     Delivery delivery = Delivery::kWhole);
-  [[nodiscard]] Result<Chunks> start(const std::string& sql);
+  Result<Prepared> prepare(const std::string& sql, const Admit& admit_earlier = {});
+  Result<Chunks> start(const Prepared& statement, Delivery delivery = Delivery::kWhole);
+  Result<Chunks> start(const std::string& sql);
 
   // Parses it, and does no more.
-  [[nodiscard]] Result<void> check_syntax(const std::string& sql) const;
+  Result<void> check_syntax(const std::string& sql) const;
   // Ends any transaction, even while interrupted.
   void roll_back();
 
@@ -69,7 +68,7 @@ class Link {
     c::Index count = 0;
   };
 
-  [[nodiscard]] Result<Steps> parse(const std::string& sql) const;
+  Result<Steps> parse(const std::string& sql) const;
 
   c::Handle<c::Connection, &c::Api::disconnect> connection_;
   std::atomic<bool> interrupted_ = false;

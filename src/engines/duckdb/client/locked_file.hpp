@@ -16,18 +16,17 @@ namespace agents::engines::duckdb {
 class LockedFile {
  public:
   // Fails with kBusy at once. The file may be absent.
-  [[nodiscard]] static Result<LockedFile> try_open(const fs::path& path, Use use);
-  [[nodiscard]] static Result<LockedFile> open(const fs::path& path, Use use,
-                                               std::chrono::milliseconds timeout,
-                                               const Context& context);
+  static Result<LockedFile> try_open(const fs::path& path, Use use);
+  static Result<LockedFile> open(const fs::path& path, Use use, std::chrono::milliseconds timeout,
+                                 const Context& context);
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   // Null if it is absent.
   [[nodiscard]] const File* file() const { return file_ ? &*file_ : nullptr; }
 
   // Makes an empty file, locked for writing, where there is none.
-  [[nodiscard]] Result<void> create();
-  [[nodiscard]] Result<void> remove();
+  Result<void> create();
+  Result<void> remove();
   // Makes way for DuckDB's own write lock. The other threads are still kept out.
   void hand_over() { file_.reset(); }
 

@@ -16,9 +16,9 @@ class Rows {
   Rows(Chunks chunks, ValuePrinter& printer);
 
   [[nodiscard]] c::ReturnType kind();
-  [[nodiscard]] Result<ResultColumns> columns();
+  Result<ResultColumns> columns();
   // Replaces `row` with the next one; false after the last.
-  [[nodiscard]] Result<bool> next(Row& row);
+  Result<bool> next(Row& row);
 
  private:
   Result<bool> fetch();

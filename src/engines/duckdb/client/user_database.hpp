@@ -14,8 +14,8 @@ class UserDatabase {
  public:
   // Waits for the lock. Fails with kNotFound for a missing file, unless it is for writing, and
   // with kDamaged for one that is no database.
-  [[nodiscard]] static Result<std::unique_ptr<UserDatabase>> open(const HandlerConfig& config,
-                                                                  Use use, const Context& context);
+  static Result<std::unique_ptr<UserDatabase>> open(const HandlerConfig& config, Use use,
+                                                    const Context& context);
 
   UserDatabase(LockedFile file, Instance instance, bool created)
       : file_(std::move(file)), instance_(std::move(instance)), created_(created) {}
@@ -30,7 +30,7 @@ class UserDatabase {
 
   void note_commit() { committed_ = true; }
   // Has later commits written into the file itself, and not into the WAL.
-  [[nodiscard]] Result<void> bypass_wal() const;
+  Result<void> bypass_wal() const;
   // For when DuckDB's memory is not to be trusted: what was committed then stays in the WAL.
   void never_fold_wal() { may_fold_ = false; }
 

@@ -16,12 +16,12 @@ namespace agents::engines::duckdb {
 class ValuePrinter {
  public:
   // At most one for each database.
-  [[nodiscard]] static Result<std::unique_ptr<ValuePrinter>> attach(c::Database* database);
+  static Result<std::unique_ptr<ValuePrinter>> attach(c::Database* database);
 
-  [[nodiscard]] Result<std::vector<std::string>> names_of(std::span<const c::OwnedType> types);
+  Result<std::vector<std::string>> names_of(std::span<const c::OwnedType> types);
 
   // A chunk with the text of those columns that are not plain, in their order.
-  [[nodiscard]] Result<c::OwnedChunk> text_of(c::Chunk* chunk, std::span<const c::OwnedType> types);
+  Result<c::OwnedChunk> text_of(c::Chunk* chunk, std::span<const c::OwnedType> types);
 
  private:
   static void bind(c::BindInfo* info);

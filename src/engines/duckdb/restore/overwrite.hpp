@@ -14,11 +14,10 @@ namespace agents::engines::duckdb {
 //
 // The file and its logs cannot change in one step. So the file's signature is the first thing to
 // go and the last to return: wherever a crash falls, DuckDB opens no mixture of the two states.
-[[nodiscard]] Result<void> overwrite(LockedFile& database, const Snapshot& present,
-                                     const Snapshot& target, const Job& job);
+Result<void> overwrite(LockedFile& database, const Snapshot& present, const Snapshot& target,
+                       const Job& job);
 
 // Writes the files of a present database at a new path, for looking at. Nothing is synced.
-[[nodiscard]] Result<void> write_copy(const Snapshot& snapshot, const fs::path& path,
-                                      const Job& job);
+Result<void> write_copy(const Snapshot& snapshot, const fs::path& path, const Job& job);
 
 }  // namespace agents::engines::duckdb

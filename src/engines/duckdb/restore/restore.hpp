@@ -8,8 +8,7 @@
 namespace agents::engines::duckdb {
 
 // As in Checkpointable.
-[[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config,
-                                                             const Manifest& target,
-                                                             const Job& job);
+Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, const Manifest& target,
+                                               const Job& job);
 
 }  // namespace agents::engines::duckdb

@@ -17,8 +17,8 @@ struct Catalog {
   Link* session = nullptr;  // Whose view of it, if not that of the instance's own.
 
   // `more` goes on from a WHERE clause.
-  [[nodiscard]] Result<std::vector<Row>> list(std::string_view kind, std::string_view columns,
-                                              std::string_view more = {}) const {
+  Result<std::vector<Row>> list(std::string_view kind, std::string_view columns,
+                                std::string_view more = {}) const {
     return instance.all(
         fmt::format("SELECT {} FROM system.main.duckdb_{}() WHERE database_name = {} {}", columns,
                     kind, literal(database), more),
@@ -37,9 +37,8 @@ struct Catalog {
 }
 
 // What a user's type stands for: "ENUM('a', 'b')".
-[[nodiscard]] inline Result<std::string> type_behind(const Catalog& catalog,
-                                                     std::string_view schema,
-                                                     std::string_view name) {
+inline Result<std::string> type_behind(const Catalog& catalog, std::string_view schema,
+                                       std::string_view name) {
   const std::string type = qualified(catalog.database, schema, name);
   return catalog.instance.all(fmt::format("SELECT typeof(NULL::{})", type), catalog.session)
       .map([](const std::vector<Row>& rows) { return text_in(rows.at(0).at(0)); });

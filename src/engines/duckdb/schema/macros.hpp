@@ -16,6 +16,6 @@ struct Macro {
 };
 
 // Sorted by schema and name.
-[[nodiscard]] Result<std::vector<Macro>> list_macros(const Catalog& catalog);
+Result<std::vector<Macro>> list_macros(const Catalog& catalog);
 
 }  // namespace agents::engines::duckdb

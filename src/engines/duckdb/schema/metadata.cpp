@@ -138,7 +138,7 @@ class DuckdbMetadata final : public sql::Metadata {
 
  private:
   // An empty one if there is none.
-  [[nodiscard]] Result<Table> described(const Scope& scope, std::string_view name) const {
+  Result<Table> described(const Scope& scope, std::string_view name) const {
     std::vector<Table> tables = TRY(describe_tables({instance_, scope.database, &session_}));
     const auto found = std::ranges::find_if(tables, [&](const Table& table) {
       return equals_ignoring_case(table.schema, scope.schema) &&
@@ -155,8 +155,8 @@ class DuckdbMetadata final : public sql::Metadata {
 
   // Runs the query with `{database}` and `{name}`, in lower case, standing for those two as
   // strings. `{in_scope}` and `{in_table}` are conditions on a row of a `duckdb_…()` function.
-  [[nodiscard]] Result<sql::Records> look_up(std::string_view query, const Scope& scope = {},
-                                             std::string_view name = {}) const {
+  Result<sql::Records> look_up(std::string_view query, const Scope& scope = {},
+                               std::string_view name = {}) const {
     const std::string database = literal(scope.database);
     const std::string lower_name = fmt::format("lower({})", literal(name));
     const std::string in_scope = fmt::format(
@@ -171,8 +171,7 @@ class DuckdbMetadata final : public sql::Metadata {
     return records;
   }
 
-  [[nodiscard]] Result<std::vector<meta::Object>> objects(std::string_view query,
-                                                          const Scope& scope) const {
+  Result<std::vector<meta::Object>> objects(std::string_view query, const Scope& scope) const {
     std::vector<meta::Object> found;
     for (const Record& row : TRY(look_up(query, scope))) {
       found.push_back({row[0], row[1], row[2], row[3]});
@@ -180,8 +179,8 @@ class DuckdbMetadata final : public sql::Metadata {
     return found;
   }
 
-  [[nodiscard]] Result<std::string> statements(std::string_view query, const Scope& scope,
-                                               std::string_view name) const {
+  Result<std::string> statements(std::string_view query, const Scope& scope,
+                                 std::string_view name) const {
     std::vector<std::string> texts;
     for (const Record& row : TRY(look_up(query, scope, name))) texts.emplace_back(trim(row[0]));
     return join(texts, "\n");

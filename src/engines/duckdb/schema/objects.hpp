@@ -9,6 +9,6 @@ namespace agents::engines::duckdb {
 
 // Schemas, types, sequences, tables, macros, views, indexes and comments, each after what it uses.
 // A sequence starts at its next value.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_objects(const Catalog& catalog);
+Result<std::vector<sql::SchemaObject>> read_objects(const Catalog& catalog);
 
 }  // namespace agents::engines::duckdb

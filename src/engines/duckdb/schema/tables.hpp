@@ -23,9 +23,9 @@ struct Table {
 };
 
 // Sorted by `info.name`. Of `info`, only the name, the type and the definition are filled in.
-[[nodiscard]] Result<std::vector<Table>> list_tables(const Catalog& catalog);
+Result<std::vector<Table>> list_tables(const Catalog& catalog);
 // The same with everything filled in.
-[[nodiscard]] Result<std::vector<Table>> describe_tables(const Catalog& catalog);
+Result<std::vector<Table>> describe_tables(const Catalog& catalog);
 
 [[nodiscard]] std::vector<std::string> names_of(const std::vector<Table>& tables);
 // Null if there is none. Letter case does not count, as in SQL, and "main." may stand in front.

@@ -132,7 +132,7 @@ class DuckdbConnection final : public sql::Connection {
             .hint = "run it with EXPLAIN ANALYZE to see the reason"};
   }
 
-  [[nodiscard]] Result<Rows> start(const Result<Link::Prepared>& statement) const {
+  Result<Rows> start(const Result<Link::Prepared>& statement) const {
     return statement
         .and_then([this](const auto& prepared) {
           return instance().start(prepared, Delivery::kStreamed);
@@ -151,19 +151,18 @@ class DuckdbConnection final : public sql::Connection {
 
 class DuckdbDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     return duckdb::locate(config);
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     config.settings["path"] = location;
     config.name.clear();  // So that ":memory:" is not this resource's.
     return config;
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, sql::Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, sql::Access access,
+                                                   const Context& context) const override {
     if (access == sql::Access::kSandbox) {
       return fail(ErrorCode::kUnsupported, "DuckDB has no savepoints", {}, "work on a copy");
     }

@@ -18,16 +18,16 @@ class Guard {
   Guard(const Instance& instance, fs::path database, const HandlerConfig& config);
 
   // Fails with kReadOnly unless DuckDB finds that it is a query, and one that writes no file.
-  [[nodiscard]] Result<Link::Prepared> prepare_query(const std::string& statement) const;
-  [[nodiscard]] Result<Link::Prepared> prepare_write(const std::string& statement);
+  Result<Link::Prepared> prepare_query(const std::string& statement) const;
+  Result<Link::Prepared> prepare_write(const std::string& statement);
 
   // As in sql::Connection.
   [[nodiscard]] const std::vector<std::string>& side_effects() const { return side_effects_; }
 
  private:
-  [[nodiscard]] Result<void> check_plan(const std::string& query) const;
+  Result<void> check_plan(const std::string& query) const;
   [[nodiscard]] bool installs_what_is_there(std::string_view statement) const;
-  [[nodiscard]] Result<void> admit(const Target& target);
+  Result<void> admit(const Target& target);
 
   const Instance& instance_;
   fs::path database_;

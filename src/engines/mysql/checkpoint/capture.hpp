@@ -6,25 +6,23 @@
 namespace agents::engines::mysql {
 
 // The database at one instant. Writers to InnoDB tables go on meanwhile.
-[[nodiscard]] Result<State> capture_live(const Address& address, const State& previous,
-                                         const Job& job);
+Result<State> capture_live(const Address& address, const State& previous, const Job& job);
 
 // The database whose tables and sequences are locked: those without transactions by `plain`.
-[[nodiscard]] Result<State> capture_locked(Link& link, Link& plain, Inventory inventory,
-                                           const State& previous, const Job& job);
+Result<State> capture_locked(Link& link, Link& plain, Inventory inventory, const State& previous,
+                             const Job& job);
 
 // One table as the session sees it.
-[[nodiscard]] Result<rows::Table> read_table(Link& link, const std::string& name,
-                                             const State& previous, const Job& job);
+Result<rows::Table> read_table(Link& link, const std::string& name, const State& previous,
+                               const Job& job);
 
 // Stores the rows that the source passes to its sink.
 using RowSource = std::function<Result<void>(const rows::LineSink&)>;
-[[nodiscard]] Result<std::vector<rows::Piece>> store_rows(const RowSource& source,
-                                                          std::span<const rows::Piece> previous,
-                                                          const Job& job);
+Result<std::vector<rows::Piece>> store_rows(const RowSource& source,
+                                            std::span<const rows::Piece> previous, const Job& job);
 
 // Adds what SHOW CREATE leaves out: where a sequence stands, and a table's lost characters. False
 // if the login may not find out.
-[[nodiscard]] Result<bool> complete_definition(Link& link, Definition& relation);
+Result<bool> complete_definition(Link& link, Definition& relation);
 
 }  // namespace agents::engines::mysql

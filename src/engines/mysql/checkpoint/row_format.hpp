@@ -15,7 +15,7 @@ inline constexpr std::string_view kUtc = "+00:00";
 // How the rows of a table become lines as in row_text.hpp, and SQL again. For a pinned session.
 class RowFormat {
  public:
-  [[nodiscard]] static Result<RowFormat> read(Link& link, const std::string& table);
+  static Result<RowFormat> read(Link& link, const std::string& table);
 
   // Without rows.
   [[nodiscard]] rows::Table table() const;
@@ -23,7 +23,7 @@ class RowFormat {
   // Null if that column is not stored.
   [[nodiscard]] const ColumnFormat* column(std::string_view name) const;
 
-  [[nodiscard]] Result<void> scan(Link& link, const rows::LineSink& sink) const;
+  Result<void> scan(Link& link, const rows::LineSink& sink) const;
 
   // The time zone under which the row is to be written.
   [[nodiscard]] std::string_view zone_of(std::string_view line) const;
@@ -49,7 +49,6 @@ class RowFormat {
 };
 
 // Streams the rows of a query as stored lines.
-[[nodiscard]] Result<void> scan_lines(Link& link, std::string_view query,
-                                      const rows::LineSink& sink);
+Result<void> scan_lines(Link& link, std::string_view query, const rows::LineSink& sink);
 
 }  // namespace agents::engines::mysql

@@ -24,7 +24,7 @@ struct State {
 };
 
 [[nodiscard]] rows::Snapshot snapshot_of(const State& state);
-[[nodiscard]] Result<Manifest> save_state(const State& state, ChunkStore& store);
-[[nodiscard]] Result<State> load_state(const Manifest& manifest, ChunkStore& store);
+Result<Manifest> save_state(const State& state, ChunkStore& store);
+Result<State> load_state(const Manifest& manifest, ChunkStore& store);
 
 }  // namespace agents::engines::mysql

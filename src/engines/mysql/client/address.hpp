@@ -30,7 +30,7 @@ struct Address {
 
   // The server comes from the connection string if there is one; the fields fill its other gaps,
   // and ~/.my.cnf those that remain.
-  [[nodiscard]] static Result<Address> of(const HandlerConfig& config);
+  static Result<Address> of(const HandlerConfig& config);
 
   [[nodiscard]] bool is_socket() const { return host.starts_with('/'); }
   // "host:port", or the socket's path.
@@ -40,6 +40,6 @@ struct Address {
 
 // `location` is a connection string, or the name of another database on the same server. The
 // password goes along only to the same server, and for the same user.
-[[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
+Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
 
 }  // namespace agents::engines::mysql

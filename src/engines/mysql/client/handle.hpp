@@ -16,7 +16,7 @@ struct CloseHandle {
 using Handle = std::unique_ptr<st_mysql, CloseHandle>;
 
 // Logs in, without selecting the database. It reads no option file and no environment password.
-[[nodiscard]] Result<Handle> log_in(const Address& address);
+Result<Handle> log_in(const Address& address);
 
 // An error of the server or the client library, with the code and hint that its number calls for.
 [[nodiscard]] Error engine_error(unsigned number, std::string message);

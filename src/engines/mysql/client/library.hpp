@@ -64,7 +64,7 @@ struct Api : SharedLibrary {
   return kApi;
 }
 
-[[nodiscard]] inline Result<void> load_library() {
+inline Result<void> load_library() {
   return api().check("MariaDB's client library", "libmariadb3");
 }
 

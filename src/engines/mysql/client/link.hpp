@@ -25,12 +25,12 @@ using Record = std::vector<std::string>;
 class Link {
  public:
   // A missing database is no failure: see has_database().
-  [[nodiscard]] static Result<std::unique_ptr<Link>> open(Address address);
+  static Result<std::unique_ptr<Link>> open(Address address);
   explicit Link(Address address) : address_(std::move(address)) {}
 
   // Replaces the connection with a new one.
-  [[nodiscard]] Result<void> connect();
-  [[nodiscard]] Result<void> select_database();
+  Result<void> connect();
+  Result<void> select_database();
 
   [[nodiscard]] const Address& address() const { return address_; }
   [[nodiscard]] const Product& product() const { return product_; }
@@ -39,35 +39,34 @@ class Link {
   // Whether the server has ended the idle connection. It costs no round trip if not.
   [[nodiscard]] bool was_ended();
 
-  [[nodiscard]] Result<void> run(std::string_view sql);
-  [[nodiscard]] Result<void> for_each(std::string_view sql,
-                                      const std::function<Result<void>(Fields)>& take);
-  [[nodiscard]] Result<std::vector<Record>> records(std::string_view sql);
+  Result<void> run(std::string_view sql);
+  Result<void> for_each(std::string_view sql, const std::function<Result<void>(Fields)>& take);
+  Result<std::vector<Record>> records(std::string_view sql);
   // The first field of the first row; empty if there is none.
-  [[nodiscard]] Result<std::string> value(std::string_view sql);
+  Result<std::string> value(std::string_view sql);
   // Of the last statement.
   [[nodiscard]] std::uint64_t affected_rows() const;
   [[nodiscard]] unsigned error_number() const { return error_number_; }
 
   // Fails with the first warning of the last statement whose number is not among those expected.
   // Notes and deprecations do not count.
-  [[nodiscard]] Result<void> check_warnings(std::span<const unsigned> expected = {});
+  Result<void> check_warnings(std::span<const unsigned> expected = {});
 
   // For a statement without rows that is to wait for a lock while other sessions go on.
-  [[nodiscard]] Result<void> start(std::string_view sql);
+  Result<void> start(std::string_view sql);
   [[nodiscard]] bool has_answer() const;
-  [[nodiscard]] Result<void> await_answer();
+  Result<void> await_answer();
 
   // As sql::Connection::interrupt.
   void interrupt(bool interrupted);
-  [[nodiscard]] Result<void> check_interrupt() const;
+  Result<void> check_interrupt() const;
 
   // For reading a result row by row.
   [[nodiscard]] st_mysql* handle() const { return handle_.get(); }
-  [[nodiscard]] Result<void> make_ready();
-  [[nodiscard]] Result<void> send(std::string_view sql);
+  Result<void> make_ready();
+  Result<void> send(std::string_view sql);
   // Passes over any further results, such as those of a CALL.
-  [[nodiscard]] Result<void> finish();
+  Result<void> finish();
   // Calls `drain`, which reads the rest of a result, and ends the statement if that takes long.
   void abandon(const std::function<void()>& drain);
   [[nodiscard]] Failure last_failure();

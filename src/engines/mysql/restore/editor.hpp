@@ -18,38 +18,38 @@ class Editor {
 
   // Locks those of the tables and sequences that can be, in place of any others. Until the lock is
   // given up, changes to rows wait for commit().
-  [[nodiscard]] Result<void> lock(const std::vector<Definition>& relations);
+  Result<void> lock(const std::vector<Definition>& relations);
   // The same in two steps, between which the session waits in line.
-  [[nodiscard]] Result<void> ask_for_lock(const std::vector<Definition>& relations,
-                                          std::string_view mode = "WRITE");
-  [[nodiscard]] Result<void> await_lock();
-  [[nodiscard]] Result<void> unlock();
+  Result<void> ask_for_lock(const std::vector<Definition>& relations,
+                            std::string_view mode = "WRITE");
+  Result<void> await_lock();
+  Result<void> unlock();
   // Whether the object is a locked table or sequence, or a trigger on one.
   [[nodiscard]] bool holds(const Definition& object) const;
 
-  [[nodiscard]] Result<void> create_database();
-  [[nodiscard]] Result<void> drop_database();
-  [[nodiscard]] Result<void> set_database_options(std::string_view options);
-  [[nodiscard]] Result<void> set_read_only(bool read_only);
+  Result<void> create_database();
+  Result<void> drop_database();
+  Result<void> set_database_options(std::string_view options);
+  Result<void> set_read_only(bool read_only);
 
   // Whether create() takes the place of such an object by itself, and so keeps the grants on it.
   [[nodiscard]] bool replaces(const Definition& object) const;
-  [[nodiscard]] Result<void> drop(const Definition& object);
+  Result<void> drop(const Definition& object);
   // Of anything but a table or sequence.
-  [[nodiscard]] Result<void> create(const Definition& object);
-  [[nodiscard]] Result<void> set_counter(const Definition& relation);
-  [[nodiscard]] Result<void> commit() { return change("COMMIT"); }
-  [[nodiscard]] Result<void> change(std::string_view sql);
+  Result<void> create(const Definition& object);
+  Result<void> set_counter(const Definition& relation);
+  Result<void> commit() { return change("COMMIT"); }
+  Result<void> change(std::string_view sql);
 
   // Whether anything may have changed for good.
   [[nodiscard]] bool has_written() const { return written_; }
   void count_as_written(bool written = true) { written_ = written; }
 
   // Only keeps writers out.
-  [[nodiscard]] Result<void> lock_for_reading(const std::vector<Definition>& relations);
+  Result<void> lock_for_reading(const std::vector<Definition>& relations);
 
   // If not, creating a program of that collation alters the database, and so ends the lock.
-  [[nodiscard]] Result<bool> has_database_collation(const std::string& collation);
+  Result<bool> has_database_collation(const std::string& collation);
 
  private:
   Result<void> change_under(const Environment& environment, std::string_view sql);

@@ -15,7 +15,7 @@ struct Outcome {
 
 // Reads the definitions and counters back; the rows were verified as they were written. Fails if
 // something that the plan created is missing.
-[[nodiscard]] Result<Outcome> read_outcome(Link& link, const Plan& plan, const State& before,
-                                           const State& target, const Job& job);
+Result<Outcome> read_outcome(Link& link, const Plan& plan, const State& before, const State& target,
+                             const Job& job);
 
 }  // namespace agents::engines::mysql

@@ -19,9 +19,8 @@ struct Plan {
   std::vector<const Definition*>
       spared;  // Of the present: not in the target, which could not see them.
 
-  [[nodiscard]] static Result<Plan> between(const State& present, const State& target,
-                                            const Scope& scope,
-                                            const std::set<std::string>& renewed_triggers = {});
+  static Result<Plan> between(const State& present, const State& target, const Scope& scope,
+                              const std::set<std::string>& renewed_triggers = {});
 };
 
 // Whether both are the same object, whatever their rows and counters.

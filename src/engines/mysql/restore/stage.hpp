@@ -30,15 +30,15 @@ class Stage {
   Stage(Link& link, const Plan& plan, const State& present, const State& target, const Job& job);
 
   // The plan's tables and sequences, still empty.
-  [[nodiscard]] Result<void> create();
+  Result<void> create();
   // Tries the foreign keys from and to them.
-  [[nodiscard]] Result<void> try_foreign_keys();
+  Result<void> try_foreign_keys();
   // Gives them their rows, reads those back, and sets their counters.
-  [[nodiscard]] Result<void> fill();
+  Result<void> fill();
   // To rename a check, MySQL copies the table and computes its generated values anew. Where that
   // would change them, the old checks are dropped, and the replacement is built again with their
   // names.
-  [[nodiscard]] Result<void> claim_names_of_checks(const HolderOf& holder_of);
+  Result<void> claim_names_of_checks(const HolderOf& holder_of);
 
   // The name of a table with the definition of that one in the target. Nothing if the target lacks
   // it, or if it stays and no copy can be made.

@@ -14,6 +14,6 @@ namespace agents::engines::mysql {
 [[nodiscard]] bool is_stand_in(std::string_view name);
 
 // Drops all that the database has. Only one restore may be under way.
-[[nodiscard]] Result<void> drop_stand_ins(Link& link);
+Result<void> drop_stand_ins(Link& link);
 
 }  // namespace agents::engines::mysql

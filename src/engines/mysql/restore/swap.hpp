@@ -26,11 +26,11 @@ class Swap {
   [[nodiscard]] bool creates(const Definition& object) const;
 
   // Takes no step yet.
-  [[nodiscard]] Result<void> connect();
+  Result<void> connect();
   // Drops the plan's locked tables, gives up the lock, and completes those that are replaced.
-  [[nodiscard]] Result<void> replace_tables();
+  Result<void> replace_tables();
   // Then the same for the others, whose names must be free by now.
-  [[nodiscard]] Result<void> add_tables();
+  Result<void> add_tables();
 
  private:
   Result<void> wait_until_queued(Link& waiter, const std::string& id);

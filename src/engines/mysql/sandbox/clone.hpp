@@ -7,12 +7,12 @@
 namespace agents::engines::mysql {
 
 // As in Engine. It fails if the login would not have every privilege on the clone.
-[[nodiscard]] Result<Settings> place_clone(const HandlerConfig& config, std::string_view id);
+Result<Settings> place_clone(const HandlerConfig& config, std::string_view id);
 
 // Refuses a database with an object that a clone would lack, or by which it would act on others.
-[[nodiscard]] Result<void> check_cloneable(const Address& clone, const Inventory& original);
+Result<void> check_cloneable(const Address& clone, const Inventory& original);
 
 // It waits for open transactions on the clone, as long as for any lock.
-[[nodiscard]] Result<void> remove_clone(const Address& clone, const Context& context);
+Result<void> remove_clone(const Address& clone, const Context& context);
 
 }  // namespace agents::engines::mysql

@@ -6,7 +6,6 @@
 namespace agents::engines::mysql {
 
 // As Engine::dry_run. Nothing unless Footprint accepts every statement.
-[[nodiscard]] Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
-                                                             const Job& job);
+Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial, const Job& job);
 
 }  // namespace agents::engines::mysql

@@ -72,16 +72,16 @@ struct Definition {
 enum class Owner { kUser, kRestore };
 
 // Routines, libraries, events and triggers, without their text.
-[[nodiscard]] Result<std::vector<Definition>> list_programs(Link& link, Owner owner);
+Result<std::vector<Definition>> list_programs(Link& link, Owner owner);
 
 // Tables, views and sequences, by name. `name`, if given, selects one.
-[[nodiscard]] Result<std::vector<Definition>> list_relations(Link& link, std::string_view name = {},
-                                                             Owner owner = Owner::kUser);
+Result<std::vector<Definition>> list_relations(Link& link, std::string_view name = {},
+                                               Owner owner = Owner::kUser);
 
 // Fails with kNotFound if the object has gone.
-[[nodiscard]] Result<void> show(Link& link, Definition& object);
+Result<void> show(Link& link, Definition& object);
 
 // Every object, shown, in an order in which they can be created.
-[[nodiscard]] Result<std::vector<Definition>> read_definitions(Link& link);
+Result<std::vector<Definition>> read_definitions(Link& link);
 
 }  // namespace agents::engines::mysql

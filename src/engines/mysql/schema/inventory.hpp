@@ -13,10 +13,10 @@ namespace agents::engines::mysql {
 
 // A session with every setting pinned that a definition's or a value's text depends on, and with
 // no check or limit that could keep an old row from returning.
-[[nodiscard]] Result<std::unique_ptr<Link>> open_pinned(const Address& address);
-[[nodiscard]] Result<void> pin_settings(Link& link);
+Result<std::unique_ptr<Link>> open_pinned(const Address& address);
+Result<void> pin_settings(Link& link);
 // Makes any session such a one.
-[[nodiscard]] Result<void> pin_and_relax(Link& link);
+Result<void> pin_and_relax(Link& link);
 
 // Where a table's rows are.
 enum class Storage {
@@ -43,13 +43,13 @@ struct Inventory {
   [[nodiscard]] std::vector<std::string> not_covered() const;
 };
 
-[[nodiscard]] Result<std::string> read_options(Link& link);
-[[nodiscard]] Result<Inventory> read_inventory(Link& link);
+Result<std::string> read_options(Link& link);
+Result<Inventory> read_inventory(Link& link);
 
 // Takes whatever locks keep those tables and sequences as they are, in place of earlier ones.
 using Hold = std::function<Result<void>(const std::vector<Definition>& relations)>;
 
 // The same, with every table held. It starts over if tables come or go in the meantime.
-[[nodiscard]] Result<Inventory> read_held_inventory(Link& link, const Hold& hold);
+Result<Inventory> read_held_inventory(Link& link, const Hold& hold);
 
 }  // namespace agents::engines::mysql

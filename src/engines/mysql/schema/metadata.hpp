@@ -15,13 +15,12 @@ namespace agents::engines::mysql {
 // current database.
 
 // Invisible columns are among them. They do not say which are of the primary key.
-[[nodiscard]] Result<std::vector<ColumnInfo>> read_columns(Link& link, std::string_view table,
-                                                           std::string_view schema = {});
+Result<std::vector<ColumnInfo>> read_columns(Link& link, std::string_view table,
+                                             std::string_view schema = {});
 // The primary key first, then by name.
-[[nodiscard]] Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table,
-                                                          std::string_view schema = {});
-[[nodiscard]] Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Link& link,
-                                                                    std::string_view table,
-                                                                    std::string_view schema = {});
+Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table,
+                                            std::string_view schema = {});
+Result<std::vector<ForeignKeyInfo>> read_foreign_keys(Link& link, std::string_view table,
+                                                      std::string_view schema = {});
 
 }  // namespace agents::engines::mysql

@@ -11,7 +11,7 @@ namespace agents::engines::mysql {
 // What the login, with its active roles, may do. Grants on single tables do not count.
 class Privileges {
  public:
-  [[nodiscard]] static Result<Privileges> load(Link& link, std::string_view database);
+  static Result<Privileges> load(Link& link, std::string_view database);
 
   // Both take a name in upper case, as GRANT spells it.
   [[nodiscard]] bool on_database(const std::string& privilege) const;
@@ -24,6 +24,6 @@ class Privileges {
 };
 
 // The login as GRANT names it.
-[[nodiscard]] Result<std::string> account_of(Link& link);
+Result<std::string> account_of(Link& link);
 
 }  // namespace agents::engines::mysql

@@ -10,8 +10,8 @@
 namespace agents::engines::mysql {
 
 // As in sql::Connection.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
-[[nodiscard]] Result<std::vector<std::string>> read_table_names(Link& link);
-[[nodiscard]] Result<TableInfo> describe_table(Link& link, std::string_view name);
+Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
+Result<std::vector<std::string>> read_table_names(Link& link);
+Result<TableInfo> describe_table(Link& link, std::string_view name);
 
 }  // namespace agents::engines::mysql

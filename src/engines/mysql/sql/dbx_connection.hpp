@@ -5,7 +5,7 @@
 namespace agents::engines::mysql {
 
 // Without a database, it selects `information_schema`. A lost connection is not made again.
-[[nodiscard]] Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(
-    const sql::Login& login, const Context& context);
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context);
 
 }  // namespace agents::engines::mysql

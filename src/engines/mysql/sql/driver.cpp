@@ -170,17 +170,16 @@ class MysqlConnection final : public sql::Connection {
 
 class MysqlDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     return TRY(Address::of(config)).location();
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     return mysql::relocate(std::move(config), location);
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, Access access,
+                                                   const Context& context) const override {
     TRY(context.check());
     auto connection = std::make_unique<MysqlConnection>(TRY(Link::open(TRY(Address::of(config)))),
                                                         access, config.confined);

@@ -12,7 +12,7 @@ namespace agents::engines::mysql {
 // names, so it errs on the side of too much.
 class Footprint {
  public:
-  [[nodiscard]] static Result<Footprint> load(Link& link);
+  static Result<Footprint> load(Link& link);
 
   // False if the statement might leave a trace after a rollback: it is more than a change of rows,
   // moves a counter or a sequence, or meets a table that ignores transactions or something that the

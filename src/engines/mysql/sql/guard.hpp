@@ -19,23 +19,22 @@ class Guard {
       : link_(link), access_(access), confined_(confined || access == sql::Access::kSandbox) {}
 
   // Reads the database's hazards afresh, if this guard has a use for them.
-  [[nodiscard]] Result<void> refresh();
+  Result<void> refresh();
   // The same, also where only queries are run.
-  [[nodiscard]] Result<void> load_hazards();
+  Result<void> load_hazards();
 
   // Fails if the statement must not run, and otherwise notes its side effects.
-  [[nodiscard]] Result<void> admit(const Tokens& statement, sql::Intent intent,
-                                   const sql::Dialect& dialect);
+  Result<void> admit(const Tokens& statement, sql::Intent intent, const sql::Dialect& dialect);
   [[nodiscard]] sql::Placement placement_of(const Tokens& statement) const;
   [[nodiscard]] std::vector<std::string> side_effects() const {
     return {side_effects_.begin(), side_effects_.end()};
   }
 
  private:
-  [[nodiscard]] Result<void> check_query(const Tokens& statement) const;
-  [[nodiscard]] Result<void> check_confined(const Tokens& statement) const;
-  [[nodiscard]] Result<void> check_dynamic(const Tokens& statement, const sql::Dialect& dialect);
-  [[nodiscard]] Result<void> check_sandboxed(const Tokens& statement) const;
+  Result<void> check_query(const Tokens& statement) const;
+  Result<void> check_confined(const Tokens& statement) const;
+  Result<void> check_dynamic(const Tokens& statement, const sql::Dialect& dialect);
+  Result<void> check_sandboxed(const Tokens& statement) const;
   void note_side_effects(const Tokens& statement);
 
   Link& link_;

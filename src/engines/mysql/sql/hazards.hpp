@@ -12,7 +12,7 @@ namespace agents::engines::mysql {
 // triggers and routines. It goes by names, so it errs on the side of finding one.
 class Hazards {
  public:
-  [[nodiscard]] static Result<Hazards> load(Link& link);
+  static Result<Hazards> load(Link& link);
 
   // How the statement's own words, or those of a body in it, lead out of the database; or nothing.
   [[nodiscard]] std::string escape_in(std::span<const sql::Token> statement) const;

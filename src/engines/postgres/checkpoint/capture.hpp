@@ -28,19 +28,18 @@ struct Capture {
 
   // Null if there is none.
   [[nodiscard]] const rows::Table* table(std::string_view name) const;
-  [[nodiscard]] Result<Manifest> save(ChunkStore& store) const;
+  Result<Manifest> save(ChunkStore& store) const;
 };
 
 // Null if the database does not exist.
-[[nodiscard]] Result<std::unique_ptr<Link>> open_if_present(const Address& address,
-                                                            const Context& context);
+Result<std::unique_ptr<Link>> open_if_present(const Address& address, const Context& context);
 
 // Begins a transaction, locks the tables, and reads what has changed since `earlier`.
-[[nodiscard]] Result<Capture> capture_database(Link& link, Lock lock, const rows::Snapshot& earlier,
-                                               const Job& job);
+Result<Capture> capture_database(Link& link, Lock lock, const rows::Snapshot& earlier,
+                                 const Job& job);
 
 // Names the data in the database that no capture holds, such as subscriptions.
-[[nodiscard]] Result<std::vector<std::string>> uncovered_data(Link& link);
+Result<std::vector<std::string>> uncovered_data(Link& link);
 
 // False if the snapshot has that materialized view WITH NO DATA.
 [[nodiscard]] bool is_populated(const rows::Snapshot& snapshot, const std::string& view);

@@ -17,7 +17,7 @@ struct CapturePoint {
   int version = 0;                 // The server's major one.
   bool backslash_escapes = false;  // Sessions start without standard_conforming_strings.
 
-  [[nodiscard]] static Result<CapturePoint> read(Link& link);
+  static Result<CapturePoint> read(Link& link);
   // From a snapshot's note; one that is empty gives a point that nothing follows.
   [[nodiscard]] static CapturePoint decode(std::string_view note);
   [[nodiscard]] std::string encode() const;
@@ -30,6 +30,6 @@ struct CapturePoint {
 };
 
 // Changes with any definition.
-[[nodiscard]] Result<std::string> catalog_version(Link& link);
+Result<std::string> catalog_version(Link& link);
 
 }  // namespace agents::engines::postgres

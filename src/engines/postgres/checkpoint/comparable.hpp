@@ -8,9 +8,8 @@
 namespace agents::engines::postgres {
 
 // Both states, less what only one of them could know.
-[[nodiscard]] Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one,
-                                                                    const Manifest& other,
-                                                                    ChunkStore& store);
+Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
+                                                      ChunkStore& store);
 
 // Where two definitions differ only in a masked password, says so in the later one.
 void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after);
@@ -23,8 +22,8 @@ struct WantedEntries {
   Entries entries;
   Entries spared;  // Those of the present that the target knows nothing of.
 
-  [[nodiscard]] static Result<WantedEntries> of(const rows::Snapshot& target,
-                                                const Entries& present, const CapturePoint& point);
+  static Result<WantedEntries> of(const rows::Snapshot& target, const Entries& present,
+                                  const CapturePoint& point);
   [[nodiscard]] Entries without_spared(Entries present) const;
 };
 

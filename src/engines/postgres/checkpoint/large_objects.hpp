@@ -20,8 +20,7 @@ struct LargeObjects {
   rows::Table list;    // oid, size, owner, privileges, comment. Its note lists the uncovered.
 
   // Nothing says which have changed, so it reads them all; `earlier` only saves storing them.
-  [[nodiscard]] static Result<LargeObjects> read(Link& link, const rows::Snapshot& earlier,
-                                                 const Job& job);
+  static Result<LargeObjects> read(Link& link, const rows::Snapshot& earlier, const Job& job);
 
   // Puts both among the snapshot's tables.
   void add_to(rows::Snapshot& snapshot) const;
@@ -31,7 +30,7 @@ struct LargeObjects {
 };
 
 // The size of those that a capture would read.
-[[nodiscard]] Result<std::uint64_t> measure_large_objects(Link& link, const Scope& scope);
+Result<std::uint64_t> measure_large_objects(Link& link, const Scope& scope);
 
 // A query for the oids of those that are not covered.
 [[nodiscard]] std::string uncovered_large_objects();

@@ -14,11 +14,11 @@ enum class Lock {
 
 // Begins a transaction with one snapshot, runs the SET statements in `settings`, and locks every
 // table. False, with no transaction, if tables came or went meanwhile.
-[[nodiscard]] Result<bool> begin_and_lock(Link& link, Lock lock, const std::string& settings = {});
+Result<bool> begin_and_lock(Link& link, Lock lock, const std::string& settings = {});
 
 // Runs `work` in a savepoint that is rolled back, which frees the locks that it took. A query locks
 // each index of its tables, and the server has room for only a few thousand locks.
-[[nodiscard]] Result<void> aside(Link& link, const std::function<Result<void>()>& work);
+Result<void> aside(Link& link, const std::function<Result<void>()>& work);
 
 // For a caller that has tried often enough.
 [[nodiscard]] Failure keeps_changing();

@@ -16,19 +16,17 @@ struct Sequence {
 };
 
 // Sorted by name.
-[[nodiscard]] Result<std::vector<Sequence>> read_sequences(Link& link,
-                                                           const std::vector<LiveTable>& tables);
+Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveTable>& tables);
 
 [[nodiscard]] std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences);
 
 // Unlike a bare setval(), this is part of the transaction.
-[[nodiscard]] Result<void> set_sequence(Link& link, const Sequence& sequence,
-                                        const std::string& value);
+Result<void> set_sequence(Link& link, const Sequence& sequence, const std::string& value);
 
 // Makes nextval() and setval() part of the open transaction, for the sequences that the login
 // owns. Other connections' calls wait until it ends.
-[[nodiscard]] Result<void> shield_sequences(Link& link);
+Result<void> shield_sequences(Link& link);
 // Whether that would cover every sequence, and have no other effect.
-[[nodiscard]] Result<bool> can_shield_sequences(Link& link);
+Result<bool> can_shield_sequences(Link& link);
 
 }  // namespace agents::engines::postgres

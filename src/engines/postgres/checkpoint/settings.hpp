@@ -12,10 +12,10 @@ namespace agents::engines::postgres {
 [[nodiscard]] std::string pinned_settings(const Link& link);
 // The same for the start of a transaction that may write, unless the server is a standby.
 [[nodiscard]] std::string writable_settings(const Link& link);
-[[nodiscard]] Result<void> pin_settings(Link& link);
+Result<void> pin_settings(Link& link);
 
 // Runs `work` with row security, and with the search path on which users' functions rely: a new
 // session's, and the extensions' schemas. It cannot be nested, and a failure leaves them in force.
-[[nodiscard]] Result<void> as_the_user(Link& link, const std::function<Result<void>()>& work);
+Result<void> as_the_user(Link& link, const std::function<Result<void>()>& work);
 
 }  // namespace agents::engines::postgres

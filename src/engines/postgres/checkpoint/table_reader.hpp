@@ -16,14 +16,12 @@ using PlacedRowSink =
     std::function<Result<void>(std::uint64_t range, std::string_view ctid, std::string_view line)>;
 
 // The ranges are in ascending order, and so are the rows. Call it within aside().
-[[nodiscard]] Result<void> read_ranges(Link& link, const LiveTable& table,
-                                       std::span<const std::uint64_t> ranges,
-                                       const PlacedRowSink& sink);
+Result<void> read_ranges(Link& link, const LiveTable& table, std::span<const std::uint64_t> ranges,
+                         const PlacedRowSink& sink);
 
 // The table with its rows. `earlier`, if given, was read when the CapturePoint had that `horizon`;
 // the ranges that have not changed since are not read again.
-[[nodiscard]] Result<rows::Table> read_table(Link& link, const LiveTable& table,
-                                             const rows::Table* earlier, std::uint64_t horizon,
-                                             const Job& job);
+Result<rows::Table> read_table(Link& link, const LiveTable& table, const rows::Table* earlier,
+                               std::uint64_t horizon, const Job& job);
 
 }  // namespace agents::engines::postgres

@@ -23,7 +23,7 @@ struct Address {
   std::filesystem::path clone_folder;
 
   // Fails with kInvalidArgument if the settings name no database.
-  [[nodiscard]] static Result<Address> of(const HandlerConfig& config);
+  static Result<Address> of(const HandlerConfig& config);
 
   // As for libpq, the user's name unless another is given. Empty if only a service file has it.
   [[nodiscard]] std::string database() const;
@@ -34,6 +34,6 @@ struct Address {
 [[nodiscard]] std::string to_conninfo(const std::map<std::string, std::string>& parameters);
 
 // `location` is a connection string, or the name of another database on the same server.
-[[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
+Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location);
 
 }  // namespace agents::engines::postgres

@@ -12,15 +12,13 @@ namespace agents::engines::postgres {
 
 using TypeNames = std::map<Oid, std::string>;
 
-[[nodiscard]] Result<TypeNames> read_type_names(Link& link);
+Result<TypeNames> read_type_names(Link& link);
 
 [[nodiscard]] rows::ValueKind kind_of(Oid type);
 
 // With Intent::kRead the statement runs in a read-only transaction or savepoint of its own, which
 // is always rolled back.
-[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link,
-                                                               const std::string& statement,
-                                                               sql::Intent intent,
-                                                               const TypeNames& types);
+Result<std::unique_ptr<sql::Cursor>> open_cursor(Link& link, const std::string& statement,
+                                                 sql::Intent intent, const TypeNames& types);
 
 }  // namespace agents::engines::postgres

@@ -70,7 +70,7 @@ struct Api : SharedLibrary {
   return kApi;
 }
 
-[[nodiscard]] inline Result<void> load_library() {
+inline Result<void> load_library() {
   return pq().check("PostgreSQL's client library", "libpq5");
 }
 

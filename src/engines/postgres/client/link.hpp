@@ -38,44 +38,44 @@ using Records = std::vector<Record>;
 class Link {
  public:
   // `stop` cancels the connecting, and whatever follows until ignore_stop_token().
-  [[nodiscard]] static Result<std::unique_ptr<Link>> open(Address address, std::stop_token stop);
+  static Result<std::unique_ptr<Link>> open(Address address, std::stop_token stop);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
 
   // Statements, of which only success matters.
-  [[nodiscard]] Result<void> run(const std::string& sql);
+  Result<void> run(const std::string& sql);
   // The same in a savepoint, so that a failure leaves the transaction as it was.
-  [[nodiscard]] Result<void> attempt(const std::string& sql);
+  Result<void> attempt(const std::string& sql);
   // The same even when interrupted, and whatever comes of it.
   void clean_up(const std::string& sql);
   // One statement.
-  [[nodiscard]] Result<Records> query(const std::string& sql, const Record& parameters = {});
+  Result<Records> query(const std::string& sql, const Record& parameters = {});
   // The first row of a statement that gives one.
-  [[nodiscard]] Result<Record> record(const std::string& sql, const Record& parameters = {});
+  Result<Record> record(const std::string& sql, const Record& parameters = {});
 
   // COPY … TO STDOUT. The sink gets each row without its line end.
-  [[nodiscard]] Result<void> copy_out(const std::string& sql, const ByteSink& sink);
+  Result<void> copy_out(const std::string& sql, const ByteSink& sink);
   // COPY … FROM STDIN of whatever `produce` writes. Says how many rows were stored.
-  [[nodiscard]] Result<std::uint64_t> copy_in(
-      const std::string& sql, const std::function<Result<void>(const ByteSink&)>& produce);
+  Result<std::uint64_t> copy_in(const std::string& sql,
+                                const std::function<Result<void>(const ByteSink&)>& produce);
 
   // Starts one statement. Then receive() gives a reply for each row, and a last one without rows.
-  [[nodiscard]] Result<void> stream(const std::string& sql);
-  [[nodiscard]] Result<Reply> receive();
+  Result<void> stream(const std::string& sql);
+  Result<Reply> receive();
   // Stops the statement, and drops the replies that are left.
   void abandon();
 
   // Makes sure of one session from here on, which nobody else gets afterwards. From then on,
   // transactions must begin and end by the next three functions.
-  [[nodiscard]] Result<void> keep_session();
+  Result<void> keep_session();
   // Each takes any spelling of its statement.
-  [[nodiscard]] Result<void> begin(const std::string& statement = "BEGIN");
-  [[nodiscard]] Result<void> commit(const std::string& statement = "COMMIT");
-  [[nodiscard]] Result<void> roll_back(const std::string& statement = "ROLLBACK");
+  Result<void> begin(const std::string& statement = "BEGIN");
+  Result<void> commit(const std::string& statement = "COMMIT");
+  Result<void> roll_back(const std::string& statement = "ROLLBACK");
   // One statement that no transaction may surround, such as VACUUM or a CALL that commits. It keeps
   // the session; behind a pooler, a failure replaces that with a new one.
-  [[nodiscard]] Result<Reply> run_alone(const std::string& sql);
+  Result<Reply> run_alone(const std::string& sql);
 
   // Whether a pooler stands between us and the server, in whatever mode.
   [[nodiscard]] bool is_pooled() const { return pooled_; }
@@ -92,7 +92,7 @@ class Link {
   [[nodiscard]] bool was_ended();
   // Connects again if the server has ended the idle connection; fails if a transaction or a kept
   // session went with it.
-  [[nodiscard]] Result<void> revive();
+  Result<void> revive();
 
   // While set, whatever runs or waits fails soon with kCancelled.
   void interrupt(bool interrupted) { interrupted_ = interrupted; }

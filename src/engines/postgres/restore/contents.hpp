@@ -17,10 +17,10 @@ class Contents {
       : stage_(stage), present_(present), ran_ddl_(ran_ddl), staged_(staged) {}
 
   // The indexes are created along the way, since a value of a type such as regclass may name one.
-  [[nodiscard]] Result<void> restore_rows(Builder& builder, Steps indexes);
-  [[nodiscard]] Result<void> restore_views();
-  [[nodiscard]] Result<void> check_all_tables_exist();
-  [[nodiscard]] Result<void> restore_sequences();
+  Result<void> restore_rows(Builder& builder, Steps indexes);
+  Result<void> restore_views();
+  Result<void> check_all_tables_exist();
+  Result<void> restore_sequences();
 
  private:
   Capture& reached() { return staged_.reached; }

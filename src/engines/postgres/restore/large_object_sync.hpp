@@ -11,8 +11,8 @@ namespace agents::engines::postgres {
 // Writes the blocks and properties that differ, in the open transaction, and reads the result back.
 // It keeps an object that the target's login could not read, and a new one that an excluded table
 // refers to.
-[[nodiscard]] Result<LargeObjects> sync_large_objects(Link& link, const Capture& present,
-                                                      const rows::Snapshot& target,
-                                                      LockBudget& budget, const Job& job);
+Result<LargeObjects> sync_large_objects(Link& link, const Capture& present,
+                                        const rows::Snapshot& target, LockBudget& budget,
+                                        const Job& job);
 
 }  // namespace agents::engines::postgres

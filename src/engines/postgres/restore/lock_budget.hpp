@@ -18,7 +18,7 @@ class LockBudget {
   LockBudget(Link& link, WhenSpent when_spent) : link_(link), when_spent_(when_spent) {}
 
   // Follows that many steps, each of which may have locked a few objects.
-  [[nodiscard]] Result<void> step(std::size_t steps = 1);
+  Result<void> step(std::size_t steps = 1);
 
   [[nodiscard]] bool may_commit() const { return when_spent_ == WhenSpent::kCommit; }
   // Whether it has failed or committed.

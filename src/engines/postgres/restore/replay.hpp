@@ -15,8 +15,8 @@ namespace agents::engines::postgres {
 using Steps = std::span<const Entry* const>;
 
 // Never by CASCADE, so it fails rather than take anything else along.
-[[nodiscard]] Result<void> undo_entries(Link& link, Steps entries, LockBudget& budget);
-[[nodiscard]] Result<void> change_owners(Link& link, Steps entries);
+Result<void> undo_entries(Link& link, Steps entries, LockBudget& budget);
+Result<void> change_owners(Link& link, Steps entries);
 
 // Creates objects and constraints, getting around what the checkpointed database got away with.
 class Builder {
@@ -31,9 +31,9 @@ class Builder {
         user_(std::move(user)),
         rows_are_exact_(rows_are_exact) {}
 
-  [[nodiscard]] Result<void> create(Steps entries);
+  Result<void> create(Steps entries);
   // An ALTER … ADD CONSTRAINT. If the rows break it, it is added as NOT VALID.
-  [[nodiscard]] Result<void> add_constraint(std::string_view statement);
+  Result<void> add_constraint(std::string_view statement);
 
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] LockBudget& budget() const { return budget_; }

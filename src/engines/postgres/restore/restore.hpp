@@ -10,9 +10,7 @@ namespace agents::engines::postgres {
 
 // With RebuildScope::kChanged, a restore that fails or would be inexact starts over, in the same
 // transaction, with RebuildScope::kEverything.
-[[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(Address address,
-                                                             const Manifest& target,
-                                                             RebuildScope rebuild_scope,
-                                                             const Job& job);
+Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target,
+                                               RebuildScope rebuild_scope, const Job& job);
 
 }  // namespace agents::engines::postgres

@@ -17,7 +17,7 @@ struct RowSync {
 // Deletes and inserts the rows that differ, in the open transaction. No trigger, rule or cascade
 // acts meanwhile, and each is left as it was. The indexes are created before rows
 // that may name them are inserted.
-[[nodiscard]] Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes,
-                                     Builder& builder, const Job& job);
+Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes, Builder& builder,
+                       const Job& job);
 
 }  // namespace agents::engines::postgres

@@ -30,10 +30,10 @@ struct Stage {
 
 // Turns the database into the target inside the transaction that captured `present`, and reads the
 // result back. Fails with kConflict if rows that no checkpoint holds would be lost.
-[[nodiscard]] Result<Staged> stage_restore(const Stage& stage, const Capture& present,
-                                           RebuildScope rebuild_scope);
+Result<Staged> stage_restore(const Stage& stage, const Capture& present,
+                             RebuildScope rebuild_scope);
 
 // Whether that would only add to what the database holds, so that it is safe to stop halfway.
-[[nodiscard]] Result<bool> only_adds(const Stage& stage, const Capture& present);
+Result<bool> only_adds(const Stage& stage, const Capture& present);
 
 }  // namespace agents::engines::postgres

@@ -9,25 +9,24 @@
 namespace agents::engines::postgres {
 
 // Connects to `postgres`, or else to `template1`.
-[[nodiscard]] Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& context);
+Result<std::unique_ptr<Link>> open_neighbour(Address address, const Context& context);
 
 // One statement such as CREATE DATABASE, without the limits meant for applications.
-[[nodiscard]] Result<void> run_on_database(Link& neighbour, const std::string& statement);
+Result<void> run_on_database(Link& neighbour, const std::string& statement);
 
-[[nodiscard]] Result<bool> may_create(Link& neighbour);
-[[nodiscard]] Result<void> check_may_create(Link& neighbour);
+Result<bool> may_create(Link& neighbour);
+Result<void> check_may_create(Link& neighbour);
 // An empty database with the encoding and locale of the entries'.
-[[nodiscard]] Result<void> create_database(Link& neighbour, const std::string& name,
-                                           const Entries& entries);
+Result<void> create_database(Link& neighbour, const std::string& name, const Entries& entries);
 
 // Whether the link's address is that of a clone which the login cannot give to its original's
 // owner.
-[[nodiscard]] Result<bool> is_clone_of_anothers(Link& link);
+Result<bool> is_clone_of_anothers(Link& link);
 // Such a clone does not get its original's privileges, so this keeps all other logins out of it.
-[[nodiscard]] Result<void> close_clone_of_anothers(Link& neighbour, const std::string& name);
+Result<void> close_clone_of_anothers(Link& neighbour, const std::string& name);
 
 // Fails unless we own the database and are alone in it.
-[[nodiscard]] Result<void> check_may_drop(Link& link);
-[[nodiscard]] Result<void> drop_database(Link& neighbour, const std::string& name);
+Result<void> check_may_drop(Link& link);
+Result<void> drop_database(Link& neighbour, const std::string& name);
 
 }  // namespace agents::engines::postgres

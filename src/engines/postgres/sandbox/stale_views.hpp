@@ -8,8 +8,8 @@
 namespace agents::engines::postgres {
 
 // After a restore into a clone: leaves a file in its folder for each view that missed the target.
-[[nodiscard]] Result<void> note_stale_views(const Address& address, const Capture& reached,
-                                            const rows::Snapshot& target);
+Result<void> note_stale_views(const Address& address, const Capture& reached,
+                              const rows::Snapshot& target);
 
 // Marks the views that those files stand for.
 [[nodiscard]] Capture without_stale_views(const Address& address, Capture capture);

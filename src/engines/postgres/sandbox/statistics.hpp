@@ -12,13 +12,13 @@ namespace agents::engines::postgres {
 
 // Gives these relations a row in pg_class that only the open transaction sees, so that the count is
 // written there. The names are as in Effects::indexed.
-[[nodiscard]] Result<void> shield_statistics(Link& link, const std::set<std::string>& relations);
+Result<void> shield_statistics(Link& link, const std::set<std::string>& relations);
 // Whether that would have no other effect.
-[[nodiscard]] Result<bool> can_shield_statistics(Link& link);
+Result<bool> can_shield_statistics(Link& link);
 
 // ANALYZE also resets the counters that autovacuum goes by, so it cannot be tried at all.
 [[nodiscard]] bool is_analyze(std::string_view statement);
 // Fails as the statement would for a table or a column that is not there.
-[[nodiscard]] Result<void> check_analyze(Link& link, std::string_view statement);
+Result<void> check_analyze(Link& link, std::string_view statement);
 
 }  // namespace agents::engines::postgres

@@ -30,6 +30,6 @@ using Entries = std::vector<Entry>;
 
 // The table of contents of pg_dump's custom format. No other output of it keeps each object's
 // statements apart and says what the object depends on.
-[[nodiscard]] Result<Entries> parse_archive(std::string_view bytes);
+Result<Entries> parse_archive(std::string_view bytes);
 
 }  // namespace agents::engines::postgres

@@ -12,13 +12,13 @@ namespace agents::engines::postgres {
 // Everything but the rows and the sequences' values, as the open transaction sees it. Unlike a
 // plain dump, the entries are free of the database's name, and the schema `public` has one like any
 // other.
-[[nodiscard]] Result<Entries> read_definitions(Link& link, const Context& context);
+Result<Entries> read_definitions(Link& link, const Context& context);
 
 // What a diff calls the entry. For a table that is the table's name.
 [[nodiscard]] std::string name_of(const Entry& entry);
 
 [[nodiscard]] std::vector<rows::Object> to_objects(const Entries& entries);
 // Passes over the objects that did not come from entries.
-[[nodiscard]] Result<Entries> to_entries(const std::vector<rows::Object>& objects);
+Result<Entries> to_entries(const std::vector<rows::Object>& objects);
 
 }  // namespace agents::engines::postgres

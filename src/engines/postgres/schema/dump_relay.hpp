@@ -13,14 +13,14 @@ namespace agents::engines::postgres {
 // no second connection, cannot queue behind our locks, and leaves nothing on a pooled connection.
 class DumpRelay {
  public:
-  [[nodiscard]] static Result<DumpRelay> listen();
+  static Result<DumpRelay> listen();
 
   // How libpq reaches it.
   [[nodiscard]] std::string conninfo() const;
 
   // Serves one client of this user, until it leaves or a query fails; then closes the socket. It
   // waits for the client only while `is_expected`. The transaction is left as it was.
-  [[nodiscard]] Result<void> serve(Link& link, const std::function<bool()>& is_expected) &&;
+  Result<void> serve(Link& link, const std::function<bool()>& is_expected) &&;
 
  private:
   explicit DumpRelay(File socket) : socket_(std::move(socket)) {}

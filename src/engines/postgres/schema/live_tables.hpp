@@ -31,8 +31,8 @@ struct LiveTable {
 
 // Sorted by name. Extensions' tables are left out unless we may write them. `catalogs` is the
 // catalog_version().
-[[nodiscard]] Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
-                                                         const std::string& catalogs);
+Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
+                                           const std::string& catalogs);
 
 // A condition on `c` and `n`, rows of pg_class and pg_namespace: checkpoints cover the table.
 [[nodiscard]] std::string is_covered();

@@ -9,6 +9,6 @@ namespace agents::engines::postgres {
 
 // The database's DDL in pg_dump's custom format, as the open transaction sees it. Says what to
 // install if there is no pg_dump for the server's version.
-[[nodiscard]] Result<std::string> dump_schema(Link& link, const Context& context);
+Result<std::string> dump_schema(Link& link, const Context& context);
 
 }  // namespace agents::engines::postgres

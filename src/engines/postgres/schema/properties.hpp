@@ -13,6 +13,6 @@ enum class Against { kItself, kAnotherDatabase };
 
 // What read_schema() leaves out: comments, owners, privileges, options, and the rarer objects. The
 // two stand in for pg_dump, which cannot see our own transaction.
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_properties(Link& link, Against against);
+Result<std::vector<sql::SchemaObject>> read_properties(Link& link, Against against);
 
 }  // namespace agents::engines::postgres

@@ -10,9 +10,9 @@
 // Checkpoints do not rely on it.
 namespace agents::engines::postgres {
 
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
+Result<std::vector<sql::SchemaObject>> read_schema(Link& link);
 
 // Of the table or view with that id.
-[[nodiscard]] Result<std::string> read_definition(Link& link, const std::string& oid);
+Result<std::string> read_definition(Link& link, const std::string& oid);
 
 }  // namespace agents::engines::postgres

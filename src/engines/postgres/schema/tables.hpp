@@ -19,12 +19,12 @@ struct Relation {
 };
 
 // Sorted by name.
-[[nodiscard]] Result<std::vector<Relation>> list_relations(Link& link);
+Result<std::vector<Relation>> list_relations(Link& link);
 
 // By its name for users, or with the schema `public` spelled out. Null if there is none.
 [[nodiscard]] const Relation* find_relation(const std::vector<Relation>& relations,
                                             std::string_view name);
 
-[[nodiscard]] Result<TableInfo> describe_relation(Link& link, const Relation& relation);
+Result<TableInfo> describe_relation(Link& link, const Relation& relation);
 
 }  // namespace agents::engines::postgres

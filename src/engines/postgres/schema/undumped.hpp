@@ -16,6 +16,6 @@ inline constexpr std::string_view kLostIdentity = "LOST REPLICA IDENTITY OF";
 inline constexpr std::string_view kNullableColumn = "NULLABLE COLUMN";
 
 // Adds those three, and the foreign keys whose triggers are disabled.
-[[nodiscard]] Result<void> add_undumped(Link& link, Entries& entries);
+Result<void> add_undumped(Link& link, Entries& entries);
 
 }  // namespace agents::engines::postgres

@@ -5,7 +5,7 @@
 namespace agents::engines::postgres {
 
 // Without a database, it connects to `postgres`. A lost connection is not made again.
-[[nodiscard]] Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(
-    const sql::Login& login, const Context& context);
+Result<std::unique_ptr<sql::DirectConnection>> connect_for_dbx(const sql::Login& login,
+                                                               const Context& context);
 
 }  // namespace agents::engines::postgres

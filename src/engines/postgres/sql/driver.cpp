@@ -214,17 +214,16 @@ class PostgresConnection final : public sql::Connection {
 
 class PostgresDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     return TRY(Address::of(config)).location();
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     return postgres::relocate(std::move(config), location);
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, Access access,
+                                                   const Context& context) const override {
     auto link = TRY(Link::open(TRY(Address::of(config)), context.stop_token()));
     link->ignore_stop_token();  // Later operations bring their own.
     if (access == Access::kSandbox) return sandbox_on(std::move(link));

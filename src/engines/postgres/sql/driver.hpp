@@ -11,6 +11,6 @@ class Link;
 [[nodiscard]] const sql::Driver& driver();
 
 // A connection with Access::kSandbox over a link that the caller may go on using while that lives.
-[[nodiscard]] Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link);
+Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link);
 
 }  // namespace agents::engines::postgres

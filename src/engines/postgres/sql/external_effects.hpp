@@ -12,8 +12,7 @@
 namespace agents::engines::postgres {
 
 // Refuses what a read-only transaction would let through.
-[[nodiscard]] Result<void> check_is_query(std::string_view statement,
-                                          const sql::Dialect& dialect = kDialect);
+Result<void> check_is_query(std::string_view statement, const sql::Dialect& dialect = kDialect);
 
 // What it changes that no checkpoint of `database` covers, such as "roles"; empty if nothing.
 [[nodiscard]] std::string external_effect_of(std::string_view statement, std::string_view database,
@@ -24,9 +23,9 @@ namespace agents::engines::postgres {
 // outside.
 class Confinement {
  public:
-  [[nodiscard]] static Result<Confinement> to_database_of(Link& link);
+  static Result<Confinement> to_database_of(Link& link);
 
-  [[nodiscard]] Result<void> check(std::string_view statement, const sql::Dialect& dialect) const;
+  Result<void> check(std::string_view statement, const sql::Dialect& dialect) const;
 
  private:
   std::string database_;

@@ -25,7 +25,7 @@ struct Effects {
 class Routines {
  public:
   // Without this, it knows only those that pass through effects_of().
-  [[nodiscard]] Result<void> load(Link& link);
+  Result<void> load(Link& link);
 
   // Of a statement that defines a routine it only takes note.
   [[nodiscard]] Effects effects_of(std::string_view statement, const sql::Dialect& dialect);

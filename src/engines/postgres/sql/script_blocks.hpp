@@ -16,18 +16,18 @@ class ScriptBlocks {
   explicit ScriptBlocks(Link& link) : link_(link) {}
 
   // Each follows the savepoint's own statement.
-  [[nodiscard]] Result<void> begin(std::string_view statement);
-  [[nodiscard]] Result<void> end();
+  Result<void> begin(std::string_view statement);
+  Result<void> end();
 
   // With each real transaction.
   void start_over();
 
   // Before any other statement of the script. Gives what to send for it, which is nothing if it has
   // done the work itself.
-  [[nodiscard]] Result<std::string> prepare_for(std::string_view statement, bool adds_label);
+  Result<std::string> prepare_for(std::string_view statement, bool adds_label);
 
   // Outside a block, has the checks made that real commits would have made by now.
-  [[nodiscard]] Result<void> settle() { return open_ ? Result<void>() : check_deferred(); }
+  Result<void> settle() { return open_ ? Result<void>() : check_deferred(); }
 
   // As in sql::Connection.
   [[nodiscard]] sql::Need need_shown_by_failure() const;

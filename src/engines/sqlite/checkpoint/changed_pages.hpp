@@ -26,9 +26,8 @@ class PageMap {
 
   // `roots` are the root pages of all tables and indexes. Fails with kEngine if the image is
   // malformed.
-  [[nodiscard]] static Result<PageMap> build(const store::Blob& image,
-                                             const std::vector<PageNumber>& roots,
-                                             ChunkStore& store);
+  static Result<PageMap> build(const store::Blob& image, const std::vector<PageNumber>& roots,
+                               ChunkStore& store);
 
   [[nodiscard]] const Header& header() const { return header_; }
   // The pages that hold the tree's rows, in rowid order.
@@ -43,7 +42,7 @@ class PageMap {
   Result<void> walk_tree(PageNumber root, store::BlobReader& reader);
   Result<void> walk_free_list(store::BlobReader& reader);
   Result<void> claim(PageNumber page, PageNumber owner);
-  [[nodiscard]] Result<std::string> read(PageNumber page, store::BlobReader& reader) const;
+  Result<std::string> read(PageNumber page, store::BlobReader& reader) const;
 
   Header header_;
   std::vector<PageNumber> owners_;  // By page: the root of its tree, or 0.
@@ -54,9 +53,11 @@ class PageMap {
 class ChangedPages {
  public:
   // Nothing if the pages cannot tell, and every row must be compared.
-  [[nodiscard]] static Result<std::optional<ChangedPages>> find(
-      const store::Blob& before, const std::vector<PageNumber>& roots_before,
-      const store::Blob& after, const std::vector<PageNumber>& roots_after, ChunkStore& store);
+  static Result<std::optional<ChangedPages>> find(const store::Blob& before,
+                                                  const std::vector<PageNumber>& roots_before,
+                                                  const store::Blob& after,
+                                                  const std::vector<PageNumber>& roots_after,
+                                                  ChunkStore& store);
 
   // Sorted and apart. Outside them the two trees hold the same records.
   [[nodiscard]] std::vector<RowidRange> ranges(PageNumber root_before, PageNumber root_after) const;

@@ -43,7 +43,7 @@ class ExactComparison {
 
   [[nodiscard]] const Objects& objects() const { return objects_; }
 
-  [[nodiscard]] Result<Difference> compare(const Object& object) const {
+  Result<Difference> compare(const Object& object) const {
     const auto& [before, after, old_triggers, new_triggers] = object;
     if (!is_bookkeeping(object.either())) {
       if (before.type != after.type || before.name != after.name ||
@@ -84,7 +84,7 @@ class ExactComparison {
     return {state.image, state.header, entry.root, job_.store};
   }
 
-  [[nodiscard]] Result<Difference> compare_unordered(const Object& object) const {
+  Result<Difference> compare_unordered(const Object& object) const {
     const auto payloads = [](RecordCursor records) -> Result<std::multiset<std::string>> {
       std::multiset<std::string> all;
       for (StoredRecord record; TRY(records.next(record));) all.insert(record.payload);
@@ -95,7 +95,7 @@ class ExactComparison {
     return old_rows == new_rows ? "" : "its stored rows differ";
   }
 
-  [[nodiscard]] Result<Difference> compare_in_order(const Object& object) const {
+  Result<Difference> compare_in_order(const Object& object) const {
     const bool is_table = object.after.type == "table";
     const Difference differs =
         is_table ? "its rows differ in their rowids or their stored bytes" : "its entries differ";
@@ -116,7 +116,7 @@ class ExactComparison {
   }
 
   // Only SQLite knows the defaults that a short record stands for.
-  [[nodiscard]] Result<bool> read_alike(const std::string& table) const {
+  Result<bool> read_alike(const std::string& table) const {
     const std::string query = "SELECT * FROM " + kDialect.quote(table) + " NOT INDEXED";
     sqlite_api::Statement old_rows = TRY(states_.before.database->prepare(query));
     sqlite_api::Statement new_rows = TRY(states_.after.database->prepare(query));

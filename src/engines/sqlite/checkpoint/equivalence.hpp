@@ -9,12 +9,10 @@
 namespace agents::engines::sqlite {
 
 // As Checkpointable::equivalent, for two snapshots whose digests differ.
-[[nodiscard]] Result<bool> have_same_content(const Snapshot& one, const Snapshot& other,
-                                             const Job& job);
+Result<bool> have_same_content(const Snapshot& one, const Snapshot& other, const Job& job);
 
 // The tables and indexes that differ, although `shown` has nothing about them.
-[[nodiscard]] Result<std::vector<ObjectChange>> differences_beyond(const DatabaseChanges& shown,
-                                                                   const StoredStates& states,
-                                                                   const Job& job);
+Result<std::vector<ObjectChange>> differences_beyond(const DatabaseChanges& shown,
+                                                     const StoredStates& states, const Job& job);
 
 }  // namespace agents::engines::sqlite

@@ -98,9 +98,9 @@ class EngineFile {
   // Only while the connection is in WAL mode and holds a lock.
   [[nodiscard]] static EngineFile wal_of(const sqlite_api::Database& database);
 
-  [[nodiscard]] Result<std::uint64_t> size() const;
+  Result<std::uint64_t> size() const;
   // At most kMaxPageSize bytes. What lies beyond the end reads as zeros, as it does for SQLite.
-  [[nodiscard]] Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
+  Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
 
  private:
   EngineFile(const sqlite_api::Database& database, int file_control);
@@ -109,7 +109,7 @@ class EngineFile {
 };
 
 // The header in the main file, which a WAL may have superseded.
-[[nodiscard]] Result<Header> read_header(const sqlite_api::Database& database);
+Result<Header> read_header(const sqlite_api::Database& database);
 
 // Moves when the connection commits, or takes a lock and finds that another one has. It does no
 // I/O.

@@ -13,7 +13,7 @@ namespace agents::engines::sqlite {
 class ImageDatabase {
  public:
   // The image and the job's members must outlive it.
-  [[nodiscard]] static Result<ImageDatabase> open(const store::Blob& image, const Job& job);
+  static Result<ImageDatabase> open(const store::Blob& image, const Job& job);
   ImageDatabase(ImageDatabase&& other) noexcept;
   ImageDatabase& operator=(ImageDatabase&&) = delete;
   ~ImageDatabase();
@@ -22,7 +22,7 @@ class ImageDatabase {
   const sqlite_api::Database* operator->() const { return &database_; }
 
   // Fails if the store has failed a read, which SQLite reports only as "disk I/O error".
-  [[nodiscard]] Result<void> check_store() const;
+  Result<void> check_store() const;
 
   struct FileSystem;
 

@@ -27,7 +27,7 @@ class RecordCursor {
   RecordCursor(const store::Blob& image, Header header, PageNumber root, ChunkStore& store);
 
   // False after the last. Fails with kEngine if the pages are malformed.
-  [[nodiscard]] Result<bool> next(StoredRecord& record);
+  Result<bool> next(StoredRecord& record);
 
  private:
   struct Level {

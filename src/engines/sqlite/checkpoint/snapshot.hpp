@@ -22,9 +22,9 @@ struct Snapshot {
 };
 
 // Not valid if the image is empty.
-[[nodiscard]] Result<Header> header_of(const store::Blob& image, ChunkStore& store);
+Result<Header> header_of(const store::Blob& image, ChunkStore& store);
 
-[[nodiscard]] Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
-[[nodiscard]] Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
+Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
 }  // namespace agents::engines::sqlite

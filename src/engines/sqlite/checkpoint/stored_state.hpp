@@ -22,7 +22,7 @@ struct SchemaEntry {
 // One side of a comparison: a captured database, opened. An absent one is empty.
 struct StoredState {
   // The snapshot, which must not be a damaged one, and the job's members must outlive it.
-  [[nodiscard]] static Result<StoredState> open(const Snapshot& snapshot, const Job& job);
+  static Result<StoredState> open(const Snapshot& snapshot, const Job& job);
 
   const store::Blob& image;
   ImageDatabase database;
@@ -33,11 +33,10 @@ struct StoredState {
 
 // Two states, and where their pages differ.
 struct StoredStates {
-  [[nodiscard]] static Result<StoredStates> open(const Snapshot& before, const Snapshot& after,
-                                                 const Job& job);
+  static Result<StoredStates> open(const Snapshot& before, const Snapshot& after, const Job& job);
 
   // Fails if an error from SQLite was really the store's, or a cancellation.
-  [[nodiscard]] Result<void> check_trouble(const Context& context) const;
+  Result<void> check_trouble(const Context& context) const;
 
   StoredState before;
   StoredState after;

@@ -80,7 +80,7 @@ class Projector {
  private:
   // A rename leaves no trace, so this judges by place, type and the first values. A wrong guess
   // costs only the wording: the values are compared either way.
-  [[nodiscard]] Result<bool> was_renamed(const ColumnInfo& from, const ColumnInfo& to) const {
+  Result<bool> was_renamed(const ColumnInfo& from, const ColumnInfo& to) const {
     if (find_column(new_, from.name) != nullptr || find_column(old_, to.name) != nullptr ||
         from.type != to.type || from.generated || to.generated) {
       return false;
@@ -122,8 +122,7 @@ class Projector {
     return {};
   }
 
-  [[nodiscard]] Result<rows::DroppedColumn> read_dropped(const std::string& name,
-                                                         std::size_t max_values) const {
+  Result<rows::DroppedColumn> read_dropped(const std::string& name, std::size_t max_values) const {
     rows::DroppedColumn column{name, old_.primary_key};
     std::erase(column.key, name);
     const std::string value = kDialect.quote(name);

@@ -30,7 +30,7 @@ struct StoredTable {
 };
 
 // Sorted by name.
-[[nodiscard]] Result<std::vector<StoredTable>> stored_tables(const sqlite_api::Database& database);
+Result<std::vector<StoredTable>> stored_tables(const sqlite_api::Database& database);
 
 // How to read two versions of a table so that their rows can be compared.
 struct Projection {
@@ -48,7 +48,7 @@ struct Projection {
 
 // For a table that only one side has, pass it twice. Generated columns are left out. The details
 // show up to `max_values` of each dropped column.
-[[nodiscard]] Result<Projection> project(const StoredTable& before, const StoredTable& after,
-                                         std::size_t max_values = 0);
+Result<Projection> project(const StoredTable& before, const StoredTable& after,
+                           std::size_t max_values = 0);
 
 }  // namespace agents::engines::sqlite

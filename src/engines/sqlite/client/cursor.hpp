@@ -9,8 +9,8 @@
 namespace agents::engines::sqlite {
 
 // Starts one statement on a connection whose guard is set to `intent`.
-[[nodiscard]] Result<std::unique_ptr<sql::Cursor>> open_cursor(const sqlite_api::Database& database,
-                                                               std::string_view statement,
-                                                               sql::Intent intent, Guard& guard);
+Result<std::unique_ptr<sql::Cursor>> open_cursor(const sqlite_api::Database& database,
+                                                 std::string_view statement, sql::Intent intent,
+                                                 Guard& guard);
 
 }  // namespace agents::engines::sqlite

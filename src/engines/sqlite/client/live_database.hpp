@@ -15,8 +15,7 @@ class LiveDatabase {
     kWrite,  // With a rollback journal, readers wait too.
   };
 
-  [[nodiscard]] static Result<LiveDatabase> open(const HandlerConfig& config, Lock lock,
-                                                 const Context& context);
+  static Result<LiveDatabase> open(const HandlerConfig& config, Lock lock, const Context& context);
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const HandlerConfig& config() const { return config_; }
@@ -24,10 +23,10 @@ class LiveDatabase {
   [[nodiscard]] UserDatabase* connection() { return database_ ? &*database_ : nullptr; }
 
   // Locks again after the transaction has ended.
-  [[nodiscard]] Result<void> lock(Lock lock);
+  Result<void> lock(Lock lock);
 
   // Needs the lock. `previous` only saves work.
-  [[nodiscard]] Result<Snapshot> capture(const Snapshot& previous, const Job& job);
+  Result<Snapshot> capture(const Snapshot& previous, const Job& job);
 
  private:
   LiveDatabase(fs::path path, HandlerConfig config)

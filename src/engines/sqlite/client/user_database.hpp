@@ -12,7 +12,7 @@
 namespace agents::engines::sqlite {
 
 // The database file of a resource, with links resolved.
-[[nodiscard]] Result<fs::path> database_path(const HandlerConfig& config);
+Result<fs::path> database_path(const HandlerConfig& config);
 
 // A connection to a user's database, with bounded and interruptible waits for locks. Merely
 // reading through it leaves the files as it found them.
@@ -20,10 +20,9 @@ class UserDatabase {
  public:
   // Fails with kNotFound for a missing file, unless `create`, and with kDamaged for one that is
   // no database.
-  [[nodiscard]] static Result<UserDatabase> open(const HandlerConfig& config, bool create,
-                                                 std::stop_token stop);
+  static Result<UserDatabase> open(const HandlerConfig& config, bool create, std::stop_token stop);
   // The process's one database in memory, which lasts while a connection to it is open.
-  [[nodiscard]] static Result<UserDatabase> open_in_memory(std::chrono::milliseconds lock_timeout);
+  static Result<UserDatabase> open_in_memory(std::chrono::milliseconds lock_timeout);
 
   const sqlite_api::Database& operator*() const { return database_; }
   const sqlite_api::Database* operator->() const { return &database_; }

@@ -7,13 +7,12 @@ namespace agents::engines::sqlite {
 
 // Writes only the pages that differ from `present`, inside the connection's write transaction.
 // Needs Header::can_overwrite().
-[[nodiscard]] Result<void> write_changed_pages(const sqlite_api::Database& database,
-                                               const store::Blob& present,
-                                               const store::Blob& target, const Job& job);
+Result<void> write_changed_pages(const sqlite_api::Database& database, const store::Blob& present,
+                                 const store::Blob& target, const Job& job);
 
 // Writes every page through the backup API and commits. That API takes its own lock, so this ends
 // the connection's write transaction first, and fails with kBusy if a writer slips in between.
-[[nodiscard]] Result<void> write_all_pages(const sqlite_api::Database& database,
-                                           const store::Blob& target, const Job& job);
+Result<void> write_all_pages(const sqlite_api::Database& database, const store::Blob& target,
+                             const Job& job);
 
 }  // namespace agents::engines::sqlite

@@ -82,7 +82,7 @@ class Replacement {
   }
 
  private:
-  [[nodiscard]] Result<std::optional<Attributes>> present_attributes() const {
+  Result<std::optional<Attributes>> present_attributes() const {
     return TRY(FileMetadata::read(path_)).value_or(FileMetadata()).attributes;
   }
 

@@ -12,8 +12,7 @@ namespace agents::engines::sqlite {
 // A new file takes the old one's place, so that a connection to the old one can do no harm. Where
 // that would split hard links or change the owner, the old one is written over instead, which fails
 // with kBusy while a connection has a lock on it.
-[[nodiscard]] Result<void> replace_files(const fs::path& path, const Snapshot& target,
-                                         const Job& job,
-                                         const std::function<Result<void>()>& before_replacing);
+Result<void> replace_files(const fs::path& path, const Snapshot& target, const Job& job,
+                           const std::function<Result<void>()>& before_replacing);
 
 }  // namespace agents::engines::sqlite

@@ -9,8 +9,7 @@ namespace agents::engines::sqlite {
 
 // A database is restored in one transaction of its own, so open connections stay valid and see
 // the result. Its journal mode stays as it is.
-[[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config,
-                                                             const Manifest& target,
-                                                             const Job& job);
+Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, const Manifest& target,
+                                               const Job& job);
 
 }  // namespace agents::engines::sqlite

@@ -6,8 +6,7 @@
 namespace agents::engines::sqlite {
 
 // A clone is a file of the same name in the sandbox's folder, which a restore fills.
-[[nodiscard]] inline Result<Settings> place_copy(const HandlerConfig& config,
-                                                 const fs::path& folder) {
+inline Result<Settings> place_copy(const HandlerConfig& config, const fs::path& folder) {
   const fs::path clone = folder / TRY(database_path(config)).filename();
   return Settings{{"path", clone}};
 }

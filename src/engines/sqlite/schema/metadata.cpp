@@ -218,8 +218,7 @@ class SqliteMetadata final : public sql::Metadata {
   }
 
  private:
-  [[nodiscard]] Result<Records> rows(std::string_view query,
-                                     sqlite_api::Parameters values = {}) const {
+  Result<Records> rows(std::string_view query, sqlite_api::Parameters values = {}) const {
     Records records;
     Row row;
     TRY(database_.for_each(query, values, [&](const sqlite_api::Statement& statement) {
@@ -230,14 +229,13 @@ class SqliteMetadata final : public sql::Metadata {
   }
 
   // As SQLite spells it; empty if nothing is attached by that name.
-  [[nodiscard]] Result<std::string> attached(std::string_view name) const {
+  Result<std::string> attached(std::string_view name) const {
     return database_.text("SELECT name FROM pragma_database_list WHERE name = ? COLLATE NOCASE",
                           {name});
   }
 
   // Runs the query with `name` as ?1, the schema as ?2, and `{catalog}` as its `sqlite_schema`.
-  [[nodiscard]] Result<Records> look_up(std::string_view query, const Scope& scope,
-                                        std::string_view name) const {
+  Result<Records> look_up(std::string_view query, const Scope& scope, std::string_view name) const {
     if (TRY(attached(scope.schema)).empty()) return {};
     const std::string text =
         replace_all(query, "{catalog}", qualified(scope.schema, "sqlite_schema"));
@@ -245,7 +243,7 @@ class SqliteMetadata final : public sql::Metadata {
     return rows(text, {name, scope.schema});
   }
 
-  [[nodiscard]] Result<std::string> definition(const Scope& scope, std::string_view table) const {
+  Result<std::string> definition(const Scope& scope, std::string_view table) const {
     return look_up("SELECT sql FROM {catalog} WHERE type = 'table' AND name = ?1 COLLATE NOCASE",
                    scope, table)
         .map(sql::first_field);

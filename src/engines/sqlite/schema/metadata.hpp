@@ -15,7 +15,7 @@ namespace agents::engines::sqlite {
 inline constexpr std::string_view kRowidIndex = "PRIMARY";
 
 // In key order.
-[[nodiscard]] Result<std::vector<std::string>> read_primary_key(
-    const sqlite_api::Database& database, std::string_view schema, std::string_view table);
+Result<std::vector<std::string>> read_primary_key(const sqlite_api::Database& database,
+                                                  std::string_view schema, std::string_view table);
 
 }  // namespace agents::engines::sqlite

@@ -11,20 +11,15 @@
 // virtual tables, and find a table by its name in any letter case.
 namespace agents::engines::sqlite {
 
-[[nodiscard]] Result<std::vector<sql::SchemaObject>> read_schema(
-    const sqlite_api::Database& database);
-[[nodiscard]] Result<std::vector<std::string>> read_table_names(
-    const sqlite_api::Database& database);
+Result<std::vector<sql::SchemaObject>> read_schema(const sqlite_api::Database& database);
+Result<std::vector<std::string>> read_table_names(const sqlite_api::Database& database);
 
 // "table", "view", or empty if there is neither.
-[[nodiscard]] Result<std::string> table_type(const sqlite_api::Database& database,
-                                             std::string_view name);
+Result<std::string> table_type(const sqlite_api::Database& database, std::string_view name);
 
 // Only the columns and key of a table that exists. Unlike describe_table(), it does not scan the
 // schema, so calling it for every table takes linear time.
-[[nodiscard]] Result<TableInfo> describe_columns(const sqlite_api::Database& database,
-                                                 const std::string& name);
-[[nodiscard]] Result<TableInfo> describe_table(const sqlite_api::Database& database,
-                                               std::string_view name);
+Result<TableInfo> describe_columns(const sqlite_api::Database& database, const std::string& name);
+Result<TableInfo> describe_table(const sqlite_api::Database& database, std::string_view name);
 
 }  // namespace agents::engines::sqlite

@@ -114,19 +114,18 @@ class SqliteConnection final : public sql::Connection {
 
 class SqliteDriver final : public sql::Driver {
  public:
-  [[nodiscard]] Result<Location> locate(const HandlerConfig& config) const override {
+  Result<Location> locate(const HandlerConfig& config) const override {
     const fs::path path = TRY(database_path(config));
     return Location{.text = path, .path = path};
   }
 
-  [[nodiscard]] Result<HandlerConfig> relocate(HandlerConfig config,
-                                               std::string_view location) const override {
+  Result<HandlerConfig> relocate(HandlerConfig config, std::string_view location) const override {
     config.settings["path"] = location;
     return config;
   }
 
-  [[nodiscard]] Result<std::unique_ptr<sql::Connection>> connect(
-      const HandlerConfig& config, Access access, const Context& context) const override {
+  Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, Access access,
+                                                   const Context& context) const override {
     const fs::path path = TRY(database_path(config));
     const bool create = access == Access::kWrite && !TRY(examine(path));
     auto database = TRY(UserDatabase::open(config, access == Access::kWrite, context.stop_token()));

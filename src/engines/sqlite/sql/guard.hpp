@@ -20,7 +20,7 @@ class Guard {
   ~Guard();
 
   // Applies to every statement from now on.
-  [[nodiscard]] Result<void> set_intent(sql::Intent intent);
+  Result<void> set_intent(sql::Intent intent);
 
   // A statement's error, in our words if the guard was what refused it.
   [[nodiscard]] Error explain(Error error);

@@ -27,12 +27,12 @@ class Editor {
   Editor(const Site& site, const Job& job) : site_(site), job_(job) {}
 
   // A folder must come before what is in it.
-  [[nodiscard]] Result<void> put(const std::vector<Item>& items) const;
+  Result<void> put(const std::vector<Item>& items) const;
   // Tries all, and gives the first failure. Outside the volumes, the container must be running.
-  [[nodiscard]] Result<void> remove(const std::vector<Removal>& removals) const;
+  Result<void> remove(const std::vector<Removal>& removals) const;
   // Runs `command` on the paths, whose owner is `user`. They lie all in volumes, or the container
   // is running.
-  [[nodiscard]] Result<void> run(const Words& command, const Words& paths, const User& user) const;
+  Result<void> run(const Words& command, const Words& paths, const User& user) const;
 
   // Whether a command on that path works though the container is stopped.
   [[nodiscard]] bool reaches_from_outside(const std::string& path) const {

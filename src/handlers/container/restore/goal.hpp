@@ -7,16 +7,14 @@ namespace agents::handlers::container {
 
 // `state`, fit to be compared with `other`. An export in the format tree/1 may hold wrong owners,
 // so it takes the other's.
-[[nodiscard]] Result<Manifest> comparable(const Manifest& state, const Manifest& other,
-                                          const Job& job);
+Result<Manifest> comparable(const Manifest& state, const Manifest& other, const Job& job);
 
 // Whether they hold the same. A path that only one covers, as between a container and its sandbox,
 // is no difference: no restore writes there.
-[[nodiscard]] Result<bool> are_equivalent(const Manifest& one, const Manifest& other,
-                                          const Job& job);
+Result<bool> are_equivalent(const Manifest& one, const Manifest& other, const Job& job);
 
 // Where a restore ends: as for a folder, and it leaves what cannot be reached at present.
-[[nodiscard]] Result<tree::Goal> goal_in_container(const Manifest& present, const Manifest& target,
-                                                   const Job& job);
+Result<tree::Goal> goal_in_container(const Manifest& present, const Manifest& target,
+                                     const Job& job);
 
 }  // namespace agents::handlers::container

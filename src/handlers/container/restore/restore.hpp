@@ -9,7 +9,6 @@ namespace agents::handlers::container {
 // Restores files in place, whether the container runs or not. The engine writes them, so it works
 // after the container's programs have been deleted. There is no lock and no transaction: a restore
 // that fails midway leaves a mix of both states, and running it again finishes it.
-[[nodiscard]] Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target,
-                                                             const Job& job);
+Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target, const Job& job);
 
 }  // namespace agents::handlers::container

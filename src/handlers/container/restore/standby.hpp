@@ -14,12 +14,11 @@ class Standby {
  public:
   // `state` is the container's files, with a `sh` that works. Fails with kUnsupported if that or
   // the first program is not among them. The arguments but `state` outlive the object.
-  [[nodiscard]] static Result<Standby> plan(const Site& site, const tree::Tree& state,
-                                            const Job& job);
+  static Result<Standby> plan(const Site& site, const tree::Tree& state, const Job& job);
 
   // During `work` the container runs, with its program in place again. Whatever happens, it is
   // stopped afterwards.
-  [[nodiscard]] Result<void> run(const std::function<Result<void>()>& work) const;
+  Result<void> run(const std::function<Result<void>()>& work) const;
 
  private:
   struct Found {
@@ -30,7 +29,7 @@ class Standby {
   Standby(const Site& site, const Job& job) : site_(site), job_(job) {}
   static Result<std::optional<Found>> resolve(const tree::Tree& state, const std::string& path,
                                               bool follows_last, ChunkStore& store);
-  [[nodiscard]] Result<void> begin(const Editor& editor) const;
+  Result<void> begin(const Editor& editor) const;
 
   const Site& site_;
   const Job& job_;

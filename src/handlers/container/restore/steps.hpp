@@ -30,9 +30,9 @@ struct Steps {
 
   // Fails if something that is not captured is in the way. It points into the plan. Without
   // `stages`, as where nothing can be removed, content is written straight to its place.
-  [[nodiscard]] static Result<Steps> of(const tree::Difference& plan, const tree::Tree& present,
-                                        const tree::Tree& goal, const Site& site, bool stages,
-                                        const Growth& growth, const Job& job);
+  static Result<Steps> of(const tree::Difference& plan, const tree::Tree& present,
+                          const tree::Tree& goal, const Site& site, bool stages,
+                          const Growth& growth, const Job& job);
 };
 
 // The entry must outlive the item.
