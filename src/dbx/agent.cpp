@@ -58,19 +58,17 @@ class Service final : public rpc::Service {
  public:
   explicit Service(const Agent& agent) : agent_(agent), sessions_(agent.connect) {}
 
-  [[nodiscard]] bool is_slow(const rpc::Message& request) const override {
+  bool is_slow(const rpc::Message& request) const override {
     const Stage stage = stage_of(request);
     return stage != Stage::kRequest && stage != Stage::kCancel;
   }
 
-  [[nodiscard]] std::string queue_of(const rpc::Message& request) const override {
+  std::string queue_of(const rpc::Message& request) const override {
     return request.method == "test_connection" ? "test " + request.id.dump()
                                                : session_id_of(request);
   }
 
-  [[nodiscard]] rpc::Json cancelled_by(const rpc::Message& /*notification*/) const override {
-    return {};
-  }
+  rpc::Json cancelled_by(const rpc::Message& /*notification*/) const override { return {}; }
 
   rpc::Answer answer(const rpc::Call& transport) override {
     const rpc::Message& request = transport.request;
@@ -98,8 +96,7 @@ class Service final : public rpc::Service {
   }
 
   // The transport's own faults, such as for a malformed line, come here without `data`.
-  [[nodiscard]] std::string encode(const rpc::Message& request,
-                                   const rpc::Answer& answer) const override {
+  std::string encode(const rpc::Message& request, const rpc::Answer& answer) const override {
     const bool malformed = request.kind == rpc::Message::Kind::kMalformed;
     if (malformed ? in_duckdb_slot_.load() : !request.versioned) {
       return encode_for_duckdb_slot(request.id, answer);

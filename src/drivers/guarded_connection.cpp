@@ -19,9 +19,9 @@ class NoRows final : public Cursor {
  public:
   explicit NoRows(std::uint64_t affected_rows) : affected_rows_(affected_rows) {}
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
+  const ResultColumns& columns() const override { return columns_; }
   Result<bool> next(Row& /*row*/) override { return false; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return affected_rows_; }
+  std::uint64_t affected_rows() const override { return affected_rows_; }
 
  private:
   ResultColumns columns_;
@@ -42,9 +42,9 @@ class GuardedRows final : public Cursor {
 
   void hold(std::unique_ptr<Cursor> rows) { rows_ = std::move(rows); }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return rows_->columns(); }
+  const ResultColumns& columns() const override { return rows_->columns(); }
   Result<bool> next(Row& row) override { return rows_->next(row); }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return 0; }
+  std::uint64_t affected_rows() const override { return 0; }
 
  private:
   sql::Connection& connection_;

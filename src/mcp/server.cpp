@@ -37,7 +37,7 @@ class Server final : public rpc::Service {
         toolbox_(options, access_, notes_) {}
 
   // Only these use `access_` and `notes_`, which therefore need no lock.
-  [[nodiscard]] bool is_slow(const rpc::Message& request) const override {
+  bool is_slow(const rpc::Message& request) const override {
     return request.method == "tools/call" || request.method == "resources/list" ||
            request.method == "resources/read";
   }
@@ -61,7 +61,7 @@ class Server final : public rpc::Service {
     return result.end_object().take();
   }
 
-  [[nodiscard]] rpc::Json cancelled_by(const rpc::Message& notification) const override {
+  rpc::Json cancelled_by(const rpc::Message& notification) const override {
     return notification.method == "notifications/cancelled" ? notification.params["requestId"]
                                                             : rpc::Json();
   }

@@ -28,7 +28,7 @@ class StoredTables final : public TableComparison<Table> {
   explicit StoredTables(const Job& job) : job_(job) {}
 
  private:
-  [[nodiscard]] std::string_view name_of(const Table& table) const override { return table.name; }
+  std::string_view name_of(const Table& table) const override { return table.name; }
 
   Likeness likeness(const Table& gone, const Table& made) override {
     if (made.pieces.empty() || gone.columns != made.columns) return Likeness::kUnrelated;

@@ -93,10 +93,10 @@ class DirectConnection : public Connection {
   [[nodiscard]] virtual ValueReader reader_for(std::string_view /*type*/) const { return {}; }
   [[nodiscard]] virtual Explainer explainer() const { return {}; }
 
-  [[nodiscard]] Placement placement_of(std::string_view /*statement*/) const override {
+  Placement placement_of(std::string_view /*statement*/) const override {
     return Placement::kInside;
   }
-  [[nodiscard]] std::vector<std::string> side_effects() const override { return {}; }
+  std::vector<std::string> side_effects() const override { return {}; }
 
   // These answer from metadata(), for the current schema.
   Result<bool> drop(std::string_view table) override;

@@ -17,9 +17,9 @@ class Spool final : public Cursor {
   // Only before the first next().
   Result<void> add(const Row& row);
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
+  const ResultColumns& columns() const override { return columns_; }
   Result<bool> next(Row& row) override;
-  [[nodiscard]] std::uint64_t affected_rows() const override { return 0; }
+  std::uint64_t affected_rows() const override { return 0; }
 
  private:
   Result<void> load_block();

@@ -18,8 +18,8 @@ class ScratchStore final : public ChunkStore {
 
   Result<Digest> put(std::string_view data) override;
   Result<std::string> get(const Digest& id) override;
-  [[nodiscard]] bool is_lost(const Digest& id) const override;
-  [[nodiscard]] bool any_lost() const override { return base_ != nullptr && base_->any_lost(); }
+  bool is_lost(const Digest& id) const override;
+  bool any_lost() const override { return base_ != nullptr && base_->any_lost(); }
 
  private:
   fs::path folder_;

@@ -27,8 +27,8 @@ class Store final : public ChunkStore {
 
   Result<Digest> put(std::string_view data) override;
   Result<std::string> get(const Digest& id) override;
-  [[nodiscard]] bool is_lost(const Digest& id) const override;
-  [[nodiscard]] bool any_lost() const override { return any_lost_; }
+  bool is_lost(const Digest& id) const override;
+  bool any_lost() const override { return any_lost_; }
 
   // Whether the store is believed to hold the chunk, without reading it. It may miss one that
   // another lease has just added.

@@ -64,8 +64,8 @@ class PagedCursor final : public sql::Cursor {
     return take_page(method, result);
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return affected_rows_; }
+  const ResultColumns& columns() const override { return columns_; }
+  std::uint64_t affected_rows() const override { return affected_rows_; }
 
   Result<bool> next(Row& row) override {
     if (taken_ == page_.size() && !id_.empty()) TRY(fetch());

@@ -51,8 +51,8 @@ class AgentConnection final : public GuardedConnection {
         product_(std::move(identity.product)),
         metadata_(*agent_, dialect(), {std::move(identity.database), std::move(schema)}) {}
 
-  [[nodiscard]] std::string product() const override { return product_; }
-  [[nodiscard]] std::chrono::milliseconds statement_timeout() const override {
+  std::string product() const override { return product_; }
+  std::chrono::milliseconds statement_timeout() const override {
     return agent_->settings().statement_timeout;
   }
   void interrupt(bool interrupted) override { agent_->interrupt(interrupted); }

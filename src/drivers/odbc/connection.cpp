@@ -64,16 +64,14 @@ class OdbcConnection final : public GuardedConnection {
         family_(dialect(),
                 [this](const std::string& query) { return sql::read_records(*this, query); }) {}
 
-  [[nodiscard]] std::string product() const override {
+  std::string product() const override {
     return std::string(
         trim(link_->text_info(SQL_DBMS_NAME) + " " + link_->text_info(SQL_DBMS_VER)));
   }
-  [[nodiscard]] std::chrono::milliseconds statement_timeout() const override {
-    return statement_timeout_;
-  }
-  [[nodiscard]] sql::Diagnostics diagnostics() const override { return link_->diagnostics(); }
+  std::chrono::milliseconds statement_timeout() const override { return statement_timeout_; }
+  sql::Diagnostics diagnostics() const override { return link_->diagnostics(); }
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
-  [[nodiscard]] sql::Explainer explainer() const override {
+  sql::Explainer explainer() const override {
     return {.plan = std::string(link_->profile().explain)};
   }
   sql::Metadata& metadata() override {

@@ -66,8 +66,8 @@ class OdbcCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return affected_rows_; }
+  const ResultColumns& columns() const override { return columns_; }
+  std::uint64_t affected_rows() const override { return affected_rows_; }
 
   Result<bool> next(Row& row) override {
     if (kinds_.empty()) return false;

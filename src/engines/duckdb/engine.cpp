@@ -48,24 +48,23 @@ class DuckdbCheckpoints final : public Checkpointable {
 
 class DuckdbFileFormat final : public FileFormat {
  public:
-  [[nodiscard]] bool while_unlocked(const std::string& path,
-                                    const std::function<void()>& look) const override {
+  bool while_unlocked(const std::string& path, const std::function<void()>& look) const override {
     const auto thread_lock = ThreadLock::try_take(path, Use::kRead);
     if (thread_lock) look();
     return thread_lock.has_value();
   }
 
-  [[nodiscard]] bool recognizes(const std::string& path, std::uint64_t size) const override {
+  bool recognizes(const std::string& path, std::uint64_t size) const override {
     if (size < kHeadersSize || (size - kHeadersSize) % kMinBlockSize != 0) return false;
     const auto file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     return file && is_database(*file);
   }
 
-  [[nodiscard]] bool locks_while_open() const override { return true; }
-  [[nodiscard]] std::span<const std::string_view> sidecars() const override { return kLogs; }
+  bool locks_while_open() const override { return true; }
+  std::span<const std::string_view> sidecars() const override { return kLogs; }
 
-  [[nodiscard]] bool is_sidecar(const std::string& path, std::string_view /*ending*/,
-                                std::uint64_t /*size*/) const override {
+  bool is_sidecar(const std::string& path, std::string_view /*ending*/,
+                  std::uint64_t /*size*/) const override {
     const auto file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     std::string start(kLogSignature.size(), '\0');
     start.resize(file ? file->read_at(0, start).value_or(0) : 0);
@@ -90,9 +89,9 @@ class DuckdbEngine final : public Engine {
             "duckdb", "A DuckDB database",
             {{"path", types::required(types::path_field("The database file, or :memory:"))}})) {}
 
-  [[nodiscard]] const sql::Driver& driver() const override { return duckdb::driver(); }
-  [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
-  [[nodiscard]] bool sandboxes_by_copying() const override { return true; }
+  const sql::Driver& driver() const override { return duckdb::driver(); }
+  const FileFormat* file_format() const override { return &file_format_; }
+  bool sandboxes_by_copying() const override { return true; }
 
   Result<void> validate(const HandlerConfig& config) const override {
     if (!config.excludes.empty()) {
@@ -111,7 +110,7 @@ class DuckdbEngine final : public Engine {
     return place_copy(config, folder);
   }
 
-  [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
+  std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
     return std::make_unique<DuckdbCheckpoints>(std::move(config));
   }
 

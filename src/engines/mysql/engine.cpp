@@ -92,7 +92,7 @@ class MysqlEngine final : public Engine {
       : Engine(types::declare_database("mysql", "A MySQL or MariaDB database", mysql_fields(),
                                        {"mariadb"})) {}
 
-  [[nodiscard]] const sql::Driver& driver() const override { return mysql::driver(); }
+  const sql::Driver& driver() const override { return mysql::driver(); }
 
   Result<void> validate(const HandlerConfig& config) const override {
     TRY(Address::of(config));
@@ -120,7 +120,7 @@ class MysqlEngine final : public Engine {
     return mysql::dry_run(TRY(Address::of(config)), trial, job);
   }
 
-  [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
+  std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
     return std::make_unique<MysqlCheckpoints>(std::move(config));
   }
 };

@@ -89,7 +89,7 @@ class PostgresEngine final : public Engine {
       : Engine(types::declare_database("postgres", "A PostgreSQL database", postgres_fields(),
                                        {"postgresql"})) {}
 
-  [[nodiscard]] const sql::Driver& driver() const override { return postgres::driver(); }
+  const sql::Driver& driver() const override { return postgres::driver(); }
 
   Result<void> validate(const HandlerConfig& config) const override {
     return Address::of(config).map([](const Address& /*address*/) {});
@@ -122,7 +122,7 @@ class PostgresEngine final : public Engine {
     return postgres::dry_run(TRY(Address::of(config)), trial, job);
   }
 
-  [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
+  std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
     return std::make_unique<PostgresCheckpoints>(std::move(config));
   }
 };

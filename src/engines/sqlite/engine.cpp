@@ -52,7 +52,7 @@ class SqliteCheckpoints final : public Checkpointable {
 
 class SqliteFileFormat final : public FileFormat {
  public:
-  [[nodiscard]] bool recognizes(const std::string& path, std::uint64_t size) const override {
+  bool recognizes(const std::string& path, std::uint64_t size) const override {
     if (size == 0 || size % kMinPageSize != 0) return false;
     const auto database = sqlite_api::Database::open(path, SQLITE_OPEN_READONLY);
     if (database) return read_header(*database).map(&Header::is_valid).value_or(false);
@@ -62,10 +62,10 @@ class SqliteFileFormat final : public FileFormat {
     return file && file->read_at(0, start) && Header(start).is_valid();
   }
 
-  [[nodiscard]] std::span<const std::string_view> sidecars() const override { return kSidecars; }
+  std::span<const std::string_view> sidecars() const override { return kSidecars; }
 
-  [[nodiscard]] bool is_sidecar(const std::string& path, std::string_view ending,
-                                std::uint64_t size) const override {
+  bool is_sidecar(const std::string& path, std::string_view ending,
+                  std::uint64_t size) const override {
     if (ending != "-shm") return !is_foreign_log(path);
     // It bears locks, so it is not opened. SQLite cuts it to 3 bytes, and grows it by whole pages.
     return size <= 3 || size % 4096 == 0;
@@ -92,8 +92,8 @@ class SqliteEngine final : public Engine {
             "sqlite", "A SQLite database file",
             {{"path", types::required(types::path_field("The database file"))}})) {}
 
-  [[nodiscard]] const sql::Driver& driver() const override { return sqlite::driver(); }
-  [[nodiscard]] const FileFormat* file_format() const override { return &file_format_; }
+  const sql::Driver& driver() const override { return sqlite::driver(); }
+  const FileFormat* file_format() const override { return &file_format_; }
 
   Result<void> validate(const HandlerConfig& config) const override {
     if (!config.excludes.empty()) {
@@ -111,7 +111,7 @@ class SqliteEngine final : public Engine {
     return place_copy(config, folder);
   }
 
-  [[nodiscard]] std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
+  std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {
     return std::make_unique<SqliteCheckpoints>(std::move(config));
   }
 

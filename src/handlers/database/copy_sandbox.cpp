@@ -60,7 +60,7 @@ class CopySandbox final : public Sandbox {
  public:
   explicit CopySandbox(std::unique_ptr<Copy> copy) : copy_(std::move(copy)) {}
 
-  [[nodiscard]] std::string name() const override { return {}; }
+  std::string name() const override { return {}; }
 
   Result<Content> read(std::string_view path, const Context& context) override {
     return run(context, [&](Copy& copy) { return copy.database().read(path, context); });

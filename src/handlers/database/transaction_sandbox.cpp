@@ -16,7 +16,7 @@ class TransactionSandbox final : public Sandbox {
   explicit TransactionSandbox(std::unique_ptr<sql::Connection> connection)
       : connection_(std::move(connection)) {}
 
-  [[nodiscard]] std::string name() const override { return {}; }
+  std::string name() const override { return {}; }
 
   Result<Content> read(std::string_view /*path*/, const Context& context) override {
     return run(context, [&] { return read_ddl(*connection_); });

@@ -98,8 +98,8 @@ class BucketRestore final : public Restore {
     return verify(uploaded);
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
+  bool has_written() const override { return written_; }
+  std::vector<std::string> warnings() const override { return warnings_; }
 
  private:
   // A request that failed may have had its effect all the same, unless it was not allowed.

@@ -95,8 +95,8 @@ class TreeRestore final : public Restore {
     return reached;
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return goal_.warnings; }
+  bool has_written() const override { return written_; }
+  std::vector<std::string> warnings() const override { return goal_.warnings; }
 
  private:
   [[nodiscard]] fs::path path_of(const std::string& relative) const {

@@ -8,7 +8,7 @@ class CloneSandbox final : public Sandbox {
   CloneSandbox(Workspace workspace, ResourceHandle clone)
       : workspace_(std::move(workspace)), clone_(std::move(clone)) {}
 
-  [[nodiscard]] std::string name() const override { return clone_.name(); }
+  std::string name() const override { return clone_.name(); }
 
   Result<Content> read(std::string_view path, const Context& context) override {
     return clone_.read(path, context);

@@ -42,9 +42,7 @@ class Comparison final : public rows::TableComparison<Table> {
     }
   }
 
-  [[nodiscard]] std::string_view name_of(const Table& table) const override {
-    return table.info.name;
-  }
+  std::string_view name_of(const Table& table) const override { return table.info.name; }
 
   Likeness likeness(const Table& gone, const Table& made) override {
     const bool alike = gone.stored_types == made.stored_types &&
@@ -57,9 +55,7 @@ class Comparison final : public rows::TableComparison<Table> {
     return duckdb::count_rows(instance_, table);
   }
 
-  [[nodiscard]] bool concerns_one_table(const Error& error) const override {
-    return is_engines_failure(error);
-  }
+  bool concerns_one_table(const Error& error) const override { return is_engines_failure(error); }
 
   Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
                               std::vector<std::string>& details) override {

@@ -28,11 +28,11 @@ class DuckdbCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
+  const ResultColumns& columns() const override { return columns_; }
   Result<bool> next(Row& row) override {
     return rows_ ? rows_->next(row).map_error(hooks_.explain) : false;
   }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return affected_rows_; }
+  std::uint64_t affected_rows() const override { return affected_rows_; }
 
  private:
   CursorHooks hooks_;

@@ -68,7 +68,7 @@ class DuckdbRestore final : public Restore {
     return fail(ErrorCode::kDamaged, "the database does not read back as it was written");
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
+  bool has_written() const override { return written_; }
 
  private:
   LockedFile database_;

@@ -78,8 +78,8 @@ class DbxConnection final : public sql::DirectConnection {
     return {};
   }
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
-  [[nodiscard]] std::string product() const override {
+  const sql::Dialect& dialect() const override { return kDialect; }
+  std::string product() const override {
     return "DuckDB " + replace_all(c::api().library_version(), "v", "");
   }
 
@@ -107,7 +107,7 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
-  [[nodiscard]] bool in_transaction() const override { return in_transaction_; }
+  bool in_transaction() const override { return in_transaction_; }
 
   sql::Metadata& metadata() override { return *metadata_; }
   Result<void> ping() override { return {}; }
@@ -128,7 +128,7 @@ class DbxConnection final : public sql::DirectConnection {
 
   Result<std::string> switch_back() override { return metadata_->resolve({}).map(use); }
 
-  [[nodiscard]] sql::Explainer explainer() const override {
+  sql::Explainer explainer() const override {
     return {"EXPLAIN (FORMAT TEXT)", "EXPLAIN ANALYZE", "explain_value"};
   }
 

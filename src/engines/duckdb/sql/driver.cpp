@@ -32,8 +32,8 @@ class DuckdbConnection final : public sql::Connection {
         guard_(database_->instance(), database_->path(), config),
         use_(use) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
-  [[nodiscard]] std::string product() const override {
+  const sql::Dialect& dialect() const override { return kDialect; }
+  std::string product() const override {
     return "DuckDB " + replace_all(c::api().library_version(), "v", "");
   }
 
@@ -45,7 +45,7 @@ class DuckdbConnection final : public sql::Connection {
 
   void interrupt(bool interrupted) override { instance().link().interrupt(interrupted); }
 
-  [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
+  sql::Placement placement_of(std::string_view statement) const override {
     return duckdb::placement_of(statement);
   }
 
@@ -53,10 +53,8 @@ class DuckdbConnection final : public sql::Connection {
     return write("BEGIN").map([](const auto& /*cursor*/) {});
   }
 
-  [[nodiscard]] bool in_transaction() const override { return in_transaction_; }
-  [[nodiscard]] std::vector<std::string> side_effects() const override {
-    return guard_.side_effects();
-  }
+  bool in_transaction() const override { return in_transaction_; }
+  std::vector<std::string> side_effects() const override { return guard_.side_effects(); }
 
   Result<bool> drop(std::string_view name) override {
     const std::vector<Table> tables = TRY(list_tables(catalog_));

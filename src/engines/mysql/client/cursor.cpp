@@ -36,8 +36,8 @@ class TextCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return shape_.columns; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return affected_rows_; }
+  const ResultColumns& columns() const override { return shape_.columns; }
+  std::uint64_t affected_rows() const override { return affected_rows_; }
 
   Result<bool> next(Row& row) override {
     if (!rows_) return false;
@@ -93,8 +93,8 @@ class BinaryCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return shape_.columns; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return 0; }
+  const ResultColumns& columns() const override { return shape_.columns; }
+  std::uint64_t affected_rows() const override { return 0; }
 
   Result<bool> next(Row& row) override {
     const int status = api().stmt_fetch(query_.get());

@@ -148,10 +148,10 @@ class MysqlRestore final : public Restore {
     return has_written() ? save(std::move(outcome.state)) : found_;
   }
 
-  [[nodiscard]] bool has_written() const override {
+  bool has_written() const override {
     return editor_.has_written() || (plain_editor_ && plain_editor_->has_written());
   }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
+  std::vector<std::string> warnings() const override { return warnings_; }
 
  private:
   Result<Manifest> save(State state) {

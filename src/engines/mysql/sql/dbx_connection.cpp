@@ -20,8 +20,8 @@ class DbxConnection final : public sql::DirectConnection {
     return read_dialect();
   }
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
-  [[nodiscard]] std::string product() const override { return link_->product().name(); }
+  const sql::Dialect& dialect() const override { return dialect_; }
+  std::string product() const override { return link_->product().name(); }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
                                                sql::Intent /*intent*/) override {
@@ -36,16 +36,16 @@ class DbxConnection final : public sql::DirectConnection {
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
   bool was_ended() override { return link_->was_ended(); }
-  [[nodiscard]] bool in_transaction() const override { return link_->in_transaction(); }
+  bool in_transaction() const override { return link_->in_transaction(); }
 
-  [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
+  sql::Placement placement_of(std::string_view statement) const override {
     const StatementKind kind = kind_of(read_as(link_->product(), statement, dialect_));
     const bool may_commit = kind == StatementKind::kCommits || kind == StatementKind::kOpaque;
     return may_commit ? sql::Placement::kCommits : sql::Placement::kInside;
   }
 
   sql::Metadata& metadata() override { return *metadata_; }
-  [[nodiscard]] sql::Diagnostics diagnostics() const override {
+  sql::Diagnostics diagnostics() const override {
     if (error_number() == 0) return {};
     return {.vendor_code = static_cast<std::int32_t>(error_number())};
   }
@@ -56,7 +56,7 @@ class DbxConnection final : public sql::DirectConnection {
         {.schema = scope.schema.empty() && elsewhere ? scope.database : scope.schema});
   }
 
-  [[nodiscard]] sql::Explainer explainer() const override {
+  sql::Explainer explainer() const override {
     return {.measured_plan = link_->product().mariadb ? "ANALYZE" : "EXPLAIN ANALYZE"};
   }
 

@@ -30,16 +30,16 @@ class MysqlConnection final : public sql::Connection {
     return resume();
   }
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
-  [[nodiscard]] std::string product() const override { return link_->product().name(); }
+  const sql::Dialect& dialect() const override { return dialect_; }
+  std::string product() const override { return link_->product().name(); }
 
-  [[nodiscard]] std::string summary() const override {
+  std::string summary() const override {
     const Address& address = link_->address();
     return fmt::format("{} at {}{}", product(), address.location().text,
                        address.user.empty() ? "" : " as " + quote(address.user));
   }
 
-  [[nodiscard]] std::chrono::milliseconds statement_timeout() const override {
+  std::chrono::milliseconds statement_timeout() const override {
     return link_->address().timeouts.statement;
   }
 
@@ -58,7 +58,7 @@ class MysqlConnection final : public sql::Connection {
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
 
-  [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
+  sql::Placement placement_of(std::string_view statement) const override {
     return guard_.placement_of(read_as(link_->product(), statement, dialect_));
   }
 
@@ -71,14 +71,12 @@ class MysqlConnection final : public sql::Connection {
   }
 
   // After a deadlock an XA transaction is empty and useless, but the server calls it open.
-  [[nodiscard]] bool in_transaction() const override {
+  bool in_transaction() const override {
     return link_->in_transaction() && after_query_ != "ROLLBACK" &&
            (!deadlocked_ || access_ != Access::kSandbox);
   }
 
-  [[nodiscard]] std::vector<std::string> side_effects() const override {
-    return guard_.side_effects();
-  }
+  std::vector<std::string> side_effects() const override { return guard_.side_effects(); }
 
   Result<bool> drop(std::string_view table) override {
     TRY(resume());

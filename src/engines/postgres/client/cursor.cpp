@@ -65,10 +65,8 @@ class PostgresCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] std::uint64_t affected_rows() const override {
-    return reply_ ? changed_rows(reply_.get()) : 0;
-  }
+  const ResultColumns& columns() const override { return columns_; }
+  std::uint64_t affected_rows() const override { return reply_ ? changed_rows(reply_.get()) : 0; }
 
   Result<bool> next(Row& row) override {
     if (next_row_ > 0 && is_running()) TRY(advance());

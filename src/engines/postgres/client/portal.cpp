@@ -44,8 +44,8 @@ class Portal final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
-  [[nodiscard]] std::uint64_t affected_rows() const override { return 0; }
+  const ResultColumns& columns() const override { return columns_; }
+  std::uint64_t affected_rows() const override { return 0; }
 
   Result<bool> next(Row& row) override {
     Result<bool> found = advance(row);

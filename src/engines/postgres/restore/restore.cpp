@@ -72,8 +72,8 @@ class PostgresRestore final : public Restore {
     return without_stale_views(address_, std::move(staged_.reached)).save(job_.store);
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return staged_.warnings; }
+  bool has_written() const override { return written_; }
+  std::vector<std::string> warnings() const override { return staged_.warnings; }
 
  private:
   Result<void> stage() {

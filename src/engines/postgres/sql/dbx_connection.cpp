@@ -46,8 +46,8 @@ class DbxConnection final : public sql::DirectConnection {
  public:
   explicit DbxConnection(std::unique_ptr<Link> link) : link_(std::move(link)) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return link_->dialect(); }
-  [[nodiscard]] std::string product() const override {
+  const sql::Dialect& dialect() const override { return link_->dialect(); }
+  std::string product() const override {
     return fmt::format("PostgreSQL {}", split(link_->reported("server_version"), ' ').front());
   }
 
@@ -72,12 +72,12 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   void interrupt(bool interrupted) override { link_->interrupt(interrupted); }
-  [[nodiscard]] bool in_transaction() const override { return link_->in_transaction(); }
+  bool in_transaction() const override { return link_->in_transaction(); }
 
   sql::Metadata& metadata() override { return *metadata_; }
   Result<void> ping() override { return link_->run(""); }
   bool was_ended() override { return link_->was_ended(); }
-  [[nodiscard]] sql::Diagnostics diagnostics() const override { return {link_->state()}; }
+  sql::Diagnostics diagnostics() const override { return {link_->state()}; }
   // In a failed transaction, COMMIT alone would roll back and report success.
   Result<void> commit() override {
     TRY(link_->run("SELECT 1"));
@@ -95,7 +95,7 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   void set_fetch_size(std::uint64_t rows) override { fetch_size_ = rows; }
-  [[nodiscard]] sql::Explainer explainer() const override {
+  sql::Explainer explainer() const override {
     return {.plan = "EXPLAIN (COSTS)", .measured_plan = "EXPLAIN (ANALYZE, BUFFERS)"};
   }
 

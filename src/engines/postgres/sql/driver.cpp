@@ -33,18 +33,18 @@ class PostgresConnection final : public sql::Connection {
                      std::optional<Confinement> confinement)
       : link_(std::move(link)), sandbox_(sandbox), confinement_(std::move(confinement)) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return link_->dialect(); }
+  const sql::Dialect& dialect() const override { return link_->dialect(); }
 
-  [[nodiscard]] std::string product() const override {
+  std::string product() const override {
     return fmt::format("PostgreSQL {}", split(link_->reported("server_version"), ' ').front());
   }
 
-  [[nodiscard]] std::string summary() const override {
+  std::string summary() const override {
     return fmt::format("{} at {} as {}", product(), link_->address().location().text,
                        link_->user());
   }
 
-  [[nodiscard]] std::chrono::milliseconds statement_timeout() const override {
+  std::chrono::milliseconds statement_timeout() const override {
     return link_->address().timeouts.statement;
   }
 
@@ -73,12 +73,10 @@ class PostgresConnection final : public sql::Connection {
     return {};
   }
 
-  [[nodiscard]] sql::Need need_shown_by_failure() const override {
-    return blocks_.need_shown_by_failure();
-  }
+  sql::Need need_shown_by_failure() const override { return blocks_.need_shown_by_failure(); }
 
   // An isolation level stays where it is: begin() has it from prepare_script().
-  [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
+  sql::Placement placement_of(std::string_view statement) const override {
     const sql::Placement placement = postgres::placement_of(statement);
     return placement == sql::Placement::kBefore ? sql::Placement::kInside : placement;
   }
@@ -92,12 +90,12 @@ class PostgresConnection final : public sql::Connection {
     return sandbox_ ? shield_sequences(*link_) : Result<void>();
   }
 
-  [[nodiscard]] bool in_transaction() const override { return link_->in_transaction(); }
+  bool in_transaction() const override { return link_->in_transaction(); }
 
   Result<void> began_block(std::string_view statement) override { return blocks_.begin(statement); }
   Result<void> ended_block() override { return blocks_.end(); }
 
-  [[nodiscard]] std::vector<std::string> side_effects() const override {
+  std::vector<std::string> side_effects() const override {
     std::vector<std::string> effects;
     effects.reserve(reached_.size());
     for (const std::string& what : reached_) {

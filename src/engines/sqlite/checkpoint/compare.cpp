@@ -50,9 +50,7 @@ class Comparison final : public rows::TableComparison<StoredTable> {
   }
 
  private:
-  [[nodiscard]] std::string_view name_of(const StoredTable& table) const override {
-    return table.name;
-  }
+  std::string_view name_of(const StoredTable& table) const override { return table.name; }
 
   // A renamed table keeps its root page, whatever happens to its columns. A new one can inherit
   // that page, but not the rows.
@@ -72,7 +70,7 @@ class Comparison final : public rows::TableComparison<StoredTable> {
         TRY(table.database->integer("SELECT count(*) FROM " + table.sql_name())));
   }
 
-  [[nodiscard]] bool concerns_one_table(const Error& error) const override {
+  bool concerns_one_table(const Error& error) const override {
     return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
   }
 

@@ -39,7 +39,7 @@ class SqliteCursor final : public sql::Cursor {
     return {};
   }
 
-  [[nodiscard]] const ResultColumns& columns() const override { return columns_; }
+  const ResultColumns& columns() const override { return columns_; }
 
   Result<bool> next(Row& row) override {
     if (!std::exchange(at_start_, false) && has_row_) has_row_ = TRY(statement_.step());
@@ -47,7 +47,7 @@ class SqliteCursor final : public sql::Cursor {
     return has_row_;
   }
 
-  [[nodiscard]] std::uint64_t affected_rows() const override {
+  std::uint64_t affected_rows() const override {
     // After DDL, sqlite3_changes64() still holds an earlier statement's count.
     if (sqlite3_total_changes64(connection_) == changes_before_) return 0;
     return static_cast<std::uint64_t>(sqlite3_changes64(connection_));

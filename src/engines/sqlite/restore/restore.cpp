@@ -49,7 +49,7 @@ class SqliteRestore final : public Restore {
     return verify();
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
+  bool has_written() const override { return written_; }
 
  private:
   const sqlite_api::Database& database() { return **live_.connection(); }

@@ -15,10 +15,8 @@ class DbxConnection final : public sql::DirectConnection {
  public:
   explicit DbxConnection(UserDatabase database) : database_(std::move(database)) {}
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
-  [[nodiscard]] std::string product() const override {
-    return std::string("SQLite ") + sqlite3_libversion();
-  }
+  const sql::Dialect& dialect() const override { return kDialect; }
+  std::string product() const override { return std::string("SQLite ") + sqlite3_libversion(); }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement,
                                                sql::Intent intent) override {
@@ -26,13 +24,11 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   void interrupt(bool interrupted) override { database_.interrupt(interrupted); }
-  [[nodiscard]] bool in_transaction() const override {
-    return sqlite3_get_autocommit(database_->handle()) == 0;
-  }
+  bool in_transaction() const override { return sqlite3_get_autocommit(database_->handle()) == 0; }
 
   sql::Metadata& metadata() override { return *metadata_; }
-  [[nodiscard]] bool interleaves_queries() const override { return true; }
-  [[nodiscard]] sql::Explainer explainer() const override {
+  bool interleaves_queries() const override { return true; }
+  sql::Explainer explainer() const override {
     return {.plan = "EXPLAIN QUERY PLAN", .column = "detail"};
   }
 

@@ -44,10 +44,8 @@ class SqliteConnection final : public sql::Connection {
     return database_->run("PRAGMA cache_spill = OFF");  // Changed pages never reach the file.
   }
 
-  [[nodiscard]] const sql::Dialect& dialect() const override { return kDialect; }
-  [[nodiscard]] std::string product() const override {
-    return std::string("SQLite ") + sqlite3_libversion();
-  }
+  const sql::Dialect& dialect() const override { return kDialect; }
+  std::string product() const override { return std::string("SQLite ") + sqlite3_libversion(); }
 
   Result<std::unique_ptr<sql::Cursor>> execute(std::string_view statement, Intent intent) override {
     TRY(guard_.set_intent(intent));
@@ -63,7 +61,7 @@ class SqliteConnection final : public sql::Connection {
 
   void interrupt(bool interrupted) override { database_.interrupt(interrupted); }
 
-  [[nodiscard]] sql::Placement placement_of(std::string_view statement) const override {
+  sql::Placement placement_of(std::string_view statement) const override {
     return sqlite::placement_of(statement);
   }
 
@@ -72,11 +70,9 @@ class SqliteConnection final : public sql::Connection {
     return database_->run("BEGIN IMMEDIATE");
   }
 
-  [[nodiscard]] bool in_transaction() const override {
-    return sqlite3_get_autocommit(database_->handle()) == 0;
-  }
+  bool in_transaction() const override { return sqlite3_get_autocommit(database_->handle()) == 0; }
 
-  [[nodiscard]] std::vector<std::string> side_effects() const override {
+  std::vector<std::string> side_effects() const override {
     std::vector<std::string> effects;
     for (const std::string& file : guard_.attached()) {
       effects.push_back("the script opened " + quote(file) +

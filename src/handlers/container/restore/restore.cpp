@@ -78,8 +78,8 @@ class ContainerRestore final : public Restore {
     return reached;
   }
 
-  [[nodiscard]] bool has_written() const override { return written_; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return goal_.warnings; }
+  bool has_written() const override { return written_; }
+  std::vector<std::string> warnings() const override { return goal_.warnings; }
 
  private:
   Result<Manifest> capture_after(const Manifest& earlier) {
