@@ -11,6 +11,13 @@
 #include "base/text.hpp"
 
 namespace agents {
+namespace {
+
+unsigned char* as_bytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
+
+}  // namespace
 
 Digest Digest::of(std::string_view data) {
   // Fetched once: EVP_sha256() would look the algorithm up on every call.
@@ -33,6 +40,22 @@ Fingerprint Fingerprint::of(std::string_view data) {
   Fingerprint fingerprint;
   std::memcpy(fingerprint.bytes.data(), &canonical, sizeof canonical);
   return fingerprint;
+}
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(as_bytes(text), reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string text) {
+  const std::size_t digits = std::min(text.find('='), text.size());
+  text.resize((digits + 3) / 4 * 4, '=');
+  std::string bytes(text.size(), '\0');
+  if (EVP_DecodeBlock(as_bytes(bytes), as_bytes(text), static_cast<int>(text.size())) < 0)
+    return {};
+  return bytes.substr(0, digits * 3 / 4);
 }
 
 }  // namespace agents

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -38,5 +39,8 @@ template <class Hash>
 
 // Random lower-case hex digits, at most 32, for ids and temporary names.
 [[nodiscard]] std::string random_hex(std::size_t digits);
+
+[[nodiscard]] std::string to_base64(std::string_view bytes);
+[[nodiscard]] std::optional<std::string> from_base64(std::string text);
 
 }  // namespace agents

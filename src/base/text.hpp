@@ -31,6 +31,8 @@ namespace agents {
 [[nodiscard]] bool is_space(char c);
 [[nodiscard]] bool is_digit(char c);
 [[nodiscard]] bool is_alphanumeric(char c);
+// Of a word in any script: a letter, a digit, `_`, or any byte beyond ASCII.
+[[nodiscard]] bool is_word_byte(char c);
 [[nodiscard]] std::string to_lower(std::string_view text);
 [[nodiscard]] std::string to_upper(std::string_view text);
 [[nodiscard]] bool equals_ignoring_case(std::string_view a, std::string_view b);

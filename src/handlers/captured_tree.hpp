@@ -2,14 +2,14 @@
 
 #include "agents/cloneable.hpp"
 #include "base/errors.hpp"
-#include "base/streams.hpp"
+#include "handlers/stream_writable.hpp"
 #include "tree/graft.hpp"
 #include "tree/hard_links.hpp"
 
 namespace agents::handlers {
 
 // Stands in for a resource in a dry run: writes and removals change a captured tree of its files.
-class CapturedTree : public Writable {
+class CapturedTree : public StreamWritable {
  public:
   explicit CapturedTree(const Job& job) : job_(job) {}
 
@@ -18,11 +18,6 @@ class CapturedTree : public Writable {
     tree_ = TRY(tree::load_tree(present, job_.store));
     TRY(change(*this));
     return tree::save_tree(tree_, job_.store);
-  }
-
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) final {
-    return write_from(path, source_of(data), context);
   }
 
  protected:

@@ -13,10 +13,6 @@ constexpr std::size_t kMostComparedBytes = std::size_t{4} << 20U;
 // Hexadecimal digits and some scripts have no spaces.
 constexpr std::size_t kMostWordBytes = 64;
 
-bool is_in_word(char c) {
-  return is_alphanumeric(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
-}
-
 // Without the bytes that both sides start or end with.
 tree::Edit narrowed(tree::Edit edit) {
   auto& [before, after] = edit;
@@ -41,7 +37,7 @@ std::string_view widened(std::string_view part, std::string_view text, std::size
 
 std::size_t word_size(std::string_view text) {
   const std::string_view most = text.substr(0, character_start(text, kMostWordBytes));
-  const auto size = std::ranges::find_if_not(most, is_in_word) - most.begin();
+  const auto size = std::ranges::find_if_not(most, is_word_byte) - most.begin();
   return std::max<std::size_t>(static_cast<std::size_t>(size), 1);
 }
 

@@ -1,13 +1,13 @@
 #include "s3/http.hpp"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/os/shared_library.hpp"
 #include "base/text.hpp"
 
 namespace agents::s3 {
@@ -16,36 +16,24 @@ namespace {
 // Far more than a page of a listing or a range of an object takes.
 constexpr std::size_t kMaxBodySize = std::size_t{64} << 20U;
 
-struct Curl {
-  decltype(&curl_global_init) global_init = nullptr;
-  decltype(&curl_easy_init) init = nullptr;
-  decltype(&curl_easy_reset) reset = nullptr;
-  decltype(&curl_easy_setopt) set = nullptr;
-  decltype(&curl_easy_perform) perform = nullptr;
-  decltype(&curl_easy_getinfo) get = nullptr;
-  decltype(&curl_easy_strerror) explain = nullptr;
-  decltype(&curl_easy_cleanup) cleanup = nullptr;
-  decltype(&curl_slist_append) append = nullptr;
-  decltype(&curl_slist_free_all) free_list = nullptr;
+struct Curl : SharedLibrary {
+  Curl() : SharedLibrary("libcurl.so.4", "curl_") {}
+
+  decltype(&curl_global_init) global_init = find("global_init");
+  decltype(&curl_easy_init) init = find("easy_init");
+  decltype(&curl_easy_reset) reset = find("easy_reset");
+  decltype(&curl_easy_setopt) set = find("easy_setopt");
+  decltype(&curl_easy_perform) perform = find("easy_perform");
+  decltype(&curl_easy_getinfo) get = find("easy_getinfo");
+  decltype(&curl_easy_strerror) explain = find("easy_strerror");
+  decltype(&curl_easy_cleanup) cleanup = find("easy_cleanup");
+  decltype(&curl_slist_append) append = find("slist_append");
+  decltype(&curl_slist_free_all) free_list = find("slist_free_all");
 };
 
 Result<Curl> load_curl() {
-  void* library = ::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  const auto find = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(::dlsym(library, name));
-    return function != nullptr;
-  };
   Curl api;
-  if (library == nullptr || !find(api.global_init, "curl_global_init") ||
-      !find(api.init, "curl_easy_init") || !find(api.reset, "curl_easy_reset") ||
-      !find(api.set, "curl_easy_setopt") || !find(api.perform, "curl_easy_perform") ||
-      !find(api.get, "curl_easy_getinfo") || !find(api.explain, "curl_easy_strerror") ||
-      !find(api.cleanup, "curl_easy_cleanup") || !find(api.append, "curl_slist_append") ||
-      !find(api.free_list, "curl_slist_free_all")) {
-    return fail(ErrorCode::kUnsupported, "libcurl is not installed",
-                ::dlerror(),  // NOLINT(concurrency-mt-unsafe): it is per thread.
-                "run scripts/setup, or install libcurl.so.4");
-  }
+  TRY(api.check("libcurl", "libcurl4"));
   const CURLcode started = api.global_init(CURL_GLOBAL_DEFAULT);
   if (started == CURLE_OK) return api;
   return fail(ErrorCode::kInternal, "libcurl does not start", api.explain(started));

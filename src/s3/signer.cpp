@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "agents/chunks.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace agents::s3 {
@@ -81,9 +82,7 @@ std::optional<std::string> content_md5(std::string_view body) {
   if (EVP_Digest(body.data(), body.size(), md5.data(), nullptr, EVP_md5(), nullptr) != 1) {
     return std::nullopt;
   }
-  std::array<unsigned char, 2 * md5.size()> base64{};
-  const int size = EVP_EncodeBlock(base64.data(), md5.data(), md5.size());
-  return std::string(base64.begin(), base64.begin() + size);
+  return to_base64(std::string(md5.begin(), md5.end()));
 }
 
 Headers sign(Signable request, const Credentials& credentials, std::string_view region,

@@ -55,6 +55,11 @@ bool changes_data(const Token& previous, const Token& token, const Token& next) 
 
 }  // namespace
 
+Failure no_such_table(std::string_view name, const std::vector<std::string>& tables) {
+  return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
+              respell(name, tables, see(Action::kList)));
+}
+
 Result<void> DirectConnection::ping() {
   return run(*this, "SELECT 1");
 }
@@ -114,10 +119,7 @@ Result<TableInfo> DirectConnection::describe(std::string_view table) {
   const Scope scope = TRY(metadata().resolve({}));
   const std::vector<meta::Object> tables = TRY(sorted_tables(metadata(), scope));
   const meta::Object* found = find_table(tables, table);
-  if (found == nullptr) {
-    return fail(ErrorCode::kNotFound, "there is no table or view " + quote(table), {},
-                respell(table, TRY(table_names()), see(Action::kList)));
-  }
+  if (found == nullptr) return no_such_table(table, TRY(table_names()));
   TableInfo info{.name = found->name, .type = plain_type(*found)};
   info.definition = TRY(definition_of(metadata(), scope, *found));
   TRY(metadata().describe(scope, found->name, info));

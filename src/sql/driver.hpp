@@ -105,6 +105,9 @@ class Connection {
   virtual Result<TableInfo> describe(std::string_view table) = 0;
 };
 
+// What Connection::describe() fails with.
+[[nodiscard]] Failure no_such_table(std::string_view name, const std::vector<std::string>& tables);
+
 enum class Access {
   kRead,     // Creates nothing; a missing database is kNotFound.
   kWrite,    // May create a missing database file.

@@ -76,7 +76,8 @@ class Deb(Installation, user.UserTest):
         return run("dpkg-deb", "--field", user.package("*.deb"), name).strip()
 
     def test_it_depends_on_the_package_of_each_library_that_it_loads(self):
-        needed = {"libmariadb.so.3", "libpq.so.5"}  # At first use.
+        # At first use.
+        needed = {"libarchive.so.13", "libgit2.so.1.5", "libmariadb.so.3", "libpq.so.5"}
         for program in [*(self.prefix / "bin").iterdir(), self.prefix / "lib/agents/libduckdb.so"]:
             needed.update(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program)))
         owners = set()

@@ -13,7 +13,8 @@ std::string last_problem() {
 
 }  // namespace
 
-SharedLibrary::SharedLibrary(const char* file) : handle_(::dlopen(file, RTLD_LAZY | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(const char* file, const char* prefix)
+    : handle_(::dlopen(file, RTLD_LAZY | RTLD_LOCAL)), prefix_(prefix) {
   if (handle_ == nullptr) problem_ = last_problem();
 }
 
@@ -25,7 +26,7 @@ Result<void> SharedLibrary::check(std::string_view name, std::string_view debian
 
 SharedLibrary::Symbol SharedLibrary::find(const char* function) {
   if (!problem_.empty()) return {};
-  void* address = ::dlsym(handle_, function);
+  void* address = ::dlsym(handle_, (prefix_ + function).c_str());
   if (address == nullptr) problem_ = last_problem();
   return {address};
 }

@@ -18,6 +18,8 @@ class SharedLibrary {
  public:
   // Fails with kUnsupported unless the library and all of the functions were found.
   Result<void> check(std::string_view name, std::string_view debian_package) const;
+  // Empty if they were.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
 
  protected:
   struct Symbol {
@@ -29,12 +31,14 @@ class SharedLibrary {
     }
   };
 
-  explicit SharedLibrary(const char* file);
+  // find() puts `prefix` before each name.
+  explicit SharedLibrary(const char* file, const char* prefix = "");
 
   Symbol find(const char* function);
 
  private:
   void* handle_;
+  std::string prefix_;
   std::string problem_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace agents::drivers::dbx_client {
@@ -33,22 +34,6 @@ bool is_one_of(std::string_view type, std::initializer_list<std::string_view> st
   });
 }
 
-std::optional<std::string> from_base64(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  std::size_t bits = 0;
-  unsigned count = 0;
-  for (const char digit : text.substr(0, text.find('='))) {
-    const std::size_t value = kDigits.find(digit);
-    if (value == std::string_view::npos) return std::nullopt;
-    bits = bits << 6U | value;
-    count += 6;
-    if (count >= 8) bytes += static_cast<char>(bits >> (count -= 8));
-  }
-  return bytes;
-}
-
 }  // namespace
 
 std::string with_exact_numbers(std::string_view json) {
@@ -71,7 +56,7 @@ Value to_value(const rpc::Json& cell, std::string_view column_type) {
   if (cell.is_null()) return Null();
   if (const auto boolean = cell.boolean()) return *boolean;
   if (const auto encoded = cell["$binary"].text()) {
-    if (auto bytes = from_base64(*encoded)) return Bytes{std::move(*bytes)};
+    if (auto bytes = from_base64(std::string(*encoded))) return Bytes{std::move(*bytes)};
   }
   std::string text = cell.text() ? std::string(*cell.text()) : cell.dump();
   if (is_one_of(column_type, {"dec", "numeric"})) return text;

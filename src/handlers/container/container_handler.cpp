@@ -135,11 +135,6 @@ Result<DiffResult> ContainerHandler::diff_with(ResourceHandler& other, const Dif
   return diff_live(*this, *theirs, scope, config_, options.limits, context);
 }
 
-Result<WriteResult> ContainerHandler::write(std::string_view path, std::string_view data,
-                                            const Context& context) {
-  return write_from(path, source_of(data), context);
-}
-
 Result<WriteResult> ContainerHandler::write_from(std::string_view path, const ByteSource& source,
                                                  const Context& context) {
   TRY(container::check_names_a_file(path));

@@ -7,13 +7,14 @@
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
 #include "handlers/keeps_later_work.hpp"
+#include "handlers/stream_writable.hpp"
 
 namespace agents::handlers {
 
 // Serves the types `container.docker` and `container.podman`: the files of a container. A
 // relative path starts at its root.
 class ContainerHandler final : public ResourceHandler,
-                               public Writable,
+                               public StreamWritable,
                                public Cloneable,
                                public Rehearsable,
                                public Measurable,
@@ -39,8 +40,6 @@ class ContainerHandler final : public ResourceHandler,
   Result<DiffResult> diff_with(ResourceHandler& other, const DiffOptions& options,
                                const Context& context) override;
 
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) override;
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                  const Context& context) override;
   Result<DeleteResult> remove(std::string_view path, const Context& context) override;

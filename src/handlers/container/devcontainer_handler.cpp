@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "handlers/container/devcontainer.hpp"
 #include "handlers/directory/directory_handler.hpp"
+#include "handlers/stream_writable.hpp"
 #include "types/settings.hpp"
 
 namespace agents {
@@ -64,14 +65,10 @@ Result<void> check_as_expected(const Running& running, std::string_view typed,
 }
 
 // Passes a change on to a stand-in for the workspace folder.
-class InWorkspace final : public Writable {
+class InWorkspace final : public StreamWritable {
  public:
   InWorkspace(Writable& folder, const HandlerConfig& config) : folder_(folder), config_(config) {}
 
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) override {
-    return write_from(path, source_of(data), context);
-  }
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                  const Context& context) override {
     TRY(container::check_names_a_file(path));

@@ -113,11 +113,6 @@ Result<DiffResult> DirectoryHandler::diff(std::string_view other_location,
   return diff_live(*this, other, scope, config_, options.limits, context);
 }
 
-Result<WriteResult> DirectoryHandler::write(std::string_view path, std::string_view data,
-                                            const Context& context) {
-  return write_from(path, source_of(data), context);
-}
-
 Result<WriteResult> DirectoryHandler::write_from(std::string_view path, const ByteSource& source,
                                                  const Context& context) {
   return write_bytes(TRY(to_write(path)), source, config_, context);

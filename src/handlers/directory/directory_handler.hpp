@@ -5,13 +5,14 @@
 #include "agents/handler.hpp"
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/keeps_later_work.hpp"
+#include "handlers/stream_writable.hpp"
 
 namespace agents::handlers {
 
 // Serves the types `directory` and `file`. A file resource is its own only child: operations take
 // its name, and read and write take an empty path too.
 class DirectoryHandler final : public ResourceHandler,
-                               public Writable,
+                               public StreamWritable,
                                public Cloneable,
                                public Rehearsable,
                                public Checkpointable,
@@ -32,8 +33,6 @@ class DirectoryHandler final : public ResourceHandler,
   Result<DiffResult> diff(std::string_view other_location, const DiffOptions& options,
                           const Context& context) override;
 
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) override;
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                  const Context& context) override;
   Result<DeleteResult> remove(std::string_view path, const Context& context) override;

@@ -75,10 +75,6 @@ std::string without_stray_bytes(std::string_view bytes) {
   return text;
 }
 
-bool is_word_byte(char c) {
-  return is_alphanumeric(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
-}
-
 std::size_t character_size(char first) {
   const auto byte = static_cast<unsigned char>(first);
   if (byte < 0xc0) return 1;

@@ -10,6 +10,7 @@
 #include "handlers/s3/compare.hpp"
 #include "handlers/s3/operations.hpp"
 #include "handlers/s3/restore.hpp"
+#include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "tree/filter.hpp"
 
@@ -23,7 +24,7 @@ Objects objects_of(const Manifest* previous, ChunkStore& store) {
 }
 
 class S3Handler final : public ResourceHandler,
-                        public Writable,
+                        public StreamWritable,
                         public Cloneable,
                         public Rehearsable,
                         public Measurable,
@@ -69,11 +70,6 @@ class S3Handler final : public ResourceHandler,
                                const Context& context) override {
     return handlers::diff_live(*this, dynamic_cast<S3Handler&>(other),
                                {.excludes = {config_.excludes}}, config_, options.limits, context);
-  }
-
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) override {
-    return write_from(path, source_of(data), context);
   }
 
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,

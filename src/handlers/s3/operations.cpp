@@ -8,11 +8,11 @@
 
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
-#include "base/streams.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/compare.hpp"
+#include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "s3/inspection.hpp"
 #include "store/blob.hpp"
@@ -166,18 +166,13 @@ DeleteResult result_of(std::string_view path, const Objects& removed) {
 }
 
 // Notes what one write or removal would find and leave.
-class StandIn final : public Writable {
+class StandIn final : public StreamWritable {
  public:
   StandIn(Client& client, const fs::path& scratch, const Job& job)
       : client_(client), scratch_(scratch), job_(job) {}
 
   [[nodiscard]] const Objects& found() const { return found_; }
   [[nodiscard]] const Objects& left() const { return left_; }
-
-  Result<WriteResult> write(std::string_view path, std::string_view data,
-                            const Context& context) override {
-    return write_from(path, source_of(data), context);
-  }
 
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                  const Context& context) override {

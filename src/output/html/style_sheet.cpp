@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "agents/chunks.hpp"
+#include "base/hash.hpp"
 
 namespace agents::output::html {
 namespace {
@@ -177,20 +178,6 @@ samp, .cut {
   body { max-width: none; padding: 0 }
 }
 )css";
-
-std::string to_base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const char byte : bytes) {
-    bits = (bits << 8U) | static_cast<unsigned char>(byte);
-    for (count += 8; count >= 6; count -= 6) text += kDigits[(bits >> (count - 6)) & 63U];
-  }
-  if (count > 0) text += kDigits[(bits << (6 - count)) & 63U];
-  return text.append((4 - (text.size() % 4)) % 4, '=');
-}
 
 }  // namespace
 

@@ -1,7 +1,5 @@
 #include "engines/duckdb/client/library.hpp"
 
-#include <dlfcn.h>
-
 #include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
@@ -21,14 +19,9 @@ std::vector<std::string> candidates() {
 Result<Api> find_library() {
   std::vector<std::string> problems;
   for (const std::string& path : candidates()) {
-    void* library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr) {
-      problems.emplace_back(::dlerror());  // NOLINT(concurrency-mt-unsafe): it is per thread.
-      continue;
-    }
-    Api found(library);
-    if (found.missing().empty()) return found;
-    problems.push_back(path + " lacks " + found.missing().front());
+    Api found(path);
+    if (found.problem().empty()) return found;
+    problems.push_back(found.problem());
   }
   return fail(ErrorCode::kUnsupported, "DuckDB's library is not installed", join(problems, "; "),
               "install libduckdb.so 1.4 or newer and, if it lies outside the system's folders, "
@@ -41,13 +34,6 @@ const Result<Api>& library() {
 }
 
 }  // namespace
-
-Symbols::Address Symbols::find(const std::string& name) {
-  std::string symbol = "duckdb_" + name;
-  void* address = ::dlsym(library_, symbol.c_str());
-  if (address == nullptr) missing_.push_back(std::move(symbol));
-  return {address};
-}
 
 Result<void> load() {
   if (!library()) return Failure(library().error());

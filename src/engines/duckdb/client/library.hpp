@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "agents/result.hpp"
+#include "base/os/shared_library.hpp"
 
 // The part of DuckDB's stable C API that the driver uses. It is declared here, so that building
 // needs nothing of DuckDB's, and loaded at first use, so that other commands do not pay for it.
@@ -75,33 +74,9 @@ struct String {
   const char* data;
 };
 
-// Looks functions up in a loaded library.
-class Symbols {
- public:
-  explicit Symbols(void* library) : library_(library) {}
-
-  [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
-
- protected:
-  struct Address {
-    void* address;
-
-    template <class Function>
-    operator Function*() const {  // NOLINT(google-explicit-constructor)
-      return reinterpret_cast<Function*>(address);
-    }
-  };
-
-  Address find(const std::string& name);
-
- private:
-  void* library_;
-  std::vector<std::string> missing_;
-};
-
 // The functions, without their prefix "duckdb_".
-struct Api : Symbols {
-  using Symbols::Symbols;
+struct Api : SharedLibrary {
+  explicit Api(const std::string& path) : SharedLibrary(path.c_str(), "duckdb_") {}
 
   const char* (*library_version)() = find("library_version");
   void (*free)(void*) = find("free");

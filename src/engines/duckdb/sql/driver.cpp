@@ -73,8 +73,7 @@ class DuckdbConnection final : public sql::Connection {
   Result<TableInfo> describe(std::string_view name) override {
     if (!described_) described_ = TRY(describe_tables(catalog_));
     if (const Table* table = find_table(*described_, name)) return table->info;
-    return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                respell(name, names_of(*described_), see(Action::kList)));
+    return sql::no_such_table(name, names_of(*described_));
   }
 
  private:

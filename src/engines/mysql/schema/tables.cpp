@@ -32,8 +32,7 @@ Result<std::vector<std::string>> read_table_names(Link& link) {
 Result<TableInfo> describe_table(Link& link, std::string_view name) {
   std::vector<Definition> found = TRY(list_relations(link, name));
   if (found.size() != 1 || found.front().type == ObjectType::kSequence) {
-    return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                respell(name, TRY(read_table_names(link)), see(Action::kList)));
+    return sql::no_such_table(name, TRY(read_table_names(link)));
   }
   Definition& relation = found.front();
   TRY(show(link, relation));

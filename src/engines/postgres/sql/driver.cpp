@@ -131,8 +131,7 @@ class PostgresConnection final : public sql::Connection {
   Result<TableInfo> describe(std::string_view table) override {
     const std::vector<Relation> all = TRY(relations());
     if (const Relation* found = find_relation(all, table)) return describe_relation(*link_, *found);
-    return fail(ErrorCode::kNotFound, "there is no table " + quote(table), {},
-                respell(table, TRY(table_names()), see(Action::kList)));
+    return sql::no_such_table(table, TRY(table_names()));
   }
 
  private:

@@ -57,10 +57,7 @@ Result<TableInfo> describe_table(const sqlite_api::Database& database, std::stri
       "SELECT name, type, sql" + std::string(kTableNamed), {name}, [&](const auto& row) {
         table = {.name = row.text(0), .type = row.text(1), .definition = row.text(2)};
       }));
-  if (table.type.empty()) {
-    return fail(ErrorCode::kNotFound, "there is no table or view " + quote(name), {},
-                respell(name, TRY(read_table_names(database)), see(Action::kList)));
-  }
+  if (table.type.empty()) return sql::no_such_table(name, TRY(read_table_names(database)));
   const auto described = make_metadata(database)->describe(main_scope(), table.name, table);
   if (!described && described.error().code != ErrorCode::kEngine) return Failure(described.error());
   if (!described) table.problem = described.error().message;
