@@ -60,7 +60,6 @@ class SourceText {
 // Valid UTF-8 of the same size, with `?` for each stray byte.
 [[nodiscard]] std::string without_stray_bytes(std::string_view bytes);
 
-[[nodiscard]] bool is_word_byte(char c);
 // The size of the character that starts with this byte, in valid UTF-8.
 [[nodiscard]] std::size_t character_size(char first);
 
