@@ -71,11 +71,11 @@ TEST_F(FormatUpgrade, TiesAServerToThePlaceOfItsNewestCheckpoint) {
   sh("agents resource add postgres db --connection-string-file url; agents checkpoint db");
   const std::string location = must(workspace().log("db")).at(0).members.at(0).location;
   downgrade();
-  // The settings end with the location, after one byte for its length.
+  // The settings end with the location and an empty commit target, each after a byte of length.
   sql("home/catalog.db",
       fmt::format("UPDATE resources SET settings = substr(settings, 1, length(settings) - {})"
                   " WHERE type = 'postgres'",
-                  location.size() + 1));
+                  location.size() + 2));
   put("url", theirs->location());
   EXPECT_THAT(resource("db").write("", "CREATE TABLE t ()"), fails_with(kConflict, location));
   put("url", ours->location());
