@@ -17,7 +17,9 @@ TEST_P(ServerDeath, IsAnErrorThatLosesNothing) {
   int failures = 0;
   // A checkpoint orders no change.
   const Step::Kind kind = operation() == "checkpoint" ? Step::Kind::kSend : Step::Kind::kOrder;
-  for (const std::size_t last : choose_steps({kind}, 2)) {
+  // After some steps the command no longer needs the server, so it goes on until two have mattered.
+  for (const std::size_t last : choose_steps({kind}, SIZE_MAX)) {
+    if (failures == 2 && !is_exhaustive()) break;
     const Finished finished = attempt([&](const std::string& command) {
       // Else PostgreSQL's own recovery would move each sequence on by 32.
       if (type() == "postgres") {

@@ -39,6 +39,22 @@ TEST_F(MysqlRebuild, ATriggerFromOneKindOfTableToTheOtherIsNoObstacle) {
   expect_exact_rollback();
 }
 
+TEST_F(MysqlRebuild, NamesMoveBetweenTheTwoKindsOfTable) {
+  db.allow_triggers();
+  const auto name_parts_of = [&](const char* table) {
+    db.sql(
+        fmt::format("ALTER TABLE {0} ADD CONSTRAINT small CHECK (x < 9);"
+                    "CREATE TRIGGER g BEFORE INSERT ON {0} FOR EACH ROW SET NEW.x = 7",
+                    table));
+  };
+  db.sql("CREATE TABLE plain (x INT) ENGINE = MyISAM; CREATE TABLE safe (x INT) ENGINE = InnoDB");
+  name_parts_of("plain");
+  take_checkpoint();
+  db.sql("DROP TRIGGER g; ALTER TABLE plain DROP CONSTRAINT small");
+  name_parts_of("safe");
+  expect_exact_rollback();
+}
+
 TEST_F(MysqlRebuild, ConstraintsKeepTheirNamesAndTheirHold) {
   db.sql(
       "/*!80400 SET restrict_fk_on_non_standard_key = 0 */;"

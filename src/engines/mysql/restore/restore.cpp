@@ -104,7 +104,16 @@ class MysqlRestore final : public Restore {
     return {};
   }
 
-  Result<void> prepare() override {
+  Result<void> prepare() override { return cleared_on_failure(build()); }
+  Result<Manifest> apply() override { return cleared_on_failure(put_in_place()); }
+
+  bool has_written() const override {
+    return editor_.has_written() || (plain_editor_ && plain_editor_->has_written());
+  }
+  std::vector<std::string> warnings() const override { return warnings_; }
+
+ private:
+  Result<void> build() {
     if (stage_) return {};
     const StopRelay relay(*catalog_, job_.context);
     stage_.emplace(*catalog_, plan_, present_, target_, job_);
@@ -120,8 +129,8 @@ class MysqlRestore final : public Restore {
     return stage_->fill();
   }
 
-  Result<Manifest> apply() override {
-    TRY(prepare());
+  Result<Manifest> put_in_place() {
+    TRY(build());
     if (!target_.inventory.exists) {
       if (plain_editor_) TRY(plain_editor_->unlock());
       if (present_.inventory.exists) TRY(editor_.drop_database());
@@ -148,12 +157,15 @@ class MysqlRestore final : public Restore {
     return has_written() ? save(std::move(outcome.state)) : found_;
   }
 
-  bool has_written() const override {
-    return editor_.has_written() || (plain_editor_ && plain_editor_->has_written());
+  // What cannot be cleared away, as when the server has died, leaves the restore unfinished.
+  template <class T>
+  Result<T> cleared_on_failure(Result<T> outcome) {
+    if (outcome || !stage_) return outcome;
+    if (!clear_stage() && (opened_ || !plan_.creates.empty())) editor_.count_as_written();
+    stage_.reset();
+    return outcome;
   }
-  std::vector<std::string> warnings() const override { return warnings_; }
 
- private:
   Result<Manifest> save(State state) {
     return save_state(as_in_original(std::move(state), link_->address()), job_.store);
   }
@@ -338,7 +350,14 @@ class MysqlRestore final : public Restore {
     link_->interrupt(false);
     if (plain_session_) plain_session_->interrupt(false);
     swapping_ = true;
-    for (Swap& swap : swaps) TRY(swap.replace_tables());
+    // All go before any is finished, since a trigger or a check may need a name that an old one
+    // has.
+    Result<void> swapped;
+    for (Swap& swap : swaps) swapped = swapped.and_then([&] { return swap.replace_tables(); });
+    for (Swap& swap : swaps) {
+      if (auto finished = swap.finish_replaced(); swapped) swapped = std::move(finished);
+    }
+    TRY(swapped);
     // The names that the other tables need, and those of their triggers.
     TRY(drop(take_out(drops_, [](const Definition& o) {
       return o.type == kTrigger || o.type == kView || !o.engine.empty();

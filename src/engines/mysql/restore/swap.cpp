@@ -67,7 +67,7 @@ bool Swap::creates(const Definition& object) const {
 }
 
 Result<void> Swap::connect() {
-  if (needs_lock(replacing_)) finisher_ = TRY(open_pinned(locked_.address()));
+  if (needs_lock(replacing_)) finishing_link_ = TRY(open_pinned(locked_.address()));
   return {};
 }
 
@@ -77,7 +77,6 @@ Result<void> Swap::replace_tables() {
     TRY(drop_locked(locked_, holder_, old_tables_));
     return holder_.unlock();
   }
-  std::optional<Editor> finisher;
   const std::string renamer_id = TRY(renamer_.value("SELECT CONNECTION_ID()"));
   TRY(renamer_.run(kWaitLong));
   TRY(renamer_.start(rename_statement(replacing_)));
@@ -85,27 +84,30 @@ Result<void> Swap::replace_tables() {
   if (renamer_.has_answer())
     return retitled(renamer_.await_answer(), "cannot rename the new tables");
   const auto dropped = queued.and_then([&]() -> Result<void> {
-    if (finisher_) {
-      const std::string id = TRY(finisher_->value("SELECT CONNECTION_ID()"));
-      TRY(finisher.emplace(*finisher_).ask_for_lock(targets_of(replacing_)));
-      TRY(wait_until_queued(*finisher_, id));
+    if (finishing_link_) {
+      const std::string id = TRY(finishing_link_->value("SELECT CONNECTION_ID()"));
+      TRY(finisher_.emplace(*finishing_link_).ask_for_lock(targets_of(replacing_)));
+      TRY(wait_until_queued(*finishing_link_, id));
     }
     return drop_locked(locked_, holder_, old_tables_);
   });
   const auto unlocked = holder_.unlock();
   auto renamed = renamer_.await_answer();
-  bool is_locked = finisher && finisher->await_lock();
+  is_finisher_in_ = finisher_ && finisher_->await_lock();
   if (!renamed) {
-    if (is_locked) TRY(finisher->unlock());
-    is_locked = false;
+    if (std::exchange(is_finisher_in_, false)) TRY(finisher_->unlock());
     renamed = rename_what_is_left(replacing_);
   }
   TRY(dropped);
   TRY(unlocked);
-  TRY(std::move(renamed));
-  if (!finisher) return {};
-  return is_locked ? finish_under_lock(*finisher, replacing_)
-                   : lock_and_finish(*finisher, replacing_);
+  is_replaced_ = renamed.has_value();
+  return renamed;
+}
+
+Result<void> Swap::finish_replaced() {
+  if (!is_replaced_ || !finisher_) return {};
+  return is_finisher_in_ ? finish_under_lock(*finisher_, replacing_)
+                         : lock_and_finish(*finisher_, replacing_);
 }
 
 Result<void> Swap::add_tables() {

@@ -27,8 +27,10 @@ class Swap {
 
   // Takes no step yet.
   Result<void> connect();
-  // Drops the plan's locked tables, gives up the lock, and completes those that are replaced.
+  // Drops the plan's locked tables, gives up the lock, and renames those that replace them.
   Result<void> replace_tables();
+  // Gives these their constraints and triggers, and lets the writers in.
+  Result<void> finish_replaced();
   // Then the same for the others, whose names must be free by now.
   Result<void> add_tables();
 
@@ -48,7 +50,10 @@ class Swap {
   std::vector<std::string> old_tables_;
   Group replacing_;
   Group added_;
-  std::unique_ptr<Link> finisher_;
+  std::unique_ptr<Link> finishing_link_;
+  std::optional<Editor> finisher_;
+  bool is_finisher_in_ = false;  // It holds the lock on the new tables.
+  bool is_replaced_ = false;
 };
 
 }  // namespace agents::engines::mysql
