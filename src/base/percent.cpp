@@ -1,18 +1,31 @@
 #include "base/percent.hpp"
 
 #include <charconv>
+#include <functional>
 
 #include "base/text.hpp"
 
 namespace agents {
+namespace {
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
+template <class Predicate>
+std::string encoded_where(std::string_view text, std::string_view kept, Predicate applies) {
   std::string encoded;
   for (const char c : text) {
-    const bool reserved = contains("%?&@=# /:", c) && !contains(kept, c);
-    encoded += reserved ? "%" + to_upper(to_hex({&c, 1})) : std::string(1, c);
+    encoded +=
+        applies(c) && !contains(kept, c) ? "%" + to_upper(to_hex({&c, 1})) : std::string(1, c);
   }
   return encoded;
+}
+
+}  // namespace
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  return encoded_where(text, kept, [](char c) { return contains("%?&@=# /:", c); });
+}
+
+std::string strictly_encoded(std::string_view text, std::string_view kept) {
+  return encoded_where(text, kept, std::not_fn(is_alphanumeric));
 }
 
 std::string percent_decoded(std::string_view text) {

@@ -56,9 +56,7 @@ std::size_t end_of_quoted(std::string_view text, std::size_t at) {
 
 // A password may hold separators, so a value ends only where another `key=` follows one.
 std::size_t end_of_value(std::string_view text, std::size_t at, std::string_view separators) {
-  if (at < text.size() && contains("'\"{", text[at])) {
-    at = end_of_quoted(text, at);
-  }
+  if (at < text.size() && contains("'\"{", text[at])) at = end_of_quoted(text, at);
   for (; at < text.size(); ++at) {
     if (text[at] == '\\') {
       ++at;

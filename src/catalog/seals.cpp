@@ -24,10 +24,10 @@ struct SealedTable {
   std::string_view part;
   std::string_view columns;
 
-  [[nodiscard]] std::string key_of(std::string_view row) const {
+  std::string key_of(std::string_view row) const {
     return replace_all(fmt::format("'{} ' || {} || ' ' || {}", name, owner, part), "@", row);
   }
-  [[nodiscard]] std::string checksum_of(std::string_view row) const {
+  std::string checksum_of(std::string_view row) const {
     return replace_all(fmt::format("row_checksum({})", columns), "@", row);
   }
 };

@@ -28,7 +28,7 @@ struct Line {
   std::optional<Option> awaits_value;
   std::optional<std::size_t> after_dashes;  // The index of the word that follows "--".
 
-  [[nodiscard]] std::vector<Option> options() const {
+  std::vector<Option> options() const {
     std::vector<Option> all = common_options();
     if (command == nullptr) return all;
     std::ranges::copy(command->options, std::back_inserter(all));
@@ -39,7 +39,7 @@ struct Line {
   }
 
   // Nothing for a flag, an unknown option, or a word that holds the value too.
-  [[nodiscard]] std::optional<Option> option_with_value(std::string_view word) const {
+  std::optional<Option> option_with_value(std::string_view word) const {
     for (const Option& option : options()) {
       const bool named = word == "--" + option.name || word == std::string{'-', option.letter};
       if (named && !option.value.empty()) return option;

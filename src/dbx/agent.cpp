@@ -124,8 +124,7 @@ class Service final : public rpc::Service {
     return verdict;
   }
 
-  [[nodiscard]] rpc::Answer fault_of(const rpc::Message& request, Error error,
-                                     const Verdict& verdict) const {
+  rpc::Answer fault_of(const rpc::Message& request, Error error, const Verdict& verdict) const {
     if (verdict.stage == Stage::kConnect) error = redacted(std::move(error), secrets_in(request));
     std::string data;
     if (!request.versioned) {

@@ -89,11 +89,9 @@ class Completion {
     return {};
   }
 
-  [[nodiscard]] bool wants(std::string_view kind) const {
-    return std::ranges::count(kinds_, kind) > 0;
-  }
+  bool wants(std::string_view kind) const { return std::ranges::count(kinds_, kind) > 0; }
 
-  [[nodiscard]] std::string folded(const std::string& text) const {
+  std::string folded(const std::string& text) const {
     return case_sensitive_ ? text : to_lower(text);
   }
 

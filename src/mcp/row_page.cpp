@@ -72,10 +72,8 @@ class RowPage final : public RowSink {
     return {};
   }
 
-  [[nodiscard]] bool full() const { return full_; }
-  [[nodiscard]] std::string finish() {
-    return page_->finish(full_ || truncated_, kRepeat, remark_);
-  }
+  bool full() const { return full_; }
+  std::string finish() { return page_->finish(full_ || truncated_, kRepeat, remark_); }
 
  private:
   // No later page would have more room for it, so its long cells give way.

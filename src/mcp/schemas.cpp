@@ -22,9 +22,7 @@ struct Schema {
   std::string uri;
   bool is_ddl = false;
 
-  [[nodiscard]] std::string_view mime_type() const {
-    return is_ddl ? "application/sql" : "application/json";
-  }
+  std::string_view mime_type() const { return is_ddl ? "application/sql" : "application/json"; }
 };
 
 std::string uri_of(std::string_view name) {

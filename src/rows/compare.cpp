@@ -48,7 +48,7 @@ class StoredTables final : public TableComparison<Table> {
     return diff_rows(*table.before, *table.after, max_rows, job_);
   }
 
-  [[nodiscard]] bool has_rows_left_out(const Pair& table) const {
+  bool has_rows_left_out(const Pair& table) const {
     return std::ranges::any_of(std::array{table.before, table.after}, [&](const Table* side) {
       return side != nullptr && (side->excluded || sql::is_surely_excluded(side->name, job_.scope));
     });

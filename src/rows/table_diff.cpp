@@ -53,16 +53,16 @@ class Layout {
     if (std::ranges::all_of(after.key, is_old)) shape_.key = after.key;
   }
 
-  [[nodiscard]] const RowShape& shape() const { return shape_; }
+  const RowShape& shape() const { return shape_; }
 
-  [[nodiscard]] bool is_unchanged() const {
+  bool is_unchanged() const {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       if (slots_[i].before != i || slots_[i].after != i) return false;
     }
     return true;
   }
 
-  [[nodiscard]] Row values(Side side, std::string_view line) const {
+  Row values(Side side, std::string_view line) const {
     const std::vector<std::string_view> fields = split(line, '\t');
     Row row;
     row.reserve(slots_.size());
@@ -75,7 +75,7 @@ class Layout {
     return row;
   }
 
-  [[nodiscard]] std::string compared(Side side, std::string_view line) const {
+  std::string compared(Side side, std::string_view line) const {
     const std::vector<std::string_view> fields = split(line, '\t');
     std::string text;
     for (const Slot& slot : slots_) {
@@ -93,8 +93,7 @@ class Layout {
     std::string old_charset;
     std::string new_charset;
 
-    [[nodiscard]] std::string_view field(Side side,
-                                         const std::vector<std::string_view>& fields) const {
+    std::string_view field(Side side, const std::vector<std::string_view>& fields) const {
       const std::size_t place = side == Side::kBefore ? before : after;
       return place < fields.size() ? fields[place] : filler;
     }

@@ -49,7 +49,7 @@ class Listing {
     return token_;
   }
 
-  [[nodiscard]] bool empty() const { return objects_.empty(); }
+  bool empty() const { return objects_.empty(); }
 
   Objects finish() {
     std::erase_if(objects_, [&](const Object& each) { return address_.is_reserved(each.key); });
@@ -77,7 +77,7 @@ class Listing {
   }
 
   // "Internal" shows that the item would have its tags, which change without a new time.
-  [[nodiscard]] std::string stamp_of(const pugi::xml_node& item) const {
+  std::string stamp_of(const pugi::xml_node& item) const {
     if (item.child("Internal").empty()) return {};
     Query metadata;
     for (const pugi::xml_node each : item.child("UserMetadata").children()) {

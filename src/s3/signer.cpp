@@ -5,29 +5,17 @@
 #include <openssl/hmac.h>
 
 #include <array>
-#include <charconv>
 #include <stdexcept>
 
 #include "agents/chunks.hpp"
 #include "base/hash.hpp"
+#include "base/percent.hpp"
 #include "base/text.hpp"
 
 namespace agents::s3 {
 namespace {
 
 constexpr std::string_view kAlgorithm = "AWS4-HMAC-SHA256";
-
-std::string encode(std::string_view text, std::string_view plain) {
-  std::string encoded;
-  for (const char c : text) {
-    if (is_alphanumeric(c) || contains(plain, c)) {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
-}
 
 std::string hmac(const std::string& key, std::string_view text) {
   std::string mac(sizeof(Digest), '\0');
@@ -50,31 +38,19 @@ std::string with_single_spaces(std::string_view value) {
 }  // namespace
 
 std::string encode_path(std::string_view path) {
-  return encode(path, "-._~/");
+  return strictly_encoded(path, "-._~/");
 }
 
 std::string encode_query(const Query& query) {
   std::vector<std::string> pairs;
   for (const auto& [name, value] : query) {
-    pairs.push_back(fmt::format("{}={}", encode(name, "-._~"), encode(value, "-._~")));
+    pairs.push_back(fmt::format("{}={}", strictly_encoded(name), strictly_encoded(value)));
   }
   return join(pairs, "&");
 }
 
 std::string decode_key(std::string_view encoded) {
-  std::string key;
-  for (std::size_t i = 0; i < encoded.size(); ++i) {
-    const std::string_view digits = encoded.substr(i + 1, 2);
-    unsigned char byte = 0;
-    if (encoded[i] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
-      key += static_cast<char>(byte);
-      i += 2;
-    } else {
-      key += encoded[i] == '+' ? ' ' : encoded[i];
-    }
-  }
-  return key;
+  return percent_decoded(replace_all(encoded, "+", " "));
 }
 
 std::optional<std::string> content_md5(std::string_view body) {

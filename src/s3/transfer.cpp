@@ -34,9 +34,7 @@ Result<std::string> fetch_range(Client& client, const Object& object, std::uint6
   if (reply.status == 404 || reply.status == 412 || reply.status == 416)
     return replaced(object.key);
   if (!reply.ok()) return client.refusal(request, reply);
-  if (bare_etag(value_of(reply.headers, "etag")) != object.etag) {
-    return replaced(object.key);
-  }
+  if (bare_etag(value_of(reply.headers, "etag")) != object.etag) return replaced(object.key);
   const std::string asked = fmt::format("bytes {}-{}/{}", offset, offset + size - 1, object.size);
   if (value_of(reply.headers, "content-range") != asked || reply.body.size() != size) {
     return unexpected_reply("it sent another range of " + quote(object.key));
@@ -99,9 +97,7 @@ class MultipartUpload {
   }
 
  private:
-  [[nodiscard]] Request request(const char* method) const {
-    return {method, object_.key, {{"uploadId", id_}}};
-  }
+  Request request(const char* method) const { return {method, object_.key, {{"uploadId", id_}}}; }
 
   Client& client_;
   const Object& object_;

@@ -225,9 +225,7 @@ Result<void> ClientSession::probe(const Context& context) {
 }
 
 Result<std::vector<std::string_view>> ClientSession::split(std::string_view sql) const {
-  if (contains(sql, '\0')) {
-    return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
-  }
+  if (contains(sql, '\0')) return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
   std::vector<std::string_view> texts;
   for (const Statement& statement : TRY(split_statements(sql, connection_->dialect()))) {
     texts.push_back(statement.text);

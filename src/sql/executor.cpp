@@ -70,9 +70,7 @@ Result<ResultStream> ResultStream::start(Connection& connection, std::string_vie
                                          Intent intent, const QueryOptions& options,
                                          const Context& context) {
   TRY(context.check());
-  if (contains(sql, '\0')) {
-    return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
-  }
+  if (contains(sql, '\0')) return fail(ErrorCode::kInvalidArgument, "the SQL holds a NUL byte");
   const std::vector<Statement> statements = TRY(split_statements(sql, connection.dialect()));
   if (statements.size() > 1) {
     return fail(ErrorCode::kInvalidArgument,

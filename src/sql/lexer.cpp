@@ -36,6 +36,12 @@ std::string_view Token::unquoted() const {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
+std::string Token::spelled() const {
+  if (unquoted() == text) return std::string(text);
+  const std::string mark(1, text.back());
+  return replace_all(unquoted(), mark + mark, mark);
+}
+
 std::optional<Token> Lexer::next() {
   skip_blanks();
   if (rest_.empty()) return std::nullopt;

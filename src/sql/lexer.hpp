@@ -30,6 +30,8 @@ struct Token {
   [[nodiscard]] bool is_one_of(std::string_view words) const;
   // The text without its outer quotes.
   [[nodiscard]] std::string_view unquoted() const;
+  // The name or the string that it spells: also with each doubled quote made one.
+  [[nodiscard]] std::string spelled() const;
 };
 
 // Cuts SQL into tokens, passing over white space and comments. An unclosed quote or comment runs

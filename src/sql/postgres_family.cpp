@@ -15,13 +15,6 @@ std::string action_of(std::string_view code) {
   return code == "d" ? "SET DEFAULT" : "NO ACTION";
 }
 
-std::vector<meta::Object> as_objects(const Records& records) {
-  std::vector<meta::Object> objects;
-  objects.reserve(records.size());
-  for (const Record& row : records) objects.push_back({row[0], row[1], row[2], row[3]});
-  return objects;
-}
-
 }  // namespace
 
 std::string PostgresFamilyMetadata::literal(std::string_view text) {

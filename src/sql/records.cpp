@@ -32,6 +32,13 @@ std::vector<std::string> first_column(const Records& records) {
   return fields;
 }
 
+std::vector<meta::Object> as_objects(const Records& records) {
+  std::vector<meta::Object> objects;
+  objects.reserve(records.size());
+  for (const Record& row : records) objects.push_back({row[0], row[1], row[2], row[3]});
+  return objects;
+}
+
 bool is_true(std::string_view field) {
   return field == "t" || parse_boolean(field).value_or(false);
 }

@@ -146,8 +146,8 @@ class ScriptRun {
                     describe_applied({statements.begin(), pending}, {pending, statements.end()}));
   }
 
-  [[nodiscard]] std::string describe_applied(std::span<const Statement> committed,
-                                             std::span<const Statement> rolled_back) const {
+  std::string describe_applied(std::span<const Statement> committed,
+                               std::span<const Statement> rolled_back) const {
     std::vector<std::string> parts;
     if (!committed.empty()) {
       parts.push_back(fmt::format("the script was applied up to line {} ({})",
@@ -179,7 +179,7 @@ class ScriptRun {
     return {};
   }
 
-  [[nodiscard]] Failure failure(Error error, std::string_view remedy) const {
+  Failure failure(Error error, std::string_view remedy) const {
     if (error.hint.empty() && error.code == ErrorCode::kEngine) advise(error, std::string(remedy));
     advise(error, std::string(outcome_) + advice_of(error));
     return Failure(std::move(error));

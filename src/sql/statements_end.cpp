@@ -28,7 +28,7 @@ class Nesting {
     if (blocks_ > 0 && token.is("END")) --blocks_;
   }
 
-  [[nodiscard]] bool is_open() const { return parentheses_ > 0 || blocks_ > 0; }
+  bool is_open() const { return parentheses_ > 0 || blocks_ > 0; }
 
  private:
   std::size_t parentheses_ = 0;

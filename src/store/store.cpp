@@ -37,7 +37,7 @@ Result<Index> open_index(const fs::path& path, PackFolder& packs, const Context&
 // Nobody else may have it open.
 Result<void> remove_if_broken(const fs::path& path) {
   if (!TRY(examine(path))) return {};
-  const auto sound = Index::open(path).and_then(&Index::check_structure);
+  auto sound = Index::open(path).and_then(&Index::check_structure);
   if (sound || !is_broken_index(sound.error())) return sound;
   return remove_recursively(TRY(open_folder(path.parent_path())), path.filename());
 }

@@ -112,9 +112,7 @@ const Entry* find_entry(const Listing& listing, std::string_view name) {
 
 Result<Listing> load_listing(const Entry* entry, ChunkStore& store) {
   Listing listing;
-  if (is_folder(entry)) {
-    TRY(load_entries(entry->link, store, listing));
-  }
+  if (is_folder(entry)) TRY(load_entries(entry->link, store, listing));
   return listing;
 }
 

@@ -76,7 +76,8 @@ class Merger {
                  ? Outcome()
                  : conflict(ours, present);
     }
-    if (is_folder(goal) && is_folder(present)) return merge_folder(ours, theirs, *present);
+    if (present != nullptr && is_folder(goal) && is_folder(present))
+      return merge_folder(ours, theirs, *present);
     const bool agree = present != nullptr && present->same_content(*goal) &&
                        present->permissions.mode == goal->permissions.mode;
     if (!agree && theirs != nullptr && (changes_substance(*theirs) || !only_removes(*theirs))) {
@@ -119,7 +120,7 @@ class Merger {
                     taken);
   }
 
-  [[nodiscard]] std::vector<std::string> take_conflicts() { return std::move(conflicts_); }
+  std::vector<std::string> take_conflicts() { return std::move(conflicts_); }
 
  private:
   Result<Outcome> merge_folder(const Difference& ours, const Difference* theirs, Entry folder) {

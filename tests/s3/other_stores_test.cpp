@@ -61,7 +61,7 @@ TEST_F(S3OtherStores, ObjectsKeepTheirBytesWhereTheStoreUnpacksOrPacksThemOnTheW
     if (mentions(request, "SignedHeaders=accept-encoding")) {
       return Proxy::error(403, "SignatureDoesNotMatch");
     }
-    const std::string reply = forward();
+    std::string reply = forward();
     if (!reads_object(request) || !reply.starts_with("HTTP/1.1 20")) return reply;
     const bool accepts = mentions(request, "accept-encoding: gzip");
     if (accepts == mentions(reply, "Content-Encoding: gzip")) return reply;
@@ -91,7 +91,7 @@ TEST_F(S3OtherStores, AnExpiresHeaderThatMovesIsNoPartOfTheObject) {
   bucket.put("data/b", "2", {"Cache-Control: public, max-age=600"});
   std::time_t clock = 1'800'000'000;
   imitate([&](const std::string& request, auto& forward) {
-    const std::string reply = Proxy::with_header(forward(), "Date", http_date(++clock));
+    std::string reply = Proxy::with_header(forward(), "Date", http_date(++clock));
     if (!reads_object(request)) return reply;
     const int life = mentions(reply, "max-age=600") ? 600 : 0;
     return Proxy::with_header(reply, "Expires", http_date(clock + life));
@@ -121,7 +121,7 @@ TEST_F(S3OtherStores, AStoredExpiresHeaderThatOnlyLooksComputedIsKept) {
 TEST_F(S3OtherStores, SpacesKeepAnUploadAliveBeyondTheTimeout) {
   enrol("test/it", {{"endpoint", {proxy.endpoint()}}, {"timeout", {"3"}}});
   imitate([&](const std::string& request, auto& forward) {
-    const std::string reply = forward();
+    std::string reply = forward();
     if (!request.starts_with("POST") || !mentions(request, "uploadId")) return reply;
     proxy.send_early("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n");
     for (int space = 0; space < 4; ++space) {

@@ -1,5 +1,7 @@
 // Random work in a repository, and rollbacks in random order, judged by git.
 
+#include <fmt/core.h>
+
 #include "support/history.hpp"
 
 namespace agents::test {
@@ -49,19 +51,20 @@ TEST_P(GitHistory, ARollbackReturnsWhatWasCheckedOutAndLosesNoCommit) {
     work();
     const auto& [id, state] = saved.emplace_back(checkpoint("src"), checked_out());
     story += "# checkpoint " + id + "\n";
-    sh("cd src; " + refs + " >../refs-" + id);
+    sh(fmt::format("cd src; {} >../refs-{}", refs, id));
   }
   for (int round = 0; round < 4 && !HasFailure(); ++round) {
     work();
-    sh("cd src; " + commits + " >../commits; " + refs + " >../refs");
+    sh(fmt::format("cd src; {} >../commits; {} >../refs", commits, refs));
     const auto& [id, state] = saved[dice.below(saved.size())];
     story += "# rollback " + id + "\n";
     rollback(id);
     EXPECT_EQ(checked_out(), state) << story;
-    EXPECT_EQ(sh("cd src; git fsck --strict --no-dangling 2>&1; " + commits +
-                 " | comm -13 - ../commits; " + refs + " | comm -3 - <(sort -u ../refs ../refs-" +
-                 id + ")"),
-              "")
+    EXPECT_EQ(
+        sh(fmt::format("cd src; git fsck --strict --no-dangling 2>&1; {} | comm -13 - ../commits;"
+                       " {} | comm -3 - <(sort -u ../refs ../refs-{})",
+                       commits, refs, id)),
+        "")
         << story;
   }
 }

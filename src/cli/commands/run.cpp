@@ -24,9 +24,7 @@ struct Aftermath {
   std::optional<RollbackResult> rollback;
   std::vector<std::string> warnings;
 
-  [[nodiscard]] bool may_have_changed() const {
-    return !changes || !changes->empty() || !changes->notes.empty();
-  }
+  bool may_have_changed() const { return !changes || !changes->empty() || !changes->notes.empty(); }
 };
 
 Result<StartedRun> begin(Invocation& call, const std::vector<std::string>& selectors,

@@ -80,7 +80,7 @@ class OdbcCursor final : public sql::Cursor {
   }
 
  private:
-  [[nodiscard]] std::string attribute(SQLUSMALLINT column, SQLUSMALLINT what) const {
+  std::string attribute(SQLUSMALLINT column, SQLUSMALLINT what) const {
     std::array<char, 1024> text{};
     SQLSMALLINT length = 0;
     api().col_attribute(statement_.get(), column, what, text.data(), text.size() - 1, &length,

@@ -142,7 +142,7 @@ class StandardMetadata::Names {
 
   // Calls a function that takes the three names after the statement, and then `more`.
   template <class Function, class... More>
-  [[nodiscard]] Start passed_to(Function function, More... more) const {
+  Start passed_to(Function function, More... more) const {
     return [=, *this](SQLHSTMT statement) {
       return function(statement, or_null(catalog_), length(catalog_), or_null(schema_),
                       length(schema_), or_null(table_), length(table_), more...);

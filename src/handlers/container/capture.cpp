@@ -85,7 +85,7 @@ class Export {
   }
 
   // An archive may hold the files that a volume hides.
-  [[nodiscard]] bool is_part_of(const std::string& top, const std::string& path) const {
+  bool is_part_of(const std::string& top, const std::string& path) const {
     return is_within(path, top) && std::ranges::none_of(volumes_, [&](const std::string& volume) {
              return volume.size() > top.size() && path != volume && is_within(path, volume);
            });

@@ -74,9 +74,7 @@ class Exchange {
     return size;
   }
 
-  [[nodiscard]] ChildProcess::Deadline deadline() const {
-    return ChildProcess::Clock::now() + timeout_;
-  }
+  ChildProcess::Deadline deadline() const { return ChildProcess::Clock::now() + timeout_; }
 
   ChildProcess& child_;
   std::chrono::seconds timeout_;

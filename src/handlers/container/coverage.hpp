@@ -10,9 +10,9 @@
 namespace agents::handlers::container {
 
 // Why a path is not covered. Checkpoints store these words, and a restore goes by them.
-inline const std::string kProvided = "the engine provides it";
-inline const std::string kPathTooLong = "its path is too long";
-inline const std::string kUnreadableTmpfs =
+inline constexpr const char* kProvided = "the engine provides it";
+inline constexpr const char* kPathTooLong = "its path is too long";
+inline constexpr const char* kUnreadableTmpfs =
     "it is a tmpfs, which only `tar` in the running container can read";
 
 // Which paths of a container a checkpoint holds.

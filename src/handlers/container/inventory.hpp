@@ -10,7 +10,7 @@
 namespace agents::handlers::container {
 
 // The extended attribute that gives a program its capabilities.
-inline const std::string kCapabilityAttribute = "security.capability";
+inline constexpr const char* kCapabilityAttribute = "security.capability";
 
 // What an archive tells of extended attributes. BusyBox writes none, every engine the capabilities,
 // and GNU's `tar` all.

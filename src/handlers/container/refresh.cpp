@@ -58,7 +58,7 @@ class Refresh {
     Sight sight = Sight::kNothing;
   };
 
-  [[nodiscard]] Sight sight_at(const std::string& path) const {
+  Sight sight_at(const std::string& path) const {
     if (site_.abilities.has_gnu_tar) return Sight::kAttributes;
     return site_.mounts.is_in_memory(path) ? Sight::kNothing : Sight::kCapabilities;
   }
@@ -92,7 +92,7 @@ class Refresh {
     return {};
   }
 
-  [[nodiscard]] bool is_untouched(const Entry& old, const Entry& now) const {
+  bool is_untouched(const Entry& old, const Entry& now) const {
     return !old.stamp_is_blind && old.kind == now.kind && old.stamp == now.stamp &&
            old.permissions == now.permissions &&
            old.stamp.changed_ns < previous_.scanned_ns - kStampResolutionNs &&

@@ -19,10 +19,11 @@ using Kind = tree::Entry::Kind;
 constexpr std::string_view kEndOfRecord = "//\n";
 // Takes the user's id, a pattern for paths that are too long, and the roots. 11 is CAP_CHOWN,
 // CAP_DAC_OVERRIDE and CAP_FOWNER. It enters only what it surely may, so any error counts.
-const std::string kSurvey = R"sh(
+std::string survey_script() {
+  return R"sh(
 user=$1 long=$2 held= closed=; shift 2
 cat /proc/self/mountinfo && printf '\0' && date +%s && printf '\0' || exit)sh" +
-                            std::string(kListFileUse) + R"sh(
+         std::string(kListFileUse) + R"sh(
 printf '\0'; set -f
 while read -r key value; do [ "$key" != CapEff: ] || held=$((0x$value & 11)); done </proc/self/status
 if [ "$held" = 11 ]; then printf p; else closed="-o ! ( -user $user -perm -500 -o ! -user $user -perm -005 )"; fi
@@ -34,6 +35,7 @@ for root; do
   find "$root" -xdev '(' -type d '(' -path "$long" $closed ')' -prune -o -name '*' ')' \
     -exec stat -c '%f %d %h %u %g %s %i %Y %Z %n//' {} + || exit
 done)sh";
+}
 constexpr std::size_t kPartsOfHeading = 4;
 
 // Takes numbers, each followed by a space, from the start of a record.
@@ -51,7 +53,7 @@ class Numbers {
   }
 
   // Empty if a number was malformed.
-  [[nodiscard]] std::string_view rest() const { return rest_; }
+  std::string_view rest() const { return rest_; }
 
  private:
   std::string_view rest_;
@@ -97,9 +99,9 @@ Result<Survey> look(const Shell& shell, const User& user, const Words& roots,
                     const Context& context) {
   Words arguments = {std::to_string(user.id), std::string(kMaxFolderPath, '?') + "*"};
   arguments.insert(arguments.end(), roots.begin(), roots.end());
-  Reply reply = TRY(shell.run_script(kSurvey, arguments, context));
+  Reply reply = TRY(shell.run_script(survey_script(), arguments, context));
   // Most likely a file has vanished between its listing and its examination.
-  if (reply.status == 1) reply = TRY(shell.run_script(kSurvey, arguments, context));
+  if (reply.status == 1) reply = TRY(shell.run_script(survey_script(), arguments, context));
   const std::vector<std::string_view> parts = split(reply.out, '\0');
   Survey found;
   if (parts.size() > 1) found.mount_table = parts[0];

@@ -18,7 +18,7 @@ class Copy {
   Copy(const engines::Engine& engine, const HandlerConfig& config, TemporaryFolder folder)
       : folder_(std::move(folder)), database_(engine, config), store_(config.scratch) {}
 
-  [[nodiscard]] DatabaseResourceHandler& database() { return database_; }
+  DatabaseResourceHandler& database() { return database_; }
 
   Result<void> fill_from(Checkpointable& original, const Context& context) {
     return restore(TRY(original.capture(nullptr, {store_, everything_, context})), context);

@@ -26,7 +26,7 @@ struct Target {
   std::optional<std::string> file;      // From the root, if `path` is an existing regular file.
   std::optional<std::string> selector;  // What follows the `#`.
 
-  [[nodiscard]] bool is_symbol() const { return selector && !selector->empty(); }
+  bool is_symbol() const { return selector && !selector->empty(); }
 };
 
 HandlerConfig as_directory(HandlerConfig config) {

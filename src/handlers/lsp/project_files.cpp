@@ -28,7 +28,7 @@ struct Walk {
   ProjectFiles::Entries entries;
   std::vector<std::pair<std::string, bool>> waiting;  // Folders, and whether they are searched.
 
-  [[nodiscard]] bool is_secret(const std::string& path) const {
+  bool is_secret(const std::string& path) const {
     return std::ranges::any_of(config.guarded, [&](const GuardedPath& guard) {
       return !guard.readable && guard.path == root / path;
     });

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "base/percent.hpp"
 #include "base/text.hpp"
 
 namespace agents::lsp {
@@ -49,16 +49,7 @@ std::optional<Position> position_of(const Json& position) {
 }  // namespace
 
 std::string uri_of(const fs::path& path) {
-  std::string uri = "file://";
-  for (const char& c : path.native()) {
-    if (is_alphanumeric(c) || contains("/-._~", c)) {
-      uri += c;
-    } else {
-      uri += '%';
-      uri += to_upper(to_hex({&c, 1}));
-    }
-  }
-  return uri;
+  return "file://" + strictly_encoded(path.native(), "/-._~");
 }
 
 std::optional<fs::path> path_of(std::string_view uri) {
@@ -67,15 +58,7 @@ std::optional<fs::path> path_of(std::string_view uri) {
   rest.remove_prefix(std::string_view("file:").size());
   if (rest.starts_with("//")) rest.remove_prefix(2);
   if (!rest.starts_with('/')) return std::nullopt;
-  std::string path;
-  while (!rest.empty()) {
-    unsigned char byte = 0;
-    const bool escaped = rest.size() > 2 && rest[0] == '%' &&
-                         std::from_chars(&rest[1], &rest[1] + 2, byte, 16).ptr == &rest[1] + 2;
-    path += escaped ? static_cast<char>(byte) : rest[0];
-    rest.remove_prefix(escaped ? 3 : 1);
-  }
-  return path;
+  return percent_decoded(rest);
 }
 
 std::optional<Span> span_of(const Json& range, const SourceText& source, Unit unit) {

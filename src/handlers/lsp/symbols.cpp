@@ -66,7 +66,7 @@ class OutlineReader {
     for (const Json& child : entry["children"].items()) add(child, full_name);
   }
 
-  [[nodiscard]] std::string container(std::string_view name, std::size_t offset) const {
+  std::string container(std::string_view name, std::size_t offset) const {
     if (name.empty()) return {};
     for (const Symbol& each : std::views::reverse(symbols_)) {
       if (each.name == name && each.extent.holds(offset)) return each.full_name;
@@ -75,7 +75,7 @@ class OutlineReader {
   }
 
   // A server may qualify or decorate the name, and a flat symbol's range is the whole statement.
-  [[nodiscard]] Span locate(std::string_view name, Span within) const {
+  Span locate(std::string_view name, Span within) const {
     const std::string_view last_part = name.substr(name.find_last_of(":.") + 1);
     const std::vector<std::size_t> found = find_word(source_.slice(within), last_part);
     if (found.empty()) return source_.word_at(within.begin);

@@ -171,8 +171,8 @@ class StandIn final : public StreamWritable {
   StandIn(Client& client, const fs::path& scratch, const Job& job)
       : client_(client), scratch_(scratch), job_(job) {}
 
-  [[nodiscard]] const Objects& found() const { return found_; }
-  [[nodiscard]] const Objects& left() const { return left_; }
+  const Objects& found() const { return found_; }
+  const Objects& left() const { return left_; }
 
   Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                  const Context& context) override {

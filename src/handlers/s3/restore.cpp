@@ -211,7 +211,7 @@ class BucketRestore final : public Restore {
     return save_snapshot(reached, job_.store);
   }
 
-  [[nodiscard]] bool was_planned(std::string_view key) const {
+  bool was_planned(std::string_view key) const {
     return std::ranges::binary_search(removals_, key, {}, key_of) ||
            std::ranges::binary_search(uploads_, key, {}, key_of);
   }

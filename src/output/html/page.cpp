@@ -31,7 +31,7 @@ class Totals {
     }
   }
 
-  [[nodiscard]] Html render() const {
+  Html render() const {
     const Html tiles = schema_.render("Schema", {"added", "dropped", "changed"}) +
                        rows_.render("Rows", {"inserted", "deleted", "updated"}) +
                        paths_.render("Files and folders", {"added", "removed", "modified"});
@@ -42,8 +42,7 @@ class Totals {
   struct Tally {
     std::uint64_t& operator[](ChangeKind kind) { return counts.at(static_cast<std::size_t>(kind)); }
 
-    [[nodiscard]] Html render(std::string_view heading,
-                              const std::array<std::string_view, 3>& verbs) const {
+    Html render(std::string_view heading, const std::array<std::string_view, 3>& verbs) const {
       Html figures;
       for (std::size_t i = 0; i < counts.size(); ++i) {
         if (counts.at(i) == 0) continue;

@@ -33,7 +33,7 @@ class DatabaseCapture {
   }
 
  private:
-  [[nodiscard]] Item* find(std::string_view name) const {
+  Item* find(std::string_view name) const {
     const auto found = std::ranges::lower_bound(
         items_, name, {}, [](const Item& each) { return std::string_view(each.entry.name); });
     return found != items_.end() && found->entry.name == name ? &*found : nullptr;
@@ -61,8 +61,8 @@ class DatabaseCapture {
   }
 
   // Nothing if an ordinary file has the name of one: the engine would take it for its own.
-  [[nodiscard]] std::optional<std::vector<Item*>> sidecars_of(const Item& database,
-                                                              const engines::Engine& engine) const {
+  std::optional<std::vector<Item*>> sidecars_of(const Item& database,
+                                                const engines::Engine& engine) const {
     std::vector<Item*> sidecars;
     for (const std::string_view ending : engine.file_format()->sidecars()) {
       Item* item = find(database.entry.name + std::string(ending));

@@ -81,7 +81,7 @@ class Report {
     return {};
   }
 
-  [[nodiscard]] std::vector<std::string> details_of(const Difference& difference) const {
+  std::vector<std::string> details_of(const Difference& difference) const {
     std::vector<std::string> details;
     if (difference.before && difference.after) {
       details = describe_metadata(*difference.before, *difference.after);

@@ -82,7 +82,7 @@ class Comparison {
         listing.error(), "cannot list " + quote(path.empty() ? "." : path) + " in the checkpoint"));
   }
 
-  [[nodiscard]] bool is_left_out(const Pair& pair, const std::string& path) const {
+  bool is_left_out(const Pair& pair, const std::string& path) const {
     bool any_captured = false;
     for (const Entry* entry : {pair.before, pair.after}) {
       if (entry == nullptr || !entry->is_captured()) continue;
@@ -92,7 +92,7 @@ class Comparison {
     return !any_captured;
   }
 
-  [[nodiscard]] bool holds_relinked(const std::string& folder) const {
+  bool holds_relinked(const std::string& folder) const {
     if (relinked_.empty()) return false;
     const std::string prefix = folder.empty() ? "" : folder + "/";
     const auto first = relinked_.lower_bound(prefix);

@@ -42,12 +42,12 @@ class Window {
     }
   }
 
-  [[nodiscard]] const std::string& lines() const { return lines_; }
-  [[nodiscard]] std::string_view whole() const { return text_.substr(0, starts_.back()); }
-  [[nodiscard]] bool is_last() const { return starts_.back() == text_.size(); }
+  const std::string& lines() const { return lines_; }
+  std::string_view whole() const { return text_.substr(0, starts_.back()); }
+  bool is_last() const { return starts_.back() == text_.size(); }
 
   // As a hunk counts them: from 1, and an empty part by the token before it.
-  [[nodiscard]] std::string_view part(int start, int count) const {
+  std::string_view part(int start, int count) const {
     const auto first = static_cast<std::size_t>(count == 0 ? start : start - 1);
     const std::size_t end = starts_[first + static_cast<std::size_t>(count)];
     return text_.substr(starts_[first], end - starts_[first]);
@@ -65,7 +65,8 @@ struct WindowDiff {
   std::vector<Edit> edits;
 
   void run() {
-    git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT};
+    const git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION,
+                                   .flags = GIT_DIFF_FORCE_TEXT};
     const auto add = [](const git_diff_delta*, const git_diff_hunk* hunk, void* payload) {
       auto& self = *static_cast<WindowDiff*>(payload);
       self.edits.push_back({self.before.part(hunk->old_start, hunk->old_lines),

@@ -59,7 +59,7 @@ class HunkWriter {
     diff_.added += add_lines('+', edit.after);
   }
 
-  [[nodiscard]] LineDiff take() { return std::move(diff_); }
+  LineDiff take() { return std::move(diff_); }
 
  private:
   std::size_t add_lines(char mark, std::string_view text) {

@@ -99,11 +99,11 @@ class TreeRestore final : public Restore {
   std::vector<std::string> warnings() const override { return goal_.warnings; }
 
  private:
-  [[nodiscard]] fs::path path_of(const std::string& relative) const {
+  fs::path path_of(const std::string& relative) const {
     return relative.empty() ? root_.path : root_.path / relative;
   }
 
-  [[nodiscard]] bool stays_for_its_writer(const std::string& database) const {
+  bool stays_for_its_writer(const std::string& database) const {
     const auto wanted = entry_at(target_, database, job_.store);
     const auto folder = File::open(path_of(database).parent_path(), kReferenceOnly | O_DIRECTORY);
     return wanted && !*wanted && folder &&

@@ -37,8 +37,8 @@ class Rewrite {
  private:
   using Step = Result<void> (Rewrite::*)(Folder&, const std::string&, const Difference&);
 
-  [[nodiscard]] FileRewrite file_at(const Folder& folder, const std::string& name,
-                                    const Difference& change) const {
+  FileRewrite file_at(const Folder& folder, const std::string& name,
+                      const Difference& change) const {
     return {folder.file(), name, change, run_, sync_each_};
   }
 

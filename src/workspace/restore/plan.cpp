@@ -48,7 +48,8 @@ Result<ResourceChanges> preview_member(UnitOfWork& unit, const BoundResource& re
     auto outcome = TRY(
         retitled(keeper->outcome_of_restore(present, goal, job), "cannot compare " + quote(name)));
     goal = std::move(outcome.state);
-    for (const std::string& line : outcome.warnings) warnings.push_back(name + ": " + line);
+    for (const std::string& line : outcome.warnings)
+      warnings.push_back(fmt::format("{}: {}", name, line));
   }
   return compare(resource, present, goal, limits, job);
 }

@@ -24,7 +24,7 @@ struct RestorePart {
   Manifest present;
   Manifest reached;
 
-  [[nodiscard]] const std::string& name() const { return resource->record.name; }
+  const std::string& name() const { return resource->record.name; }
 };
 
 class RestoreRun {
@@ -67,7 +67,7 @@ class RestoreRun {
     return error;
   }
 
-  [[nodiscard]] Job job(const RestorePart& part) const {
+  Job job(const RestorePart& part) const {
     return {store_, *part.scope, context_, part.latest ? &*part.latest : nullptr};
   }
 
@@ -115,7 +115,7 @@ class RestoreRun {
     return {};
   }
 
-  [[nodiscard]] Error with_way_round(Error error) const {
+  Error with_way_round(Error error) const {
     if (reason_.kind == kCommit || advises(error, Action::kSkipDamaged)) return error;
     const std::string rollback =
         reason_.kind == kUndo ? "agents rollback " + plan_.checkpoint_id : reason_.command;
@@ -181,13 +181,13 @@ class RestoreRun {
     return {};
   }
 
-  [[nodiscard]] std::vector<Manifest> states_reached() const {
+  std::vector<Manifest> states_reached() const {
     std::vector<Manifest> states;
     std::ranges::transform(parts_, std::back_inserter(states), &RestorePart::reached);
     return states;
   }
 
-  [[nodiscard]] RollbackResult result(const Journal& journal) const {
+  RollbackResult result(const Journal& journal) const {
     RollbackResult result{.checkpoint_id = plan_.checkpoint_id,
                           .replaced_checkpoint_id = journal.replaced_id(),
                           .warnings = plan_.warnings};

@@ -92,7 +92,7 @@ class Commit {
   }
 
  private:
-  [[nodiscard]] const std::string& name() const { return original_.record.name; }
+  const std::string& name() const { return original_.record.name; }
   void warn(std::string line) { result_.warnings.push_back(std::move(line)); }
 
   Result<States> examine(const Job& job) {
@@ -123,7 +123,7 @@ class Commit {
     return has_it_all ? std::optional(states.original) : std::nullopt;
   }
 
-  [[nodiscard]] Failure conflict() const {
+  Failure conflict() const {
     std::string what = quote(name());
     if (!conflicting_paths_.empty() && !conflicting_paths_[0].empty()) {
       const std::size_t more = conflicting_paths_.size() - 1;

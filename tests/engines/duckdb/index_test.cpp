@@ -29,8 +29,8 @@ TEST_F(DuckdbIndex, AScriptCanMakeOneAgain) {
   const std::string before = shop->dump();
   for (const char* script :
        {"DROP INDEX i; CREATE INDEX i ON items (price)",
-        "BEGIN; DROP INDEX IF EXISTS main.\"i\" CASCADE; COMMIT;"
-        "CREATE INDEX IF NOT EXISTS \"i\" ON items (price)",
+        R"(BEGIN; DROP INDEX IF EXISTS main."i" CASCADE; COMMIT;
+           CREATE INDEX IF NOT EXISTS "i" ON items (price))",
         "DROP INDEX i; CREATE INDEX i ON items (id); DROP INDEX i; CREATE INDEX i ON items (price)",
         "EXPLAIN ANALYZE DROP INDEX i; EXPLAIN ANALYZE CREATE INDEX i ON items (price)",
         "DROP INDEX i; CREATE INDEX i ON items (price); INSERT INTO items (name) VALUES ('nib')"}) {

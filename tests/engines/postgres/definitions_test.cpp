@@ -17,7 +17,7 @@ constexpr const char* kDefinitionsToChange = R"sql(
   CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1')sql";
 
 // Each changes what pg_dump prints.
-constexpr const char* kChangesOfDefinitions[] = {
+constexpr std::array kChangesOfDefinitions = {
     "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
     "ALTER TABLE p1 FORCE ROW LEVEL SECURITY",
     "ALTER POLICY mine ON t USING (b > 1)",

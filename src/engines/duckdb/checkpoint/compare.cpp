@@ -83,7 +83,7 @@ class Comparison final : public rows::TableComparison<Table> {
   }
 
   // Whether a comment on one of its columns is among the changes.
-  [[nodiscard]] bool has_new_comment(const Table& table) const {
+  bool has_new_comment(const Table& table) const {
     return std::ranges::any_of(changes_.objects, [&](const ObjectChange& object) {
       return object.name.starts_with("on column " + table.info.name + ".");
     });

@@ -40,7 +40,7 @@ Result<bool> agree(const StoredStates& states) {
   }
   for (std::size_t i = 0; i < before.tables.size(); ++i) {
     if (!TRY(have_same_columns(instance, before.tables[i], after.tables.at(i)))) return false;
-    const auto same = have_same_rows(states, before.tables[i], after.tables.at(i));
+    auto same = have_same_rows(states, before.tables[i], after.tables.at(i));
     if (!same && !is_engines_failure(same.error())) return same;
     if (!same.value_or(false)) return false;
   }

@@ -113,7 +113,7 @@ class Projector {
   }
 
   // What old rows got in a new column: its default, if that is one fixed value.
-  [[nodiscard]] std::string filler_for(std::size_t place) const {
+  std::string filler_for(std::size_t place) const {
     const auto cast = [&](const std::string& value) {
       return fmt::format("CAST({} AS {})", value, after_.stored_types[place]);
     };

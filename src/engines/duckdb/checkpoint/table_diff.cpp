@@ -82,11 +82,11 @@ class TableDiff {
     return {};
   }
 
-  [[nodiscard]] bool is_compared(std::size_t column) const {
+  bool is_compared(std::size_t column) const {
     return projection_.shape.columns[column].presence != Presence::kDropped;
   }
 
-  [[nodiscard]] std::vector<std::size_t> columns_in_doubt(std::int64_t end) const {
+  std::vector<std::size_t> columns_in_doubt(std::int64_t end) const {
     std::vector<std::size_t> columns;
     for (std::size_t i = 0; i < same_until_.size(); ++i) {
       if (is_compared(i) && same_until_[i] < end) columns.push_back(i);
@@ -95,8 +95,8 @@ class TableDiff {
   }
 
   // The rowid as `id`, and the given columns as v0, v1 and so on.
-  [[nodiscard]] std::string select(Side side, const std::vector<std::size_t>& columns,
-                                   std::string_view condition) const {
+  std::string select(Side side, const std::vector<std::size_t>& columns,
+                     std::string_view condition) const {
     const bool old = side == Side::kBefore;
     std::string sql = fmt::format("SELECT {} AS side, rowid AS id", old ? -1 : 1);
     for (const std::size_t i : columns) {
@@ -107,8 +107,8 @@ class TableDiff {
                        condition);
   }
 
-  [[nodiscard]] std::string note_differing_rows(std::int64_t start, std::int64_t end,
-                                                const std::vector<std::size_t>& columns) const {
+  std::string note_differing_rows(std::int64_t start, std::int64_t end,
+                                  const std::vector<std::size_t>& columns) const {
     const std::string window = fmt::format("rowid >= {} AND rowid < {}", start, end);
     std::string sql = fmt::format(
         "INSERT INTO differing SELECT coalesce(a.id, b.id) FROM {} AS a FULL JOIN {} AS b"

@@ -44,7 +44,7 @@ std::vector<std::string> index_parts(std::string_view definition) {
   std::vector<std::string> parts;
   for (Tokens part : list_items(tokens)) {
     if (part.size() > 2 && part.front().is("(")) part = part.subspan(1, part.size() - 2);
-    parts.push_back(part.size() == 1 ? spelled_by(part.front())
+    parts.push_back(part.size() == 1 ? part.front().spelled()
                                      : std::string(sql::text_between(part.front(), part.back())));
   }
   return parts;
@@ -58,7 +58,7 @@ std::vector<std::string> generated_columns(std::string_view definition) {
   std::vector<std::string> names;
   for (const Tokens column : list_items(tokens)) {
     if (std::ranges::adjacent_find(column, generates) == column.end()) continue;
-    names.push_back(spelled_by(column.front()));
+    names.push_back(column.front().spelled());
   }
   return names;
 }
@@ -72,7 +72,7 @@ std::vector<std::string> names_used_by(std::string_view definition) {
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const bool is_source = ends_in_join(Tokens(tokens).first(i));
     while (is_at(i + 1, ".") && i + 2 < tokens.size()) i += 2;
-    if (is_source || is_at(i + 1, "(")) names.push_back(to_lower(spelled_by(tokens[i])));
+    if (is_source || is_at(i + 1, "(")) names.push_back(to_lower(tokens[i].spelled()));
   }
   return names;
 }

@@ -53,18 +53,20 @@ class DuckdbMetadata final : public sql::Metadata {
   }
 
   Result<std::vector<meta::Object>> tables(const Scope& scope) override {
-    return objects(R"sql(
+    return look_up(R"sql(
       SELECT table_name, 'TABLE', comment, '' FROM duckdb_tables() WHERE {in_scope} UNION ALL
       SELECT view_name, 'VIEW', comment, '' FROM duckdb_views()
       WHERE {in_scope} AND NOT internal)sql",
-                   scope);
+                   scope)
+        .map(sql::as_objects);
   }
 
   Result<std::vector<meta::Object>> routines(const Scope& scope) override {
-    return objects(R"sql(
+    return look_up(R"sql(
       SELECT function_name, 'FUNCTION', comment, array_to_string(parameters, ', ')
       FROM duckdb_functions() WHERE {in_scope} AND NOT internal)sql",
-                   scope);
+                   scope)
+        .map(sql::as_objects);
   }
 
   // A client gets an enum's labels, and not its name.
@@ -169,14 +171,6 @@ class DuckdbMetadata final : public sql::Metadata {
     for (const Row& row : TRY(instance_.all(text, &session_)))
       records.push_back(sql::to_record(row));
     return records;
-  }
-
-  Result<std::vector<meta::Object>> objects(std::string_view query, const Scope& scope) const {
-    std::vector<meta::Object> found;
-    for (const Record& row : TRY(look_up(query, scope))) {
-      found.push_back({row[0], row[1], row[2], row[3]});
-    }
-    return found;
   }
 
   Result<std::string> statements(std::string_view query, const Scope& scope,

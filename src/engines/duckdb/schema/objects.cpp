@@ -21,8 +21,8 @@ struct Name {
   // From a row that starts with the two.
   explicit Name(const Row& row) : schema(text_in(row[0])), name(text_in(row[1])) {}
 
-  [[nodiscard]] std::string shown() const { return display_name(schema, name); }
-  [[nodiscard]] std::string in_sql() const {
+  std::string shown() const { return display_name(schema, name); }
+  std::string in_sql() const {
     return (schema == "main" ? "" : kDialect.quote(schema) + ".") + kDialect.quote(name);
   }
 };

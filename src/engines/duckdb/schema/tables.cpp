@@ -50,7 +50,7 @@ class Describer {
     return {};
   }
 
-  [[nodiscard]] Table* find(const std::string& schema, const std::string& name) const {
+  Table* find(const std::string& schema, const std::string& name) const {
     const auto found = tables_.find({schema, to_lower(name)});
     return found == tables_.end() ? nullptr : found->second;
   }

@@ -142,7 +142,7 @@ class DbxConnection final : public sql::DirectConnection {
   }
 
   // See Delivery::kStreamed.
-  [[nodiscard]] Error explain(Error error) const {
+  Error explain(Error error) const {
     if (error.code != ErrorCode::kCancelled || link_->is_interrupted()) return error;
     return {ErrorCode::kEngine, "the query failed after its first rows, and DuckDB did not say why",
             "run it with EXPLAIN ANALYZE to see the reason"};

@@ -21,11 +21,4 @@ inline constexpr sql::Dialect kDialect{.dollar_quotes = true,
   return "'" + replace_all(text, "'", "''") + "'";
 }
 
-// The name or the string that a token spells.
-[[nodiscard]] inline std::string spelled_by(const sql::Token& token) {
-  if (token.unquoted() == token.text) return std::string(token.text);
-  const std::string mark(1, token.text.front());
-  return replace_all(token.unquoted(), mark + mark, mark);
-}
-
 }  // namespace agents::engines::duckdb

@@ -77,7 +77,7 @@ class DuckdbConnection final : public sql::Connection {
   }
 
  private:
-  [[nodiscard]] const Instance& instance() const { return database_->instance(); }
+  const Instance& instance() const { return database_->instance(); }
 
   Result<std::unique_ptr<sql::Cursor>> query(const std::string& statement) {
     CursorHooks hooks = hooks_for(statement);
@@ -111,7 +111,7 @@ class DuckdbConnection final : public sql::Connection {
     return cursor;
   }
 
-  [[nodiscard]] CursorHooks hooks_for(const std::string& statement) const {
+  CursorHooks hooks_for(const std::string& statement) const {
     return {.explain = [this, statement](Error error) {
       const bool lost = error.code == ErrorCode::kCancelled && !instance().link().is_interrupted();
       return on_one_line(lost ? find_lost_error(statement) : std::move(error));
@@ -119,7 +119,7 @@ class DuckdbConnection final : public sql::Connection {
   }
 
   // See Delivery::kStreamed. Where that is harmless, the query runs again with its rows dropped.
-  [[nodiscard]] Error find_lost_error(const std::string& query) const {
+  Error find_lost_error(const std::string& query) const {
     if (use_ == Use::kRead) {
       if (const auto again = instance().run("EXPLAIN ANALYZE " + query); !again)
         return again.error();

@@ -119,7 +119,7 @@ bool Guard::installs_what_is_there(std::string_view statement) const {
                  .value(
                      "SELECT installed FROM system.main.duckdb_extensions() WHERE extension_name "
                      "= " +
-                     literal(to_lower(spelled_by(head[1]))))
+                     literal(to_lower(head[1].spelled())))
                  .map(integer_in) == 1;
 }
 

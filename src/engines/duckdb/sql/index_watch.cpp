@@ -26,7 +26,7 @@ bool IndexWatch::would_reuse_a_name(std::string_view statement) const {
   if (sql::first_tokens(statement, 1, kDialect).front().is("IMPORT")) return true;
   const std::vector<sql::Token> tokens = tokens_of_index_statement(statement, "CREATE");
   const auto on = std::ranges::find_if(tokens, [](const auto& token) { return token.is("ON"); });
-  return on != tokens.end() && dropped_.contains(to_lower(spelled_by(on[-1])));
+  return on != tokens.end() && dropped_.contains(to_lower(on[-1].spelled()));
 }
 
 void IndexWatch::note(std::string_view statement) {
@@ -37,7 +37,7 @@ void IndexWatch::note(std::string_view statement) {
   };
   // An index can be called `cascade` too.
   for (; !tokens.empty(); tokens.pop_back()) {
-    dropped_.insert(to_lower(spelled_by(tokens.back())));
+    dropped_.insert(to_lower(tokens.back().spelled()));
     if (!is_trailer(tokens.back())) break;
   }
 }

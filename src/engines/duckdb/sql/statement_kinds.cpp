@@ -46,7 +46,7 @@ Tokens without_explain(Tokens tokens) {
 std::optional<std::string> plain_string(Tokens tokens) {
   if (tokens.empty() || !tokens[0].text.starts_with('\'')) return std::nullopt;
   if (tokens.size() > 1 && is_string(tokens[1])) return std::nullopt;
-  return spelled_by(tokens[0]);
+  return tokens[0].spelled();
 }
 
 bool says_read_only(Tokens tokens) {

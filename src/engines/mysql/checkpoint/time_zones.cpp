@@ -132,20 +132,20 @@ class ProbeBuilder {
     return parts;
   }
 
-  [[nodiscard]] bool is_computed(Expression part) const {
+  bool is_computed(Expression part) const {
     if (part.size() == 1) return virtual_.contains(name_in(part[0]));
     return depends_on_zone(part) &&
            std::ranges::none_of(part, [](const sql::Token& token) { return token.is("array"); });
   }
 
-  [[nodiscard]] bool depends_on_zone(Expression expression) const {
+  bool depends_on_zone(Expression expression) const {
     return std::ranges::any_of(expression, [&](const sql::Token& token) {
       return token.kind == sql::Token::Kind::kQuotedName && shifted_.contains(name_in(token));
     });
   }
 
   // Its value for a writer at the offset that is being tried.
-  [[nodiscard]] std::string shifted(Expression expression) const {
+  std::string shifted(Expression expression) const {
     std::string text;
     const char* copied = expression.front().text.data();
     for (const sql::Token& token : expression) {
@@ -158,7 +158,7 @@ class ProbeBuilder {
     return text.append(copied, expression.back().text.end());
   }
 
-  [[nodiscard]] std::string qualified(const sql::Token& column) const {
+  std::string qualified(const sql::Token& column) const {
     return table_ + "." + std::string(column.text);
   }
 

@@ -38,7 +38,7 @@ class RowUpgrade {
     return {};
   }
 
-  [[nodiscard]] std::string of(std::string_view line) const {
+  std::string of(std::string_view line) const {
     if (const auto same = rows_.find(Fingerprint::of(line).bytes); same != rows_.end()) {
       const std::string_view known = same->second.empty() ? line : same->second;
       if (split(known, '\t').size() == table_.columns.size()) return std::string(known);

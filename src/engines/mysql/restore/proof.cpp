@@ -24,7 +24,7 @@ class Rewrite {
     rest_ = {part.end(), rest_.end()};
   }
 
-  [[nodiscard]] std::string text() const { return done_ + std::string(rest_); }
+  std::string text() const { return done_ + std::string(rest_); }
 
  private:
   std::string done_;
@@ -104,47 +104,60 @@ class Proof {
     return last + 1;
   }
 
+  static bool is_at(std::span<const sql::Token> tokens, std::size_t at, std::string_view words) {
+    return at < tokens.size() && tokens[at].is_one_of(words);
+  }
+
+  static bool names_a_common_table(std::span<const sql::Token> tokens, std::size_t at) {
+    return is_at(tokens, at - 1, "WITH RECURSIVE") ||
+           (is_at(tokens, at - 1, ",") && is_at(tokens, at + 1, "AS") &&
+            is_at(tokens, at + 2, "("));
+  }
+
+  // `whole` is the name that ends with the token `at`.
+  Result<bool> repoint_table(std::span<const sql::Token> tokens, std::size_t at,
+                             std::string_view whole, Rewrite& rewrite) {
+    const std::string name = name_in(tokens[at]);
+    const Definition* view = target_.find(kView, name);
+    const auto other =
+        view == nullptr ? stage_.stand_in_for(name) : TRY(stand_in_if_possible(*view));
+    if (!other || is_at(tokens, at + 1, "FOR PARTITION")) return false;
+    const bool has_alias =
+        at + 1 < tokens.size() && tokens[at + 1].kind == sql::Token::Kind::kQuotedName;
+    rewrite.replace(whole, has_alias ? *other : *other + " " + std::string(tokens[at].text));
+    return true;
+  }
+
   // The server opens all that a view uses, even the tables of its functions, and those are locked.
   Result<bool> repoint_view(std::span<const sql::Token> tokens, Rewrite& rewrite) {
     if (has_word(tokens, "nextval lastval setval")) return false;
-    const auto is_at = [&](std::size_t at, std::string_view words) {
-      return at < tokens.size() && tokens[at].is_one_of(words);
-    };
     std::set<std::string> common_tables;
     bool expects_table = false;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at].is("(")) continue;
-      const bool is_table = std::exchange(expects_table, is_at(at, "FROM JOIN STRAIGHT_JOIN"));
+      const bool is_table =
+          std::exchange(expects_table, is_at(tokens, at, "FROM JOIN STRAIGHT_JOIN"));
       if (!is_name(tokens[at]) || at == 0) continue;
-      if (is_at(at - 1, "WITH RECURSIVE") ||
-          (is_at(at - 1, ",") && is_at(at + 1, "AS") && is_at(at + 2, "("))) {
-        common_tables.insert(name_in(tokens[at]));
-      }
+      if (names_a_common_table(tokens, at)) common_tables.insert(name_in(tokens[at]));
       if (tokens[at].kind != sql::Token::Kind::kQuotedName) continue;
       const std::size_t first = at;
-      while (is_at(at + 1, ".") && at + 2 < tokens.size()) at += 2;
-      const std::size_t parts = (at - first) / 2 + 1;
-      if (parts > 1 && name_in(tokens[first]) != database_) continue;
+      while (is_at(tokens, at + 1, ".") && at + 2 < tokens.size()) at += 2;
+      if (at > first && name_in(tokens[first]) != database_) continue;
       const std::string name = name_in(tokens[at]);
       const std::string_view whole = sql::text_between(tokens[first], tokens[at]);
-      if (parts == 3) {
+      if (at == first + 4) {  // A column, with its table and its database.
         rewrite.replace(whole, sql::text_between(tokens[first + 2], tokens[at]));
-      } else if (is_at(at + 1, "(") && has_function(name)) {
+      } else if (is_at(tokens, at + 1, "(") && has_function(name)) {
         rewrite.replace(whole, "json_array");  // It takes any arguments.
-      } else if (is_table && !common_tables.contains(name)) {
-        const Definition* view = target_.find(kView, name);
-        const auto other =
-            view == nullptr ? stage_.stand_in_for(name) : TRY(stand_in_if_possible(*view));
-        if (!other || is_at(at + 1, "FOR PARTITION")) return false;
-        const bool has_alias =
-            at + 1 < tokens.size() && tokens[at + 1].kind == sql::Token::Kind::kQuotedName;
-        rewrite.replace(whole, has_alias ? *other : *other + " " + std::string(tokens[at].text));
+      } else if (is_table && !common_tables.contains(name) &&
+                 !TRY(repoint_table(tokens, at, whole, rewrite))) {
+        return false;
       }
     }
     return true;
   }
 
-  [[nodiscard]] bool has_function(const std::string& name) const {
+  bool has_function(const std::string& name) const {
     return std::ranges::any_of(target_.objects, [&](const Definition& object) {
       return object.type == kFunction && equals_ignoring_case(object.name, name);
     });

@@ -170,7 +170,7 @@ class MysqlRestore final : public Restore {
     return save_state(as_in_original(std::move(state), link_->address()), job_.store);
   }
 
-  [[nodiscard]] std::span<const rows::Piece> present_pieces(const Definition& table) const {
+  std::span<const rows::Piece> present_pieces(const Definition& table) const {
     return present_.table(table.name)->pieces;
   }
 
@@ -209,7 +209,7 @@ class MysqlRestore final : public Restore {
     return plain_locked;
   }
 
-  [[nodiscard]] bool changes_objects() const {
+  bool changes_objects() const {
     return !plan_.drops.empty() || !plan_.creates.empty() || !plan_.refills.empty() ||
            !plan_.recounts.empty();
   }

@@ -49,7 +49,7 @@ class Batch {
     return {};
   }
 
-  [[nodiscard]] bool all_found() const { return all_found_; }
+  bool all_found() const { return all_found_; }
 
  private:
   Link& link_;

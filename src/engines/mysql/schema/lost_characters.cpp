@@ -28,9 +28,7 @@ std::vector<Suspect> suspects_in(std::string_view create_table) {
     if (token.is(")") && --depth == 0) break;
     if (depth == 1 && token.is_one_of("( ,")) column = i + 1;
     if (token.is_one_of("( )")) in_labels = i == column + 2 && tokens[i - 1].is_one_of("ENUM SET");
-    if (token.kind != sql::Token::Kind::kString || !contains(token.text, '?')) {
-      continue;
-    }
+    if (token.kind != sql::Token::Kind::kString || !contains(token.text, '?')) continue;
     if (in_labels) {
       const std::size_t place = (i - column - 3) / 2;
       suspects.push_back({token.text, tokens[column].text,

@@ -1,7 +1,6 @@
 #include "engines/mysql/schema/tables.hpp"
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "engines/mysql/schema/definitions.hpp"
 #include "engines/mysql/schema/metadata.hpp"

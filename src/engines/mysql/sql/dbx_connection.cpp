@@ -62,7 +62,7 @@ class DbxConnection final : public sql::DirectConnection {
 
  private:
   // The session forgets it at the next statement, which may be a rollback.
-  [[nodiscard]] unsigned error_number() const {
+  unsigned error_number() const {
     return link_->error_number() != 0 ? link_->error_number() : last_error_;
   }
 

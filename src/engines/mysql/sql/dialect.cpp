@@ -51,9 +51,7 @@ bool is_name(const sql::Token& token) {
 }
 
 std::string name_in(const sql::Token& token) {
-  if (token.kind != sql::Token::Kind::kQuotedName) return std::string(token.text);
-  const std::string mark(1, token.text.front());
-  return replace_all(token.unquoted(), mark + mark, mark);
+  return token.kind == sql::Token::Kind::kQuotedName ? token.spelled() : std::string(token.text);
 }
 
 std::string quote_name(std::string_view name) {

@@ -60,7 +60,7 @@ struct Hazards::Body {
   std::string name;
   Tokens tokens;  // None if the login may not read them.
 
-  [[nodiscard]] std::set<std::string>& set_in(Carriers& carriers) const {
+  std::set<std::string>& set_in(Carriers& carriers) const {
     return type == "routine" ? carriers.when_named : carriers.when_written;
   }
 };

@@ -83,9 +83,7 @@ class PostgresCursor final : public sql::Cursor {
   }
 
  private:
-  [[nodiscard]] bool is_running() const {
-    return pq().result_status(reply_.get()) == PGRES_SINGLE_TUPLE;
-  }
+  bool is_running() const { return pq().result_status(reply_.get()) == PGRES_SINGLE_TUPLE; }
 
   // There, the link must know where transactions begin and end. False for an ordinary statement.
   Result<bool> start_behind_pooler(const std::string& statement) {

@@ -32,7 +32,7 @@ struct Vertex {
   bool pinned = false;
   bool after_indexes = false;
 
-  [[nodiscard]] bool is(std::string_view type) const { return entry->type == type; }
+  bool is(std::string_view type) const { return entry->type == type; }
 };
 
 using Graph = std::vector<Vertex>;
@@ -117,6 +117,21 @@ bool stores_results(const Vertex* user) {
          (user->is("TABLE") && (has(" GENERATED ALWAYS AS (") || has("\nPARTITION BY ")));
 }
 
+void mark_results_of(Vertex& vertex) {
+  std::set<Vertex*> seen = {&vertex};
+  for (std::vector<Vertex*> waiting = {&vertex}; !waiting.empty();) {
+    const Vertex& function = *waiting.back();
+    waiting.pop_back();
+    const bool is_immutable =
+        function.is("OPERATOR") || contains(function.entry->create, " IMMUTABLE");
+    for (Vertex* user : function.needed_by) {
+      if (is_immutable && stores_results(user)) mark_stale(*user);
+      const bool calls_it = user->is("FUNCTION") || user->is("OPERATOR");
+      if (calls_it && seen.insert(user).second) waiting.push_back(user);
+    }
+  }
+}
+
 // An index or a stored column may hold what a function gave while one that it calls was different.
 void mark_stored_results(Graph& present, const Graph& target, const Entries& entries) {
   std::vector<const Entry*> changed;
@@ -129,19 +144,8 @@ void mark_stored_results(Graph& present, const Graph& target, const Entries& ent
   const std::set<const Entry*> callers = callers_of(changed, entries);
   for (Vertex& vertex : present) {
     const bool amended = vertex.twin != nullptr && !vertex.twin->amendment.empty();
-    if (!vertex.is("FUNCTION") || (!amended && !callers.contains(vertex.entry))) continue;
-    std::set<Vertex*> seen = {&vertex};
-    for (std::vector<Vertex*> waiting = {&vertex}; !waiting.empty();) {
-      const Vertex& function = *waiting.back();
-      waiting.pop_back();
-      const bool is_immutable =
-          function.is("OPERATOR") || contains(function.entry->create, " IMMUTABLE");
-      for (Vertex* user : function.needed_by) {
-        if (is_immutable && stores_results(user)) mark_stale(*user);
-        const bool calls_it = user->is("FUNCTION") || user->is("OPERATOR");
-        if (calls_it && seen.insert(user).second) waiting.push_back(user);
-      }
-    }
+    if (vertex.is("FUNCTION") && (amended || callers.contains(vertex.entry)))
+      mark_results_of(vertex);
   }
 }
 

@@ -122,7 +122,7 @@ class DryRun {
     return {};
   }
 
-  [[nodiscard]] bool ran_ddl() const {
+  bool ran_ddl() const {
     return before_.point.catalogs != after_.point.catalogs ||
            before_.unpopulated_views != after_.unpopulated_views;
   }

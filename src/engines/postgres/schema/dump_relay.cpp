@@ -60,7 +60,7 @@ class DumpSession {
   }
 
   // Prepared statements outlive a rollback.
-  [[nodiscard]] const std::string& deallocations() const { return deallocations_; }
+  const std::string& deallocations() const { return deallocations_; }
 
  private:
   Result<void> answer(const std::string& query) {

@@ -43,8 +43,7 @@ bool is_at(Command command, std::size_t place, std::string_view words) {
 }
 
 std::string name_in(const sql::Token& token) {
-  return token.kind == sql::Token::Kind::kQuotedName ? replace_all(token.unquoted(), "\"\"", "\"")
-                                                     : to_lower(token.text);
+  return token.kind == sql::Token::Kind::kQuotedName ? token.spelled() : to_lower(token.text);
 }
 
 Command name_at(Command command, std::size_t place) {

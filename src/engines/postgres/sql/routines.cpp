@@ -138,7 +138,8 @@ void Routines::read(std::string_view text, bool is_body, const sql::Dialect& dia
     for (std::string previous; const auto token = lexer.next();) {
       executes = executes || token->is("EXECUTE");
       const bool is_text = token->kind == sql::Token::Kind::kString;
-      previous = token->is("(") ? previous + "(" : is_text ? "" : name_in(*token);
+      if (!token->is("(")) previous.clear();
+      if (!is_text) previous += token->is("(") ? "(" : name_in(*token);
       if (code_.contains(previous)) code.mentions.insert(previous);
       if (token->is("(")) previous.clear();
     }

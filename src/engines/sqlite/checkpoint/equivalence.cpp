@@ -32,7 +32,7 @@ class ExactComparison {
     std::vector<std::string> old_triggers;  // SQLite fires them by their place in the schema.
     std::vector<std::string> new_triggers;
 
-    [[nodiscard]] const SchemaEntry& either() const { return after.type.empty() ? before : after; }
+    const SchemaEntry& either() const { return after.type.empty() ? before : after; }
   };
   using Objects = std::map<std::pair<std::string, std::string>, Object>;
 
@@ -41,7 +41,7 @@ class ExactComparison {
     add(states.after, &Object::after, &Object::new_triggers);
   }
 
-  [[nodiscard]] const Objects& objects() const { return objects_; }
+  const Objects& objects() const { return objects_; }
 
   Result<Difference> compare(const Object& object) const {
     const auto& [before, after, old_triggers, new_triggers] = object;
@@ -80,7 +80,7 @@ class ExactComparison {
     }
   }
 
-  [[nodiscard]] RecordCursor records_of(const StoredState& state, const SchemaEntry& entry) const {
+  RecordCursor records_of(const StoredState& state, const SchemaEntry& entry) const {
     return {state.image, state.header, entry.root, job_.store};
   }
 

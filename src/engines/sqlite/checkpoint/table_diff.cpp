@@ -76,7 +76,7 @@ class Merge {
   }
 
  private:
-  [[nodiscard]] std::partial_ordering compare() const {
+  std::partial_ordering compare() const {
     if (!after_.has_row) return std::partial_ordering::less;
     if (!before_.has_row) return std::partial_ordering::greater;
     if (by_rowid_) return before_.position <=> after_.position;

@@ -27,12 +27,6 @@ struct Written {
   std::vector<meta::Constraint> checks;
 };
 
-std::string name_in(const sql::Token& token) {
-  if (token.unquoted() == token.text) return std::string(token.text);
-  const std::string mark(1, token.text.back());
-  return replace_all(token.unquoted(), mark + mark, mark);
-}
-
 const sql::Token& end_of_parentheses(std::span<const sql::Token> tokens) {
   for (int depth = 0; const sql::Token& token : tokens) {
     if (token.is("(")) ++depth;
@@ -46,7 +40,7 @@ Written read_definition(std::string_view definition) {
   Written written;
   std::string key_name;
   for (std::size_t at = 2; at < tokens.size(); ++at) {
-    const std::string name = tokens[at - 2].is("CONSTRAINT") ? name_in(tokens[at - 1]) : "";
+    const std::string name = tokens[at - 2].is("CONSTRAINT") ? tokens[at - 1].spelled() : "";
     if (tokens[at].is("FOREIGN")) {
       key_name = name;
     } else if (tokens[at].is("REFERENCES")) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "engines/sqlite/schema/metadata.hpp"
 
 namespace agents::engines::sqlite {
@@ -15,10 +14,6 @@ constexpr std::string_view kUsersObjects =
     "   (SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'shadow'))";
 constexpr std::string_view kTableNamed =
     " FROM main.sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE";
-
-sql::Scope main_scope() {
-  return {"main", "main"};
-}
 
 }  // namespace
 
@@ -46,7 +41,7 @@ Result<std::string> table_type(const sqlite_api::Database& database, std::string
 
 Result<TableInfo> describe_columns(const sqlite_api::Database& database, const std::string& name) {
   TableInfo table{.name = name};
-  table.columns = TRY(make_metadata(database)->columns(main_scope(), name));
+  table.columns = TRY(make_metadata(database)->columns({"main", "main"}, name));
   table.primary_key = TRY(read_primary_key(database, "main", name));
   return table;
 }
@@ -58,7 +53,7 @@ Result<TableInfo> describe_table(const sqlite_api::Database& database, std::stri
         table = {.name = row.text(0), .type = row.text(1), .definition = row.text(2)};
       }));
   if (table.type.empty()) return sql::no_such_table(name, TRY(read_table_names(database)));
-  const auto described = make_metadata(database)->describe(main_scope(), table.name, table);
+  const auto described = make_metadata(database)->describe({"main", "main"}, table.name, table);
   if (!described && described.error().code != ErrorCode::kEngine) return Failure(described.error());
   if (!described) table.problem = described.error().message;
   std::erase_if(table.indexes,

@@ -51,11 +51,11 @@ Result<bool> is_placeholder(const Entry& entry, ChunkStore& store) {
 
 }  // namespace
 
-Result<Manifest> comparable(const Manifest& state, const Manifest& other, const Job& job) {
+Result<Manifest> comparable(const Manifest& state, const Manifest& counterpart, const Job& job) {
   if (state.format != "tree/1") return state;
   tree::Tree exported = TRY(tree::load_tree(state, job.store));
   if (exported.scanned_ns != 0 || !exported.root) return state;
-  const tree::Tree reference = TRY(tree::load_tree(other, job.store));
+  const tree::Tree reference = TRY(tree::load_tree(counterpart, job.store));
   TRY(adopt_owners(*exported.root, reference.top(), job.store));
   return tree::save_tree(exported, job.store);
 }

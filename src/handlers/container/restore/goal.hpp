@@ -5,9 +5,9 @@
 // What two captures of a container mean for each other.
 namespace agents::handlers::container {
 
-// `state`, fit to be compared with `other`. An export in the format tree/1 may hold wrong owners,
-// so it takes the other's.
-Result<Manifest> comparable(const Manifest& state, const Manifest& other, const Job& job);
+// `state`, fit to be compared with `counterpart`. An export in the format tree/1 may hold wrong
+// owners, so it takes the counterpart's.
+Result<Manifest> comparable(const Manifest& state, const Manifest& counterpart, const Job& job);
 
 // Whether they hold the same. A path that only one covers, as between a container and its sandbox,
 // is no difference: no restore writes there.

@@ -100,7 +100,7 @@ class ContainerRestore final : public Restore {
            TRY(tree::entry_at(state, "usr/bin/rm", job_.store)).has_value();
   }
 
-  [[nodiscard]] bool needs_standby() const {
+  bool needs_standby() const {
     return !site_.inspection.is_running() &&
            !std::ranges::all_of(steps_.removals, [&](const Removal& each) {
              return editor_.reaches_from_outside(each.path);
@@ -142,14 +142,14 @@ class ContainerRestore final : public Restore {
     return state;
   }
 
-  [[nodiscard]] bool is_overwritten(const std::string& path) const {
+  bool is_overwritten(const std::string& path) const {
     return std::ranges::any_of(steps_.overwrites, [&](const Overwrite& each) {
       return each.replacement.member.path == path;
     });
   }
 
   // Whether a file differs from the goal by what a program has appended to it.
-  [[nodiscard]] bool has_grown_on(const Difference& left) const {
+  bool has_grown_on(const Difference& left) const {
     return left.same_kind() && left.before->size > left.after->size &&
            is_overwritten(path_of(left));
   }

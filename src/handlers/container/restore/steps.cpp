@@ -20,7 +20,7 @@ using tree::Difference;
 using tree::Entry;
 
 // An ACL of no entries. Setting it removes the one that is there.
-const std::string kNoAcl("\2\0\0\0", 4);
+constexpr std::string_view kNoAcl("\2\0\0\0", 4);
 
 bool has_attribute(const Entry* entry, std::string_view name) {
   return entry != nullptr && entry->attributes && entry->attributes->contains(std::string(name));
@@ -104,14 +104,18 @@ class Planner {
   void add_file(const Difference& change, const Surroundings& around) {
     const Item item = item_in(around, change);
     std::vector<Item>& writes = around.is_late ? steps_.late_writes : steps_.replacements;
-    if (change.after->kind == Entry::Kind::kSymlink) return writes.push_back(item);
+    if (change.after->kind == Entry::Kind::kSymlink) {
+      writes.push_back(item);
+      return;
+    }
 
     const auto names = links_.names_of(change.path);
     const auto [source, is_first] =
         sources_.try_emplace(names.empty() ? change.path : names.front());
     if (!is_first) {
       auto& after_source = source->second.is_late ? steps_.late_writes : writes;
-      return after_source.push_back(as_link(item, source->second.path));
+      after_source.push_back(as_link(item, source->second.path));
+      return;
     }
     if (stages_) {
       Item& staged = steps_.preparations.emplace_back(item);
@@ -124,7 +128,8 @@ class Planner {
     }
     const std::string& content = source->second.path;
     if (stages_ && names.empty() && can_overwrite(change)) {
-      return steps_.overwrites.push_back({&change, content, as_link(item, content)});
+      steps_.overwrites.push_back({&change, content, as_link(item, content)});
+      return;
     }
     writes.push_back(stages_ ? as_link(item, content) : item);
     // The names that are as they should be must follow to the new file.
@@ -139,7 +144,7 @@ class Planner {
 
   // A replaced file loses its writers, and the ACL that only GNU's `tar` would have shown. But a
   // program or library that is overwritten crashes the processes that use it.
-  [[nodiscard]] bool can_overwrite(const Difference& change) const {
+  bool can_overwrite(const Difference& change) const {
     const Abilities& can = site_.abilities;
     if (!change.same_kind() || !can.has_tools) return false;
     const std::string path = path_of(change);
