@@ -55,6 +55,19 @@ TEST_F(MysqlRebuild, NamesMoveBetweenTheTwoKindsOfTable) {
   expect_exact_rollback();
 }
 
+TEST_F(MysqlRebuild, AConstantInACheckStaysAsItWasWritten) {
+  db.sql(
+      "CREATE TABLE files (id INT AUTO_INCREMENT PRIMARY KEY, size BIGINT, o INT,"
+      "  CHECK (size < 10 * 1024), FOREIGN KEY (o) REFERENCES orders (id));"
+      "INSERT INTO files (size) VALUES (1), (2); DELETE FROM files WHERE size = 2");
+  take_checkpoint();
+  for (const char* change :
+       {"INSERT INTO files (size) VALUES (3)", "ALTER TABLE files ADD x INT"}) {
+    db.sql(change);
+    expect_exact_rollback();
+  }
+}
+
 TEST_F(MysqlRebuild, ConstraintsKeepTheirNamesAndTheirHold) {
   db.sql(
       "/*!80400 SET restrict_fk_on_non_standard_key = 0 */;"

@@ -85,6 +85,16 @@ std::string Draft::create_statement() const {
                      options);
 }
 
+std::string renewal_of_checks(const Definition& table) {
+  std::vector<std::string> clauses;
+  const TableText text(table.text);
+  for (const TableText::Element& element : text.elements()) {
+    if (!element.is_constraint("CHECK")) continue;
+    clauses.push_back(fmt::format("DROP CHECK {}, ADD {}", element.tokens[1].text, element.text));
+  }
+  return fmt::format("ALTER {} {}", table.reference(), join(clauses, ", "));
+}
+
 std::set<std::string> names_of_checks(const Definition& table) {
   std::set<std::string> names;
   if (!table.is_table() || !contains(table.text, " CHECK (")) return names;

@@ -36,5 +36,7 @@ struct Draft {
 
 // In lower case.
 [[nodiscard]] std::set<std::string> names_of_checks(const Definition& table);
+// The statement that gives a table its checks anew, as they are written.
+[[nodiscard]] std::string renewal_of_checks(const Definition& table);
 
 }  // namespace agents::engines::mysql

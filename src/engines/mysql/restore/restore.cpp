@@ -150,6 +150,8 @@ class MysqlRestore final : public Restore {
     TRY(create(creates_));
     TRY(editor_.unlock());
     if (!plan_.creates.empty()) TRY(drop_stand_ins(*catalog_));
+    for (const Definition* table : plan_.creates) TRY(unfold_checks(*table));
+    for (const Definition* table : plan_.recounts) TRY(unfold_checks(*table));
     TRY(restore_options());
     stage_.reset();
     Outcome outcome = TRY(read_outcome(*link_, plan_, present_, target_, job_));
@@ -366,6 +368,20 @@ class MysqlRestore final : public Restore {
     swapping_ = false;
     relay_.emplace(*link_, job_.context);
     return drop(drops_);
+  }
+
+  // Any ALTER has MySQL fold constants in a table's checks, as in `bigint_column < 10 * 1024`. To
+  // renew them copies the table, which would compute its generated values anew.
+  Result<void> unfold_checks(const Definition& wanted) {
+    if (link_->product().mariadb || names_of_checks(wanted).empty() ||
+        contains(wanted.text, " GENERATED ALWAYS AS ")) {
+      return {};
+    }
+    Definition reached{.name = wanted.name};
+    TRY(show(*link_, reached));
+    // If it fails, the outcome says that the table is printed in other words.
+    if (reached.text != wanted.text) std::ignore = editor_.change(renewal_of_checks(wanted));
+    return {};
   }
 
   Result<void> restore_options() {
