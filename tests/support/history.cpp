@@ -59,7 +59,7 @@ class HistoryRun {
     must(world_.workspace().rollback(target.id));
     ASSERT_EQ(subject_.dump(), target.dump);
     if (dice_.one_in(3)) {
-      EXPECT_TRUE(world_.changes_since(target.id).empty());
+      EXPECT_TRUE(world_.changes_since(target.id).empty()) << world_.sh("agents diff " + target.id);
     }
     if (present_ == target.dump || !dice_.one_in(4)) {
       present_ = target.dump;

@@ -35,7 +35,7 @@ TEST_P(GitHistory, ARollbackReturnsWhatWasCheckedOutAndLosesNoCommit) {
   sh("git init -qb main src; cd src; touch f; git add f; git commit -qm first");
   add("directory", "src", "src");
   const std::string refs = "git for-each-ref --format='%(refname)' refs/tags refs/heads | sort";
-  const std::string commits = "(git rev-list --all; git stash list --format=%H) | sort -u";
+  const std::string commits = "git rev-list --all $(git stash list --format=%H) | sort";
   std::string story;
   unsigned count = 0;
   const auto work = [&] {
