@@ -56,9 +56,12 @@ class HistoryRun {
 
   void return_to(const Saved& target) {
     story_ += "-- rollback " + target.id + "\n";
-    must(world_.workspace().rollback(target.id));
+    const RollbackResult result = must(world_.workspace().rollback(target.id));
     ASSERT_EQ(subject_.dump(), target.dump);
-    if (dice_.one_in(3)) {
+    // No dump has the rows of a stale materialized view, and nothing can write them back.
+    const bool refreshed =
+        testing::Value(result.warnings, Contains(HasSubstr("materialized view")));
+    if (dice_.one_in(3) && !refreshed) {
       EXPECT_TRUE(world_.changes_since(target.id).empty()) << world_.sh("agents diff " + target.id);
     }
     if (present_ == target.dump || !dice_.one_in(4)) {

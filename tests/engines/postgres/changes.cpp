@@ -121,13 +121,15 @@ constexpr const char* kDoesNotFit =
 
 }  // namespace
 
-std::string change_at_random(const World& world, const PostgresDatabase& database, Dice& dice) {
+std::string change_at_random(const World& world, const PostgresDatabase& database, Dice& dice,
+                             bool alters_roles) {
   const std::vector<std::string_view> changes = split(kRandomChanges, '\n');
   for (;;) {
     const std::string table =
         dice.one_of({"people", "teams", "sales.orders", "sales.orders_old", "sales.refunds",
                      "animals", "birds", "audit", "secrets", "t1", "t2"});
     std::string statement = replace_all(changes[dice.below(changes.size())], "@", table);
+    if (!alters_roles && statement.starts_with("ALTER ROLE")) continue;
     for (char& c : statement) {
       if (c == '#') c = dice.number_below(10).front();
     }

@@ -9,6 +9,7 @@ namespace agents::test {
 
 // Makes one random change to a database that began as every_kind_of_object(), and says which. It
 // draws again if the server finds that a statement does not fit; any other error throws.
-std::string change_at_random(const World& world, const PostgresDatabase& database, Dice& dice);
+std::string change_at_random(const World& world, const PostgresDatabase& database, Dice& dice,
+                             bool alters_roles = true);
 
 }  // namespace agents::test

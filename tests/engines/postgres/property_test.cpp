@@ -108,14 +108,33 @@ INSTANTIATE_TEST_SUITE_P(Seeds, PostgresHistory, testing::ValuesIn(history_seeds
 
 TEST_P(PostgresHistory, EveryRollbackGivesTheDumpOfItsCheckpoint) {
   database.sql(every_kind_of_object());
-  SCOPED_TRACE(draw_login());
+  const std::string login = draw_login();
+  const bool alters_roles = login != "guest";  // It could not take that back.
+  SCOPED_TRACE(login);
   SCOPED_TRACE(draw_settings());
   const auto step = [&] {
-    std::string story = change_at_random(*this, database, dice);
-    while (!dice.one_in(3)) story += "\n" + change_at_random(*this, database, dice);
+    std::string story = change_at_random(*this, database, dice, alters_roles);
+    while (!dice.one_in(3)) story += "\n" + change_at_random(*this, database, dice, alters_roles);
     return story;
   };
   check_history(*this, database, {.resource = "shop/db", .step = step, .steps = 4}, dice);
+}
+
+using PostgresSettings = PostgresShop;
+
+TEST_F(PostgresSettings, ReturnBesideThoseOfARoleThatTheLoginMayNotAlter) {
+  database.admin("CREATE ROLE " + database.name() + "_guest; ALTER ROLE " + database.name() +
+                     "_guest IN DATABASE :it SET work_mem = '9MB'",
+                 "postgres");
+  database.sql("ALTER DATABASE :it SET work_mem = '7MB'; ALTER DATABASE :it SET jit = off");
+  const std::string before = database.dump();
+  const std::string saved = checkpoint("shop");
+  database.sql(
+      "ALTER DATABASE :it RESET work_mem; ALTER DATABASE :it CONNECTION LIMIT 50;"
+      "ALTER ROLE :it IN DATABASE :it SET jit = on");
+  ASSERT_NE(database.dump(), before);
+  rollback(saved);
+  EXPECT_EQ(database.dump(), before);
 }
 
 }  // namespace

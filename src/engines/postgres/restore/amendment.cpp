@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "base/text.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
 #include "engines/postgres/schema/ddl_tokens.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 #include "sql/statements.hpp"
@@ -49,6 +52,25 @@ std::optional<std::string> replace_routine(const Entry& present, const Entry& ta
   return "CREATE OR REPLACE " + target.create.substr(sizeof "CREATE");
 }
 
+// The database's settings and each role's in it are replaced apart, since the login may have no
+// right to alter another role.
+std::string replace_settings(const Entry& present, const Entry& target) {
+  std::map<std::string_view, std::array<std::string, 2>> by_subject;
+  for (const Entry* side : {&present, &target}) {
+    for (const std::vector<Token>& tokens : ddl::statements_in(side->create)) {
+      by_subject[ddl::text_of(tokens, 0, 3)]
+          .at(side == &target ? 1 : 0)
+          .append(ddl::text_of(tokens, 0, ddl::find(tokens, {";"}))) += ";\n";
+    }
+  }
+  std::string statements;
+  for (const auto& [subject, texts] : by_subject) {
+    if (texts[0] != texts[1])
+      statements += undo_of({.type = present.type, .create = texts[0]}).value_or("") + texts[1];
+  }
+  return statements;
+}
+
 }  // namespace
 
 std::optional<std::string> amendment(const Entry& present, const Entry& target) {
@@ -56,6 +78,7 @@ std::optional<std::string> amendment(const Entry& present, const Entry& target) 
       present.access_method != target.access_method) {
     return std::nullopt;
   }
+  if (target.type == "DATABASE PROPERTIES") return replace_settings(present, target);
   if (target.type == "TABLE") return shrink_table(present, target);
   if (target.type == "FUNCTION" || target.type == "PROCEDURE") {
     return replace_routine(present, target);

@@ -74,16 +74,17 @@ void pair_twins(Graph& present, Graph& target) {
 // Makes twins of objects that can be amended. A column of a parent or a child is not the table's
 // alone. Once a table is amended, it needs only what its twin does.
 void pair_amendable(Graph& present, Graph& target, const PlanOptions& options) {
-  std::map<std::string_view, Vertex*> unpaired;
+  const auto key_of = [](const Vertex& vertex) { return vertex.entry->type + vertex.entry->drop; };
+  std::map<std::string, Vertex*> unpaired;
   for (Vertex& vertex : present) {
-    if (vertex.twin == nullptr) unpaired[vertex.entry->drop] = &vertex;
+    if (vertex.twin == nullptr) unpaired[key_of(vertex)] = &vertex;
   }
   const auto is_table = [](const Vertex* vertex) { return vertex->is("TABLE"); };
   const auto holds_its_rows = [](const Vertex* vertex) {
     return vertex->is("TABLE") || vertex->is("TYPE") || vertex->is("DOMAIN");
   };
   for (Vertex& vertex : target) {
-    const auto found = unpaired.find(vertex.entry->drop);
+    const auto found = unpaired.find(key_of(vertex));
     if (vertex.twin != nullptr || found == unpaired.end()) continue;
     Vertex& now = *found->second;
     const bool has_kin = std::ranges::any_of(now.needs, is_table) ||
