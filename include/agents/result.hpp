@@ -57,7 +57,6 @@ struct NextStep {
     kWrite,
     kCheckpoint,
     kLog,
-    kDiff,
     kRollback,
     kUndo,
     // `text` names a flag or a command that only the command line has.

@@ -15,7 +15,6 @@ std::string_view command_for(Action action) {
     case Action::kWrite: return "resource write";
     case Action::kCheckpoint: return "checkpoint";
     case Action::kLog: return "log";
-    case Action::kDiff: return "diff";
     case Action::kRollback: return "rollback";
     case Action::kUndo: return "undo";
     default: return {};

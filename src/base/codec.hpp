@@ -17,6 +17,11 @@ class Encoder {
   Encoder& flag(bool value) { return number(value ? 1 : 0); }
   Encoder& text(std::string_view value) { return number(value.size()).raw(value); }
   Encoder& texts(const std::vector<std::string>& values);
+  Encoder& pairs(const auto& map) {
+    number(map.size());
+    for (const auto& [key, value] : map) text(key).text(value);
+    return *this;
+  }
   Encoder& raw(std::string_view value);
 
   template <class Enum>
@@ -43,6 +48,15 @@ class Decoder {
   bool flag() { return number() != 0; }
   std::string_view text() { return raw(count()); }
   std::vector<std::string> texts();
+  template <class Map>
+  Map pairs() {
+    Map map;
+    for (std::size_t left = count(); left > 0; --left) {
+      std::string key(text());
+      map[std::move(key)] = text();
+    }
+    return map;
+  }
   std::string_view raw(std::size_t size);
   Digest digest() { return hash_from<Digest>(raw(sizeof(Digest))); }
 

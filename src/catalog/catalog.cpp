@@ -5,7 +5,6 @@
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
-#include "store/room.hpp"
 
 namespace agents::catalog {
 namespace {
@@ -64,7 +63,7 @@ constexpr const char* kSchema = R"sql(
 
 Result<sqlite_api::Database> connect(const fs::path& path) {
   auto shared = sqlite_api::Database::open_state(path);
-  if (shared || !store::is_lack_of_room(shared.error())) return shared;
+  if (shared || !advises(shared.error(), Action::kFreeDiskSpace)) return shared;
   // Connections share a database through one more file. One that keeps it to itself needs none.
   sqlite_api::Database alone = TRY(sqlite_api::Database::open(path, SQLITE_OPEN_READWRITE));
   TRY(

@@ -33,7 +33,7 @@ class Home {
  private:
   explicit Home(fs::path root) : root_(std::move(root)) {}
 
-  [[nodiscard]] fs::path format_file() const { return root_ / "FORMAT"; }
+  fs::path format_file() const { return root_ / "FORMAT"; }
   Result<void> initialize() const;
   Result<std::int64_t> read_format() const;
   Result<void> write_format() const;

@@ -28,7 +28,7 @@ class PageFile {
 
   Result<void> check_place(const Workspace& workspace);
   Result<void> publish(std::string_view page) const;
-  [[nodiscard]] std::string failure_title() const;
+  std::string failure_title() const;
 
   fs::path path_;
   std::vector<std::string> warnings_;

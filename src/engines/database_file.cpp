@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/codec.hpp"
 #include "base/errors.hpp"
 
 namespace agents::engines {
@@ -17,7 +18,7 @@ Result<std::optional<FileMetadata>> FileMetadata::read(const fs::path& path) {
 
 void FileMetadata::encode(Encoder& out) const {
   out.number(permissions.mode).number(permissions.owner).number(permissions.group);
-  encode_attributes(attributes.value_or(Attributes()), out);
+  out.pairs(attributes.value_or(Attributes()));
 }
 
 FileMetadata FileMetadata::decode(Decoder& in, bool with_attributes) {
@@ -26,7 +27,7 @@ FileMetadata FileMetadata::decode(Decoder& in, bool with_attributes) {
   for (std::uint32_t* field : {&mode, &owner, &group}) {
     *field = static_cast<std::uint32_t>(in.number());
   }
-  if (with_attributes) metadata.attributes = decode_attributes(in);
+  if (with_attributes) metadata.attributes = in.pairs<Attributes>();
   return metadata;
 }
 

@@ -21,7 +21,6 @@ std::string for_model(const NextStep& step) {
     case Action::kWrite: return with("write");
     case Action::kCheckpoint: return with("checkpoint");
     case Action::kLog: return with("log");
-    case Action::kDiff: return with("diff");
     case Action::kUndo: return with("rollback");
     case Action::kRollback: return with("rollback") + " with checkpoint " + step.subject;
     case Action::kAgreeToRemote:

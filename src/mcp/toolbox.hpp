@@ -20,7 +20,7 @@ class Toolbox {
   [[nodiscard]] Handled call(const rpc::Call& call, JsonWriter& result);
 
  private:
-  [[nodiscard]] bool offers(const Tool& tool) const;
+  bool offers(const Tool& tool) const;
   Result<std::string> run(const Tool& tool, const rpc::Call& call);
 
   const ServerOptions& options_;

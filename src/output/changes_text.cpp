@@ -15,9 +15,7 @@ std::string render_paths(const ResourceChanges& changes, Style style) {
   }
   for (const RepositoryChange& repository : changes.repositories) {
     table.add({"~ " + repository.path + "/", summarize(repository)}, Colour::kYellow);
-    for (const RefChange& ref : repository.refs) {
-      table.add({"    " + ref.name, summarize(ref)});
-    }
+    for (const RefChange& ref : repository.refs) table.add({"    " + ref.name, summarize(ref)});
   }
   return table.render(style, 2);
 }

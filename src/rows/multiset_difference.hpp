@@ -50,7 +50,7 @@ class MultisetDifference {
   };
 
   Version& version(Side side) { return versions_.at(static_cast<std::size_t>(side)); }
-  [[nodiscard]] Hash hash_of(Side side, std::string_view line) const;
+  Hash hash_of(Side side, std::string_view line) const;
   Result<void> list_rows(Side side, const Job& job);
   void cancel_equal_rows();
 

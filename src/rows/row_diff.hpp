@@ -58,8 +58,8 @@ class RowDiff {
     sqlite_api::Statement insert;
   };
 
-  [[nodiscard]] bool wants_rows() const { return change_.rows.size() < max_rows_; }
-  [[nodiscard]] std::vector<Cell> key_of(const Row& row) const;
+  bool wants_rows() const { return change_.rows.size() < max_rows_; }
+  std::vector<Cell> key_of(const Row& row) const;
   Result<void> match_spilled(const sqlite_api::Database& database, const Context& context);
 
   RowShape shape_;

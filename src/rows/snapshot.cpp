@@ -101,9 +101,8 @@ Digest digest_of(const std::vector<Object>& objects) {
   }
   std::ranges::sort(texts);
   Encoder out;
-  for (const auto& object : texts) {
+  for (const auto& object : texts)
     for (const std::string_view text : object) out.text(text);
-  }
   return Digest::of(out.bytes());
 }
 

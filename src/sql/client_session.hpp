@@ -103,7 +103,7 @@ class ClientSession {
                           const Context& context);
   Result<void> prepare_for(std::string_view statement, const Scope& scope);
   Result<void> select(const Scope& scope);
-  [[nodiscard]] bool is_busy() const;
+  bool is_busy() const;
   void free_connection(const Context& context);
   Result<void> watched(const std::function<Result<void>()>& work, const Context& context);
   Result<std::uint64_t> run_to_end(std::string_view sql, const Scope& scope,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,12 @@ struct Token {
   [[nodiscard]] std::string spelled() const;
 };
 
+// Whether there is a token at that place, and it is one of the words.
+[[nodiscard]] inline bool is_at(std::span<const Token> tokens, std::size_t at,
+                                std::string_view words) {
+  return at < tokens.size() && tokens[at].is_one_of(words);
+}
+
 // Cuts SQL into tokens, passing over white space and comments. An unclosed quote or comment runs
 // to the end, and the engine is left to complain about it.
 class Lexer {
@@ -55,14 +62,14 @@ class Lexer {
 
  private:
   void skip_blanks();
-  [[nodiscard]] bool at_line_comment() const;
-  [[nodiscard]] std::size_t block_comment_length() const;
-  [[nodiscard]] std::size_t comment_mark_length() const;
-  [[nodiscard]] std::size_t delimiter_length(std::size_t at) const;
-  [[nodiscard]] std::size_t word_length() const;
-  [[nodiscard]] std::size_t quoted_length(char closer, bool backslash_escapes,
-                                          std::size_t opener_length = 1) const;
-  [[nodiscard]] std::size_t dollar_quoted_length() const;
+  bool at_line_comment() const;
+  std::size_t block_comment_length() const;
+  std::size_t comment_mark_length() const;
+  std::size_t delimiter_length(std::size_t at) const;
+  std::size_t word_length() const;
+  std::size_t quoted_length(char closer, bool backslash_escapes,
+                            std::size_t opener_length = 1) const;
+  std::size_t dollar_quoted_length() const;
   std::string_view take(std::size_t length);
 
   std::string_view rest_;

@@ -117,9 +117,9 @@ class Metadata {
   [[nodiscard]] std::string qualified(std::string_view schema, std::string_view name) const;
 
  private:
-  [[nodiscard]] std::string quoted_list(const std::vector<std::string>& names) const;
-  [[nodiscard]] std::string definition_of(const ForeignKeyInfo& key) const;
-  [[nodiscard]] std::string definition_of(const IndexInfo& index, std::string_view table) const;
+  std::string quoted_list(const std::vector<std::string>& names) const;
+  std::string definition_of(const ForeignKeyInfo& key) const;
+  std::string definition_of(const IndexInfo& index, std::string_view table) const;
 
   const Dialect& dialect_;
 };

@@ -6,10 +6,6 @@
 
 namespace agents::store {
 
-bool is_lack_of_room(const Error& error) {
-  return advises(error, Action::kFreeDiskSpace);
-}
-
 Result<void> in_batches_that_fit(std::size_t count, const Batch& batch) {
   std::size_t most = count;
   for (std::size_t first = 0; first < count;) {
@@ -18,7 +14,7 @@ Result<void> in_batches_that_fit(std::size_t count, const Batch& batch) {
     if (done) {
       first += *done;
       most += (most + 3) / 4;  // The batch may have made room.
-    } else if (most > 1 && is_lack_of_room(done.error())) {
+    } else if (most > 1 && advises(done.error(), Action::kFreeDiskSpace)) {
       most /= 2;
     } else {
       return Failure(done.error());

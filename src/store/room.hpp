@@ -8,8 +8,6 @@
 // Working on a disk that is almost full.
 namespace agents::store {
 
-[[nodiscard]] bool is_lack_of_room(const Error& error);
-
 // Does up to `most` items from `first` on, all or none, and says how many.
 using Batch = std::function<Result<std::size_t>(std::size_t first, std::size_t most)>;
 

@@ -104,7 +104,7 @@ class Evacuation {
     }
     auto published = index_.add_pack(pack, writer);
     // A commit that reports a failure may still have happened, unless it lacked the room.
-    if (!published && is_lack_of_room(published.error()) &&
+    if (!published && advises(published.error(), Action::kFreeDiskSpace) &&
         !TRY(index_.pack_sizes()).contains(pack)) {
       TRY(packs_.remove(pack));
     }

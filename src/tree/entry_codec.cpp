@@ -1,5 +1,7 @@
 #include "tree/entry_codec.hpp"
 
+#include "base/codec.hpp"
+
 namespace agents::tree {
 namespace {
 
@@ -18,7 +20,7 @@ bool links_to_node(const Entry& entry) {
 void encode_details(const Entry& entry, bool stamp_is_blind, Encoder& out) {
   out.number((entry.attributes ? kHasAttributes : 0) | (entry.holes ? kHasHoles : 0) |
              (stamp_is_blind ? kStampIsBlind : 0));
-  if (entry.attributes) encode_attributes(*entry.attributes, out);
+  if (entry.attributes) out.pairs(*entry.attributes);
   if (entry.holes) {
     out.number(entry.holes->size());
     for (const Hole& hole : *entry.holes) out.number(hole.offset).number(hole.size);
@@ -80,7 +82,7 @@ Entry EntryReader::next(Layout layout) {
 void EntryReader::read_details(std::uint64_t flags, Entry& entry) {
   if ((flags & ~kAllFlags) != 0) in.reject();
   entry.stamp_is_blind = (flags & kStampIsBlind) != 0;
-  if ((flags & kHasAttributes) != 0) entry.attributes = decode_attributes(in);
+  if ((flags & kHasAttributes) != 0) entry.attributes = in.pairs<Attributes>();
   if ((flags & kHasHoles) != 0) {
     for (Hole& hole : entry.holes.emplace(in.count())) hole = {in.number(), in.number()};
   }

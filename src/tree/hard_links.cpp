@@ -23,9 +23,8 @@ HardLinks combined(HardLinks links, const HardLinks& more) {
 }
 
 LinkIndex::LinkIndex(const HardLinks& links) {
-  for (const auto& names : links) {
+  for (const auto& names : links)
     for (const std::string& name : names) groups_[name] = names;
-  }
 }
 
 LinkIndex::LinkIndex(const std::optional<HardLinks>& links) {

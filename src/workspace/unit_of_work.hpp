@@ -101,7 +101,7 @@ class UnitOfWork {
   UnitOfWork(const Environment& environment, catalog::Catalog catalog)
       : environment_(environment), catalog_(std::move(catalog)) {}
 
-  [[nodiscard]] bool is_visible(const std::string& resource_id) const;
+  bool is_visible(const std::string& resource_id) const;
   Result<Settings> settings_of(const ResourceRecord& record);
   Result<BoundResource> make_handler(const ResourceRecord& record, HandlerConfig config) const;
 

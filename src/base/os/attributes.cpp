@@ -111,18 +111,4 @@ Result<void> apply_metadata(const File& file, const Permissions& permissions,
   return cannot("set the mode of", file.name());
 }
 
-void encode_attributes(const Attributes& attributes, Encoder& out) {
-  out.number(attributes.size());
-  for (const auto& [name, value] : attributes) out.text(name).text(value);
-}
-
-Attributes decode_attributes(Decoder& in) {
-  Attributes attributes;
-  for (std::size_t left = in.count(); left > 0; --left) {
-    std::string name(in.text());
-    attributes.emplace(std::move(name), in.text());
-  }
-  return attributes;
-}
-
 }  // namespace agents

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/codec.hpp"
 #include "base/os/file.hpp"
 
 // Owners, modes, extended attributes and ACLs. A file may be open with O_PATH, which is the one way
@@ -25,8 +24,5 @@ Result<Attributes> read_attributes(const File& file);
 // so that the group gains a right. Unknown attributes stay as they are.
 Result<void> apply_metadata(const File& file, const Permissions& permissions,
                             const std::optional<Attributes>& attributes);
-
-void encode_attributes(const Attributes& attributes, Encoder& out);
-[[nodiscard]] Attributes decode_attributes(Decoder& in);
 
 }  // namespace agents

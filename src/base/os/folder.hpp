@@ -27,7 +27,7 @@ class Folder {
   Result<File> enter(const std::string& name, const std::function<Result<void>(Folder&)>& visit);
 
  private:
-  [[nodiscard]] bool is_deep() const;
+  bool is_deep() const;
 
   File file_;
   std::size_t depth_ = 0;

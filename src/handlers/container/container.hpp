@@ -83,7 +83,7 @@ class Container {
  private:
   Container(Client client, std::string name) : client_(std::move(client)), name_(std::move(name)) {}
 
-  [[nodiscard]] std::string image_of_copy() const { return "localhost/" + name_; }
+  std::string image_of_copy() const { return "localhost/" + name_; }
 
   Client client_;
   std::string name_;

@@ -46,7 +46,7 @@ class TarReader {
 
  private:
   Result<void> open();
-  [[nodiscard]] Failure failure() const;
+  Failure failure() const;
 
   ByteSource source_;
   std::vector<char> block_;

@@ -44,7 +44,7 @@ class Connection {
  private:
   using Deadline = ChildProcess::Deadline;
 
-  [[nodiscard]] Deadline deadline() const { return ChildProcess::Clock::now() + timeout_; }
+  Deadline deadline() const { return ChildProcess::Clock::now() + timeout_; }
   Result<void> send(std::string_view message, const Context& context);
   Result<void> receive_until(const std::function<bool()>& done, Deadline deadline,
                              const Context& context);

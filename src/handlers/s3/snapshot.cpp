@@ -26,30 +26,16 @@ bool ends_page(const Object& object) {
   return Fingerprint::of(object.key).bytes[0] == 0;
 }
 
-void encode(const Headers& headers, Encoder& out) {
-  out.number(headers.size());
-  for (const auto& [name, value] : headers) out.text(name).text(value);
-}
-
-Headers decode_headers(Decoder& in) {
-  Headers headers;
-  for (std::size_t left = in.count(); left > 0; --left) {
-    const std::string name(in.text());
-    headers[name] = in.text();
-  }
-  return headers;
-}
-
 void encode_properties(const Object& object, Encoder& out) {
-  encode(object.metadata, out);
-  encode(object.extras, out);
-  encode(object.tags, out);
+  out.pairs(object.metadata);
+  out.pairs(object.extras);
+  out.pairs(object.tags);
   out.flag(object.tags_are_known).flag(object.expiry_moves);
 }
 
 void decode_properties(Decoder& in, std::string_view format, Object& object) {
-  object.metadata = decode_headers(in);
-  object.extras = decode_headers(in);
+  object.metadata = in.pairs<Headers>();
+  object.extras = in.pairs<Headers>();
   if (format == kFirstFormat) {
     // It has the tags of the day on which the object was last fetched, among the extras.
     object.tags = parse_tags(value_of(object.extras, "x-amz-tagging"));
@@ -59,7 +45,7 @@ void decode_properties(Decoder& in, std::string_view format, Object& object) {
     object.stamp.clear();
     return;
   }
-  object.tags = decode_headers(in);
+  object.tags = in.pairs<Headers>();
   object.tags_are_known = in.flag();
   object.expiry_moves = in.flag();
 }

@@ -22,10 +22,8 @@ class FileRewrite {
 
  private:
   // What is at the path, once remove() has run.
-  [[nodiscard]] const Entry* present() const {
-    return change_.same_kind() ? change_.before.get() : nullptr;
-  }
-  [[nodiscard]] Restore* lock() const;
+  const Entry* present() const { return change_.same_kind() ? change_.before.get() : nullptr; }
+  Restore* lock() const;
   void unlock() const;
 
   // Of what is to go: whether a program has it open for writing, or has written since the capture.

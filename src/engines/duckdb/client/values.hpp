@@ -18,10 +18,10 @@ class Cells {
 
  private:
   template <class T>
-  [[nodiscard]] const T& cell(std::size_t row) const {
+  const T& cell(std::size_t row) const {
     return static_cast<const T*>(data_)[row];
   }
-  [[nodiscard]] std::string text(std::size_t row) const;
+  std::string text(std::size_t row) const;
 
   c::TypeId type_;
   const void* data_;

@@ -26,7 +26,7 @@ class Guard {
 
  private:
   Result<void> check_plan(const std::string& query) const;
-  [[nodiscard]] bool installs_what_is_there(std::string_view statement) const;
+  bool installs_what_is_there(std::string_view statement) const;
   Result<void> admit(const Target& target);
 
   const Instance& instance_;

@@ -35,7 +35,7 @@ class ColumnFormat {
   enum class Literal { kNumber, kReal, kText, kBytes, kJson };
 
   // The character set of the value's literal. It removes a mark from the value.
-  [[nodiscard]] std::string_view take_introducer(std::string_view& value) const;
+  std::string_view take_introducer(std::string_view& value) const;
 
   rows::Column stored_;
   std::string selection_;

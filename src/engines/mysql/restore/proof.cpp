@@ -104,10 +104,6 @@ class Proof {
     return last + 1;
   }
 
-  static bool is_at(std::span<const sql::Token> tokens, std::size_t at, std::string_view words) {
-    return at < tokens.size() && tokens[at].is_one_of(words);
-  }
-
   static bool names_a_common_table(std::span<const sql::Token> tokens, std::size_t at) {
     return is_at(tokens, at - 1, "WITH RECURSIVE") ||
            (is_at(tokens, at - 1, ",") && is_at(tokens, at + 1, "AS") &&

@@ -52,7 +52,7 @@ class Stage {
   Result<bool> is_as_drafted(const Draft& draft);
   Result<void> try_keys(const std::string& table, const std::vector<Draft::ForeignKey>& keys);
   Result<void> fill(const Replacement& replacement);
-  [[nodiscard]] const std::string& counter_for(const Definition& relation) const;
+  const std::string& counter_for(const Definition& relation) const;
 
   Link& link_;
   const Plan& plan_;

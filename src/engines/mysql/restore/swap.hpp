@@ -40,8 +40,8 @@ class Swap {
   Result<void> lock_and_finish(Editor& editor, const Group& group);
   Result<void> finish_under_lock(Editor& editor, const Group& group);
   static Result<void> complete(Editor& editor, const Replacement& replacement);
-  [[nodiscard]] bool completes_under_lock(const Replacement& replacement) const;
-  [[nodiscard]] bool needs_lock(const Group& group) const;
+  bool completes_under_lock(const Replacement& replacement) const;
+  bool needs_lock(const Group& group) const;
 
   Link& locked_;
   Editor& holder_;

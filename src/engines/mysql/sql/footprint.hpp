@@ -26,7 +26,7 @@ class Footprint {
   bool add_text(std::span<const sql::Token> text);
   bool add_name(const std::string& name);
   bool add_object(const Definition& object);
-  [[nodiscard]] bool moves_counter(std::span<const sql::Token> text) const;
+  bool moves_counter(std::span<const sql::Token> text) const;
 
   Inventory inventory_;
   // Names, in lower case.

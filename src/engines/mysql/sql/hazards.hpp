@@ -32,7 +32,7 @@ class Hazards {
     std::set<std::string> when_written;
     std::set<std::string> when_named;
 
-    [[nodiscard]] std::string found_in(std::span<const sql::Token> statement) const;
+    std::string found_in(std::span<const sql::Token> statement) const;
     void spread(const std::vector<Body>& bodies);
   };
 

@@ -10,10 +10,6 @@ namespace {
 using enum StatementKind;
 using Statement = std::span<const sql::Token>;
 
-bool is_at(Statement statement, std::size_t place, std::string_view words) {
-  return place < statement.size() && statement[place].is_one_of(words);
-}
-
 bool has_pair(Statement statement, std::string_view first, std::string_view second) {
   return std::ranges::adjacent_find(statement, [&](const sql::Token& a, const sql::Token& b) {
            return a.is(first) && b.is_one_of(second);

@@ -118,14 +118,12 @@ class Link {
   Link(Address address, std::stop_token stop)
       : address_(std::move(address)), stop_(std::move(stop)) {}
 
-  [[nodiscard]] bool is_interrupted() const {
-    return !cleaning_up_ && (interrupted_ || stop_.stop_requested());
-  }
-  [[nodiscard]] bool is_ready(short events, int milliseconds) const;
+  bool is_interrupted() const { return !cleaning_up_ && (interrupted_ || stop_.stop_requested()); }
+  bool is_ready(short events, int milliseconds) const;
   Result<void> connect();
   Result<void> connect_to_any_host();
   Result<bool> finish_connecting();
-  [[nodiscard]] std::string set_statements(std::string_view scope) const;
+  std::string set_statements(std::string_view scope) const;
   Result<void> exchange(const std::string& sql);
   Result<Reply> exchange_without_release(const std::vector<std::string>& statements,
                                          std::size_t wanted);

@@ -38,10 +38,6 @@ std::size_t length_of_first_command(Command tokens) {
 
 }  // namespace
 
-bool is_at(Command command, std::size_t place, std::string_view words) {
-  return place < command.size() && command[place].is_one_of(words);
-}
-
 std::string name_in(const sql::Token& token) {
   return token.kind == sql::Token::Kind::kQuotedName ? token.spelled() : to_lower(token.text);
 }

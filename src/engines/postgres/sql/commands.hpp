@@ -12,8 +12,6 @@ namespace agents::engines::postgres {
 
 using Command = std::span<const sql::Token>;
 
-[[nodiscard]] bool is_at(Command command, std::size_t place, std::string_view words);
-
 // As the catalogs have it.
 [[nodiscard]] std::string name_in(const sql::Token& token);
 

@@ -45,9 +45,7 @@ Result<void> open_folders(const std::vector<Item>& items, const Shell& owner,
       folders.push_back(member.path);
     }
   }
-  for (const Words& batch : in_batches({"chmod", "u+rwx"}, folders)) {
-    TRY(owner.run(batch, context));
-  }
+  for (const Words& batch : in_batches({"chmod", "u+rwx"}, folders)) TRY(owner.run(batch, context));
   return {};
 }
 

@@ -41,8 +41,8 @@ class Editor {
   }
 
  private:
-  [[nodiscard]] bool takes_own_tar(const TarMember& member) const;
-  [[nodiscard]] Streams archive_of(std::span<const Item> items, const std::string& base) const;
+  bool takes_own_tar(const TarMember& member) const;
+  Streams archive_of(std::span<const Item> items, const std::string& base) const;
 
   const Site& site_;
   const Job& job_;
