@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/codec.hpp"
 #include "base/os/attributes.hpp"
 
 // What the engines share whose database is a file.

@@ -138,8 +138,8 @@ void Routines::read(std::string_view text, bool is_body, const sql::Dialect& dia
     for (std::string previous; const auto token = lexer.next();) {
       executes = executes || token->is("EXECUTE");
       const bool is_text = token->kind == sql::Token::Kind::kString;
-      if (!token->is("(")) previous.clear();
-      if (!is_text) previous += token->is("(") ? "(" : name_in(*token);
+      const std::string word = is_text ? "" : name_in(*token);
+      previous = token->is("(") ? previous.append(word) : word;
       if (code_.contains(previous)) code.mentions.insert(previous);
       if (token->is("(")) previous.clear();
     }
