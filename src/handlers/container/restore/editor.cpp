@@ -12,8 +12,9 @@
 namespace agents::handlers::container {
 namespace {
 
+// Podman may lose the last words of a program that leaves some of its input unread.
 constexpr std::string_view kUnpack = R"(
-umask 0; exec tar "$@" -xpf - -C /)";
+umask 0; tar "$@" -xpf - -C / || { cat >/dev/null 2>&1; exit 1; })";
 
 // Takes the command and the paths. For the owner of a folder that is not writable, as Podman's
 // root.
