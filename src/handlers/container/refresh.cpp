@@ -5,6 +5,7 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
+#include "base/hash.hpp"
 #include "base/unicode.hpp"
 #include "handlers/container/inventory.hpp"
 #include "tree/content.hpp"
