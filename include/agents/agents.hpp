@@ -6,6 +6,7 @@
 #include "agents/cloneable.hpp"
 #include "agents/database_handler.hpp"
 #include "agents/devcontainer_handler.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
 #include "agents/redaction.hpp"

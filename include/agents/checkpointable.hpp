@@ -31,9 +31,10 @@ struct Scope {
   // Other resources, and the state folder, where they lie inside this one. Relative to it.
   std::vector<std::string> left_out;
   bool keep_git = false;
-  // These two only concern a restore, and are not stored. They are as in RollbackOptions.
+  // These three only concern a restore, and are not stored. They are as in RollbackOptions.
   bool exact_git = false;
   bool skip_damaged = false;
+  bool skip_unrestorable = false;
 
   bool operator==(const Scope&) const = default;
 };
@@ -59,6 +60,9 @@ class Restore {
   // Reads every chunk that apply() needs, and checks that it will be allowed to write.
   [[nodiscard]] virtual Result<void> check() = 0;
 
+  // In a dry run, in place of prepare() and apply(): fails where they would, as far as that can be
+  // found without leaving a trace.
+  [[nodiscard]] virtual Result<void> rehearse() { return {}; }
   // Builds replacements beside the resource, once the restore is in the journal and before any
   // resource's apply(). Destroying the object removes them again.
   [[nodiscard]] virtual Result<void> prepare() { return {}; }
@@ -69,7 +73,8 @@ class Restore {
   // False while a failure would leave the resource exactly as capture() found it.
   [[nodiscard]] virtual bool has_written() const = 0;
 
-  // After apply(): where the state reached falls short of the target, by name.
+  // After apply() or rehearse(): where the state reached falls short of the target, and what is
+  // rebuilt, by name.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 };
 

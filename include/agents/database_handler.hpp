@@ -8,6 +8,7 @@
 
 #include "agents/checkpointable.hpp"
 #include "agents/cloneable.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
 
@@ -25,6 +26,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                       public Cloneable,
                                       public Rehearsable,
                                       public Measurable,
+                                      public Diagnosable,
                                       public Checkpointable {
  public:
   // `engine` is a built-in type's name, such as "sqlite".
@@ -68,6 +70,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                                   const Job& job) override;
 
   Result<std::uint64_t> measure(const Scope& scope, const Context& context) override;
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override;
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;

@@ -53,6 +53,7 @@ struct RollbackOptions {
   DiffLimits limits;             // Of a dry run's preview.
   bool exact_git = false;        // Also remove the refs, objects and settings that came later.
   bool skip_damaged = false;     // Leave the files whose stored copy is damaged; restore the rest.
+  bool skip_unrestorable = false;  // Likewise the objects that the login cannot bring back.
 };
 
 struct UndoOptions {

@@ -63,6 +63,7 @@ struct NextStep {
     kOnCommandLine,
     kAgreeToRemote,
     kSkipDamaged,
+    kSkipUnrestorable,
   };
 
   Action action = Action::kInWords;

@@ -10,6 +10,7 @@
 
 #include "agents/changes.hpp"
 #include "agents/context.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/history.hpp"
 #include "agents/resource.hpp"
@@ -66,6 +67,10 @@ class Workspace {
   [[nodiscard]] Result<CheckpointResult> checkpoint(const std::vector<std::string>& selectors,
                                                     const CheckpointOptions& options = {},
                                                     const Context& context = {}) const;
+  // Whether a checkpoint and a rollback will work, and what would not come back. It changes
+  // nothing. Sorted by name; without a selector, for every resource.
+  [[nodiscard]] Result<std::vector<Diagnosis>> doctor(std::string_view selector = {},
+                                                      const Context& context = {}) const;
   // Newest first. Without a selector, every checkpoint, those of removed resources too.
   [[nodiscard]] Result<std::vector<CheckpointInfo>> log(std::string_view selector = {}) const;
 

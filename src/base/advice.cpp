@@ -59,6 +59,11 @@ Advice write_instead() {
   return next_step(Action::kWrite, "to change data, use");
 }
 
+Advice restore_the_rest() {
+  return next_step(Action::kSkipUnrestorable,
+                   "to restore everything else, roll back with --skip-unrestorable");
+}
+
 Advice respell(std::string_view word, const std::vector<std::string>& candidates,
                Advice otherwise) {
   std::string question = did_you_mean(word, candidates);
@@ -81,6 +86,10 @@ void advise(Error& error, Advice advice) {
   for (const NextStep& step : error.next_steps) {
     error.hint.append(error.hint.empty() ? "" : "; ").append(for_command_line(step));
   }
+}
+
+void advise_also(Error& error, const Advice& advice) {
+  advise(error, advice_of(error) + advice);
 }
 
 Error advised(Error error, Advice advice) {

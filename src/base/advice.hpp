@@ -28,6 +28,8 @@ struct Advice {
 [[nodiscard]] Advice see(Action operation, std::string subject = {});
 [[nodiscard]] Advice on_command_line(std::string text);
 [[nodiscard]] Advice write_instead();
+// For a rollback that one object holds up.
+[[nodiscard]] Advice restore_the_rest();
 // Points to a likely correction of `word`, if there is one.
 [[nodiscard]] Advice respell(std::string_view word, const std::vector<std::string>& candidates,
                              Advice otherwise);
@@ -36,6 +38,8 @@ struct Advice {
 [[nodiscard]] bool advises(const Error& error, Action action);
 // In place of the advice that it had.
 void advise(Error& error, Advice advice);
+// After the advice that it has.
+void advise_also(Error& error, const Advice& advice);
 [[nodiscard]] Error advised(Error error, Advice advice);
 
 [[nodiscard]] Failure fail(ErrorCode code, std::string message, std::string cause, Advice advice);

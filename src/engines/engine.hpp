@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "agents/checkpointable.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/types.hpp"
 #include "sql/driver.hpp"
@@ -87,6 +88,12 @@ class Engine {
     return std::nullopt;
   }
 
+  // As in Diagnosable. What holds for any file needs no engine to find it.
+  virtual Result<std::vector<Finding>> diagnose(const HandlerConfig& /*config*/,
+                                                const Scope& /*scope*/,
+                                                const Context& /*context*/) const {
+    return {};
+  }
   // A Restore that it hands out may outlive it.
   [[nodiscard]] virtual std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const = 0;
 

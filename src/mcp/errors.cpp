@@ -26,7 +26,8 @@ std::string for_model(const NextStep& step) {
     case Action::kAgreeToRemote:
       return "ask the person to roll it back, or to start this server with --allow-remote-rollback";
     case Action::kOnCommandLine:
-    case Action::kSkipDamaged: return {};
+    case Action::kSkipDamaged:
+    case Action::kSkipUnrestorable: return {};
   }
   return {};
 }

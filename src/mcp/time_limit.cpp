@@ -21,7 +21,7 @@ Error TimeLimit::explain(Error error) const {
   error.code = ErrorCode::kTimeout;
   error.cause += fmt::format("{}it took longer than {} s", error.cause.empty() ? "" : "; ",
                              std::chrono::duration<double>(limit_).count());
-  advise(error, advice_of(error) + "narrow it, or ask the person to raise this server's timeout");
+  advise_also(error, "narrow it, or ask the person to raise this server's timeout");
   return error;
 }
 

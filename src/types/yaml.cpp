@@ -146,7 +146,7 @@ Result<ResourceTypeDefinition> parse_type_yaml(std::string_view yaml,
       replace_all(replace_all(TRY(decode_text(yaml)), "\r\n", "\n"), "\r", "\n");
   auto type = read_document(text, registry);
   if (const auto advice = type ? std::nullopt : advice_on_pasting(text)) {
-    advise(type.error(), advice_of(type.error()) + *advice);
+    advise_also(type.error(), *advice);
   }
   return type;
 }

@@ -89,7 +89,8 @@ Result<ExitStatus> rollback(Invocation& call) {
                                   .allow_remote = agreed,
                                   .limits = limits,
                                   .exact_git = call.arguments.has("exact-git"),
-                                  .skip_damaged = call.arguments.has("skip-damaged")};
+                                  .skip_damaged = call.arguments.has("skip-damaged"),
+                                  .skip_unrestorable = call.arguments.has("skip-unrestorable")};
     return call.workspace.rollback(call.arguments.operand(0), options, call.context);
   });
 }
@@ -123,6 +124,8 @@ std::vector<Command> rollback_commands() {
                    {"exact-git", "", "Also remove later branches, stashes, commits and settings"},
                    {"skip-damaged", "",
                     "Leave files whose stored copy is damaged; restore the rest"},
+                   {"skip-unrestorable", "",
+                    "Leave objects that the login cannot bring back; restore the rest"},
                    {"to-new-location", "", "Restore even where a resource now points elsewhere"},
                    yes},
        .run = rollback},

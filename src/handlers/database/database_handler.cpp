@@ -160,6 +160,11 @@ Result<std::uint64_t> DatabaseResourceHandler::measure(const Scope& scope, const
   return measurable == nullptr ? 0 : measurable->measure(scope, context);
 }
 
+Result<std::vector<Finding>> DatabaseResourceHandler::diagnose(const Scope& scope,
+                                                               const Context& context) {
+  return engine_.diagnose(config_, scope, context);
+}
+
 Result<Manifest> DatabaseResourceHandler::capture(const Manifest* previous, const Job& job) {
   return engine_.checkpoints(config_)->capture(previous, job);
 }

@@ -172,8 +172,8 @@ Result<void> Connection::or_give_up(Result<void> outcome, std::string_view await
   } else {
     error.message = fmt::format("{} ended with status {} during {}", name_, status, awaited);
     if (confined_) {
-      advise(error, advice_of(error) +
-                        on_command_line("if it was denied a file, see --allow-read and --confine"));
+      advise_also(error,
+                  on_command_line("if it was denied a file, see --allow-read and --confine"));
     }
   }
   const std::string last_lines = child_->stderr_tail(kLinesOfErrors);

@@ -71,6 +71,7 @@ Scope merged(Scope scope, const Scope& other) {
   scope.keep_git = scope.keep_git || other.keep_git;
   scope.exact_git = scope.exact_git || other.exact_git;
   scope.skip_damaged = scope.skip_damaged || other.skip_damaged;
+  scope.skip_unrestorable = scope.skip_unrestorable || other.skip_unrestorable;
   sort_uniquely(scope.excludes);
   sort_uniquely(scope.left_out);
   return scope;

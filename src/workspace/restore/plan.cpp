@@ -105,6 +105,7 @@ Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& ch
     now.keep_git = options.keep_git;
     now.exact_git = options.exact_git;
     now.skip_damaged = options.skip_damaged;
+    now.skip_unrestorable = options.skip_unrestorable;
     plan.scopes.push_back(merged(std::move(now), plan.targets[i].scope));
     std::ranges::move(describe_spared(unit, plan.targets[i], plan.scopes[i], plan.targets),
                       std::back_inserter(plan.warnings));

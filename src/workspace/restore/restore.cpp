@@ -51,11 +51,10 @@ class RestoreRun {
       return journal.cancel() ? Failure(untouched(applied.error())) : Failure(applied.error());
     }
     Error error = applied.error();
-    advise(error,
-           advice_of(error) +
-               on_command_line(fmt::format("the {} is unfinished: finish it with `{}`",
-                                           reason_.kind, reason_.command)) +
-               next_step(Action::kRollback, "to go back to before it, run", journal.replaced_id()));
+    advise_also(error, on_command_line(fmt::format("the {} is unfinished: finish it with `{}`",
+                                                   reason_.kind, reason_.command)) +
+                           next_step(Action::kRollback, "to go back to before it, run",
+                                     journal.replaced_id()));
     return Failure(std::move(error));
   }
 
@@ -119,9 +118,8 @@ class RestoreRun {
     if (reason_.kind == kCommit || advises(error, Action::kSkipDamaged)) return error;
     const std::string rollback =
         reason_.kind == kUndo ? "agents rollback " + plan_.checkpoint_id : reason_.command;
-    advise(error, advice_of(error) +
-                      next_step(Action::kSkipDamaged,
-                                "to restore what is intact: " + rollback + " --skip-damaged"));
+    advise_also(error, next_step(Action::kSkipDamaged,
+                                 "to restore what is intact: " + rollback + " --skip-damaged"));
     return error;
   }
 

@@ -21,6 +21,7 @@ std::string command_for(const RestorePlan& plan, const RollbackOptions& options)
   if (options.keep_git) command += " --keep-git";
   if (options.exact_git) command += " --exact-git";
   if (options.skip_damaged) command += " --skip-damaged";
+  if (options.skip_unrestorable) command += " --skip-unrestorable";
   if (options.to_new_location) command += " --to-new-location";
   return command;
 }

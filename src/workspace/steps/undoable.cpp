@@ -141,10 +141,9 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   if (step.after && step.after->state == before.members.front().manifest.state) {
     TRY(unit.catalog().remove_checkpoint(before.id));
   } else {
-    advise(changed.error(),
-           advice_of(changed.error()) + next_step(Action::kRollback,
-                                                  "the state before is kept; to return to it, run",
-                                                  before.id));
+    advise_also(
+        changed.error(),
+        next_step(Action::kRollback, "the state before is kept; to return to it, run", before.id));
   }
   return Failure(changed.error());
 }
