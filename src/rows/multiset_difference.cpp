@@ -61,6 +61,10 @@ bool MultisetDifference::claim(Side side, std::string_view line) {
   return !copies.empty() && copies.front().claimed++ < copies.size();
 }
 
+void MultisetDifference::rewind(Side side) {
+  for (Entry& row : version(side).rows) row.claimed = 0;
+}
+
 Result<void> MultisetDifference::for_each(Side side, const LineSink& sink, const Job& job) {
   const LineSink filter = [&](std::string_view line) {
     return claim(side, line) ? sink(line) : Result<void>();

@@ -34,6 +34,9 @@ class MultisetDifference {
   // Whether this row of one of pieces() is unmatched. Ask once for each row.
   [[nodiscard]] bool claim(Side side, std::string_view line);
 
+  // From here on, each row may be asked about once more.
+  void rewind(Side side);
+
   // Reads pieces() from the store, and passes on the rows that claim() accepts.
   Result<void> for_each(Side side, const LineSink& sink, const Job& job);
 

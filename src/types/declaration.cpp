@@ -11,6 +11,16 @@ FieldDefinition text_field(std::string description, std::optional<std::string> d
   return {.default_value = std::move(default_value), .description = std::move(description)};
 }
 
+constexpr std::string_view kListNote = "; repeat it, or put commas between the names";
+
+FieldDefinition list_field(const std::string& description) {
+  return text_field(description + std::string(kListNote));
+}
+
+bool is_list(const FieldDefinition& field) {
+  return field.description.ends_with(kListNote);
+}
+
 FieldDefinition path_field(std::string description) {
   return {.type = FieldType::kPath, .description = std::move(description)};
 }

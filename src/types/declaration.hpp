@@ -12,6 +12,9 @@ namespace agents::types {
                                          std::optional<std::string> default_value = {});
 [[nodiscard]] FieldDefinition integer_field(std::string description,
                                             std::optional<std::string> default_value);
+// Names with commas between them. On the command line, its flag may also be repeated.
+[[nodiscard]] FieldDefinition list_field(const std::string& description);
+[[nodiscard]] bool is_list(const FieldDefinition& field);
 // True unless it is set.
 [[nodiscard]] FieldDefinition boolean_field(std::string description);
 [[nodiscard]] FieldDefinition path_field(std::string description);

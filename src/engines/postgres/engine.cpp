@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/capture.hpp"
 #include "engines/postgres/checkpoint/comparable.hpp"
+#include "engines/postgres/checkpoint/diagnosis.hpp"
+#include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/restore/restore.hpp"
 #include "engines/postgres/sandbox/clone.hpp"
@@ -13,6 +15,7 @@
 #include "engines/postgres/sandbox/stale_views.hpp"
 #include "engines/postgres/sql/driver.hpp"
 #include "rows/compare.hpp"
+#include "store/scratch_store.hpp"
 #include "types/declaration.hpp"
 
 namespace agents::engines::postgres {
@@ -45,7 +48,9 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
         previous == nullptr
             ? rows::Snapshot()
             : rows::load_snapshot(*previous, kFormat, job.store).value_or(rows::Snapshot());
-    Capture capture = TRY(capture_database(*link, Lock::kRead, earlier, job));
+    TRY(check_server_version(*link));
+    TRY(begin_reading(*link, writable_settings(*link)));
+    Capture capture = TRY(capture_database(*link, {&earlier}, job));
     TRY(link->run("ROLLBACK"));  // A pooler closes a connection that is left in a transaction.
     return without_stale_views(link->address(), std::move(capture)).save(job.store);
   }
@@ -56,7 +61,13 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
       return rows::compare_snapshots(before, after, kFormat, limits, job);
     auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
     mark_changed_secrets(old_state, new_state);
-    return rows::compare_snapshots(old_state, new_state, limits, job);
+    ResourceChanges changes = TRY(rows::compare_snapshots(old_state, new_state, limits, job));
+    const CapturePoint then = CapturePoint::decode(old_state.note);
+    const CapturePoint now = CapturePoint::decode(new_state.note);
+    if (then.database() == now.database() && then.reach != now.reach) {
+      changes.notes.emplace_back("only the schemas that both states cover are compared");
+    }
+    return changes;
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
@@ -65,7 +76,7 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
-    return postgres::begin_restore(TRY(Address::of(config_)), target, RebuildScope::kChanged, job);
+    return postgres::begin_restore(TRY(Address::of(config_)), target, RebuildScope::kLeast, job);
   }
 
  private:
@@ -74,7 +85,8 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
 
 // A default here would hide libpq's variables from it, so they take its place.
 FieldMap postgres_fields() {
-  FieldMap fields = types::server_fields("5432");
+  FieldMap fields =
+      types::server_fields("5432", {{kSchemas, types::list_field("Checkpoint only this schema")}});
   for (const auto& [field, variable] : {std::pair{"host", "PGHOST"}, {"port", "PGPORT"}}) {
     if (auto value = environment_variable(variable))
       fields.at(field).default_value = std::move(value);
@@ -114,7 +126,29 @@ class PostgresEngine final : public Engine {
 
   Result<bool> seed_clone(const HandlerConfig& original, const HandlerConfig& clone,
                           const Manifest& /*state*/, const Job& job) const override {
-    return copy_as_template(TRY(Address::of(original)), TRY(Address::of(clone)), job.context);
+    const Address from = TRY(Address::of(original));
+    const Address to = TRY(Address::of(clone));
+    if (TRY(copy_as_template(from, to, job.context))) return true;
+    if (from.schemas.empty()) return false;
+    // The chosen schemas may be built on the others.
+    const auto whole = [](HandlerConfig config) {
+      config.settings.erase(kSchemas);
+      return PostgresCheckpoints(std::move(config));
+    };
+    store::ScratchStore scratch(original.scratch);
+    const Scope everything;
+    const Job copying{scratch, everything, job.context};
+    const Manifest state = TRY(whole(original).capture(nullptr, copying));
+    const auto restore = TRY(whole(clone).begin_restore(state, copying));
+    TRY(restore->capture());
+    TRY(restore->check());
+    TRY(restore->apply());
+    return true;
+  }
+
+  Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& scope,
+                                        const Context& context) const override {
+    return postgres::diagnose(TRY(Address::of(config)), scope, context);
   }
 
   Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,

@@ -1,2 +1,4 @@
 # These change their server's settings, or use up what its clients share, so they get their own.
-agents_add_wrapped_tests(own-server.postgres *PostgresOwnServer* 1 "${with_servers}" --only postgres)
+agents_add_wrapped_tests(own-server.postgres *PostgresOwnServer*-*Pgvector 1 "${with_servers}" --only postgres)
+# Only the newest server has it.
+agents_add_wrapped_tests(own-server.pgvector *PostgresOwnServer*Pgvector 1 "${with_servers}" --latest --only postgres)

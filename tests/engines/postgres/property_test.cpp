@@ -62,7 +62,7 @@ TEST_P(PostgresProperty, BothKindsOfRestoreGiveTheSameDump) {
   EXPECT_NE(second.manifest.state, first.manifest.state);
   EXPECT_NE(third.manifest.state, second.manifest.state);
   for (const State* state : {&second, &first, &third}) {
-    expect_return_to(*state, postgres::RebuildScope::kChanged);
+    expect_return_to(*state, postgres::RebuildScope::kLeast);
   }
   expect_return_to(second, postgres::RebuildScope::kEverything);
 }

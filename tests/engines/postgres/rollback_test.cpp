@@ -130,9 +130,10 @@ TEST_F(PostgresRollback, ARowLargerThanAChunkAndBytesInNoEncodingComeBack) {
 }
 
 TEST_F(PostgresRollback, RebuildsEverythingWhenRowsCannotBeWrittenInPlace) {
-  start_from(every_kind_of_object() + "REVOKE DELETE ON birds FROM CURRENT_USER");
-  database.sql("UPDATE birds SET legs = 3");
-  EXPECT_THAT(must(workspace().rollback(id)).warnings, Contains(HasSubstr("rebuilt every table")));
+  start_from(every_kind_of_object() + "REVOKE UPDATE ON birds FROM CURRENT_USER");
+  database.admin("UPDATE birds SET legs = 3");
+  EXPECT_THAT(must(workspace().rollback(id)).warnings,
+              Contains(HasSubstr("every table is rebuilt")));
   EXPECT_EQ(database.dump(), original);
 }
 
@@ -169,7 +170,7 @@ TEST_F(PostgresRollback, NamesWhatItDoesNotCoverAndLeavesThatAlone) {
       R"sql(CREATE FOREIGN TABLE abroad (x int) SERVER far; CREATE TABLE t AS SELECT 1 AS x;
     CREATE MATERIALIZED VIEW stale AS TABLE t; INSERT INTO t VALUES (2))sql");
   const CheckpointResult taken = must(it().create_checkpoint());
-  for (const char* part : {"roles", "'public.abroad'", "'public.stale'"}) {
+  for (const char* part : {"'public.abroad'", "'public.stale'"}) {
     EXPECT_THAT(taken.warnings, Contains(HasSubstr(part)));
   }
   database.sql(
@@ -217,13 +218,16 @@ TEST_F(PostgresExcludes, ARollbackThatWouldRebuildTheTableRefuses) {
 }
 
 TEST_F(PostgresExcludes, ANewNameDoesNotExposeTheRows) {
-  expect_refusal("ALTER TABLE logs RENAME TO past; ALTER TABLE recent RENAME TO old", kConflict,
-                 "excluded table 'old'");
+  database.sql("INSERT INTO logs (who) VALUES (1)");
+  const std::string wanted = database.dump();
+  database.sql("ALTER TABLE logs RENAME TO past; ALTER TABLE recent RENAME TO old");
+  rollback(id);
+  EXPECT_EQ(database.dump(), wanted);
 }
 
 TEST_F(PostgresExcludes, ARollbackThatWouldOrphanTheRowsRefuses) {
-  expect_refusal("INSERT INTO users VALUES (2); INSERT INTO logs (who) VALUES (2)", kEngine,
-                 "logs_who_fkey");
+  expect_refusal("INSERT INTO users VALUES (2); INSERT INTO logs (who) VALUES (2)", kConflict,
+                 "rows of 'recent'");
 }
 
 TEST_F(PostgresExcludes, ADroppedTableReturnsEmptyAndSaysSo) {

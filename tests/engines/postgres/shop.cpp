@@ -131,7 +131,8 @@ void PostgresShop::expect_exact_return() const {
   const RollbackResult result = must(workspace().rollback(id));
   EXPECT_EQ(database.dump(), original);
   EXPECT_THAT(result.warnings,
-              testing::Each(testing::ContainsRegex("not covered|by a refresh|needs a higher")));
+              testing::Each(testing::ContainsRegex(
+                  "not covered|by a refresh|a rebuild, with|prepared statements")));
   EXPECT_TRUE(changes_since(id).empty());
 }
 

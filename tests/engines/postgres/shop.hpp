@@ -18,7 +18,7 @@ class PostgresShop : public WorldTest {
   void log_in_as_superuser() const;
   // Runs the script, and takes the checkpoint `id`.
   void start_from(const std::string& script);
-  // Also that it gave no warning, and so did not have to rebuild everything.
+  // Also that it fell short of nothing, and did not have to rebuild everything.
   void expect_exact_rollback() const;
   // The same after a change that the dump may not show.
   void expect_exact_return() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -34,12 +35,17 @@ struct Capture {
 // Null if the database does not exist.
 Result<std::unique_ptr<Link>> open_if_present(const Address& address, const Context& context);
 
-// Begins a transaction, locks the tables, and reads what has changed since `earlier`.
-Result<Capture> capture_database(Link& link, Lock lock, const rows::Snapshot& earlier,
-                                 const Job& job);
+// Fails if the server is too old for checkpoints.
+Result<void> check_server_version(const Link& link);
 
-// Names the data in the database that no capture holds, such as subscriptions.
-Result<std::vector<std::string>> uncovered_data(Link& link);
+// Snapshots that only save work; at least one.
+using Earlier = std::initializer_list<const rows::Snapshot*>;
+
+// These read in the open transaction, which has locked the tables.
+
+// Only `point`, `entries` and `live`.
+Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job);
+Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job);
 
 // False if the snapshot has that materialized view WITH NO DATA.
 [[nodiscard]] bool is_populated(const rows::Snapshot& snapshot, const std::string& view);

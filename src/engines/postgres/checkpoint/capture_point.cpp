@@ -23,11 +23,13 @@ Result<CapturePoint> CapturePoint::read(Link& link) {
            (SELECT reset_val FROM pg_settings WHERE name = 'standard_conforming_strings')
     FROM pg_database WHERE datname = current_database())sql"));
   std::string catalogs = TRY(catalog_version(link));
+  Reach reach = TRY(Reach::read(link));
   return CapturePoint{.server = row[0],
                       .horizon = static_cast<std::uint64_t>(parse_integer(row[1]).value_or(0)),
                       .catalogs = std::move(catalogs),
                       .version = link.major_version(),
-                      .backslash_escapes = row[2] == "off"};
+                      .backslash_escapes = row[2] == "off",
+                      .reach = std::move(reach)};
 }
 
 CapturePoint CapturePoint::decode(std::string_view note) {
@@ -36,6 +38,7 @@ CapturePoint CapturePoint::decode(std::string_view note) {
   in.text();  // Only the first format has something here.
   point.version = static_cast<int>(in.number());
   point.backslash_escapes = in.flag();
+  point.reach = {in.texts(), in.texts()};
   return point;
 }
 
@@ -47,6 +50,8 @@ std::string CapturePoint::encode() const {
       .text("")
       .number(static_cast<std::uint64_t>(version))
       .flag(backslash_escapes)
+      .texts(reach.chosen)
+      .texts(reach.closed)
       .take();
 }
 
@@ -55,7 +60,8 @@ bool CapturePoint::follows(const CapturePoint& earlier) const {
 }
 
 bool CapturePoint::has_definitions_of(const CapturePoint& other) const {
-  return (follows(other) || other.follows(*this)) && catalogs == other.catalogs;
+  return (follows(other) || other.follows(*this)) && catalogs == other.catalogs &&
+         reach == other.reach;
 }
 
 // Each version of a row has its own place and transaction. Two catalogs go by their content, since

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engines/postgres/client/link.hpp"
+#include "engines/postgres/schema/reach.hpp"
 
 namespace agents::engines::postgres {
 
@@ -13,9 +14,10 @@ struct CapturePoint {
   std::string server;         // This database, in this run of its server.
   std::uint64_t horizon = 0;  // Every transaction with a lower id had ended.
   std::string catalogs;       // See catalog_version().
-  // The first format has neither of these.
+  // The first format has none of these.
   int version = 0;                 // The server's major one.
   bool backslash_escapes = false;  // Sessions start without standard_conforming_strings.
+  Reach reach;
 
   static Result<CapturePoint> read(Link& link);
   // From a snapshot's note; one that is empty gives a point that nothing follows.

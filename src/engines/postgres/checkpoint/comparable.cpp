@@ -8,6 +8,7 @@
 #include "engines/postgres/schema/canonical_ddl.hpp"
 #include "engines/postgres/schema/definitions.hpp"
 #include "engines/postgres/schema/index_constants.hpp"
+#include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/undumped.hpp"
 
 namespace agents::engines::postgres {
@@ -62,23 +63,22 @@ Result<WantedEntries> WantedEntries::of(const rows::Snapshot& target, const Entr
     if (entry.type == kInvalidIndex) return is_old || is_elsewhere;
     return is_old && (entry.type == kLostIdentity || entry.type == kNullableColumn);
   };
-  std::erase_if(wanted.entries, is_unknown);
+  std::erase_if(wanted.entries, [&](const Entry& entry) {
+    return is_unknown(entry) || !point.reach.covers(entry);
+  });
   for (const Entry& entry : present) {
     const auto takes_its_name = [&](const Entry& other) { return have_one_name(entry, other); };
-    if (is_unknown(entry) &&
-        (entry.type != kInvalidIndex || std::ranges::none_of(wanted.entries, takes_its_name))) {
-      wanted.spared.push_back(entry);
+    if (!then.reach.covers(entry) ||
+        (is_unknown(entry) &&
+         (entry.type != kInvalidIndex || std::ranges::none_of(wanted.entries, takes_its_name)))) {
+      wanted.spared.insert(entry.identity());
     }
   }
   return wanted;
 }
 
 Entries WantedEntries::without_spared(Entries present) const {
-  std::erase_if(present, [&](const Entry& entry) {
-    return std::ranges::any_of(spared, [&](const Entry& other) {
-      return entry.type == other.type && have_one_name(entry, other);
-    });
-  });
+  std::erase_if(present, [&](const Entry& entry) { return spared.contains(entry.identity()); });
   return present;
 }
 
@@ -96,9 +96,24 @@ Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one, const
   replace_entries(older, wanted.entries);
   replace_entries(newer, wanted.without_spared(entries));
   if (has_first_format(older)) std::erase_if(newer.tables, LargeObjects::is_part);
+  keep_within(point.reach, older);
+  keep_within(CapturePoint::decode(older.note).reach, newer);
   reveal_stale_views(older, point);
   reveal_stale_views(newer, CapturePoint::decode(older.note));
   return states;
+}
+
+std::set<std::string> keep_within(const Reach& reach, rows::Snapshot& snapshot) {
+  std::set<std::string> removed;
+  const auto is_beyond = [&](const auto& named) {
+    std::string schema = schema_in(named.name);
+    if (schema == "pg_catalog" || reach.covers(schema)) return false;
+    removed.insert(std::move(schema));
+    return true;
+  };
+  std::erase_if(snapshot.tables, is_beyond);
+  std::erase_if(snapshot.counters, is_beyond);
+  return removed;
 }
 
 void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "engines/postgres/checkpoint/capture.hpp"
 
@@ -11,6 +12,9 @@ namespace agents::engines::postgres {
 Result<std::array<rows::Snapshot, 2>> load_comparable(const Manifest& one, const Manifest& other,
                                                       ChunkStore& store);
 
+// Removes the tables and counters of other schemas, and names those schemas.
+std::set<std::string> keep_within(const Reach& reach, rows::Snapshot& snapshot);
+
 // Where two definitions differ only in a masked password, says so in the later one.
 void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after);
 
@@ -20,7 +24,7 @@ void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after);
 // The definitions that a restore of `target` is to reach from the present ones.
 struct WantedEntries {
   Entries entries;
-  Entries spared;  // Those of the present that the target knows nothing of.
+  std::set<std::string> spared;  // The identities of the present's that are to stay as they are.
 
   static Result<WantedEntries> of(const rows::Snapshot& target, const Entries& present,
                                   const CapturePoint& point);

@@ -3,41 +3,43 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
-#include "engines/postgres/schema/live_tables.hpp"
+#include "engines/postgres/schema/reach.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
-// A table that we may not write cannot be locked against writers, nor be changed by a rollback.
-Result<Records> lock_statements(Link& link, Lock lock) {
-  return link.query(fmt::format(R"sql(
-    SELECT format('LOCK %s IN %s MODE',
-             string_agg(format('ONLY %I.%I', nspname, relname), ', ' ORDER BY c.oid), mode),
-           array_agg(c.oid ORDER BY c.oid)
-    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, LATERAL (
-      SELECT CASE WHEN {} AND has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE')
-             THEN 'EXCLUSIVE' ELSE 'ACCESS SHARE' END) modes (mode)
-    WHERE relkind IN ('r', 'p') AND {} GROUP BY mode ORDER BY mode)sql",
-                                lock == Lock::kWrite, is_covered()));
+constexpr int kAttemptsToLock = 6;
+
+// The statement, and the ids of its tables.
+Result<Record> lock_statement(Link& link) {
+  return link.record(fmt::format(R"sql(
+    SELECT 'LOCK ' || string_agg(format('ONLY %I.%I', nspname, relname), ', ' ORDER BY c.oid)
+           || ' IN ACCESS SHARE MODE', array_agg(c.oid ORDER BY c.oid)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p') AND {} AND {})sql",
+                                 is_listed_table(link), kIsReadable));
 }
 
 }  // namespace
 
 // A snapshot that is older than a TRUNCATE or a rewrite sees the table as empty, so the locks come
 // before the first query.
-Result<bool> begin_and_lock(Link& link, Lock lock, const std::string& settings) {
+Result<void> begin_reading(Link& link, const std::string& settings) {
   const std::string begin = "BEGIN ISOLATION LEVEL REPEATABLE READ;" + settings;
-  TRY(link.run(begin));
-  const Records statements = TRY(lock_statements(link, lock));
-  TRY(link.run("ROLLBACK"));  // Apart, so that the next transaction gets the link's settings.
-  std::string script = begin;
-  for (const Record& statement : statements) script += statement[0] + ";";
-  const auto locked = link.run(script);
-  if (!locked && link.state() != "42P01" && link.state() != "3F000") {
-    return Failure(with_lock_holders(link, locked.error()));
+  for (int attempt = 0; attempt < kAttemptsToLock; ++attempt) {
+    TRY(link.run(begin));
+    const Record statement = TRY(lock_statement(link));
+    TRY(link.run("ROLLBACK"));  // Apart, so that the next transaction gets the link's settings.
+    const auto locked = link.run(begin + statement[0]);
+    if (!locked && !missed_a_table(link)) return Failure(with_lock_holders(link, locked.error()));
+    if (locked && TRY(lock_statement(link)) == statement) return {};
+    TRY(link.run("ROLLBACK"));
   }
-  if (locked && TRY(lock_statements(link, lock)) == statements) return true;
-  return link.run("ROLLBACK").map([] { return false; });
+  return keeps_changing();
+}
+
+bool missed_a_table(const Link& link) {
+  return link.state() == "42P01" || link.state() == "3F000";
 }
 
 Result<void> aside(Link& link, const std::function<Result<void>()>& work) {

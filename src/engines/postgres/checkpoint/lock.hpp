@@ -7,14 +7,12 @@
 
 namespace agents::engines::postgres {
 
-enum class Lock {
-  kRead,   // DDL waits.
-  kWrite,  // Only readers go on.
-};
+// Begins a transaction with one snapshot, runs the SET statements in `settings`, and keeps DDL off
+// every table that it can read.
+Result<void> begin_reading(Link& link, const std::string& settings = {});
 
-// Begins a transaction with one snapshot, runs the SET statements in `settings`, and locks every
-// table. False, with no transaction, if tables came or went meanwhile.
-Result<bool> begin_and_lock(Link& link, Lock lock, const std::string& settings = {});
+// Whether the last failure was for a table or a schema that is not there.
+[[nodiscard]] bool missed_a_table(const Link& link);
 
 // Runs `work` in a savepoint that is rolled back, which frees the locks that it took. A query locks
 // each index of its tables, and the server has room for only a few thousand locks.

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/reach.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -17,48 +20,66 @@ constexpr std::size_t kSequencesPerQuery = 200;
 
 // A table uses a sequence through a column that owns it, or through a default.
 constexpr std::string_view kSequences = R"sql(
-  WITH excluded (id) AS (
-    SELECT unnest($1::oid[]) UNION SELECT relid FROM unnest($1::oid[]) id, pg_partition_ancestors(id))
-  SELECT c.oid, nspname, relname, c.oid IN (
-    SELECT objid FROM pg_depend JOIN excluded ON id = refobjid WHERE classid = 'pg_class'::regclass
-    UNION ALL
-    SELECT refobjid FROM pg_attrdef d JOIN excluded ON id = adrelid
-    JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid)
-  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WITH uses (sequence, relation) AS (
+    SELECT objid, refobjid FROM pg_depend
+    WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND refobjsubid > 0
+    UNION
+    SELECT refobjid, adrelid FROM pg_attrdef d
+    JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid),
+  users (sequence, tables) AS (
+    SELECT sequence, string_agg(id::text, ' ') FROM uses JOIN pg_sequence ON seqrelid = sequence,
+    LATERAL (SELECT relation UNION SELECT relid FROM pg_partition_tree(relation)) parts (id) GROUP BY 1)
+  SELECT c.oid, nspname, relname, tables, pg_has_role(relowner, 'USAGE'),
+         has_table_privilege(c.oid, 'UPDATE'),
+         has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE')
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN users ON sequence = c.oid
   WHERE relkind = 'S' AND {} AND (pg_has_role(relowner, 'USAGE') OR NOT EXISTS (
     SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))))sql";
+
+Result<void> read_values(Link& link, std::span<Sequence> sequences) {
+  std::vector<std::string> values;
+  for (const Sequence& sequence : sequences) {
+    values.push_back(
+        fmt::format("(SELECT concat(CASE WHEN NOT is_called THEN '{}' END, last_value) FROM {})",
+                    kUnused, sequence.sql_name));
+  }
+  return aside(link, [&]() -> Result<void> {
+    auto sequence = sequences.begin();
+    for (std::string& value : TRY(link.record("SELECT " + join(values, ",")))) {
+      (sequence++)->value = std::move(value);
+    }
+    return {};
+  });
+}
 
 }  // namespace
 
 Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveTable>& tables) {
-  std::vector<std::string> excluded;
+  std::set<std::string> excluded;
   for (const LiveTable& table : tables) {
-    if (table.stored.excluded) excluded.push_back(table.oid);
+    if (table.stored.excluded) excluded.insert(table.oid);
   }
   std::vector<Sequence> sequences;
-  for (const Record& row :
-       TRY(link.query(fmt::format(kSequences, kIsUserSchema), {"{" + join(excluded, ",") + "}"}))) {
-    sequences.push_back({.name = display_name(row[1], row[2]),
-                         .oid = row[0],
-                         .sql_name = qualified_name(row[1], row[2]),
-                         .excluded = row[3] == "t"});
-  }
-  std::ranges::sort(sequences, {}, &Sequence::name);
-  for (std::size_t first = 0; first < sequences.size(); first += kSequencesPerQuery) {
-    std::vector<std::string> values;
-    for (std::size_t i = first; i < std::min(first + kSequencesPerQuery, sequences.size()); ++i) {
-      values.push_back(
-          fmt::format("(SELECT concat(CASE WHEN NOT is_called THEN '{}' END, last_value) FROM {})",
-                      kUnused, sequences[i].sql_name));
+  std::vector<Sequence> unreadable;
+  for (const Record& row : TRY(link.query(fmt::format(kSequences, is_reached_schema(link))))) {
+    Sequence sequence{.name = display_name(row[1], row[2]),
+                      .oid = row[0],
+                      .sql_name = qualified_name(row[1], row[2]),
+                      .excluded = row[6] != "t",
+                      .owned = row[4] == "t",
+                      .settable = row[5] == "t"};
+    for (const std::string_view user : split(row[3], ' ')) {
+      if (excluded.contains(sequence.users.emplace_back(user))) sequence.excluded = true;
     }
-    TRY(aside(link, [&]() -> Result<void> {
-      std::size_t i = first;
-      for (std::string& value : TRY(link.record("SELECT " + join(values, ",")))) {
-        sequences[i++].value = std::move(value);
-      }
-      return {};
-    }));
+    (row[6] == "t" ? sequences : unreadable).push_back(std::move(sequence));
   }
+  for (std::span<Sequence> left = sequences; !left.empty();) {
+    const std::size_t count = std::min(left.size(), kSequencesPerQuery);
+    TRY(read_values(link, left.first(count)));
+    left = left.subspan(count);
+  }
+  std::ranges::move(unreadable, std::back_inserter(sequences));
+  std::ranges::sort(sequences, {}, &Sequence::name);
   return sequences;
 }
 
@@ -71,31 +92,19 @@ std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences) {
   return counters;
 }
 
-Result<void> set_sequence(Link& link, const Sequence& sequence, const std::string& value) {
+std::string setval_of(const Sequence& sequence, const std::string& value) {
   const bool unused = value.starts_with(kUnused);
-  TRY(link.run("ALTER SEQUENCE " + sequence.sql_name + " RESTART"));
-  TRY(link.query("SELECT setval($1, $2, $3)",
-                 {sequence.oid, value.substr(unused ? kUnused.size() : 0), unused ? "f" : "t"}));
-  return {};
+  return fmt::format("SELECT pg_catalog.setval({}, {}, {});", sequence.oid,
+                     parse_integer(value.substr(unused ? kUnused.size() : 0)).value_or(0), !unused);
 }
 
-// They outlive a rollback, unless the transaction has given the sequence new storage. Any ALTER
-// SEQUENCE that could change its values does that.
 Result<void> shield_sequences(Link& link) {
   return link.run(TRY(link.record(R"sql(
     SELECT string_agg(format('ALTER SEQUENCE %s INCREMENT %s', oid::regclass, seqincrement), ';'
                       ORDER BY oid)
     FROM pg_sequence JOIN pg_class ON oid = seqrelid
-    WHERE relpersistence <> 't' AND pg_has_role(relowner, 'USAGE'))sql"))[0]);
-}
-
-Result<bool> can_shield_sequences(Link& link) {
-  return TRY(link.query(R"sql(
-    SELECT FROM pg_class WHERE relkind = 'S' AND relpersistence <> 't' AND (
-      NOT pg_has_role(relowner, 'USAGE') OR EXISTS (
-        SELECT FROM pg_event_trigger WHERE evtenabled <> 'D' AND starts_with(evtevent, 'ddl_command')
-          AND coalesce('ALTER SEQUENCE' = ANY (evttags), true))) LIMIT 1)sql"))
-      .empty();
+    WHERE relpersistence <> 't' AND pg_has_role(relowner, 'USAGE')
+      AND has_schema_privilege(relnamespace, 'USAGE'))sql"))[0]);
 }
 
 }  // namespace agents::engines::postgres

@@ -14,8 +14,14 @@ namespace agents::engines::postgres {
 [[nodiscard]] std::string writable_settings(const Link& link);
 Result<void> pin_settings(Link& link);
 
-// Runs `work` with row security, and with the search path on which users' functions rely: a new
-// session's, and the extensions' schemas. It cannot be nested, and a failure leaves them in force.
+// These run `work` under settings on which users' functions rely. None can be nested in itself, and
+// a failure leaves its settings in force.
+
+// With row security, and the search path of a new session followed by the extensions' schemas.
+Result<void> on_the_users_path(Link& link, const std::function<Result<void>()>& work);
+// With a new session's time zone, and its styles of dates, intervals, floats and bytes.
+Result<void> in_the_users_formats(Link& link, const std::function<Result<void>()>& work);
+// With both.
 Result<void> as_the_user(Link& link, const std::function<Result<void>()>& work);
 
 }  // namespace agents::engines::postgres

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/checkpoint/row_security.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 
 namespace agents::engines::postgres {
@@ -29,6 +30,12 @@ std::string select_rows(const LiveTable& table) {
                      table.column_list(), table.sql_name);
 }
 
+Result<void> copy_query(Link& link, const LiveTable& table, const std::string& query,
+                        const ByteSink& sink) {
+  if (table.hides_rows) return copy_past_row_security(link, table, query, sink);
+  return link.copy_out("COPY (" + query + ") TO STDOUT " + table.copy_options(), sink);
+}
+
 Result<void> copy_rows(Link& link, const LiveTable& table, std::string query,
                        const PlacedRowSink& sink) {
   if (table.names_objects && table.calls_functions) {
@@ -36,12 +43,11 @@ Result<void> copy_rows(Link& link, const LiveTable& table, std::string query,
     query =
         "SELECT * FROM (" + query + ") q WHERE (SELECT set_config('search_path', '', true)) = ''";
   }
-  return link.copy_out("COPY (" + query + ") TO STDOUT " + table.copy_options(),
-                       [&](std::string_view line) {
-                         const std::string_view ctid = line.substr(0, line.find('\t'));
-                         return sink(leading_number(ctid.substr(1)) / kRangeBlocks, ctid,
-                                     line.substr(std::min(ctid.size() + 1, line.size())));
-                       });
+  return copy_query(link, table, query, [&](std::string_view line) {
+    const std::string_view ctid = line.substr(0, line.find('\t'));
+    return sink(leading_number(ctid.substr(1)) / kRangeBlocks, ctid,
+                line.substr(std::min(ctid.size() + 1, line.size())));
+  });
 }
 
 // A range is unchanged if it has as many rows as before and none of them was written since.
@@ -50,17 +56,17 @@ Result<std::vector<Piece>> survey(Link& link, const LiveTable& table, const rows
                                   std::uint64_t horizon, std::vector<std::uint64_t>& changed,
                                   const Job& job) {
   const std::string query =
-      fmt::format(R"sql(COPY (
+      fmt::format(R"sql(
     SELECT part, count, youngest > age('{2}'::xid)
     FROM pg_catalog.generate_series(
       0, pg_catalog.pg_relation_size({1}) / current_setting('block_size')::int / {3}) parts (part),
     LATERAL (SELECT count(*), min(age(t.xmin)) AS youngest FROM ONLY {0} t
              WHERE t.ctid >= pg_catalog.format('(%s,0)', parts.part * {3})::tid
                AND t.ctid < pg_catalog.format('(%s,0)', parts.part * {3} + {3})::tid) found
-    WHERE count > 0 ORDER BY part) TO STDOUT)sql",
+    WHERE count > 0 ORDER BY part)sql",
                   table.sql_name, table.oid, horizon & UINT32_MAX, kRangeBlocks);
   std::vector<Piece> kept;
-  TRY(link.copy_out(query, [&](std::string_view line) {
+  TRY(copy_query(link, table, query, [&](std::string_view line) {
     const std::vector<std::string_view> fields = split(line, '\t');
     const std::uint64_t range = leading_number(fields.at(0));
     const auto piece = std::ranges::lower_bound(earlier.pieces, range, {}, &Piece::mark);
@@ -124,6 +130,12 @@ Result<void> read_ranges(Link& link, const LiveTable& table, std::span<const std
                    sink);
 }
 
+Result<void> while_reading(Link& link, const LiveTable& table,
+                           const std::function<Result<void>()>& read) {
+  return aside(link,
+               [&] { return table.calls_functions ? on_the_users_path(link, read) : read(); });
+}
+
 Result<rows::Table> read_table(Link& link, const LiveTable& table, const rows::Table* earlier,
                                std::uint64_t horizon, const Job& job) {
   rows::Table stored = table.stored;
@@ -133,15 +145,36 @@ Result<rows::Table> read_table(Link& link, const LiveTable& table, const rows::T
     stored.pieces = TRY(read_pieces(link, table, earlier, horizon, job));
     return {};
   };
-  TRY(aside(link, [&]() -> Result<void> {
-    // An owner can lift forced row security. Nobody else sees that, since it is never committed.
-    if (table.hides_rows) {
-      TRY(retitled(link.run("ALTER TABLE " + table.sql_name + " NO FORCE ROW LEVEL SECURITY"),
-                   headline + " past its row security"));
-    }
-    return retitled(table.calls_functions ? as_the_user(link, read) : read(), headline);
-  }));
+  TRY(retitled(while_reading(link, table, read), headline));
   return stored;
+}
+
+void KnownRows::add(const rows::Snapshot& snapshot, const CapturePoint& now) {
+  const CapturePoint then = CapturePoint::decode(snapshot.note);
+  if (!now.follows(then)) return;
+  for (const rows::Table& table : snapshot.tables) {
+    if (!table.excluded) by_oid_[oid_of(table)].push_back({&table, then.horizon});
+  }
+}
+
+bool KnownRows::has(const LiveTable& table) const {
+  const Known* known = find(table);
+  return known != nullptr && known->table->note == table.stored.note;
+}
+
+Result<rows::Table> KnownRows::read(Link& link, const LiveTable& table, const Job& job) const {
+  const Known* known = find(table);
+  return known == nullptr ? read_table(link, table, nullptr, 0, job)
+                          : read_table(link, table, known->table, known->horizon, job);
+}
+
+// One of another shape may still share chunks with it.
+const KnownRows::Known* KnownRows::find(const LiveTable& table) const {
+  const auto found = by_oid_.find(table.oid);
+  if (found == by_oid_.end()) return nullptr;
+  const auto same = std::ranges::find(found->second, table.stored.note,
+                                      [](const Known& known) { return known.table->note; });
+  return same == found->second.end() ? &found->second.front() : &*same;
 }
 
 }  // namespace agents::engines::postgres

@@ -171,6 +171,10 @@ Result<Address> Address::of(const HandlerConfig& config) {
                   .lock_timeout = config.lock_timeout,
                   .clone_of = types::setting(config, kCloneOf),
                   .clone_folder = types::setting(config, kCloneFolder)};
+  const std::string schemas = types::setting(config, kSchemas);
+  for (const std::string_view name : split(schemas, ',')) {
+    if (!trim(name).empty()) address.schemas.emplace_back(trim(name));
+  }
   if (!address.clone_of.empty()) address.parameters.erase("dbname");
   for (const auto& [field, keyword] : kFields) {
     const std::string value = types::setting(config, field);

@@ -3,12 +3,14 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "agents/handler.hpp"
 #include "types/settings.hpp"
 
 namespace agents::engines::postgres {
 
+inline constexpr const char* kSchemas = "schema";            // A field.
 inline constexpr const char* kCloneFolder = "clone_folder";  // A clone's setting.
 
 // Where a database is and how to log in. It holds secrets: print only location().
@@ -17,7 +19,8 @@ struct Address {
   std::map<std::string, std::string> parameters;
   types::Timeouts timeouts;
   std::chrono::milliseconds lock_timeout{};
-  bool limits_lock_waits = true;  // Or else the server's own setting holds.
+  bool limits_lock_waits = true;     // Or else the server's own setting holds.
+  std::vector<std::string> schemas;  // Those that checkpoints cover; all if it is empty.
   // Both are empty unless the database is a clone.
   std::string clone_of;
   std::filesystem::path clone_folder;

@@ -246,12 +246,14 @@ Reply Link::next_reply() {
 // Reads to the end of what was sent, passing over rows and copied data. The first error wins.
 Result<Reply> Link::last_reply(Reply first) {
   Reply last;
+  statements_done_ = 0;
   for (Reply reply = std::move(first); reply; reply = next_reply()) {
     if (pq().result_status(reply.get()) == PGRES_COPY_IN) {
       if (pq().put_copy_end(connection_.get(), "no data follows it") < 0) return failure(nullptr);
     } else if (pq().result_status(reply.get()) == PGRES_COPY_OUT) {
       TRY(take_copied([](std::string_view /*line*/) { return Result<void>(); }));
     }
+    if (!is_error(reply.get())) ++statements_done_;
     if (!last || !is_error(last.get())) last = std::move(reply);
   }
   if (is_error(last.get())) return failure(last.get());

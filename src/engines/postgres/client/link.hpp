@@ -101,6 +101,8 @@ class Link {
   [[nodiscard]] bool in_transaction() const;
   // The SQLSTATE of the last failure.
   [[nodiscard]] const std::string& state() const { return state_; }
+  // How many statements of the last message were carried out, before any failure.
+  [[nodiscard]] std::size_t statements_done() const { return statements_done_; }
   [[nodiscard]] const Address& address() const { return address_; }
   // The parameters with which another program reaches the same server as the same user.
   [[nodiscard]] std::map<std::string, std::string> parameters() const;
@@ -143,6 +145,7 @@ class Link {
   bool cleaning_up_ = false;
   std::unique_ptr<PGconn, Release> connection_;
   std::string state_;
+  std::size_t statements_done_ = 0;
   std::map<std::string, std::string> options_;   // What `options` sets at the start of a session.
   std::map<std::string, std::string> settings_;  // Ours, with their values as SQL.
   bool pooled_ = false;

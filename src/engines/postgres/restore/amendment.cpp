@@ -17,25 +17,14 @@ namespace {
 
 using sql::Token;
 
-std::optional<std::string> shrink_table(const Entry& present, const Entry& target) {
-  const ddl::TableText now = ddl::parse_table(present.create);
-  const ddl::TableText then = ddl::parse_table(target.create);
-  if (now.head != then.head || now.tail != then.tail) return std::nullopt;
-  std::vector<std::string> drops;
-  auto wanted = then.items.begin();
-  for (const std::string_view item : now.items) {
-    if (wanted != then.items.end() && item == *wanted) {
-      ++wanted;
-      continue;
-    }
-    const std::vector<Token> words = sql::first_tokens(item, 2, kDialect);
-    drops.push_back(words[0].text == "CONSTRAINT" ? fmt::format("DROP CONSTRAINT {}", words[1].text)
-                                                  : fmt::format("DROP COLUMN {}", words[0].text));
-  }
-  if (wanted != then.items.end() || drops.empty()) return std::nullopt;
-  std::ranges::reverse(drops);  // A check or a generated column may use an earlier column.
-  const std::string_view name = trim(std::string_view(present.drop).substr(sizeof "DROP"));
-  return fmt::format("ALTER {} {}", name.substr(0, name.size() - 1), join(drops, ", "));
+// pg_dump leaves out the two options that are as in a new sequence.
+std::string alter_sequence(const Entry& target) {
+  const std::vector<Token> tokens = sql::tokenize(target.create, kDialect);
+  const auto lacks = [&](std::string_view word) {
+    return std::ranges::count(tokens, word, &Token::text) == 0;
+  };
+  return fmt::format("ALTER {}{}{}", ddl::text_of(tokens, 1, ddl::find(tokens, {";"})),
+                     lacks("AS") ? " AS bigint" : "", lacks("CYCLE") ? " NO CYCLE" : "");
 }
 
 // The first line has the parameters and the result, which cannot be replaced. Indexes and stored
@@ -73,17 +62,23 @@ std::string replace_settings(const Entry& present, const Entry& target) {
 
 }  // namespace
 
-std::optional<std::string> amendment(const Entry& present, const Entry& target) {
-  if (present.drop != target.drop || present.tablespace != target.tablespace ||
-      present.access_method != target.access_method) {
-    return std::nullopt;
+bool is_stored_alike(const Entry& present, const Entry& target) {
+  return present.drop == target.drop && present.tablespace == target.tablespace &&
+         present.access_method == target.access_method;
+}
+
+std::optional<Amendment> amend(const Entry& present, const Entry& target) {
+  if (!is_stored_alike(present, target)) return std::nullopt;
+  std::optional<std::string> statements;
+  if (target.type == "DATABASE PROPERTIES") statements = replace_settings(present, target);
+  if (target.type == "FUNCTION" || target.type == "PROCEDURE")
+    statements = replace_routine(present, target);
+  if (present.create.starts_with("CREATE SEQUENCE") &&
+      target.create.starts_with("CREATE SEQUENCE")) {
+    statements = alter_sequence(target);
   }
-  if (target.type == "DATABASE PROPERTIES") return replace_settings(present, target);
-  if (target.type == "TABLE") return shrink_table(present, target);
-  if (target.type == "FUNCTION" || target.type == "PROCEDURE") {
-    return replace_routine(present, target);
-  }
-  return std::nullopt;
+  if (!statements) return std::nullopt;
+  return Amendment{.before_rows = {std::move(*statements)}};
 }
 
 }  // namespace agents::engines::postgres

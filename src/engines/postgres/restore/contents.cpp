@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -10,6 +11,7 @@
 #include "engines/postgres/checkpoint/table_reader.hpp"
 #include "engines/postgres/restore/row_sync.hpp"
 #include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/names.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 using rows::Table;
 
 constexpr std::size_t kTablesPerInstalment = 128;
+constexpr int kMaxRepairs = 3;
 
 // A database that was made anew may have another encoding, and a child table may not have got its
 // columns' order. The rows are then read as the target's.
@@ -25,19 +28,6 @@ bool is_laid_out_as(const Table& table, const Table& target) {
     return std::tie(column.name, column.charset);
   };
   return std::ranges::equal(table.columns, target.columns, {}, layout, layout);
-}
-
-// Tables that were there before must be written together, for their foreign keys' sake.
-Result<void> sync_in_instalments(const Stage& stage, std::span<const RowSync> tables,
-                                 Builder& builder) {
-  while (!tables.empty()) {
-    const std::size_t count =
-        std::min(tables.size(), stage.budget.may_commit() ? kTablesPerInstalment : SIZE_MAX);
-    TRY(sync_rows(stage.link, tables.first(count), {}, builder, stage.job));
-    TRY(stage.budget.step(count));
-    tables = tables.subspan(count);
-  }
-  return {};
 }
 
 }  // namespace
@@ -52,71 +42,183 @@ const Table* differing_target(const Table& table, const rows::Snapshot& target) 
   return compared && wanted->sum() != table.sum() ? wanted : nullptr;
 }
 
-// Lists the tables anew. Those that have kept their shape are locked, so their rows are known.
-Result<void> Contents::reread_tables() {
-  Link& link = stage_.link;
-  Capture now{.live = TRY(list_tables(link, stage_.job.scope, TRY(catalog_version(link))))};
+// The tables are locked, so the rows of those that have kept their shape are known.
+Result<void> relist_tables(const Stage& stage, Capture& capture,
+                           const std::function<void(LiveTable&)>& adjust) {
+  std::map<std::string, const Table*> before;
+  for (const Table& table : capture.tables) before[oid_of(table)] = &table;
+  Capture now{.live =
+                  TRY(list_tables(stage.link, stage.job.scope, TRY(catalog_version(stage.link))))};
   for (LiveTable& table : now.live) {
-    const Table* wanted = stage_.target.table(table.stored.name);
-    if (wanted != nullptr && !table.stored.excluded && !is_laid_out_as(table.stored, *wanted)) {
-      staged_.warn("the columns of " + quote(wanted->name) + " have another order or encoding");
-      table.stored.columns = wanted->columns;
-      table.stored.key = wanted->key;
-      table.stored.note += " as before";
+    const Table* known = before[table.oid];
+    if (known != nullptr && known->excluded) table.stored.excluded = true;
+    if (adjust) adjust(table);
+    if (known == nullptr || known->note != table.stored.note || table.stored.excluded) {
+      now.tables.push_back(TRY(stage.known.read(stage.link, table, stage.job)));
+    } else {
+      now.tables.emplace_back(table.stored).pieces = known->pieces;
     }
-    const Table* known = reached().table(table.stored.name);
-    now.tables.push_back(known != nullptr && known->note == table.stored.note
-                             ? *known
-                             : TRY(read_table(link, table, nullptr, 0, stage_.job)));
   }
-  reached().live = std::move(now.live);
-  reached().tables = std::move(now.tables);
+  capture.live = std::move(now.live);
+  capture.tables = std::move(now.tables);
   return {};
 }
 
-Result<void> Contents::restore_rows(Builder& builder, Steps indexes) {
+Result<void> Contents::reread_tables() {
+  return relist_tables(stage_, reached(), [&](LiveTable& table) {
+    const Table* wanted = stage_.target.table(table.stored.name);
+    if (wanted == nullptr || table.stored.excluded || !table.owned ||
+        is_laid_out_as(table.stored, *wanted))
+      return;
+    staged_.warn("the columns of " + quote(wanted->name) + " have another order or encoding");
+    table.stored.columns = wanted->columns;
+    table.stored.key = wanted->key;
+    table.stored.note += " as before";
+  });
+}
+
+Result<std::vector<RowSync>> Contents::find_differing() {
+  std::vector<RowSync> syncs;
+  for (std::size_t i = 0; i < reached().live.size(); ++i) {
+    const LiveTable& live = reached().live[i];
+    const Table& table = reached().tables[i];
+    const Table* stored = stage_.target.table(table.name);
+    if (!live.readable && stored != nullptr && !stored->excluded) {
+      staged_.warn("the login may no longer read " + quote(table.name) +
+                   ", so its rows stay as they are");
+    }
+    const Table* wanted = differing_target(table, stage_.target);
+    // Once the locks are given up, what others write is in no checkpoint.
+    const bool unguarded = stage_.budget.may_commit() && present_.table(table.name) != nullptr;
+    if (wanted == nullptr || live.is_view || unguarded) continue;
+    if (live.writable && is_laid_out_as(table, *wanted) &&
+        !stage_.lessons.unrestorable.contains(table.name)) {
+      syncs.push_back({&live, &table, wanted});
+    } else {
+      TRY(leave(live));
+    }
+  }
+  return syncs;
+}
+
+// What the login cannot write is others' work, and each checkpoint has said so. But a sandbox's
+// change to it would be lost, and a login that can write nothing restores nothing.
+Result<void> Contents::leave(const LiveTable& table) {
+  const bool is_others_work = !stage_.is_target_elsewhere(present_) &&
+                              std::ranges::any_of(reached().live, &LiveTable::writable);
+  if (!is_others_work && !stage_.job.scope.skip_unrestorable) {
+    return Failure(blame_rows(
+        stage_, {&table},
+        {ErrorCode::kPermissionDenied, "the login may not write " + quote(table.stored.name)}));
+  }
+  left_.insert(table.oid);
+  staged_.warn("the rows of " + quote(table.stored.name) +
+               " differ, but the login cannot restore them");
+  return {};
+}
+
+// Tables that were there before must be written together, for their foreign keys' sake.
+Result<void> Contents::write(std::span<const RowSync> tables) {
+  std::set<std::string> restored;
+  for (const LiveTable& table : reached().live) {
+    const Table* wanted = stage_.target.table(table.stored.name);
+    const bool is_covered = wanted != nullptr && !wanted->excluded && !table.stored.excluded;
+    if (is_covered && !left_.contains(table.oid)) restored.insert(table.oid);
+  }
+  for (const RowSync& table : tables) unread_.insert(table.live->oid);
+  while (!tables.empty()) {
+    const std::size_t count =
+        std::min(tables.size(), stage_.budget.may_commit() ? kTablesPerInstalment : SIZE_MAX);
+    TRY(sync_rows(stage_, builder_, tables.first(count), restored, present_.point.horizon));
+    TRY(stage_.budget.step(count));
+    tables = tables.subspan(count);
+  }
+  return {};
+}
+
+Result<void> Contents::restore_rows(Steps indexes, const std::set<std::string>& subscribed) {
   const auto is_ready = [&](const Table& table) {
     const Table* wanted = stage_.target.table(table.name);
     return wanted == nullptr || is_laid_out_as(table, *wanted);
   };
   if (ran_ddl_ || !std::ranges::all_of(present_.tables, is_ready)) TRY(reread_tables());
-  std::vector<RowSync> syncs;
-  for (std::size_t i = 0; i < reached().live.size(); ++i) {
-    const Table& table = reached().tables[i];
-    const Table* wanted = differing_target(table, stage_.target);
-    // Once the locks are given up, what others write is in no checkpoint.
-    const bool unguarded = stage_.budget.may_commit() && present_.table(table.name) != nullptr;
-    if (wanted == nullptr || reached().live[i].is_view || unguarded) continue;
-    syncs.push_back({&reached().live[i], &table, wanted});
-  }
-  const auto late = std::ranges::stable_partition(
-      syncs, [](const RowSync& sync) { return !sync.live->names_objects; });
-  if (late.empty() || indexes.empty() || stage_.budget.may_commit()) {
-    const auto early = std::span(syncs).first(syncs.size() - (indexes.empty() ? 0 : late.size()));
-    TRY(sync_in_instalments(stage_, early, builder));
-    TRY(builder.create(indexes));
-    TRY(sync_in_instalments(stage_, std::span(syncs).subspan(early.size()), builder));
-  } else {
-    TRY(sync_rows(stage_.link, syncs, indexes, builder, stage_.job));
-  }
+  std::vector<RowSync> syncs = TRY(find_differing());
+  std::set<std::string> fed;
   for (const RowSync& sync : syncs) {
-    TRY(read_back(static_cast<std::size_t>(sync.live - reached().live.data()), !indexes.empty()));
+    if (subscribed.contains(sync.target->name)) fed.insert(sync.target->name);
+  }
+  if (!fed.empty()) {
+    staged_.warn("a subscription feeds " + some_of(fed) +
+                 ", and what it has delivered since the checkpoint is not sent again");
+  }
+  // A unique index may have to wait for the rows, and then no value can name it.
+  std::vector<const Entry*> late(indexes.begin(), indexes.end());
+  if (std::ranges::any_of(syncs, [](const RowSync& sync) { return sync.live->names_objects; })) {
+    late = TRY(builder_.create_what_fits(late));
+    const auto needy = std::ranges::stable_partition(
+        syncs, [](const RowSync& sync) { return !sync.live->names_objects; });
+    if (!late.empty() && !needy.empty() && needy.size() < syncs.size()) {
+      TRY(write(std::span(syncs).first(syncs.size() - needy.size())));
+      late = TRY(builder_.create_what_fits(late));
+      syncs.erase(syncs.begin(), needy.begin());
+    }
+  }
+  TRY(write(syncs));
+  TRY(settle());
+  return builder_.create(late);
+}
+
+// Between instalments the server's counts start over.
+Result<void> Contents::check_side_effects() {
+  if (stage_.budget.may_commit()) return {};
+  std::set<std::string> restorable;
+  for (const LiveTable& table : reached().live) {
+    const Table* wanted = stage_.target.table(table.stored.name);
+    if (wanted != nullptr && !wanted->excluded && !table.stored.excluded && table.writable &&
+        !left_.contains(table.oid)) {
+      restorable.insert(table.oid);
+    }
+  }
+  for (const WriteLedger::Written& table : TRY(ledger_.take())) {
+    unread_.insert(table.oid);
+    if (table.is_new || restorable.contains(table.oid)) continue;
+    if (table.lost_rows) {
+      return fail(ErrorCode::kConflict,
+                  "it would change or delete rows of " + quote(table.name) +
+                      ", which it could not bring back",
+                  "they refer to rows that are not in the checkpoint, or a trigger acts on them",
+                  "delete those rows first, or exclude the table that they refer to");
+    }
+    staged_.warn("a trigger that the login cannot suspend adds rows to " + quote(table.name));
   }
   return {};
 }
 
-Result<void> Contents::read_back(std::size_t index, bool has_new_indexes) {
-  LiveTable& live = reached().live[index];
-  Table& table = reached().tables[index];
-  live.calls_functions = live.calls_functions || has_new_indexes;
-  table = TRY(read_table(stage_.link, live, &table, present_.point.horizon, stage_.job));
-  const Table* missed = differing_target(table, stage_.target);
-  // The first format may have such names without their schemas.
-  const bool is_respelled = missed != nullptr && live.names_objects &&
-                            has_first_format(stage_.target) &&
-                            missed->sum().rows == table.sum().rows;
-  if (missed == nullptr || is_respelled) return {};
-  return inexact("the rows of " + quote(table.name));
+Result<void> Contents::settle() {
+  for (int repairs = 0;; ++repairs) {
+    TRY(check_side_effects());
+    if (unread_.empty()) return {};
+    if (ran_ddl_) TRY(reread_tables());
+    for (std::size_t i = 0; i < reached().live.size(); ++i) {
+      const LiveTable& live = reached().live[i];
+      Table& table = reached().tables[i];
+      if (unread_.contains(live.oid))
+        table = TRY(read_table(stage_.link, live, &table, present_.point.horizon, stage_.job));
+    }
+    unread_.clear();
+    std::vector<RowSync> syncs = TRY(find_differing());
+    // The first format may have names of objects without their schemas.
+    std::erase_if(syncs, [&](const RowSync& sync) {
+      return sync.live->names_objects && has_first_format(stage_.target) &&
+             sync.present->sum().rows == sync.target->sum().rows;
+    });
+    if (syncs.empty()) return {};
+    if (repairs == kMaxRepairs || stage_.budget.may_commit()) {
+      return Failure(blame_rows(stage_, {syncs[0].live},
+                                inexact("the rows of " + quote(syncs[0].target->name)).value()));
+    }
+    TRY(write(syncs));
+  }
 }
 
 // An extension's table has no entry of its own, so nothing may have created it.
@@ -124,6 +226,11 @@ Result<void> Contents::check_all_tables_exist() {
   for (const Table& table : stage_.target.tables) {
     if (LargeObjects::is_part(table)) continue;
     const Table* now = reached().table(table.name);
+    if (now == nullptr &&
+        (stage_.job.scope.skip_unrestorable || !stage_.link.address().clone_of.empty())) {
+      staged_.warn("the table " + quote(table.name) + " is not back");
+      continue;
+    }
     if (now == nullptr) return inexact("the table " + quote(table.name));
     if (now->excluded && present_.table(table.name) == nullptr) {
       staged_.warn("the excluded table " + quote(table.name) + " is back, without its rows");
@@ -139,6 +246,7 @@ Result<void> Contents::restore_views() {
     if (entry.type != "MATERIALIZED VIEW") continue;
     if (!std::exchange(has_views, true) && ran_ddl_) TRY(reread_tables());
     const Table* view = reached().table(name_of(entry));
+    if (view == nullptr && !stage_.link.address().clone_of.empty()) continue;
     if (view == nullptr) return inexact("the view " + quote(name_of(entry)));
     TRY(restore_view(static_cast<std::size_t>(view - reached().tables.data())));
   }
@@ -151,6 +259,8 @@ Result<void> Contents::restore_view(std::size_t index) {
   Table& rows = reached().tables[index];
   const bool populate = is_populated(stage_.target, rows.name);
   if (view.populated == populate && differing_target(rows, stage_.target) == nullptr) return {};
+  if (!view.owned) return leave(view);
+  stage_.locks.expect({view.oid});
   Result<void> refreshed;
   TRY(as_the_user(link, [&]() -> Result<void> {
     refreshed = link.attempt(fmt::format("REFRESH MATERIALIZED VIEW {} WITH {} DATA", view.sql_name,
@@ -167,31 +277,6 @@ Result<void> Contents::restore_view(std::size_t index) {
     staged_.warn("the materialized view " + quote(rows.name) + " was stale, and is fresh now");
   }
   return stage_.budget.step();
-}
-
-// One that an excluded table uses goes on from where it stood, even if it was made anew. So does
-// one that others have moved since the locks were given up.
-Result<void> Contents::restore_sequences() {
-  reached().sequences = TRY(read_sequences(stage_.link, reached().live));
-  for (Sequence& sequence : reached().sequences) {
-    const rows::Counter* stored = stage_.target.counter(sequence.name);
-    const auto found =
-        std::ranges::lower_bound(present_.sequences, sequence.name, {}, &Sequence::name);
-    const bool existed = found != present_.sequences.end() && found->name == sequence.name;
-    const bool is_same = existed && found->oid == sequence.oid;
-    if (is_same && stage_.budget.may_commit() && found->value != sequence.value) continue;
-    std::string wanted = stored == nullptr ? "" : stored->value;
-    if (wanted.empty() || sequence.excluded) {
-      if (!existed || is_same) continue;
-      wanted = found->value;
-    }
-    if (sequence.value == wanted) continue;
-    TRY(retitled(set_sequence(stage_.link, sequence, wanted),
-                 "cannot set " + quote(sequence.name)));
-    sequence.value = wanted;
-    TRY(stage_.budget.step());
-  }
-  return {};
 }
 
 }  // namespace agents::engines::postgres

@@ -8,8 +8,8 @@
 
 namespace agents::engines::postgres {
 
-// With RebuildScope::kChanged, a restore that fails or would be inexact starts over, in the same
-// transaction, with RebuildScope::kEverything.
+// A restore that fails or would be inexact starts over, in the same transaction, with a wider
+// scope.
 Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target,
                                                RebuildScope rebuild_scope, const Job& job);
 

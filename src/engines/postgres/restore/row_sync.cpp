@@ -3,173 +3,275 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
+#include <list>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/checkpoint/table_reader.hpp"
-#include "rows/multiset_difference.hpp"
+#include "engines/postgres/restore/keys.hpp"
+#include "engines/postgres/restore/obstacles.hpp"
+#include "engines/postgres/restore/row_statement.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
-using rows::MultisetDifference;
+// Of a unique index, or an exclusion constraint.
+bool is_clash(std::string_view state) {
+  return state == "23505" || state == "23P01";
+}
 
-constexpr std::size_t kRangesPerDelete = 512;
-constexpr std::string_view kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
+Result<void> in_savepoint(Link& link, const std::function<Result<void>()>& work) {
+  TRY(link.run("SAVEPOINT written"));
+  auto done = work();
+  if (done) return link.run("RELEASE written");
+  link.clean_up("ROLLBACK TO written; RELEASE written");
+  return done;
+}
 
-// Whatever would act on, hide or reject the rows: a statement that suspends it, and those that
-// bring it back. Deferring a foreign key is not enough, since its cascades still run. A key that
-// only leads out to unchanged tables can stay, and so can checks, unless $2 says that the rows
-// break one.
-constexpr const char* kObstacles = R"sql(
-  WITH RECURSIVE changed (id) AS (SELECT unnest($1::oid[])),
-  family (id) AS (
-    SELECT id FROM changed UNION SELECT inhparent FROM pg_inherits JOIN family ON inhrelid = id),
-  switches (relation, kind, name, mode) AS (
-    SELECT tgrelid, 'TRIGGER', tgname, tgenabled FROM pg_trigger
-    WHERE NOT tgisinternal OR (tgparentid <> 0 AND tgconstraint = 0)
-    UNION ALL SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_rewrite)
-  SELECT format('ALTER TABLE ONLY %s DISABLE %s %I', id::regclass, kind, name), NULL,
-         format('ALTER TABLE ONLY %s ENABLE %s %s %I', id::regclass,
-                CASE mode WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, kind, name), 0
-  FROM switches JOIN changed ON id = relation WHERE mode <> 'D'
-  UNION ALL
-  SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', id::regclass), NULL,
-         format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', id::regclass), 0
-  FROM changed WHERE row_security_active(id)
-  UNION ALL
-  SELECT format('ALTER TABLE %s REPLICA IDENTITY FULL', id::regclass), NULL,
-         format('ALTER TABLE %s REPLICA IDENTITY %s', id::regclass,
-                CASE relreplident WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END), 0
-  FROM changed JOIN pg_class c ON c.oid = id
-  WHERE relreplident IN ('d', 'n') AND EXISTS (SELECT FROM pg_publication WHERE pubdelete)
-    AND pg_get_replica_identity_index(id) IS NULL AND pg_has_role(relowner, 'USAGE')
-  UNION ALL
-  SELECT format('ALTER %s DROP CONSTRAINT %I', holder, conname),
-         format('ALTER %s ADD CONSTRAINT %I %s', holder, conname, pg_get_constraintdef(k.oid)),
-         format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname,
-                regexp_replace(holder, '^TABLE', ''), obj_description(k.oid, 'pg_constraint')),
-         coninhcount
-  FROM pg_constraint k, LATERAL (
-    SELECT CASE contypid WHEN 0 THEN 'TABLE ' || conrelid::regclass
-           ELSE 'DOMAIN ' || contypid::regtype END) holders (holder)
-  WHERE conparentid = 0 AND (conislocal OR contypid <> 0) AND (
-    confrelid IN (TABLE family)
-    OR $2 AND conrelid IN (TABLE family) AND (contype IN ('c', 'f') OR NOT convalidated)
-    OR $2 AND NOT convalidated AND EXISTS (
-      SELECT FROM pg_type t WHERE t.oid = contypid AND pg_has_role(typowner, 'USAGE')))
-  ORDER BY 4, 1)sql";
-
-Result<void> delete_ranges(Link& link, const LiveTable& table, MultisetDifference& unmatched) {
-  std::vector<std::uint64_t> ranges;
-  for (const rows::Piece* piece : unmatched.pieces(rows::Side::kBefore))
-    ranges.push_back(piece->mark);
-  for (std::span<const std::uint64_t> left = ranges; !left.empty();) {
-    const auto batch = left.first(std::min(left.size(), kRangesPerDelete));
-    left = left.subspan(batch.size());
-    std::string ctids;
-    const auto collect = [&](std::uint64_t /*range*/, std::string_view ctid,
-                             std::string_view line) {
-      if (unmatched.claim(rows::Side::kBefore, line)) {
-        ctids.append(ctids.empty() ? "\"" : ",\"").append(ctid).append("\"");
-      }
-      return Result<void>();
-    };
-    TRY(aside(link, [&]() -> Result<void> {
-      TRY(link.run(std::string(kWithOnePlan) + "EXPLAIN EXECUTE agents_delete ('{}')"));
-      return read_ranges(link, table, batch, collect);
-    }));
-    TRY(link.attempt(
-        fmt::format("{}EXECUTE agents_delete ('{{{}}}'); SET LOCAL plan_cache_mode = auto",
-                    kWithOnePlan, ctids)));
+class RowWriter {
+ public:
+  RowWriter(const Stage& stage, std::span<const RowSync> tables, Keys keys, std::uint64_t horizon)
+      : stage_(stage), link_(stage.link), keys_(std::move(keys)), horizon_(horizon) {
+    for (const RowSync& table : tables) tables_.emplace(table.live->oid, table);
+    find_groups();
   }
-  return {};
-}
 
-// Planning a DELETE locks each index of the table, but running it does not. So it is planned aside.
-Result<void> delete_unmatched(Link& link, const LiveTable& table, MultisetDifference& unmatched) {
-  if (unmatched.pieces(rows::Side::kBefore).empty()) return {};
-  TRY(link.run("PREPARE agents_delete (tid[]) AS DELETE FROM ONLY " + table.sql_name +
-               " WHERE ctid = ANY ($1)"));
-  auto deleted = delete_ranges(link, table, unmatched);
-  link.clean_up("DEALLOCATE agents_delete");
-  return deleted;
-}
-
-Result<void> insert_unmatched(Link& link, const LiveTable& table, MultisetDifference& unmatched,
-                              const Job& job) {
-  if (unmatched.pieces(rows::Side::kAfter).empty()) return {};
-  const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
-  const auto produce = [&](const ByteSink& sink) {
-    std::string row;
-    const auto send = [&](std::string_view line) { return sink(row.assign(line).append("\n")); };
-    return unmatched.for_each(rows::Side::kAfter, send, job);
-  };
-  TRY(link.copy_in(
-      fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),
-      produce));
-  return {};
-}
-
-// A table's deletes come first, so that values of a unique column can change places. They also come
-// before the indexes, which the rows that go might break.
-Result<void> write_rows(Link& link, std::span<const RowSync> tables, Steps indexes,
-                        Builder& builder, const Job& job) {
-  const auto headline = [](const RowSync& table) {
-    return "cannot restore the rows of " + quote(table.target->name);
-  };
-  const auto insert = [&](const RowSync& table, MultisetDifference& unmatched) {
-    return retitled(
-        as_the_user(link, [&] { return insert_unmatched(link, *table.live, unmatched, job); }),
-        headline(table));
-  };
-  std::vector<std::pair<const RowSync*, MultisetDifference>> late;
-  for (const RowSync& table : tables) {
-    MultisetDifference unmatched =
-        TRY(MultisetDifference::between(table.present->pieces, table.target->pieces, job));
-    const auto remove = [&] { return delete_unmatched(link, *table.live, unmatched); };
-    TRY(retitled(table.live->calls_functions ? as_the_user(link, remove) : remove(),
-                 headline(table)));
-    if (table.live->names_objects) {
-      late.emplace_back(&table, std::move(unmatched));
-    } else {
-      TRY(insert(table, unmatched));
+  // Rows can break a constraint that is NOT VALID, or that looks at the time or at other tables.
+  Result<void> run(Builder& builder, const std::set<std::string>& restored) {
+    for (;;) {
+      auto done = in_savepoint(link_, [&] { return write_all(builder, restored); });
+      if (done || !is_refusal(done.error())) return done;
+      if (failed_ == nullptr) return done;
+      if (!concede(link_.state())) return Failure(explained(std::move(done.error())));
     }
   }
-  TRY(builder.create(indexes));
-  for (auto& [table, unmatched] : late) TRY(insert(*table, unmatched));
-  return {};
-}
 
-Result<void> sync_tables(Link& link, std::span<const RowSync> tables, Steps indexes,
-                         bool without_checks, Builder& builder, const Job& job) {
-  std::vector<std::string> oids;
-  for (const RowSync& table : tables) oids.push_back(table.live->oid);
-  const Records obstacles =
-      TRY(link.query(kObstacles, {"{" + join(oids, ",") + "}", without_checks ? "t" : "f"}));
-  for (const Record& obstacle : obstacles) TRY(link.run(obstacle[0]));
-  TRY(write_rows(link, tables, indexes, builder, job));
-  for (const Record& obstacle : std::views::reverse(obstacles)) {
-    if (!obstacle[1].empty()) TRY(builder.add_constraint(obstacle[1]));
-    TRY(link.run(obstacle[2]));
-    if (!builder.budget().may_commit()) TRY(builder.budget().step());
+ private:
+  // Tables that foreign keys tie together, by their ids.
+  using Group = std::vector<std::string>;
+  using Changes = std::map<std::string, RowChanges>;
+
+  void find_groups() {
+    for (const Keys::Reference& key : keys_.references()) {
+      for (const std::string& table : {key.child, key.parent}) references_[table].push_back(&key);
+    }
+    std::set<std::string> placed;
+    for (const auto& [first, table] : tables_) {
+      if (!placed.insert(first).second) continue;
+      Group& group = groups_.emplace_back(Group{first});
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        for (const Keys::Reference* key : references_[group[i]]) {
+          const std::string& other = key->child == group[i] ? key->parent : key->child;
+          if (tables_.contains(other) && placed.insert(other).second) group.push_back(other);
+        }
+      }
+    }
   }
-  return {};
-}
+
+  bool concede(const std::string& state) {
+    if (is_clash(state)) {
+      concessions_.cascades = true;
+      const std::size_t before = replaced_.size();
+      replaced_.insert(failed_->begin(), failed_->end());
+      return replaced_.size() > before;
+    }
+    if (state == "23503" || state == "23001")
+      return !std::exchange(concessions_.foreign_keys, true);
+    return is_violation(state) && !std::exchange(concessions_.checks, true);
+  }
+
+  Error explained(Error error) const {
+    std::set<std::string> names;
+    std::vector<const LiveTable*> tables;
+    for (const std::string& oid : *failed_) {
+      names.insert(tables.emplace_back(tables_.at(oid).live)->stored.name);
+    }
+    return blame_rows(stage_, tables,
+                      retitled(std::move(error), "cannot restore the rows of " + some_of(names)));
+  }
+
+  Result<RowChanges> find_changes(const RowSync& table) const {
+    const bool replaces = replaced_.contains(table.live->oid);
+    return RowChanges::find(link_, table, replaces ? std::nullopt : keys_.pairing(table),
+                            stage_.job);
+  }
+
+  Result<void> write_all(Builder& builder, const std::set<std::string>& restored) {
+    failed_ = nullptr;
+    Changes changes;
+    for (const auto& [oid, table] : tables_) changes.emplace(oid, TRY(find_changes(table)));
+    const auto write_groups = [&]() -> Result<void> {
+      for (const Group& group : groups_) {
+        failed_ = &group;
+        TRY(write_or_make_room(group, changes));
+      }
+      failed_ = nullptr;
+      return {};
+    };
+    return with_obstacles_suspended(stage_, builder, suspension_for(changes, restored),
+                                    [&] { return as_the_user(link_, write_groups); });
+  }
+
+  // A cascade that finds no row still fires its table's statement triggers.
+  Suspension suspension_for(const Changes& changes, const std::set<std::string>& restored) const {
+    Suspension suspension{.concessions = concessions_, .keys_will_hold = true};
+    for (const auto& [oid, each] : changes) {
+      suspension.tables[oid] = {(each.has_inserts() ? Writes::kInsert : 0) |
+                                    (each.deletes() > 0 ? Writes::kDelete : 0) |
+                                    (each.updated_columns().empty() ? 0 : Writes::kUpdate),
+                                each.deletes()};
+    }
+    for (const Keys::Reference& key : keys_.references()) {
+      const auto parent = changes.find(key.parent);
+      const auto child = changes.find(key.child);
+      const bool takes_keys =
+          parent != changes.end() &&
+          (parent->second.deletes() > 0 || parent->second.updates(key.parent_column));
+      const bool needs_keys = child != changes.end() && (child->second.has_inserts() ||
+                                                         child->second.updates(key.child_column));
+      if (takes_keys && key.acts)
+        suspension.tables[key.child].events |= Writes::kDelete | Writes::kUpdate;
+      if ((takes_keys && !restored.contains(key.child)) ||
+          (needs_keys && !restored.contains(key.parent))) {
+        suspension.keys_will_hold = false;
+      }
+    }
+    return suspension;
+  }
+
+  // A unique index is checked row by row, so values that change places need a spare one first.
+  Result<void> write_or_make_room(const Group& group, Changes& changes) {
+    const auto has_updates = [&](const std::string& oid) {
+      return !changes.at(oid).updated_columns().empty();
+    };
+    if (std::ranges::none_of(group, has_updates)) return write(group, changes);
+    auto done = in_savepoint(link_, [&] { return write(group, changes); });
+    if (done || !is_clash(link_.state())) return done;
+    for (const Keys::Spare spare : {Keys::Spare::kNullOrHigh, Keys::Spare::kLow}) {
+      done = in_savepoint(link_, [&] { return write_by_way_of(spare, group, changes); });
+      if (done || !is_refusal(done.error())) return done;
+    }
+    return write(group, changes);  // To fail with the clash.
+  }
+
+  Result<void> write_by_way_of(Keys::Spare spare, const Group& group, const Changes& changes) {
+    const auto reading = [&](const std::function<Result<void>()>& read) {
+      return aside(link_, [&] { return pin_settings(link_).and_then(read); });
+    };
+    std::list<RowChanges> movers;
+    RowStatement statement;
+    TRY(reading([&]() -> Result<void> {
+      for (const std::string& oid : group) {
+        const std::string values = keys_.spare_values(changes.at(oid), spare);
+        if (values.empty()) continue;
+        const RowSync& table = tables_.at(oid);
+        movers.push_back(
+            TRY(RowChanges::find(link_, table, keys_.strict_pairing(table), stage_.job)));
+        statement.add_assignments(movers.back(), values);
+      }
+      return {};
+    }));
+    TRY(statement.run(link_));
+
+    std::list<rows::Table> moved;
+    Changes rest;
+    TRY(reading([&]() -> Result<void> {
+      for (const std::string& oid : group) {
+        RowSync table = tables_.at(oid);
+        table.present = &moved.emplace_back(
+            TRY(read_table(link_, *table.live, table.present, horizon_, stage_.job)));
+        rest.emplace(oid, TRY(find_changes(table)));
+      }
+      return {};
+    }));
+    return write(group, rest);
+  }
+
+  // A table's deletes come first and its inserts last, so that each frees values for the next.
+  Result<void> write(const Group& group, Changes& changes) {
+    const std::optional<Group> later = order_of_inserts(group, changes);
+    RowStatement statement;
+    for (const std::string& oid : group) {
+      statement.add_deletes(changes.at(oid));
+      statement.add_updates(changes.at(oid));
+      if (!later) statement.add_inserts(changes.at(oid));
+    }
+    TRY(statement.run(link_));
+    for (const std::string& oid : later.value_or(Group()))
+      TRY(copy_inserts(link_, changes.at(oid)));
+    return {};
+  }
+
+  // Parents first. Nothing if the other changes need the new rows, or those need each other.
+  std::optional<Group> order_of_inserts(const Group& group, const Changes& changes) {
+    std::map<std::string, std::set<std::string>> parents;
+    for (const std::string& oid : group) {
+      if (changes.at(oid).has_inserts()) parents[oid];
+    }
+    for (const std::string& oid : group) {
+      const RowChanges& each = changes.at(oid);
+      for (const Keys::Reference* key : references_[oid]) {
+        if (!parents.contains(key->parent)) continue;
+        if (key->parent == oid && (each.deletes() > 0 || each.updates(key->parent_column)))
+          return std::nullopt;
+        if (key->child == oid && each.updates(key->child_column)) return std::nullopt;
+        if (key->parent != oid && each.has_inserts()) parents[oid].insert(key->parent);
+      }
+    }
+    Group order;
+    while (!parents.empty()) {
+      const auto ready =
+          std::ranges::find_if(parents, [](const auto& each) { return each.second.empty(); });
+      if (ready == parents.end()) return std::nullopt;
+      const std::string& next = order.emplace_back(parents.extract(ready).key());
+      for (auto& [oid, awaited] : parents) awaited.erase(next);
+    }
+    return order;
+  }
+
+  const Stage& stage_;
+  Link& link_;
+  Keys keys_;
+  std::uint64_t horizon_;
+  std::map<std::string, RowSync> tables_;
+  std::map<std::string, std::vector<const Keys::Reference*>> references_;  // From or to each table.
+  std::vector<Group> groups_;
+  const Group* failed_ = nullptr;
+  Concessions concessions_;
+  std::set<std::string> replaced_;  // Their changed rows are deleted and inserted.
+};
 
 }  // namespace
 
-// Rows can break a check that is NOT VALID, or that looks at the time or at other tables.
-Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes, Builder& builder,
-                       const Job& job) {
-  TRY(link.run("SAVEPOINT synced"));
-  auto synced = sync_tables(link, tables, indexes, false, builder, job);
-  if (synced || !is_violation(link.state())) return synced;
-  TRY(link.run("ROLLBACK TO synced"));
-  return sync_tables(link, tables, indexes, true, builder, job);
+Result<void> sync_rows(const Stage& stage, Builder& builder, std::span<const RowSync> tables,
+                       const std::set<std::string>& restored, std::uint64_t horizon) {
+  if (tables.empty()) return {};
+  return RowWriter(stage, tables, TRY(Keys::read(stage.link, tables)), horizon)
+      .run(builder, restored);
+}
+
+Error blame_rows(const Stage& stage, const std::vector<const LiveTable*>& tables, Error error) {
+  std::vector<std::string> others;
+  for (const LiveTable* table : tables) {
+    if (table->owned) continue;
+    others.push_back(table->sql_name);
+    if (stage.job.scope.skip_unrestorable) stage.lessons.unrestorable.insert(table->stored.name);
+  }
+  if (others.empty()) return error;
+  stage.lessons.is_hopeless = true;
+  const std::string grant = error.code == ErrorCode::kPermissionDenied
+                                ? fmt::format("GRANT INSERT, UPDATE, DELETE ON {} TO {}",
+                                              join(others, ", "), kDialect.quote(stage.link.user()))
+                                : grant_to_act_as_replica(stage.link);
+  return advised(std::move(error),
+                 Advice("have an administrator run: " + grant) + restore_the_rest());
 }
 
 }  // namespace agents::engines::postgres

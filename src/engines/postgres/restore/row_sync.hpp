@@ -1,23 +1,24 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <span>
+#include <string>
 
 #include "engines/postgres/restore/replay.hpp"
-#include "engines/postgres/schema/live_tables.hpp"
+#include "engines/postgres/restore/row_changes.hpp"
 
 namespace agents::engines::postgres {
 
-// A table whose rows are to become the target's. `live` and `present` have the target's columns.
-struct RowSync {
-  const LiveTable* live = nullptr;
-  const rows::Table* present = nullptr;
-  const rows::Table* target = nullptr;
-};
+// Updates, deletes and inserts the rows that differ, in the open transaction. Foreign keys stay in
+// force unless the rows cannot be written beside them. `restored` has the ids of all tables that
+// will end up with the target's rows, and `horizon` is that of the present ones.
+Result<void> sync_rows(const Stage& stage, Builder& builder, std::span<const RowSync> tables,
+                       const std::set<std::string>& restored, std::uint64_t horizon);
 
-// Deletes and inserts the rows that differ, in the open transaction. No trigger, rule or cascade
-// acts meanwhile, and each is left as it was. The indexes are created before rows
-// that may name them are inserted.
-Result<void> sync_rows(Link& link, std::span<const RowSync> tables, Steps indexes, Builder& builder,
-                       const Job& job);
+// For a failure to restore their rows. If any is another role's, no rebuild would help, so the
+// error gets the grant that would.
+[[nodiscard]] Error blame_rows(const Stage& stage, const std::vector<const LiveTable*>& tables,
+                               Error error);
 
 }  // namespace agents::engines::postgres

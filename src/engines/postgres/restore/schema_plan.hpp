@@ -10,7 +10,8 @@
 namespace agents::engines::postgres {
 
 enum class RebuildScope {
-  kChanged,     // Only what differs, and what depends on that.
+  kLeast,       // Only what cannot be renamed or altered, and what depends on that.
+  kChanged,     // Also every table and sequence whose definition differs.
   kEverything,  // Every table, view, type and routine that can be rebuilt without a loss.
 };
 
@@ -26,15 +27,31 @@ struct SchemaPlan {
 
   std::list<Entry> amendments;  // The steps that change an object in place.
 
+  std::set<std::string> locked;  // The ids of the relations that readers must leave.
+  // By name: the tables that lose their rows and get the target's, those that are altered, the
+  // types that get a new id, and the tables that would lose their subscription.
+  std::set<std::string> rebuilt_tables;
+  std::set<std::string> altered_tables;
+  std::set<std::string> remade_types;
+  std::set<std::string> unsubscribed;
+
   [[nodiscard]] bool empty() const;
 };
 
 struct PlanOptions {
-  RebuildScope rebuild_scope = RebuildScope::kChanged;
+  RebuildScope rebuild_scope = RebuildScope::kLeast;
   std::set<std::string> kept_tables;     // Their rows are in no checkpoint.
   std::set<std::string> rebuilt_tables;  // Whatever their definitions say.
-  std::string user;                      // Who will run the plan,
-  std::set<std::string> roles;           // and whose objects they may change.
+  std::set<std::string> kept_columns;  // Those tables, and all that pass their columns on to such.
+  std::set<std::string> published;     // A subscriber has a copy of these.
+  std::set<std::string> subscribed;    // These are such copies.
+  bool has_subscribers = false;
+  std::string user;             // Who will run the plan,
+  std::set<std::string> roles;  // and whose objects they may change.
+
+  [[nodiscard]] bool is_anothers(const Entry& entry) const {
+    return !entry.owner.empty() && !roles.contains(entry.owner);
+  }
 };
 
 [[nodiscard]] SchemaPlan plan_schema(const Entries& present_entries, const Entries& target_entries,

@@ -1,13 +1,24 @@
 #include "engines/postgres/restore/stage.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/restore/contents.hpp"
+#include "engines/postgres/restore/counters.hpp"
 #include "engines/postgres/restore/large_object_sync.hpp"
+#include "engines/postgres/restore/renames.hpp"
+#include "engines/postgres/restore/subscribers.hpp"
+#include "engines/postgres/sandbox/stand_ins.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
 #include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/undumped.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "sql/schema_diff.hpp"
 
 namespace agents::engines::postgres {
@@ -32,7 +43,8 @@ std::set<std::string> kept_tables(const Capture& present, const rows::Snapshot& 
 std::set<std::string> reordered_tables(const Capture& present, const rows::Snapshot& target) {
   std::set<std::string> names;
   const auto name = &rows::Column::name;
-  for (const rows::Table& table : present.tables) {
+  for (const LiveTable& live : present.live) {
+    const rows::Table& table = live.stored;
     const rows::Table* wanted = target.table(table.name);
     if (wanted != nullptr && !wanted->excluded && !table.excluded &&
         !std::ranges::equal(table.columns, wanted->columns, {}, name, name) &&
@@ -43,12 +55,17 @@ std::set<std::string> reordered_tables(const Capture& present, const rows::Snaps
   return names;
 }
 
-Result<PlanOptions> plan_options(const Stage& stage, const Capture& present,
-                                 RebuildScope rebuild_scope) {
-  PlanOptions options{.rebuild_scope = rebuild_scope,
-                      .kept_tables = kept_tables(present, stage.target),
-                      .rebuilt_tables = reordered_tables(present, stage.target)};
-  for (Record& role : TRY(stage.link.query(
+// The ancestors of the tables with rows, other than $1.
+constexpr const char* kAncestorsOfOthers = R"sql(
+  WITH RECURSIVE ancestors (id) AS (
+    SELECT inhparent FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+    WHERE relkind IN ('r', 'f') AND inhrelid <> ALL ($1::oid[])
+    UNION SELECT inhparent FROM pg_inherits JOIN ancestors ON inhrelid = id)
+  SELECT nspname, relname FROM ancestors JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace)sql";
+
+Result<PlanOptions> read_roles(Link& link) {
+  PlanOptions options;
+  for (Record& role : TRY(link.query(
            "SELECT rolname, current_user FROM pg_roles WHERE pg_has_role(oid, 'USAGE')"))) {
     options.roles.insert(std::move(role[0]));
     options.user = std::move(role[1]);
@@ -56,15 +73,43 @@ Result<PlanOptions> plan_options(const Stage& stage, const Capture& present,
   return options;
 }
 
+Result<PlanOptions> plan_options(Link& link, const Capture& present, const rows::Snapshot& target,
+                                 const Replication& replication, RebuildScope rebuild_scope) {
+  PlanOptions options = TRY(read_roles(link));
+  options.rebuild_scope = rebuild_scope;
+  options.kept_columns = options.kept_tables = kept_tables(present, target);
+  options.rebuilt_tables = reordered_tables(present, target);
+  options.published = replication.published;
+  options.subscribed = replication.subscribed;
+  options.has_subscribers = replication.has_subscribers;
+  std::vector<std::string> covered;
+  for (const LiveTable& table : present.live) {
+    if (!options.kept_tables.contains(table.stored.name)) covered.push_back(table.oid);
+  }
+  for (const Record& row : TRY(link.query(kAncestorsOfOthers, {oid_array(covered)}))) {
+    options.kept_columns.insert(display_name(row[0], row[1]));
+  }
+  return options;
+}
+
 Result<void> check_nothing_is_lost(Link& link, const Capture& present, const SchemaPlan& plan,
                                    const std::set<std::string>& kept) {
-  std::set<std::string> dropped;
+  if (!plan.unsubscribed.empty()) {
+    return fail(
+        ErrorCode::kConflict,
+        some_of(plan.unsubscribed) + " would have to be made anew, which would end its replication",
+        "it, or something that it is built on, is not as in the checkpoint",
+        "change that back by hand, or drop the subscription, then roll back again");
+  }
+  std::set<std::string> dropped = plan.rebuilt_tables;
   for (const Entry* entry : plan.undo) {
     if (entry->type == "TABLE") dropped.insert(name_of(*entry));
   }
   for (const LiveTable& table : present.live) {
     if (!kept.contains(table.stored.name) || !dropped.contains(table.stored.name)) continue;
-    if (TRY(link.query("SELECT FROM ONLY " + table.sql_name + " LIMIT 1")).empty()) continue;
+    const bool can_look = table.readable && !table.hides_rows;
+    if (can_look && TRY(link.query("SELECT FROM ONLY " + table.sql_name + " LIMIT 1")).empty())
+      continue;
     return fail(ErrorCode::kConflict,
                 "the excluded table " + quote(table.stored.name) + " would have to be dropped",
                 "it, or something that it is built on, is not as in the checkpoint",
@@ -73,59 +118,103 @@ Result<void> check_nothing_is_lost(Link& link, const Capture& present, const Sch
   return {};
 }
 
-Result<void> read_definitions_back(const Stage& stage, Staged& staged) {
-  Capture& reached = staged.reached;
-  if (std::string catalogs = TRY(catalog_version(stage.link)); catalogs != reached.point.catalogs) {
-    reached.entries = TRY(read_definitions(stage.link, stage.job.context));
-    reached.point.catalogs = std::move(catalogs);
-  }
+Result<void> reread_definitions(const Stage& stage, Capture& reached) {
+  std::string catalogs = TRY(catalog_version(stage.link));
+  if (catalogs == reached.point.catalogs) return {};
+  reached.entries = TRY(read_definitions(stage.link, stage.job.context));
+  reached.point.catalogs = std::move(catalogs);
+  return {};
+}
+
+std::vector<ObjectChange> differences(const Entries& one, const Entries& other) {
   const auto shown = [](const Entries& entries) {
     const std::vector<rows::Object> objects = to_objects(entries);
     return std::vector<sql::SchemaObject>(objects.begin(), objects.end());
   };
-  staged.misses = sql::diff_schemas(shown(stage.wanted.entries),
-                                    shown(stage.wanted.without_spared(reached.entries)));
-  return {};
+  return sql::diff_schemas(shown(one), shown(other));
 }
 
-Result<Staged> run_pass(const Stage& stage, const Capture& present, RebuildScope rebuild_scope) {
+void note_consequences(const SchemaPlan& plan, const Replication& replication, Staged& staged) {
+  if (!plan.rebuilt_tables.empty()) {
+    staged.warn("a rebuild, with all rows written anew, is needed for " +
+                some_of(plan.rebuilt_tables));
+  }
+  if (!plan.remade_types.empty()) {
+    staged.warn("the type " + some_of(plan.remade_types) +
+                " has to be made anew, which breaks the prepared statements that use it until the "
+                "application reconnects");
+  }
+  std::set<std::string> returning;
+  for (const Entry* entry : plan.before_rows) {
+    if (entry->type == "TABLE" && !plan.rebuilt_tables.contains(name_of(*entry)))
+      returning.insert(name_of(*entry));
+  }
+  if (replication.has_subscriptions && !returning.empty()) {
+    staged.warn("no subscription feeds " + some_of(returning) +
+                "; if one did, empty the table and run ALTER SUBSCRIPTION … REFRESH PUBLICATION");
+  }
+}
+
+Result<Staged> run_pass(const Stage& stage, Staged staged, WriteLedger& ledger,
+                        RebuildScope rebuild_scope) {
   Link& link = stage.link;
-  const PlanOptions options = TRY(plan_options(stage, present, rebuild_scope));
+  const Capture present = staged.reached;
+  const Replication replication = TRY(Replication::read(link));
+  PlanOptions options = TRY(plan_options(link, present, stage.target, replication, rebuild_scope));
+  options.rebuilt_tables.insert(stage.lessons.unalterable.begin(), stage.lessons.unalterable.end());
   const Entries entries = stage.wanted.without_spared(present.entries);
   const SchemaPlan plan = plan_schema(entries, stage.wanted.entries, options);
   TRY(check_nothing_is_lost(link, present, plan, options.kept_tables));
-  Staged staged{present};
-  Builder builder(link, stage.target, stage.budget, options.user, options.kept_tables.empty());
-  Contents contents(stage, present, !plan.empty(), staged);
-  TRY(link.run("SET CONSTRAINTS ALL IMMEDIATE"));  // Pending checks would block ALTER TABLE.
-  TRY(undo_entries(link, plan.undo, stage.budget));
-  TRY(change_owners(link, plan.new_owners));
+  TRY(stage.locks.require(plan.locked));
+  note_consequences(plan, replication, staged);
+  staged.altered_tables.insert(plan.altered_tables.begin(), plan.altered_tables.end());
+  staged.rebuilt_tables.insert(plan.rebuilt_tables.begin(), plan.rebuilt_tables.end());
+  if (!plan.altered_tables.empty()) stage.lessons.has_altered = true;
+
+  const bool has_all_rows = options.kept_tables.empty() && !present.holds_uncovered_data &&
+                            std::ranges::all_of(present.live, &LiveTable::writable);
+  Builder builder(stage, options, has_all_rows);
+  TRY(withdraw_rows(stage, builder, present, plan, replication));
+  TRY(builder.undo(plan.undo));
+  TRY(builder.change_owners(plan.new_owners));
   TRY(builder.create(plan.before_rows));
-  TRY(contents.restore_rows(builder, plan.indexes));
+  const bool truncated =
+      TRY(restart_copies(stage, builder, present, replication, options.kept_tables, staged));
+  Contents contents(stage, builder, ledger, present, !plan.empty() || truncated, staged);
+  TRY(contents.restore_rows(plan.indexes, replication.subscribed));
   TRY(builder.create(plan.after_rows));
+  TRY(contents.settle());
   staged.reached.large_objects =
       TRY(sync_large_objects(link, staged.reached, stage.target, stage.budget, stage.job));
   TRY(contents.restore_views());
   TRY(contents.check_all_tables_exist());
-  TRY(contents.restore_sequences());
+  TRY(restore_counters(stage, present, contents.tables_left(), staged));
   TRY(builder.create(plan.last));
   for (const std::string& line : builder.warnings()) staged.warn(line);
-  staged.weakened_constraints = !builder.warnings().empty();
-  TRY(read_definitions_back(stage, staged));
+  staged.weakened_constraints = staged.weakened_constraints || !builder.warnings().empty();
+
+  TRY(reread_definitions(stage, staged.reached));
+  if (stage.fills_clone) {
+    TRY(add_stand_ins(link.address(), stage.wanted.entries, staged.reached.entries,
+                      [&](const Entry& entry) { return builder.excuses(entry); }));
+  }
+  staged.misses =
+      differences(stage.wanted.entries, stage.wanted.without_spared(staged.reached.entries));
   return staged;
 }
 
 // Dropping an object can take along, or leave behind, what no dependency shows: a constant that
 // named it, a flag on its table. Then a second pass starts from what the first has reached.
-Result<Staged> with_second_pass(const Stage& stage, Staged first) {
+Result<Staged> with_second_pass(const Stage& stage, Staged first, WriteLedger& ledger,
+                                RebuildScope rebuild_scope) {
   if (first.misses.empty() || stage.budget.was_spent()) return first;
   TRY(stage.link.run("SAVEPOINT first_pass"));
-  auto second = run_pass(stage, first.reached, RebuildScope::kChanged);
+  auto second = run_pass(stage, first, ledger, std::min(rebuild_scope, RebuildScope::kChanged));
+  if (!second && second.error().code == ErrorCode::kBusy) return second;
   if (!second || second->misses.size() >= first.misses.size()) {
     TRY(stage.link.run("ROLLBACK TO first_pass"));
     return first;
   }
-  for (std::string& line : first.warnings) second->warn(std::move(line));
   return second;
 }
 
@@ -133,9 +222,26 @@ bool is_invalid_index(const ObjectChange& miss) {
   return equals_ignoring_case(miss.type, kInvalidIndex);
 }
 
-bool calls_for_rebuild(const ObjectChange& miss) {
-  const bool is_about_database = miss.name == "DATABASE" || miss.type.starts_with("database");
-  return miss.kind != ChangeKind::kModified && !is_invalid_index(miss) && !is_about_database;
+bool is_about_database(const ObjectChange& miss) {
+  return miss.name == "DATABASE" || miss.type.starts_with("database");
+}
+
+// A GRANT or REVOKE on another role's object does nothing, and does not fail.
+Result<void> check_no_miss_is_anothers(const Stage& stage, const Staged& staged) {
+  if (staged.misses.empty()) return {};
+  const PlanOptions login = TRY(read_roles(stage.link));
+  for (const Entries* entries : {&stage.wanted.entries, &staged.reached.entries}) {
+    for (const Entry& entry : *entries) {
+      if (entry.type != "ACL" || !login.is_anothers(entry) || concerns_database(entry)) continue;
+      const auto miss = std::ranges::find(staged.misses, name_of(entry), &ObjectChange::name);
+      if (miss == staged.misses.end()) continue;
+      stage.lessons.is_hopeless = true;
+      return fail(ErrorCode::kPermissionDenied,
+                  "cannot restore the " + miss->type + " " + quote(miss->name), {},
+                  Advice(how_to_join(stage.link, entry.owner)) + restore_the_rest());
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -144,14 +250,84 @@ void Staged::warn(std::string line) {
   if (std::ranges::count(warnings, line) == 0) warnings.push_back(std::move(line));
 }
 
+bool Stage::is_target_elsewhere(const Capture& present) const {
+  return CapturePoint::decode(target.note).database() != present.point.database();
+}
+
+bool is_refusal(const Error& error) {
+  return error.code == ErrorCode::kEngine || error.code == ErrorCode::kPermissionDenied;
+}
+
+std::string how_to_join(const Link& link, const std::string& role) {
+  return fmt::format("log in as its owner, or have an administrator run: GRANT {} TO {}",
+                     kDialect.quote(role), kDialect.quote(link.user()));
+}
+
+Result<SchemaPlan> foresee_plan(Link& link, const Capture& present, const rows::Snapshot& target,
+                                const WantedEntries& wanted, RebuildScope rebuild_scope) {
+  const PlanOptions options =
+      TRY(plan_options(link, present, target, TRY(Replication::read(link)), rebuild_scope));
+  return plan_schema(present.entries, wanted.entries, options);
+}
+
+Result<std::vector<std::string>> spare_unrestorable(Link& link, const Entries& present,
+                                                    WantedEntries& wanted) {
+  const PlanOptions login = TRY(read_roles(link));
+  std::set<std::string> untrusted;
+  for (const Record& row : TRY(link.query(R"sql(
+    SELECT name FROM pg_available_extension_versions
+    WHERE superuser AND NOT trusted AND NOT current_setting('is_superuser')::bool)sql"))) {
+    untrusted.insert({row[0], "EXTENSION " + row[0], "EXTENSION " + kDialect.quote(row[0])});
+  }
+  const Entries now = wanted.without_spared(present);
+  std::set<std::string> identities;
+  for (const Entries* entries : {&now, &std::as_const(wanted.entries)}) {
+    for (const Entry& entry : *entries) {
+      const bool needs_superuser =
+          entry.schema.empty() && entry.type != "SCHEMA" && untrusted.contains(entry.tag);
+      if (needs_superuser || (login.is_anothers(entry) && !concerns_database(entry)))
+        identities.insert(entry.identity());
+    }
+  }
+  const auto is_spared = [&](const Entry& entry) { return identities.contains(entry.identity()); };
+  std::array<Entries, 2> spared;
+  std::ranges::copy_if(now, std::back_inserter(spared[0]), is_spared);
+  std::ranges::copy_if(wanted.entries, std::back_inserter(spared[1]), is_spared);
+  std::erase_if(wanted.entries, is_spared);
+  wanted.spared.merge(identities);
+  std::vector<std::string> lines;
+  for (const ObjectChange& each : differences(spared[0], spared[1])) {
+    lines.push_back("the login cannot restore the " + each.type + " " + quote(each.name));
+  }
+  return lines;
+}
+
 Result<Staged> stage_restore(const Stage& stage, const Capture& present,
                              RebuildScope rebuild_scope) {
-  Staged staged = TRY(with_second_pass(stage, TRY(run_pass(stage, present, rebuild_scope))));
-  const bool may_rebuild = rebuild_scope == RebuildScope::kChanged &&
+  TRY(stage.link.run("SET CONSTRAINTS ALL IMMEDIATE"));  // Pending checks would block ALTER TABLE.
+  WriteLedger ledger = TRY(WriteLedger::open(stage.link));
+  Staged staged{present};
+  if (rebuild_scope == RebuildScope::kLeast && TRY(take_back_renames(stage, present))) {
+    stage.lessons.has_altered = true;
+    TRY(reread_definitions(stage, staged.reached));
+    TRY(relist_tables(stage, staged.reached, {}));
+  }
+  staged = TRY(run_pass(stage, std::move(staged), ledger, rebuild_scope));
+  staged = TRY(with_second_pass(stage, std::move(staged), ledger, rebuild_scope));
+  TRY(check_no_miss_is_anothers(stage, staged));
+
+  const bool may_rebuild = rebuild_scope != RebuildScope::kEverything &&
                            !staged.weakened_constraints && !stage.budget.may_commit();
   for (const ObjectChange& miss : staged.misses) {
     const std::string what = miss.type + " " + quote(miss.name);
-    if (may_rebuild && calls_for_rebuild(miss)) return inexact("the " + what);
+    const bool was_altered = staged.altered_tables.contains(miss.name);
+    if (may_rebuild && was_altered) stage.lessons.unalterable.insert(miss.name);
+    // An alteration or a rename may have been passed on to a child or a view.
+    const bool may_be_respelled = miss.kind == ChangeKind::kModified &&
+                                  !(rebuild_scope == RebuildScope::kLeast &&
+                                    stage.lessons.has_altered && miss.type != "extension");
+    if (may_rebuild && !may_be_respelled && !is_invalid_index(miss) && !is_about_database(miss))
+      return inexact("the " + what);
     staged.warn(what + (is_invalid_index(miss) ? " is not made again"
                                                : " is not as in the checkpoint; see: agents diff"));
   }
@@ -165,10 +341,11 @@ Result<bool> only_adds(const Stage& stage, const Capture& present) {
   const auto differs = [&](const rows::Table& table) {
     return differing_target(table, stage.target) != nullptr;
   };
-  const PlanOptions options = TRY(plan_options(stage, present, RebuildScope::kChanged));
-  const Entries entries = stage.wanted.without_spared(present.entries);
+  Capture unspared = present;
+  unspared.entries = stage.wanted.without_spared(present.entries);
   return std::ranges::none_of(present.tables, differs) &&
-         plan_schema(entries, stage.wanted.entries, options).undo.empty();
+         TRY(foresee_plan(stage.link, unspared, stage.target, stage.wanted, RebuildScope::kChanged))
+             .undo.empty();
 }
 
 }  // namespace agents::engines::postgres

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engines/postgres/checkpoint/comparable.hpp"
+#include "engines/postgres/checkpoint/table_reader.hpp"
 #include "engines/postgres/restore/lock_budget.hpp"
 #include "engines/postgres/restore/schema_plan.hpp"
+#include "engines/postgres/restore/write_locks.hpp"
 
 namespace agents::engines::postgres {
 
@@ -14,9 +17,24 @@ struct Staged {
   Capture reached;
   std::vector<ObjectChange> misses;   // From the target's definitions to those reached.
   bool weakened_constraints = false;  // Some are NOT VALID, which explains misses.
+  std::set<std::string> altered_tables;
+  std::set<std::string> rebuilt_tables;
   std::vector<std::string> warnings;
+  // The calls of setval() that no transaction can take back, and those that would reverse them.
+  std::string last_statements;
+  std::string reversal;
 
   void warn(std::string line);
+};
+
+// What failed attempts have shown.
+struct Lessons {
+  std::set<std::string> unalterable;   // These tables have to be rebuilt.
+  std::set<std::string> unrestorable;  // The rows of these are to stay, as the user has allowed.
+  bool has_altered = false;            // To rebuild what has changed would be another plan.
+  bool is_hopeless = false;            // No rebuild gives the login the rights that it lacks.
+
+  [[nodiscard]] std::size_t size() const { return unalterable.size() + unrestorable.size(); }
 };
 
 // What the steps of one restore share.
@@ -24,9 +42,29 @@ struct Stage {
   Link& link;
   const rows::Snapshot& target;
   const WantedEntries& wanted;
+  const KnownRows& known;
+  WriteLocks& locks;
   LockBudget& budget;
+  Lessons& lessons;
   const Job& job;
+  bool fills_clone = false;
+
+  // Whether the target was captured from another database, such as a sandbox.
+  [[nodiscard]] bool is_target_elsewhere(const Capture& present) const;
 };
+
+// Whether the server has turned a statement down, so that another way may work.
+[[nodiscard]] bool is_refusal(const Error& error);
+// The advice for an object of that role.
+[[nodiscard]] std::string how_to_join(const Link& link, const std::string& role);
+
+// The plan, before any rename, as far as `entries` and `live` of the present give it.
+Result<SchemaPlan> foresee_plan(Link& link, const Capture& present, const rows::Snapshot& target,
+                                const WantedEntries& wanted, RebuildScope rebuild_scope);
+
+// Takes the entries that the login cannot restore out of `wanted`, and names those that differ.
+Result<std::vector<std::string>> spare_unrestorable(Link& link, const Entries& present,
+                                                    WantedEntries& wanted);
 
 // Turns the database into the target inside the transaction that captured `present`, and reads the
 // result back. Fails with kConflict if rows that no checkpoint holds would be lost.

@@ -6,9 +6,12 @@
 #include "base/errors.hpp"
 #include "engines/postgres/checkpoint/capture.hpp"
 #include "engines/postgres/checkpoint/large_objects.hpp"
+#include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/checkpoint/table_reader.hpp"
+#include "engines/postgres/sandbox/sequence_reach.hpp"
 #include "engines/postgres/sandbox/statistics.hpp"
+#include "engines/postgres/schema/event_triggers.hpp"
 #include "engines/postgres/schema/properties.hpp"
 #include "engines/postgres/schema/schema.hpp"
 #include "engines/postgres/sql/dialect.hpp"
@@ -19,8 +22,6 @@
 
 namespace agents::engines::postgres {
 namespace {
-
-constexpr int kAttemptsToLock = 6;
 
 // Whatever changes a table's rows keeps such a lock on it until the transaction ends.
 constexpr const char* kWrittenTables = R"sql(
@@ -55,11 +56,14 @@ class DryRun {
     earlier_ = rows::load_snapshot(*trial.previous, kFormat, job.store).value_or(earlier_);
   }
 
-  Result<std::optional<ResourceChanges>> run(sql::Connection& connection) {
-    TRY(begin());
-    if (!TRY(can_shield_sequences(link_))) return std::nullopt;
+  Result<std::optional<ResourceChanges>> run(sql::Connection& connection, std::string_view script) {
+    TRY(begin_reading(link_));
+    const bool shields = !TRY(fires_event_trigger(link_, "ALTER SEQUENCE"));
+    if (TRY(may_move_sequences(link_, script, shields ? Unshielded::kOthers : Unshielded::kAll))) {
+      return std::nullopt;
+    }
     TRY(link_.run("SAVEPOINT unchanged"));
-    if (const auto shielded = shield_sequences(link_); !shielded) {
+    if (const auto shielded = shields ? shield_sequences(link_) : Result<void>(); !shielded) {
       if (shielded.error().code == ErrorCode::kBusy) return std::nullopt;
       return Failure(shielded.error());
     }
@@ -86,13 +90,6 @@ class DryRun {
   }
 
  private:
-  Result<void> begin() {
-    for (int attempt = 0; attempt < kAttemptsToLock; ++attempt) {
-      if (TRY(begin_and_lock(link_, Lock::kRead))) return {};
-    }
-    return keeps_changing();
-  }
-
   Result<void> survey(TrialSide& side) {
     TRY(pin_settings(link_));
     side.point = TRY(CapturePoint::read(link_));
@@ -129,11 +126,10 @@ class DryRun {
 
   Result<void> read(TrialSide& side) {
     for (std::string& line : TRY(uncovered_data(link_))) unseen_.insert(std::move(line));
-    const CapturePoint then = CapturePoint::decode(earlier_.note);
+    KnownRows known;
+    known.add(earlier_, side.point);
     for (const LiveTable& table : side.tables) {
-      const rows::Table* known =
-          side.point.follows(then) ? earlier_.table(table.stored.name) : nullptr;
-      side.snapshot.tables.push_back(TRY(read_table(link_, table, known, then.horizon, job_)));
+      side.snapshot.tables.push_back(TRY(known.read(link_, table, job_)));
     }
     if (before_.large_object_version != after_.large_object_version) {
       TRY(LargeObjects::read(link_, earlier_, job_)).add_to(side.snapshot);
@@ -171,8 +167,7 @@ class DryRun {
 };
 
 // Whether one transaction can hold the script, and its rollback leave no trace.
-Result<bool> fits_in_transaction(Link& link, std::string_view bytes) {
-  const std::string script = TRY(sql::decode_script(bytes, link.dialect()));
+Result<bool> fits_in_transaction(Link& link, const std::string& script) {
   sql::Statements statements = TRY(sql::split_statements(script, link.dialect()));
   Routines routines;
   TRY(routines.load(link));
@@ -183,7 +178,7 @@ Result<bool> fits_in_transaction(Link& link, std::string_view bytes) {
            (placement == sql::Placement::kInside || placement == sql::Placement::kBefore);
   };
   if (foresight.hides_analyze || !std::ranges::all_of(statements, fits)) return false;
-  return foresight.builds_indexes ? can_shield_statistics(link) : true;
+  return !foresight.builds_indexes || !TRY(fires_event_trigger(link, "ALTER TABLE"));
 }
 
 }  // namespace
@@ -191,10 +186,12 @@ Result<bool> fits_in_transaction(Link& link, std::string_view bytes) {
 Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
                                                const Job& job) {
   auto link = TRY(Link::open(std::move(address), job.context.stop_token()));
-  if (trial.script && !TRY(fits_in_transaction(*link, *trial.script))) return std::nullopt;
+  const std::string script =
+      TRY(sql::decode_script(trial.script.value_or("DROP"), link->dialect()));
+  if (trial.script && !TRY(fits_in_transaction(*link, script))) return std::nullopt;
   DryRun dry_run(*link, trial, job);
   const auto connection = TRY(sandbox_on(std::move(link)));
-  return dry_run.run(*connection);
+  return dry_run.run(*connection, script);
 }
 
 }  // namespace agents::engines::postgres

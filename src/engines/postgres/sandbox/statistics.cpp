@@ -42,13 +42,6 @@ Result<void> shield_statistics(Link& link, const std::set<std::string>& relation
   return {};
 }
 
-Result<bool> can_shield_statistics(Link& link) {
-  return TRY(link.query(R"sql(
-    SELECT FROM pg_event_trigger WHERE evtenabled <> 'D' AND starts_with(evtevent, 'ddl_command')
-      AND coalesce('ALTER TABLE' = ANY (evttags), true))sql"))
-      .empty();
-}
-
 bool is_analyze(std::string_view statement) {
   return sql::first_tokens(statement, 1, kDialect)[0].is_one_of("ANALYZE ANALYSE");
 }

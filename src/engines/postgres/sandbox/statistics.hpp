@@ -13,8 +13,6 @@ namespace agents::engines::postgres {
 // Gives these relations a row in pg_class that only the open transaction sees, so that the count is
 // written there. The names are as in Effects::indexed.
 Result<void> shield_statistics(Link& link, const std::set<std::string>& relations);
-// Whether that would have no other effect.
-Result<bool> can_shield_statistics(Link& link);
 
 // ANALYZE also resets the counters that autovacuum goes by, so it cannot be tried at all.
 [[nodiscard]] bool is_analyze(std::string_view statement);

@@ -57,8 +57,8 @@ class ArchiveReader {
   Entry read_entry(bool previous_after_rows) {
     Entry entry{.id = static_cast<std::uint64_t>(integer())};
     integer();  // Whether it has rows.
-    text();     // Its catalog,
-    text();     // and its id there.
+    text();     // Its catalog.
+    entry.oid = static_cast<std::uint64_t>(parse_integer(text()).value_or(0));
     entry.tag = text();
     entry.type = text();
     const std::int64_t section = integer();

@@ -23,6 +23,12 @@ struct Entry {
   std::string version;  // An extension's. Not from the dump.
   bool after_rows = false;
   std::vector<std::uint64_t> needs;  // Ids; some may be of no entry.
+  std::uint64_t oid = 0;  // The object's on the server; 0 if it has none, or in postgres/1.
+
+  // What tells it from the other entries of a dump.
+  [[nodiscard]] std::string identity() const {
+    return type + '\0' + schema + '\0' + tag + (type == "DEFAULT ACL" ? owner : "");
+  }
 };
 
 // In an order in which they can be created.

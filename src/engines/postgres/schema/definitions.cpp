@@ -9,11 +9,13 @@
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
+#include "engines/postgres/sandbox/stand_ins.hpp"
 #include "engines/postgres/schema/canonical_ddl.hpp"
 #include "engines/postgres/schema/ddl_text.hpp"
 #include "engines/postgres/schema/index_constants.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/pg_dump.hpp"
+#include "engines/postgres/schema/reach.hpp"
 #include "engines/postgres/schema/undumped.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 #include "sql/secrets.hpp"
@@ -25,11 +27,15 @@ constexpr std::array kTexts = {&Entry::type,       &Entry::schema,        &Entry
                                &Entry::create,     &Entry::drop,          &Entry::owner,
                                &Entry::tablespace, &Entry::access_method, &Entry::version};
 
+// The flags of a stored entry.
+constexpr std::uint64_t kAfterRows = 1;
+constexpr std::uint64_t kHasOid = 2;
+
 // pg_dump takes that schema for granted, and only says how it differs from a new database's.
 Result<void> add_public_schema(Link& link, Entries& entries) {
   std::erase_if(entries, [](const Entry& e) { return e.type == "SCHEMA" && e.tag == "public"; });
   for (const Record& owner : TRY(link.query(
-           "SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'public'"))) {
+           "SELECT pg_get_userbyid(nspowner), oid FROM pg_namespace WHERE nspname = 'public'"))) {
     entries.insert(entries.begin(),
                    {.type = "SCHEMA",
                     .tag = "public",
@@ -38,7 +44,8 @@ Result<void> add_public_schema(Link& link, Entries& entries) {
                                           "GRANT {} ON SCHEMA public TO PUBLIC;\n",
                                           link.major_version() < 15 ? "ALL" : "USAGE"),
                     .drop = "DROP SCHEMA public;\n",
-                    .owner = owner[0]});
+                    .owner = owner[0],
+                    .oid = static_cast<std::uint64_t>(parse_integer(owner[1]).value_or(0))});
   }
   return {};
 }
@@ -127,6 +134,9 @@ Result<Entries> read_definitions(Link& link, const Context& context) {
   TRY(add_public_schema(link, entries));
   TRY(add_details(link, entries));
   TRY(add_undumped(link, entries));
+  disguise(entries, TRY(load_stand_ins(link.address())));
+  const Reach reach = TRY(Reach::read(link));
+  std::erase_if(entries, [&](const Entry& entry) { return !reach.covers(entry); });
   return entries;
 }
 
@@ -148,7 +158,7 @@ std::vector<rows::Object> to_objects(const Entries& entries) {
   for (const Entry& entry : entries) {
     Encoder out;
     for (const auto text : kTexts) out.text(entry.*text);
-    out.number(entry.id).flag(entry.after_rows);
+    out.number(entry.id).number(kHasOid | (entry.after_rows ? kAfterRows : 0)).number(entry.oid);
     for (const std::uint64_t id : entry.needs) out.number(id);
     objects.push_back({{shown_type(entry), name_of(entry), shown_definition(entry)},
                        out.take(),
@@ -165,7 +175,9 @@ Result<Entries> to_entries(const std::vector<rows::Object>& objects) {
     Decoder in(object.note);
     for (const auto text : kTexts) entry.*text = in.text();
     entry.id = in.number();
-    entry.after_rows = in.flag();
+    const std::uint64_t flags = in.number();
+    entry.after_rows = (flags & kAfterRows) != 0;
+    if ((flags & kHasOid) != 0) entry.oid = in.number();
     while (!in.at_end()) entry.needs.push_back(in.number());
     TRY(in.finish("definition"));
   }

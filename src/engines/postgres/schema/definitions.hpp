@@ -11,7 +11,7 @@ namespace agents::engines::postgres {
 
 // Everything but the rows and the sequences' values, as the open transaction sees it. Unlike a
 // plain dump, the entries are free of the database's name, and the schema `public` has one like any
-// other.
+// other. They are only those within the Reach.
 Result<Entries> read_definitions(Link& link, const Context& context);
 
 // What a diff calls the entry. For a table that is the table's name.

@@ -31,10 +31,11 @@ std::string big_endian(std::size_t number, std::size_t size) {
   return bytes;
 }
 
-// The transaction, and how long it waits for a lock, are the link's.
+// The transaction and its locks are the link's. pg_dump's own would fail on a table that the login
+// may not read.
 bool is_overruled(std::string_view query) {
   return query == "BEGIN" || query.starts_with("SET TRANSACTION ") ||
-         query.starts_with("SET lock_timeout ");
+         query.starts_with("SET lock_timeout ") || query.starts_with("LOCK TABLE ");
 }
 
 // The server's side of PostgreSQL's protocol, as far as simple queries go.

@@ -10,11 +10,22 @@
 #include "base/text.hpp"
 #include "engines/postgres/client/cursor.hpp"
 #include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/reach.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 #include "sql/exclusions.hpp"
 
 namespace agents::engines::postgres {
 namespace {
+
+constexpr std::string_view kLiveTables = R"sql(
+  SELECT c.oid, nspname, relname, relfilenode, relkind = 'm', relispopulated,
+         row_security_active(c.oid), EXISTS (
+    SELECT FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND objid IN (
+      SELECT indexrelid FROM pg_index WHERE indrelid = c.oid
+      UNION ALL SELECT oid FROM pg_statistic_ext WHERE stxrelid = c.oid)),
+    {}, pg_has_role(relowner, 'USAGE'), {}
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind IN ('r', 'm') AND {})sql";
 
 // What the text of a table's values depends on, beyond its rows: enums' labels, composite types'
 // fields, extensions' versions, and for types such as regclass the names of other objects.
@@ -97,9 +108,12 @@ std::string LiveTable::column_list() const {
   return join(names, ", ");
 }
 
+std::string LiveTable::charset() const {
+  return stored.columns.empty() ? "" : stored.columns.front().charset;
+}
+
 std::string LiveTable::copy_options() const {
-  if (stored.columns.empty() || stored.columns.front().charset.empty()) return {};
-  return "(ENCODING " + kDialect.quote(stored.columns.front().charset) + ")";
+  return charset().empty() ? "" : "(ENCODING " + kDialect.quote(charset()) + ")";
 }
 
 std::string oid_of(const rows::Table& table) {
@@ -110,24 +124,21 @@ Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
                                            const std::string& catalogs) {
   std::map<std::string, LiveTable> by_oid;
   std::vector<std::string> ids;
-  for (const Record& row : TRY(link.query(R"sql(
-    SELECT c.oid, nspname, relname, relfilenode, relkind = 'm', relispopulated,
-           row_security_active(c.oid), EXISTS (
-      SELECT FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND objid IN (
-        SELECT indexrelid FROM pg_index WHERE indrelid = c.oid
-        UNION ALL SELECT oid FROM pg_statistic_ext WHERE stxrelid = c.oid))
-    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE relkind IN ('r', 'm') AND )sql" +
-                                          is_covered()))) {
+  const std::string query =
+      fmt::format(kLiveTables, kIsReadable, kIsLockable, is_listed_table(link));
+  for (const Record& row : TRY(link.query(query))) {
     by_oid[row[0]] = {.stored = {.name = display_name(row[1], row[2]), .note = row[3]},
                       .oid = ids.emplace_back(row[0]),
                       .sql_name = qualified_name(row[1], row[2]),
                       .is_view = row[4] == "t",
                       .populated = row[5] == "t",
+                      .readable = row[8] == "t",
+                      .owned = row[9] == "t",
+                      .writable = row[9] == "t" || (row[10] == "t" && row[4] != "t"),
                       .hides_rows = row[6] == "t",
                       .calls_functions = row[7] == "t"};
   }
-  const std::string oids = "{" + join(ids, ",") + "}";
+  const std::string oids = oid_array(ids);
   TRY(add_columns(link, oids, by_oid));
   TRY(mark_excluded(link, oids, scope, by_oid));
   for (const Record& row : TRY(link.query(kTypeShapes, {oids, catalogs}))) {
@@ -138,17 +149,12 @@ Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
   for (auto& [oid, table] : by_oid) {
     rows::Table& stored = table.stored;
     if (std::ranges::count(stored.key, SIZE_MAX) > 0) stored.key.clear();  // A part is generated.
+    stored.excluded = stored.excluded || !table.readable;
     stored.note = fmt::format("{} {}", oid, to_hex(Fingerprint::of(stored.note).view()));
     tables.push_back(std::move(table));
   }
   std::ranges::sort(tables, {}, [](const LiveTable& table) { return std::tie(table.stored.name); });
   return tables;
-}
-
-std::string is_covered() {
-  return std::string(kIsUserSchema) +
-         R"sql( AND (has_table_privilege(c.oid, 'DELETE') OR NOT EXISTS (
-    SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))))sql";
 }
 
 }  // namespace agents::engines::postgres

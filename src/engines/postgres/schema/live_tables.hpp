@@ -15,11 +15,16 @@ struct LiveTable {
   std::string sql_name;
   bool is_view = false;
   bool populated = true;         // An unpopulated view cannot be read.
+  bool readable = true;          // If not, it counts as excluded.
+  bool owned = true;             // By the login, or a role whose rights it has.
+  bool writable = true;          // The login owns it, or may update or delete its rows.
   bool hides_rows = false;       // Row security applies to us.
   bool calls_functions = false;  // Planning a query on it may expand users' functions.
   bool names_objects = false;    // It has values of a type such as regclass.
 
-  // "(ENCODING …)" if the rows are not stored in the connection's; it ends a COPY statement.
+  // The encoding in which its rows are stored; empty if that is the connection's.
+  [[nodiscard]] std::string charset() const;
+  // The same as the end of a COPY statement.
   [[nodiscard]] std::string copy_options() const;
   // "a, b", for a SELECT.
   [[nodiscard]] std::string column_list() const;
@@ -29,12 +34,9 @@ struct LiveTable {
 // not written reads as before.
 [[nodiscard]] std::string oid_of(const rows::Table& table);
 
-// Sorted by name. Extensions' tables are left out unless we may write them. `catalogs` is the
+// Sorted by name. Only those of is_listed_table(). `catalogs` is the
 // catalog_version().
 Result<std::vector<LiveTable>> list_tables(Link& link, const Scope& scope,
                                            const std::string& catalogs);
-
-// A condition on `c` and `n`, rows of pg_class and pg_namespace: checkpoints cover the table.
-[[nodiscard]] std::string is_covered();
 
 }  // namespace agents::engines::postgres

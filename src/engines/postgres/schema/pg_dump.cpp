@@ -68,6 +68,11 @@ Program call_of(const std::string& pg_dump, const DumpRelay& relay) {
 
 }  // namespace
 
+Result<void> check_pg_dump(const Link& link, const Context& context) {
+  TRY(find_pg_dump(link.major_version(), context));
+  return {};
+}
+
 Result<std::string> dump_schema(Link& link, const Context& context) {
   const std::string pg_dump = TRY(find_pg_dump(link.major_version(), context));
   DumpRelay relay = TRY(DumpRelay::listen());

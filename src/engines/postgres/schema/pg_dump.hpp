@@ -11,4 +11,7 @@ namespace agents::engines::postgres {
 // install if there is no pg_dump for the server's version.
 Result<std::string> dump_schema(Link& link, const Context& context);
 
+// Fails in the same way if there is none.
+Result<void> check_pg_dump(const Link& link, const Context& context);
+
 }  // namespace agents::engines::postgres

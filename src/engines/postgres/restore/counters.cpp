@@ -1,0 +1,73 @@
+#include "engines/postgres/restore/counters.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "engines/postgres/schema/event_triggers.hpp"
+
+namespace agents::engines::postgres {
+namespace {
+
+const Sequence* sequence_named(const Capture& capture, const std::string& name) {
+  const auto found = std::ranges::lower_bound(capture.sequences, name, {}, &Sequence::name);
+  return found != capture.sequences.end() && found->name == name ? &*found : nullptr;
+}
+
+// Empty if it is to stay. One that an excluded table uses goes on from where it stood, even if it
+// was made anew. So does one that others have moved since the locks were given up.
+std::string wanted_value(const Stage& stage, const Sequence& sequence, const Sequence* before,
+                         bool is_left) {
+  const bool is_same = before != nullptr && before->oid == sequence.oid;
+  if (is_same && stage.budget.may_commit() && before->value != sequence.value) return {};
+  const rows::Counter* stored = stage.target.counter(sequence.name);
+  if (stored != nullptr && !stored->value.empty() && !sequence.excluded && !is_left)
+    return stored->value;
+  return before == nullptr || is_same ? "" : before->value;
+}
+
+}  // namespace
+
+// An ALTER SEQUENCE makes setval() part of the transaction, and waits for those who have drawn a
+// value. Where it is not allowed, or would fire an event trigger, setval() is left until the
+// commit.
+Result<void> restore_counters(const Stage& stage, const Capture& present,
+                              const std::set<std::string>& left, Staged& staged) {
+  Link& link = stage.link;
+  const bool may_alter =
+      stage.budget.may_commit() || !TRY(fires_event_trigger(link, "ALTER SEQUENCE"));
+  staged.reached.sequences = TRY(read_sequences(link, staged.reached.live));
+  staged.last_statements.clear();
+  staged.reversal.clear();
+  std::vector<std::pair<std::string, std::string>> steps;  // A name, and statements.
+  for (Sequence& sequence : staged.reached.sequences) {
+    const Sequence* before = sequence_named(present, sequence.name);
+    const bool is_left =
+        std::ranges::any_of(sequence.users, [&](const auto& oid) { return left.contains(oid); });
+    const std::string wanted = wanted_value(stage, sequence, before, is_left);
+    if (wanted.empty() || wanted == sequence.value) continue;
+    if (!sequence.settable) {
+      staged.warn("the login may not set " + quote(sequence.name) +
+                  ", so it goes on from where it stands");
+      continue;
+    }
+    if (sequence.owned && may_alter) {
+      stage.locks.expect({sequence.oid});
+      steps.emplace_back(sequence.name, "ALTER SEQUENCE " + sequence.sql_name + " RESTART;" +
+                                            setval_of(sequence, wanted));
+    } else {
+      staged.last_statements += setval_of(sequence, wanted);
+      if (before != nullptr && before->oid == sequence.oid)
+        staged.reversal += setval_of(sequence, sequence.value);
+    }
+    sequence.value = wanted;
+  }
+  for (const auto& [name, statements] : steps) {
+    TRY(retitled(link.run(statements), "cannot set " + quote(name)));
+    TRY(stage.budget.step());
+  }
+  return {};
+}
+
+}  // namespace agents::engines::postgres

@@ -1,0 +1,187 @@
+#include "engines/postgres/restore/row_statement.hpp"
+
+#include <fmt/core.h>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "engines/postgres/checkpoint/lock.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "rows/row_text.hpp"
+
+namespace agents::engines::postgres {
+namespace {
+
+// More than this goes through a temporary table.
+constexpr std::size_t kMaxArgumentBytes = std::size_t{32} << 20U;
+constexpr const char* kAtItsPlace = "WHERE was.ctid = source.fields[1]::tid";
+constexpr const char* kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
+
+// The ctid, and then those columns of the line.
+std::string as_array(std::string_view ctid, std::string_view line,
+                     const std::vector<std::size_t>& columns) {
+  std::string array = fmt::format("{{\"{}\"", ctid);
+  const std::vector<std::string_view> fields = split(line, '\t');
+  for (const std::size_t column : columns) {
+    const std::optional<std::string> value = rows::decode_field(fields.at(column));
+    array += value ? ",\"" + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\\\"") + "\""
+                   : ",NULL";
+  }
+  return array + "}";
+}
+
+// The cast from text to regclass and its kin takes no bare number, but the one from bpchar does.
+std::string value_at(std::size_t place, const rows::Column& column) {
+  return fmt::format("source.fields[{}]{}::{}", place + 2,
+                     column.type.starts_with("reg") ? "::bpchar" : "", column.type);
+}
+
+}  // namespace
+
+void RowStatement::add_deletes(const RowChanges& changes) {
+  if (changes.deletes() == 0) return;
+  const auto rows = [&changes](const ByteSink& sink) {
+    return changes.for_each_delete(
+        [&](auto ctid, auto /*line*/) { return sink(as_array(ctid, {}, {})); });
+  };
+  parts_.push_back(
+      {"DELETE FROM ONLY " + changes.table().sql_name + " was USING", kAtItsPlace, "", rows});
+}
+
+void RowStatement::add_updates(RowChanges& changes) {
+  const LiveTable& table = changes.table();
+  std::vector<std::string> assignments;
+  for (const std::size_t index : changes.updated_columns()) {
+    const rows::Column& column = table.stored.columns[index];
+    assignments.push_back(kDialect.quote(column.name) + " = " +
+                          value_at(assignments.size(), column));
+  }
+  if (assignments.empty()) return;
+  const auto rows = [&changes](const ByteSink& sink) {
+    return changes.for_each_update([&](auto ctid, auto line) {
+      return sink(as_array(ctid, line, changes.updated_columns()));
+    });
+  };
+  parts_.push_back(
+      {fmt::format("UPDATE ONLY {} was SET {} FROM", table.sql_name, join(assignments, ", ")),
+       kAtItsPlace, table.charset(), rows});
+}
+
+void RowStatement::add_inserts(RowChanges& changes) {
+  if (!changes.has_inserts()) return;
+  const LiveTable& table = changes.table();
+  std::vector<std::size_t> all;
+  std::vector<std::string> values;
+  for (const rows::Column& column : table.stored.columns) {
+    values.push_back(value_at(all.size(), column));
+    all.push_back(all.size());
+  }
+  const auto rows = [&changes, all](const ByteSink& sink) {
+    return changes.for_each_insert(
+        [&](auto ctid, auto line) { return sink(as_array(ctid, line, all)); });
+  };
+  parts_.push_back({fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM",
+                                table.sql_name, table.column_list(), join(values, ", ")),
+                    "", table.charset(), rows});
+}
+
+void RowStatement::add_assignments(const RowChanges& changes, const std::string& assignments) {
+  const auto rows = [&changes](const ByteSink& sink) {
+    std::uint64_t number = 0;
+    return changes.for_each_delete([&](auto ctid, auto /*line*/) {
+      return sink(as_array(ctid, std::to_string(++number), {0}));
+    });
+  };
+  parts_.push_back(
+      {fmt::format("UPDATE ONLY {} was SET {} FROM", changes.table().sql_name, assignments),
+       kAtItsPlace, "", rows});
+}
+
+// Planning it locks each index of its tables, but running it does not. So it is planned aside.
+Result<void> RowStatement::run(Link& link) {
+  if (parts_.empty()) return {};
+  const auto arguments = as_arguments();
+  if (!arguments) TRY(copy_to_temporary_table(link));
+  const auto execute = [&](const std::vector<std::string>& values) {
+    return "EXECUTE agents_rows" + (arguments ? " ('{" + join(values, "}', '{") + "}')" : "");
+  };
+  TRY(link.attempt("PREPARE agents_rows AS " + text(link, arguments.has_value())));
+  auto done = aside(link, [&] {
+    return link.run(fmt::format("{} SET LOCAL enable_seqscan = off; EXPLAIN {}", kWithOnePlan,
+                                execute(std::vector<std::string>(parts_.size()))));
+  });
+  if (done) {
+    done = link.attempt(kWithOnePlan + execute(arguments.value_or(std::vector<std::string>())) +
+                        "; SET LOCAL plan_cache_mode = auto");
+  }
+  link.clean_up("DEALLOCATE agents_rows");
+  if (!arguments) link.clean_up("DROP TABLE pg_temp.agents_rows");
+  return done;
+}
+
+// For each part, its rows in hex with commas between. Nothing if they are too many.
+std::optional<std::vector<std::string>> RowStatement::as_arguments() const {
+  std::vector<std::string> arguments;
+  std::size_t bytes = 0;
+  for (const Part& part : parts_) {
+    std::string& list = arguments.emplace_back();
+    const auto listed = part.rows([&](std::string_view row) -> Result<void> {
+      bytes += 2 * row.size();
+      if (bytes > kMaxArgumentBytes) return fail(ErrorCode::kUnsupported, "too many");
+      list.append(list.empty() ? "" : ",").append(to_hex(row));
+      return {};
+    });
+    if (!listed) return std::nullopt;  // Any other failure comes again.
+  }
+  return arguments;
+}
+
+Result<void> RowStatement::copy_to_temporary_table(Link& link) const {
+  TRY(link.run("CREATE TEMPORARY TABLE agents_rows (part int, bytes bytea)"));
+  TRY(link.copy_in("COPY pg_temp.agents_rows FROM STDIN",
+                   [&](const ByteSink& sink) -> Result<void> {
+                     for (std::size_t i = 0; i < parts_.size(); ++i) {
+                       TRY(parts_[i].rows([&](std::string_view row) {
+                         return sink(fmt::format("{}\t\\\\x{}\n", i, to_hex(row)));
+                       }));
+                     }
+                     return {};
+                   }));
+  return {};
+}
+
+std::string RowStatement::text(const Link& link, bool has_arguments) const {
+  std::vector<std::string> writes;
+  std::vector<std::string> counts;  // To count a part's rows runs it to its end.
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const Part& part = parts_[i];
+    const std::string bytes =
+        has_arguments
+            ? fmt::format("pg_catalog.unnest(${}::text[]) hex, pg_catalog.decode(hex, 'hex') bytes",
+                          i + 1)
+            : fmt::format("pg_temp.agents_rows WHERE part = {}", i);
+    writes.push_back(fmt::format(
+        "part{} AS ({} (SELECT pg_catalog.convert_from(bytes, '{}')::text[] FROM {} OFFSET 0) "
+        "source (fields) {} RETURNING 1)",
+        i, part.statement, part.charset.empty() ? link.reported("client_encoding") : part.charset,
+        bytes, part.condition));
+    counts.push_back(fmt::format("SELECT pg_catalog.count(*) FROM part{}", i));
+  }
+  return fmt::format("WITH {} {}", join(writes, ", "), join(counts, " UNION ALL "));
+}
+
+Result<void> copy_inserts(Link& link, RowChanges& changes) {
+  if (!changes.has_inserts()) return {};
+  const LiveTable& table = changes.table();
+  const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
+  const auto produce = [&](const ByteSink& sink) {
+    std::string row;
+    return changes.for_each_insert(
+        [&](auto /*ctid*/, auto line) { return sink(row.assign(line).append("\n")); });
+  };
+  TRY(link.copy_in(
+      fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),
+      produce));
+  return {};
+}
+
+}  // namespace agents::engines::postgres
