@@ -6,6 +6,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
 #include "output/registry.hpp"
+#include "types/declaration.hpp"
 #include "types/fields.hpp"
 
 namespace agents::cli {
@@ -26,7 +27,9 @@ std::vector<FieldFlag> flags_of(const FieldMap& fields) {
     std::string help = field.description;
     if (field.required && !field.default_value) help += " (required)";
     if (field.default_value) help += " (default " + *field.default_value + ")";
-    flags.push_back({{flag, field.type == FieldType::kPath ? "PATH" : "VALUE", help}, name});
+    flags.push_back({{flag, field.type == FieldType::kPath ? "PATH" : "VALUE", help, '\0',
+                      types::is_list(field)},
+                     name});
     if (!field.secret) continue;
     flags.push_back({{flag + "-env", "VAR", "The same, read from a variable at each use (safer)"},
                      name,
@@ -78,7 +81,7 @@ Result<FieldValues> field_values(const Arguments& arguments, const std::string& 
       return fail(ErrorCode::kUsage, fmt::format("the type '{}' has no --{}", type, name), {},
                   fmt::format("see its fields with: agents resource add {} --help", type));
     }
-    if (!values.try_emplace(flag->field, FieldValue{given.back(), flag->source}).second) {
+    if (!values.try_emplace(flag->field, FieldValue{join(given, ","), flag->source}).second) {
       return fail(ErrorCode::kUsage,
                   fmt::format("--{} is given in two ways", types::flag_name(flag->field)));
     }

@@ -111,7 +111,7 @@ TEST_F(PostgresInPlace, DefinitionsAreAlteredBack) {
         "ALTER TABLE t ALTER name DROP NOT NULL, ALTER n SET NOT NULL; UPDATE t SET name = NULL",
         "ALTER TABLE t DROP CONSTRAINT small, ADD CHECK (n > 5) NOT VALID; UPDATE t SET n = 10",
         "ALTER TABLE t DROP last",
-        "ALTER TABLE t ALTER name TYPE text",
+        "ALTER TABLE t ALTER name TYPE varchar(10)",
         "ALTER TABLE t SET (fillfactor = 50, autovacuum_enabled = off), ALTER n SET STATISTICS 9,"
         "ALTER n SET (n_distinct = 2), ALTER name SET STORAGE EXTERNAL, REPLICA IDENTITY FULL",
         "ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON t "

@@ -63,7 +63,7 @@ TEST_F(PostgresLocks, ARollbackOfRowsDoesNotWaitForReaders) {
 TEST_F(PostgresLocks, ACheckpointPastForcedRowSecurityWaitsForNobody) {
   database.sql(
       R"sql(CREATE TABLE secrets AS SELECT n, E'a\tb\\' || n AS body, NULL::int AS nothing FROM generate_series(1, 25000) n;
-    ALTER TABLE secrets ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+    ALTER TABLE secrets ADD PRIMARY KEY (n), ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
     CREATE POLICY own ON secrets USING (n = current_setting('app.tenant')::int))sql");
   {
     OtherConnection app(*this, database);

@@ -29,7 +29,7 @@ void PostgresManaged::SetUp() {
     CREATE TABLE orders (id serial PRIMARY KEY, buyer int REFERENCES profiles ON DELETE CASCADE, total int);
     ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON orders USING (buyer = auth.uid());
     CREATE FUNCTION welcome() RETURNS trigger LANGUAGE plpgsql
-      AS 'BEGIN INSERT INTO public.profiles VALUES (NEW.id) ON CONFLICT DO NOTHING; RETURN NEW; END';
+      AS 'BEGIN INSERT INTO public.profiles VALUES (NEW.id); RETURN NEW; END';
     CREATE TRIGGER welcome AFTER INSERT ON auth.users FOR EACH ROW EXECUTE FUNCTION welcome();
     INSERT INTO auth.users (email) VALUES ('ada@x'), ('bo@x'); UPDATE profiles SET name = id;
     INSERT INTO orders (buyer, total) VALUES (1, 10), (2, 20))sql");

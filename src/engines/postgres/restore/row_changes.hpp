@@ -39,6 +39,11 @@ class RowChanges {
   [[nodiscard]] const std::vector<std::size_t>& updated_columns() const { return columns_; }
   [[nodiscard]] bool updates(std::string_view column) const;
 
+  void keep_only_deletes() {
+    columns_.clear();
+    has_inserts_ = false;
+  }
+
   Result<void> for_each_delete(const Sink& sink) const;
   Result<void> for_each_update(const Sink& sink);
   Result<void> for_each_insert(const Sink& sink);

@@ -75,7 +75,12 @@ class RowWriter {
     }
   }
 
+  bool has_others_tables() const {
+    return std::ranges::any_of(tables_, [](const auto& each) { return !each.second.live->owned; });
+  }
+
   bool concede(const std::string& state) {
+    if (is_clash(state) && !holds_back_ && has_others_tables()) return holds_back_ = true;
     if (is_clash(state)) {
       concessions_.cascades = true;
       const std::size_t before = replaced_.size();
@@ -245,6 +250,8 @@ class RowWriter {
   std::vector<Group> groups_;
   const Group* failed_ = nullptr;
   Concessions concessions_;
+  // A trigger on another's table may add the very rows that ours are to get, so those wait.
+  bool holds_back_ = false;
   std::set<std::string> replaced_;  // Their changed rows are deleted and inserted.
 };
 
