@@ -1,4 +1,4 @@
-"""The options that bench/run and bench/scale share."""
+"""The options that bench/run, bench/scale and bench/definitions share."""
 
 import argparse
 import math

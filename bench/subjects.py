@@ -111,6 +111,7 @@ class Postgres(Database):
         self.url = f"'postgresql://bench:bench@127.0.0.1:{port}/bench?sslmode=disable'"
         self.flags = f"--connection-string {self.url}"
         self.client = f"psql -XAt {self.url} -c"
+        self.session = f"psql -XqAt -v ON_ERROR_STOP=1 {self.url}"  # Answers each line at once.
         # A rollback may put rows in other places, and each dump has a random `\restrict` line.
         self.dump = f"pg_dump {self.url} | grep -v '^.\\(un\\)\\?restrict ' | LC_ALL=C sort -S 25%"
 
@@ -139,6 +140,7 @@ class Mariadb(Database):
         self.flags = (f"--host 127.0.0.1 --port {port} --dbname bench --user bench"
                       " --password bench --ssl-mode disable")
         self.client = f"mariadb {self.login} --local-infile=1 -N bench -e"
+        self.session = f"mariadb {self.login} --unbuffered -N bench"
         self.dump = f"mariadb-dump {self.login} --skip-dump-date bench"
 
     def fill(self, scale: float) -> None:
