@@ -53,17 +53,21 @@ Result<void> Instance::run(const std::string& sql) const {
 }
 
 Result<void> Instance::for_each(const std::string& sql,
-                                const std::function<Result<void>(Row&)>& visit) const {
-  Rows rows = TRY(start(TRY(link_->prepare(sql)), Delivery::kWhole));
+                                const std::function<Result<void>(Row&)>& visit,
+                                Link* session) const {
+  Link& link = session != nullptr ? *session : *link_;
+  Rows rows = rows_of(TRY(link.start(TRY(link.prepare(sql)), Delivery::kWhole)));
   for (Row row; TRY(rows.next(row));) TRY(visit(row));
   return {};
 }
 
 Result<std::vector<Row>> Instance::all(const std::string& sql, Link* session) const {
-  Link& link = session != nullptr ? *session : *link_;
-  Rows rows = rows_of(TRY(link.start(TRY(link.prepare(sql)), Delivery::kWhole)));
   std::vector<Row> found;
-  for (Row row; TRY(rows.next(row));) found.push_back(row);
+  const auto keep = [&](Row& row) -> Result<void> {
+    found.push_back(row);
+    return {};
+  };
+  TRY(for_each(sql, keep, session));
   return found;
 }
 

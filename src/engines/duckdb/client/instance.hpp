@@ -35,9 +35,9 @@ class Instance {
 
   // For our own SQL, whose results are small.
   Result<void> run(const std::string& sql) const;
-  Result<void> for_each(const std::string& sql,
-                        const std::function<Result<void>(Row&)>& visit) const;
-  // In that `session`, if one is given.
+  // Both in that `session`, if one is given.
+  Result<void> for_each(const std::string& sql, const std::function<Result<void>(Row&)>& visit,
+                        Link* session = nullptr) const;
   Result<std::vector<Row>> all(const std::string& sql, Link* session = nullptr) const;
   // The first cell; NULL if there is none.
   Result<Value> value(const std::string& sql) const;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "engines/duckdb/schema/tables.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
@@ -69,13 +67,8 @@ class DuckdbMetadata final : public sql::Metadata {
         .map(sql::as_objects);
   }
 
-  // A client gets an enum's labels, and not its name.
   Result<std::vector<ColumnInfo>> columns(const Scope& scope, std::string_view table) override {
-    Table found = TRY(described(scope, table));
-    for (std::size_t i = 0; i < found.stored_types.size(); ++i) {
-      found.info.columns[i].type = found.stored_types[i];
-    }
-    return found.info.columns;
+    return TRY(described(scope, table)).info.columns;
   }
 
   Result<std::vector<IndexInfo>> indexes(const Scope& scope, std::string_view table) override {
@@ -139,20 +132,8 @@ class DuckdbMetadata final : public sql::Metadata {
   }
 
  private:
-  // An empty one if there is none.
   Result<Table> described(const Scope& scope, std::string_view name) const {
-    std::vector<Table> tables = TRY(describe_tables({instance_, scope.database, &session_}));
-    const auto found = std::ranges::find_if(tables, [&](const Table& table) {
-      return equals_ignoring_case(table.schema, scope.schema) &&
-             equals_ignoring_case(table.name, name);
-    });
-    if (found == tables.end()) return Table();
-    for (ForeignKeyInfo& key : found->info.foreign_keys) {
-      if (const Table* parent = find_table(tables, key.referenced_table))
-        key.referenced_table = parent->name;
-      key.referenced_schema = scope.schema;
-    }
-    return std::move(*found);
+    return describe_table({instance_, scope.database, &session_}, scope.schema, name);
   }
 
   // Runs the query with `{database}` and `{name}`, in lower case, standing for those two as

@@ -14,12 +14,14 @@ namespace {
 // Fills in what the catalog knows about tables beyond their names.
 class Describer {
  public:
-  Describer(const Catalog& catalog, std::vector<Table>& tables) : catalog_(catalog) {
+  // With `only`, which is one of the tables, it passes over the others.
+  Describer(const Catalog& catalog, std::vector<Table>& tables, const Table* only = nullptr)
+      : catalog_(catalog), only_(only) {
     for (Table& table : tables) tables_[{table.schema, to_lower(table.name)}] = &table;
   }
 
   Result<void> run() {
-    TRY(name_enums());
+    if (only_ == nullptr) TRY(name_enums());
     TRY(for_each("columns",
                  "column_name, data_type, is_nullable, column_default, comment, numeric_precision, "
                  "numeric_scale",
@@ -33,7 +35,9 @@ class Describer {
         "AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')",
         &Describer::add_key_column));
     TRY(for_each("indexes", "index_name, is_unique, sql, comment", "", &Describer::add_index));
-    for (const auto& [name, table] : tables_) finish(table->info);
+    for (const auto& [name, table] : tables_) {
+      if (only_ == nullptr || table == only_) finish(table->info);
+    }
     return {};
   }
 
@@ -42,7 +46,13 @@ class Describer {
 
   Result<void> for_each(std::string_view kind, const std::string& fields, std::string_view more,
                         void (Describer::*add)(Table&, Fields)) {
-    for (const Row& row : TRY(catalog_.list(kind, "schema_name, table_name, " + fields, more))) {
+    std::string condition(more);
+    if (only_ != nullptr) {
+      condition = fmt::format("AND schema_name = {} AND lower(table_name) = lower({}) {}",
+                              literal(only_->schema), literal(only_->name), more);
+    }
+    for (const Row& row :
+         TRY(catalog_.list(kind, "schema_name, table_name, " + fields, condition))) {
       if (Table* table = find(text_in(row[0]), text_in(row[1]))) {
         (this->*add)(*table, Fields(row).subspan(2));
       }
@@ -133,6 +143,7 @@ class Describer {
   }
 
   const Catalog& catalog_;
+  const Table* only_;
   std::map<std::pair<std::string, std::string>, Table*> tables_;
   std::map<std::string, std::string> enum_names_;  // By "ENUM('a', 'b')".
 };
@@ -171,6 +182,23 @@ Result<std::vector<Table>> describe_tables(const Catalog& catalog) {
   std::vector<Table> tables = TRY(list_tables(catalog));
   TRY(Describer(catalog, tables).run());
   return tables;
+}
+
+Result<Table> describe_table(const Catalog& catalog, std::string_view schema,
+                             std::string_view name) {
+  std::vector<Table> tables = TRY(list_tables(catalog));
+  const auto found = std::ranges::find_if(tables, [&](const Table& table) {
+    return equals_ignoring_case(table.schema, schema) && equals_ignoring_case(table.name, name);
+  });
+  if (found == tables.end()) return Table();
+  TRY(Describer(catalog, tables, &*found).run());
+  for (ForeignKeyInfo& key : found->info.foreign_keys) {
+    if (const Table* parent = find_table(tables, key.referenced_table)) {
+      key.referenced_table = parent->name;
+    }
+    key.referenced_schema = schema;
+  }
+  return std::move(*found);
 }
 
 std::vector<std::string> names_of(const std::vector<Table>& tables) {

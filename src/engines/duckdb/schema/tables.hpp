@@ -26,6 +26,10 @@ struct Table {
 Result<std::vector<Table>> list_tables(const Catalog& catalog);
 // The same with everything filled in.
 Result<std::vector<Table>> describe_tables(const Catalog& catalog);
+// Just one, as the catalog has it: an enum by its labels, and a foreign key's parent by its own
+// name and schema. An empty one if there is none.
+Result<Table> describe_table(const Catalog& catalog, std::string_view schema,
+                             std::string_view name);
 
 [[nodiscard]] std::vector<std::string> names_of(const std::vector<Table>& tables);
 // Null if there is none. Letter case does not count, as in SQL, and "main." may stand in front.
