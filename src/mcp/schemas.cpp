@@ -1,10 +1,9 @@
 #include "mcp/schemas.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/percent.hpp"
 #include "base/text.hpp"
 #include "mcp/errors.hpp"
 #include "mcp/pages.hpp"
@@ -26,12 +25,7 @@ struct Schema {
 };
 
 std::string uri_of(std::string_view name) {
-  std::string uri = "agents:///";
-  for (const char c : name) {
-    const auto byte = static_cast<unsigned char>(c);
-    uri += byte < 0x80 ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return uri + "/schema";
+  return "agents:///" + strictly_encoded(name, "/-._") + "/schema";
 }
 
 Result<std::vector<Schema>> all_schemas(const Access& access) {

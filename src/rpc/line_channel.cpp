@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "base/errors.hpp"
-#include "base/os/alarm.hpp"
 #include "base/text.hpp"
 
 namespace agents::rpc {
@@ -45,10 +45,10 @@ Result<std::optional<LineChannel::Line>> LineChannel::receive(const std::stop_to
 }
 
 Result<bool> LineChannel::refill(const std::stop_token& stop) {
-  const Alarm alarm(stop);
-  if (alarm.descriptor() < 0) return cannot("wait for", input_.name());
+  if (std::exchange(watched_stop_, stop) != stop || !alarm_) alarm_.emplace(stop);
+  if (alarm_->descriptor() < 0) return cannot("wait for", input_.name());
   std::array<pollfd, 2> watched = {
-      {{input_.descriptor(), POLLIN, 0}, {alarm.descriptor(), POLLIN, 0}}};
+      {{input_.descriptor(), POLLIN, 0}, {alarm_->descriptor(), POLLIN, 0}}};
   while (!ended_) {
     if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) < 0) {
       return cannot("wait for", input_.name());

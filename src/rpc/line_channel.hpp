@@ -7,6 +7,7 @@
 #include <string>
 
 #include "agents/result.hpp"
+#include "base/os/alarm.hpp"
 #include "base/os/file.hpp"
 
 namespace agents::rpc {
@@ -39,6 +40,8 @@ class LineChannel {
   std::string buffer_;
   std::size_t consumed_ = 0;
   bool ended_ = false;
+  std::stop_token watched_stop_;
+  std::optional<Alarm> alarm_;  // For that.
   std::mutex sending_;
 };
 

@@ -159,7 +159,9 @@ class EscapeSetting {
 Result<std::string> decode_script(std::string_view bytes, const Dialect& dialect) {
   const std::string_view charset = declared_charset(bytes, dialect);
   std::string script = TRY(to_utf8(bytes, charset));
-  TRY(check_is_text(dialect.binary_strings ? with_blank_strings(script, dialect) : script));
+  if (auto is_text = check_is_text(script); !is_text) {
+    TRY(dialect.binary_strings ? check_is_text(with_blank_strings(script, dialect)) : is_text);
+  }
   if (script.size() > bytes.size() && !charset.empty() && is_utf8(bytes)) {
     return fail(
         ErrorCode::kAmbiguous,
