@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agents/cloneable.hpp"
+#include "agents/diagnosis.hpp"
 
 namespace agents {
 
@@ -17,7 +18,8 @@ class DevcontainerHandler : public ResourceHandler,
                             public Writable,
                             public Cloneable,
                             public Rehearsable,
-                            public Checkpointable {
+                            public Checkpointable,
+                            public Diagnosable {
  public:
   explicit DevcontainerHandler(HandlerConfig config) : config_(std::move(config)) {}
 
@@ -50,6 +52,7 @@ class DevcontainerHandler : public ResourceHandler,
                                                   const DiffLimits& limits,
                                                   const Job& job) override;
 
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override;
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;

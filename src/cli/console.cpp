@@ -72,7 +72,7 @@ void Console::say(std::string_view message) {
 }
 
 void Console::warn(std::string_view message) {
-  show_labelled(Colour::kYellow, "warning:", message);
+  if (warned_.emplace(message).second) show_labelled(Colour::kYellow, "warning:", message);
 }
 
 void Console::complain(const Error& error) {

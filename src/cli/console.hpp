@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,7 +45,7 @@ class Console {
 
   // These escape whatever a terminal would act on.
   void say(std::string_view message);
-  void warn(std::string_view message);
+  void warn(std::string_view message);  // Once, though a preview and the real thing both have it.
   void complain(const Error& error);
   // The same for the error that ends the command, which is also its JSON result.
   void report(const Error& error, const std::function<void(JsonWriter&)>& add_members = {});
@@ -67,6 +68,7 @@ class Console {
   bool printed_ = false;
   int output_errno_ = 0;
   std::string buffer_;
+  std::set<std::string> warned_;
   ProgressBar progress_;
 };
 

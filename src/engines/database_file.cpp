@@ -4,6 +4,8 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/findings.hpp"
+#include "base/os/obstacles.hpp"
 
 namespace agents::engines {
 
@@ -29,6 +31,17 @@ FileMetadata FileMetadata::decode(Decoder& in, bool with_attributes) {
   }
   if (with_attributes) metadata.attributes = in.pairs<Attributes>();
   return metadata;
+}
+
+Result<std::vector<Finding>> diagnose_file(const fs::path& path) {
+  if (::access(path.c_str(), R_OK) != 0) return cannot("read", path.native());
+  std::vector<Finding> findings;
+  const auto add = [&](const Error& error) {
+    findings.push_back(as_finding(retitled(error, "a rollback would be refused"), path));
+  };
+  if (::access(path.c_str(), W_OK) != 0) add(cannot("write", path.native()).value());
+  if (const auto beside = check_may_create(path); !beside) add(beside.error());  // For journals.
+  return findings;
 }
 
 Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes) {

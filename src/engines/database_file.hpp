@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "agents/diagnosis.hpp"
 #include "base/codec.hpp"
 #include "base/os/attributes.hpp"
 
@@ -24,6 +26,9 @@ struct FileMetadata {
   void encode(Encoder& out) const;
   [[nodiscard]] static FileMetadata decode(Decoder& in, bool with_attributes);
 };
+
+// What the permissions of the file and its folder forbid. Fails if it is absent or cannot be read.
+Result<std::vector<Finding>> diagnose_file(const fs::path& path);
 
 Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
 

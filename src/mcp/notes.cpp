@@ -24,21 +24,6 @@ void Notes::warn(const std::vector<std::string>& warnings) {
   }
 }
 
-void Notes::warn(std::vector<std::string> warnings, const Workspace& view) {
-  std::erase_if(warnings, [this](const std::string& each) { return not_covered_.contains(each); });
-  if (warnings.empty()) return;
-  warn(warnings);
-  warnings.resize(std::min(warnings.size(), kMaxWarnings));
-  for (const CheckpointInfo& checkpoint : view.log().value_or(std::vector<CheckpointInfo>())) {
-    for (const CheckpointMember& member : checkpoint.members) {
-      for (const std::string& line : member.not_covered) {
-        const auto said = std::ranges::find(warnings, member.resource + ": " + line);
-        if (said != warnings.end()) not_covered_.insert(*said);
-      }
-    }
-  }
-}
-
 std::string Notes::take() {
   std::vector<std::string> lines = std::exchange(pending_, {});
   if (!about_result_.empty()) lines.insert(lines.begin(), std::exchange(about_result_, {}));

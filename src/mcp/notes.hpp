@@ -1,10 +1,7 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
-
-#include "agents/workspace.hpp"
 
 namespace agents::mcp {
 
@@ -17,8 +14,6 @@ class Notes {
   void add_about_result(std::string note) { about_result_ = std::move(note); }
   void drop_result() { about_result_.clear(); }
   void warn(const std::vector<std::string>& warnings);
-  // The same, but what a checkpoint of `view` does not cover is said only the first time.
-  void warn(std::vector<std::string> warnings, const Workspace& view);
 
   // One on each line, within a bound; empty if there are none.
   [[nodiscard]] std::string take();
@@ -26,7 +21,6 @@ class Notes {
  private:
   std::string about_result_;
   std::vector<std::string> pending_;
-  std::set<std::string> not_covered_;  // Those said already.
 };
 
 }  // namespace agents::mcp

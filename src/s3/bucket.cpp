@@ -169,16 +169,18 @@ Result<bool> delete_bucket(Client& client, const Context& context) {
   return client.refusal(request, reply);
 }
 
+Result<bool> may_have_setting(Client& client, const char* setting, const Context& context) {
+  const Reply reply = TRY(client.ask({.query = {{setting, ""}}}, context));
+  if (reply.status == 404 || reply.status == 501) return false;
+  pugi::xml_document document;
+  return !reply.ok() || !document.load_buffer(reply.body.data(), reply.body.size()) ||
+         !document.document_element().first_child().empty();
+}
+
 Result<bool> may_have_settings(Client& client, const Context& context) {
   for (const char* setting : {"cors", "lifecycle", "notification", "policy", "replication",
                               "tagging", "versioning", "website"}) {
-    const Reply reply = TRY(client.ask({.query = {{setting, ""}}}, context));
-    if (reply.status == 404 || reply.status == 501) continue;
-    pugi::xml_document document;
-    if (!reply.ok() || !document.load_buffer(reply.body.data(), reply.body.size()) ||
-        !document.document_element().first_child().empty()) {
-      return true;
-    }
+    if (TRY(may_have_setting(client, setting, context))) return true;
   }
   return false;
 }

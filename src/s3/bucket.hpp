@@ -30,7 +30,9 @@ Result<void> delete_object(Client& client, const std::string& key, Headers condi
 Result<void> create_bucket(Client& client, const Context& context);
 // False if it is not empty.
 Result<bool> delete_bucket(Client& client, const Context& context);
-// True unless the bucket is known to have no policy, rules, tags or versioning.
+// True unless the bucket is known to lack that setting, such as "versioning".
+Result<bool> may_have_setting(Client& client, const char* setting, const Context& context);
+// The same for any policy, rules, tags or versioning.
 Result<bool> may_have_settings(Client& client, const Context& context);
 
 }  // namespace agents::s3

@@ -9,6 +9,7 @@
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
 #include "s3/inspection.hpp"
+#include "s3/rights.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -192,6 +193,10 @@ Result<std::string> upload(Client& client, const Object& object, const Bytes& by
 
 Result<void> check_may_upload(Client& client, const Object& object, const Context& context) {
   TRY(context.check());
+  // An upload tells more, since policies can go by its headers; but it must not be left behind.
+  if (!check_may_abort_upload(client, object.key, context)) {
+    return check_may_put(client, object.key, context);
+  }
   auto begun = MultipartUpload(client, object).begin();
   const bool forbidden = !begun && begun.error().code == ErrorCode::kPermissionDenied &&
                          !lacks_its_kms_key(object, begun.error());

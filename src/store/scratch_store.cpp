@@ -7,7 +7,7 @@ namespace agents::store {
 
 Result<Digest> ScratchStore::put(std::string_view data) {
   const Digest id = Digest::of(data);
-  if (base_ != nullptr && TRY(base_->contains(id))) return id;
+  if (base_ != nullptr && TRY(base_->contains(id)) && (!distrust_ || base_->get(id))) return id;
   const std::string record = TRY(encode_record(id, data));
   const std::scoped_lock lock(mutex_);
   if (!pack_) pack_.emplace(TRY(File::anonymous(folder_)));

@@ -21,9 +21,13 @@ class ScratchStore final : public ChunkStore {
   bool is_lost(const Digest& id) const override;
   bool any_lost() const override { return base_ != nullptr && base_->any_lost(); }
 
+  // As in Store.
+  void distrust_stored_copies() { distrust_ = true; }
+
  private:
   fs::path folder_;
   Store* base_;
+  bool distrust_ = false;
   std::mutex mutex_;
   std::optional<PackWriter> pack_;
 };

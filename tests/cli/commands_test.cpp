@@ -204,8 +204,8 @@ TEST_F(CommandLine, NoOutputHoldsASecret) {
   put("token", "hunter2\n");
   put("t.yaml", "{name: keyed, inherits: sqlite, fields: {key: {secret: true}}}");
   const Finished all = run(R"sh(set +e; export PW=hunter2; agents type add t.yaml
-    agents resource add postgres s/a --port 1 --user u --password hunter2 --json
-    agents resource add postgres s/b --port 1 --user u --password-env PW
+    agents resource add postgres s/a --host $PWD/no-socket --user u --password hunter2 --json
+    agents resource add postgres s/b --host $PWD/no-socket --user u --password-env PW
     agents resource add keyed s/c --path shop.db --key-file token
     agents resource add mysql s/d --connection-string 'mysql://u:hunter2@127.0.0.1:1/x?password=hunter2'
     agents resource add odbc s/e --connection-string 'Driver=none;pwd=hunter2'

@@ -122,6 +122,18 @@ TEST_P(HandlerContract, ListsAndReadsWithoutChangingAnything) {
   EXPECT_EQ(sh("ls -A"), files);
 }
 
+TEST_P(HandlerContract, TheDoctorWarnsOfNothingThatAppliesToEveryone) {
+  const std::string files = sh("ls -A");
+  EXPECT_EQ(sh("agents doctor"), "test/it: restorable\n");
+  EXPECT_EQ(contents(), original);
+  EXPECT_EQ(sh("ls -A"), files);
+  EXPECT_THAT(must(it().create_checkpoint()).warnings, IsEmpty());
+  subject->destroy();
+  const Diagnosis diagnosis = must(workspace().doctor()).at(0);
+  EXPECT_FALSE(diagnosis.restorable);
+  EXPECT_THAT(diagnosis.findings, SizeIs(1));
+}
+
 TEST_P(HandlerContract, AWriteAndADeleteCanBeUndone) {
   const WriteResult written = must(it().write(rig.path, rig.data));
   EXPECT_THAT(must(it().read(rig.path)).data, HasSubstr("written"));

@@ -33,6 +33,29 @@ TEST_F(FullDisk, LogForgetAndGcWorkHoweverOftenItFillsUp) {
     rm small/ballast src/kept; agents verify; agents rollback $kept; [[ $(<src/kept) == kept ]])sh");
 }
 
+TEST_F(FullDisk, TheDoctorSeesItComing) {
+  EXPECT_THAT(on_small_disk(R"sh(
+    agents doctor; head -c 20000000 /dev/zero >src/large; agents doctor
+    fill; agents doctor || echo $?)sh"),
+              testing::MatchesRegex("local/src: restorable\n.*may not fit: it has 20.*"
+                                    "not restorable.* is full.*agents gc.*\n1\n"));
+}
+
+TEST_F(FullDisk, ADryRunFindsThatThereIsNoRoomToRestore) {
+  on_small_disk(R"sh(
+    export AGENTS_HOME=$PWD/roomy; mkdir small/t; head -c 3000000 /dev/urandom >small/t/large
+    sqlite3 small/db 'CREATE TABLE t AS SELECT randomblob(3000000)'
+    agents resource add directory t --path small/t; agents resource add sqlite db --path small/db
+    ids=($(agents checkpoint t) $(agents checkpoint db))
+    rm small/t/large; sqlite3 small/db 'DROP TABLE t; VACUUM'
+    for id in "${ids[@]}"; do agents rollback $id --dry-run; done
+    fill; truncate -s -1M small/ballast
+    for id in "${ids[@]}"; do
+      [[ $(agents rollback $id --dry-run 2>&1) == *"has no room"* ]]
+      if agents rollback $id; then false; fi
+    done)sh");
+}
+
 TEST_F(FullDisk, GcCompactsAPackWhoseSurvivorsHaveNoRoomForACopy) {
   on_small_disk(R"sh(
     for i in $(seq 40); do head -c 200000 /dev/urandom >src/$i; done

@@ -98,7 +98,8 @@ class PowerLoss : public WorldTest {
 };
 
 TEST_F(PowerLoss, ANewStateFolderOpensAndKeepsItsFirstResourceAndSecret) {
-  const std::string add = "resource add postgres db --dbname db --password hunter2";
+  const std::string add =
+      "resource add postgres db --host /nonexistent --dbname db --password hunter2";
   for (const Outage& outage : outages_of(add)) {
     recover_from(outage);
     const bool registered = workspace().find_resource("db").has_value();

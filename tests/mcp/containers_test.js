@@ -38,7 +38,7 @@ test("a development container does not show a client another resource's secret",
   const world = worldWithEngine(t);
   world.write('app/.devcontainer.json', '{"image": "localhost/busybox"}');
   world.write('app/password', 'hunter2');
-  world.agents('resource', 'add', 'postgres', 'other/db',
+  world.agents('resource', 'add', 'postgres', 'other/db', '--host', world.root,
     '--dbname', 'unused', '--password-file', 'app/password');
   world.agents('resource', 'add', 'container.devcontainer', 'shop/app',
     '--workspace-folder', 'app', '--docker-path', 'podman');

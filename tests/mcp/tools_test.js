@@ -1,6 +1,8 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const { test } = require('node:test');
 
@@ -167,4 +169,29 @@ test('what checkpoints do not cover is said once', async (t) => {
   assert.equal((await session.call('checkpoint')).notes, '');
   fs.renameSync(world.path('src/pipe'), world.path('src/other'));
   assert.match(await write(), /not captured.*'other'/);
+});
+
+test('a rollback that stops halfway says that it is unfinished, and how to finish', async (t) => {
+  const world = World.withShop(t);
+  // It is restored last, and its page size cannot change back while another program has it open.
+  world.sqlite('z.db', 'PRAGMA journal_mode = WAL; CREATE TABLE t (a)');
+  world.agents('resource', 'add', 'sqlite', 'shop/last', '--path', 'z.db');
+  const checkpoint = world.agents('checkpoint', 'shop');
+  world.write('src/notes.txt', 'changed');
+  world.sqlite('z.db',
+    'PRAGMA journal_mode = DELETE; PRAGMA page_size = 8192; VACUUM; PRAGMA journal_mode = WAL');
+  const app = spawn('sqlite3', [world.path('z.db')]);
+  world.defer(() => app.kill());
+  app.stdin.write('SELECT count(*) FROM t;\n');
+  await once(app.stdout, 'data');
+
+  const session = await Session.open(world, ['shop', '--lock-timeout', '0.1']);
+  const finish = `to finish it, run the rollback tool with checkpoint ${checkpoint}`;
+  const refusal = await session.refusal('rollback', { checkpoint });
+  assert.match(refusal, new RegExp(`the rollback is unfinished; ${finish}; to go back`));
+  assert.match(await session.refusal('write', { ...src, path: 'a', data: '' }), new RegExp(finish));
+  app.stdin.end();
+  await once(app, 'exit');
+  await session.call('rollback', { checkpoint });
+  assert.equal(world.sqlite('z.db', 'PRAGMA page_size'), '4096');
 });

@@ -56,6 +56,8 @@ class HistoryRun {
 
   void return_to(const Saved& target) {
     story_ += "-- rollback " + target.id + "\n";
+    must(world_.workspace().rollback(target.id, {.dry_run = true}));
+    ASSERT_EQ(subject_.dump(), present_) << "the dry run has left a trace";
     const RollbackResult result = must(world_.workspace().rollback(target.id));
     ASSERT_EQ(subject_.dump(), target.dump);
     // No dump has the rows of a stale materialized view, and nothing can write them back.
@@ -69,6 +71,7 @@ class HistoryRun {
       return;
     }
     story_ += "-- undo\n";
+    must(world_.workspace().undo(history_.resource, {.dry_run = true}));
     must(world_.workspace().undo(history_.resource));
     ASSERT_EQ(subject_.dump(), present_);
   }

@@ -179,7 +179,7 @@ TEST_F(Unfinished, IsReportedAndKeptAndRepeatingFinishesIt) {
 
 TEST_F(Unfinished, CanBeUndoneInsteadAndSoCanAnInterruptedUndoBeRepeated) {
   server.breaks_midway = true;
-  EXPECT_THAT(workspace().undo("shop"), fails_with(kIo, "finish it with `agents undo shop`"));
+  EXPECT_THAT(workspace().undo("shop"), fails_with(kIo, "to finish it, run: agents undo shop"));
   server.breaks_midway = false;
   must(workspace().undo("shop"));
   EXPECT_EQ(values() + server.text, "1 1new text");

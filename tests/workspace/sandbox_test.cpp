@@ -133,7 +133,8 @@ TEST_F(RestrictedView, ChangesNeitherTheRegistryNorTheHistory) {
 TEST_F(RestrictedView, ReadsNoFileThatHoldsASecret) {
   const std::string without = checkpoint("shop/src");
   put("src/password", "hunter2");
-  sh("agents resource add postgres other/db --dbname d --password-file src/password");
+  sh("agents resource add postgres other/db --host $PWD/no-socket --dbname d --password-file "
+     "src/password");
   const std::string with = checkpoint("shop/src");
   add("directory", "around/state", ".");
   must(workspace().create_sandbox("around/state"));

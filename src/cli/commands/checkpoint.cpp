@@ -84,7 +84,7 @@ std::vector<Command> checkpoint_commands() {
            .summary = "Save the present state of resources",
            .details = "Prints the checkpoint's id. Only what changed is stored. Whatever cannot be "
                       "captured is\n"
-                      "named now, as a warning.",
+                      "named in a warning, the first time that it is met.",
            .examples = {"id=$(agents checkpoint shop -m \"before the migration\")",
                         "agents checkpoint shop/db --auto"},
            .options = {{"message", "MESSAGE", "A note for the log", 'm'},

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <future>
 
+#include "base/findings.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
@@ -89,6 +92,29 @@ Result<FieldValues> field_values(const Arguments& arguments, const std::string& 
   return values;
 }
 
+// Gives `conclude` the doctor's findings, or says that they take too long. A client library's
+// attempt to connect cannot be cancelled, so in that case the program may end here.
+void examine_briefly(Invocation& call, const std::string& name,
+                     const std::function<void(const std::vector<std::string>&)>& conclude) {
+  using namespace std::chrono_literals;
+  std::stop_source stop;
+  auto examination =
+      std::async(std::launch::async, [&] { return call.workspace.doctor(name, stop.get_token()); });
+  if (examination.wait_for(2s) == std::future_status::ready) {
+    std::vector<std::string> warnings;
+    for (const Diagnosis& diagnosis : examination.get().value_or(std::vector<Diagnosis>())) {
+      for (const Finding& each : diagnosis.findings) warnings.push_back(as_warning(name, each));
+    }
+    conclude(warnings);
+    return;
+  }
+  stop.request_stop();
+  conclude({name + ": it could not be examined in 2 s; see: agents doctor " + name});
+  if (examination.wait_for(200ms) == std::future_status::ready) return;
+  call.console.flush();
+  std::_Exit(static_cast<int>(call.console.status() ? ExitStatus::kDone : ExitStatus::kFailed));
+}
+
 Result<ExitStatus> add_resource(Invocation& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.has("read-only") && arguments.has("writable")) {
@@ -108,10 +134,18 @@ Result<ExitStatus> add_resource(Invocation& call) {
   request.update = arguments.has("update");
   request.allow_missing = arguments.has("allow-missing");
   const Resource resource = TRY(call.workspace.add_resource(request));
-  call.console.conclude(
-      fmt::format("{} {} ({}).", request.update ? "Updated" : "Added", resource.name,
-                  resource.type),
-      {}, [&](JsonWriter& json) { output::write_resource(json.key("resource"), resource); });
+  const auto conclude = [&](const std::vector<std::string>& warnings) {
+    call.console.conclude(fmt::format("{} {} ({}).", request.update ? "Updated" : "Added",
+                                      resource.name, resource.type),
+                          warnings, [&](JsonWriter& json) {
+                            output::write_resource(json.key("resource"), resource);
+                          });
+  };
+  if (resource.read_only || request.allow_missing) {
+    conclude({});
+  } else {
+    examine_briefly(call, resource.name, conclude);
+  }
   return ExitStatus::kDone;
 }
 
@@ -123,6 +157,7 @@ std::vector<Command> resource_add_commands() {
            .summary = "Register a database, folder, container, bucket or other resource",
            .details = "NAME is NAMESPACE/NAME; a bare one goes into `local`. Nothing is written to "
                       "the resource.\n"
+                      "It prints what `agents doctor` finds within two seconds, as warnings.\n"
                       "For a type's fields, run: agents resource add TYPE --help",
            .examples = {"agents resource add sqlite shop/db --path shop.db",
                         "agents resource add directory shop/src --path . --exclude node_modules/ "

@@ -104,7 +104,8 @@ Result<ExitStatus> undo(Invocation& call) {
 }  // namespace
 
 std::vector<Command> rollback_commands() {
-  const Option dry_run = {"dry-run", "", "Show what would change, and change nothing"};
+  const Option dry_run = {"dry-run", "",
+                          "Show what would change, or why it would fail; change nothing"};
   const Option stat = {"stat", "", "With --dry-run: only what would change, with counts"};
   const Option yes = {"yes", "", "Do not ask; needed in a script for a server on another machine",
                       'y'};

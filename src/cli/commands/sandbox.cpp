@@ -110,6 +110,7 @@ Result<ExitStatus> preview_commit(Invocation& call) {
 Result<bool> ask(Invocation& call) {
   const auto preview = call.workspace.commit_sandbox(
       call.arguments.operand(0), {.dry_run = true, .limits = {0, 0}}, call.context);
+  if (!preview && preview.error().code != ErrorCode::kConflict) return Failure(preview.error());
   if (!preview || !preview->conflicts.empty()) return false;
   call.console.show(render_preview(*preview, Detail::kNames, call.console.message_style()) + "\n");
   for (const std::string& warning : preview->warnings) call.console.warn(warning);

@@ -1,8 +1,13 @@
 #include "engines/duckdb/engine.hpp"
 
+#include "base/findings.hpp"
+#include "base/os/obstacles.hpp"
+#include "base/text.hpp"
+#include "engines/database_file.hpp"
 #include "engines/duckdb/checkpoint/compare.hpp"
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
+#include "engines/duckdb/client/library.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/restore/restore.hpp"
 #include "engines/duckdb/sandbox/clone.hpp"
@@ -108,6 +113,35 @@ class DuckdbEngine final : public Engine {
   Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                const fs::path& folder) const override {
     return place_copy(config, folder);
+  }
+
+  Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,
+                                        const Context& /*context*/) const override {
+    const fs::path path = TRY(locate(config)).path;
+    if (path.empty()) return std::vector<Finding>();  // In memory.
+    std::vector<Finding> findings = TRY(diagnose_file(path));
+    bool is_sound = true;
+    std::ignore = file_format_.while_unlocked(path, [&] {
+      is_sound = File::open(path, O_RDONLY | O_NONBLOCK).map(is_database).value_or(false);
+    });
+    if (!is_sound) {
+      return fail(ErrorCode::kDamaged, quote(path.native()) + " is not a DuckDB database", {},
+                  "check the path" + next_step(Action::kLog, "if the file was overwritten, see"));
+    }
+    if (const auto holder = lasting_holder(path, {})) {
+      const bool writes = lasting_holder(path, {.exclusive = false}).has_value();
+      findings.push_back({path,
+                          *holder +
+                              (writes ? " has it open for writing, so a checkpoint or"
+                                      : " has it open for reading, so") +
+                              " a rollback would be refused",
+                          "close it there", true});
+    }
+    if (const auto loaded = c::load(); !loaded) {
+      findings.push_back(as_finding(retitled(loaded.error(), "no diff can be shown")));
+      findings.back().fatal = false;
+    }
+    return findings;
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

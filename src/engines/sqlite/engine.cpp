@@ -3,6 +3,8 @@
 #include <sqlite3.h>
 
 #include "base/errors.hpp"
+#include "base/os/obstacles.hpp"
+#include "engines/database_file.hpp"
 #include "engines/sqlite/checkpoint/compare.hpp"
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
@@ -85,6 +87,10 @@ class SqliteFileFormat final : public FileFormat {
   }
 };
 
+// The bytes that a writer locks: two of the database with a rollback journal, else one of "-shm".
+constexpr WantedLock kJournalWriter{.start = 0x40000000, .length = 2};
+constexpr WantedLock kWalWriter{.start = 120, .length = 1};
+
 class SqliteEngine final : public Engine {
  public:
   SqliteEngine()
@@ -109,6 +115,21 @@ class SqliteEngine final : public Engine {
   Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                const fs::path& folder) const override {
     return place_copy(config, folder);
+  }
+
+  Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,
+                                        const Context& context) const override {
+    const fs::path path = TRY(database_path(config));
+    TRY(UserDatabase::open(config, false, context.stop_token()));  // It reads only the header.
+    std::vector<Finding> findings = TRY(diagnose_file(path));
+    auto writer = lasting_holder(path, kJournalWriter);
+    if (!writer) writer = lasting_holder(path.native() + "-shm", kWalWriter);
+    if (writer) {
+      findings.push_back(
+          {path, *writer + " keeps a write transaction open, so a rollback would be refused",
+           "end that transaction, or wait for it with --lock-timeout", true});
+    }
+    return findings;
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

@@ -97,6 +97,12 @@ class Export {
   Words volumes_;
 };
 
+Words tops_of(const Root& root) {
+  Words tops = {"/"};
+  tops.insert(tops.end(), root.volumes.begin(), root.volumes.end());
+  return tops;
+}
+
 // Finds the site, and with `tops` what is in it.
 Result<std::pair<Site, Survey>> explore(const Root& root, const Words& tops,
                                         const Context& context) {
@@ -108,30 +114,33 @@ Result<std::pair<Site, Survey>> explore(const Root& root, const Words& tops,
   return std::pair(std::move(site), std::move(found));
 }
 
-Words tops_of(const Root& root) {
-  Words tops = {"/"};
-  tops.insert(tops.end(), root.volumes.begin(), root.volumes.end());
-  return tops;
-}
-
 }  // namespace
 
 Result<Site> site_of(const Root& root, const Context& context) {
   return TRY(explore(root, {}, context)).first;
 }
 
-Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
-                                        const Context& context) {
-  const auto [site, found] = TRY(explore(root, tops_of(root), context));
+Result<Site> look_over(const Root& root, const Scope& scope, const Onlooker& look,
+                       const Context& context) {
+  auto [site, found] = TRY(explore(root, tops_of(root), context));
   const Coverage coverage(site.mounts, root.volumes, scope);
   std::set<std::string> covered = {"/"};
-  std::uint64_t total = 0;
   for (const Sighting& each : found.sightings) {
-    if (each.path == "/" || !covered.contains(folder_of_path(each.path)) || coverage.gap_at(each))
-      continue;
-    if (each.entry.kind == tree::Entry::Kind::kDirectory) covered.insert(each.path);
-    total += each.entry.size;
+    if (each.path == "/" || !covered.contains(folder_of_path(each.path))) continue;
+    const std::optional<Coverage::Gap> gap = coverage.gap_at(each);
+    if (!gap && each.entry.kind == tree::Entry::Kind::kDirectory) covered.insert(each.path);
+    look(each, gap);
   }
+  return std::move(site);
+}
+
+Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
+                                        const Context& context) {
+  std::uint64_t total = 0;
+  const auto add = [&](const Sighting& each, const auto& gap) {
+    total += gap ? 0 : each.entry.size;
+  };
+  TRY(look_over(root, scope, add, context));
   return total;
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
+#include "handlers/container/coverage.hpp"
 #include "handlers/container/site.hpp"
 #include "tree/entry.hpp"
 
@@ -19,7 +23,13 @@ Result<Site> site_of(const Root& root, const Context& context);
 // the container's own `find`, `stat` and `tar`; without them the engine exports everything.
 Result<Manifest> capture_container(const Root& root, const tree::Tree& previous, const Job& job);
 
-// The sum of the sizes of the files that a capture would hold, as far as `find` and `stat` tell.
+// Shows `look` each path that a capture would come upon, and why that would be left out, as far as
+// `find` and `stat` tell. It reads no file.
+using Onlooker = std::function<void(const Sighting&, const std::optional<Coverage::Gap>&)>;
+Result<Site> look_over(const Root& root, const Scope& scope, const Onlooker& look,
+                       const Context& context);
+
+// The sum of the sizes of the files that a capture would hold, likewise.
 Result<std::uint64_t> measure_container(const Root& root, const Scope& scope,
                                         const Context& context);
 

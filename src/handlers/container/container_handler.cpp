@@ -10,6 +10,7 @@
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "handlers/container/coverage.hpp"
+#include "handlers/container/diagnosis.hpp"
 #include "handlers/container/dry_run.hpp"
 #include "handlers/container/restore/goal.hpp"
 #include "handlers/container/restore/restore.hpp"
@@ -187,6 +188,11 @@ Result<std::uint64_t> ContainerHandler::measure(const Scope& scope, const Contex
   return container::measure_container(TRY(root()), scope, context);
 }
 
+Result<std::vector<Finding>> ContainerHandler::diagnose(const Scope& scope,
+                                                        const Context& context) {
+  return container::diagnose_container(TRY(root()), scope, context);
+}
+
 Result<Manifest> ContainerHandler::capture(const Manifest* previous, const Job& job) {
   tree::Tree earlier;
   if (previous != nullptr) earlier = tree::load_tree(*previous, job.store).value_or(earlier);
@@ -209,13 +215,6 @@ Result<ResourceChanges> ContainerHandler::compare(const Manifest& before, const 
 Result<bool> ContainerHandler::equivalent(const Manifest& one, const Manifest& other,
                                           const Job& job) {
   return container::are_equivalent(one, other, job);
-}
-
-Result<KeepsLaterWork::Outcome> ContainerHandler::outcome_of_restore(const Manifest& present,
-                                                                     const Manifest& target,
-                                                                     const Job& job) {
-  tree::Goal goal = TRY(container::goal_in_container(present, target, job));
-  return Outcome{TRY(tree::save_tree(goal.tree, job.store)), std::move(goal.warnings)};
 }
 
 Result<std::unique_ptr<Restore>> ContainerHandler::begin_restore(const Manifest& target,

@@ -3,10 +3,10 @@
 #include <string>
 
 #include "agents/cloneable.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/measurable.hpp"
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
-#include "handlers/keeps_later_work.hpp"
 #include "handlers/stream_writable.hpp"
 
 namespace agents::handlers {
@@ -19,7 +19,7 @@ class ContainerHandler final : public ResourceHandler,
                                public Rehearsable,
                                public Measurable,
                                public Checkpointable,
-                               public KeepsLaterWork {
+                               public Diagnosable {
  public:
   enum class Engine { kDocker, kPodman };
 
@@ -54,12 +54,11 @@ class ContainerHandler final : public ResourceHandler,
                                                   const Job& job) override;
 
   Result<std::uint64_t> measure(const Scope& scope, const Context& context) override;
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override;
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
-  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
-                                     const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;

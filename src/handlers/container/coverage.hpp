@@ -15,12 +15,18 @@ inline constexpr const char* kPathTooLong = "its path is too long";
 inline constexpr const char* kUnreadableTmpfs =
     "it is a tmpfs, which only `tar` in the running container can read";
 
+// Such words as a reason in Omissions.
+[[nodiscard]] inline std::string gap_reason(const std::string& why) {
+  return "not covered (" + why + ")";
+}
+
 // Which paths of a container a checkpoint holds.
 class Coverage {
  public:
   struct Gap {
     std::string why;
     bool is_expected = false;  // The user asked for it, or every container has it.
+    std::string_view fix;
   };
 
   // `volumes` are the mounts that are covered.

@@ -91,25 +91,10 @@ class InWorkspace final : public StreamWritable {
   const HandlerConfig& config_;
 };
 
-// The ability is not public, so the public class cannot have it.
-class WithPreviews final : public DevcontainerHandler, public handlers::KeepsLaterWork {
- public:
-  explicit WithPreviews(HandlerConfig config)
-      : DevcontainerHandler(config), folder_(folder_of(std::move(config))) {}
-
-  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
-                                     const Job& job) override {
-    return folder_.outcome_of_restore(present, target, job);
-  }
-
- private:
-  DirectoryHandler folder_;
-};
-
 }  // namespace
 
 std::unique_ptr<ResourceHandler> container::make_devcontainer_handler(HandlerConfig config) {
-  return std::make_unique<WithPreviews>(std::move(config));
+  return std::make_unique<DevcontainerHandler>(std::move(config));
 }
 
 Result<Location> DevcontainerHandler::location() const {
@@ -221,6 +206,11 @@ Result<std::optional<ResourceChanges>> DevcontainerHandler::rehearse(const Chang
     return change(stand_in);
   };
   return folder_of(config_).rehearse(in_workspace, previous, limits, job);
+}
+
+Result<std::vector<Finding>> DevcontainerHandler::diagnose(const Scope& scope,
+                                                           const Context& context) {
+  return folder_of(config_).diagnose(scope, context);
 }
 
 Result<Manifest> DevcontainerHandler::capture(const Manifest* previous, const Job& job) {

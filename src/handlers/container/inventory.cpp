@@ -50,7 +50,7 @@ Entry entry_of(const TarMember& member, Sight sight) {
   using enum TarMember::Type;
   if (member.type != kDirectory && member.type != kFile && member.type != kHardLink &&
       member.type != kSymlink) {
-    return uncaptured(kSpecialFile);
+    return uncaptured(tree::kSpecialFile);
   }
   Entry entry{.permissions = member.permissions, .size = member.size};
   entry.stamp.modified_ns = to_nanoseconds(member.modified);
@@ -78,8 +78,7 @@ Entry* Inventory::add(Sighting sighting) {
   const std::string name = sighting.path.substr(sighting.path.rfind('/') + 1);
   Entry& entry = folder->second[name];
   if (const auto gap = coverage_.gap_at(sighting)) {
-    if (!gap->is_expected && entry.name.empty())
-      note(sighting.path, "not covered (" + gap->why + ")");
+    if (!gap->is_expected && entry.name.empty()) note(sighting.path, gap_reason(gap->why));
     sighting.entry = {.kind = Kind::kExcluded, .text = gap->why};
   }
   entry = std::move(sighting.entry);
@@ -93,7 +92,7 @@ void Inventory::leave_out(const std::string& path, const std::string& why) {
   Entry* entry = find(path);
   if (entry == nullptr || !entry->is_captured()) return;
   *entry = {.name = entry->name, .kind = Kind::kExcluded, .text = why};
-  note(path, "not covered (" + why + ")");
+  note(path, gap_reason(why));
 }
 
 Entry* Inventory::find(const std::string& path) {
@@ -146,7 +145,7 @@ Result<void> Inventory::save_folder(const std::string& path, Entry& folder,
     carry_over_attributes(old, entry);
     if (entry.kind == Kind::kDirectory)
       TRY(descend([&] { return save_folder(below, entry, old); }));
-    if (entry.kind == Kind::kUncaptured) note(below, "not captured (" + entry.text + ")");
+    if (entry.kind == Kind::kUncaptured) note(below, tree::not_captured(entry.text));
     if (const auto shared = identities_.find(below);
         shared != identities_.end() && entry.kind == Kind::kFile) {
       names_[shared->second].push_back(below.substr(1));

@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "tree/capture/omissions.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -69,7 +70,7 @@ tree::Entry entry_of(std::uint32_t mode, Numbers& numbers) {
   if (S_ISREG(mode)) return entry;
   if (S_ISDIR(mode))
     return {.kind = Kind::kDirectory, .permissions = entry.permissions, .stamp = entry.stamp};
-  if (!S_ISLNK(mode)) return {.kind = Kind::kUncaptured, .text = std::string(kSpecialFile)};
+  if (!S_ISLNK(mode)) return {.kind = Kind::kUncaptured, .text = std::string(tree::kSpecialFile)};
   return {.kind = Kind::kSymlink, .permissions = entry.permissions, .stamp = entry.stamp};
 }
 

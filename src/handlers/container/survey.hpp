@@ -10,9 +10,6 @@
 // Asking a container what is where, without reading any file.
 namespace agents::handlers::container {
 
-// Why a pipe or the like is not captured.
-inline constexpr std::string_view kSpecialFile = "a socket, pipe or device";
-
 // A folder with a path of this many bytes is not entered. Engines and programs work by whole
 // paths, and pass over those that are longer than the kernel takes.
 inline constexpr std::size_t kMaxFolderPath = 3500;

@@ -12,8 +12,8 @@
 #include "tree/compare/compare.hpp"
 #include "tree/compare/equivalence.hpp"
 #include "tree/databases.hpp"
+#include "tree/diagnosis.hpp"
 #include "tree/merge.hpp"
-#include "tree/restore/goal.hpp"
 #include "tree/restore/restore.hpp"
 #include "tree/restore/seed.hpp"
 
@@ -168,6 +168,12 @@ Result<std::optional<ResourceChanges>> DirectoryHandler::rehearse(const Change& 
   return TRY(compare(before, after, limits, job));
 }
 
+Result<std::vector<Finding>> DirectoryHandler::diagnose(const Scope& scope,
+                                                        const Context& context) {
+  TRY(validate());
+  return tree::diagnose_tree({TRY(root()), config_}, scope, context);
+}
+
 Result<Manifest> DirectoryHandler::capture(const Manifest* previous, const Job& job) {
   // An earlier state only saves work, so one that cannot be read is no obstacle.
   const tree::Tree earlier = previous == nullptr
@@ -189,15 +195,6 @@ Result<bool> DirectoryHandler::equivalent(const Manifest& one, const Manifest& o
 Result<std::unique_ptr<Restore>> DirectoryHandler::begin_restore(const Manifest& target,
                                                                  const Job& job) {
   return tree::begin_restore({TRY(root()), config_}, target, job);
-}
-
-Result<KeepsLaterWork::Outcome> DirectoryHandler::outcome_of_restore(const Manifest& present,
-                                                                     const Manifest& target,
-                                                                     const Job& job) {
-  const tree::Tree now = TRY(tree::load_tree(present, job.store));
-  const fs::path path = TRY(root());
-  tree::Goal goal = TRY(tree::goal_of(now, TRY(tree::load_tree(target, job.store)), path, job));
-  return Outcome{TRY(tree::save_tree(goal.tree, job.store)), std::move(goal.warnings)};
 }
 
 Result<Node> DirectoryHandler::part_at(const Manifest& manifest, std::string_view path,

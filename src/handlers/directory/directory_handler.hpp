@@ -2,9 +2,9 @@
 
 #include "agents/checkpointable.hpp"
 #include "agents/cloneable.hpp"
+#include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "handlers/directory/confined_path.hpp"
-#include "handlers/keeps_later_work.hpp"
 #include "handlers/stream_writable.hpp"
 
 namespace agents::handlers {
@@ -16,7 +16,7 @@ class DirectoryHandler final : public ResourceHandler,
                                public Cloneable,
                                public Rehearsable,
                                public Checkpointable,
-                               public KeepsLaterWork {
+                               public Diagnosable {
  public:
   enum class Shape { kFolder, kOneFile };
 
@@ -45,13 +45,12 @@ class DirectoryHandler final : public ResourceHandler,
                                                   const DiffLimits& limits,
                                                   const Job& job) override;
 
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override;
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
-  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
-                                     const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 

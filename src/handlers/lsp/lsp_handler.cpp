@@ -40,7 +40,7 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Cloneable,
                                     public Rehearsable,
                                     public Checkpointable,
-                                    public handlers::KeepsLaterWork {
+                                    public Diagnosable {
  public:
   LanguageServerHandler(HandlerConfig config, std::shared_ptr<ServerPool> servers)
       : config_(as_directory(std::move(config))),
@@ -138,6 +138,9 @@ class LanguageServerHandler final : public ResourceHandler,
     return folder_.rehearse(edit, previous, limits, job);
   }
 
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override {
+    return folder_.diagnose(scope, context);
+  }
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     return folder_.capture(previous, job);
   }
@@ -147,10 +150,6 @@ class LanguageServerHandler final : public ResourceHandler,
   }
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
     return folder_.equivalent(one, other, job);
-  }
-  Result<Outcome> outcome_of_restore(const Manifest& present, const Manifest& target,
-                                     const Job& job) override {
-    return folder_.outcome_of_restore(present, target, job);
   }
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return folder_.begin_restore(target, job);

@@ -8,6 +8,7 @@
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/clone.hpp"
 #include "handlers/s3/compare.hpp"
+#include "handlers/s3/diagnosis.hpp"
 #include "handlers/s3/operations.hpp"
 #include "handlers/s3/restore.hpp"
 #include "handlers/stream_writable.hpp"
@@ -28,7 +29,8 @@ class S3Handler final : public ResourceHandler,
                         public Cloneable,
                         public Rehearsable,
                         public Measurable,
-                        public Checkpointable {
+                        public Checkpointable,
+                        public Diagnosable {
  public:
   explicit S3Handler(HandlerConfig config) : config_(std::move(config)) {}
 
@@ -124,6 +126,10 @@ class S3Handler final : public ResourceHandler,
       if (object.is_captured() && !is_excluded(object.key, filter)) total += object.size;
     }
     return total;
+  }
+
+  Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override {
+    return diagnose_prefix(*TRY(client()), scope, context);
   }
 
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {

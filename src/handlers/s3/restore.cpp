@@ -10,6 +10,7 @@
 #include "handlers/s3/capture.hpp"
 #include "s3/bucket.hpp"
 #include "s3/inspection.hpp"
+#include "s3/rights.hpp"
 #include "s3/tags.hpp"
 #include "store/reachability.hpp"
 #include "tree/capture/omissions.hpp"
@@ -18,6 +19,9 @@ namespace agents::s3 {
 namespace {
 
 using Step = Counterparts<Object>;  // From what is there to what the target has.
+
+constexpr const char* kOutOfReach = "not covered, so not restored";
+constexpr const char* kMadeAnew = "the bucket is made anew, without its policy and other settings";
 
 bool is_possible(const Step& step) {
   return (step.before == nullptr || step.before->is_captured()) &&
@@ -85,10 +89,28 @@ class BucketRestore final : public Restore {
     return check_may_upload(*client_, *first->after, job_.context);
   }
 
+  Result<void> rehearse() override {
+    tree::Omissions shortfalls;
+    for (const Step& step : differences(present_.objects, target_.objects, job_.scope)) {
+      if (!is_possible(step)) shortfalls.add(step.either().key, kOutOfReach);
+    }
+    warnings_ = shortfalls.describe();
+    if (present_.condition == Condition::kAbsent && target_.condition == Condition::kPresent) {
+      warnings_.emplace_back(kMadeAnew);
+    }
+    const auto retagged = std::ranges::find_if(uploads_, [](const Step& step) {
+      return changes_only_tags(step) && !step.after->tags.empty();
+    });
+    if (retagged != uploads_.end())
+      TRY(check_may_tag(*client_, retagged->after->key, job_.context));
+    if (removals_.empty()) return {};
+    return check_may_delete(*client_, removals_.front().before->key, job_.context);
+  }
+
   Result<Manifest> apply() override {
     if (present_.condition != target_.condition && target_.condition == Condition::kPresent) {
       TRY(noted(create_bucket(*client_, job_.context)));
-      warnings_.emplace_back("the bucket was made anew, without its policy and other settings");
+      warnings_.emplace_back(kMadeAnew);
     }
     const Objects uploaded = TRY(put_all_back());
     TRY(parallel_requests(removals_.size(), [&](std::size_t i) { return remove(removals_[i]); }));
@@ -195,7 +217,7 @@ class BucketRestore final : public Restore {
       if (put != nullptr && !put->is_captured()) {
         shortfalls.add(key, put->omission);
       } else if (!is_possible(left)) {
-        shortfalls.add(key, "not covered, so not restored");
+        shortfalls.add(key, kOutOfReach);
       } else if (!was_planned(key)) {
         shortfalls.add(key, "changed meanwhile, and left so");
       } else if (left.before != nullptr && left.after != nullptr &&

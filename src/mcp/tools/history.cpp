@@ -42,7 +42,7 @@ Result<std::string> checkpoint(ToolCall& call) {
   const CheckpointOptions options{
       .message = abridged(call.arguments.text("message"), kMaxMessageBytes), .automatic = true};
   const CheckpointResult result = TRY(view.workspace.checkpoint(view.names, options, call.context));
-  call.notes.warn(result.warnings, view.workspace);
+  call.notes.warn(result.warnings);
   const std::string names = listed(call, result.resources);
   JsonWriter json;
   json.begin_object().key("message").text(
@@ -110,7 +110,7 @@ Result<std::string> rollback(ToolCall& call) {
   RollbackResult result = TRY(searched_in(
       call, view,
       view.workspace.rollback(call.arguments.text("checkpoint"), options, call.context)));
-  call.notes.warn(result.warnings, view.workspace);
+  call.notes.warn(result.warnings);
   if (options.dry_run) return dry_run_result(call, std::move(result.preview));
 
   JsonWriter json;

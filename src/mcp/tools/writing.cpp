@@ -13,7 +13,7 @@ constexpr std::size_t kMaxChangesBytes = 8000;
 // `outcome` is a WriteResult or a DeleteResult.
 template <class Outcome>
 std::string report(const ToolCall& call, const View& view, Outcome outcome) {
-  call.notes.warn(std::move(outcome.warnings), view.workspace);
+  call.notes.warn(outcome.warnings);
   ChangeSet changes;
   if (outcome.changes) changes.resources.push_back(std::move(*outcome.changes));
   if (call.arguments.flag("dry_run")) return dry_run_result(call, std::move(changes));

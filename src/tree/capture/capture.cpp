@@ -27,7 +27,7 @@ Result<void> tolerate(Item& item, const Result<void>& outcome) {
   if (outcome.error().code == ErrorCode::kNotFound) {
     item.status = Item::Status::kDropped;
   } else if (outcome.error().code == ErrorCode::kPermissionDenied) {
-    item.mark_uncaptured("no permission to read");
+    item.mark_uncaptured(std::string(kUnreadable));
   } else {
     return outcome;
   }
@@ -105,7 +105,7 @@ class Capture {
     }
     entry.permissions = Permissions::of(*status);
     if (S_ISDIR(status->st_mode) && place.folder.depth() > kMaxDepth) {
-      item.mark_uncaptured("more than " + with_commas(kMaxDepth) + " folders deep");
+      item.mark_uncaptured(too_deep());
     } else if (S_ISDIR(status->st_mode)) {
       entry.kind = Kind::kDirectory;
       item.status = Item::Status::kToRead;
@@ -119,7 +119,7 @@ class Capture {
       item.names = status->st_nlink;
       if (!reuse_previous(item)) item.status = Item::Status::kToRead;
     } else {
-      item.mark_uncaptured("a socket, pipe or device");
+      item.mark_uncaptured(std::string(kSpecialFile));
     }
     return {};
   }
@@ -174,13 +174,11 @@ class Capture {
   void take_note_of(const Place& place, const Item& item) {
     const Entry& entry = item.entry;
     if (entry.kind == Kind::kUncaptured) {
-      omissions_.add(place.path_of(entry.name), "not captured (" + entry.text + ")");
+      omissions_.add(place.path_of(entry.name), not_captured(entry.text));
       return;
     }
     if (entry.name == ".git" && points_outside(entry, root_.path / place.path, root_.path, job_)) {
-      omissions_.add(place.path_of(entry.name),
-                     "git keeps the commits, HEAD and index of this work tree outside, where they "
-                     "are not captured");
+      omissions_.add(place.path_of(entry.name), kGitFolderOutside);
     }
     if (item.names > 1 && entry.is_captured()) {
       const std::scoped_lock lock(mutex_);
@@ -194,12 +192,9 @@ class Capture {
     HardLinks links;
     for (auto& [identity, file] : shared_files_) {
       for (const std::string& path : file.paths) {
-        // A local clone links git's objects, which never change, so copies serve as well.
-        if (file.paths.size() >= file.names ||
-            path.find("/objects/", path.find(".git/")) != std::string::npos) {
-          continue;
+        if (file.paths.size() < file.names && misses_its_links(path)) {
+          omissions_.add(path, kLinkedOutside);
         }
-        omissions_.add(path, "hard links to names that are not captured are not restored");
       }
       links.push_back(std::move(file.paths));
     }

@@ -42,7 +42,11 @@ fs::path git_folder_named_in(std::string_view text) {
 bool points_outside(const Entry& file, const fs::path& folder, const fs::path& root,
                     const Job& job) {
   if (file.kind != Kind::kFile || file.is_blob()) return false;
-  const fs::path named = git_folder_named_in(job.store.get(file.link).value_or(""));
+  return points_outside(job.store.get(file.link).value_or(""), folder, root);
+}
+
+bool points_outside(std::string_view text, const fs::path& folder, const fs::path& root) {
+  const fs::path named = git_folder_named_in(text);
   return !named.empty() && !is_within(resolve_links(folder / named).value_or(root), root);
 }
 

@@ -13,6 +13,8 @@ Result<bool> is_repository(const Entry* entry, ChunkStore& store);
 // Whether it is such a file, in `folder`, and names a place outside `root`.
 [[nodiscard]] bool points_outside(const Entry& file, const fs::path& folder, const fs::path& root,
                                   const Job& job);
+[[nodiscard]] bool points_outside(std::string_view text, const fs::path& folder,
+                                  const fs::path& root);
 
 [[nodiscard]] bool is_git_folder(const Difference& difference);
 // Whether it is a git index that differs only in what it caches, as after `git status`.

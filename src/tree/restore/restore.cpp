@@ -8,12 +8,15 @@
 #include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/os/file_system.hpp"
+#include "base/os/obstacles.hpp"
 #include "base/os/paths.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"
+#include "tree/hard_links.hpp"
 #include "tree/restore/goal.hpp"
+#include "tree/restore/keeps_later_work.hpp"
 #include "tree/restore/rewrite.hpp"
 #include "tree/restore/shortfalls.hpp"
 
@@ -51,7 +54,14 @@ Result<void> check_writable(const fs::path& folder, bool ours) {
   return cannot("write in", folder.native());
 }
 
-class TreeRestore final : public Restore {
+std::uint64_t bytes_on_disk(const Entry* entry) {
+  if (entry == nullptr || is_folder(entry)) return 0;
+  std::uint64_t size = entry->size;
+  for (const Hole& hole : entry->holes.value_or(Holes())) size -= std::min(size, hole.size);
+  return size;
+}
+
+class TreeRestore final : public Restore, public KeepsLaterWork {
  public:
   TreeRestore(Root root, Tree target, const Job& job)
       : root_(std::move(root)), target_(std::move(target)), job_(job) {}
@@ -71,12 +81,26 @@ class TreeRestore final : public Restore {
     plan_ = TRY(plan_between(found_, goal_.tree, job_));
     if (!plan_) return {};
     if (!plan_->same_kind() || plan_->either().kind == Kind::kFile) {
-      fs::path parent = root_.path.parent_path();
-      while (!TRY(examine(parent))) parent = parent.parent_path();
-      TRY(check_writable(parent, false));
+      TRY(check_may_create(root_.path));
     }
     const std::vector<const Difference*> changes = flatten(*plan_);
     return parallel_for(changes.size(), [&](std::size_t i) { return check_change(*changes[i]); });
+  }
+
+  Result<void> rehearse() override {
+    std::uint64_t freed = 0;
+    std::uint64_t needed = 0;
+    const LinkIndex links(goal_.tree.hard_links);
+    for (const Difference* change : flatten(plan_)) {
+      if (change->same_kind() && databases_.contains(change->path)) {
+        TRY(databases_.at(change->path)->rehearse());
+      }
+      freed += bytes_on_disk(change->before.get());
+      const auto names = links.names_of(change->path);
+      if (names.empty() || names.front() == change->path)
+        needed += bytes_on_disk(change->after.get());
+    }
+    return check_room(root_.path, freed, needed);
   }
 
   Result<Manifest> apply() override {
@@ -97,6 +121,7 @@ class TreeRestore final : public Restore {
 
   bool has_written() const override { return written_; }
   std::vector<std::string> warnings() const override { return goal_.warnings; }
+  Result<Manifest> goal() const override { return save_tree(goal_.tree, job_.store); }
 
  private:
   fs::path path_of(const std::string& relative) const {
@@ -151,12 +176,27 @@ class TreeRestore final : public Restore {
                                                    : "it holds files that are left out");
   }
 
+  // Whether it has to be removed or replaced, but can neither be that nor be written in place.
+  bool is_stuck(const Difference& change) const {
+    const Entry& present = *change.before;
+    const bool stays = change.same_kind()
+                           ? is_folder(&present) || present.same_content(*change.after)
+                           : change.holds_left_out;
+    const fs::path path = path_of(change.path);
+    if (stays || !is_irremovable(path)) return false;
+    return !change.same_kind() || present.kind == Kind::kSymlink || is_ours(present) ||
+           ::access(path.c_str(), W_OK) != 0;
+  }
+
   Result<void> check_permissions(const Difference& change) const {
     if (!change.before) return {};
     const Entry& present = *change.before;
     if (change.same_kind() && present.permissions.mode != change.after->permissions.mode &&
         !is_ours(present) && (present.kind != Kind::kFile || present.same_content(*change.after))) {
       return os_failure(EPERM, "cannot set the mode of " + quote(path_of(change.path).native()));
+    }
+    if (is_stuck(change)) {
+      return os_failure(EPERM, "cannot replace " + quote(path_of(change.path).native()));
     }
     if (present.kind != Kind::kDirectory) return {};
     const bool renames_inside = std::ranges::any_of(change.children, [](const Difference& child) {

@@ -145,14 +145,4 @@ Result<bool> read_back(store::Store& store, std::span<const catalog::Member> mem
   return std::ranges::none_of(links.reached(), [&](const Digest& id) { return store.is_lost(id); });
 }
 
-std::vector<std::string> warnings_of(const catalog::Checkpoint& checkpoint) {
-  std::vector<std::string> warnings;
-  for (const catalog::Member& member : checkpoint.members) {
-    for (const std::string& line : member.manifest.not_covered) {
-      warnings.push_back(member.name + ": " + line);
-    }
-  }
-  return warnings;
-}
-
 }  // namespace agents::workspace

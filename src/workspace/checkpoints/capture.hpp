@@ -47,7 +47,4 @@ Result<bool> leans_on_damage(store::Store& store, const Manifest& state, const C
 Result<bool> read_back(store::Store& store, std::span<const catalog::Member> members,
                        const Context& context);
 
-// What the members do not cover, each line naming its resource.
-[[nodiscard]] std::vector<std::string> warnings_of(const catalog::Checkpoint& checkpoint);
-
 }  // namespace agents::workspace

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/news.hpp"
 
 namespace agents {
 namespace {
@@ -36,9 +37,14 @@ Result<BoundResource> bind_member(UnitOfWork& unit, const workspace::ResourceRec
   return bound;
 }
 
-bool same_state(const Member& a, const Member& b) {
-  return a.resource_id == b.resource_id && a.location == b.location && a.scope == b.scope &&
-         a.manifest.state == b.manifest.state;
+// A new gap makes a new checkpoint, which is the record that it has been named.
+bool stands_for(const Member& old, const Member& now) {
+  const auto is_known = [&](const std::string& gap) {
+    return std::ranges::count(old.manifest.not_covered, gap) > 0;
+  };
+  return old.resource_id == now.resource_id && old.location == now.location &&
+         old.scope == now.scope && old.manifest.state == now.manifest.state &&
+         std::ranges::all_of(now.manifest.not_covered, is_known);
 }
 
 // A checkpoint of more or fewer resources would roll back other things, so it does not count.
@@ -46,7 +52,7 @@ Result<std::optional<Checkpoint>> find_equal(const UnitOfWork& unit, const Check
   for (const Member& member : present.members) {
     for (const bool manual_only : {false, true}) {
       auto latest = TRY(unit.catalog().latest_checkpoint(member.resource_id, manual_only));
-      if (latest && std::ranges::equal(latest->members, present.members, same_state)) return latest;
+      if (latest && std::ranges::equal(latest->members, present.members, stands_for)) return latest;
     }
   }
   return std::nullopt;
@@ -117,10 +123,10 @@ Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit, const Records&
               "select a resource that can be checkpointed and written");
 }
 
-CheckpointResult result_of(const Checkpoint& checkpoint, std::vector<std::string> skipped) {
+CheckpointResult result_of(const Checkpoint& checkpoint, std::vector<std::string> warnings) {
   CheckpointResult result{.checkpoint_id = checkpoint.id,
                           .stored_bytes = checkpoint.stored_bytes,
-                          .warnings = std::move(skipped)};
+                          .warnings = std::move(warnings)};
   for (const Member& member : checkpoint.members) {
     result.resources.push_back(member.name);
     result.size += member.manifest.size;
@@ -128,7 +134,6 @@ CheckpointResult result_of(const Checkpoint& checkpoint, std::vector<std::string
     result.warnings.push_back(
         fmt::format("{}: recorded as {}", member.name, to_string(member.manifest.condition)));
   }
-  std::ranges::move(warnings_of(checkpoint), std::back_inserter(result.warnings));
   return result;
 }
 
@@ -138,13 +143,15 @@ Result<CheckpointResult> Workspace::checkpoint(const std::vector<std::string>& s
                                                const CheckpointOptions& options,
                                                const Context& context) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<CheckpointResult> {
-    std::vector<std::string> skipped;
+    std::vector<std::string> warnings;
     const workspace::Records records = TRY(workspace::select(unit, selectors));
-    const std::vector<BoundResource> set = TRY(bind_members(unit, records, skipped));
+    const std::vector<BoundResource> set = TRY(bind_members(unit, records, warnings));
     TRY(unit.lock(records, context));
     Checkpoint checkpoint = TRY(workspace::capture_set(unit, set, options, context));
+    std::vector<std::string> news = TRY(workspace::news_of(unit, set, checkpoint, context));
     const bool reused = TRY(record(unit, checkpoint, context));
-    CheckpointResult result = workspace::result_of(checkpoint, std::move(skipped));
+    if (!reused) std::ranges::move(news, std::back_inserter(warnings));
+    CheckpointResult result = workspace::result_of(checkpoint, std::move(warnings));
     result.reused = reused;
     return result;
   });

@@ -12,6 +12,6 @@ Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit, const Records&
                                                 std::vector<std::string>& skipped);
 
 [[nodiscard]] CheckpointResult result_of(const catalog::Checkpoint& checkpoint,
-                                         std::vector<std::string> skipped);
+                                         std::vector<std::string> warnings);
 
 }  // namespace agents::workspace

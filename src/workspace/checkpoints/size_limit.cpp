@@ -57,6 +57,8 @@ Result<std::optional<std::uint64_t>> last_captured_size(const UnitOfWork& unit,
   return std::nullopt;
 }
 
+}  // namespace
+
 Result<std::uint64_t> uncaptured_size(UnitOfWork& unit, const BoundResource& resource,
                                       const Context& context) {
   const std::optional<std::uint64_t> known = TRY(last_captured_size(unit, resource.record.id));
@@ -69,8 +71,6 @@ Result<std::uint64_t> uncaptured_size(UnitOfWork& unit, const BoundResource& res
   auto* measurable = resource.as<Measurable>();
   return known || measurable == nullptr ? 0 : measurable->measure(scope, context);
 }
-
-}  // namespace
 
 Result<void> check_size_limit(UnitOfWork& unit, const BoundResource& resource,
                               const Context& context) {

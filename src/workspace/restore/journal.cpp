@@ -9,6 +9,13 @@ namespace workspace {
 
 using catalog::Step;
 
+Advice to_finish(const std::string& command, const std::string& checkpoint_id) {
+  // Only the command line has options, undo and commits.
+  return command == "agents rollback " + checkpoint_id
+             ? next_step(Action::kRollback, "to finish it, run", checkpoint_id)
+             : on_command_line("to finish it, run: " + command);
+}
+
 Result<void> Journal::begin(catalog::Checkpoint& safety, const std::string& target_id) {
   return catalog_.transaction([&]() -> Result<void> {
     TRY(catalog_.add_checkpoint(safety));

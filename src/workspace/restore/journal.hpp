@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/advice.hpp"
 #include "workspace/restore/plan.hpp"
 
 namespace agents::workspace {
@@ -19,6 +20,9 @@ struct RestoreReason {
   std::string source;                 // For a commit: the sandbox,
   std::optional<Manifest> expected;   // and the state in which it must find the original.
 };
+
+// How to finish an interrupted restore of a checkpoint, given the command of its reason.
+[[nodiscard]] Advice to_finish(const std::string& command, const std::string& checkpoint_id);
 
 // A restore's entries in the operation log. From begin() until finish() or cancel(), every command
 // reports it as unfinished.

@@ -6,10 +6,7 @@
 
 #include "base/advice.hpp"
 #include "base/text.hpp"
-#include "handlers/keeps_later_work.hpp"
-#include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
-#include "workspace/checkpoints/diff.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -35,23 +32,6 @@ Result<BoundResource> bind_destination(UnitOfWork& unit, const ResourceRecord& r
   }
   TRY(check_agreed(resource, options.allow_remote || options.dry_run));
   return resource;
-}
-
-// From the present state to where the restore would end.
-Result<ResourceChanges> preview_member(UnitOfWork& unit, const BoundResource& resource,
-                                       Manifest goal, const DiffLimits& limits, const Job& job,
-                                       std::vector<std::string>& warnings) {
-  const std::string& name = resource.record.name;
-  const Manifest present =
-      TRY(retitled(capture_state(unit, resource, job), "cannot read " + quote(name)));
-  if (auto* keeper = resource.as<handlers::KeepsLaterWork>()) {
-    auto outcome = TRY(
-        retitled(keeper->outcome_of_restore(present, goal, job), "cannot compare " + quote(name)));
-    goal = std::move(outcome.state);
-    for (const std::string& line : outcome.warnings)
-      warnings.push_back(fmt::format("{}: {}", name, line));
-  }
-  return compare(resource, present, goal, limits, job);
 }
 
 }  // namespace
@@ -111,26 +91,6 @@ Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& ch
                       std::back_inserter(plan.warnings));
   }
   return plan;
-}
-
-Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
-                                       const DiffLimits& limits, const Context& context) {
-  RollbackResult result{.checkpoint_id = plan.checkpoint_id, .warnings = plan.warnings};
-  result.preview.to = plan.checkpoint_id;
-  for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
-    auto changes = preview_member(unit, plan.resources[i], plan.targets[i].manifest, limits,
-                                  {scratch, plan.scopes[i], context}, result.warnings);
-    if (!changes && changes.error().code == ErrorCode::kDamaged && plan.scopes[i].skip_damaged) {
-      result.warnings.push_back(unit.describe(changes.error()));
-      continue;
-    }
-    result.preview.resources.push_back(TRY(std::move(changes)));
-    if (!plan.resources[i].location.remote) continue;
-    result.warnings.push_back(quote(plan.targets[i].name) + " is on another machine");
-  }
-  std::ranges::sort(result.preview.resources, {}, &ResourceChanges::resource);
-  return result;
 }
 
 }  // namespace agents::workspace

@@ -25,8 +25,4 @@ Result<void> check_agreed(const BoundResource& resource, bool allow_remote);
 Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
                                  const RollbackOptions& options);
 
-// What carrying out the plan would change.
-Result<RollbackResult> preview_restore(UnitOfWork& unit, const RestorePlan& plan,
-                                       const DiffLimits& limits, const Context& context);
-
 }  // namespace agents::workspace

@@ -8,8 +8,10 @@
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "tree/restore/keeps_later_work.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/news.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -22,14 +24,27 @@ struct RestorePart {
   std::optional<Manifest> latest;
   std::unique_ptr<Restore> restore;
   Manifest present;
-  Manifest reached;
+  Manifest reached;  // In a rehearsal: where it would end.
 
   const std::string& name() const { return resource->record.name; }
 };
 
+// Fails with kConflict unless `present` is the state that the step left.
+Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
+                                   const Manifest& present, const Job& job) {
+  if (step.is_unfinished_restore()) return {};
+  if (step.after && TRY(is_same_state(resource, *step.after, present, job))) return {};
+  return fail(
+      ErrorCode::kConflict,
+      step.after ? "it has changed since that " + step.kind
+                 : "the outcome of that " + step.kind + " was not recorded",
+      {},
+      next_step(Action::kRollback, "to go back anyway, later changes included, run", step.before));
+}
+
 class RestoreRun {
  public:
-  RestoreRun(UnitOfWork& unit, store::Store& store, const RestorePlan& plan,
+  RestoreRun(UnitOfWork& unit, ChunkStore& store, const RestorePlan& plan,
              const RestoreReason& reason, const Context& context)
       : unit_(unit), store_(store), plan_(plan), reason_(reason), context_(context) {
     for (std::size_t i = 0; i < plan.resources.size(); ++i) {
@@ -37,25 +52,43 @@ class RestoreRun {
     }
   }
 
-  Result<RollbackResult> run() {
+  // `durable` is the store that it was given.
+  Result<RollbackResult> run(store::Store& durable) {
     Journal journal(unit_.catalog(), reason_);
-    TRY(begin(journal).map_error(untouched));
+    TRY(begin(journal, durable).map_error(untouched));
     const auto applied =
         for_each_part(&RestoreRun::prepare)
             .and_then([&] { return for_each_part(&RestoreRun::apply); })
             .and_then([&] { return for_each_part(&RestoreRun::remove_emptied_folders); })
-            .and_then([&] { return store_.commit(); })
+            .and_then([&] { return durable.commit(); })
             .and_then([&] { return journal.finish(states_reached()); });
     if (applied) return result(journal);
     if (!written_) {
       return journal.cancel() ? Failure(untouched(applied.error())) : Failure(applied.error());
     }
     Error error = applied.error();
-    advise_also(error, on_command_line(fmt::format("the {} is unfinished: finish it with `{}`",
-                                                   reason_.kind, reason_.command)) +
-                           next_step(Action::kRollback, "to go back to before it, run",
-                                     journal.replaced_id()));
+    advise_also(
+        error,
+        "the " + reason_.kind + " is unfinished" + to_finish(reason_.command, plan_.checkpoint_id) +
+            next_step(Action::kRollback, "to go back to before it, run", journal.replaced_id()));
     return Failure(std::move(error));
+  }
+
+  Result<RollbackResult> rehearse(const std::optional<DiffLimits>& limits) {
+    TRY(examine_parts()
+            .and_then([&] { return for_each_part(&RestoreRun::rehearse_part); })
+            .map_error(untouched));
+    RollbackResult result{.checkpoint_id = plan_.checkpoint_id};
+    result.preview.to = plan_.checkpoint_id;
+    for (const RestorePart& part : parts_) {
+      if (limits) TRY(preview(part, *limits, result.preview));
+      if (part.resource->location.remote) {
+        warnings_.push_back(quote(part.name()) + " is on another machine");
+      }
+    }
+    std::ranges::sort(result.preview.resources, {}, &ResourceChanges::resource);
+    result.warnings = std::move(warnings_);
+    return result;
   }
 
  private:
@@ -70,17 +103,24 @@ class RestoreRun {
     return {store_, *part.scope, context_, part.latest ? &*part.latest : nullptr};
   }
 
-  Result<void> begin(Journal& journal) {
-    // What is about to be overwritten must not depend on a stored copy that has gone bad.
-    TRY(store_.inspect(0, context_));
-    store_.distrust_stored_copies();
+  Result<void> examine_parts() {
     TRY(for_each_undamaged_part(&RestoreRun::capture));
     TRY(for_each_undamaged_part(&RestoreRun::check));
-    TRY(store_.commit());
     for (const RestorePart& part : parts_) {
       safety_.members.push_back(member_of(*part.resource, *part.scope, part.present));
+      std::ranges::move(TRY(new_gaps_in(unit_, safety_.members.back())),
+                        std::back_inserter(warnings_));
     }
-    safety_.stored_bytes = store_.bytes_added();
+    return {};
+  }
+
+  Result<void> begin(Journal& journal, store::Store& durable) {
+    // What is about to be overwritten must not depend on a stored copy that has gone bad.
+    TRY(durable.inspect(0, context_));
+    durable.distrust_stored_copies();
+    TRY(examine_parts());
+    TRY(durable.commit());
+    safety_.stored_bytes = durable.bytes_added();
     return journal.begin(safety_, plan_.checkpoint_id);
   }
 
@@ -146,6 +186,25 @@ class RestoreRun {
     return part.restore->check();
   }
 
+  Result<void> rehearse_part(RestorePart& part) {
+    context_.begin("Trying it on " + part.name(), 0);
+    TRY(part.restore->rehearse());
+    const auto* keeper = dynamic_cast<const tree::KeepsLaterWork*>(part.restore.get());
+    part.reached = keeper == nullptr ? *part.target : TRY(keeper->goal());
+    release(part);
+    return {};
+  }
+
+  Result<void> preview(const RestorePart& part, const DiffLimits& limits, ChangeSet& all) {
+    auto changes = compare(*part.resource, part.present, part.reached, limits, job(part));
+    if (!changes && changes.error().code == ErrorCode::kDamaged && part.scope->skip_damaged) {
+      warnings_.push_back(unit_.describe(changes.error()));
+    } else {
+      all.resources.push_back(TRY(std::move(changes)));
+    }
+    return {};
+  }
+
   Result<void> prepare(RestorePart& part) {
     context_.begin("Preparing " + part.name(), 0);
     auto prepared = without_exceptions([&] { return part.restore->prepare(); });
@@ -158,12 +217,16 @@ class RestoreRun {
     const bool earlier = std::exchange(written_, true);  // It stays so if apply() throws.
     const auto reached = part.restore->apply();
     written_ = earlier || part.restore->has_written();
+    release(part);
+    part.reached = TRY(reached);
+    return {};
+  }
+
+  void release(RestorePart& part) {
     for (const std::string& line : part.restore->warnings()) {
       warnings_.push_back(part.name() + ": " + line);
     }
     part.restore.reset();
-    part.reached = TRY(reached);
-    return {};
   }
 
   // A folder that held another member had to stay. If that member is gone now, so can it be.
@@ -188,7 +251,7 @@ class RestoreRun {
   RollbackResult result(const Journal& journal) const {
     RollbackResult result{.checkpoint_id = plan_.checkpoint_id,
                           .replaced_checkpoint_id = journal.replaced_id(),
-                          .warnings = plan_.warnings};
+                          .warnings = warnings_};
     for (const RestorePart& part : parts_) {
       const bool changed = part.reached.state != part.present.state;
       (changed ? result.restored : result.unchanged).push_back(part.name());
@@ -202,13 +265,11 @@ class RestoreRun {
     }
     std::ranges::sort(result.restored);
     std::ranges::sort(result.unchanged);
-    std::ranges::copy(warnings_, std::back_inserter(result.warnings));
-    std::ranges::move(warnings_of(safety_), std::back_inserter(result.warnings));
     return result;
   }
 
   UnitOfWork& unit_;
-  store::Store& store_;
+  ChunkStore& store_;
   const RestorePlan& plan_;
   const RestoreReason& reason_;
   const Context& context_;
@@ -218,7 +279,7 @@ class RestoreRun {
           "before the {} {}", reason_.kind,
           reason_.source.empty() ? "to " + plan_.checkpoint_id : "of " + reason_.source)};
   std::list<RestorePart> parts_;  // A list, since each restore refers to its part.
-  std::vector<std::string> warnings_;
+  std::vector<std::string> warnings_ = plan_.warnings;
   bool written_ = false;
 };
 
@@ -226,19 +287,17 @@ class RestoreRun {
 
 Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
                                    const RestoreReason& reason, const Context& context) {
-  return RestoreRun(unit, *TRY(unit.store(context)), plan, reason, context).run();
+  store::Store& store = *TRY(unit.store(context));
+  return RestoreRun(unit, store, plan, reason, context).run(store);
 }
 
-Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
-                                   const Manifest& present, const Job& job) {
-  if (step.is_unfinished_restore()) return {};
-  if (step.after && TRY(is_same_state(resource, *step.after, present, job))) return {};
-  return fail(
-      ErrorCode::kConflict,
-      step.after ? "it has changed since that " + step.kind
-                 : "the outcome of that " + step.kind + " was not recorded",
-      {},
-      next_step(Action::kRollback, "to go back anyway, later changes included, run", step.before));
+Result<RollbackResult> rehearse_restore(UnitOfWork& unit, const RestorePlan& plan,
+                                        const RestoreReason& reason,
+                                        const std::optional<DiffLimits>& limits,
+                                        store::ScratchStore& scratch, const Context& context) {
+  TRY(TRY(unit.store(context))->inspect(0, context));
+  scratch.distrust_stored_copies();
+  return RestoreRun(unit, scratch, plan, reason, context).rehearse(limits);
 }
 
 Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,

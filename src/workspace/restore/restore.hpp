@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/scratch_store.hpp"
 #include "workspace/restore/journal.hpp"
 #include "workspace/restore/plan.hpp"
 
@@ -14,9 +15,12 @@ namespace agents::workspace {
 Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
                                    const RestoreReason& reason, const Context& context);
 
-// Fails with kConflict unless `present` is the state that the step left.
-Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
-                                   const Manifest& present, const Job& job);
+// Takes steps 1 and 2 with `scratch` for a store, and has every member rehearse step 4. So it fails
+// where run_restore() would, but leaves no trace. With `limits`, the result has a preview.
+Result<RollbackResult> rehearse_restore(UnitOfWork& unit, const RestorePlan& plan,
+                                        const RestoreReason& reason,
+                                        const std::optional<DiffLimits>& limits,
+                                        store::ScratchStore& scratch, const Context& context);
 
 // Restores without a safety checkpoint or a journal, for when nothing can be lost. It does
 // nothing unless the resource is in the state `expected`, if one is given.

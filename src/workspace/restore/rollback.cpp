@@ -5,7 +5,7 @@
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
-#include "workspace/checkpoints/capture.hpp"
+#include "workspace/names.hpp"
 #include "workspace/restore/restore.hpp"
 
 namespace agents {
@@ -42,20 +42,12 @@ Result<std::vector<Step>> last_operation(const UnitOfWork& unit,
               next_step(Action::kLog, "to return to a checkpoint, see"));
 }
 
-// So that a preview never promises an undo that would be refused.
-Result<void> check_undoable(UnitOfWork& unit, const RestorePlan& plan,
-                            const std::vector<Step>& steps, const Context& context) {
+Result<RollbackResult> carry_out(UnitOfWork& unit, const RestorePlan& plan,
+                                 const workspace::RestoreReason& reason,
+                                 const RollbackOptions& options, const Context& context) {
+  if (!options.dry_run) return run_restore(unit, plan, reason, context);
   store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
-  for (std::size_t i = 0; i < plan.resources.size(); ++i) {
-    const workspace::BoundResource& resource = plan.resources[i];
-    const Job job{scratch, plan.scopes[i], context};
-    const auto step = std::ranges::find(steps, resource.record.id, &Step::resource_id);
-    if (step == steps.end()) continue;
-    const Manifest present = TRY(workspace::capture_state(unit, resource, job));
-    TRY(retitled(workspace::check_unchanged_since(*step, resource, present, job),
-                 "cannot undo in " + quote(resource.record.name)));
-  }
-  return {};
+  return rehearse_restore(unit, plan, reason, options.limits, scratch, context);
 }
 
 }  // namespace
@@ -69,12 +61,11 @@ Result<RollbackResult> Workspace::rollback(std::string_view checkpoint_id,
     workspace::Records records;
     for (const workspace::BoundResource& resource : plan.resources)
       records.push_back(&resource.record);
-    if (!options.dry_run) TRY(unit.lock(records, context));
+    TRY(unit.lock(records, context));
     TRY(unit.store(context));
     TRY(find_checkpoint(unit, plan.checkpoint_id));  // gc may have run before the lease.
-    if (options.dry_run) return preview_restore(unit, plan, options.limits, context);
-    return run_restore(unit, plan, {.kind = "rollback", .command = command_for(plan, options)},
-                       context);
+    return carry_out(unit, plan, {.kind = "rollback", .command = command_for(plan, options)},
+                     options, context);
   });
 }
 
@@ -88,8 +79,10 @@ Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOpti
     const Step last = steps.front();
     const bool resumes = last.kind == workspace::kUndo;  // An open undo is an interrupted one.
 
-    RollbackOptions rollback{
-        .dry_run = options.dry_run, .allow_remote = options.allow_remote, .exact_git = true};
+    RollbackOptions rollback{.dry_run = options.dry_run,
+                             .allow_remote = options.allow_remote,
+                             .limits = options.limits,
+                             .exact_git = true};
     for (const Step& step : steps) {
       rollback.resources.push_back(resource_with_id(unit, step.resource_id)->name);
     }
@@ -98,13 +91,10 @@ Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOpti
     std::erase_if(steps, [&](const Step& step) {
       return resumes || resource_with_id(unit, step.resource_id)->read_only;
     });
-    if (options.dry_run) TRY(check_undoable(unit, plan, steps, context));
     const workspace::RestoreReason reason{.kind = std::string(workspace::kUndo),
                                           .command = "agents undo " + shell_word(selector),
                                           .undoes = std::move(steps)};
-    RollbackResult result =
-        TRY(options.dry_run ? preview_restore(unit, plan, options.limits, context)
-                            : run_restore(unit, plan, reason, context));
+    RollbackResult result = TRY(carry_out(unit, plan, reason, rollback, context));
     result.undone = resumes ? "operation" : last.kind;
     return result;
   });

@@ -72,12 +72,7 @@ class Commit {
     TRY(retitled(check_changeable(unit_, original_.record), "cannot change " + quote(name())));
     TRY(check_changeable(unit_, sandbox_.record));
     store::Store& store = *TRY(unit_.store(context_));
-    if (options_.dry_run) {
-      store::ScratchStore scratch(unit_.home().scratch(), &store);
-      TRY(examine({scratch, scope_, context_}));
-      if (original_.location.remote) warn(quote(name()) + " is on another machine");
-      return std::move(result_);
-    }
+    if (options_.dry_run) return rehearse(store);
     TRY(read_back(store, {&base_, 1}, context_));  // The original may still have what is lost.
     const Job job{store, scope_, context_};
     const States states = TRY(examine(job));
@@ -94,6 +89,19 @@ class Commit {
  private:
   const std::string& name() const { return original_.record.name; }
   void warn(std::string line) { result_.warnings.push_back(std::move(line)); }
+
+  Result<CommitResult> rehearse(store::Store& store) {
+    store::ScratchStore scratch(unit_.home().scratch(), &store);
+    const States states = TRY(examine({scratch, scope_, context_}));
+    if (states.goal && states.goal->state != states.original.state) {
+      const RestorePlan plan =
+          TRY(plan_for({.members = {member_of(original_, scope_, *states.goal)}}));
+      result_.warnings =
+          TRY(rehearse_restore(unit_, plan, reason(states.original), {}, scratch, context_))
+              .warnings;
+    }
+    return std::move(result_);
+  }
 
   Result<States> examine(const Job& job) {
     States states{.sandbox = TRY(capture_state(unit_, sandbox_, job))};
@@ -134,14 +142,20 @@ class Commit {
                 "take that change back, or redo the work in a new sandbox");
   }
 
+  Result<RestorePlan> plan_for(const catalog::Checkpoint& target) {
+    return plan_restore(unit_, target, {.allow_remote = true, .exact_git = true});
+  }
+
+  RestoreReason reason(std::optional<Manifest> expected) const {
+    return {.kind = std::string(kCommit),
+            .command = "agents sandbox commit " + sandbox_.record.name,
+            .source = sandbox_.record.name,
+            .expected = std::move(expected)};
+  }
+
   Result<void> restore(const catalog::Checkpoint& target, std::optional<Manifest> expected) {
-    const RestoreReason reason{.kind = std::string(kCommit),
-                               .command = "agents sandbox commit " + sandbox_.record.name,
-                               .source = sandbox_.record.name,
-                               .expected = std::move(expected)};
-    RollbackResult restored = TRY(run_restore(
-        unit_, TRY(plan_restore(unit_, target, {.allow_remote = true, .exact_git = true})), reason,
-        context_));
+    const RestorePlan plan = TRY(plan_for(target));
+    RollbackResult restored = TRY(run_restore(unit_, plan, reason(std::move(expected)), context_));
     result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
     std::ranges::move(restored.warnings, std::back_inserter(result_.warnings));
     return {};

@@ -44,7 +44,10 @@ Result<std::vector<std::string>> shortcomings(const UnitOfWork& unit, const Boun
                                               const catalog::Checkpoint& source, const Clone& clone,
                                               const Job& job) {
   const catalog::Member& member = source.members.front();
-  std::vector<std::string> lines = warnings_of(source);
+  std::vector<std::string> lines;
+  for (const std::string& gap : member.manifest.not_covered) {
+    lines.push_back(member.name + ": " + gap);
+  }
   std::ranges::move(describe_spared(unit, member, job.scope, {}), std::back_inserter(lines));
   if (!original.record.excludes.empty()) {
     const char* fate = original.location.path.empty() ? "is never committed: " : "was not copied: ";

@@ -3,6 +3,7 @@
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/news.hpp"
 #include "workspace/sandboxes/clone.hpp"
 
 namespace agents::workspace {
@@ -29,9 +30,7 @@ Result<ChangeRecord> try_on_clone(UnitOfWork& unit, const BoundResource& resourc
     record.changes = TRY(compare(resource, clone.state, after, limits, job));
     return {};
   }));
-  for (const std::string& line : present.not_covered) {
-    record.warnings.push_back(resource.record.name + ": " + line);
-  }
+  record.warnings = TRY(new_gaps_in(unit, member_of(resource, job.scope, present)));
   return record;
 }
 

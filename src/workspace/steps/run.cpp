@@ -6,6 +6,7 @@
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/checkpoint.hpp"
 #include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/news.hpp"
 #include "workspace/restore/plan.hpp"
 #include "workspace/steps/undoable.hpp"
 
@@ -61,8 +62,8 @@ Result<catalog::Checkpoint> capture_before_run(UnitOfWork& unit,
 
 Result<StartedRun> begin_run(UnitOfWork& unit, const Records& records, const RunOptions& options,
                              const Context& context) {
-  std::vector<std::string> skipped;
-  const std::vector<BoundResource> set = TRY(bind_members(unit, records, skipped));
+  std::vector<std::string> warnings;
+  const std::vector<BoundResource> set = TRY(bind_members(unit, records, warnings));
   TRY(unit.lock(records, context));
   for (const BoundResource& resource : set) {
     const std::string headline = "cannot guard " + quote(resource.record.name);
@@ -73,8 +74,9 @@ Result<StartedRun> begin_run(UnitOfWork& unit, const Records& records, const Run
   const std::string message =
       "before the run" + (options.description.empty() ? "" : " of " + quote(options.description));
   catalog::Checkpoint before = TRY(capture_before_run(unit, set, message, context));
+  std::ranges::move(TRY(news_of(unit, set, before, context)), std::back_inserter(warnings));
   const std::int64_t operation = TRY(begin_steps(unit, before, "run")).front().operation;
-  return StartedRun{result_of(before, std::move(skipped)), operation};
+  return StartedRun{result_of(before, std::move(warnings)), operation};
 }
 
 // A member that cannot be read keeps none of the others from being recorded.

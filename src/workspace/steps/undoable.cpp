@@ -8,7 +8,9 @@
 #include "store/reachability.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/news.hpp"
 #include "workspace/checkpoints/size_limit.hpp"
+#include "workspace/restore/journal.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -36,8 +38,8 @@ Result<catalog::Checkpoint> capture_soundly(UnitOfWork& unit, const BoundResourc
 // The change has happened, so nothing that goes wrong here may look like its failure.
 ChangeRecord record_of(UnitOfWork& unit, const BoundResource& resource,
                        const catalog::Checkpoint& before, const Step& step,
-                       const WriteOptions& options) {
-  ChangeRecord record{.checkpoint_id = before.id, .warnings = warnings_of(before)};
+                       const WriteOptions& options, std::vector<std::string> news) {
+  ChangeRecord record{.checkpoint_id = before.id, .warnings = std::move(news)};
   if (!options.report_changes || !step.after) return record;
   const catalog::Member& member = before.members.front();
   auto changes = unit.store({}).and_then([&](store::Store* store) {
@@ -64,7 +66,7 @@ Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& reco
   for (const Step& step : TRY(unit.catalog().unfinished_restores())) {
     if (step.resource_id != record.id) continue;
     return fail(ErrorCode::kConflict, "it is in the middle of a rollback", {},
-                on_command_line("finish that first: " + step.finish_command));
+                to_finish(step.finish_command, step.target));
   }
   return {};
 }
@@ -126,13 +128,14 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   const std::string message = "before the " + kind + (path.empty() ? "" : " of " + quote(path));
   catalog::Checkpoint before =
       TRY(capture_soundly(unit, resource, path, {.message = message, .automatic = true}, context));
+  std::vector<std::string> news = TRY(news_of(unit, {&resource, 1}, before, context));
   Step step = TRY(begin_steps(unit, before, kind)).front();
 
   auto changed = without_exceptions([&] { return change(writable); });
   // Not cancellable: the change has happened, and undo needs to know what it left.
   const auto finished = finish_step(unit, resource, scope, step, {});
   if (changed) {
-    ChangeRecord record = record_of(unit, resource, before, step, options);
+    ChangeRecord record = record_of(unit, resource, before, step, options, std::move(news));
     if (!finished) {
       record.warnings.push_back("undo will refuse this change: " + finished.error().message);
     }

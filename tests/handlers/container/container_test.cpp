@@ -102,8 +102,9 @@ TEST_P(EitherClient, AStoppedOrMissingContainerOrClientIsAClearFailure) {
 TEST_F(ContainerTest, ASilentClientTimesOut) {
   const Finished silent = run(R"(
     mkdir bin; printf '#!/bin/sh\nexec sleep 600\n' >bin/docker; chmod +x bin/docker
+    PATH=$PWD/bin:$PATH
     agents resource add container.docker test/box --container box --timeout 1
-    PATH=$PWD/bin:$PATH agents resource ls test/box)");
+    agents resource ls test/box)");
   EXPECT_EQ(silent.status, 1);
   EXPECT_THAT(silent.err, AllOf(HasSubstr("did not answer"), HasSubstr("--timeout")));
   EXPECT_THAT(run("agents resource add container.docker bad --container=--privileged").err,
@@ -179,9 +180,36 @@ TEST_F(ContainerTest, WhatIsNotCoveredIsNamedAndSpared) {
             "1\n22# mine\n/new/a.log /pipes/pipe\n");
 
   box->sh("rm /link; mkfifo /link");
-  EXPECT_THAT(workspace().rollback(saved.checkpoint_id), fails_with(kConflict, "in the way"));
+  for (const bool dry_run : {true, false}) {
+    EXPECT_THAT(workspace().rollback(saved.checkpoint_id, {.dry_run = dry_run}),
+                fails_with(kConflict, "in the way"));
+  }
   sh("agents resource add container.podman test/box --update --volumes /bound/inner");
   EXPECT_THAT(it().create_checkpoint(), fails_with(kInvalidArgument, "inside the mount '/bound'"));
+  EXPECT_THAT(run("agents doctor").out, AllOf(HasSubstr("not restorable"), HasSubstr("'/bound'")));
+}
+
+TEST_F(ContainerTest, TheDoctorForeseesWhatACheckpointLeavesOut) {
+  put("volume/kept", "1");
+  start("-v $PWD/volume:/srv/volume -v $PWD/volume:/srv/unwanted", "--exclude /srv/unwanted");
+  const auto foreseen = [&] {
+    std::vector<std::string> lines;
+    const Diagnosis diagnosis = must(workspace().doctor()).at(0);
+    for (const Finding& each : diagnosis.findings) lines.push_back(each.problem);
+    return lines;
+  };
+  const auto left_out = [&] {
+    checkpoint("test");
+    return must(workspace().log()).at(0).members.at(0).not_covered;
+  };
+  box->sh("mkfifo /pipe");
+  EXPECT_THAT(foreseen(), AllOf(SizeIs(2), testing::Eq(left_out())));
+  box->sh("rm /pipe");
+  box->engine("stop -t 0 box");
+  EXPECT_THAT(foreseen(), AllOf(SizeIs(1), testing::Eq(left_out())));
+  box->engine("start box");
+  box->sh("rm /bin/rm");
+  EXPECT_THAT(foreseen(), Contains(HasSubstr("has no `rm`")));
 }
 
 TEST_F(ContainerTest, ABindMountDoesNotOpenTheStateFolderOrAReadOnlyResource) {

@@ -1,27 +1,14 @@
 #include "engines/duckdb/restore/restore.hpp"
 
-#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/os/obstacles.hpp"
 #include "base/os/paths.hpp"
-#include "base/text.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/restore/overwrite.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
-
-// The file is unusable while it is written, so what can be foreseen must not stop that midway.
-Result<void> check_folder(fs::path folder, std::uint64_t growth) {
-  while (!TRY(examine(folder))) folder = folder.parent_path();
-  if (::access(folder.c_str(), W_OK) != 0) return cannot("write in", folder.native());
-  struct statvfs disk{};
-  if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
-      disk.f_bavail * disk.f_frsize >= growth) {
-    return {};
-  }
-  return os_failure(ENOSPC, quote(folder.native()) + " has no room for " + human_size(growth));
-}
 
 class DuckdbRestore final : public Restore {
  public:
@@ -43,8 +30,9 @@ class DuckdbRestore final : public Restore {
     if (database_.file() != nullptr && ::access(database_.path().c_str(), W_OK) != 0) {
       return cannot("write", database_.path().native());
     }
-    TRY(check_folder(database_.path().parent_path(),
-                     goal_.size - std::min(goal_.size, found_.size)));
+    // The file is unusable while it is written, so what can be foreseen must not stop that midway.
+    TRY(check_may_create(database_.path()));
+    TRY(check_room(database_.path(), found_.size, goal_.size));
     for (const auto& [ending, log] : target_.logs) TRY(store::check_blob(log, {}, job_));
     TRY(store::check_blob(target_.headers, {}, job_));
     const bool in_place = is_in_place(present_, target_);

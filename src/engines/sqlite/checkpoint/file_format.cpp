@@ -182,6 +182,13 @@ Result<std::uint64_t> EngineFile::size() const {
   return static_cast<std::uint64_t>(size);
 }
 
+Result<void> EngineFile::check_alone() const {
+  const int result = file_->pMethods->xLock(file_, SQLITE_LOCK_EXCLUSIVE);
+  file_->pMethods->xUnlock(file_, SQLITE_LOCK_SHARED);
+  if (result != SQLITE_OK) return sqlite_api::error_from(result, sqlite3_errstr(result));
+  return {};
+}
+
 Result<void> EngineFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
   // On Linux this is a pread(), which has no file position for threads to fight over.
   const int result = file_->pMethods->xRead(file_, buffer.data(), static_cast<int>(buffer.size()),

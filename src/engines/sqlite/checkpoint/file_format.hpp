@@ -101,6 +101,8 @@ class EngineFile {
   Result<std::uint64_t> size() const;
   // At most kMaxPageSize bytes. What lies beyond the end reads as zeros, as it does for SQLite.
   Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
+  // In WAL mode, where each connection keeps a shared lock: fails with kBusy if there is another.
+  Result<void> check_alone() const;
 
  private:
   EngineFile(const sqlite_api::Database& database, int file_control);

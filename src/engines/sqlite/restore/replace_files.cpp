@@ -5,7 +5,9 @@
 #include <list>
 
 #include "base/errors.hpp"
+#include "base/os/obstacles.hpp"
 #include "base/os/paths.hpp"
+#include "base/text.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
@@ -132,6 +134,15 @@ Result<void> replace_files(const fs::path& path, const Snapshot& target, const J
   TRY(make_folders(path.parent_path()));
   const File folder = TRY(open_folder(path.parent_path()));
   return Replacement(path, folder, target, job).run(before_replacing);
+}
+
+Result<void> check_replaceable(const fs::path& path, const Snapshot& target) {
+  const std::optional<Stat> present = TRY(examine(path));
+  if (present && must_keep_its_inode(*present, target)) {
+    return keep_others_out(TRY(File::open(path, O_RDWR | O_NOFOLLOW)));
+  }
+  if (is_irremovable(path)) return os_failure(EPERM, "cannot replace " + quote(path.native()));
+  return {};
 }
 
 }  // namespace agents::engines::sqlite

@@ -15,4 +15,7 @@ namespace agents::engines::sqlite {
 Result<void> replace_files(const fs::path& path, const Snapshot& target, const Job& job,
                            const std::function<Result<void>()>& before_replacing);
 
+// Fails where that would, but writes nothing. It may cost this process its locks on the file.
+Result<void> check_replaceable(const fs::path& path, const Snapshot& target);
+
 }  // namespace agents::engines::sqlite

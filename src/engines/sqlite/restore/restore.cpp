@@ -1,10 +1,9 @@
 #include "engines/sqlite/restore/restore.hpp"
 
 #include <sqlite3.h>
-#include <unistd.h>
 
 #include "base/errors.hpp"
-#include "base/os/paths.hpp"
+#include "base/os/obstacles.hpp"
 #include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/restore/overwrite.hpp"
 #include "engines/sqlite/restore/replace_files.hpp"
@@ -13,6 +12,9 @@ namespace agents::engines::sqlite {
 namespace {
 
 using Lock = LiveDatabase::Lock;
+
+constexpr const char* kMustBeAlone =
+    "the page size has changed, and to change it back no other connection may be open";
 
 class SqliteRestore final : public Restore {
  public:
@@ -35,6 +37,14 @@ class SqliteRestore final : public Restore {
       TRY(store::check_blob(blob, by_pages() ? present_.image() : store::Blob(), job_));
     }
     return {};
+  }
+
+  Result<void> rehearse() override {
+    if (found_.state == goal_.state) return {};
+    TRY(check_room(live_.path(), found_.size, goal_.size));
+    if (!in_place()) return check_replaceable(live_.path(), target_);
+    if (!TRY(resizes_pages_of_wal())) return {};
+    return retitled(EngineFile::main_of(database()).check_alone(), kMustBeAlone);
   }
 
   Result<Manifest> apply() override {
@@ -64,10 +74,12 @@ class SqliteRestore final : public Restore {
     if (in_place() && sqlite3_db_readonly(database().handle(), "main") != 0) {
       return os_failure(EACCES, "cannot write '" + live_.path().native() + "'");
     }
-    fs::path folder = live_.path().parent_path();  // A journal goes there too.
-    while (!TRY(examine(folder))) folder = folder.parent_path();
-    if (::access(folder.c_str(), W_OK) != 0) return cannot("write in", folder.native());
-    return {};
+    return check_may_create(live_.path());  // A journal goes there too.
+  }
+
+  Result<bool> resizes_pages_of_wal() {
+    return TRY(database().text("PRAGMA journal_mode")) == "wal" && target_header_.is_valid() &&
+           target_header_.page_size() != present_header_.page_size();
   }
 
   Result<void> commit_changed_pages() {
@@ -79,9 +91,7 @@ class SqliteRestore final : public Restore {
   }
 
   Result<void> commit_all_pages() {
-    const bool live_wal = TRY(database().text("PRAGMA journal_mode")) == "wal";
-    const bool resize_wal = live_wal && target_header_.is_valid() &&
-                            target_header_.page_size() != present_header_.page_size();
+    const bool resize_wal = TRY(resizes_pages_of_wal());
     auto done = resize_wal ? leave_wal_mode() : Result<void>();
     if (done) done = write_all_pages(database(), target_.image(), job_);
     written_ = done.has_value();
@@ -98,9 +108,7 @@ class SqliteRestore final : public Restore {
   // The page size cannot change in WAL mode, and the mode cannot change in a transaction.
   Result<void> leave_wal_mode() {
     TRY(database().run("ROLLBACK"));
-    TRY(retitled(
-        database().run("PRAGMA journal_mode = DELETE"),
-        "the page size has changed, and to change it back no other connection may be open"));
+    TRY(retitled(database().run("PRAGMA journal_mode = DELETE"), kMustBeAlone));
     TRY(live_.lock(Lock::kWrite));
     return check_unchanged(live_);
   }

@@ -14,6 +14,7 @@
 #include "handlers/container/writers.hpp"
 #include "store/reachability.hpp"
 #include "tree/capture/omissions.hpp"
+#include "tree/restore/keeps_later_work.hpp"
 #include "tree/restore/restore.hpp"
 
 namespace agents::handlers::container {
@@ -32,7 +33,7 @@ for task; do
     cat "$staged" >"$path" || printf '%s\0' "$path"
 done)";
 
-class ContainerRestore final : public Restore {
+class ContainerRestore final : public Restore, public tree::KeepsLaterWork {
  public:
   ContainerRestore(Root root, Site site, Manifest target, const Job& job)
       : root_(std::move(root)),
@@ -80,6 +81,7 @@ class ContainerRestore final : public Restore {
 
   bool has_written() const override { return written_; }
   std::vector<std::string> warnings() const override { return goal_.warnings; }
+  Result<Manifest> goal() const override { return tree::save_tree(goal_.tree, job_.store); }
 
  private:
   Result<Manifest> capture_after(const Manifest& earlier) {
@@ -126,7 +128,7 @@ class ContainerRestore final : public Restore {
       return {};
     return fail(ErrorCode::kUnsupported, "files would have to be removed",
                 "that takes `rm` in the container, and the checkpoint has none",
-                "exclude the new files" + on_command_line("to see them, add --dry-run"));
+                "exclude the new files" + on_command_line("to see them, use agents diff"));
   }
 
   // What has changed since the capture is in no checkpoint.

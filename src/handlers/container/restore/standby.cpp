@@ -22,7 +22,7 @@ Failure cannot_stand_by(std::string cause) {
   return fail(ErrorCode::kUnsupported, "files would have to be removed from a stopped container",
               std::move(cause),
               "start the container or exclude the new files" +
-                  on_command_line("to see them, add --dry-run"));
+                  on_command_line("to see them, use agents diff"));
 }
 
 }  // namespace
