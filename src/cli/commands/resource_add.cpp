@@ -51,8 +51,11 @@ Result<std::vector<Option>> field_options(std::string_view type) {
   for (const auto& [name, definition] : registry) {
     if (!wanted.empty() && name != wanted) continue;
     for (FieldFlag& flag : flags_of(TRY(resolve_fields(name, registry)))) {
-      if (std::ranges::count(options, flag.option.name, &Option::name) == 0) {
+      const auto same = std::ranges::find(options, flag.option.name, &Option::name);
+      if (same == options.end()) {
         options.push_back(std::move(flag.option));
+      } else if (flag.option.repeats) {
+        same->repeats = true;
       }
     }
   }
@@ -83,6 +86,9 @@ Result<FieldValues> field_values(const Arguments& arguments, const std::string& 
     if (flag == flags.end()) {
       return fail(ErrorCode::kUsage, fmt::format("the type '{}' has no --{}", type, name), {},
                   fmt::format("see its fields with: agents resource add {} --help", type));
+    }
+    if (given.size() > 1 && !flag->option.repeats) {
+      return fail(ErrorCode::kUsage, fmt::format("--{} is given twice", name));
     }
     if (!values.try_emplace(flag->field, FieldValue{join(given, ","), flag->source}).second) {
       return fail(ErrorCode::kUsage,

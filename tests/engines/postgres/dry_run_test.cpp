@@ -177,7 +177,8 @@ TEST_F(PostgresDryRun, NeedsACloneWhereATransactionCouldLeaveATrace) {
     CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql
       AS 'BEGIN INSERT INTO public.t DEFAULT VALUES; END';
     CREATE EVENT TRIGGER noted ON ddl_command_start EXECUTE FUNCTION note())");
-  expect_needs_clone("DELETE FROM t");
+  expect_needs_clone("ALTER TABLE t ADD x int");
+  expect_needs_clone("INSERT INTO t DEFAULT VALUES");
   database.admin("DROP EVENT TRIGGER noted; CREATE SEQUENCE s; GRANT ALL ON s TO :it");
   expect_needs_clone("SELECT nextval('s')");
   database.admin("ALTER ROLE :it CREATEDB");

@@ -55,7 +55,7 @@ TEST_F(PostgresLargeObjects, ASuperuserRestoresTheirOwners) {
 TEST_F(PostgresLargeObjects, ThoseThatTheLoginCouldNotReadAreNamedAndSpared) {
   database.admin("SELECT lo_from_bytea(7, 'theirs')");
   const CheckpointResult taken = must(it().create_checkpoint());
-  EXPECT_THAT(taken.warnings, Contains(HasSubstr("large objects that this login may not")));
+  EXPECT_THAT(taken.warnings, Contains(HasSubstr("large objects that the login may not")));
   database.admin("ALTER LARGE OBJECT 7 OWNER TO :it");
   database.sql("SELECT lo_create(8)");
   rollback(taken.checkpoint_id);

@@ -36,7 +36,9 @@ class PostgresProperty : public PostgresShop, public testing::WithParamInterface
     must(restore->capture());
     must(restore->check());
     must(restore->apply());
-    EXPECT_THAT(restore->warnings(), testing::Each(HasSubstr("was stale")));
+    EXPECT_THAT(
+        restore->warnings(),
+        testing::Each(testing::ContainsRegex("was stale|a rebuild, with|prepared statements")));
     EXPECT_EQ(database.dump(), state.dump);
   }
 

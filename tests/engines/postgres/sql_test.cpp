@@ -104,8 +104,12 @@ TEST_F(PostgresSql, TheDocumentedReaderCanQueryButNotWrite) {
   EXPECT_THAT(must(it().query("TABLE pets")).rows, SizeIs(1));
   EXPECT_THAT(it().write("", "DELETE FROM pets", {.checkpoint = false}),
               fails_with(kPermissionDenied));
-  EXPECT_THAT(it().create_checkpoint(), fails_with(kPermissionDenied, "pets_id_seq"));
   EXPECT_EQ(database.sql("SELECT count(*) FROM pets"), "1\n");
+
+  EXPECT_FALSE(must(workspace().doctor("shop")).at(0).restorable);
+  const std::string saved = checkpoint("shop");
+  database.sql("DELETE FROM pets");
+  EXPECT_THAT(workspace().rollback(saved), fails_with(kPermissionDenied, "may not write 'pets'"));
 }
 
 TEST_F(PostgresSql, QueriesOfAnyKindRun) {

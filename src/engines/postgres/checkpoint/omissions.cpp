@@ -59,8 +59,8 @@ constexpr std::array kProbes = {
           R"sql(
       SELECT DISTINCT pg_get_userbyid(relowner), format('GRANT %s TO %I', relowner::regrole, current_user)
       FROM relations WHERE NOT in_extension AND NOT owned)sql"},
-    Probe{"large objects that the login may not read and write are not covered; there are {}",
-          Holds::kWritableData, "SELECT count(*), '' FROM large_objects HAVING count(*) > 0",
+    Probe{"large objects that the login may not read and write are not covered",
+          Holds::kWritableData, "SELECT 'large objects', '' FROM large_objects LIMIT 1",
           "have their owner grant SELECT and UPDATE on them"},
     Probe{"the rows of foreign tables are not covered: {}", Holds::kNothing,
           "SELECT name, '' FROM relations WHERE relkind = 'f'"},

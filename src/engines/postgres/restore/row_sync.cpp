@@ -104,8 +104,10 @@ class RowWriter {
 
   Result<RowChanges> find_changes(const RowSync& table) const {
     const bool replaces = replaced_.contains(table.live->oid);
-    return RowChanges::find(link_, table, replaces ? std::nullopt : keys_.pairing(table),
-                            stage_.job);
+    RowChanges changes = TRY(
+        RowChanges::find(link_, table, replaces ? std::nullopt : keys_.pairing(table), stage_.job));
+    if (holds_back_ && table.live->owned) changes.keep_only_deletes();
+    return changes;
   }
 
   Result<void> write_all(Builder& builder, const std::set<std::string>& restored) {

@@ -58,10 +58,16 @@ class DryRun {
 
   Result<std::optional<ResourceChanges>> run(sql::Connection& connection, std::string_view script) {
     TRY(begin_reading(link_));
-    const bool shields = !TRY(fires_event_trigger(link_, "ALTER SEQUENCE"));
-    if (TRY(may_move_sequences(link_, script, shields ? Unshielded::kOthers : Unshielded::kAll))) {
-      return std::nullopt;
-    }
+    bool shields = false;
+    bool leaves_a_trace = false;
+    TRY(aside(link_, [&]() -> Result<void> {
+      TRY(pin_settings(link_));
+      shields = !TRY(fires_event_trigger(link_, "ALTER SEQUENCE"));
+      leaves_a_trace =
+          TRY(may_move_sequences(link_, script, shields ? Unshielded::kOthers : Unshielded::kAll));
+      return {};
+    }));
+    if (leaves_a_trace) return std::nullopt;
     TRY(link_.run("SAVEPOINT unchanged"));
     if (const auto shielded = shields ? shield_sequences(link_) : Result<void>(); !shielded) {
       if (shielded.error().code == ErrorCode::kBusy) return std::nullopt;
