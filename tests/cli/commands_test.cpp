@@ -82,6 +82,7 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
                                                         {"sandbox discard", "spare"},
                                                         {"sandbox diff", "src"},
                                                         {"mcp", "shop"},
+                                                        {"doctor", "shop"},
                                                         {"gc", "--keep-within 1h30m"},
                                                         {"forget", id},
                                                         {"verify", ""},

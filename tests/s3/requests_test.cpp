@@ -34,7 +34,7 @@ class S3Requests : public BucketTest {
 TEST_F(S3Requests, ARepeatCheckpointOnlyListsAndFetchesWhatChanged) {
   bucket.sh("s3 -Z --parallel-max 4 -X PUT -d 1 \"$bucket/data/[1-1010]\"");
   const std::string id = checkpoint("test");
-  EXPECT_THAT(proxy.take_requests(), SizeIs(1013));
+  EXPECT_THAT(proxy.take_requests(), SizeIs(1013 + 6));  // The last are the doctor's.
   checkpoint("test");
   EXPECT_THAT(proxy.take_requests(), AllOf(SizeIs(3), Each(HasSubstr("list-type=2"))));
 

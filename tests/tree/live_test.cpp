@@ -115,7 +115,8 @@ TEST_F(LiveTree, ADatabaseThatStaysLockedIsNamedAndTheRestIsCovered) {
     EXPECT_THAT(saved.warnings, ElementsAre(HasSubstr("keeps locked): 'notes'")));
     for (const std::string& id : {saved.checkpoint_id, closed}) {
       put("src/main.c", "edit");
-      EXPECT_THAT(must(workspace().rollback(id)).warnings, Contains(HasSubstr("'notes'")));
+      EXPECT_THAT(must(workspace().rollback(id)).warnings,
+                  Contains(HasSubstr("'notes' was not restored")).Times(id == closed ? 1 : 0));
       EXPECT_EQ(get("src/main.c"), "one\ntwo\nthree\n");
     }
     EXPECT_THAT(resource("all/here").remove("notes"), fails_with(kBusy, "could not be undone"));
