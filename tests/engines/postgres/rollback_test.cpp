@@ -41,6 +41,34 @@ TEST_F(PostgresRollback, RecreatesADroppedDatabaseWhereTheRoleMay) {
   EXPECT_THAT(workspace().undo("shop"), fails_with(kBusy, "others are connected"));
 }
 
+TEST_F(PostgresRollback, ADryRunFindsOutWhetherADroppedDatabaseCanReturn) {
+  const std::string guest = database.name() + "_guest";
+  database.admin("CREATE ROLE " + guest);
+  database.allow_clones();
+  start_from("CREATE TABLE t (x int); GRANT ALL ON t TO " + guest);
+  database.destroy();
+  EXPECT_FALSE(must(workspace().rollback(id, {.dry_run = true})).preview.empty());
+  database.admin("DROP ROLE " + guest, "postgres");
+  EXPECT_THAT(workspace().rollback(id, {.dry_run = true}),
+              fails_with(kEngine, guest + "\" does not exist"));
+  EXPECT_EQ(database.admin("SELECT datname FROM pg_database WHERE starts_with(datname, :'it')",
+                           "postgres"),
+            "");
+}
+
+TEST_F(PostgresRollback, WhatAnEventTriggerLogsOfItsOwnDdlIsTakenBackToo) {
+  database.sql(
+      "CREATE TABLE ddl (id serial, tag text); CREATE TABLE t AS SELECT 1 AS x; CREATE "
+      "MATERIALIZED VIEW m AS TABLE t");
+  database.admin(R"sql(CREATE FUNCTION spy() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+      AS 'BEGIN INSERT INTO public.ddl (tag) VALUES (tg_tag); END';
+    CREATE EVENT TRIGGER spy ON ddl_command_end EXECUTE FUNCTION spy())sql");
+  start_from("CREATE INDEX by_x ON t (x)");
+  database.sql(
+      "DROP INDEX by_x; ALTER TABLE t RENAME TO u; DELETE FROM u; REFRESH MATERIALIZED VIEW m");
+  expect_exact_rollback();
+}
+
 TEST_F(PostgresRollback, RestoresRowsPastTriggersRulesCascadesAndPolicies) {
   start_from(every_kind_of_object());
   database.admin(R"sql(

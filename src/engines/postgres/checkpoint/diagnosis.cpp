@@ -91,8 +91,9 @@ class Examination {
     const Records lacking = TRY(link_.query(kLackingPrivileges, {oid_array(written)}));
     note(lacking, "a rollback that has to insert, update and delete in {} will be refused");
     if (!lacking.empty()) findings_.back().fatal = true;
-    if (TRY(may_act_as_replica(link_))) return {};
-    note(TRY(link_.query(kOthersTriggers, {oid_array(written)})),
+    const Records triggered = TRY(link_.query(kOthersTriggers, {oid_array(written)}));
+    if (triggered.empty() || TRY(may_act_as_replica(link_))) return {};
+    note(triggered,
          "the login cannot suspend the triggers on {}, so a rollback is refused if it cannot take "
          "back what they do",
          grant_to_act_as_replica(link_));

@@ -42,6 +42,20 @@ const Table* differing_target(const Table& table, const rows::Snapshot& target) 
   return compared && wanted->sum() != table.sum() ? wanted : nullptr;
 }
 
+Result<void> check_rows_may_stay(const Stage& stage, const Capture& present) {
+  const bool are_others_work = !stage.is_target_elsewhere(present) &&
+                               std::ranges::any_of(present.live, &LiveTable::writable);
+  if (are_others_work || stage.job.scope.skip_unrestorable) return {};
+  for (std::size_t i = 0; i < present.live.size(); ++i) {
+    const LiveTable& table = present.live[i];
+    if (table.writable || differing_target(present.tables[i], stage.target) == nullptr) continue;
+    return Failure(blame_rows(
+        stage, {&table},
+        {ErrorCode::kPermissionDenied, "the login may not write " + quote(table.stored.name)}));
+  }
+  return {};
+}
+
 // The tables are locked, so the rows of those that have kept their shape are known.
 Result<void> relist_tables(const Stage& stage, Capture& capture,
                            const std::function<void(LiveTable&)>& adjust) {
@@ -95,36 +109,33 @@ Result<std::vector<RowSync>> Contents::find_differing() {
         !stage_.lessons.unrestorable.contains(table.name)) {
       syncs.push_back({&live, &table, wanted});
     } else {
-      TRY(leave(live));
+      leave(live);
     }
   }
   return syncs;
 }
 
-// What the login cannot write is others' work, and each checkpoint has said so. But a sandbox's
-// change to it would be lost, and a login that can write nothing restores nothing.
-Result<void> Contents::leave(const LiveTable& table) {
-  const bool is_others_work = !stage_.is_target_elsewhere(present_) &&
-                              std::ranges::any_of(reached().live, &LiveTable::writable);
-  if (!is_others_work && !stage_.job.scope.skip_unrestorable) {
-    return Failure(blame_rows(
-        stage_, {&table},
-        {ErrorCode::kPermissionDenied, "the login may not write " + quote(table.stored.name)}));
-  }
+void Contents::leave(const LiveTable& table) {
   left_.insert(table.oid);
   staged_.warn("the rows of " + quote(table.stored.name) +
                " differ, but the login cannot restore them");
-  return {};
+}
+
+std::set<std::string> Contents::restorable_tables() {
+  std::set<std::string> oids;
+  for (const LiveTable& table : reached().live) {
+    const Table* wanted = stage_.target.table(table.stored.name);
+    const bool is_covered = wanted != nullptr && !wanted->excluded && !table.stored.excluded;
+    if (is_covered && table.writable && !left_.contains(table.oid)) oids.insert(table.oid);
+  }
+  return oids;
 }
 
 // Tables that were there before must be written together, for their foreign keys' sake.
 Result<void> Contents::write(std::span<const RowSync> tables) {
-  std::set<std::string> restored;
-  for (const LiveTable& table : reached().live) {
-    const Table* wanted = stage_.target.table(table.stored.name);
-    const bool is_covered = wanted != nullptr && !wanted->excluded && !table.stored.excluded;
-    if (is_covered && !left_.contains(table.oid)) restored.insert(table.oid);
-  }
+  if (tables.empty()) return {};
+  TRY(note_side_effects(Cause::kDefinitions));
+  const std::set<std::string> restored = restorable_tables();
   for (const RowSync& table : tables) unread_.insert(table.live->oid);
   while (!tables.empty()) {
     const std::size_t count =
@@ -133,7 +144,7 @@ Result<void> Contents::write(std::span<const RowSync> tables) {
     TRY(stage_.budget.step(count));
     tables = tables.subspan(count);
   }
-  return {};
+  return note_side_effects(Cause::kRows);
 }
 
 Result<void> Contents::restore_rows(Steps indexes, const std::set<std::string>& subscribed) {
@@ -169,34 +180,27 @@ Result<void> Contents::restore_rows(Steps indexes, const std::set<std::string>& 
 }
 
 // Between instalments the server's counts start over.
-Result<void> Contents::check_side_effects() {
+Result<void> Contents::note_side_effects(Cause cause) {
   if (stage_.budget.may_commit()) return {};
-  std::set<std::string> restorable;
-  for (const LiveTable& table : reached().live) {
-    const Table* wanted = stage_.target.table(table.stored.name);
-    if (wanted != nullptr && !wanted->excluded && !table.stored.excluded && table.writable &&
-        !left_.contains(table.oid)) {
-      restorable.insert(table.oid);
-    }
-  }
+  const std::set<std::string> restorable = restorable_tables();
   for (const WriteLedger::Written& table : TRY(ledger_.take())) {
     unread_.insert(table.oid);
     if (table.is_new || restorable.contains(table.oid)) continue;
-    if (table.lost_rows) {
+    if (table.lost_rows && cause == Cause::kRows) {
       return fail(ErrorCode::kConflict,
                   "it would change or delete rows of " + quote(table.name) +
                       ", which it could not bring back",
                   "they refer to rows that are not in the checkpoint, or a trigger acts on them",
                   "delete those rows first, or exclude the table that they refer to");
     }
-    staged_.warn("a trigger that the login cannot suspend adds rows to " + quote(table.name));
+    staged_.warn("a trigger that the login cannot suspend writes to " + quote(table.name));
   }
   return {};
 }
 
 Result<void> Contents::settle() {
+  TRY(note_side_effects(Cause::kDefinitions));
   for (int repairs = 0;; ++repairs) {
-    TRY(check_side_effects());
     if (unread_.empty()) return {};
     if (ran_ddl_) TRY(reread_tables());
     for (std::size_t i = 0; i < reached().live.size(); ++i) {
@@ -259,7 +263,10 @@ Result<void> Contents::restore_view(std::size_t index) {
   Table& rows = reached().tables[index];
   const bool populate = is_populated(stage_.target, rows.name);
   if (view.populated == populate && differing_target(rows, stage_.target) == nullptr) return {};
-  if (!view.owned) return leave(view);
+  if (!view.owned) {
+    leave(view);
+    return {};
+  }
   stage_.locks.expect({view.oid});
   Result<void> refreshed;
   TRY(as_the_user(link, [&]() -> Result<void> {

@@ -14,6 +14,10 @@ namespace agents::engines::postgres {
 [[nodiscard]] const rows::Table* differing_target(const rows::Table& table,
                                                   const rows::Snapshot& target);
 
+// Rows that the login cannot write are others' work, and stay. But this fails where a sandbox's
+// change to them would be lost, or where the login can write nothing at all.
+Result<void> check_rows_may_stay(const Stage& stage, const Capture& present);
+
 // Lists the tables anew, and reads those whose shape is not as before. `adjust`, if given, sees
 // each first. A table that was excluded stays so under any name.
 Result<void> relist_tables(const Stage& stage, Capture& capture,
@@ -45,12 +49,16 @@ class Contents {
   [[nodiscard]] const std::set<std::string>& tables_left() const { return left_; }
 
  private:
+  // What an event trigger does about our DDL is its own business.
+  enum class Cause { kRows, kDefinitions };
+
   Capture& reached() { return staged_.reached; }
   Result<void> reread_tables();
   Result<std::vector<RowSync>> find_differing();
-  Result<void> leave(const LiveTable& table);
+  void leave(const LiveTable& table);
   Result<void> write(std::span<const RowSync> tables);
-  Result<void> check_side_effects();
+  std::set<std::string> restorable_tables();
+  Result<void> note_side_effects(Cause cause);
   Result<void> restore_view(std::size_t index);
 
   const Stage& stage_;

@@ -52,14 +52,16 @@ Result<void> restore_counters(const Stage& stage, const Capture& present,
                   ", so it goes on from where it stands");
       continue;
     }
-    if (sequence.owned && may_alter) {
+    if (before == nullptr ||
+        before->oid != sequence.oid) {  // It is new, and goes with the transaction.
+      steps.emplace_back(sequence.name, setval_of(sequence, wanted));
+    } else if (sequence.owned && may_alter) {
       stage.locks.expect({sequence.oid});
       steps.emplace_back(sequence.name, "ALTER SEQUENCE " + sequence.sql_name + " RESTART;" +
                                             setval_of(sequence, wanted));
     } else {
       staged.last_statements += setval_of(sequence, wanted);
-      if (before != nullptr && before->oid == sequence.oid)
-        staged.reversal += setval_of(sequence, sequence.value);
+      staged.reversal += setval_of(sequence, sequence.value);
     }
     sequence.value = wanted;
   }

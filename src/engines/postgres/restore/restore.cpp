@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "engines/clone_names.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/restore/analysis.hpp"
 #include "engines/postgres/restore/stage.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
 #include "engines/postgres/sandbox/stale_views.hpp"
@@ -17,6 +19,8 @@
 
 namespace agents::engines::postgres {
 namespace {
+
+constexpr std::size_t kTrialIdDigits = 16;
 
 bool have_same_columns(const rows::Table& one, const rows::Table& other) {
   const auto shape = [](const rows::Column& column) { return std::tie(column.name, column.type); };
@@ -57,6 +61,18 @@ class PostgresRestore final : public Restore {
                 "it holds data that no checkpoint covers", "drop it by hand if that may go");
   }
 
+  // Whether a database that is gone can be filled again shows only in another, which is then
+  // dropped. A pooler may not know its name.
+  Result<void> rehearse() override {
+    if (link_ || target_.condition != Condition::kPresent || neighbour_->is_pooled()) return {};
+    const std::string trial = clone_prefix(address_.database()) + random_hex(kTrialIdDigits);
+    address_.parameters["dbname"] = trial;
+    const auto filled = recreate();
+    link_.reset();
+    if (std::exchange(written_, false)) TRY(drop_database(*neighbour_, trial));
+    return filled;
+  }
+
   Result<Manifest> apply() override {
     if (target_.condition != Condition::kPresent) {
       if (link_) TRY(drop());
@@ -72,7 +88,7 @@ class PostgresRestore final : public Restore {
     written_ = written_ || committed || committed.error().code == ErrorCode::kIo;
     if (!committed) link_->clean_up("ROLLBACK;" + staged_.reversal);
     TRY(committed);
-    analyze();
+    analyze_new_rows(*link_, present_, staged_);
     TRY(note_stale_views(address_, staged_.reached, target_));
     return without_stale_views(address_, std::move(staged_.reached)).save(job_.store);
   }
@@ -194,24 +210,6 @@ class PostgresRestore final : public Restore {
                  " change, which breaks the prepared statements that return them until the "
                  "application reconnects");
     return {};
-  }
-
-  // Those that are new, or have columns of new types. The application goes on meanwhile.
-  void analyze() {
-    std::map<std::string, const rows::Table*> before;
-    for (const rows::Table& table : present_.tables) before[oid_of(table)] = &table;
-    for (std::size_t i = 0; i < staged_.reached.live.size(); ++i) {
-      const rows::Table& table = staged_.reached.tables[i];
-      const rows::Table* old = before[oid_of(table)];
-      const auto is_old = [&](const rows::Column& column) {
-        return std::ranges::count(old->columns, column) > 0;
-      };
-      const bool is_known =
-          old != nullptr && (old->note == table.note || std::ranges::all_of(table.columns, is_old));
-      if (table.pieces.empty() || (is_known && !staged_.rebuilt_tables.contains(table.name)))
-        continue;
-      std::ignore = link_->run("ANALYZE (SKIP_LOCKED) " + staged_.reached.live[i].sql_name);
-    }
   }
 
   Result<void> stage_in_instalments() {

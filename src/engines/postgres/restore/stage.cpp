@@ -171,7 +171,7 @@ Result<Staged> run_pass(const Stage& stage, Staged staged, WriteLedger& ledger,
   staged.rebuilt_tables.insert(plan.rebuilt_tables.begin(), plan.rebuilt_tables.end());
   if (!plan.altered_tables.empty()) stage.lessons.has_altered = true;
 
-  const bool has_all_rows = options.kept_tables.empty() && !present.holds_uncovered_data &&
+  const bool has_all_rows = options.kept_tables.empty() && present.point.reach == Reach() &&
                             std::ranges::all_of(present.live, &LiveTable::writable);
   Builder builder(stage, options, has_all_rows);
   TRY(withdraw_rows(stage, builder, present, plan, replication));
@@ -187,6 +187,7 @@ Result<Staged> run_pass(const Stage& stage, Staged staged, WriteLedger& ledger,
   staged.reached.large_objects =
       TRY(sync_large_objects(link, staged.reached, stage.target, stage.budget, stage.job));
   TRY(contents.restore_views());
+  TRY(contents.settle());
   TRY(contents.check_all_tables_exist());
   TRY(restore_counters(stage, present, contents.tables_left(), staged));
   TRY(builder.create(plan.last));
@@ -285,7 +286,7 @@ Result<std::vector<std::string>> spare_unrestorable(Link& link, const Entries& p
     for (const Entry& entry : *entries) {
       const bool needs_superuser =
           entry.schema.empty() && entry.type != "SCHEMA" && untrusted.contains(entry.tag);
-      if (needs_superuser || (login.is_anothers(entry) && !concerns_database(entry)))
+      if (needs_superuser || (login.is_anothers(entry) && entry.type != "DATABASE"))
         identities.insert(entry.identity());
     }
   }
@@ -305,6 +306,7 @@ Result<std::vector<std::string>> spare_unrestorable(Link& link, const Entries& p
 Result<Staged> stage_restore(const Stage& stage, const Capture& present,
                              RebuildScope rebuild_scope) {
   TRY(stage.link.run("SET CONSTRAINTS ALL IMMEDIATE"));  // Pending checks would block ALTER TABLE.
+  TRY(check_rows_may_stay(stage, present));
   WriteLedger ledger = TRY(WriteLedger::open(stage.link));
   Staged staged{present};
   if (rebuild_scope == RebuildScope::kLeast && TRY(take_back_renames(stage, present))) {
