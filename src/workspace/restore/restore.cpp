@@ -129,7 +129,20 @@ class RestoreRun {
     if (reason_.kind == kUndo) headline = "cannot undo in ";
     if (reason_.kind == kCommit) headline = "cannot commit to ";
     return retitled(without_exceptions([&] { return (this->*stage)(part); }),
-                    headline + quote(part.name()));
+                    headline + quote(part.name()))
+        .map_error([this](Error error) { return with_fitting_offer(std::move(error)); });
+  }
+
+  // Only a rollback can leave part of its work undone.
+  Error with_fitting_offer(Error error) const {
+    if (!advises(error, Action::kSkipUnrestorable) || reason_.kind == "rollback") return error;
+    Advice advice = advice_of(error);
+    const auto offer =
+        std::ranges::find(advice.steps, Action::kSkipUnrestorable, &NextStep::action);
+    offer->text = "to restore everything else: agents rollback " + plan_.checkpoint_id +
+                  " --skip-unrestorable";
+    if (reason_.kind == kCommit) advice.steps.erase(offer, advice.steps.end());
+    return advised(std::move(error), std::move(advice));
   }
 
   Result<void> for_each_part(Stage stage) {

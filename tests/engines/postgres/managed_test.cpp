@@ -139,6 +139,18 @@ TEST_F(PostgresManaged, ASandboxCommitsOnlyItsOwnChanges) {
   EXPECT_EQ(dump_without_log(), committed);
 }
 
+TEST_F(PostgresManaged, ASandboxCannotCommitWhatTheLoginMayNotDo) {
+  for (const char* change :
+       {"INSERT INTO logs.ddl (tag) VALUES ('forged')", "ALTER TABLE auth.users ADD phone text"}) {
+    const SandboxInfo sandbox = must(workspace().create_sandbox("shop/db"));
+    must(resource(sandbox.name).write("", change));
+    EXPECT_THAT(workspace().commit_sandbox(sandbox.name),
+                AllOf(fails_with(kPermissionDenied, "GRANT"),
+                      Not(fails_with(kPermissionDenied, "--skip"))));
+    EXPECT_EQ(database.dump(), original);
+  }
+}
+
 // Each needs a server that has its extension.
 class PostgresOwnServerExtension : public PostgresManaged {
  protected:

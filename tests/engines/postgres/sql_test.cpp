@@ -97,10 +97,10 @@ TEST_F(PostgresSql, EvenASuperusersQueryCannotWrite) {
 TEST_F(PostgresSql, TheDocumentedReaderCanQueryButNotWrite) {
   const std::string reader = database.name() + "_reader";
   database.admin("CREATE ROLE " + reader +
-                 " LOGIN PASSWORD 'r'; GRANT CONNECT ON DATABASE :it TO " + reader +
+                 " LOGIN PASSWORD 'hunter2'; GRANT CONNECT ON DATABASE :it TO " + reader +
                  "; GRANT USAGE ON SCHEMA public TO " + reader +
                  "; GRANT SELECT ON ALL TABLES IN SCHEMA public TO " + reader);
-  sh("agents resource add postgres shop/db --update --password r --user " + reader);
+  sh("agents resource add postgres shop/db --update --password hunter2 --user " + reader);
   EXPECT_THAT(must(it().query("TABLE pets")).rows, SizeIs(1));
   EXPECT_THAT(it().write("", "DELETE FROM pets", {.checkpoint = false}),
               fails_with(kPermissionDenied));
