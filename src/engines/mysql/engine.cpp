@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/capture.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/restore/diagnosis.hpp"
 #include "engines/mysql/restore/restore.hpp"
 #include "engines/mysql/sandbox/clone.hpp"
 #include "engines/mysql/sandbox/dry_run.hpp"
@@ -118,6 +119,11 @@ class MysqlEngine final : public Engine {
   Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,
                                                  const Job& job) const override {
     return mysql::dry_run(TRY(Address::of(config)), trial, job);
+  }
+
+  Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& scope,
+                                        const Context& context) const override {
+    return mysql::diagnose(TRY(Address::of(config)), scope, context);
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

@@ -167,7 +167,7 @@ TEST_F(MysqlConnection, TheOptionFileFillsTheGapsForItsOwnServer) {
     put(".my.cnf", "[mysqld]\nuser = mysql\n[client] # ours\nuser = " + db.name() +
                        "\npassword = \"" + MysqlDatabase::kPassword +
                        "\" # secret\nssl_mode = DISABLED\n" + server);
-    return run("export HOME=$PWD; exec 2>&1; agents resource remove mine --yes >/dev/null || true;"
+    return run("export HOME=$PWD; exec 2>&1; agents resource remove mine &>/dev/null || true;"
                "agents resource add mysql mine --dbname " +
                db.name() + " " + arguments +
                "; agents resource query mine 'SELECT name FROM customers'")
@@ -177,7 +177,8 @@ TEST_F(MysqlConnection, TheOptionFileFillsTheGapsForItsOwnServer) {
   EXPECT_THAT(test_with("", ours), HasSubstr("Ada"));
   EXPECT_THAT(test_with("port = " + MysqlDatabase::port(), ""), HasSubstr("Ada"));
   EXPECT_THAT(test_with("socket = " + MysqlDatabase::socket(), ""), HasSubstr("Ada"));
-  EXPECT_THAT(test_with("host = db.invalid", ours), HasSubstr("using password: NO"));
+  EXPECT_THAT(test_with("host = db.invalid", ours + " --user " + db.name()),
+              HasSubstr("using password: NO"));
   EXPECT_THAT(test_with("", ours + " --user another"), HasSubstr("using password: NO"));
 }
 

@@ -9,8 +9,7 @@ using MysqlCoverage = MysqlShop;
 
 TEST_F(MysqlCoverage, ExcludedRowsAndTheirCounterAreLeftAlone) {
   update({}, {"ord*"});
-  EXPECT_THAT(take_checkpoint(), AllOf(Contains(HasSubstr("the rows of 'orders' are left out")),
-                                       Contains(HasSubstr("accounts and grants"))));
+  EXPECT_THAT(take_checkpoint(), ElementsAre(HasSubstr("the rows of 'orders' are left out")));
   db.sql("INSERT INTO orders (customer) VALUES (2), (2); DELETE FROM orders WHERE id = 5");
   EXPECT_TRUE(changes_since(id).empty());
   original = db.dump();
@@ -48,9 +47,9 @@ TEST_F(MysqlCoverage, ARoutineThatTheLoginCannotReadStays) {
   original = db.dump();
   db.sql("DELETE FROM orders");
   EXPECT_THAT(must(workspace().rollback(id)).warnings,
-              Contains(HasSubstr("procedure 'roots' was left alone")));
+              AllOf(Contains(HasSubstr("procedure 'roots' was left alone")),
+                    Contains(HasSubstr("procedure 'roots' is not covered"))));
   EXPECT_EQ(db.dump(), original);
-  EXPECT_THAT(take_checkpoint(), Contains(HasSubstr("procedure 'roots' is not covered")));
 }
 
 TEST_F(MysqlCoverage, WhatTheCheckpointCouldNotSeeIsNotTakenForNew) {
@@ -80,8 +79,8 @@ TEST_F(MysqlCoverage, AMissingPrivilegeIsFoundBeforeTheFirstStep) {
 TEST_F(MysqlCoverage, AnotherDefinerNeedsALoginThatMayNameIt) {
   db.as_root("CREATE TRIGGER {}.t BEFORE INSERT ON {}.orders FOR EACH ROW SET NEW.total = 0");
   take_checkpoint();
-  db.sql("DELETE FROM orders");
-  expect_refused_rollback(kPermissionDenied, "trigger 't', whose definer is 'root@localhost'");
+  db.sql("DROP TABLE orders");
+  expect_refused_rollback(kPermissionDenied, "trigger 't': the definer is 'root@localhost'");
   db.as_root(MysqlDatabase::is_mariadb() ? "GRANT SET USER ON *.* TO {}"
                                          : "GRANT SET_ANY_DEFINER, SYSTEM_USER ON *.* TO {}");
   db.allow_triggers();

@@ -48,14 +48,21 @@ TEST_F(MysqlDryRun, ChangesOfRowsNeedNoClone) {
               ElementsAre("audit +2 -0 ~0", "orders +0 -0 ~1", "plain +2 -0 ~0"));
 }
 
+TEST_F(MysqlDryRun, CountersAreSetBackIfTheLoginMayAlterThem) {
+  forbid_clones();
+  const std::vector<std::string> scripts = {"INSERT INTO customers (name) VALUES ('Cy')",
+                                            "UPDATE orders o SET total = 1, o.id = id + 50",
+                                            "DELETE FROM feeder"};
+  for (const std::string& script : scripts) EXPECT_THAT(dry(script), Not(IsEmpty()));
+  db.as_root("REVOKE ALTER ON {}.* FROM {}");
+  for (const std::string& script : scripts) {
+    EXPECT_THAT(it().write("", script, kDry), fails_with(kPermissionDenied, "GRANT ALL")) << script;
+  }
+}
+
 TEST_F(MysqlDryRun, WhatCouldLeaveATraceNeedsOne) {
-  std::vector<std::string> scripts = {"INSERT INTO customers (name) VALUES ('Cy')",
-                                      "UPDATE orders o SET total = 1, o.id = id + 50",
-                                      "UPDATE renamed SET number = 90 WHERE FALSE",
-                                      "DELETE FROM feeder",
-                                      "DELETE FROM orders; INSERT lasting SET x = 1",
-                                      "DELETE FROM orders; TRUNCATE audit",
-                                      "CALL note()"};
+  std::vector<std::string> scripts = {"DELETE FROM orders; INSERT lasting SET x = 1",
+                                      "DELETE FROM orders; TRUNCATE audit", "CALL note()"};
   if (MysqlDatabase::is_mariadb()) {
     scripts.insert(scripts.end(), {"DO nextval(numbers)", "INSERT INTO bills VALUES ()"});
   }

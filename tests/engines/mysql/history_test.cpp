@@ -52,7 +52,15 @@ constexpr std::array kHistoryStatements = {
     "UPDATE t{a} SET r{b} = (SELECT m FROM (SELECT max(id) AS m FROM t{b}) AS last)",
     "CREATE INDEX i{b} ON t{a} (n, id)",
     "CREATE UNIQUE INDEX u{b} ON t{a} (id, n)",
+    "DROP INDEX i{b} ON t{a}",
+    "ALTER TABLE t{a} RENAME COLUMN c{b} TO c{a}",
+    "ALTER TABLE t{a} ALTER n SET DEFAULT {n}",
+    "ALTER TABLE t{a} ADD c{b} VARCHAR(5) NOT NULL, ADD KEY (c{b})",
+    "ALTER TABLE t{a} ROW_FORMAT = DYNAMIC, MAX_ROWS = {n}000",
+    "RENAME TABLE t{a} TO old{b}",
     "ALTER TABLE orders COMMENT '{n}'",
+    "UPDATE orders SET total = total + {n} WHERE id > {b}",
+    "INSERT INTO orders (total) VALUES ({n})",
     "CREATE OR REPLACE VIEW v{a} AS SELECT o.id, {n} AS n FROM orders AS o JOIN customers ON "
     "customers.id = customer",
     "CREATE VIEW w{a} AS SELECT n FROM v{b} WHERE id IN (SELECT id FROM orders)",
@@ -73,7 +81,7 @@ constexpr std::array kHistoryStatements = {
 // The errors for that: a name that is taken or missing, a constraint or an engine that forbids it,
 // and a login that may not create triggers. Any other is a mistake in the list.
 constexpr std::string_view kMisfits =
-    "1005 1050 1051 1054 1060 1061 1062 1091 1146 1215 1304 1305 1359 1360 1419 1451 1452 1537"
+    "1005 1050 1051 1054 1060 1061 1062 1091 1146 1215 1304 1305 1359 1360 1364 1419 1451 1452 1537"
     " 1539 1701 1822 1824 1826 1910 3106 3730 3822 3823 4092 6125";
 
 // The dump leaves out what the server derives: generated values, and the types in JSON.
@@ -105,6 +113,18 @@ class MysqlHistory : public MysqlShop, public testing::WithParamInterface<unsign
   void draw_login() {
     if (dice.one_in(2)) db.allow_triggers();
     if (dice.one_in(4)) db.as_root("GRANT ALL ON *.* TO {}");
+  }
+
+  // Root's triggers, which the login may have to let fire.
+  void draw_audit() {
+    if (dice.one_in(2)) return;
+    std::string script = "USE {}; CREATE TABLE audit (id INT AUTO_INCREMENT PRIMARY KEY, n INT);";
+    for (const char* event : {"INSERT", "UPDATE", "DELETE"}) {
+      script += fmt::format(
+          "CREATE TRIGGER on_{0} AFTER {0} ON orders FOR EACH ROW INSERT audit (n) VALUES (1);",
+          event);
+    }
+    db.as_root(script);
   }
 
   void check() {
@@ -145,6 +165,7 @@ class MysqlHistory : public MysqlShop, public testing::WithParamInterface<unsign
 
 TEST_P(MysqlHistory, EveryRollbackIsExact) {
   draw_login();
+  draw_audit();
   check();
 }
 

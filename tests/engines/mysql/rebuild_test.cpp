@@ -61,8 +61,8 @@ TEST_F(MysqlRebuild, AConstantInACheckStaysAsItWasWritten) {
       "  CHECK (size < 10 * 1024), FOREIGN KEY (o) REFERENCES orders (id));"
       "INSERT INTO files (size) VALUES (1), (2); DELETE FROM files WHERE size = 2");
   take_checkpoint();
-  for (const char* change :
-       {"INSERT INTO files (size) VALUES (3)", "ALTER TABLE files ADD x INT"}) {
+  for (const char* change : {"INSERT INTO files (size) VALUES (3)", "ALTER TABLE files ADD x INT",
+                             "ALTER TABLE files MODIFY o INT FIRST"}) {
     db.sql(change);
     expect_exact_rollback();
   }
@@ -78,7 +78,8 @@ TEST_F(MysqlRebuild, ConstraintsKeepTheirNamesAndTheirHold) {
   take_checkpoint();
   for (const char* table : {"notes", "orders", "customers"}) {
     db.sql(fmt::format(
-        "/*!80400 SET restrict_fk_on_non_standard_key = 0 */; ALTER TABLE {} ADD x INT", table));
+        "/*!80400 SET restrict_fk_on_non_standard_key = 0 */; ALTER TABLE {} COLLATE latin1_bin",
+        table));
     expect_exact_rollback();
   }
   EXPECT_EQ(db.sql("DELETE FROM customers WHERE id = 1; SELECT count(*) FROM orders"), "1\n");
@@ -184,8 +185,12 @@ TEST_F(MysqlRebuild, AViewThatTheServerNoLongerAcceptsIsRefusedBeforeAnyResource
   other.sql("ALTER TABLE far RENAME COLUMN x TO y");
   expect_refused_rollback(kEngine, "cannot create the view 'v'");
   EXPECT_EQ(get("notes.txt"), "new");
+  EXPECT_THAT(must(workspace().rollback(id, {.skip_unrestorable = true})).warnings,
+              Contains(HasSubstr("view 'v' was not restored")));
+  EXPECT_EQ(db.sql("SELECT count(*), sum(total) FROM orders"), "3|32.50\n");
   other.sql("ALTER TABLE far RENAME COLUMN y TO x");
-  expect_exact_rollback();
+  rollback(id);
+  EXPECT_EQ(db.dump(), original);
 }
 
 TEST_F(MysqlRebuild, StandInsAreInNoCheckpointAndGoWithTheNextRollback) {
@@ -206,12 +211,19 @@ class MysqlOwnServerRebuild : public MysqlShop {
   }
 };
 
+TEST_F(MysqlOwnServerRebuild, AReadOnlyServerIsAFatalFinding) {
+  db.as_root("SET GLOBAL read_only = 1");
+  const std::vector<Finding> findings = diagnose();
+  db.as_root("SET GLOBAL read_only = 0");
+  EXPECT_THAT(findings, ElementsAre(testing::Field(&Finding::fatal, true)));
+}
+
 TEST_F(MysqlOwnServerRebuild, ATableWithoutAKeyGetsNoneFromTheServer) {
   db.sql("CREATE TABLE t (x INT); INSERT INTO t VALUES (1), (1)");
   db.as_root("/*!80030 SET GLOBAL sql_generate_invisible_primary_key = 1 */");
   db.sql("CREATE TABLE keyed (x INT); INSERT INTO keyed VALUES (1), (1)");
   take_checkpoint();
-  db.sql("ALTER TABLE t ADD y INT; DROP TABLE keyed");
+  db.sql("ALTER TABLE t MODIFY x BIGINT; DROP TABLE keyed");
   expect_exact_rollback();
 }
 
@@ -221,12 +233,12 @@ TEST_F(MysqlOwnServerRebuild, AFunctionThatTheBinaryLogRejectsIsRefusedBeforehan
   db.sql("CREATE FUNCTION luck() RETURNS DOUBLE RETURN rand()");
   db.as_root("SET GLOBAL log_bin_trust_function_creators = 0");
   const bool logs = db.sql("SELECT @@log_bin") == "1\n";
-  EXPECT_THAT(take_checkpoint(),
-              Contains(HasSubstr("function 'luck' will be refused")).Times(logs ? 1 : 0));
+  take_checkpoint();
+  EXPECT_THAT(diagnose(), Contains(testing::Field(&Finding::object, "luck")).Times(logs ? 1 : 0));
   db.sql(
       "DROP FUNCTION luck; CREATE FUNCTION luck() RETURNS INT NO SQL RETURN 4; DROP TABLE orders");
   if (logs) {
-    expect_refused_rollback(kEngine, "function 'luck'");
+    expect_refused_rollback(kPermissionDenied, "function 'luck'");
     db.as_root("SET GLOBAL log_bin_trust_function_creators = 1");
   }
   expect_exact_rollback();

@@ -134,7 +134,7 @@ TEST_F(MysqlRollback, StoresAndWritesOnlyWhatChanged) {
   EXPECT_LT(pack_bytes() - first, first / 3);
   // This trigger would have to be dropped if the table were rebuilt, and this login could not put
   // it back.
-  db.as_root("CREATE TRIGGER {}.t BEFORE UPDATE ON {}.big FOR EACH ROW SET @a = 1");
+  db.as_root("CREATE TRIGGER {}.t BEFORE INSERT ON {}.big FOR EACH ROW SET @a = 1");
   take_checkpoint();
   db.sql("UPDATE big SET body = 'new' WHERE id IN (7, 12000)");
   db.as_root("REVOKE CREATE, DROP, ALTER ON {}.* FROM {}");
@@ -195,7 +195,8 @@ TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
   db.sql(kPrograms);
   take_checkpoint();
   const std::string damage =
-      "DROP VIEW a_doubled; DELETE FROM orders WHERE id = 1; ALTER TABLE customers ADD x INT; DROP "
+      "DROP VIEW a_doubled; DELETE FROM orders WHERE id = 1; ALTER TABLE customers MODIFY name "
+      "VARCHAR(30); ALTER TABLE orders ADD x INT; DROP "
       "FUNCTION twice;"
       "CREATE TABLE extra (o INT, FOREIGN KEY (o) REFERENCES orders (id)); ALTER DATABASE COLLATE "
       "utf8mb4_bin";
@@ -231,6 +232,10 @@ TEST_F(MysqlRollback, ATriggerThatCouldNotBeCreatedAgainIsNotDropped) {
       "ALTER TABLE orders DROP total");
   EXPECT_THAT(take_checkpoint(), Contains(HasSubstr("trigger 'stale' is broken")));
   db.sql("UPDATE orders SET customer = 2");
+  expect_exact_rollback();
+  db.sql("INSERT INTO orders (customer) VALUES (2)");
+  expect_refused_rollback(kConflict, "trigger 'stale' fires");
+  db.sql("ALTER TABLE orders MODIFY id BIGINT AUTO_INCREMENT");
   expect_refused_rollback(kConflict, "trigger 'stale' is in the way");
 }
 
@@ -251,7 +256,7 @@ TEST_F(MysqlRollback, AWriterThatNeverPausesMeetsNoErrorAndMissesNoTriggerInAReb
   db.allow_triggers();
   db.sql("CREATE TRIGGER mark BEFORE INSERT ON orders FOR EACH ROW SET NEW.total = 77");
   take_checkpoint();
-  db.sql("ALTER TABLE orders ADD extra INT");
+  db.sql("ALTER TABLE orders MODIFY total DECIMAL(9, 2)");
   sh("until [[ -e stop ]]; do echo 'INSERT INTO orders (total) VALUES (0);'; sleep 0.001; done | " +
      db.client() + " &>errors &\ntrap 'touch stop; wait' EXIT; agents rollback " + id);
   EXPECT_EQ(get("errors"), "");

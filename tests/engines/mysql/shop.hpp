@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engines/mysql/database.hpp"
+#include "engines/mysql/engine.hpp"
 
 namespace agents::test {
 
@@ -46,11 +47,25 @@ class MysqlShop : public WorldTest {
     EXPECT_TRUE(changes_since(id).empty());
   }
 
+  // Gives the warnings of the rollback's dry run, which must leave no trace.
+  [[nodiscard]] Result<std::vector<std::string>> rehearse() const {
+    const auto look = [&] { return db.exists() ? db.dump() : ""; };
+    const std::string before = look();
+    auto result = workspace().rollback(id, {.dry_run = true});
+    EXPECT_EQ(look(), before);
+    return result.map(&RollbackResult::warnings);
+  }
+
   void expect_refused_rollback(ErrorCode code, const std::string& text) const {
     const std::string changed = db.dump();
+    EXPECT_THAT(workspace().rollback(id, {.dry_run = true}), fails_with(code, text));
     EXPECT_THAT(workspace().rollback(id),
                 AllOf(fails_with(code, text), fails_with(code, "nothing was changed")));
     EXPECT_EQ(db.dump(), changed);
+  }
+
+  [[nodiscard]] std::vector<Finding> diagnose() const {
+    return must(engines::mysql::engine().diagnose({.settings = settings_of(db)}, {}, Context()));
   }
 
   MysqlDatabase db{*this, "shop"};

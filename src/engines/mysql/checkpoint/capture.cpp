@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/row_format.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
-#include "engines/mysql/restore/permission.hpp"
 #include "engines/mysql/schema/lost_characters.hpp"
 #include "sql/exclusions.hpp"
 
@@ -63,8 +62,6 @@ class LiveCapture {
     }
     locker_.reset();
     TRY(read_stored(*link_, Storage::kTransactional, state, previous, job_));
-    std::ranges::move(TRY(barred_by_binary_log(*link_, state.inventory)),
-                      std::back_inserter(state.caveats));
     return state;
   }
 

@@ -32,7 +32,8 @@ bool is_timestamp(std::string_view type) {
 
 }  // namespace
 
-Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
+Result<RowFormat> RowFormat::read(Link& link, const std::string& table,
+                                  const std::set<std::string>& omitted) {
   RowFormat format;
   format.name_ = table;
   std::vector<ColumnInfo> columns = TRY(read_columns(link, table));
@@ -45,8 +46,15 @@ Result<RowFormat> RowFormat::read(Link& link, const std::string& table) {
   }
   // Only an invalid label gives the value that an ENUM has for one.
   if (has("` enum(")) format.write_warnings_.push_back(WARN_DATA_TRUNCATED);
-  std::erase_if(columns, [](const ColumnInfo& column) { return column.generated; });
-  for (const ColumnInfo& column : columns) format.columns_.emplace_back(column);
+  if (!omitted.empty()) format.write_warnings_.push_back(ER_NO_DEFAULT_FOR_FIELD);
+  std::erase_if(columns, [&](const ColumnInfo& column) {
+    return column.generated || omitted.contains(column.name);
+  });
+  for (const ColumnInfo& column : columns) {
+    if (contains(to_lower(column.extra), "on update"))
+      format.stamped_.insert(format.columns_.size());
+    format.columns_.emplace_back(column);
+  }
   // A row without a key is found by the values that a scan gives.
   if (std::ranges::any_of(format.columns_, &ColumnFormat::is_converted)) {
     std::ranges::copy(kConversionWarnings, std::back_inserter(format.write_warnings_));
@@ -133,42 +141,68 @@ std::string RowFormat::insert_opening() const {
   return fmt::format("INSERT INTO {} ({}) VALUES ", quote_name(name_), join(names, ", "));
 }
 
-void RowFormat::append_values(std::string& sql, std::string_view line,
-                              const SendAhead& ahead) const {
-  const std::vector<std::string_view> fields = split(line, '\t');
-  const bool in_utc = zone_of(line) == kUtc;
-  sql += '(';
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (i > 0) sql += ',';
-    const std::optional<std::string> value = rows::decode_field(fields.at(i));
-    const std::string sent = ahead && value ? ahead(columns_[i], *value) : "";
-    const bool shifts =
-        !in_utc && is_timestamp(columns_[i].stored().type) && value && !value->starts_with("0000");
-    if (shifts) sql += "CONVERT_TZ(";
-    if (sent.empty()) columns_[i].append_literal(sql, value);
-    sql += shifts ? ", '+00:00', @@time_zone)" : sent;
-  }
-  sql += ')';
+std::string RowFormat::update_opening() const {
+  return "UPDATE " + quote_name(name_) + " SET ";
 }
 
 std::string RowFormat::delete_opening() const {
   return "DELETE FROM " + quote_name(name_) + " WHERE ";
 }
 
-void RowFormat::append_match(std::string& sql, std::string_view line) const {
+std::vector<std::string> RowFormat::values_of(std::string_view line, const SendAhead& ahead) const {
   const std::vector<std::string_view> fields = split(line, '\t');
-  sql += "TRUE";
-  for (const std::size_t i : key_) {
-    sql += " AND " + quote_name(columns_[i].stored().name) + " = ";
-    columns_[i].append_literal(sql, rows::decode_field(fields.at(i)));
+  const bool in_utc = zone_of(line) == kUtc;
+  std::vector<std::string> values(columns_.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const std::optional<std::string> value = rows::decode_field(fields.at(i));
+    if (ahead && value) values[i] = ahead(columns_[i], *value);
+    if (values[i].empty()) columns_[i].append_literal(values[i], value);
+    if (!in_utc && is_timestamp(columns_[i].stored().type) && value && !value->starts_with("0000"))
+      values[i] = "CONVERT_TZ(" + values[i] + ", '+00:00', @@time_zone)";
   }
-  for (std::size_t i = 0; i < columns_.size() && !has_key(); ++i) {
+  return values;
+}
+
+// A column with ON UPDATE moves unless it is given a value. What depends on the time zone is only
+// computed anew if the columns behind it are set.
+std::vector<std::size_t> RowFormat::columns_to_set(std::string_view before,
+                                                   std::string_view after) const {
+  const std::vector<std::string_view> old_fields = split(before, '\t');
+  const std::vector<std::string_view> new_fields = split(after, '\t');
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (old_fields.at(i) != new_fields.at(i) || stamped_.contains(i) || !zone_.empty())
+      places.push_back(i);
+  }
+  return places;
+}
+
+std::string RowFormat::key_match(std::span<const std::string> values) const {
+  std::vector<std::string> parts;
+  parts.reserve(key_.size());
+  for (const std::size_t i : key_) {
+    parts.push_back(quote_name(columns_[i].stored().name) + " = " + values[i]);
+  }
+  return join(parts, " AND ");
+}
+
+std::string RowFormat::match_of(std::string_view line) const {
+  const std::vector<std::string_view> fields = split(line, '\t');
+  if (has_key()) {
+    std::vector<std::string> values(columns_.size());
+    for (const std::size_t i : key_)
+      columns_[i].append_literal(values[i], rows::decode_field(fields.at(i)));
+    return key_match(values);
+  }
+  std::string sql = "TRUE";
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
     sql += " AND ";
     columns_[i].append_exact_match(sql, rows::decode_field(fields.at(i)));
   }
-  if (has_key() || zone_.empty()) return;
+  if (zone_.empty()) return sql;
   const std::optional<std::string> zone = rows::decode_field(fields.back());
-  sql += fmt::format(" AND CAST({} AS BINARY) <=> {}", zone_, zone ? text_literal(*zone) : "NULL");
+  return sql +
+         fmt::format(" AND CAST({} AS BINARY) <=> {}", zone_, zone ? text_literal(*zone) : "NULL");
 }
 
 Result<void> scan_lines(Link& link, std::string_view query, const rows::LineSink& sink) {

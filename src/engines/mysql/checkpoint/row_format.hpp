@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,11 +17,14 @@ inline constexpr std::string_view kUtc = "+00:00";
 // How the rows of a table become lines as in row_text.hpp, and SQL again. For a pinned session.
 class RowFormat {
  public:
-  static Result<RowFormat> read(Link& link, const std::string& table);
+  // The `omitted` columns are neither read nor written.
+  static Result<RowFormat> read(Link& link, const std::string& table,
+                                const std::set<std::string>& omitted = {});
 
   // Without rows.
   [[nodiscard]] rows::Table table() const;
   [[nodiscard]] bool has_key() const { return !key_.empty(); }
+  [[nodiscard]] const std::vector<ColumnFormat>& columns() const { return columns_; }
   // Null if that column is not stored.
   [[nodiscard]] const ColumnFormat* column(std::string_view name) const;
 
@@ -33,18 +38,28 @@ class RowFormat {
   // May send a value ahead, and give the expression that stands for it. Otherwise it gives nothing.
   using SendAhead = std::function<std::string(const ColumnFormat&, std::string_view value)>;
 
-  // "INSERT INTO … VALUES ", and what follows that for one row.
+  // The expressions that give a row's values under its time zone, one for each column.
+  [[nodiscard]] std::vector<std::string> values_of(std::string_view line,
+                                                   const SendAhead& ahead = {}) const;
+  // Those to which an UPDATE must give values, to turn the one row into the other.
+  [[nodiscard]] std::vector<std::size_t> columns_to_set(std::string_view before,
+                                                        std::string_view after) const;
+
+  // "INSERT INTO … VALUES ", "UPDATE … SET " and "DELETE FROM … WHERE ".
   [[nodiscard]] std::string insert_opening() const;
-  void append_values(std::string& sql, std::string_view line, const SendAhead& ahead = {}) const;
-  // "DELETE FROM … WHERE ", and a condition that finds the row; without a key, its copies too.
+  [[nodiscard]] std::string update_opening() const;
   [[nodiscard]] std::string delete_opening() const;
-  void append_match(std::string& sql, std::string_view line) const;
+  // A condition that finds the row in UTC; without a key, its copies too.
+  [[nodiscard]] std::string match_of(std::string_view line) const;
+  // One that finds it by its key, which is among its values_of().
+  [[nodiscard]] std::string key_match(std::span<const std::string> values) const;
 
  private:
   std::string name_;
   std::vector<ColumnFormat> columns_;
   std::vector<std::size_t> key_;
-  std::string zone_;  // ZoneProbe::selection, which gives one more field.
+  std::set<std::size_t> stamped_;  // The columns with ON UPDATE.
+  std::string zone_;               // ZoneProbe::selection, which gives one more field.
   std::vector<unsigned> write_warnings_;
 };
 

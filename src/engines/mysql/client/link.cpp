@@ -189,4 +189,10 @@ void Link::settle() {
   lost_ = api().ping(handle()) != 0;
 }
 
+bool is_refusal(const Error& error) {
+  using enum ErrorCode;
+  return error.code == kEngine || error.code == kPermissionDenied || error.code == kNotFound ||
+         error.code == kConflict || error.code == kUnsupported;
+}
+
 }  // namespace agents::engines::mysql

@@ -85,6 +85,9 @@ class Link {
   Interrupter interrupter_{address_};
 };
 
+// Whether the failure is an answer to what was asked, so that asking for something else may work.
+[[nodiscard]] bool is_refusal(const Error& error);
+
 // While it exists, a stop request interrupts the session.
 class StopRelay {
  public:

@@ -5,11 +5,38 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/restore/draft.hpp"
+#include "engines/mysql/restore/lock_queue.hpp"
 #include "engines/mysql/schema/inventory.hpp"
 
 namespace agents::engines::mysql {
+namespace {
 
 using enum ObjectType;
+
+// START TRANSACTION would release the locks.
+constexpr std::string_view kKeepLocksAtCommit = "SET autocommit = 0";
+
+struct LockRequest {
+  std::set<std::string> tables;
+  std::string statement;
+
+  static LockRequest of(const std::vector<Definition>& relations, std::string_view mode) {
+    std::set<std::string> names;
+    std::vector<std::string> clauses;
+    for (const Definition& relation : relations) {
+      if (storage_of(relation) == Storage::kElsewhere) continue;
+      names.insert(relation.name);
+      clauses.push_back(quote_name(relation.name) + " " + std::string(mode));
+      for (const std::string& alias : ZoneProbe::of(relation.name, relation.text).aliases) {
+        clauses.push_back(fmt::format("{} AS {} READ", quote_name(relation.name), alias));
+      }
+    }
+    return {std::move(names), "LOCK TABLES " + join(clauses, ", ")};
+  }
+};
+
+}  // namespace
 
 Result<void> Editor::lock(const std::vector<Definition>& relations) {
   TRY(ask_for_lock(relations));
@@ -21,23 +48,24 @@ Result<void> Editor::lock_for_reading(const std::vector<Definition>& relations) 
   return await_lock();
 }
 
+Result<void> Editor::lock_gently(const std::vector<Definition>& relations) {
+  TRY(unlock());
+  LockRequest request = LockRequest::of(relations, "WRITE");
+  if (request.tables.empty()) return {};
+  TRY(link_.run(kKeepLocksAtCommit));
+  TRY(retitled(mysql::lock_gently(link_, request.statement, request.tables),
+               "cannot lock the tables"));
+  locked_ = std::move(request.tables);
+  return {};
+}
+
 Result<void> Editor::ask_for_lock(const std::vector<Definition>& relations, std::string_view mode) {
   TRY(unlock());
-  std::set<std::string> names;
-  std::vector<std::string> clauses;
-  for (const Definition& relation : relations) {
-    if (storage_of(relation) == Storage::kElsewhere) continue;
-    names.insert(relation.name);
-    clauses.push_back(quote_name(relation.name) + " " + std::string(mode));
-    for (const std::string& alias : ZoneProbe::of(relation.name, relation.text).aliases) {
-      clauses.push_back(fmt::format("{} AS {} READ", quote_name(relation.name), alias));
-    }
-  }
-  if (names.empty()) return {};
-  // START TRANSACTION would release the locks.
-  TRY(link_.run("SET autocommit = 0"));
-  TRY(link_.start("LOCK TABLES " + join(clauses, ", ")));
-  asked_for_ = std::move(names);
+  LockRequest request = LockRequest::of(relations, mode);
+  if (request.tables.empty()) return {};
+  TRY(link_.run(kKeepLocksAtCommit));
+  TRY(link_.start(request.statement));
+  asked_for_ = std::move(request.tables);
   return {};
 }
 
@@ -117,6 +145,27 @@ Result<void> Editor::set_counter(const Definition& relation) {
                                      relation.is_table() ? "AUTO_INCREMENT =" : "RESTART WITH",
                                      relation.counter.empty() ? "1" : relation.counter)),
                   "cannot set the counter of the " + relation.label());
+}
+
+Result<void> Editor::reset_counter(const Definition& table) {
+  Definition shown{.name = table.name};
+  TRY(show(link_, shown));
+  if (shown.counter == table.counter) return {};
+  TRY(set_counter(table));
+  return unfold_checks(shown);
+}
+
+// To renew the checks copies the table, which would compute its generated values anew.
+Result<void> Editor::unfold_checks(const Definition& wanted) {
+  if (link_.product().mariadb || names_of_checks(wanted).empty() ||
+      contains(wanted.text, " GENERATED ALWAYS AS ")) {
+    return {};
+  }
+  Definition reached{.name = wanted.name};
+  TRY(show(link_, reached));
+  const std::string renewal = renewal_of_checks(wanted);
+  if (renewal_of_checks(reached) != renewal) std::ignore = change(renewal);
+  return {};
 }
 
 Result<void> Editor::change(std::string_view sql) {

@@ -16,10 +16,16 @@ class Editor {
   // The session must outlive it.
   explicit Editor(Link& link) : link_(link) {}
 
+  [[nodiscard]] Link& link() const { return link_; }
+
   // Locks those of the tables and sequences that can be, in place of any others. Until the lock is
   // given up, changes to rows wait for commit().
   Result<void> lock(const std::vector<Definition>& relations);
-  // The same in two steps, between which the session waits in line.
+  // The same, giving way to others' transactions as in lock_queue.hpp.
+  Result<void> lock_gently(const std::vector<Definition>& relations);
+  // Only keeps writers out.
+  Result<void> lock_for_reading(const std::vector<Definition>& relations);
+  // As lock(), in two steps, between which the session waits in line.
   Result<void> ask_for_lock(const std::vector<Definition>& relations,
                             std::string_view mode = "WRITE");
   Result<void> await_lock();
@@ -38,15 +44,17 @@ class Editor {
   // Of anything but a table or sequence.
   Result<void> create(const Definition& object);
   Result<void> set_counter(const Definition& relation);
+  // Of a table, only if it stands elsewhere, and without a trace in the table's text.
+  Result<void> reset_counter(const Definition& table);
+  // Any ALTER has MySQL fold constants in a table's checks, as in `bigint_column < 10 * 1024`. This
+  // gives them their words back, where that is safe and works.
+  Result<void> unfold_checks(const Definition& wanted);
   Result<void> commit() { return change("COMMIT"); }
   Result<void> change(std::string_view sql);
 
   // Whether anything may have changed for good.
   [[nodiscard]] bool has_written() const { return written_; }
   void count_as_written(bool written = true) { written_ = written; }
-
-  // Only keeps writers out.
-  Result<void> lock_for_reading(const std::vector<Definition>& relations);
 
   // If not, creating a program of that collation alters the database, and so ends the lock.
   Result<bool> has_database_collation(const std::string& collation);

@@ -95,9 +95,12 @@ Result<void> check_parents(Link& link, const std::string& child, const Plan& pla
   for (const ForeignKeyInfo& key : TRY(read_foreign_keys(link, child))) {
     const std::string& parent = key.referenced_table;
     if (!key.referenced_schema.empty()) continue;
-    if (parent == child || !(has_table(plan.drops, parent) || has_table(plan.refills, parent)))
-      continue;
-    if (!TRY(would_orphan(link, child, key, target.table(parent), job))) continue;
+    const auto refill = std::ranges::find(plan.refills, parent,
+                                          [](const KeptTable& table) { return table.now->name; });
+    const bool is_refilled = refill != plan.refills.end();
+    if (parent == child || !(is_refilled || has_table(plan.drops, parent))) continue;
+    const rows::Table* rows = is_refilled ? refill->wanted_rows : target.table(parent);
+    if (!TRY(would_orphan(link, child, key, rows, job))) continue;
     return fail(ErrorCode::kConflict,
                 fmt::format("rows of the excluded table '{}' refer to rows of '{}' that would go",
                             child, parent),

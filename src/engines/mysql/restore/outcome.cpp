@@ -39,14 +39,15 @@ std::string shortfall(const Definition& wanted, const Definition* reached) {
 
 }  // namespace
 
-Result<Outcome> read_outcome(Link& link, const Plan& plan, const State& before, const State& target,
-                             const Job& job) {
+Result<Outcome> read_outcome(Link& link, const Plan& plan, const std::vector<Obstacle>& refused,
+                             const State& before, const State& target, const Job& job) {
   Inventory reached = TRY(read_inventory(link));
   for (Definition& object : reached.objects) {
     if (has_own_rows(object)) TRY(complete_definition(link, object));
   }
   Outcome outcome;
   for (const Definition& wanted : target.inventory.objects) {
+    if (std::ranges::count(refused, wanted, &Obstacle::object) > 0) continue;
     const Definition* found = reached.find(wanted.type, wanted.name);
     // An event whose time has passed removes itself at once, and a histogram is only statistics.
     if (found == nullptr && wanted.type != ObjectType::kEvent &&

@@ -14,8 +14,8 @@ struct Outcome {
 };
 
 // Reads the definitions and counters back; the rows were verified as they were written. Fails if
-// something that the plan created is missing.
-Result<Outcome> read_outcome(Link& link, const Plan& plan, const State& before, const State& target,
-                             const Job& job);
+// something that the plan created is missing, unless the server has `refused` it.
+Result<Outcome> read_outcome(Link& link, const Plan& plan, const std::vector<Obstacle>& refused,
+                             const State& before, const State& target, const Job& job);
 
 }  // namespace agents::engines::mysql

@@ -8,13 +8,15 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/schema/ddl.hpp"
-#include "engines/mysql/schema/privileges.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
 using Names = std::set<std::string>;
+
+constexpr unsigned kHasSystemUser = 80016;
+constexpr unsigned kHasSetAnyDefiner = 80200;
 
 // Without TRIGGER a login cannot see the triggers that would fire, or go with their table.
 Names needed_to_drop(const Definition& object) {
@@ -45,57 +47,18 @@ Names needed_to_create(const Definition& object, const Product& product) {
   }
 }
 
-Result<Names> needed_on_database(Link& link, const Plan& plan, const Inventory& present,
-                                 const Inventory& target) {
+Names needed_for_tables(const Plan& plan, const Inventory& present, const Inventory& target) {
   Names needed;
-  const std::string collation = TRY(link.value("SELECT @@collation_database"));
-  for (const Definition* object : plan.drops) needed.merge(needed_to_drop(*object));
-  for (const Definition* object : plan.creates) {
-    needed.merge(needed_to_create(*object, link.product()));
-    const std::string& made_under = object->environment.database_collation;
-    if (!made_under.empty() && made_under != collation) needed.insert("ALTER");
+  for (const KeptTable& table : plan.refills) {
+    needed.insert(table.events.begin(), table.events.end());
+    needed.insert("TRIGGER");
   }
-  if (!plan.refills.empty()) needed.insert({"DELETE", "INSERT", "TRIGGER"});
-  if (!plan.recounts.empty()) needed.insert("ALTER");
+  if (!plan.recounts.empty() || !plan.alters.empty()) needed.insert("ALTER");
+  // For the trial on stand-ins.
+  if (!plan.alters.empty()) needed.insert({"CREATE", "DROP"});
   if (target.exists && present.options != target.options) needed.insert("ALTER");
   if (target.exists != present.exists) needed.insert(target.exists ? "CREATE" : "DROP");
   return needed;
-}
-
-Failure lacks(Link& link, const std::string& privilege, const std::string& purpose) {
-  return fail(ErrorCode::kPermissionDenied,
-              fmt::format("the login needs the privilege {} to {}", privilege, purpose), {},
-              fmt::format("use a login that has it, or have it granted: GRANT {} ON *.* TO {}",
-                          privilege, account_of(link).value_or("…")));
-}
-
-Result<void> check_definers(Link& link, const Plan& plan, const Privileges& privileges) {
-  const std::string login = TRY(link.value("SELECT CURRENT_USER()"));
-  const Product& product = link.product();
-  const bool may_name_others =
-      std::ranges::any_of(std::array{"SUPER", "SET USER", "SET_ANY_DEFINER", "SET_USER_ID"},
-                          [&](const char* privilege) { return privileges.on_server(privilege); });
-  // Which other accounts MySQL counts as the system's, an ordinary login cannot find out.
-  const bool may_touch_roots =
-      product.mariadb || product.version < 80016 || privileges.on_server("SYSTEM_USER");
-  const char* naming_others = product.mariadb ? "SET USER" : "SET_ANY_DEFINER";
-  const auto check = [&](std::string_view verb, const Definition& object) -> Result<void> {
-    const std::string definer = definer_of(object.text);
-    if (definer.empty() || definer == login) return {};
-    const std::string purpose =
-        fmt::format("{} the {}, whose definer is '{}'", verb, object.label(), definer);
-    if (verb == "create" && !may_name_others) return lacks(link, naming_others, purpose);
-    if (definer.starts_with("root@") && !may_touch_roots)
-      return lacks(link, "SYSTEM_USER", purpose);
-    return {};
-  };
-  for (const Definition* object : plan.creates) TRY(check("create", *object));
-  for (const Definition* object : plan.drops) TRY(check("drop", *object));
-  return {};
-}
-
-Result<bool> distrusts_programs(Link& link) {
-  return TRY(link.value("SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")) == "1";
 }
 
 // Whether the function says that a replica can repeat it.
@@ -107,61 +70,114 @@ bool is_declared_safe(const Definition& function) {
          }) != tokens.end();
 }
 
-Result<void> check_binary_log(Link& link, const Plan& plan, const Privileges& privileges) {
-  const auto logged = std::ranges::find_if(plan.creates, [](const Definition* object) {
-    return object->type == kTrigger || object->type == kFunction;
-  });
-  if (logged == plan.creates.end() || privileges.on_server("SUPER") ||
-      !TRY(distrusts_programs(link))) {
-    return {};
-  }
-  Failure failure =
-      lacks(link, "SUPER", "create the " + (*logged)->label() + " while the binary log is on");
-  advise(failure.value(),
-         "set log_bin_trust_function_creators on the server, or " + failure.value().hint);
-  return failure;
-}
-
 }  // namespace
 
-Result<std::vector<std::string>> barred_by_binary_log(Link& link, const Inventory& inventory) {
-  std::vector<const Definition*> logged;
-  for (const Definition& object : inventory.objects) {
-    if (!object.text.empty() && (object.type == kTrigger || object.type == kFunction))
-      logged.push_back(&object);
-  }
-  std::vector<std::string> lines;
-  if (logged.empty() || !TRY(distrusts_programs(link))) return lines;
-  if (!TRY(Privileges::load(link, link.address().database)).on_server("SUPER")) {
-    lines.emplace_back(
-        "a rollback that has to create a trigger or function will be refused: with the binary log "
-        "on, that takes SUPER or log_bin_trust_function_creators");
-    return lines;
-  }
-  for (const Definition* object : logged) {
-    if (object->type != kFunction || is_declared_safe(*object)) continue;
-    lines.push_back(fmt::format(
-        "a rollback that has to create the {} will be refused: with the binary log on, one that is "
-        "not DETERMINISTIC takes log_bin_trust_function_creators",
-        object->label()));
-  }
-  return lines;
+Result<Rights> Rights::load(Link& link) {
+  Rights rights;
+  rights.privileges_ = TRY(Privileges::load(link, link.address().database));
+  rights.product_ = link.product();
+  rights.database_ = link.address().database;
+  rights.account_ = TRY(account_of(link));
+  const Record session = TRY(link.records("SELECT CURRENT_USER(), @@collation_database,"
+                                          " @@log_bin AND NOT @@log_bin_trust_function_creators"))
+                             .at(0);
+  rights.login_ = session[0];
+  rights.collation_ = session[1];
+  rights.distrusts_programs_ = session[2] == "1";
+  return rights;
 }
 
-Result<void> check_permission(Link& link, const Plan& plan, const Inventory& present,
-                              const Inventory& target) {
-  const Privileges privileges = TRY(Privileges::load(link, link.address().database));
+std::string Rights::grant_of(const std::set<std::string>& privileges) const {
   std::vector<std::string> missing;
-  for (const std::string& name : TRY(needed_on_database(link, plan, present, target))) {
-    if (!privileges.on_database(name)) missing.push_back(name);
+  std::ranges::copy_if(privileges, std::back_inserter(missing),
+                       [&](const std::string& name) { return !privileges_.on_database(name); });
+  if (missing.empty()) return {};
+  return fmt::format("GRANT {} ON {}.* TO {}", join(missing, ", "), quote_name(database_),
+                     account_);
+}
+
+std::string Rights::global_grant_of(std::string_view privileges) const {
+  return fmt::format("GRANT {} ON *.* TO {}", privileges, account_);
+}
+
+std::optional<Lack> Rights::lack_to_create(const Definition& object) const {
+  return lack_for(object, needed_with_collation(object), true);
+}
+
+Names Rights::needed_with_collation(const Definition& object) const {
+  Names needed = needed_to_create(object, product_);
+  const std::string& made_under = object.environment.database_collation;
+  if (!made_under.empty() && made_under != collation_) needed.insert("ALTER");
+  return needed;
+}
+
+std::optional<Lack> Rights::lack_for(const Definition& object, const Names& on_database,
+                                     bool creates) const {
+  std::vector<std::string> reasons;
+  std::vector<std::string> fixes;
+  if (std::string grant = grant_of(on_database); !grant.empty()) {
+    reasons.emplace_back("the login lacks a privilege");
+    fixes.push_back(std::move(grant));
   }
-  if (!missing.empty()) {
-    return fail(ErrorCode::kPermissionDenied, "the login lacks a privilege that this needs", {},
-                fmt::format("have it granted: GRANT {} ON {}.* TO {}", join(missing, ", "),
-                            quote_name(link.address().database), TRY(account_of(link))));
+  const std::string definer = object.engine.empty() ? definer_of(object.text) : "";
+  if (const auto missing = lacking_to_act_as(definer, creates); !missing.empty()) {
+    reasons.push_back("the definer is " + quote(definer));
+    fixes.push_back(global_grant_of(join(missing, ", ")));
   }
-  TRY(check_definers(link, plan, privileges));
-  return check_binary_log(link, plan, privileges);
+  const bool is_logged = object.type == kTrigger || object.type == kFunction;
+  if (creates && is_logged && distrusts_programs_ &&
+      (!privileges_.on_server("SUPER") ||
+       (object.type == kFunction && !is_declared_safe(object)))) {
+    reasons.emplace_back("the binary log is on");
+    fixes.emplace_back("SET GLOBAL log_bin_trust_function_creators = 1");
+  }
+  if (reasons.empty()) return std::nullopt;
+  return Lack{join(reasons, " and "), join(fixes, "; ")};
+}
+
+std::vector<std::string> Rights::lacking_to_act_as(const std::string& definer, bool creates) const {
+  std::vector<std::string> missing;
+  if (definer.empty() || definer == login_) return missing;
+  const auto has = [&](const char* privilege) { return privileges_.on_server(privilege); };
+  if (creates && std::ranges::none_of(
+                     std::array{"SUPER", "SET USER", "SET_ANY_DEFINER", "SET_USER_ID"}, has)) {
+    const char* on_mysql = product_.version < kHasSetAnyDefiner ? "SET_USER_ID" : "SET_ANY_DEFINER";
+    missing.emplace_back(product_.mariadb ? "SET USER" : on_mysql);
+  }
+  // Which other accounts MySQL counts as the system's, an ordinary login cannot find out.
+  if (!product_.mariadb && product_.version >= kHasSystemUser && definer.starts_with("root@") &&
+      !has("SYSTEM_USER")) {
+    missing.emplace_back("SYSTEM_USER");
+  }
+  return missing;
+}
+
+Result<std::vector<Obstacle>> Rights::check(const Plan& plan, const Inventory& present,
+                                            const Inventory& target) const {
+  Names for_tables = needed_for_tables(plan, present, target);
+  Names for_programs;
+  std::vector<Obstacle> obstacles;
+  const auto weigh = [&](const Definition& object, Names needed, bool creates) {
+    const auto lack = object.engine.empty() ? lack_for(object, needed, creates) : std::nullopt;
+    (object.engine.empty() ? for_programs : for_tables).merge(needed);
+    if (!lack) return;
+    const Failure refusal =
+        fail(ErrorCode::kPermissionDenied,
+             fmt::format("cannot {} the {}", creates ? "create" : "drop", object.label()),
+             lack->reason, administrator_runs(lack->fix));
+    obstacles.push_back({object, refusal.value()});
+  };
+  for (const Definition* object : plan.creates)
+    weigh(*object, needed_with_collation(*object), true);
+  for (const Definition* object : plan.drops) weigh(*object, needed_to_drop(*object), false);
+  if (grant_of(for_tables).empty()) return obstacles;
+  for_tables.merge(for_programs);
+  return fail(ErrorCode::kPermissionDenied, "the login lacks a privilege that this needs", {},
+              administrator_runs(grant_of(for_tables)));
+}
+
+std::string administrator_runs(std::string_view statements) {
+  return fmt::format("have an administrator run: {}", statements);
 }
 
 }  // namespace agents::engines::mysql

@@ -1,26 +1,59 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "engines/mysql/checkpoint/state.hpp"
+#include "engines/mysql/restore/alteration.hpp"
 
 namespace agents::engines::mysql {
 
-// The steps from one state to another. It depends on nothing else, so after an interruption a new
-// plan takes up wherever the old one stopped. It points into the two states.
-struct Plan {
-  std::vector<const Definition*> drops;    // Of the present; an object that differs is made anew.
-  std::vector<const Definition*> creates;  // Of the target, as are the rest, and in its order.
-  std::vector<const Definition*> refills;  // Tables that stay, but whose rows differ.
-  std::vector<const Definition*>
-      recounts;  // Tables and sequences that stay, but not their counter.
-  std::vector<const Definition*>
-      spared;  // Of the present: not in the target, which could not see them.
+// A table that is changed in place.
+struct KeptTable {
+  const Definition* now = nullptr;
+  const Definition* wanted = nullptr;
+  const rows::Table* wanted_rows = nullptr;
+  Alteration alteration;
+  rows::Table rows;              // The present ones, without the alteration's surplus columns.
+  std::set<std::string> events;  // INSERT, UPDATE or DELETE, if its rows need them.
+};
 
-  static Result<Plan> between(const State& present, const State& target, const Scope& scope,
-                              const std::set<std::string>& renewed_triggers = {});
+// Something that holds up a rollback, unless it is left as it is.
+struct Obstacle {
+  Definition object;
+  Error error;
+};
+
+// The steps from one state to another. It depends on no earlier plan, so after an interruption a
+// new one takes up wherever the old one stopped. It points into the two states.
+struct Plan {
+  // What the states do not tell.
+  struct Terms {
+    Product product;
+    std::function<bool(const Definition& trigger)> may_renew;
+    std::set<std::string> renewed_triggers;  // In any case.
+    std::set<std::string> unalterable;       // Tables, by their present names.
+  };
+
+  std::vector<const Definition*> drops;     // Of the present.
+  std::vector<const Definition*> creates;   // Of the target, and in its order.
+  std::vector<KeptTable> refills;           // Their rows are written first,
+  std::vector<KeptTable> alters;            // and then these are altered.
+  Renames renames;                          // Of some of the latter.
+  std::vector<const Definition*> recounts;  // Of the target: the other counters that differ.
+  std::vector<const Definition*> spared;    // Of the present: the target could not see them.
+  std::vector<Obstacle> obstacles;
+
+  // It reads from the store the rows that the refills need.
+  static Result<Plan> between(const State& present, const State& target, const Terms& terms,
+                              const Job& job);
+
+  [[nodiscard]] bool is_empty() const {
+    return drops.empty() && creates.empty() && refills.empty() && alters.empty() &&
+           recounts.empty();
+  }
 };
 
 // Whether both are the same object, whatever their rows and counters.

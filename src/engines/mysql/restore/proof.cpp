@@ -7,29 +7,13 @@
 #include "base/text.hpp"
 #include "engines/mysql/restore/editor.hpp"
 #include "engines/mysql/restore/stand_ins.hpp"
+#include "engines/mysql/schema/table_text.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
 using enum ObjectType;
-
-// A copy of a text in which parts are replaced, from left to right.
-class Rewrite {
- public:
-  explicit Rewrite(std::string_view text) : rest_(text) {}
-
-  void replace(std::string_view part, std::string_view with) {
-    done_.append(rest_.begin(), part.begin()).append(with);
-    rest_ = {part.end(), rest_.end()};
-  }
-
-  std::string text() const { return done_ + std::string(rest_); }
-
- private:
-  std::string done_;
-  std::string_view rest_;
-};
 
 class Proof {
  public:
@@ -70,37 +54,37 @@ class Proof {
 
   Result<std::optional<std::string>> text_for(const Definition& object, const std::string& name) {
     const Tokens tokens = tokens_of(object);
-    Rewrite rewrite(object.text);
+    TextEdit edit(object.text);
     const std::string_view keyword = split(keyword_of(object.type), ' ').back();
-    const std::size_t at = replace_name_after(keyword, tokens, rewrite, name);
+    const std::size_t at = replace_name_after(keyword, tokens, edit, name);
     if (object.type == kTrigger) {
       const std::optional<std::string> table = stage_.stand_in_for(object.table);
       if (!table) return std::nullopt;
-      replace_name_after("ON", std::span(tokens).subspan(at), rewrite, *table);
+      replace_name_after("ON", std::span(tokens).subspan(at), edit, *table);
     } else if (object.type == kView) {
-      if (!TRY(repoint_view(std::span(tokens).subspan(at), rewrite))) return std::nullopt;
+      if (!TRY(repoint_view(std::span(tokens).subspan(at), edit))) return std::nullopt;
     } else if (object.type == kEvent) {
-      if (!status_of(object).empty()) rewrite.replace(status_of(object), "DISABLE");
+      if (!status_of(object).empty()) edit.replace(status_of(object), "DISABLE");
     } else if (object.type == kPackage || object.type == kPackageBody) {
       if (equals_ignoring_case(name_in(tokens.back()), object.name))
-        rewrite.replace(tokens.back().text, name);
+        edit.replace(tokens.back().text, name);
     } else if (has_word(tokens, "USING") && has_word(tokens, "LANGUAGE") &&
                std::ranges::count(plan_.creates, kLibrary, &Definition::type) > 0) {
       return std::nullopt;  // It may use a library that is yet to come.
     }
-    return rewrite.text();
+    return edit.text();
   }
 
   // Gives the place after the name.
   static std::size_t replace_name_after(std::string_view keyword,
-                                        std::span<const sql::Token> tokens, Rewrite& rewrite,
+                                        std::span<const sql::Token> tokens, TextEdit& edit,
                                         std::string_view name) {
     std::size_t first = 1;
     while (first < tokens.size() && !tokens[first - 1].is(keyword)) ++first;
     if (first + 3 < tokens.size() && tokens[first].is("IF")) first += 3;  // NOT EXISTS
     if (first + 2 >= tokens.size()) return tokens.size();
     const std::size_t last = tokens[first + 1].is(".") ? first + 2 : first;
-    rewrite.replace(sql::text_between(tokens[first], tokens[last]), name);
+    edit.replace(sql::text_between(tokens[first], tokens[last]), name);
     return last + 1;
   }
 
@@ -112,7 +96,7 @@ class Proof {
 
   // `whole` is the name that ends with the token `at`.
   Result<bool> repoint_table(std::span<const sql::Token> tokens, std::size_t at,
-                             std::string_view whole, Rewrite& rewrite) {
+                             std::string_view whole, TextEdit& edit) {
     const std::string name = name_in(tokens[at]);
     const Definition* view = target_.find(kView, name);
     const auto other =
@@ -120,12 +104,12 @@ class Proof {
     if (!other || is_at(tokens, at + 1, "FOR PARTITION")) return false;
     const bool has_alias =
         at + 1 < tokens.size() && tokens[at + 1].kind == sql::Token::Kind::kQuotedName;
-    rewrite.replace(whole, has_alias ? *other : *other + " " + std::string(tokens[at].text));
+    edit.replace(whole, has_alias ? *other : *other + " " + std::string(tokens[at].text));
     return true;
   }
 
   // The server opens all that a view uses, even the tables of its functions, and those are locked.
-  Result<bool> repoint_view(std::span<const sql::Token> tokens, Rewrite& rewrite) {
+  Result<bool> repoint_view(std::span<const sql::Token> tokens, TextEdit& edit) {
     if (has_word(tokens, "nextval lastval setval")) return false;
     std::set<std::string> common_tables;
     bool expects_table = false;
@@ -142,11 +126,11 @@ class Proof {
       const std::string name = name_in(tokens[at]);
       const std::string_view whole = sql::text_between(tokens[first], tokens[at]);
       if (at == first + 4) {  // A column, with its table and its database.
-        rewrite.replace(whole, sql::text_between(tokens[first + 2], tokens[at]));
+        edit.replace(whole, sql::text_between(tokens[first + 2], tokens[at]));
       } else if (is_at(tokens, at + 1, "(") && has_function(name)) {
-        rewrite.replace(whole, "json_array");  // It takes any arguments.
+        edit.replace(whole, "json_array");  // It takes any arguments.
       } else if (is_table && !common_tables.contains(name) &&
-                 !TRY(repoint_table(tokens, at, whole, rewrite))) {
+                 !TRY(repoint_table(tokens, at, whole, edit))) {
         return false;
       }
     }
@@ -169,16 +153,22 @@ class Proof {
 
 }  // namespace
 
-Result<void> try_programs(Link& link, Stage& stage, const Plan& plan, const Inventory& target) {
+Result<std::vector<Obstacle>> try_programs(Link& link, Stage& stage, const Plan& plan,
+                                           const Inventory& target) {
   Proof proof(link, stage, plan, target);
+  std::vector<Obstacle> obstacles;
   for (const Definition* object : plan.creates) {
-    if (object->engine.empty() && object->type != kHistogram) TRY(proof.stand_in_for(*object));
+    if (!object->engine.empty() || object->type == kHistogram) continue;
+    const auto tried = proof.stand_in_for(*object);
+    if (tried) continue;
+    if (!is_refusal(tried.error())) return Failure(tried.error());
+    obstacles.push_back({*object, tried.error()});
   }
   // The replacements are to have none of these.
   for (const Definition& program : TRY(list_programs(link, Owner::kRestore))) {
     TRY(Editor(link).drop(program));
   }
-  return {};
+  return obstacles;
 }
 
 }  // namespace agents::engines::mysql

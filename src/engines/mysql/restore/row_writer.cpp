@@ -1,181 +1,152 @@
 #include "engines/mysql/restore/row_writer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
+#include <unordered_set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/mysql/checkpoint/row_format.hpp"
-#include "rows/multiset_difference.hpp"
+#include "engines/mysql/restore/row_changes.hpp"
+#include "engines/mysql/schema/table_text.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
-using rows::MultisetDifference;
-using rows::Side;
-
-constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
-constexpr std::size_t kKeysInAStatement = 500;
-// Without a key each deletion scans the table, so beyond this it is faster to write all rows.
-constexpr std::size_t kMaxKeylessDeletions = 100;
-constexpr std::size_t kBytesAroundAStatement = 1024;
-
-// Joins rows into few statements.
-class Batch {
- public:
-  Batch(Link& link, const RowFormat& format, std::string opening, std::string_view separator,
-        std::size_t max_rows)
-      : link_(link),
-        format_(format),
-        opening_(std::move(opening)),
-        separator_(separator),
-        max_rows_(max_rows) {}
-
-  Result<void> add(std::string_view row) {
-    if (rows_ == max_rows_ || sql_.size() + row.size() > kStatementBytes) TRY(flush());
-    sql_.append(rows_++ == 0 ? opening_ : separator_).append(row);
-    return {};
-  }
-
-  Result<void> flush() {
-    if (rows_ == 0) return {};
-    TRY(link_.run(sql_));
-    all_found_ = all_found_ && link_.affected_rows() == rows_;
-    TRY(link_.check_warnings(format_.write_warnings()));
-    sql_.clear();
-    rows_ = 0;
-    return {};
-  }
-
-  bool all_found() const { return all_found_; }
-
- private:
-  Link& link_;
-  const RowFormat& format_;
-  std::string opening_;
-  std::string_view separator_;
-  std::size_t max_rows_;
-  std::string sql_;
-  std::size_t rows_ = 0;
-  bool all_found_ = true;
-};
-
-// False if the rows are too many to find without a key, or if one was not found.
-Result<bool> delete_unmatched(Link& link, const RowFormat& format, MultisetDifference& unmatched,
-                              const Job& job) {
-  Batch batch(link, format, format.delete_opening(), " OR ",
-              format.has_key() ? kKeysInAStatement : 1);
-  std::vector<std::string> keyless;
-  const auto take = [&](std::string_view line) -> Result<void> {
-    if (keyless.size() > kMaxKeylessDeletions) return {};
-    std::string match;
-    format.append_match(match, line);
-    if (format.has_key()) return batch.add(match);
-    keyless.push_back(match + " LIMIT 1");
-    if (match.size() > kStatementBytes) keyless.resize(kMaxKeylessDeletions + 1);
-    return {};
+// The stored columns on which a unique value may depend.
+std::vector<std::size_t> unique_columns(const Definition& table, const rows::Table& stored) {
+  std::set<std::string> names;
+  const auto add_names = [&](std::span<const sql::Token> tokens) {
+    for (const sql::Token& token : tokens) names.insert(name_in(token));
   };
-  TRY(unmatched.for_each(Side::kBefore, take, job));
-  if (keyless.size() > kMaxKeylessDeletions) return false;
-  for (const std::string& match : keyless) TRY(batch.add(match));
-  TRY(batch.flush());
-  return batch.all_found();
+  const TableText text(table.text);
+  // From the end: keys follow the columns, and a generated column follows those that it uses.
+  for (auto each = text.elements().rbegin(); each != text.elements().rend(); ++each) {
+    if (each->tokens[0].is_one_of("UNIQUE PRIMARY"))
+      add_names(each->through_group(each->find("(")));
+    if (each->is_column() && names.contains(name_in(each->tokens[0]))) add_names(each->tokens);
+  }
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < stored.columns.size(); ++i) {
+    if (names.contains(stored.columns[i].name)) places.push_back(i);
+  }
+  return places;
 }
 
-// Inserts each row under its own time zone.
-class Inserter {
+bool differ_in(std::span<const std::size_t> columns, std::string_view one, std::string_view other) {
+  const std::vector<std::string_view> ones = split(one, '\t');
+  const std::vector<std::string_view> others = split(other, '\t');
+  return std::ranges::any_of(columns, [&](std::size_t i) { return ones.at(i) != others.at(i); });
+}
+
+class RowWriter {
  public:
-  Inserter(Link& link, const RowFormat& format, std::size_t packet_limit)
-      : link_(link),
-        format_(format),
-        room_(packet_limit - std::min(packet_limit / 2, opening_.size() + kBytesAroundAStatement)),
-        batch_(link, format, opening_, ",", SIZE_MAX) {}
+  RowWriter(const RowChannel& channel, const rows::Table& present, const rows::Table& target,
+            Renewal renewal, const Job& job)
+      : channel_(channel), changes_(present, target, job), renewal_(renewal), job_(job) {}
 
-  Result<void> add(std::string_view line) {
-    std::string values;
-    format_.append_values(values, line);
-    const std::string_view zone = format_.zone_of(line);
-    if (values.size() > room_) return add_long_row(line);
-    if (zone == kUtc) return batch_.add(values);
-    std::vector<std::string>& rows = elsewhere_[std::string(zone)];
-    elsewhere_bytes_ += values.size();
-    rows.push_back(std::move(values));
-    return elsewhere_bytes_ < kStatementBytes ? Result<void>() : flush();
-  }
-
-  Result<void> flush() {
-    TRY(batch_.flush());
-    for (const auto& [zone, rows] : std::exchange(elsewhere_, {})) TRY(write_under(zone, rows));
-    elsewhere_bytes_ = 0;
-    return {};
+  // False if the rows that must go could not be picked out.
+  Result<bool> run() {
+    bool has_updates = false;
+    const auto put_off = [&](std::string_view before, std::string_view /*after*/) {
+      has_updates = renewal_ == Renewal::kUpdate;
+      return has_updates ? Result<void>() : deleter_.add(before);
+    };
+    TRY(changes_.for_each(
+        {.deleted = std::bind_front(&Deleter::add, &deleter_), .updated = put_off}));
+    if (!TRY(deleter_.flush())) return false;
+    if (has_updates) TRY(update());
+    if (!TRY(deleter_.flush())) return false;
+    TRY(insert());
+    return true;
   }
 
  private:
-  Result<void> write_under(std::string_view zone, const std::vector<std::string>& rows) {
-    TRY(link_.run("SET time_zone = " + text_literal(zone)));
-    for (const std::string& row : rows) TRY(batch_.add(row));
-    TRY(batch_.flush());
-    return link_.run("SET time_zone = " + text_literal(kUtc));
-  }
-
-  // No statement can hold it, so its long values are put together in variables.
-  Result<void> add_long_row(std::string_view line) {
-    TRY(flush());
-    std::vector<std::string> statements;
-    std::string values;
-    std::size_t variables = 0;
-    format_.append_values(values, line, [&](const ColumnFormat& column, std::string_view value) {
-      std::string variable;
-      if (value.size() < kBytesAroundAStatement) return variable;
-      for (const std::string& slice : column.slices(value, room_ / 2)) {
-        const bool is_first = variable.empty();
-        if (is_first) variable = fmt::format("@long{}", ++variables);
-        statements.push_back(is_first ? fmt::format("SET {} = {}", variable, slice)
-                                      : fmt::format("SET {0} = CONCAT({0}, {1})", variable, slice));
-      }
-      return variable;
+  Result<void> update() {
+    Updater updater(channel_, [&](std::string_view line) -> Result<void> {
+      displaced_.insert(changes_.key_of(line));
+      TRY(deleter_.add(line));
+      TRY(deleter_.flush());  // The next row may need its values.
+      return {};
     });
-    if (values.size() > room_) {
-      return fail(ErrorCode::kUnsupported, "a row is too long for the server", {},
-                  "raise its max_allowed_packet above " + human_size(values.size()));
-    }
-    for (const std::string& statement : statements) {
-      TRY(link_.run(statement));
-      TRY(link_.check_warnings());
-    }
-    return write_under(format_.zone_of(line), {std::move(values)});
+    const auto take = [&](std::string_view before, std::string_view after) {
+      job_.context.advance(after.size());
+      return updater.add(before, after);
+    };
+    TRY(changes_.for_each({.updated = take}));
+    return updater.flush();
   }
 
-  Link& link_;
-  const RowFormat& format_;
-  std::string opening_ = format_.insert_opening();
-  std::size_t room_;
-  Batch batch_;
-  std::map<std::string, std::vector<std::string>> elsewhere_;  // The rows that are not for UTC.
-  std::size_t elsewhere_bytes_ = 0;
+  Result<void> insert() {
+    Inserter inserter(channel_);
+    const auto take = [&](std::string_view line) {
+      job_.context.advance(line.size());
+      return inserter.add(line);
+    };
+    const auto take_if_deleted = [&](std::string_view /*before*/, std::string_view after) {
+      const bool is_gone =
+          renewal_ != Renewal::kUpdate || displaced_.contains(changes_.key_of(after));
+      return is_gone ? take(after) : Result<void>();
+    };
+    TRY(changes_.for_each({.updated = take_if_deleted, .inserted = take}));
+    return inserter.flush();
+  }
+
+  const RowChannel& channel_;
+  RowChanges changes_;
+  Renewal renewal_;
+  Job job_;
+  Deleter deleter_{channel_};
+  std::unordered_set<std::string> displaced_;  // The keys of rows that had to make way.
 };
 
-Result<void> write_surplus(Link& link, const RowFormat& format,
-                           std::span<const rows::Piece> present, const rows::Table& target,
-                           const Job& job) {
-  MultisetDifference unmatched = TRY(MultisetDifference::between(present, target.pieces, job));
-  if (!TRY(delete_unmatched(link, format, unmatched, job))) {
-    TRY(link.run(format.delete_opening() + "TRUE"));
-    unmatched = TRY(MultisetDifference::between({}, target.pieces, job));
-  }
-  const std::string packet = TRY(link.value("SELECT @@max_allowed_packet"));
-  Inserter inserter(link, format, static_cast<std::size_t>(parse_integer(packet).value_or(0)));
-  const auto take = [&](std::string_view line) {
-    job.context.advance(line.size());
-    return inserter.add(line);
+}  // namespace
+
+Result<std::set<std::string>> events_between(const Definition& table, const rows::Table& present,
+                                             const rows::Table& target, const Job& job) {
+  const std::vector<std::size_t> unique = unique_columns(table, present);
+  bool deletes = false;
+  bool updates = false;
+  bool inserts = false;
+  std::size_t rivals = 0;  // Updates that might want each other's unique values.
+  const auto note = [](bool& flag) {
+    return [&flag](std::string_view /*line*/) {
+      flag = true;
+      return Result<void>();
+    };
   };
-  TRY(unmatched.for_each(Side::kAfter, take, job));
-  return inserter.flush();
+  const auto note_update = [&](std::string_view before, std::string_view after) {
+    updates = true;
+    if (rivals < 2 && differ_in(unique, before, after)) ++rivals;
+    return Result<void>();
+  };
+  TRY(RowChanges(present, target, job).for_each({note(deletes), note_update, note(inserts)}));
+  const bool may_start_over = deletes && present.key.empty();
+  if (may_start_over) TRY(check_rows(target, job));
+  std::set<std::string> events;
+  if (updates) events.insert("UPDATE");
+  if (deletes || rivals > 1) events.insert("DELETE");
+  if (inserts || rivals > 1 || may_start_over) events.insert("INSERT");
+  return events;
 }
 
-Result<void> verify(Link& link, const RowFormat& format, const rows::Table& target) {
+Result<void> check_rows(const rows::Table& table, const Job& job) {
+  for (const rows::Piece& piece : table.pieces) {
+    TRY(rows::read_piece(piece, [](std::string_view /*line*/) { return Result<void>(); }, job));
+  }
+  return {};
+}
+
+Result<void> write_rows(const RowChannel& channel, const rows::Table& present,
+                        const rows::Table& target, Renewal renewal, const Job& job) {
+  if (channel.format().table().columns.size() != target.columns.size()) {
+    return fail(ErrorCode::kDamaged, "its columns are not those of the checkpoint");
+  }
+  if (TRY(RowWriter(channel, present, target, renewal, job).run())) return {};
+  TRY(channel.run(channel.format().delete_opening() + "TRUE"));
+  TRY(RowWriter(channel, {}, target, renewal, job).run());
+  return {};
+}
+
+Result<void> verify_rows(Link& link, const RowFormat& format, const rows::Table& target) {
   rows::RowSum sum;
   TRY(format.scan(link, [&](std::string_view line) {
     sum.add(line);
@@ -185,25 +156,11 @@ Result<void> verify(Link& link, const RowFormat& format, const rows::Table& targ
   return fail(ErrorCode::kDamaged, "its rows do not read back as they were written");
 }
 
-}  // namespace
-
-Result<void> check_rows(std::span<const rows::Piece> present, const rows::Table& target,
+Result<void> fill_table(Link& link, const std::string& table, const rows::Table& target,
                         const Job& job) {
-  MultisetDifference unmatched = TRY(MultisetDifference::between(
-      target.key.empty() ? present.first(0) : present, target.pieces, job));
-  return unmatched.for_each(
-      Side::kAfter, [](std::string_view /*line*/) { return Result<void>(); }, job);
-}
-
-Result<void> rewrite_rows(Link& link, const std::string& table,
-                          std::span<const rows::Piece> present, const rows::Table& target,
-                          const Job& job) {
   const RowFormat format = TRY(RowFormat::read(link, table));
-  if (format.table().columns.size() != target.columns.size()) {
-    return fail(ErrorCode::kDamaged, "its columns are not those of the checkpoint");
-  }
-  TRY(write_surplus(link, format, present, target, job));
-  return verify(link, format, target);
+  TRY(write_rows(TRY(RowChannel::open(link, format, {})), {}, target, Renewal::kUpdate, job));
+  return verify_rows(link, format, target);
 }
 
 }  // namespace agents::engines::mysql

@@ -1,22 +1,34 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
+#include <set>
+#include <string>
 
-#include "engines/mysql/client/link.hpp"
-#include "rows/snapshot.hpp"
+#include "engines/mysql/restore/row_statements.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
 namespace agents::engines::mysql {
 
-// Reads from the store what rewrite_rows() needs.
-Result<void> check_rows(std::span<const rows::Piece> present, const rows::Table& target,
-                        const Job& job);
+// Which of INSERT, UPDATE and DELETE write_rows() will run on the table. It reads from the store
+// what that needs.
+Result<std::set<std::string>> events_between(const Definition& table, const rows::Table& present,
+                                             const rows::Table& target, const Job& job);
 
-// Turns the rows of a table that nobody else writes from `present` into the target's, then reads
-// them all back and compares. It does not commit. Rows are deleted and inserted, since an UPDATE
-// would trip over swapped unique values and move ON UPDATE timestamps.
-Result<void> rewrite_rows(Link& link, const std::string& table,
-                          std::span<const rows::Piece> present, const rows::Table& target,
-                          const Job& job);
+// Reads all of the table's pieces from the store.
+Result<void> check_rows(const rows::Table& table, const Job& job);
+
+// How a row that stays gets its values.
+enum class Renewal { kUpdate, kDeleteAndInsert };
+
+// Turns the rows of a table that nobody else writes from `present` into the target's. It does not
+// commit. Where rows swap unique values, one of them is deleted and inserted.
+Result<void> write_rows(const RowChannel& channel, const rows::Table& present,
+                        const rows::Table& target, Renewal renewal, const Job& job);
+
+// Reads all rows back, and fails with kDamaged unless they are the target's.
+Result<void> verify_rows(Link& link, const RowFormat& format, const rows::Table& target);
+
+// Both, for an empty table without triggers.
+Result<void> fill_table(Link& link, const std::string& table, const rows::Table& target,
+                        const Job& job);
 
 }  // namespace agents::engines::mysql

@@ -167,16 +167,28 @@ Result<void> Stage::fill(const Replacement& replacement) {
       if (again && !relation.counter.empty()) {
         TRY(Editor(link_).set_counter({.name = name, .counter = counter_for(relation)}));
       }
-      return rewrite_rows(link_, name, {}, *rows, job_);
+      return fill_table(link_, name, *rows, job_);
     };
     TRY(under_either_subtraction(link_, relation, write));
+    if (!rows->pieces.empty()) TRY(link_.run("ANALYZE TABLE " + name));
   }
   if (relation.counter.empty() || (relation.is_table() && relation.engine != "ARCHIVE")) return {};
   return Editor(link_).set_counter(
       {.type = relation.type, .name = replacement.draft.name, .counter = counter_for(relation)});
 }
 
-Result<void> Stage::claim_names_of_checks(const HolderOf& holder_of) {
+Result<void> Stage::try_rows(const KeptTable& table) {
+  const std::optional<std::string> name = stand_in_for(table.wanted->name);
+  if (!name) return {};
+  rows::Table coming = *table.wanted_rows;
+  std::set<rows::RowSum> known;
+  for (const rows::Piece& piece : table.rows.pieces) known.insert(piece.sum);
+  std::erase_if(coming.pieces, [&](const rows::Piece& piece) { return known.contains(piece.sum); });
+  return retitled(fill_table(link_, *name, coming, job_),
+                  "cannot restore the " + table.now->label());
+}
+
+Result<void> Stage::claim_names_of_checks(const ChangeLocked& change) {
   for (Replacement& replacement : replacements_) {
     const Definition& table = *replacement.target;
     const rows::Table* rows = covered_rows(target_, table, job_.scope);
@@ -186,8 +198,8 @@ Result<void> Stage::claim_names_of_checks(const HolderOf& holder_of) {
     for (const Definition* old : plan_.drops) {
       for (const std::string& name : names_of_checks(*old)) {
         if (!wanted.contains(name) || taken_checks_.erase(name) == 0) continue;
-        TRY(holder_of(*old).change(
-            fmt::format("ALTER {} DROP CHECK {}", old->reference(), quote_name(name))));
+        TRY(change(*old,
+                   fmt::format("ALTER {} DROP CHECK {}", old->reference(), quote_name(name))));
       }
     }
     TRY(link_.run("DROP TABLE " + replacement.draft.name));

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "engines/mysql/restore/draft.hpp"
-#include "engines/mysql/restore/editor.hpp"
 #include "engines/mysql/restore/plan.hpp"
 
 namespace agents::engines::mysql {
@@ -23,8 +22,8 @@ struct Replacement {
 // before anything is dropped. It uses none of the user's tables, which another session has locked.
 class Stage {
  public:
-  // Gives the editor that has locked a table.
-  using HolderOf = std::function<Editor&(const Definition&)>;
+  // Runs a statement on the session that has locked the table.
+  using ChangeLocked = std::function<Result<void>(const Definition& table, std::string_view sql)>;
 
   // All must outlive it.
   Stage(Link& link, const Plan& plan, const State& present, const State& target, const Job& job);
@@ -33,12 +32,14 @@ class Stage {
   Result<void> create();
   // Tries the foreign keys from and to them.
   Result<void> try_foreign_keys();
-  // Gives them their rows, reads those back, and sets their counters.
+  // Gives them their rows, reads those back, and sets their statistics and counters.
   Result<void> fill();
+  // Writes into a stand-in the rows that the table is to get, or a few more.
+  Result<void> try_rows(const KeptTable& table);
   // To rename a check, MySQL copies the table and computes its generated values anew. Where that
   // would change them, the old checks are dropped, and the replacement is built again with their
   // names.
-  Result<void> claim_names_of_checks(const HolderOf& holder_of);
+  Result<void> claim_names_of_checks(const ChangeLocked& change);
 
   // The name of a table with the definition of that one in the target. Nothing if the target lacks
   // it, or if it stays and no copy can be made.

@@ -4,18 +4,14 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "engines/mysql/restore/lock_queue.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
-// Behind a proxy the wait may not show. The steps work in any order, only not as smoothly.
-constexpr std::chrono::seconds kQueuePatience{5};
-constexpr std::chrono::milliseconds kQueuePoll{1};
 // Dropping a large table takes longer than any lock is waited for.
 constexpr std::string_view kWaitLong = "SET lock_wait_timeout = 3600";
 
@@ -80,14 +76,14 @@ Result<void> Swap::replace_tables() {
   const std::string renamer_id = TRY(renamer_.value("SELECT CONNECTION_ID()"));
   TRY(renamer_.run(kWaitLong));
   TRY(renamer_.start(rename_statement(replacing_)));
-  const auto queued = wait_until_queued(renamer_, renamer_id);
+  const auto queued = wait_until_queued(locked_, renamer_, renamer_id);
   if (renamer_.has_answer())
     return retitled(renamer_.await_answer(), "cannot rename the new tables");
   const auto dropped = queued.and_then([&]() -> Result<void> {
     if (finishing_link_) {
       const std::string id = TRY(finishing_link_->value("SELECT CONNECTION_ID()"));
       TRY(finisher_.emplace(*finishing_link_).ask_for_lock(targets_of(replacing_)));
-      TRY(wait_until_queued(*finishing_link_, id));
+      TRY(wait_until_queued(locked_, *finishing_link_, id));
     }
     return drop_locked(locked_, holder_, old_tables_);
   });
@@ -120,18 +116,6 @@ Result<void> Swap::add_tables() {
     for (const Replacement* each : *group) {
       if (!completes_under_lock(*each)) TRY(complete(holder_, *each));
     }
-  }
-  return {};
-}
-
-Result<void> Swap::wait_until_queued(Link& waiter, const std::string& id) {
-  const std::string query =
-      "SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for%lock' AND id = " +
-      std::to_string(parse_integer(id).value_or(0));
-  const auto deadline = std::chrono::steady_clock::now() + kQueuePatience;
-  while (!waiter.has_answer() && TRY(locked_.value(query)).empty() &&
-         std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(kQueuePoll);
   }
   return {};
 }

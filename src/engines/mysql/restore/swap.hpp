@@ -35,7 +35,6 @@ class Swap {
   Result<void> add_tables();
 
  private:
-  Result<void> wait_until_queued(Link& waiter, const std::string& id);
   Result<void> rename_what_is_left(const Group& group);
   Result<void> lock_and_finish(Editor& editor, const Group& group);
   Result<void> finish_under_lock(Editor& editor, const Group& group);

@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/sandbox/counters.hpp"
 #include "engines/mysql/sql/driver.hpp"
 #include "engines/mysql/sql/footprint.hpp"
 #include "rows/compare.hpp"
@@ -20,18 +21,47 @@ Result<Manifest> save_rows(Link& link, const std::set<std::string>& tables, cons
   return rows::save_snapshot(snapshot, kFormat, job.store);
 }
 
-}  // namespace
-
 // One snapshot serves both sides, so others' work does not show. The change comes right after it is
 // taken, because it acts on the latest rows and not on the snapshot's.
+Result<std::optional<ResourceChanges>> run_in_transaction(sql::Connection& connection, Link& link,
+                                                          const std::set<std::string>& tables,
+                                                          CounterLoan& loan, const Trial& trial,
+                                                          const Job& job) {
+  const State previous = trial.previous == nullptr
+                             ? State()
+                             : load_state(*trial.previous, job.store).value_or(State());
+  TRY(link.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+  TRY(connection.begin());
+  for (const std::string& name : tables) {
+    TRY(link.run("SELECT 1 FROM " + quote_name(name) + " LIMIT 1"));
+  }
+  TRY(link.run("SAVEPOINT before_the_trial"));
+  TRY(loan.note_start());
+  const auto ran = trial.run(connection);
+  const auto noted = loan.note_use();
+  if (!ran && ran.error().code == ErrorCode::kUnsupported)
+    return std::nullopt;  // The guard's word.
+  if (!ran || !noted) return Failure(ran ? noted.error() : ran.error());
+  TRY(pin_and_relax(link));
+  const Manifest after = TRY(save_rows(link, tables, previous, job));
+  TRY(link.run("ROLLBACK TO before_the_trial"));
+  const Manifest before = TRY(save_rows(link, tables, previous, job));
+  ResourceChanges changes = TRY(rows::compare_snapshots(before, after, kFormat, trial.limits, job));
+  changes.notes = after.not_covered;
+  return changes;
+}
+
+}  // namespace
+
 Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& trial,
                                                const Job& job) {
   if (!trial.script) return std::nullopt;
-  Footprint footprint = TRY(Footprint::load(*TRY(open_pinned(address))));
+  const auto catalog = TRY(open_pinned(address));
+  Footprint footprint = TRY(Footprint::load(*catalog));
   auto opened = TRY(Link::open(std::move(address)));
   if (!opened->has_database()) return std::nullopt;
   Link& link = *opened;
-  const auto connection = TRY(sandbox_on(std::move(opened)));
+  auto connection = TRY(sandbox_on(std::move(opened)));
   const auto fits = [&](std::string_view statement) {
     return footprint.add(read_as(link.product(), statement, connection->dialect()));
   };
@@ -39,26 +69,13 @@ Result<std::optional<ResourceChanges>> dry_run(Address address, const Trial& tri
     return std::nullopt;
   }
   const std::set<std::string> tables = footprint.tables();
-  const State previous = trial.previous == nullptr
-                             ? State()
-                             : load_state(*trial.previous, job.store).value_or(State());
-
-  TRY(link.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
-  TRY(connection->begin());
-  for (const std::string& name : tables) {
-    TRY(link.run("SELECT 1 FROM " + quote_name(name) + " LIMIT 1"));
+  CounterLoan loan(*catalog, footprint.inventory().objects, tables);
+  auto changes = run_in_transaction(*connection, link, tables, loan, trial, job);
+  connection.reset();  // With its transaction.
+  if (const auto given = loan.give_back(); !given && changes && *changes) {
+    (*changes)->notes.push_back("the AUTO_INCREMENT values that the trial has used stay used: " +
+                                given.error().message);
   }
-  TRY(link.run("SAVEPOINT before_the_trial"));
-  if (const auto ran = trial.run(*connection); !ran) {
-    if (ran.error().code == ErrorCode::kUnsupported) return std::nullopt;  // The guard's word.
-    return Failure(ran.error());
-  }
-  TRY(pin_and_relax(link));
-  const Manifest after = TRY(save_rows(link, tables, previous, job));
-  TRY(link.run("ROLLBACK TO before_the_trial"));
-  const Manifest before = TRY(save_rows(link, tables, previous, job));
-  ResourceChanges changes = TRY(rows::compare_snapshots(before, after, kFormat, trial.limits, job));
-  changes.notes = after.not_covered;
   return changes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "engines/mysql/sql/dialect.hpp"
 #include "sql/statements.hpp"
 
@@ -67,6 +68,10 @@ std::vector<std::string> relations_named_in(std::string_view statement) {
     expected = tokens[i].is_one_of("REFERENCES FROM JOIN STRAIGHT_JOIN");
   }
   return names;
+}
+
+bool refers_to(std::string_view create_table, std::string_view parent) {
+  return contains(create_table, " REFERENCES " + quote_name(parent) + " (");
 }
 
 std::string definer_of(std::string_view statement) {

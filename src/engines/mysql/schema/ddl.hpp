@@ -17,6 +17,9 @@ namespace agents::engines::mysql {
 // The tables and views that follow REFERENCES, FROM or JOIN.
 [[nodiscard]] std::vector<std::string> relations_named_in(std::string_view statement);
 
+// Whether the table has a foreign key to that one of its database.
+[[nodiscard]] bool refers_to(std::string_view create_table, std::string_view parent);
+
 // "user@host", or a role's name. Empty if the statement names no definer.
 [[nodiscard]] std::string definer_of(std::string_view statement);
 

@@ -106,32 +106,30 @@ const Definition* Inventory::find(ObjectType type, std::string_view name) const 
   return found == objects.end() ? nullptr : &*found;
 }
 
-std::vector<std::string> Inventory::not_covered() const {
-  if (!exists) return {};
-  std::vector<std::string> lines = {"accounts and grants are not covered"};
+std::string Inventory::unseen_warning() const {
   std::vector<std::string> types;
   for (const ObjectType type : {kTable, kView, kFunction, kProcedure, kTrigger, kEvent}) {
     if (unseen.contains(type)) types.push_back(std::string(keyword_of(type)) + "s");
   }
-  if (!types.empty()) {
-    lines.push_back("the login may not see all " + join(types, ", ") +
-                    "; those it cannot are not covered");
-  }
-  for (const Definition& object : objects) {
-    if (object.text.empty()) {
-      lines.push_back(
-          fmt::format("the {} is not covered: the login may not read it", object.label()));
-    } else if (object.broken) {
-      lines.push_back(
-          fmt::format("the {} is broken, so a rollback cannot create it", object.label()));
-    } else if (object.versioned) {
-      lines.push_back(fmt::format("the history of the {} is not covered", object.label()));
-    } else if (object.is_table() && storage_of(object) == Storage::kElsewhere) {
-      lines.push_back(
-          fmt::format("the rows of the {} {} are not covered", object.engine, object.label()));
-    }
-  }
+  if (types.empty()) return {};
+  return "the login may not see all " + join(types, ", ") + "; those it cannot are not covered";
+}
+
+std::vector<std::string> Inventory::not_covered() const {
+  std::vector<std::string> lines = {unseen_warning()};
+  std::ranges::transform(objects, std::back_inserter(lines), coverage_warning);
+  std::erase(lines, "");
   return lines;
+}
+
+std::string coverage_warning(const Definition& object) {
+  if (object.text.empty())
+    return fmt::format("the {} is not covered: the login may not read it", object.label());
+  if (object.broken)
+    return fmt::format("the {} is broken, so a rollback cannot create it", object.label());
+  if (object.versioned) return fmt::format("the history of the {} is not covered", object.label());
+  if (!object.is_table() || storage_of(object) != Storage::kElsewhere) return {};
+  return fmt::format("the rows of the {} {} are not covered", object.engine, object.label());
 }
 
 Result<std::string> read_options(Link& link) {

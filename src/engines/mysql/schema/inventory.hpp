@@ -40,8 +40,13 @@ struct Inventory {
   [[nodiscard]] bool is_read_only() const { return options.ends_with("/* READ ONLY = 1 */"); }
   // Null if there is none.
   [[nodiscard]] const Definition* find(ObjectType type, std::string_view name) const;
+  // Empty if the login sees all.
+  [[nodiscard]] std::string unseen_warning() const;
   [[nodiscard]] std::vector<std::string> not_covered() const;
 };
+
+// What a checkpoint misses of the object; empty if nothing.
+[[nodiscard]] std::string coverage_warning(const Definition& object);
 
 Result<std::string> read_options(Link& link);
 Result<Inventory> read_inventory(Link& link);

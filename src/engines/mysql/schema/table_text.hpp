@@ -37,7 +37,24 @@ class TableText {
   std::string_view options_;
 };
 
-// `part` is a view into the text.
+// A copy of a text in which parts are replaced, from left to right. They are views into the text.
+class TextEdit {
+ public:
+  explicit TextEdit(std::string_view text) : rest_(text) {}
+
+  void replace(std::string_view part, std::string_view with) {
+    done_.append(rest_.begin(), part.begin()).append(with);
+    rest_ = {part.end(), rest_.end()};
+  }
+
+  [[nodiscard]] std::string text() const { return done_ + std::string(rest_); }
+
+ private:
+  std::string done_;
+  std::string_view rest_;
+};
+
+// The same for one part.
 [[nodiscard]] std::string with_part_replaced(std::string_view text, std::string_view part,
                                              std::string_view with);
 

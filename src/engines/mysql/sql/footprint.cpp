@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/schema/ddl.hpp"
+#include "engines/mysql/schema/privileges.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
 
 namespace agents::engines::mysql {
@@ -14,8 +15,15 @@ using sql::Token;
 using Text = std::span<const Token>;
 
 constexpr std::string_view kCountedColumns =
-    "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = DATABASE()"
+    "SELECT table_name, column_name, extra LIKE '%auto_increment%' FROM information_schema.columns"
+    " WHERE table_schema = DATABASE()"
     " AND (extra LIKE '%auto_increment%' OR column_default LIKE '%val(%')";
+
+// On MySQL an ALTER can change the words of a check, and only a copy of the table brings them back.
+bool alters_without_trace(const Definition* table, const Product& product) {
+  return table != nullptr && (product.mariadb || !contains(table->text, " CHECK (") ||
+                              !contains(table->text, " GENERATED ALWAYS AS "));
+}
 
 bool is_in(const Token& token, const std::set<std::string>& names) {
   return is_name(token) && names.contains(to_lower(name_in(token)));
@@ -39,7 +47,11 @@ bool cascades_from(const Definition& table, const std::string& parent) {
 Result<Footprint> Footprint::load(Link& link) {
   Footprint footprint;
   footprint.inventory_ = TRY(read_inventory(link));
+  const Privileges privileges = TRY(Privileges::load(link, link.address().database));
+  const bool may_alter = privileges.on_database("ALTER") && privileges.on_database("LOCK TABLES");
   for (const Record& column : TRY(link.records(kCountedColumns))) {
+    const Definition* table = footprint.inventory_.find(ObjectType::kTable, column[0]);
+    if (column[2] == "1" && may_alter && alters_without_trace(table, link.product())) continue;
     footprint.counted_tables_.insert(to_lower(column[0]));
     footprint.counted_columns_.insert(to_lower(column[1]));
   }
@@ -94,6 +106,7 @@ bool Footprint::add_object(const Definition& object) {
 // An UPDATE can raise a counter too. A view may stand for any table, and rename its columns.
 bool Footprint::moves_counter(Text text) const {
   const auto is_view = [this](const Token& token) { return is_in(token, views_); };
+  if (counted_tables_.empty()) return false;
   if (has_word(text, "UPDATE") && std::ranges::any_of(text, is_view)) return true;
   for (std::size_t at = 0; at + 2 < text.size(); ++at) {
     if (text[at].is("DEFAULT") && text[at + 1].is("(")) return true;

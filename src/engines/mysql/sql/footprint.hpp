@@ -15,12 +15,13 @@ class Footprint {
   static Result<Footprint> load(Link& link);
 
   // False if the statement might leave a trace after a rollback: it is more than a change of rows,
-  // moves a counter or a sequence, or meets a table that ignores transactions or something that the
-  // login cannot see.
+  // moves a sequence or a counter that the login cannot set back, or meets a table that ignores
+  // transactions or something that the login cannot see.
   [[nodiscard]] bool add(std::span<const sql::Token> statement);
 
   // Those that the statements so far can touch, by name.
   [[nodiscard]] std::set<std::string> tables() const;
+  [[nodiscard]] const Inventory& inventory() const { return inventory_; }
 
  private:
   bool add_text(std::span<const sql::Token> text);
@@ -30,7 +31,7 @@ class Footprint {
 
   Inventory inventory_;
   // Names, in lower case.
-  std::set<std::string> counted_tables_;   // A new row takes a value from a counter,
+  std::set<std::string> counted_tables_;   // A new row takes a value that is not given back,
   std::set<std::string> counted_columns_;  // for one of these.
   std::set<std::string> views_;
   std::set<std::string> unreached_;
