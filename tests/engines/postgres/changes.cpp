@@ -110,6 +110,25 @@ ALTER TYPE pair DROP ATTRIBUTE a
 ALTER DOMAIN positive SET DEFAULT 1#
 COMMENT ON INDEX people_by_name IS 'c:\#'
 GRANT ALL ON @ TO pg_monitor
+UPDATE people SET name = id || '#'; UPDATE people SET name = 9 - id || '#'
+UPDATE teams SET lead = (SELECT min(id) FROM people); UPDATE people SET team = (SELECT max(id) FROM teams)
+UPDATE teams SET id = id + 1# WHERE id NOT IN (SELECT coalesce(team, 0) FROM people)
+ALTER TABLE people ALTER role SET DEFAULT 'clerk', ALTER mood DROP DEFAULT
+ALTER TABLE people DROP COLUMN team
+ALTER TABLE people RENAME role TO r#
+ALTER TABLE people RENAME CONSTRAINT people_pkey TO k#
+ALTER TABLE secrets ALTER body TYPE varchar(#0)
+ALTER TABLE secrets DROP body
+ALTER TABLE sales.orders ALTER total SET NOT NULL
+ALTER TABLE sales.orders ALTER total SET DEFAULT #
+ALTER TABLE sales.orders RENAME total TO sum#
+ALTER TABLE sales.refunds ALTER id TYPE integer
+ALTER TABLE animals RENAME legs TO l#
+ALTER TABLE birds DROP wingspan
+ALTER TABLE oddities ALTER x SET STORAGE MAIN, ALTER f SET (n_distinct = 1#)
+ALTER TYPE mood RENAME TO e#
+ALTER VIEW adults RENAME TO v#
+ALTER SEQUENCE teams_id_seq RENAME TO q#
 SELECT lo_from_bytea(#0, decode(repeat('#0', #0000), 'hex'))
 SELECT lo_put(oid, ####0, 'x#') FROM pg_largeobject_metadata
 SELECT lo_unlink(min(oid)) FROM pg_largeobject_metadata)sql";
