@@ -165,6 +165,13 @@ TEST_F(PostgresRollback, RebuildsEverythingWhenRowsCannotBeWrittenInPlace) {
   EXPECT_EQ(database.dump(), original);
 }
 
+TEST_F(PostgresRollback, RowsThatTheOwnerHasClosedToItselfTakeASecondRollback) {
+  start_from("CREATE SCHEMA s; CREATE TABLE s.t AS SELECT 1 AS x");
+  database.sql("DELETE FROM s.t; REVOKE ALL ON SCHEMA s FROM CURRENT_USER");
+  EXPECT_THAT(must(workspace().rollback(id)).warnings, Contains(HasSubstr("repeat the rollback")));
+  expect_exact_rollback();
+}
+
 TEST_F(PostgresRollback, AFailureLateInTheTransactionChangesNothing) {
   const std::string guest = database.name() + "_guest";
   database.admin("CREATE ROLE " + guest);

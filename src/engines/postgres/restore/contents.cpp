@@ -42,13 +42,19 @@ const Table* differing_target(const Table& table, const rows::Snapshot& target) 
   return compared && wanted->sum() != table.sum() ? wanted : nullptr;
 }
 
-Result<void> check_rows_may_stay(const Stage& stage, const Capture& present) {
-  const bool are_others_work = !stage.is_target_elsewhere(present) &&
-                               std::ranges::any_of(present.live, &LiveTable::writable);
-  if (are_others_work || stage.job.scope.skip_unrestorable) return {};
+Result<void> check_rows_may_stay(const Stage& stage, const Capture& present, Staged& staged) {
+  const bool may_stay = stage.job.scope.skip_unrestorable ||
+                        (!stage.is_target_elsewhere(present) &&
+                         std::ranges::any_of(present.live, &LiveTable::writable));
   for (std::size_t i = 0; i < present.live.size(); ++i) {
     const LiveTable& table = present.live[i];
-    if (table.writable || differing_target(present.tables[i], stage.target) == nullptr) continue;
+    const Table* wanted = stage.target.table(table.stored.name);
+    if (!table.readable && wanted != nullptr && !wanted->excluded) {
+      staged.warn("the login could not read " + quote(wanted->name) +
+                  ", so its rows are not restored; repeat the rollback once it may");
+    }
+    if (may_stay || table.writable || differing_target(present.tables[i], stage.target) == nullptr)
+      continue;
     return Failure(blame_rows(
         stage, {&table},
         {ErrorCode::kPermissionDenied, "the login may not write " + quote(table.stored.name)}));
@@ -96,11 +102,6 @@ Result<std::vector<RowSync>> Contents::find_differing() {
   for (std::size_t i = 0; i < reached().live.size(); ++i) {
     const LiveTable& live = reached().live[i];
     const Table& table = reached().tables[i];
-    const Table* stored = stage_.target.table(table.name);
-    if (!live.readable && stored != nullptr && !stored->excluded) {
-      staged_.warn("the login may no longer read " + quote(table.name) +
-                   ", so its rows stay as they are");
-    }
     const Table* wanted = differing_target(table, stage_.target);
     // Once the locks are given up, what others write is in no checkpoint.
     const bool unguarded = stage_.budget.may_commit() && present_.table(table.name) != nullptr;

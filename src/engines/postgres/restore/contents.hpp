@@ -16,7 +16,7 @@ namespace agents::engines::postgres {
 
 // Rows that the login cannot write are others' work, and stay. But this fails where a sandbox's
 // change to them would be lost, or where the login can write nothing at all.
-Result<void> check_rows_may_stay(const Stage& stage, const Capture& present);
+Result<void> check_rows_may_stay(const Stage& stage, const Capture& present, Staged& staged);
 
 // Lists the tables anew, and reads those whose shape is not as before. `adjust`, if given, sees
 // each first. A table that was excluded stays so under any name.

@@ -58,14 +58,6 @@ struct Stage {
 // The advice for an object of that role.
 [[nodiscard]] std::string how_to_join(const Link& link, const std::string& role);
 
-// The plan, before any rename, as far as `entries` and `live` of the present give it.
-Result<SchemaPlan> foresee_plan(Link& link, const Capture& present, const rows::Snapshot& target,
-                                const WantedEntries& wanted, RebuildScope rebuild_scope);
-
-// Takes the entries that the login cannot restore out of `wanted`, and names those that differ.
-Result<std::vector<std::string>> spare_unrestorable(Link& link, const Entries& present,
-                                                    WantedEntries& wanted);
-
 // Turns the database into the target inside the transaction that captured `present`, and reads the
 // result back. Fails with kConflict if rows that no checkpoint holds would be lost.
 Result<Staged> stage_restore(const Stage& stage, const Capture& present,

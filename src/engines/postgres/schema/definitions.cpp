@@ -18,6 +18,7 @@
 #include "engines/postgres/schema/reach.hpp"
 #include "engines/postgres/schema/undumped.hpp"
 #include "engines/postgres/sql/dialect.hpp"
+#include "sql/schema_diff.hpp"
 #include "sql/secrets.hpp"
 
 namespace agents::engines::postgres {
@@ -165,6 +166,14 @@ std::vector<rows::Object> to_objects(const Entries& entries) {
                        may_hold_secrets(entry) ? entry.create : ""});
   }
   return objects;
+}
+
+std::vector<ObjectChange> diff_entries(const Entries& one, const Entries& other) {
+  const auto shown = [](const Entries& entries) {
+    const std::vector<rows::Object> objects = to_objects(entries);
+    return std::vector<sql::SchemaObject>(objects.begin(), objects.end());
+  };
+  return sql::diff_schemas(shown(one), shown(other));
 }
 
 Result<Entries> to_entries(const std::vector<rows::Object>& objects) {

@@ -18,6 +18,7 @@ Result<Entries> read_definitions(Link& link, const Context& context);
 [[nodiscard]] std::string name_of(const Entry& entry);
 
 [[nodiscard]] std::vector<rows::Object> to_objects(const Entries& entries);
+[[nodiscard]] std::vector<ObjectChange> diff_entries(const Entries& one, const Entries& other);
 // Passes over the objects that did not come from entries.
 Result<Entries> to_entries(const std::vector<rows::Object>& objects);
 
