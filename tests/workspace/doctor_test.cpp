@@ -1,6 +1,9 @@
 // Bad news comes early, and once.
 
 #include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "support/notes_handler.hpp"
@@ -17,6 +20,7 @@ class Doctor : public NamespaceTest {
   [[nodiscard]] std::vector<std::string> findings(const std::string& name) const {
     const Diagnosis diagnosis = must(workspace().doctor(name)).at(0);
     std::vector<std::string> lines;
+    lines.reserve(diagnosis.findings.size());
     for (const Finding& each : diagnosis.findings) {
       lines.push_back((each.fatal ? "fatal: " : "") + each.problem + " => " + each.fix);
     }
@@ -72,7 +76,7 @@ TEST_F(Doctor, ForeseesEachLineOfAFoldersCheckpoint) {
   const Diagnosis diagnosis = must(workspace().doctor("shop/src")).at(0);
   EXPECT_TRUE(diagnosis.restorable);
   std::vector<std::string> foreseen;
-  for (const Finding& each : diagnosis.findings) foreseen.push_back(each.problem);
+  std::ranges::transform(diagnosis.findings, std::back_inserter(foreseen), &Finding::problem);
   EXPECT_THAT(warnings(), SizeIs(4));
   EXPECT_EQ(must(workspace().log("shop/src")).at(0).members.at(1).not_covered, foreseen);
 }

@@ -22,9 +22,10 @@ std::optional<Coverage::Gap> Coverage::gap_at(const Sighting& sighting) const {
   }
   if (is_folder && path.size() >= kMaxFolderPath) return Gap{kPathTooLong};
   if (!sighting.on_other_device && !mounts_.points().contains(path)) return std::nullopt;
-  if (!is_folder)
+  if (!is_folder) {
     return Gap{.why = "it is a mounted file",
                .fix = "add the file on the host as a resource of its own"};
+  }
   if (std::ranges::count(volumes_, path) > 0) return std::nullopt;
   return Gap{.why = "it is a mount that --volumes does not list",
              .fix = "list it in --volumes, or leave it out with --exclude"};

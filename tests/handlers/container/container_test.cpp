@@ -195,7 +195,7 @@ TEST_F(ContainerTest, TheDoctorForeseesWhatACheckpointLeavesOut) {
   const auto foreseen = [&] {
     std::vector<std::string> lines;
     const Diagnosis diagnosis = must(workspace().doctor()).at(0);
-    for (const Finding& each : diagnosis.findings) lines.push_back(each.problem);
+    std::ranges::transform(diagnosis.findings, std::back_inserter(lines), &Finding::problem);
     return lines;
   };
   const auto left_out = [&] {
