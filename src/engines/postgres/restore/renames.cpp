@@ -47,6 +47,15 @@ std::string bare_name(const Entry& entry) {
   return drop.at(drop.size() - 2).spelled();
 }
 
+bool look_alike(const Entry& one, const Entry& other) {
+  const auto shape = [](const TableParts::Column& column) {
+    return std::pair(column.name, column.type);
+  };
+  const auto ones = TableParts::of(one);
+  const auto others = TableParts::of(other);
+  return ones && others && std::ranges::equal(ones->columns, others->columns, {}, shape, shape);
+}
+
 class Renamer {
  public:
   Renamer(const Stage& stage, const Capture& present)
@@ -94,14 +103,13 @@ class Renamer {
     if (wanted.type != "TABLE") return nullptr;
     const Entry* namesake = by_identity_[wanted.identity()];
     if (namesake != nullptr) return wanted_oids_.contains(namesake->oid) ? nullptr : namesake;
-    return stage_.is_target_elsewhere(present_) ? take_look_alike(wanted) : nullptr;
+    return stage_.is_target_elsewhere(present_) ? take_double(wanted) : nullptr;
   }
 
   // A sandbox has ids of its own.
-  const Entry* take_look_alike(const Entry& wanted) {
+  const Entry* take_double(const Entry& wanted) {
     const auto found = std::ranges::find_if(unwanted_, [&](const Entry* table) {
-      return !is_kept(*table) &&
-             ddl::parse_table(table->create).items == ddl::parse_table(wanted.create).items;
+      return !is_kept(*table) && look_alike(*table, wanted);
     });
     return found == unwanted_.end() ? nullptr : unwanted_.extract(found).value();
   }
