@@ -31,6 +31,7 @@ class Postgres:
         self.link = psycopg.connect(os.environ["BANK"], prepare_threshold=None if pooled else 0)
 
     def run(self, statement, *values):
+        self.last = statement
         return self.link.execute(statement.replace("?", "%s"), values)
 
     def prepared(self):
@@ -46,6 +47,7 @@ class Mysql:
         self.cursors = collections.defaultdict(self.link.cursor)
 
     def run(self, statement, *values):
+        self.last = statement
         return self.cursors[statement].execute(statement, *values)
 
     def prepared(self):
@@ -89,7 +91,7 @@ class Bank:
             self.transact(self.databases[number], transfer, *random.sample(accounts, 2))
             if turn % 20 == 0:
                 self.transact(self.databases[number], audit)
-            due = max(due + CONNECTIONS / RATE, time.monotonic())
+            due += CONNECTIONS / RATE  # After a stall it catches up, as a queue of requests does.
             time.sleep(max(0, due - time.monotonic()))
 
     def transact(self, database, work, *arguments):
@@ -105,7 +107,7 @@ class Bank:
                 database.link.rollback()
                 raise
         except Exception as error:
-            failure = str(error)
+            failure = f"{error}, in or after: {database.last}"
         with self.changed:
             self.longest = max(self.longest, time.monotonic() - began)
             self.open -= 1

@@ -44,10 +44,8 @@ Result<std::vector<std::string>> shortcomings(const UnitOfWork& unit, const Boun
                                               const catalog::Checkpoint& source, const Clone& clone,
                                               const Job& job) {
   const catalog::Member& member = source.members.front();
-  std::vector<std::string> lines;
-  for (const std::string& gap : member.manifest.not_covered) {
-    lines.push_back(member.name + ": " + gap);
-  }
+  std::vector<std::string> lines = member.manifest.not_covered;
+  for (std::string& gap : lines) gap.insert(0, member.name + ": ");
   std::ranges::move(describe_spared(unit, member, job.scope, {}), std::back_inserter(lines));
   if (!original.record.excludes.empty()) {
     const char* fate = original.location.path.empty() ? "is never committed: " : "was not copied: ";
