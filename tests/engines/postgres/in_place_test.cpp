@@ -39,8 +39,8 @@ TEST_F(PostgresInPlace, RowsReturnWhileTheirForeignKeysStay) {
        {"UPDATE parent SET note = 'x'", "DELETE FROM parent WHERE id > 2",
         "INSERT INTO parent VALUES (9, '9@x', 9); INSERT INTO child VALUES (9, 9)",
         // The child has to move from a parent that goes to one that returns, with the same address.
-        "UPDATE child SET parent = NULL WHERE id = 3; DELETE FROM parent WHERE id = 3;"
-        "INSERT INTO parent VALUES (30, '3@x', 3); UPDATE child SET parent = 30 WHERE id = 3",
+        ("UPDATE child SET parent = NULL WHERE id = 3; DELETE FROM parent WHERE id = 3;"
+         "INSERT INTO parent VALUES (30, '3@x', 3); UPDATE child SET parent = 30 WHERE id = 3"),
         "UPDATE parent SET place = place + 10; UPDATE parent SET place = 17 - place",
         "UPDATE parent SET email = id || '@y'; UPDATE parent SET email = 7 - id || '@x'"}) {
     expect_rollback_keeps(change, kKeysAndAChild);
@@ -112,13 +112,13 @@ TEST_F(PostgresInPlace, DefinitionsAreAlteredBack) {
         "ALTER TABLE t DROP CONSTRAINT small, ADD CHECK (n > 5) NOT VALID; UPDATE t SET n = 10",
         "ALTER TABLE t DROP last",
         "ALTER TABLE t ALTER name TYPE varchar(10)",
-        "ALTER TABLE t SET (fillfactor = 50, autovacuum_enabled = off), ALTER n SET STATISTICS 9,"
-        "ALTER n SET (n_distinct = 2), ALTER name SET STORAGE EXTERNAL, REPLICA IDENTITY FULL",
-        "ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON t "
-        "USING (false)",
+        ("ALTER TABLE t SET (fillfactor = 50, autovacuum_enabled = off), ALTER n SET STATISTICS 9,"
+         "ALTER n SET (n_distinct = 2), ALTER name SET STORAGE EXTERNAL, REPLICA IDENTITY FULL"),
+        ("ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON t "
+         "USING (false)"),
         "COMMENT ON COLUMN t.n IS 'x'; GRANT ALL ON t TO PUBLIC; ALTER INDEX by_n RENAME TO other",
-        "CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
-        "suppress_redundant_updates_trigger()",
+        ("CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
+         "suppress_redundant_updates_trigger()"),
         "ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'; ALTER TYPE mood RENAME TO feeling",
         "ALTER SEQUENCE t_id_seq INCREMENT 5 CYCLE",
         "ALTER SCHEMA public RENAME TO private",

@@ -44,9 +44,9 @@ class PostgresOwnServerReplication : public PostgresShop {
     copy.sql(kReplicatedTables);
     database.admin(publication + "; SELECT pg_create_logical_replication_slot('feed', 'pgoutput')");
     copy.admin(fmt::format(
-        "CREATE SUBSCRIPTION feed CONNECTION 'host={} port={} user=admin dbname={}' PUBLICATION "
-        "everything"
-        " WITH (create_slot = false, copy_data = false)",
+        ("CREATE SUBSCRIPTION feed CONNECTION 'host={} port={} user=admin dbname={}' PUBLICATION "
+         "everything"
+         " WITH (create_slot = false, copy_data = false)"),
         server_variable("AGENTS_TEST_PG_SOCKET"), PostgresDatabase::port(), database.name()));
     database.sql(kReplicatedRows);
     await_copy();
@@ -73,13 +73,13 @@ class PostgresOwnServerReplication : public PostgresShop {
   void expect_copy_follows_rollbacks() {
     start_from("");
     for (const char* change :
-         {"UPDATE parent SET name = name || 'x'; UPDATE parent SET name = 6 - id; DELETE FROM "
-          "parent WHERE id = 1",
+         {("UPDATE parent SET name = name || 'x'; UPDATE parent SET name = 6 - id; DELETE FROM "
+           "parent WHERE id = 1"),
           "INSERT INTO keyless VALUES (2)", "TRUNCATE parent CASCADE",
           "UPDATE child SET y = 0; ALTER TABLE child ADD z int; ALTER TABLE child RENAME x TO w",
           "UPDATE child SET y = NULL; ALTER TABLE child DROP y",
-          "UPDATE parent SET n = 0; INSERT INTO parent VALUES (9); ALTER TABLE parent DROP name, "
-          "ADD extra int",
+          ("UPDATE parent SET n = 0; INSERT INTO parent VALUES (9); ALTER TABLE parent DROP name, "
+           "ADD extra int"),
           "DELETE FROM parent WHERE id = 2; ALTER TYPE mood ADD VALUE 'glad'",
           "INSERT INTO parent VALUES (9); DROP TABLE parent CASCADE",
           "DROP TABLE child; CREATE TABLE child (id int PRIMARY KEY); INSERT INTO child VALUES (9)",

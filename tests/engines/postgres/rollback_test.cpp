@@ -165,6 +165,15 @@ TEST_F(PostgresRollback, RebuildsEverythingWhenRowsCannotBeWrittenInPlace) {
   EXPECT_EQ(database.dump(), original);
 }
 
+TEST_F(PostgresRollback, ADryRunLeavesARenamedSequenceWhereItIs) {
+  start_from("CREATE SEQUENCE s");
+  database.sql("ALTER SEQUENCE s RENAME TO r; SELECT nextval('r')");
+  const std::string changed = database.dump();
+  must(workspace().rollback(id, {.dry_run = true}));
+  EXPECT_EQ(database.dump(), changed);
+  expect_exact_rollback();
+}
+
 TEST_F(PostgresRollback, RowsThatTheOwnerHasClosedToItselfTakeASecondRollback) {
   start_from("CREATE SCHEMA s; CREATE TABLE s.t AS SELECT 1 AS x");
   database.sql("DELETE FROM s.t; REVOKE ALL ON SCHEMA s FROM CURRENT_USER");

@@ -76,7 +76,7 @@ Result<void> check_server_version(const Link& link) {
 
 Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job) {
   Capture capture{.point = TRY(CapturePoint::read(link))};
-  const auto same = std::ranges::find_if(earlier, [&](const rows::Snapshot* snapshot) {
+  const auto* const same = std::ranges::find_if(earlier, [&](const rows::Snapshot* snapshot) {
     const CapturePoint then = CapturePoint::decode(snapshot->note);
     return capture.point.has_definitions_of(then) && capture.point.version == then.version;
   });

@@ -21,7 +21,7 @@ struct Probe {
   std::string_view problem;  // The names go into its braces.
   Holds holds;
   std::string_view query;
-  std::string_view otherwise = {};  // The fix where there is no statement.
+  std::string_view otherwise;  // The fix where there is no statement.
 };
 
 constexpr std::string_view kRelations = R"sql(

@@ -1,6 +1,7 @@
 #include "engines/postgres/restore/counters.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/errors.hpp"
@@ -10,10 +11,24 @@
 namespace agents::engines::postgres {
 namespace {
 
-const Sequence* sequence_named(const Capture& capture, const std::string& name) {
-  const auto found = std::ranges::lower_bound(capture.sequences, name, {}, &Sequence::name);
-  return found != capture.sequences.end() && found->name == name ? &*found : nullptr;
-}
+// The sequences before the restore.
+class Predecessors {
+ public:
+  explicit Predecessors(const Capture& present) {
+    for (const Sequence& sequence : present.sequences)
+      by_oid_[sequence.oid] = by_name_[sequence.name] = &sequence;
+  }
+
+  // Itself, under whatever name it had, or else the one that it replaces. Null if there is none.
+  const Sequence* of(const Sequence& sequence) {
+    const Sequence* itself = by_oid_[sequence.oid];
+    return itself != nullptr ? itself : by_name_[sequence.name];
+  }
+
+ private:
+  std::map<std::string, const Sequence*> by_oid_;
+  std::map<std::string, const Sequence*> by_name_;
+};
 
 // Empty if it is to stay. One that an excluded table uses goes on from where it stood, even if it
 // was made anew. So does one that others have moved since the locks were given up.
@@ -41,8 +56,9 @@ Result<void> restore_counters(const Stage& stage, const Capture& present,
   staged.last_statements.clear();
   staged.reversal.clear();
   std::vector<std::pair<std::string, std::string>> steps;  // A name, and statements.
+  Predecessors predecessors(present);
   for (Sequence& sequence : staged.reached.sequences) {
-    const Sequence* before = sequence_named(present, sequence.name);
+    const Sequence* before = predecessors.of(sequence);
     const bool is_left =
         std::ranges::any_of(sequence.users, [&](const auto& oid) { return left.contains(oid); });
     const std::string wanted = wanted_value(stage, sequence, before, is_left);

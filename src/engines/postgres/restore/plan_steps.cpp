@@ -119,7 +119,10 @@ class StepOrder {
       plan_.remade_types.insert(name);
     if (successor != created_.end() && vertex.is("TABLE")) {
       plan_.rebuilt_tables.insert(name);
-      if (options_.subscribed.contains(name)) return refit(vertex, *successor->second);
+      if (options_.subscribed.contains(name)) {
+        refit(vertex, *successor->second);
+        return;
+      }
     }
     plan_.undo.push_back(vertex.entry);
   }

@@ -56,7 +56,7 @@ class PostgresRestore final : public Restore {
     if (link_ || target_.condition != Condition::kPresent || neighbour_->is_pooled()) return {};
     const std::string trial = clone_prefix(address_.database()) + random_hex(kTrialIdDigits);
     address_.parameters["dbname"] = trial;
-    const auto filled = recreate();
+    auto filled = recreate();
     link_.reset();
     if (std::exchange(written_, false)) TRY(drop_database(*neighbour_, trial));
     return filled;

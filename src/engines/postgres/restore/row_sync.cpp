@@ -35,6 +35,20 @@ Result<void> in_savepoint(Link& link, const std::function<Result<void>()>& work)
   return done;
 }
 
+// Takes each table with those that it refers to. Nothing if they form a circle.
+std::optional<std::vector<std::string>> parents_first(
+    std::map<std::string, std::set<std::string>> parents) {
+  std::vector<std::string> order;
+  while (!parents.empty()) {
+    const auto ready =
+        std::ranges::find_if(parents, [](const auto& each) { return each.second.empty(); });
+    if (ready == parents.end()) return std::nullopt;
+    const std::string& next = order.emplace_back(parents.extract(ready).key());
+    for (auto& [oid, awaited] : parents) awaited.erase(next);
+  }
+  return order;
+}
+
 class RowWriter {
  public:
   RowWriter(const Stage& stage, std::span<const RowSync> tables, Keys keys, std::uint64_t horizon)
@@ -232,15 +246,7 @@ class RowWriter {
         if (key->parent != oid && each.has_inserts()) parents[oid].insert(key->parent);
       }
     }
-    Group order;
-    while (!parents.empty()) {
-      const auto ready =
-          std::ranges::find_if(parents, [](const auto& each) { return each.second.empty(); });
-      if (ready == parents.end()) return std::nullopt;
-      const std::string& next = order.emplace_back(parents.extract(ready).key());
-      for (auto& [oid, awaited] : parents) awaited.erase(next);
-    }
-    return order;
+    return parents_first(std::move(parents));
   }
 
   const Stage& stage_;

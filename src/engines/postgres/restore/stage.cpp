@@ -145,8 +145,12 @@ bool is_invalid_index(const ObjectChange& miss) {
   return equals_ignoring_case(miss.type, kInvalidIndex);
 }
 
-bool is_about_database(const ObjectChange& miss) {
-  return miss.name == "DATABASE" || miss.type.starts_with("database");
+// What the server only spells otherwise would come out the same again. But an alteration or a
+// rename may have been passed on to a child or a view.
+bool calls_for_rebuild(const ObjectChange& miss, bool has_altered) {
+  const bool is_about_database = miss.name == "DATABASE" || miss.type.starts_with("database");
+  if (is_about_database || is_invalid_index(miss)) return false;
+  return miss.kind != ChangeKind::kModified || (has_altered && miss.type != "extension");
 }
 
 // A GRANT or REVOKE on another role's object does nothing, and does not fail.
@@ -203,16 +207,12 @@ Result<Staged> stage_restore(const Stage& stage, const Capture& present,
 
   const bool may_rebuild = rebuild_scope != RebuildScope::kEverything &&
                            !staged.weakened_constraints && !stage.budget.may_commit();
+  const bool has_altered = rebuild_scope == RebuildScope::kLeast && stage.lessons.has_altered;
   for (const ObjectChange& miss : staged.misses) {
     const std::string what = miss.type + " " + quote(miss.name);
     const bool was_altered = staged.altered_tables.contains(miss.name);
     if (may_rebuild && was_altered) stage.lessons.unalterable.insert(miss.name);
-    // An alteration or a rename may have been passed on to a child or a view.
-    const bool may_be_respelled = miss.kind == ChangeKind::kModified &&
-                                  !(rebuild_scope == RebuildScope::kLeast &&
-                                    stage.lessons.has_altered && miss.type != "extension");
-    if (may_rebuild && !may_be_respelled && !is_invalid_index(miss) && !is_about_database(miss))
-      return inexact("the " + what);
+    if (may_rebuild && calls_for_rebuild(miss, has_altered)) return inexact("the " + what);
     staged.warn(what + (is_invalid_index(miss) ? " is not made again"
                                                : " is not as in the checkpoint; see: agents diff"));
   }
