@@ -44,7 +44,8 @@ Result<std::vector<StandIn>> load_stand_ins(const Address& address) {
   Decoder in(bytes);
   while (!in.at_end()) {
     auto original = TRY(read_side(in));
-    stand_ins.push_back({std::move(original), TRY(read_side(in))});
+    auto in_clone = TRY(read_side(in));
+    stand_ins.push_back({std::move(original), std::move(in_clone)});
   }
   TRY(in.finish("list of a sandbox's stand-ins"));
   return stand_ins;
