@@ -212,13 +212,14 @@ class AlterationFinder {
     const auto old_options = options_of(old_);
     auto new_options = options_of(new_);
     for (const auto& [name, value] : old_options) new_options.emplace(name, neutral_value(name));
+    bool is_alterable = true;
     for (const auto& [name, value] : new_options) {
       const auto old = old_options.find(name);
       if (old != old_options.end() && old->second == value) continue;
-      if (sql::Token{.text = name}.is_one_of("ENGINE CHARSET COLLATE")) return false;
+      is_alterable &= !sql::Token{.text = name}.is_one_of("ENGINE CHARSET COLLATE");
       found_.changes.push_back(fmt::format("{} = {}", name, value));
     }
-    return true;
+    return is_alterable;
   }
 
   std::string_view as_renamed(const Part& part) const {

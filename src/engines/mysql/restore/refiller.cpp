@@ -138,9 +138,10 @@ std::string Refiller::objection_to(const TriggerReach& reach) const {
 
 const TriggerReach& Refiller::reach_of(const Definition& trigger) {
   const auto [known, is_new] = reaches_.try_emplace(&trigger);
-  if (is_new)
+  if (is_new) {
     known->second =
         TriggerReach::of(trigger, present_.inventory, link_.address().database, absent_);
+  }
   return known->second;
 }
 

@@ -186,7 +186,9 @@ class MysqlRestore final : public Restore {
       }
     }
     const bool is_all = ready.size() == plan_.refills.size();
-    if (!is_all && !is_rehearsal_ && !job_.scope.skip_unrestorable) return {};
+    // Rows that will be written a second time are only worth it for what a trigger may do.
+    if (!is_all && !is_rehearsal_)
+      std::erase_if(ready, [&](const KeptTable& table) { return !has_triggers(*table.now); });
     const auto written = refiller_.write(ready, Refiller::Triggers::kStillThere);
     has_rows_ = is_all && written.value_or(false);
     if (!written && !is_refusal(written.error())) return Failure(written.error());
@@ -194,6 +196,12 @@ class MysqlRestore final : public Restore {
     if (written) return {};
     if (refiller_.culprit() == nullptr) return Failure(written.error());
     return std::vector<Obstacle>{{*refiller_.culprit(), written.error()}};
+  }
+
+  bool has_triggers(const Definition& table) const {
+    return std::ranges::any_of(present_.inventory.objects, [&](const Definition& object) {
+      return object.type == ObjectType::kTrigger && object.table == table.name;
+    });
   }
 
   bool is_ready_for_rows(const KeptTable& table) const {
@@ -278,7 +286,7 @@ class MysqlRestore final : public Restore {
   Result<void> clear_stage() {
     stage_.reset();
     holder_.heed_stop(false);
-    const auto taken_back = has_written() ? Result<void>() : refiller_.take_back();
+    auto taken_back = has_written() ? Result<void>() : refiller_.take_back();
     if (!taken_back && !refiller_.recounted().empty()) holder_.count_as_written();
     holder_.disconnect();
     const auto link = TRY(open_pinned(catalog_->address()));

@@ -28,9 +28,9 @@ Result<void> RowChanges::for_each(const Sinks& sinks) const {
   }
   std::uint64_t bytes = 0;
   for (const rows::Piece* piece : unmatched.pieces(Side::kBefore)) {
-    bytes += piece->sum.bytes + piece->sum.rows * kBytesBesideARow;
+    bytes += piece->sum.bytes + (piece->sum.rows * kBytesBesideARow);
   }
-  const std::uint64_t shares = bytes / kMaxBytesToPair + 1;
+  const std::uint64_t shares = (bytes / kMaxBytesToPair) + 1;
   for (std::uint64_t share = 0; share < shares; ++share) {
     TRY(pair_by_key(unmatched.pieces(Side::kBefore), unmatched.pieces(Side::kAfter), share, shares,
                     sinks));

@@ -31,7 +31,7 @@ std::size_t bytes_of(std::span<const std::string> values) {
 Result<RowChannel> RowChannel::open(Link& link, const RowFormat& format, Watch watch) {
   const std::string packet = TRY(link.value("SELECT @@max_allowed_packet"));
   const auto limit = static_cast<std::size_t>(parse_integer(packet).value_or(0));
-  const std::size_t around = 2 * format.insert_opening().size() + kBytesAroundAStatement;
+  const std::size_t around = (2 * format.insert_opening().size()) + kBytesAroundAStatement;
   return RowChannel(link, format, std::move(watch), limit - std::min(limit / 2, around));
 }
 
@@ -139,7 +139,7 @@ Result<void> Updater::add(std::string_view before, std::string_view after) {
   }
   if (goes_alone || format.zone_of(after) != kUtc) return write(columns, {&row, 1});
   const std::size_t bytes = after.size() + bytes_of(row.values) +
-                            (columns.size() + 1) * (row.match.size() + kBytesAroundAValue);
+                            ((columns.size() + 1) * (row.match.size() + kBytesAroundAValue));
   if (bytes_ + bytes > channel_.batch_bytes()) TRY(flush());
   bytes_ += bytes;
   std::vector<Row>& group = groups_[columns];

@@ -1,6 +1,7 @@
 #include "engines/mysql/restore/row_writer.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/errors.hpp"
@@ -19,10 +20,9 @@ std::vector<std::size_t> unique_columns(const Definition& table, const rows::Tab
   };
   const TableText text(table.text);
   // From the end: keys follow the columns, and a generated column follows those that it uses.
-  for (auto each = text.elements().rbegin(); each != text.elements().rend(); ++each) {
-    if (each->tokens[0].is_one_of("UNIQUE PRIMARY"))
-      add_names(each->through_group(each->find("(")));
-    if (each->is_column() && names.contains(name_in(each->tokens[0]))) add_names(each->tokens);
+  for (const TableText::Element& each : std::views::reverse(text.elements())) {
+    if (each.tokens[0].is_one_of("UNIQUE PRIMARY")) add_names(each.through_group(each.find("(")));
+    if (each.is_column() && names.contains(name_in(each.tokens[0]))) add_names(each.tokens);
   }
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < stored.columns.size(); ++i) {
