@@ -251,8 +251,9 @@ TEST_F(PostgresExcludes, RowsAndTheirCounterAreLeftAlone) {
   database.sql("INSERT INTO logs (who) VALUES (1)");
   EXPECT_TRUE(changes_since(id).empty());
   database.sql("INSERT INTO users VALUES (2); CREATE INDEX ON logs (who)");
-  EXPECT_THAT(must(workspace().rollback(id)).warnings,
-              Contains("shop/db: the rows of 'recent' are left out"));
+  EXPECT_THAT(must(workspace().log("shop")).at(0).members.at(0).not_covered,
+              Contains("the rows of 'recent' are left out"));
+  rollback(id);
   EXPECT_EQ(database.sql("TABLE users; INSERT INTO logs DEFAULT VALUES; SELECT id FROM logs"),
             "1\n1\n2\n3\n");
 }

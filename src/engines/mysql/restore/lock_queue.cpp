@@ -21,7 +21,8 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr auto kQueuePatience = 5s;
 constexpr auto kQueuePoll = 1ms;
 constexpr auto kShortTransaction = 50ms;
-constexpr int kMaxGatheringWaits = 10;
+constexpr auto kGatheringWait = 100ms;  // A client on a busy machine may take that long to come.
+constexpr int kMaxGatheringWaits = 5;
 constexpr int kMaxTurnstiles = 6;
 
 // MariaDB can ask without queueing. Where there never is a free moment, it queues in the end.
@@ -117,7 +118,7 @@ class Turnstile {
                  " USE INDEX () FOR SHARE SKIP LOCKED"));
     std::vector<Record> waits = TRY(count_waits());
     for (int i = 0; i < kMaxGatheringWaits; ++i) {
-      std::this_thread::sleep_for(kShortTransaction);
+      std::this_thread::sleep_for(kGatheringWait);
       const std::vector<Record> earlier = std::exchange(waits, TRY(count_waits()));
       if (waits == earlier) break;
     }
@@ -128,12 +129,13 @@ class Turnstile {
   std::unique_ptr<QueuePlace> probe_;
 };
 
-// One of them that has been written in the last seconds; empty if there is none.
+// One of them that has been written in the last seconds; empty if there is none. A dry run just
+// before may have kept the writers out for some of those.
 Result<std::string> find_busy_table(Link& link, const std::set<std::string>& tables) {
   TRY(link.run("SET information_schema_stats_expiry = 0"));
   for (const Record& table : TRY(link.records(
            "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
-           " AND engine = 'InnoDB' AND update_time >= NOW() - INTERVAL 2 SECOND"
+           " AND engine = 'InnoDB' AND update_time >= NOW() - INTERVAL 10 SECOND"
            " ORDER BY update_time DESC, table_name"))) {
     if (tables.contains(table[0])) return table[0];
   }
