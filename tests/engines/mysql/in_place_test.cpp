@@ -72,8 +72,8 @@ TEST_F(MysqlInPlace, ATableIsAlteredWhereThatSuffices) {
   take_checkpoint();
   for (const char* change :
        {"ALTER TABLE orders ADD x INT NOT NULL AFTER id, ADD y INT AS (total * 2)",
-        "ALTER TABLE orders ADD x INT NOT NULL, ADD KEY (x); DELETE FROM orders WHERE id = 1;"
-        "  UPDATE orders SET total = 5; INSERT INTO orders (x) VALUES (1)",
+        ("ALTER TABLE orders ADD x INT NOT NULL, ADD KEY (x); DELETE FROM orders WHERE id = 1;"
+         "  UPDATE orders SET total = 5; INSERT INTO orders (x) VALUES (1)"),
         "ALTER TABLE orders RENAME COLUMN note TO remark; UPDATE orders SET remark = 'b'",
         "ALTER TABLE customers RENAME COLUMN id TO number",
         "RENAME TABLE customers TO people, orders TO sales; DELETE FROM sales",
