@@ -24,6 +24,7 @@ struct ObjectChange {
   std::string before;  // The definitions; empty on the side where the object is absent.
   std::string after;
   std::vector<std::string> details;  // Such as "column email added".
+  std::string table;  // The one that it is part of, as an index, a trigger or a counter is.
 };
 
 struct Cell {
@@ -120,6 +121,19 @@ struct ChangeSet {
   std::vector<std::string> notes;  // Members that were not compared, and why.
 
   [[nodiscard]] bool empty() const;
+};
+
+// Narrows an operation to some tables or files. With only `paths` no database resource is chosen,
+// and with only `tables` no file but the databases that have them.
+struct Selection {
+  std::vector<std::string> tables;  // Names, or a shell's globs.
+  std::vector<std::string> paths;   // Files, folders or patterns, relative to the resource.
+  // Only in a rollback of one table: these cells, and the rows that match then or now.
+  std::vector<std::string> columns;
+  std::string where;
+
+  [[nodiscard]] bool empty() const { return tables.empty() && paths.empty() && !cuts_tables(); }
+  [[nodiscard]] bool cuts_tables() const { return !columns.empty() || !where.empty(); }
 };
 
 // Bounds the detail in a change set, never its counts.

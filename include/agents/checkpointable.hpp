@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,19 +11,11 @@
 #include "agents/changes.hpp"
 #include "agents/chunks.hpp"
 #include "agents/context.hpp"
+#include "agents/merge.hpp"
+#include "agents/operations.hpp"
 #include "agents/result.hpp"
 
 namespace agents {
-
-// One captured state of one resource.
-struct Manifest {
-  std::string format;  // Names the layout below `root`, with its version: "tree/1".
-  Digest root;         // A Node.
-  Digest state;        // Equal in two manifests only if their content is equal.
-  Condition condition = Condition::kPresent;
-  std::uint64_t size = 0;                // Of the content, in bytes.
-  std::vector<std::string> not_covered;  // What the capture had to leave out, by name.
-};
 
 // What a capture leaves out, a comparison ignores and a restore spares.
 struct Scope {
@@ -60,6 +53,9 @@ class Restore {
   // Reads every chunk that apply() needs, and checks that it will be allowed to write.
   [[nodiscard]] virtual Result<void> check() = 0;
 
+  // After check(): the state that it is going to, unless that is the target that it was given.
+  [[nodiscard]] virtual Result<std::optional<Manifest>> goal() const { return std::nullopt; }
+
   // In a dry run, in place of prepare() and apply(): fails where they would, as far as that can be
   // found without leaving a trace.
   [[nodiscard]] virtual Result<void> rehearse() { return {}; }
@@ -93,8 +89,8 @@ class Checkpointable {
                                                         const DiffLimits& limits,
                                                         const Job& job) = 0;
 
-  // Whether a restore from one of these states to the other would change nothing. An undo and a
-  // commit overwrite on its word, so it must go by all the data, and never by what compare() shows.
+  // Whether a restore from one of these states to the other would change nothing. A merge
+  // overwrites on its word, so it must go by all the data, and never by what compare() shows.
   // Override it if equal content can have different `state` digests.
   [[nodiscard]] virtual Result<bool> equivalent(const Manifest& one, const Manifest& other,
                                                 const Job& /*job*/) {
@@ -104,6 +100,20 @@ class Checkpointable {
   // Takes the resource's write lock, or fails with kBusy.
   [[nodiscard]] virtual Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target,
                                                                        const Job& job) = 0;
+
+  // Brings the merge's changes into a captured state, and stores the result. Conflicts go into
+  // `merge`. Unless it is overridden the resource is one whole, so any other change conflicts.
+  [[nodiscard]] virtual Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job);
+
+  // Begins a restore whose goal() is the merge into the state that its capture() finds. Any step
+  // before apply() may add conflicts; no further step is taken once one is blocking. `merge` must
+  // outlive it. Unless it is overridden, it merges before it takes the lock, and starts over if
+  // somebody has written in between.
+  [[nodiscard]] virtual Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job);
+
+  // Writes a script that the engine's own client runs to get from the base of the merge's one patch
+  // to theirs, for the tables that take part. Fails with kUnsupported unless it is overridden.
+  [[nodiscard]] virtual Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job);
 
   // Links to the part of a captured state that a write or delete of `path` can replace. The
   // workspace reads that part back before it relies on it.

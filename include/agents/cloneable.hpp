@@ -10,17 +10,12 @@
 #include "agents/checkpointable.hpp"
 #include "agents/handler.hpp"
 
-// The abilities behind sandboxes and dry runs, for a handler that is also Checkpointable.
+// The abilities behind sandboxes, dry runs and exact steps, for a handler that is also
+// Checkpointable.
 namespace agents {
 
-// A clone's changes laid over its original's present state.
-struct Merge {
-  Manifest state;                      // Of no use if there are conflicts.
-  std::vector<std::string> conflicts;  // The paths that both sides changed, in different ways.
-};
-
 // The `clone` sandbox strategy. The workspace fills a clone by restoring a checkpoint of the
-// original into it, and commits it by restoring a checkpoint of the clone into the original. So a
+// original into it, and commits it by merging a checkpoint of the clone into the original. So a
 // clone's manifests must not depend on where it is.
 class Cloneable {
  public:
@@ -43,14 +38,6 @@ class Cloneable {
 
   // Called on a clone: removes what it has outside its folder, if anything is there.
   [[nodiscard]] virtual Result<void> remove_clone(const Context& /*context*/) { return {}; }
-
-  // Nothing if the resource has no independent parts, so that any change to the original conflicts.
-  [[nodiscard]] virtual Result<std::optional<Merge>> merge(const Manifest& /*base*/,
-                                                           const Manifest& /*original*/,
-                                                           const Manifest& /*clone*/,
-                                                           const Job& /*job*/) {
-    return std::nullopt;
-  }
 };
 
 // A write or a delete, to be made on whatever it is given.
@@ -68,6 +55,26 @@ class Rehearsable {
                                                                         const Manifest* previous,
                                                                         const DiffLimits& limits,
                                                                         const Job& job) = 0;
+};
+
+// Two states of a resource that differ by one change alone.
+struct Transition {
+  Manifest before;
+  Manifest after;
+  std::optional<Error> failure;  // The change's. The states then show what it has left.
+};
+
+// The ability to tell a change from what others write at the same time.
+class Isolating {
+ public:
+  virtual ~Isolating() = default;
+
+  // Makes the change of `path`. Nothing, and no change, if it cannot be told apart; a failure if
+  // what it has left is unknown. `latest` was captured a moment ago.
+  [[nodiscard]] virtual Result<std::optional<Transition>> isolate(const Change& change,
+                                                                  std::string_view path,
+                                                                  const Manifest& latest,
+                                                                  const Job& job) = 0;
 };
 
 }  // namespace agents

@@ -25,6 +25,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                       public Transactional,
                                       public Cloneable,
                                       public Rehearsable,
+                                      public Isolating,
                                       public Measurable,
                                       public Diagnosable,
                                       public Checkpointable {
@@ -76,6 +77,11 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override;
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override;
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view path,
+                                            const Manifest& latest, const Job& job) override;
 
  private:
   Result<DiffResult> diff_against(const HandlerConfig& other, const DiffOptions& options,
@@ -83,6 +89,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
 
   const engines::Engine& engine_;
   HandlerConfig config_;
+  std::unique_ptr<Checkpointable> checkpoints_;
 };
 
 }  // namespace agents

@@ -18,6 +18,7 @@ class DevcontainerHandler : public ResourceHandler,
                             public Writable,
                             public Cloneable,
                             public Rehearsable,
+                            public Isolating,
                             public Checkpointable,
                             public Diagnosable {
  public:
@@ -46,8 +47,6 @@ class DevcontainerHandler : public ResourceHandler,
   Result<Settings> place_clone(std::string_view id, const std::filesystem::path& folder) override;
   Result<void> seed_clone(ResourceHandler& clone, const Manifest& state, const Job& job) override;
   Result<void> remove_clone(const Context& context) override;
-  Result<std::optional<Merge>> merge(const Manifest& base, const Manifest& original,
-                                     const Manifest& clone, const Job& job) override;
   Result<std::optional<ResourceChanges>> rehearse(const Change& change, const Manifest* previous,
                                                   const DiffLimits& limits,
                                                   const Job& job) override;
@@ -58,6 +57,11 @@ class DevcontainerHandler : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override;
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override;
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view path,
+                                            const Manifest& latest, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 

@@ -42,6 +42,8 @@ struct CheckpointOptions {
 struct CompareOptions {
   std::vector<std::string> resources;  // Only these members; all if empty.
   DiffLimits limits;
+  Selection selection;            // Its tables and paths.
+  bool without_volatile = false;  // Leave out what is volatile, as a step does.
 };
 
 struct RollbackOptions {
@@ -50,16 +52,61 @@ struct RollbackOptions {
   bool keep_git = false;
   bool to_new_location = false;  // Restore into whatever now goes by a member's name.
   bool allow_remote = false;     // The user has agreed to change data on another machine.
-  DiffLimits limits;             // Of a dry run's preview.
+  DiffLimits limits;             // Of the result's `preview` or `changes`.
   bool exact_git = false;        // Also remove the refs, objects and settings that came later.
   bool skip_damaged = false;     // Leave the files whose stored copy is damaged; restore the rest.
   bool skip_unrestorable = false;  // Likewise the objects that the login cannot bring back.
+  Selection selection;             // Only this goes back; all else stays as it is now.
+  bool report_changes = false;     // Work out the result's `changes`.
+};
+
+// One action, with a checkpoint before and after it.
+struct StepInfo {
+  std::string id;
+  // "write", "delete", "run", "commit", "rollback", "revert", "undo", or "outside" for what changed
+  // between two of those.
+  std::string kind;
+  std::string command;  // With credentials masked, as is the prompt.
+  std::string session;
+  std::string prompt;
+  std::chrono::system_clock::time_point created;
+  std::string before;  // Checkpoint ids. `after` is empty until the step's outcome is recorded.
+  std::string after;
+  std::string summary;  // "users: 3 deleted". Empty if it changed nothing.
+  std::vector<std::string> resources;
+  // It holds only its own changes. Otherwise also what others wrote while it ran.
+  bool isolated = false;
+};
+
+struct StepFilter {
+  std::string selector;  // Only the steps of these resources; all if empty.
+  std::string session;
+  Selection selection;  // Only those that changed one of its tables or paths.
+  bool all = false;     // Also those that changed nothing.
+  std::optional<std::size_t> limit;
+};
+
+struct StepChanges {
+  StepInfo step;
+  ChangeSet changes;
+};
+
+struct RevertOptions {
+  std::vector<std::string> resources;  // Only these; all if empty.
+  Selection selection;                 // Its tables and paths.
+  OnConflict on_conflict = OnConflict::kStop;
+  bool dry_run = false;
+  bool allow_remote = false;
+  bool report_changes = false;
+  DiffLimits limits;
 };
 
 struct UndoOptions {
   bool dry_run = false;
   bool allow_remote = false;
   DiffLimits limits;
+  OnConflict on_conflict = OnConflict::kStop;
+  bool report_changes = false;
 };
 
 struct RunOptions {
@@ -67,15 +114,17 @@ struct RunOptions {
   // The caller may roll back afterwards, so refuse now what would be refused then.
   bool may_roll_back = false;
   bool allow_remote = false;
+  std::string command;  // As a shell would take it. It is stored with credentials masked.
 };
 
 // Another program's work between Workspace::begin_run() and finish_run().
 struct StartedRun {
   CheckpointResult before;
   std::int64_t operation = 0;
+  std::string step_id;
 };
 
-// A rollback, undo or commit that was interrupted after it began to write.
+// A rollback, revert, undo or commit that was interrupted after it began to write.
 struct UnfinishedRollback {
   std::vector<std::string> resources;
   std::string finish_command;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "agents/changes.hpp"
+#include "agents/conflicts.hpp"
 #include "agents/context.hpp"
 #include "agents/query.hpp"
 #include "agents/result.hpp"
@@ -38,6 +39,7 @@ struct WriteResult {
   std::string checkpoint_id;  // The state before, unless no checkpoint was taken.
   std::vector<std::string> warnings;
   std::optional<ResourceChanges> changes;  // If WriteOptions asked for them.
+  std::string step_id;                     // Empty if no checkpoint was taken.
 };
 
 struct DeleteResult {
@@ -46,6 +48,7 @@ struct DeleteResult {
   std::string checkpoint_id;
   std::vector<std::string> warnings;
   std::optional<ResourceChanges> changes;
+  std::string step_id;
 };
 
 struct DiffOptions {
@@ -76,8 +79,12 @@ struct RollbackResult {
   std::vector<std::string> restored;
   std::vector<std::string> unchanged;
   std::vector<std::string> warnings;
-  std::string undone;  // After an undo: the kind of operation that it took back.
-  ChangeSet preview;   // After a dry run: from the present state to the checkpoint.
+  std::string undone;                 // After an undo: the kind of operation that it took back.
+  ChangeSet preview;                  // After a dry run: from the present state to the goal.
+  ChangeSet changes;                  // What it has changed, if the options asked for that.
+  std::string step_id;                // Its own; empty after a dry run.
+  std::vector<std::string> reverted;  // The ids of the steps that it took back, newest first.
+  Conflicts conflicts;                // Those that were skipped or overwritten.
 };
 
 // A place to try changes that never reach the original. Use from one thread at a time.

@@ -32,6 +32,8 @@ struct Resource {
   std::string sandbox_base;  // and the checkpoint that it was cloned from.
   // The path or URL for other programs, without a password. Only find_resource() sets it.
   std::string address;
+  // Patterns of tables or paths that checkpoints hold, but that are no part of a step or a merge.
+  std::vector<std::string> volatiles;
 };
 
 // What to register. With `update`, whatever is left unset keeps its present value.
@@ -43,6 +45,7 @@ struct ResourceRequest {
   std::optional<std::vector<std::string>> excludes;
   bool update = false;
   bool allow_missing = false;  // Accept a path that does not exist yet.
+  std::optional<std::vector<std::string>> volatiles;
 };
 
 }  // namespace agents

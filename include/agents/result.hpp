@@ -8,6 +8,7 @@ class [[nodiscard]] expected;  // NOLINT(readability-identifier-naming)
 
 #include <tl/expected.hpp>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -59,11 +60,14 @@ struct NextStep {
     kLog,
     kRollback,
     kUndo,
+    kSteps,
+    kRevert,
     // `text` names a flag or a command that only the command line has.
     kOnCommandLine,
     kAgreeToRemote,
     kSkipDamaged,
     kSkipUnrestorable,
+    kSettleConflicts,
   };
 
   Action action = Action::kInWords;
@@ -71,13 +75,16 @@ struct NextStep {
   std::string subject;
 };
 
+struct Conflicts;
+
 // What failed, why, and what to do next. No part holds a credential.
 struct Error {
   ErrorCode code = ErrorCode::kInternal;
   std::string message;
   std::string cause;  // Carries the engine's or the system's own words. May be empty.
   std::string hint;   // In the terms of the command line. May be empty.
-  std::vector<NextStep> next_steps;  // The parts of the hint; empty if it is only words.
+  std::vector<NextStep> next_steps;            // The parts of the hint; empty if it is only words.
+  std::shared_ptr<const Conflicts> conflicts;  // If they have stopped a revert, undo or commit.
 };
 
 template <class T>

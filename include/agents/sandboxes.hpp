@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agents/changes.hpp"
+#include "agents/conflicts.hpp"
 
 namespace agents {
 
@@ -24,16 +24,18 @@ struct CommitOptions {
   bool keep = false;          // Leave the sandbox in place for more work.
   bool allow_remote = false;  // The user has agreed to change data on another machine.
   DiffLimits limits;
+  OnConflict on_conflict = OnConflict::kStop;
 };
 
 struct CommitResult {
   std::string original;
-  ResourceChanges changes;    // What the sandbox changed.
-  ResourceChanges conflicts;  // What the original changed meanwhile that stands in the way.
+  ResourceChanges changes;  // What the sandbox changed.
+  Conflicts conflicts;      // With what the original changed meanwhile. Blocking only in a dry run.
   // The original's state before; roll back to it to reverse the commit. Empty if none was made.
   std::string replaced_checkpoint_id;
   bool discarded = false;  // The sandbox is gone.
   std::vector<std::string> warnings;
+  std::string step_id;  // Empty if the original was not changed.
 };
 
 }  // namespace agents

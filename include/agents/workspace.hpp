@@ -48,6 +48,9 @@ class Workspace {
   // history.
   [[nodiscard]] Result<Workspace> restricted_to(const std::vector<std::string>& selectors) const;
 
+  // A view whose steps belong to that session, and record the prompt that led to them.
+  [[nodiscard]] Workspace in_session(std::string session, std::string prompt = {}) const;
+
   // Types.
   [[nodiscard]] Result<TypeRegistryMap> types() const;
   [[nodiscard]] Result<void> add_type(const ResourceTypeDefinition& type) const;
@@ -80,18 +83,38 @@ class Workspace {
                                        const CompareOptions& options = {},
                                        const Context& context = {}) const;
 
+  // The same changes of one database, as a script for its engine's own client.
+  [[nodiscard]] Result<void> diff_sql(std::string_view from, std::string_view to,
+                                      const ByteSink& sink, const CompareOptions& options = {},
+                                      const Context& context = {}) const;
+
   // Checkpoints the present state, checks every member, and only then restores them.
   [[nodiscard]] Result<RollbackResult> rollback(std::string_view checkpoint_id,
                                                 const RollbackOptions& options = {},
                                                 const Context& context = {}) const;
-  // Takes back the last write, delete, run, commit or rollback, and one more each time. Fails with
-  // kConflict if the resources have changed since.
+  // Reverts the last write, delete, run, commit, rollback or revert, and one more each time.
   [[nodiscard]] Result<RollbackResult> undo(std::string_view selector,
                                             const UndoOptions& options = {},
                                             const Context& context = {}) const;
   [[nodiscard]] Result<std::vector<UnfinishedRollback>> unfinished_rollbacks() const;
 
-  // Runs: whatever changes the resources between these two calls is one step for undo(). No lock
+  // Steps. One is named by its id, a unique prefix, or "last": the newest that is not "outside".
+  // Newest first.
+  [[nodiscard]] Result<std::vector<StepInfo>> steps(const StepFilter& filter = {},
+                                                    const Context& context = {}) const;
+  [[nodiscard]] Result<StepChanges> show(std::string_view step, const CompareOptions& options = {},
+                                         const Context& context = {}) const;
+  // Takes back the changes of steps, or of one range "CHECKPOINT..CHECKPOINT", and keeps all later
+  // ones. If they conflict it changes nothing, and fails with kConflict and Error::conflicts.
+  [[nodiscard]] Result<RollbackResult> revert(const std::vector<std::string>& steps,
+                                              const RevertOptions& options = {},
+                                              const Context& context = {}) const;
+  // The same for every step of a session.
+  [[nodiscard]] Result<RollbackResult> revert_session(std::string_view session,
+                                                      const RevertOptions& options = {},
+                                                      const Context& context = {}) const;
+
+  // Runs: whatever changes the resources between these two calls is one step. No lock
   // is held meanwhile.
   [[nodiscard]] Result<StartedRun> begin_run(const std::vector<std::string>& selectors,
                                              const RunOptions& options = {},
@@ -109,8 +132,7 @@ class Workspace {
   // From the state that it was cloned from to its present one.
   [[nodiscard]] Result<ChangeSet> diff_sandbox(std::string_view name, const DiffLimits& limits = {},
                                                const Context& context = {}) const;
-  // Applies its changes to the original, as a step for undo(), and discards it. Fails with
-  // kConflict if the original has changed meanwhile; in a directory, at one of the same paths.
+  // Merges its changes into the original, as a step, and discards it. Conflicts are as in revert().
   [[nodiscard]] Result<CommitResult> commit_sandbox(std::string_view name,
                                                     const CommitOptions& options = {},
                                                     const Context& context = {}) const;

@@ -17,6 +17,8 @@ std::string_view command_for(Action action) {
     case Action::kLog: return "log";
     case Action::kRollback: return "rollback";
     case Action::kUndo: return "undo";
+    case Action::kSteps: return "steps";
+    case Action::kRevert: return "revert";
     default: return {};
   }
 }

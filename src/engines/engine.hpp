@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "agents/checkpointable.hpp"
+#include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/types.hpp"
@@ -42,7 +42,7 @@ class FileFormat {
   virtual Result<void> read(const std::filesystem::path& path, const ByteSink& sink) const = 0;
 };
 
-// A write or a delete that is only to be tried.
+// A write or a delete, for the engine to run in a transaction of its own.
 struct Trial {
   std::optional<std::string_view> script;  // Nothing if it drops a table.
   std::function<Result<void>(sql::Connection&)> run;
@@ -85,6 +85,13 @@ class Engine {
   virtual Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& /*config*/,
                                                          const Trial& /*trial*/,
                                                          const Job& /*job*/) const {
+    return std::nullopt;
+  }
+
+  // As in Isolating: runs the trial and commits it. `previous` is the latest state.
+  virtual Result<std::optional<Transition>> isolate(const HandlerConfig& /*config*/,
+                                                    const Trial& /*trial*/,
+                                                    const Job& /*job*/) const {
     return std::nullopt;
   }
 

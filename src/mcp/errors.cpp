@@ -23,6 +23,10 @@ std::string for_model(const NextStep& step) {
     case Action::kLog: return with("log");
     case Action::kUndo: return with("rollback");
     case Action::kRollback: return with("rollback") + " with checkpoint " + step.subject;
+    case Action::kSteps: return with("steps");
+    case Action::kRevert: return with("revert") + " with step " + step.subject;
+    case Action::kSettleConflicts:
+      return "set on_conflict to skip to leave those as they are, or to overwrite";
     case Action::kAgreeToRemote:
       return "ask the person to roll it back, or to start this server with --allow-remote-rollback";
     case Action::kOnCommandLine:

@@ -51,6 +51,7 @@ struct SchemaObject {
   std::string type;  // "table", "view", "index", "trigger", …
   std::string name;
   std::string definition;
+  std::string table;  // As in ObjectChange, where the engine says.
 };
 
 // A session with the engine. Use from one thread at a time, except for interrupt().

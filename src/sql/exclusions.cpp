@@ -1,8 +1,8 @@
 #include "sql/exclusions.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
+
+#include "base/patterns.hpp"
 
 namespace agents::sql {
 namespace {
@@ -12,8 +12,7 @@ bool takes_back(const std::string& pattern) {
 }
 
 bool names_table(const std::string& pattern, const std::string& table) {
-  const char* glob = pattern.c_str() + (takes_back(pattern) ? 1 : 0);
-  return table == glob || ::fnmatch(glob, table.c_str(), 0) == 0;
+  return glob_matches(takes_back(pattern) ? pattern.substr(1) : pattern, table);
 }
 
 template <class Decides>

@@ -46,7 +46,8 @@ std::vector<ObjectChange> diff_schemas(std::vector<SchemaObject> before,
   std::ranges::sort(after, {}, identity);
   std::vector<ObjectChange> changes;
   for (const auto& pair : pair_up(before, after, identity)) {
-    ObjectChange change{.type = pair.either().type, .name = pair.either().name};
+    ObjectChange change{
+        .type = pair.either().type, .name = pair.either().name, .table = pair.either().table};
     if (pair.before != nullptr) change.before = pair.before->definition;
     if (pair.after != nullptr) change.after = pair.after->definition;
     if (pair.before == nullptr) change.kind = ChangeKind::kAdded;

@@ -160,8 +160,8 @@ class Merger {
 
 }  // namespace
 
-Result<Merge> merge_trees(const Manifest& base, const Manifest& original, const Manifest& clone,
-                          const Job& job) {
+Result<MergedState> merge_trees(const Manifest& base, const Manifest& original,
+                                const Manifest& clone, const Job& job) {
   const Tree start = TRY(load_tree(base, job.store));
   const Tree changed = TRY(load_tree(clone, job.store));
   if (const auto held = changed.root && !clone.not_covered.empty()
@@ -171,14 +171,15 @@ Result<Merge> merge_trees(const Manifest& base, const Manifest& original, const 
                 "close it there, then try again");
   }
   const auto ours = TRY(find_difference(start, changed, job));
-  if (!ours) return Merge{.state = original};
+  if (!ours) return MergedState{.state = original};
   const Tree present = TRY(load_tree(original, job.store));
   const auto theirs = TRY(find_difference(start, present, job));
   Merger merger(job);
   Tree tree{.root = TRY(merger.merge(*ours, theirs ? &*theirs : nullptr, present.top())),
             .scanned_ns = std::min(present.scanned_ns, changed.scanned_ns)};
   tree.hard_links = merger.merge_links(changed, *ours, present, theirs);
-  return Merge{.state = TRY(save_tree(tree, job.store)), .conflicts = merger.take_conflicts()};
+  return MergedState{.state = TRY(save_tree(tree, job.store)),
+                     .conflicts = merger.take_conflicts()};
 }
 
 }  // namespace agents::tree

@@ -5,6 +5,7 @@
 #include "handlers/s3/compare.hpp"
 #include "s3/bucket.hpp"
 #include "store/scratch_store.hpp"
+#include "tree/merge.hpp"
 
 namespace agents::test {
 namespace {
@@ -101,7 +102,8 @@ TEST(S3Merge, KeepsTheOriginalsEncryption) {
   };
   const s3::Snapshot original{.objects = {object("a", "1", "aws:kms")}};
   const s3::Snapshot clone{.objects = {object("a", "2", "AES256"), object("b", "3", "AES256")}};
-  const Merge merge = must(s3::merge_snapshots(original, original, clone, {store, {}, {}}));
+  const tree::MergedState merge =
+      must(s3::merge_snapshots(original, original, clone, {store, {}, {}}));
   const s3::Objects merged = must(s3::load_snapshot(merge.state, store)).objects;
   EXPECT_EQ(merged.at(0).content, clone.objects[0].content);
   EXPECT_EQ(merged.at(0).extras.at(header), "aws:kms");

@@ -76,7 +76,7 @@ TEST_F(TreeSandbox, ChangesAtTheSamePathConflict) {
     const std::string before = state();
     EXPECT_THAT(workspace().commit_sandbox("try"), fails_with(kConflict, "changed since"));
     EXPECT_EQ(state(), before);
-    EXPECT_THAT(paths_in(must(workspace().commit_sandbox("try", {.dry_run = true})).conflicts),
+    EXPECT_THAT(paths_in(must(workspace().commit_sandbox("try", {.dry_run = true})).changes),
                 AllOf(Contains(shown), Not(Contains("added theirs"))));
     must(workspace().discard_sandbox("try"));
     rollback(start);

@@ -77,16 +77,7 @@ Result<ExitStatus> refuse(Invocation& call, const Error& error) {
   const auto preview =
       call.workspace.commit_sandbox(call.arguments.operand(0), {.dry_run = true}, call.context);
   if (!preview || preview->conflicts.empty()) return Failure(error);
-  if (!call.console.json()) {
-    call.console.show(titled("The original has changed meanwhile", preview->conflicts,
-                             Detail::kFull, call.console.message_style()) +
-                      "\n");
-  }
-  call.console.report(error, [&](JsonWriter& json) {
-    output::write_members(json.key("conflicts").begin_object(), preview->conflicts);
-    json.end_object();
-  });
-  return ExitStatus::kFailed;
+  return Failure(error);
 }
 
 Result<ExitStatus> preview_commit(Invocation& call) {

@@ -166,12 +166,6 @@ Result<void> ContainerHandler::remove_clone(const Context& context) {
   return fail(ErrorCode::kInvalidArgument, quote(copy.name()) + " is no sandbox's container");
 }
 
-Result<std::optional<Merge>> ContainerHandler::merge(const Manifest& base, const Manifest& original,
-                                                     const Manifest& clone, const Job& job) {
-  return TRY(
-      tree::merge_trees(TRY(container::comparable(base, original, job)), original, clone, job));
-}
-
 Result<std::optional<ResourceChanges>> ContainerHandler::rehearse(const Change& change,
                                                                   const Manifest* previous,
                                                                   const DiffLimits& limits,

@@ -191,10 +191,23 @@ Result<void> DevcontainerHandler::remove_clone(const Context& context) {
   return removed;
 }
 
-Result<std::optional<Merge>> DevcontainerHandler::merge(const Manifest& base,
-                                                        const Manifest& original,
-                                                        const Manifest& clone, const Job& job) {
-  return folder_of(config_).merge(base, original, clone, job);
+Result<Manifest> DevcontainerHandler::merge(const Manifest& ours, Merge& merge, const Job& job) {
+  return folder_of(config_).merge(ours, merge, job);
+}
+
+Result<std::unique_ptr<Restore>> DevcontainerHandler::begin_merge(Merge& merge, const Job& job) {
+  return Checkpointable::begin_merge(merge, job);
+}
+
+Result<void> DevcontainerHandler::write_sql(Merge& merge, const ByteSink& sink, const Job& job) {
+  return folder_of(config_).write_sql(merge, sink, job);
+}
+
+Result<std::optional<Transition>> DevcontainerHandler::isolate(const Change& /*change*/,
+                                                               std::string_view /*path*/,
+                                                               const Manifest& /*latest*/,
+                                                               const Job& /*job*/) {
+  return std::nullopt;
 }
 
 Result<std::optional<ResourceChanges>> DevcontainerHandler::rehearse(const Change& change,

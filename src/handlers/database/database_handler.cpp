@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "engines/engine.hpp"
 #include "handlers/database/copy_sandbox.hpp"
-#include "handlers/database/dry_run.hpp"
 #include "handlers/database/inspection.hpp"
 #include "handlers/database/operations.hpp"
 #include "handlers/database/transaction_sandbox.hpp"
+#include "handlers/database/trials.hpp"
 #include "handlers/live_diff.hpp"
 #include "sql/executor.hpp"
 #include "sql/script.hpp"
@@ -31,7 +31,7 @@ Result<std::unique_ptr<DatabaseResourceHandler>> DatabaseResourceHandler::create
 
 DatabaseResourceHandler::DatabaseResourceHandler(const engines::Engine& engine,
                                                  HandlerConfig config)
-    : engine_(engine), config_(std::move(config)) {}
+    : engine_(engine), config_(std::move(config)), checkpoints_(engine.checkpoints(config_)) {}
 
 Result<Location> DatabaseResourceHandler::location() const {
   return engine_.driver().locate(config_);
@@ -155,8 +155,7 @@ Result<std::optional<ResourceChanges>> DatabaseResourceHandler::rehearse(const C
 }
 
 Result<std::uint64_t> DatabaseResourceHandler::measure(const Scope& scope, const Context& context) {
-  const auto checkpoints = engine_.checkpoints(config_);
-  auto* measurable = dynamic_cast<Measurable*>(checkpoints.get());
+  auto* measurable = dynamic_cast<Measurable*>(checkpoints_.get());
   return measurable == nullptr ? 0 : measurable->measure(scope, context);
 }
 
@@ -166,23 +165,45 @@ Result<std::vector<Finding>> DatabaseResourceHandler::diagnose(const Scope& scop
 }
 
 Result<Manifest> DatabaseResourceHandler::capture(const Manifest* previous, const Job& job) {
-  return engine_.checkpoints(config_)->capture(previous, job);
+  return checkpoints_->capture(previous, job);
 }
 
 Result<ResourceChanges> DatabaseResourceHandler::compare(const Manifest& before,
                                                          const Manifest& after,
                                                          const DiffLimits& limits, const Job& job) {
-  return engine_.checkpoints(config_)->compare(before, after, limits, job);
+  return checkpoints_->compare(before, after, limits, job);
 }
 
 Result<bool> DatabaseResourceHandler::equivalent(const Manifest& one, const Manifest& other,
                                                  const Job& job) {
-  return engine_.checkpoints(config_)->equivalent(one, other, job);
+  return checkpoints_->equivalent(one, other, job);
 }
 
 Result<std::unique_ptr<Restore>> DatabaseResourceHandler::begin_restore(const Manifest& target,
                                                                         const Job& job) {
-  return engine_.checkpoints(config_)->begin_restore(target, job);
+  return checkpoints_->begin_restore(target, job);
+}
+
+Result<Manifest> DatabaseResourceHandler::merge(const Manifest& ours, Merge& merge,
+                                                const Job& job) {
+  return checkpoints_->merge(ours, merge, job);
+}
+
+Result<std::unique_ptr<Restore>> DatabaseResourceHandler::begin_merge(Merge& merge,
+                                                                      const Job& job) {
+  return checkpoints_->begin_merge(merge, job);
+}
+
+Result<void> DatabaseResourceHandler::write_sql(Merge& merge, const ByteSink& sink,
+                                                const Job& job) {
+  return checkpoints_->write_sql(merge, sink, job);
+}
+
+Result<std::optional<Transition>> DatabaseResourceHandler::isolate(const Change& change,
+                                                                   std::string_view /*path*/,
+                                                                   const Manifest& latest,
+                                                                   const Job& job) {
+  return handlers::isolate_in_engine(engine_, config_, change, latest, job);
 }
 
 }  // namespace agents

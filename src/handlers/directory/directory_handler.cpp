@@ -154,11 +154,6 @@ Result<void> DirectoryHandler::seed_clone(ResourceHandler& clone, const Manifest
   return tree::seed_with_reflinks(captured, from, TRY(clone.location()).path, job);
 }
 
-Result<std::optional<Merge>> DirectoryHandler::merge(const Manifest& base, const Manifest& original,
-                                                     const Manifest& clone, const Job& job) {
-  return TRY(tree::merge_trees(base, original, clone, job));
-}
-
 Result<std::optional<ResourceChanges>> DirectoryHandler::rehearse(const Change& change,
                                                                   const Manifest* previous,
                                                                   const DiffLimits& limits,

@@ -39,8 +39,6 @@ class DirectoryHandler final : public ResourceHandler,
 
   Result<Settings> place_clone(std::string_view id, const fs::path& folder) override;
   Result<void> seed_clone(ResourceHandler& clone, const Manifest& state, const Job& job) override;
-  Result<std::optional<Merge>> merge(const Manifest& base, const Manifest& original,
-                                     const Manifest& clone, const Job& job) override;
   Result<std::optional<ResourceChanges>> rehearse(const Change& change, const Manifest* previous,
                                                   const DiffLimits& limits,
                                                   const Job& job) override;

@@ -124,10 +124,6 @@ class LanguageServerHandler final : public ResourceHandler,
     servers_->shut_down(TRY(location()).path);
     return {};
   }
-  Result<std::optional<Merge>> merge(const Manifest& base, const Manifest& original,
-                                     const Manifest& clone, const Job& job) override {
-    return folder_.merge(base, original, clone, job);
-  }
   Result<std::optional<ResourceChanges>> rehearse(const Change& change, const Manifest* previous,
                                                   const DiffLimits& limits,
                                                   const Job& job) override {

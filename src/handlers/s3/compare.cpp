@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/compare/compare.hpp"
+#include "tree/merge.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -119,9 +120,9 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
   return changes;
 }
 
-Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original, const Snapshot& clone,
-                              const Job& job) {
-  Merge merge;
+Result<tree::MergedState> merge_snapshots(const Snapshot& base, const Snapshot& original,
+                                          const Snapshot& clone, const Job& job) {
+  tree::MergedState merge;
   // An empty path stands for the whole resource.
   if (original.condition != Condition::kPresent) merge.conflicts.emplace_back();
   std::set<std::string_view> changed;

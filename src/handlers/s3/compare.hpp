@@ -2,6 +2,7 @@
 
 #include "agents/cloneable.hpp"
 #include "handlers/s3/snapshot.hpp"
+#include "tree/merge.hpp"
 
 namespace agents::s3 {
 
@@ -11,7 +12,7 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
 
 // Lays what `clone` has changed since `base` over `original`. A key conflicts if both have changed
 // it in different ways.
-Result<Merge> merge_snapshots(const Snapshot& base, const Snapshot& original, const Snapshot& clone,
-                              const Job& job);
+Result<tree::MergedState> merge_snapshots(const Snapshot& base, const Snapshot& original,
+                                          const Snapshot& clone, const Job& job);
 
 }  // namespace agents::s3

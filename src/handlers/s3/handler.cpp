@@ -103,13 +103,6 @@ class S3Handler final : public ResourceHandler,
     return erase_clone(*TRY(client()), context);
   }
 
-  Result<std::optional<Merge>> merge(const Manifest& base, const Manifest& original,
-                                     const Manifest& clone, const Job& job) override {
-    const Snapshot start = TRY(load_snapshot(base, job.store));
-    const Snapshot theirs = TRY(load_snapshot(original, job.store));
-    return TRY(merge_snapshots(start, theirs, TRY(load_snapshot(clone, job.store)), job));
-  }
-
   Result<std::optional<ResourceChanges>> rehearse(const Change& change, const Manifest* previous,
                                                   const DiffLimits& limits,
                                                   const Job& job) override {

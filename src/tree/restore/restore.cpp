@@ -16,7 +16,6 @@
 #include "tree/databases.hpp"
 #include "tree/hard_links.hpp"
 #include "tree/restore/goal.hpp"
-#include "tree/restore/keeps_later_work.hpp"
 #include "tree/restore/rewrite.hpp"
 #include "tree/restore/shortfalls.hpp"
 
@@ -61,7 +60,7 @@ std::uint64_t bytes_on_disk(const Entry* entry) {
   return size;
 }
 
-class TreeRestore final : public Restore, public KeepsLaterWork {
+class TreeRestore final : public Restore {
  public:
   TreeRestore(Root root, Tree target, const Job& job)
       : root_(std::move(root)), target_(std::move(target)), job_(job) {}
@@ -121,7 +120,9 @@ class TreeRestore final : public Restore, public KeepsLaterWork {
 
   bool has_written() const override { return written_; }
   std::vector<std::string> warnings() const override { return goal_.warnings; }
-  Result<Manifest> goal() const override { return save_tree(goal_.tree, job_.store); }
+  Result<std::optional<Manifest>> goal() const override {
+    return TRY(save_tree(goal_.tree, job_.store));
+  }
 
  private:
   fs::path path_of(const std::string& relative) const {

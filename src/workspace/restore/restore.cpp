@@ -8,7 +8,6 @@
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
-#include "tree/restore/keeps_later_work.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/checkpoints/news.hpp"
@@ -202,8 +201,7 @@ class RestoreRun {
   Result<void> rehearse_part(RestorePart& part) {
     context_.begin("Trying it on " + part.name(), 0);
     TRY(part.restore->rehearse());
-    const auto* keeper = dynamic_cast<const tree::KeepsLaterWork*>(part.restore.get());
-    part.reached = keeper == nullptr ? *part.target : TRY(keeper->goal());
+    part.reached = TRY(part.restore->goal()).value_or(*part.target);
     release(part);
     return {};
   }

@@ -54,9 +54,10 @@ class Scan {
 
 // Walks both sides in step. This only thins the rows out: whatever it cannot settle goes to
 // RowDiff, which needs no order, so an order unlike SQLite's costs time and nothing else.
-class Merge {
+class PairedScan {
  public:
-  Merge(Scan& before, Scan& after, const Projection& projection, bool by_rowid, rows::RowDiff& diff)
+  PairedScan(Scan& before, Scan& after, const Projection& projection, bool by_rowid,
+             rows::RowDiff& diff)
       : before_(before), after_(after), projection_(projection), by_rowid_(by_rowid), diff_(diff) {}
 
   Result<void> run(const RowidRange& range) {
@@ -123,7 +124,7 @@ Result<TableChange> diff_rows(const StoredTable& before, const StoredTable& afte
   Scan old_rows = TRY(Scan::open(before, projection.before, projection.shape.key, by_rowid));
   Scan new_rows = TRY(Scan::open(after, projection.after, projection.shape.key, by_rowid));
   rows::RowDiff diff(after.name, projection.shape, max_rows);
-  Merge merge(old_rows, new_rows, projection, by_rowid, diff);
+  PairedScan merge(old_rows, new_rows, projection, by_rowid, diff);
   for (const RowidRange& range : by_rowid ? ranges : std::vector<RowidRange>(1)) {
     TRY(merge.run(range));
   }

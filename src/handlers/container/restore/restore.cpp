@@ -14,7 +14,6 @@
 #include "handlers/container/writers.hpp"
 #include "store/reachability.hpp"
 #include "tree/capture/omissions.hpp"
-#include "tree/restore/keeps_later_work.hpp"
 #include "tree/restore/restore.hpp"
 
 namespace agents::handlers::container {
@@ -33,7 +32,7 @@ for task; do
     cat "$staged" >"$path" || printf '%s\0' "$path"
 done)";
 
-class ContainerRestore final : public Restore, public tree::KeepsLaterWork {
+class ContainerRestore final : public Restore {
  public:
   ContainerRestore(Root root, Site site, Manifest target, const Job& job)
       : root_(std::move(root)),
@@ -81,7 +80,9 @@ class ContainerRestore final : public Restore, public tree::KeepsLaterWork {
 
   bool has_written() const override { return written_; }
   std::vector<std::string> warnings() const override { return goal_.warnings; }
-  Result<Manifest> goal() const override { return tree::save_tree(goal_.tree, job_.store); }
+  Result<std::optional<Manifest>> goal() const override {
+    return TRY(tree::save_tree(goal_.tree, job_.store));
+  }
 
  private:
   Result<Manifest> capture_after(const Manifest& earlier) {
