@@ -14,7 +14,7 @@
 namespace agents::cli {
 
 // `run` ends with its command's status instead.
-enum class ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kChanges = 3 };
+enum class ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kChanges = 3, kConflict = 4 };
 
 struct Option {
   std::string name;

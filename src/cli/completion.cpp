@@ -120,6 +120,15 @@ Result<Offers> checkpoints() {
   return offers;
 }
 
+Result<Offers> recent_steps() {
+  constexpr std::size_t kMostSteps = 50;
+  Offers offers = {{"last", "The newest step"}};
+  for (const StepInfo& step : TRY(TRY(Workspace::open()).steps({.limit = kMostSteps}))) {
+    offers.push_back({step.id, step.kind + ": " + step.summary});
+  }
+  return offers;
+}
+
 Result<Offers> sandboxes() {
   Offers offers;
   for (const SandboxInfo& sandbox : TRY(TRY(Workspace::open()).list_sandboxes())) {
@@ -140,6 +149,8 @@ Result<Offers> values_of(std::string_view placeholder, const Line& line) {
   if (placeholder == "NAME" || placeholder == "OTHER") return resources(false);
   if (placeholder == "SELECTOR") return resources(true);
   if (placeholder == "SANDBOX") return sandboxes();
+  if (placeholder == "STEP") return recent_steps();
+  if (placeholder == "CHOICE") return Offers{{"stop"}, {"skip"}, {"overwrite"}};
   if (placeholder == "TYPE") return types(line.name == "resource add");
   if (placeholder != "CHECKPOINT") return Offers();
   Offers offers = TRY(checkpoints());

@@ -37,6 +37,14 @@ void Console::print(std::string_view bytes) {
   if (buffer_.size() >= kBufferSize) flush();
 }
 
+void Console::print_content(std::string_view bytes) {
+  if (out_style_.terminal) {
+    print(printable(bytes, Layout::kKeepLinesAndTabs));
+  } else {
+    print(bytes);
+  }
+}
+
 void Console::print_json(std::string_view message,
                          const std::function<void(JsonWriter&)>& add_members, bool success) {
   JsonWriter json;

@@ -33,6 +33,8 @@ class Console {
 
   // Buffered, and written as given.
   void print(std::string_view bytes);
+  // The same for a user's bytes, which a terminal gets as text.
+  void print_content(std::string_view bytes);
   // One JSON object: `success`, `message`, and the members that `add_members` writes.
   void print_json(std::string_view message,
                   const std::function<void(JsonWriter&)>& add_members = {}, bool success = true);

@@ -32,7 +32,11 @@ std::string option_table(const std::vector<Option>& options, Style style) {
 std::vector<std::string> first_examples() {
   return {"agents resource add sqlite shop/db --path shop.db",
           "agents resource add directory shop/src --path ./src",
-          "id=$(agents checkpoint shop -m \"before the migration\")", "agents diff $id",
+          "agents run shop -- ./migrate.sh",
+          "agents steps shop",
+          "agents revert last",
+          "id=$(agents checkpoint shop -m \"before the import\")",
+          "agents diff $id",
           "agents rollback $id"};
 }
 
@@ -50,7 +54,7 @@ std::string overview(const std::vector<Command>& commands, std::string_view grou
   return text +
          "\nA SELECTOR is a resource (shop/db) or a namespace (shop). State lives in "
          "$AGENTS_HOME.\n"
-         "Exit status: 0 done, 1 failed, 2 wrong usage. More: agents COMMAND --help\n";
+         "Exit status: 0 done, 1 failed, 2 wrong usage, 4 conflict. More: agents COMMAND --help\n";
 }
 
 std::string command_help(const Command& command, const std::vector<Option>& field_options,

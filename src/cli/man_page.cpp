@@ -24,6 +24,10 @@ constexpr std::string_view kClosingSections = R"(.SH EXIT STATUS
 With
 .BR \-\-exit\-code ,
 3 means that there are changes.
+4 means that a conflict has stopped
+.B revert
+or a partial
+.BR rollback .
 .B run
 ends with the status of its command.
 .SH ENVIRONMENT
@@ -31,6 +35,9 @@ ends with the status of its command.
 .B AGENTS_HOME
 The state folder, which holds the checkpoints.
 Default: $XDG_DATA_HOME/agents, else \(ti/.local/share/agents.
+.TP
+.B AGENTS_SESSION
+The session that new steps belong to.
 .TP
 .B AGENTS_CHECKPOINT_LIMIT
 How much write and delete checkpoint unasked.

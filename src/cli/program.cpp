@@ -13,6 +13,7 @@
 #include "cli/man_page.hpp"
 #include "cli/parser.hpp"
 #include "cli/reference.hpp"
+#include "cli/shared_options.hpp"
 
 namespace agents::cli {
 namespace {
@@ -94,7 +95,8 @@ Result<ExitStatus> run_command(const Command& command, const Words& words, Conso
   WorkspaceOptions settings;
   settings.lock_timeout =
       TRY(arguments.duration("lock-timeout", true)).value_or(settings.lock_timeout);
-  const Workspace workspace = TRY(Workspace::open(std::move(settings)));
+  const Workspace workspace =
+      TRY(Workspace::open(std::move(settings))).in_session(inherited_session());
   warn_of_unfinished_rollbacks(workspace, console);
   Invocation invocation{arguments, console, workspace, {stop_on_interrupt(), console.progress()}};
   return command.run(invocation);

@@ -1,13 +1,17 @@
 #include "mcp/errors.hpp"
 
+#include <algorithm>
+
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "mcp/pages.hpp"
+#include "output/conflicts.hpp"
 
 namespace agents::mcp {
 namespace {
 
 constexpr std::size_t kMaxPartBytes = 4000;
+constexpr std::size_t kMaxConflictBytes = 8000;
 
 // Empty if no tool can take the step.
 std::string for_model(const NextStep& step) {
@@ -51,7 +55,23 @@ std::string render_error(const Error& error) {
   std::string text = "error: " + abridged(error.message, kMaxPartBytes);
   if (!error.cause.empty()) text += "\ncause: " + abridged(error.cause, kMaxPartBytes);
   const std::string hint = hint_for(error);
-  return hint.empty() ? text : text + "\nhint: " + abridged(hint, kMaxPartBytes);
+  if (!hint.empty()) text += "\nhint: " + abridged(hint, kMaxPartBytes);
+  if (error.conflicts) text += "\n" + render_conflicts(*error.conflicts, OnConflict::kStop);
+  return text;
+}
+
+std::string render_conflicts(Conflicts conflicts, OnConflict choice) {
+  // No choice gets past these, so they are the last to be left out.
+  std::ranges::stable_partition(conflicts.listed, [](const Conflict& conflict) {
+    return conflict.kind == Conflict::Kind::kConstraint;
+  });
+  for (;; conflicts.listed.resize(conflicts.listed.size() * 3 / 4)) {
+    const std::string text =
+        output::render_conflicts(conflicts, output::MergeUse::kRevert, choice, {});
+    if (text.size() <= kMaxConflictBytes || conflicts.listed.size() <= 1) {
+      return abridged(text, kMaxConflictBytes);
+    }
+  }
 }
 
 }  // namespace agents::mcp

@@ -16,11 +16,17 @@ enum class Mode {
 
 struct ServerOptions {
   std::vector<std::string> selectors;
+  std::string session;  // Of its steps. If it is empty, the server makes one up.
   Mode mode = Mode::kDirect;
   bool allow_remote_rollback = false;
   std::chrono::milliseconds timeout = std::chrono::minutes(2);  // See TimeLimit.
   // Shows a line to the person who started the server. Called from one thread at a time.
   std::function<void(std::string_view)> tell_person;
+
+  // A sandbox holds nobody else's changes, wherever it is.
+  [[nodiscard]] bool may_restore_remote() const {
+    return allow_remote_rollback || mode == Mode::kSandbox;
+  }
 };
 
 }  // namespace agents::mcp

@@ -1,6 +1,7 @@
 #include "mcp/server.hpp"
 
 #include "base/errors.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "mcp/revision.hpp"
 #include "mcp/schemas.hpp"
@@ -11,12 +12,13 @@ namespace agents::mcp {
 namespace {
 
 constexpr std::size_t kMaxMethodBytes = 200;
+constexpr std::size_t kSessionDigits = 8;
 
 std::string instructions(Mode mode) {
   const std::string start = "These are real databases and files. Call `resources` first. ";
   if (mode == Mode::kReadOnly) return start + "You can read them, but not change them.";
   const std::string writing =
-      "Every write and delete is checkpointed: read what it changed, and call `rollback` if that "
+      "Every write and delete is a step: read what it changed, and call `revert` if that "
       "is not what you meant.";
   if (mode == Mode::kDirect) return start + writing + " Try a risky one with `dry_run` first.";
   return start + writing +
@@ -109,9 +111,11 @@ class Server final : public rpc::Service {
 
 }  // namespace
 
-Result<void> serve_stdio(const Workspace& workspace, const ServerOptions& options,
+Result<void> serve_stdio(const Workspace& workspace, ServerOptions options,
                          const std::stop_token& stop) {
-  Server server(workspace, TRY(workspace.restricted_to(options.selectors)), options);
+  if (options.session.empty()) options.session = "mcp-" + random_hex(kSessionDigits);
+  const Workspace whole = workspace.in_session(options.session);
+  Server server(whole, TRY(whole.restricted_to(options.selectors)), options);
   auto [input, output] = TRY(rpc::take_standard_streams());
   rpc::LineChannel channel(std::move(input), std::move(output));
   return rpc::serve(channel, server, stop);

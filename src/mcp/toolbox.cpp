@@ -23,7 +23,7 @@ void write_text(JsonWriter& json, std::string_view text) {
 
 Toolbox::Toolbox(const ServerOptions& options, Access& access, Notes& notes)
     : options_(options), access_(access), notes_(notes) {
-  for (const auto group : {reading_tools, writing_tools, history_tools}) {
+  for (const auto group : {reading_tools, writing_tools, step_tools, history_tools}) {
     std::ranges::move(group(), std::back_inserter(tools_));
   }
 }

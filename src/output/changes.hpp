@@ -29,6 +29,11 @@ enum class Detail {
 [[nodiscard]] std::string summarize(const RefChange& ref);
 [[nodiscard]] std::string summarize(const RepositoryChange& repository);
 
+// Text is quoted, so that '2' and 'NULL' do not pass for 2 and NULL.
+[[nodiscard]] std::string literal_of(const Value& value);
+// "shop=2, name='Mug'".
+[[nodiscard]] std::string key_text(const std::vector<Cell>& key);
+
 // A folder's ends in a slash.
 [[nodiscard]] std::string shown_path(const FileChange& file);
 // True for a sequence or a setting, whose two sides are values and not definitions.

@@ -16,14 +16,8 @@ constexpr std::size_t kMaxCellWidth = 48;
 constexpr std::size_t kContextBytes = 12;
 constexpr std::size_t kMaxStretchBytes = 72;
 
-// Text is quoted, so that '2' and 'NULL' do not pass for 2 and NULL.
-std::string literal(const Value& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  return text != nullptr && is_utf8(*text) ? quote(*text) : to_text(value);
-}
-
-std::string fitted(std::string_view text) {
-  return shorten(printable(text), kMaxCellWidth);
+std::string fitted(std::string_view text, Style style) {
+  return style.whole_cells ? std::string(text) : shorten(printable(text), kMaxCellWidth);
 }
 
 // A part of a value, with an ellipsis wherever the value goes on.
@@ -35,9 +29,10 @@ std::string part_of(std::string_view value, std::string_view part) {
 }
 
 // One line for a short value, and one for each changed stretch of a long one.
-std::vector<std::string> change_lines(const CellChange& cell) {
-  const std::string before = literal(cell.before);
-  const std::string after = literal(cell.after);
+std::vector<std::string> change_lines(const CellChange& cell, Style style) {
+  const std::string before = literal_of(cell.before);
+  const std::string after = literal_of(cell.after);
+  if (style.whole_cells) return {before + " → " + after};
   Stretches stretches{.shown = {{before, after}}};
   if (std::max(before.size(), after.size()) > kMaxCellWidth && before != after &&
       cell.before.index() == cell.after.index()) {
@@ -94,7 +89,8 @@ std::string render_whole_rows(const TableChange& table, ChangeKind kind, Style s
     std::vector<std::string> cells = {mark_of(kind)};
     for (const CellChange& cell : row.cells) {
       header.push_back(cell.column);
-      cells.push_back(fitted(literal(kind == ChangeKind::kAdded ? cell.after : cell.before)));
+      cells.push_back(
+          fitted(literal_of(kind == ChangeKind::kAdded ? cell.after : cell.before), style));
     }
     if (!rows) rows.emplace(header);
     rows->add(cells, colour_of(kind));
@@ -106,14 +102,11 @@ std::string render_updated_rows(const TableChange& table, Style style) {
   Table rows;
   for (const RowChange& row : table.rows) {
     if (row.kind != ChangeKind::kModified) continue;
-    std::vector<std::string> key;
-    key.reserve(row.key.size());
-    for (const Cell& cell : row.key) key.push_back(cell.column + "=" + literal(cell.value));
     std::string mark = "~";
-    std::string name = fitted(join(key, ", "));
+    std::string name = fitted(key_text(row.key), style);
     for (const CellChange& cell : row.cells) {
       std::string column = cell.column + ":";
-      for (const std::string& line : change_lines(cell)) {
+      for (const std::string& line : change_lines(cell, style)) {
         rows.add(
             {std::exchange(mark, ""), std::exchange(name, ""), std::exchange(column, ""), line},
             Colour::kYellow);
@@ -135,6 +128,18 @@ std::string render_rows(const TableChange& table, Style style) {
 }
 
 }  // namespace
+
+std::string literal_of(const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr && is_utf8(*text) ? quote(*text) : to_text(value);
+}
+
+std::string key_text(const std::vector<Cell>& key) {
+  std::vector<std::string> cells;
+  cells.reserve(key.size());
+  for (const Cell& cell : key) cells.push_back(cell.column + "=" + literal_of(cell.value));
+  return join(cells, ", ");
+}
 
 std::string render_database(const DatabaseChanges& changes, Detail detail, Style style) {
   std::string text;

@@ -37,6 +37,7 @@ std::string render_resource(const Resource& resource, Style style) {
   if (!resource.address.empty()) table.add({"address", resource.address});
   table.add({"read_only", yes_or_no(resource.read_only)});
   for (const std::string& pattern : resource.excludes) table.add({"exclude", pattern});
+  for (const std::string& pattern : resource.volatiles) table.add({"volatile", pattern});
   if (!resource.sandbox_of.empty()) table.add({"sandbox_of", resource.sandbox_of});
   return table.render(style);
 }
@@ -71,6 +72,7 @@ void write_resource(JsonWriter& json, const Resource& resource) {
       .boolean(resource.read_only)
       .key("excludes")
       .texts(resource.excludes);
+  json.key("volatile").texts(resource.volatiles);
   if (!resource.address.empty()) json.exact_text("address", resource.address);
   json.key("sandbox_of").text_or_null(resource.sandbox_of).end_object();
 }

@@ -21,6 +21,7 @@ struct Style {
   bool terminal = false;
   bool colour = false;
   std::string_view more_rows = "--max-rows";  // How its reader gets the rows that are left out.
+  bool whole_cells = false;
 
   [[nodiscard]] std::string paint(Colour with, std::string_view text) const {
     if (!colour || with == Colour::kPlain || text.empty()) return std::string(text);

@@ -20,6 +20,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> run_commands();
 [[nodiscard]] std::vector<Command> sandbox_commands();
 [[nodiscard]] std::vector<Command> sandbox_diff_commands();
+[[nodiscard]] std::vector<Command> step_commands();
 [[nodiscard]] std::vector<Command> type_commands();
 [[nodiscard]] std::vector<Command> upkeep_commands();
 

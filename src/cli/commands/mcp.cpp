@@ -1,5 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
+#include "cli/shared_options.hpp"
 #include "mcp/server.hpp"
 
 namespace agents::cli {
@@ -10,6 +11,7 @@ Result<ExitStatus> serve(Invocation& call) {
     return fail(ErrorCode::kUsage, "give either --read-only or --sandbox");
   }
   mcp::ServerOptions options{.selectors = call.arguments.operands,
+                             .session = inherited_session(),
                              .allow_remote_rollback = call.arguments.has("allow-remote-rollback"),
                              .tell_person = std::bind_front(&Console::say, &call.console)};
   options.timeout = TRY(call.arguments.duration("timeout", true)).value_or(options.timeout);
@@ -18,7 +20,7 @@ Result<ExitStatus> serve(Invocation& call) {
   if (call.console.is_interactive()) {
     call.console.say("An MCP client starts this command. It now waits for one; end with Ctrl-D.");
   }
-  TRY(mcp::serve_stdio(call.workspace, options, call.context.stop_token()));
+  TRY(mcp::serve_stdio(call.workspace, std::move(options), call.context.stop_token()));
   return ExitStatus::kDone;
 }
 
@@ -29,14 +31,15 @@ std::vector<Command> mcp_commands() {
       {.name = "mcp",
        .operands = "SELECTOR...",
        .summary = "Serve resources to an AI agent over the Model Context Protocol",
-       .details = "It speaks on standard input and output. The client reaches only the selected\n"
-                  "resources, and each of its changes is checkpointed first.",
+       .details =
+           "It speaks on standard input and output. The client reaches only the selected\n"
+           "resources, and each of its changes is a step. The steps of one run make a session.",
        .examples = {"agents mcp shop", "agents mcp shop/db --sandbox"},
        .options = {{"read-only", "", "Hide and refuse the tools that write"},
                    {"sandbox", "", "Send all changes to sandboxes, for you to commit"},
                    {"timeout", "S", "Stop a statement after S seconds (default 120; 0 for never)"},
                    {"allow-remote-rollback", "",
-                    "Let the client roll back a server on another machine"}},
+                    "Let the client roll back or revert a server on another machine"}},
        .run = serve}};
 }
 

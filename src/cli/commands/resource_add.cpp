@@ -66,11 +66,14 @@ std::vector<Option> own_options() {
   return {
       {"read-only", "", "Refuse writes, deletes and rollbacks"},
       {"exclude", "PATTERN", "Leave out of checkpoints, as in .gitignore", '\0', true},
+      {"volatile", "PATTERN", "Tables or paths that are no part of a step, a revert or a conflict",
+       '\0', true},
       {"allow-missing", "", "Accept a path that does not exist yet"},
       {"update", "",
-       "Change an existing resource, keeping what is not mentioned; excludes are replaced whole"},
+       "Change an existing resource, keeping what is not mentioned; patterns are replaced whole"},
       {"writable", "", "With --update: take back --read-only"},
-      {"no-excludes", "", "With --update: drop the excludes"}};
+      {"no-excludes", "", "With --update: drop the excludes"},
+      {"no-volatile", "", "With --update: drop the volatile patterns"}};
 }
 
 Result<FieldValues> field_values(const Arguments& arguments, const std::string& type,
@@ -137,6 +140,9 @@ Result<ExitStatus> add_resource(Invocation& call) {
   if (arguments.has("exclude") || arguments.has("no-excludes")) {
     request.excludes = arguments.values("exclude");
   }
+  if (arguments.has("volatile") || arguments.has("no-volatile")) {
+    request.volatiles = arguments.values("volatile");
+  }
   request.update = arguments.has("update");
   request.allow_missing = arguments.has("allow-missing");
   const Resource resource = TRY(call.workspace.add_resource(request));
@@ -168,6 +174,7 @@ std::vector<Command> resource_add_commands() {
            .examples = {"agents resource add sqlite shop/db --path shop.db",
                         "agents resource add directory shop/src --path . --exclude node_modules/ "
                         "--exclude '*.log'",
+                        "agents resource add sqlite shop/db --update --volatile sessions",
                         "agents resource add sqlite shop/db --update --read-only"},
            .options = own_options(),
            .run = add_resource,

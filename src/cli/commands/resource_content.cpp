@@ -39,7 +39,7 @@ Result<ExitStatus> read_path(Invocation& call) {
     return ExitStatus::kDone;
   }
   const auto print = [&](std::string_view bytes) {
-    console.print(console.style().terminal ? printable(bytes, Layout::kKeepLinesAndTabs) : bytes);
+    console.print_content(bytes);
     return console.status();
   };
   TRY(resource.read_to(path, print, call.context));
@@ -69,8 +69,8 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
                            bool changed, const std::function<void(JsonWriter&)>& add_members) {
   Console& console = call.console;
   std::string message = fmt::format("{}: {}.", resource.name(), outcome.message);
-  if (changed && !outcome.checkpoint_id.empty()) {
-    message += " To take it back: agents undo " + resource.name();
+  if (changed && !outcome.step_id.empty()) {
+    message += " To take it back: agents revert " + outcome.step_id;
   }
   if (is_in_memory(call, resource)) message += " The database was in memory, so nothing is kept.";
   if (outcome.changes) message = "This was a dry run; nothing was changed.";
@@ -81,6 +81,7 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
   }
   console.conclude(message, outcome.warnings, [&](JsonWriter& json) {
     json.key("dry_run").boolean(outcome.changes.has_value());
+    json.key("step_id").text_or_null(outcome.step_id);
     add_members(json.key("checkpoint_id").text_or_null(outcome.checkpoint_id));
     if (!outcome.changes) return;
     output::write_members(json.key("changes").begin_object(), *outcome.changes);

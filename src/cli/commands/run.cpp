@@ -7,6 +7,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/foreground.hpp"
 #include "cli/invocation.hpp"
+#include "cli/shared_options.hpp"
 #include "output/changes.hpp"
 
 namespace agents::cli {
@@ -19,6 +20,7 @@ constexpr int kNotFound = 127;
 // What there is to tell once the command has ended.
 struct Aftermath {
   std::string checkpoint_id;
+  std::string step_id;
   Ending ending;
   std::optional<ChangeSet> changes;  // Nothing if they could not be worked out.
   std::optional<RollbackResult> rollback;
@@ -27,12 +29,19 @@ struct Aftermath {
   bool may_have_changed() const { return !changes || !changes->empty() || !changes->notes.empty(); }
 };
 
+std::string command_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  return line;
+}
+
 Result<StartedRun> begin(Invocation& call, const std::vector<std::string>& selectors,
-                         const std::string& program) {
-  // The arguments stay out of the log, as they may hold a password.
-  RunOptions options{.description = fs::path(program).filename(),
+                         const std::vector<std::string>& words) {
+  // The arguments may hold a password. Only `command` is masked.
+  RunOptions options{.description = fs::path(words.front()).filename(),
                      .may_roll_back = call.arguments.has("rollback-on-failure"),
-                     .allow_remote = call.arguments.has("yes")};
+                     .allow_remote = call.arguments.has("yes"),
+                     .command = command_line(words)};
   auto started = call.workspace.begin_run(selectors, options, call.context);
   if (started || started.error().code != ErrorCode::kConfirmationRequired ||
       !call.console.is_interactive()) {
@@ -77,7 +86,7 @@ void show_summary(Console& console, const Aftermath& run) {
   console.show(shown + "\n");
 }
 
-std::string outcome_of(const Aftermath& run, const std::vector<std::string>& selectors) {
+std::string outcome_of(const Aftermath& run) {
   if (run.rollback) {
     return fmt::format(
         "{0}, so its changes were rolled back. To see them: agents diff {1} {2}; to bring them "
@@ -85,16 +94,20 @@ std::string outcome_of(const Aftermath& run, const std::vector<std::string>& sel
         describe(run.ending), run.checkpoint_id, run.rollback->replaced_checkpoint_id);
   }
   if (!run.may_have_changed()) return describe(run.ending) + ", and changed nothing.";
-  const bool undoable = selectors.size() == 1 && run.changes && run.changes->notes.empty();
+  if (run.changes && run.changes->notes.empty()) {
+    return fmt::format(
+        "{0}. To see its changes: agents show {1}; to take them back: agents revert {1}",
+        describe(run.ending), run.step_id);
+  }
   return fmt::format(
-      "{}. To see its changes: agents diff {}; to take them back: agents {}", describe(run.ending),
-      run.checkpoint_id,
-      undoable ? "undo " + shell_word(selectors[0]) : "rollback " + run.checkpoint_id);
+      "{0}. It is step {1}. To see its changes: agents diff {2}; to take them back: agents "
+      "rollback {2}",
+      describe(run.ending), run.step_id, run.checkpoint_id);
 }
 
 void write_aftermath(JsonWriter& json, const Aftermath& run) {
   json.key("exit_status").number(static_cast<std::uint64_t>(run.ending.status));
-  json.key("checkpoint_id").text(run.checkpoint_id);
+  json.key("checkpoint_id").text(run.checkpoint_id).key("step_id").text(run.step_id);
   json.key("rolled_back").boolean(run.rollback.has_value());
   json.key("replaced_checkpoint_id");
   json.text_or_null(run.rollback ? run.rollback->replaced_checkpoint_id : "");
@@ -111,19 +124,21 @@ std::optional<T> or_complain(Result<T> result, Console& console, Aftermath& run)
   return std::nullopt;
 }
 
-Result<ExitStatus> run(Invocation& call) {
+Result<ExitStatus> guard(Invocation& call) {
   Console& console = call.console;
   const std::vector<std::string>& operands = call.arguments.operands;
   const auto dashes = operands.end() - static_cast<std::ptrdiff_t>(call.arguments.after_dashes);
   const std::vector<std::string> selectors(operands.begin(), dashes);
-  const StartedRun started = TRY(begin(call, selectors, *dashes));
+  const std::vector<std::string> words(dashes, operands.end());
+  const StartedRun started = TRY(begin(call, selectors, words));
   TRY(call.context.check());
   Aftermath after{.checkpoint_id = started.before.checkpoint_id,
+                  .step_id = started.step_id,
                   .warnings = started.before.warnings};
   for (const std::string& warning : after.warnings) console.warn(warning);
   console.say(fmt::format("Checkpointed {} as {}.", join(started.before.resources, ", "),
                           after.checkpoint_id));
-  after.ending = execute(console, {dashes, operands.end()});
+  after.ending = execute(console, words);
 
   // The Ctrl-C that ended the command may have an echo, which must not stop what follows.
   const Context context({}, console.progress());
@@ -140,7 +155,7 @@ Result<ExitStatus> run(Invocation& call) {
     if (std::ranges::count(after.warnings, warning) > 0) continue;
     console.warn(after.warnings.emplace_back(warning));
   }
-  const std::string outcome = outcome_of(after, selectors);
+  const std::string outcome = outcome_of(after);
   if (console.json()) {
     console.print_json(
         outcome, [&](JsonWriter& json) { write_aftermath(json, after); }, after.ending.status == 0);
@@ -150,20 +165,31 @@ Result<ExitStatus> run(Invocation& call) {
   return static_cast<ExitStatus>(after.ending.status);
 }
 
+Result<ExitStatus> run(Invocation& call) {
+  const std::string session = TRY(session_of(call.arguments));
+  if (session.empty()) return guard(call);
+  const Workspace workspace = call.workspace.in_session(session);
+  Invocation in_session{call.arguments, call.console, workspace, call.context};
+  return guard(in_session);
+}
+
 }  // namespace
 
 std::vector<Command> run_commands() {
-  return {{.name = "run",
-           .operands = "SELECTOR... -- COMMAND...",
-           .summary = "Checkpoint, run a command, and show what it changed",
-           .details =
-               "It exits with the command's status, and `undo` takes the whole run back. With\n"
-               "--json, the command's output goes to standard error.",
-           .examples = {"agents run shop -- ./migrate.sh",
-                        "agents run shop/db --rollback-on-failure -- make seed"},
-           .options = {{"rollback-on-failure", "", "Roll back if it fails or a signal ends it"},
-                       {"yes", "", "Agree to that rollback on a server on another machine", 'y'}},
-           .run = run}};
+  return {
+      {.name = "run",
+       .operands = "SELECTOR... -- COMMAND...",
+       .summary = "Checkpoint, run a command, and show what it changed",
+       .details =
+           "It exits with the command's status. All that changes while it runs is one step, which\n"
+           "`revert` takes back. With --json, the command's output goes to standard error.",
+       .examples = {"agents run shop -- ./migrate.sh",
+                    "agents run shop/db --rollback-on-failure -- make seed"},
+       .options = {{"rollback-on-failure", "", "Roll back if it fails or a signal ends it"},
+                   {"session", "ID",
+                    "The session that the step belongs to (default: $AGENTS_SESSION)"},
+                   {"yes", "", "Agree to that rollback on a server on another machine", 'y'}},
+       .run = run}};
 }
 
 }  // namespace agents::cli

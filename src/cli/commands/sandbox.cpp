@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include "base/advice.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/invocation.hpp"
+#include "cli/restoring.hpp"
+#include "cli/shared_options.hpp"
 #include "output/changes.hpp"
 #include "output/table.hpp"
 #include "output/times.hpp"
@@ -54,85 +56,102 @@ Result<ExitStatus> list_sandboxes(Invocation& call) {
   return ExitStatus::kDone;
 }
 
-std::string titled(const std::string& title, const ResourceChanges& changes, Detail detail,
-                   Style style) {
-  return style.paint(Colour::kBold, printable(title)) + "\n" +
-         output::render_changes({.resources = {changes}}, detail, style);
+std::string render_settled(const CommitResult& result, const CommitOptions& options, Style style) {
+  return output::render_conflicts(result.conflicts, output::MergeUse::kCommit, options.on_conflict,
+                                  style);
 }
 
-std::string render_preview(const CommitResult& preview, Detail detail, Style style) {
-  return titled("Committing would make these changes", preview.changes, detail, style);
+std::string render_preview(const CommitResult& preview, const CommitOptions& options, Detail detail,
+                           Style style) {
+  return style.paint(Colour::kBold, "Committing would make these changes") + "\n" +
+         output::render_changes({.resources = {preview.changes}}, detail, style) +
+         (preview.conflicts.empty() ? "" : "\n" + render_settled(preview, options, style));
 }
 
 void write_commit(JsonWriter& json, const CommitResult& result) {
   json.key("original").text(result.original).key("discarded").boolean(result.discarded);
   json.key("replaced_checkpoint_id").text_or_null(result.replaced_checkpoint_id);
+  json.key("step_id").text_or_null(result.step_id);
   output::write_members(json.key("changes").begin_object(), result.changes);
-  json.end_object();
+  output::write_members(json.end_object(), result.conflicts);
 }
 
-// Reports a commit that was refused, with the original's changes if they are the reason.
-Result<ExitStatus> refuse(Invocation& call, const Error& error) {
-  if (error.code != ErrorCode::kConflict) return Failure(error);
-  const auto preview =
-      call.workspace.commit_sandbox(call.arguments.operand(0), {.dry_run = true}, call.context);
-  if (!preview || preview->conflicts.empty()) return Failure(error);
-  return Failure(error);
+// A dry run that fails where the commit would.
+Result<CommitResult> rehearse(Invocation& call, CommitOptions options, const DiffLimits& limits) {
+  options.dry_run = true;
+  options.limits = limits;
+  CommitResult preview =
+      TRY(call.workspace.commit_sandbox(call.arguments.operand(0), options, call.context));
+  if (!preview.conflicts.blocking) return preview;
+  Error error{
+      .code = ErrorCode::kConflict,
+      .message = "the commit would be refused",
+      .cause = "the sandbox's changes conflict with what has changed in " + quote(preview.original),
+      .conflicts = std::make_shared<const Conflicts>(std::move(preview.conflicts))};
+  return Failure(
+      advised(std::move(error),
+              next_step(Action::kSettleConflicts,
+                        "change those in the sandbox or in the original, or see --on-conflict")));
 }
 
-Result<ExitStatus> preview_commit(Invocation& call) {
-  const CommitResult preview = TRY(
-      call.workspace.commit_sandbox(call.arguments.operand(0), {.dry_run = true}, call.context));
-  if (!preview.conflicts.empty()) {
-    return refuse(call, {.code = ErrorCode::kConflict,
-                         .message = "the commit would be refused",
-                         .cause = quote(preview.original) + " changed since the sandbox was made"});
-  }
+Result<void> preview_commit(Invocation& call, const CommitOptions& options) {
+  const CommitResult preview = TRY(rehearse(call, options, {}));
   if (!call.console.json()) {
-    call.console.print(render_preview(preview, Detail::kFull, call.console.style()));
+    call.console.print(render_preview(preview, options, Detail::kFull, call.console.style()));
   }
   call.console.conclude(
       "This was a dry run; nothing was changed.", preview.warnings,
       [&](JsonWriter& json) { write_commit(json.key("dry_run").boolean(true), preview); });
-  return ExitStatus::kDone;
+  return {};
 }
 
 // Whether the user has agreed. Where there is nothing to agree to, the commit itself says why.
-Result<bool> ask(Invocation& call) {
-  const auto preview = call.workspace.commit_sandbox(
-      call.arguments.operand(0), {.dry_run = true, .limits = {0, 0}}, call.context);
+Result<bool> ask(Invocation& call, const CommitOptions& options) {
+  Console& console = call.console;
+  const auto preview = rehearse(call, options, {0, 0});
   if (!preview && preview.error().code != ErrorCode::kConflict) return Failure(preview.error());
-  if (!preview || !preview->conflicts.empty()) return false;
-  call.console.show(render_preview(*preview, Detail::kNames, call.console.message_style()) + "\n");
-  for (const std::string& warning : preview->warnings) call.console.warn(warning);
-  if (call.console.confirm("Go ahead? The present state is saved first.")) return true;
+  if (!preview) return false;
+  console.show(render_preview(*preview, options, Detail::kNames, console.message_style()) + "\n");
+  for (const std::string& warning : preview->warnings) console.warn(warning);
+  if (console.confirm("Go ahead? The present state is saved first.")) return true;
   return fail(ErrorCode::kCancelled, "nothing was changed");
 }
 
 std::string outcome_of(const CommitResult& result) {
   const char* fate = result.discarded ? "discarded" : "kept";
-  if (result.replaced_checkpoint_id.empty()) {
+  if (result.step_id.empty()) {
     return fmt::format("There was nothing to commit to {}. The sandbox was {}.", result.original,
                        fate);
   }
-  return fmt::format("Committed to {0}: {1}. The sandbox was {2}. To take it back: agents undo {0}",
-                     result.original, output::summarize(result.changes), fate);
+  return fmt::format("Committed to {}: {}. The sandbox was {}. To take it back: agents revert {}",
+                     result.original, output::summarize(result.changes), fate, result.step_id);
+}
+
+Result<void> try_commit(Invocation& call) {
+  Console& console = call.console;
+  CommitOptions options{.keep = call.arguments.has("keep"),
+                        .limits = console.json() ? DiffLimits() : DiffLimits{0, 0}};
+  options.on_conflict = TRY(on_conflict_of(call.arguments));
+  if (call.arguments.has("dry-run")) return preview_commit(call, options);
+  options.allow_remote =
+      call.arguments.has("yes") || (console.is_interactive() && TRY(ask(call, options)));
+  const CommitResult result =
+      TRY(call.workspace.commit_sandbox(call.arguments.operand(0), options, call.context));
+  if (!console.json()) console.show(render_settled(result, options, console.message_style()));
+  console.conclude(outcome_of(result), result.warnings, [&](JsonWriter& json) {
+    write_commit(json.key("dry_run").boolean(false), result);
+  });
+  if (!console.json() && !result.replaced_checkpoint_id.empty()) {
+    console.print(result.replaced_checkpoint_id + "\n");
+  }
+  return {};
 }
 
 Result<ExitStatus> commit(Invocation& call) {
-  if (call.arguments.has("dry-run")) return preview_commit(call);
-  const bool allow_remote =
-      call.arguments.has("yes") || (call.console.is_interactive() && TRY(ask(call)));
-  const CommitOptions options{.keep = call.arguments.has("keep"),
-                              .allow_remote = allow_remote,
-                              .limits = call.console.json() ? DiffLimits() : DiffLimits{0, 0}};
-  const auto result =
-      call.workspace.commit_sandbox(call.arguments.operand(0), options, call.context);
-  if (!result) return refuse(call, result.error());
-  call.console.conclude(outcome_of(*result), result->warnings, [&](JsonWriter& json) {
-    write_commit(json.key("dry_run").boolean(false), *result);
-  });
-  return ExitStatus::kDone;
+  const Result<void> done = try_commit(call);
+  if (done) return ExitStatus::kDone;
+  return report_conflicts(call.console, done.error(), output::MergeUse::kCommit,
+                          ExitStatus::kFailed);
 }
 
 Result<ExitStatus> discard(Invocation& call) {
@@ -160,15 +179,17 @@ std::vector<Command> sandbox_commands() {
        .run = list_sandboxes},
       {.name = "sandbox commit",
        .operands = "SANDBOX",
-       .summary = "Apply a sandbox's changes to its original",
-       .details =
-           "It checkpoints first, and discards the sandbox afterwards. It refuses if the original\n"
-           "has changed meanwhile; in a directory, only if that was at one of the same paths.",
+       .summary = "Merge a sandbox's changes into its original",
+       .details = "It checkpoints first, prints that id, and discards the sandbox afterwards. What "
+                  "has changed\n"
+                  "in the original meanwhile stays. If that is in the way, it lists the conflicts "
+                  "and changes\n"
+                  "nothing.",
        .examples = {"agents sandbox commit sandbox/db", "agents sandbox commit try --keep"},
        .options = {{"dry-run", "", "Show what would change, and change nothing"},
                    {"keep", "", "Keep the sandbox for more work"},
-                   {"yes", "", "Do not ask; needed in a script for a server on another machine",
-                    'y'}},
+                   on_conflict_option(),
+                   yes_option()},
        .run = commit},
       {.name = "sandbox discard",
        .operands = "SANDBOX",

@@ -1,11 +1,16 @@
 #include "mcp/tools/change_report.hpp"
 
+#include <fmt/core.h>
+
+#include "base/text.hpp"
 #include "output/changes.hpp"
 
 namespace agents::mcp {
 namespace {
 
 constexpr std::uint64_t kDefaultChangedRows = 20;
+constexpr std::size_t kMaxChangesBytes = 8000;
+constexpr std::size_t kMaxNamesBytes = 2000;
 
 }  // namespace
 
@@ -24,11 +29,26 @@ std::string render_changes(const ToolCall& call, ChangeSet changes) {
                                 {.more_rows = repeatable ? "a higher max_rows" : "the diff tool"});
 }
 
-std::string dry_run_result(const ToolCall& call, ChangeSet changes) {
+void write_changes(JsonWriter& json, const ToolCall& call, ChangeSet changes,
+                   std::string_view before) {
+  const std::string text = render_changes(call, std::move(changes));
+  if (text.size() > kMaxChangesBytes) {
+    call.notes.add_about_result(fmt::format(
+        "The changes were cut. For all of them, call diff with checkpoint {}.", before));
+  }
+  json.key("changes").text_or_null(abridged(text, kMaxChangesBytes));
+}
+
+std::string dry_run_result(const ToolCall& call, ChangeSet changes, std::string_view conflicts) {
   JsonWriter json;
   json.begin_object().key("message").text("This was a dry run; nothing was changed.");
   json.key("changes").text(call.show(render_changes(call, std::move(changes))));
+  if (!conflicts.empty()) json.key("conflicts").text(conflicts);
   return json.end_object().take();
+}
+
+std::string listed(const ToolCall& call, const std::vector<std::string>& names) {
+  return abridged(call.access.as_client_knows(join(names, ", ")), kMaxNamesBytes);
 }
 
 Result<void> check_offset(const ToolCall& call) {

@@ -11,11 +11,6 @@ namespace {
 
 constexpr std::uint64_t kDefaultCheckpoints = 20;
 constexpr std::size_t kMaxMessageBytes = 500;
-constexpr std::size_t kMaxNamesBytes = 2000;
-
-std::string listed(const ToolCall& call, const std::vector<std::string>& names) {
-  return abridged(call.access.as_client_knows(join(names, ", ")), kMaxNamesBytes);
-}
 
 Result<View> history_of(ToolCall& call) {
   if (auto view = TRY(call.access.for_history(call.arguments.text("resource")))) return *view;
@@ -102,16 +97,16 @@ Result<std::string> diff(ToolCall& call) {
 Result<std::string> rollback(ToolCall& call) {
   TRY(check_offset(call));
   const View view = TRY(history_of(call));
-  // A sandbox holds nobody else's changes, wherever it is.
-  const RollbackOptions options{
-      .dry_run = call.arguments.flag("dry_run"),
-      .allow_remote = call.options.allow_remote_rollback || call.options.mode == Mode::kSandbox,
-      .limits = limits_of(call)};
+  const bool dry_run = call.arguments.flag("dry_run");
+  const RollbackOptions options{.dry_run = dry_run,
+                                .allow_remote = call.options.may_restore_remote(),
+                                .limits = limits_of(call),
+                                .report_changes = !dry_run};
   RollbackResult result = TRY(searched_in(
       call, view,
       view.workspace.rollback(call.arguments.text("checkpoint"), options, call.context)));
   call.notes.warn(result.warnings);
-  if (options.dry_run) return dry_run_result(call, std::move(result.preview));
+  if (dry_run) return dry_run_result(call, std::move(result.preview));
 
   JsonWriter json;
   json.begin_object().key("message").text(
@@ -121,38 +116,42 @@ Result<std::string> rollback(ToolCall& call) {
                         listed(call, result.restored), result.checkpoint_id,
                         result.replaced_checkpoint_id));
   json.key("checkpoint_id").text(result.checkpoint_id);
-  return json.key("replaced_checkpoint_id").text(result.replaced_checkpoint_id).end_object().take();
+  json.key("replaced_checkpoint_id").text(result.replaced_checkpoint_id);
+  json.key("step_id").text_or_null(result.step_id);
+  write_changes(json, call, std::move(result.changes), result.replaced_checkpoint_id);
+  return json.end_object().take();
 }
 
 }  // namespace
 
 std::vector<Tool> history_tools() {
-  constexpr Parameter kOnly{.name = "resource", .description = "Default: all"};
-  return {{.name = "checkpoint",
-           .description = "Save the present state, and give an id for diff and rollback.",
-           .effect = Tool::Effect::kAdds,
-           .parameters = {kOnly, {"message"}},
-           .run = checkpoint},
-          {.name = "log",
-           .description = "List checkpoints, newest first.",
-           .parameters = {kOnly, kRows, kOffset},
-           .run = log},
-          {.name = "diff",
-           .description = "Show what has changed since a checkpoint: schema, rows and files.",
-           .parameters = {{.name = "checkpoint",
-                           .description = "An id; default: the last that a person took"},
-                          {.name = "to", .description = "Another id; default: now"},
-                          kOnly,
-                          kRowsOfChanges,
-                          kOffset},
-           .run = diff},
-          {.name = "rollback",
-           .description = "Return to a checkpoint. That takes back every change since, other "
-                          "programs' too. It saves the present state first and gives its id.",
-           .effect = Tool::Effect::kDestroys,
-           .parameters =
-               {{.name = "checkpoint", .required = true}, kOnly, kDryRun, kRowsOfChanges, kOffset},
-           .run = rollback}};
+  return {
+      {.name = "checkpoint",
+       .description = "Save the present state, and give an id for diff and rollback.",
+       .effect = Tool::Effect::kAdds,
+       .parameters = {kOnly, {"message"}},
+       .run = checkpoint},
+      {.name = "log",
+       .description = "List checkpoints, newest first.",
+       .parameters = {kOnly, kRows, kOffset},
+       .run = log},
+      {.name = "diff",
+       .description = "Show what has changed since a checkpoint: schema, rows and files.",
+       .parameters = {{.name = "checkpoint",
+                       .description = "An id; default: the last that a person took"},
+                      {.name = "to", .description = "Another id; default: now"},
+                      kOnly,
+                      kRowsOfChanges,
+                      kOffset},
+       .run = diff},
+      {.name = "rollback",
+       .description =
+           "Return to a checkpoint. That takes back every change since, other "
+           "programs' too, so prefer revert. It saves the present state first and gives its id.",
+       .effect = Tool::Effect::kDestroys,
+       .parameters =
+           {{.name = "checkpoint", .required = true}, kOnly, kDryRun, kRowsOfChanges, kOffset},
+       .run = rollback}};
 }
 
 }  // namespace agents::mcp

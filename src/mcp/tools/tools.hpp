@@ -10,9 +10,11 @@ namespace agents::mcp {
 [[nodiscard]] std::vector<Tool> reading_tools();
 [[nodiscard]] std::vector<Tool> writing_tools();
 [[nodiscard]] std::vector<Tool> history_tools();
+[[nodiscard]] std::vector<Tool> step_tools();
 
 // The parameters that several tools have.
 inline constexpr Parameter kResource{.name = "resource", .required = true};
+inline constexpr Parameter kOnly{.name = "resource", .description = "Default: all"};
 inline constexpr Parameter kOffset{"offset", Parameter::Type::kCount};
 inline constexpr Parameter kRows{"max_rows", Parameter::Type::kCount};
 inline constexpr Parameter kRowsOfChanges{"max_rows", Parameter::Type::kCount,

@@ -7,9 +7,6 @@
 namespace agents::mcp {
 namespace {
 
-// The model has just said what it wanted, so a glimpse is enough; diff has the rest.
-constexpr std::size_t kMaxChangesBytes = 8000;
-
 // `outcome` is a WriteResult or a DeleteResult.
 template <class Outcome>
 std::string report(const ToolCall& call, const View& view, Outcome outcome) {
@@ -21,17 +18,15 @@ std::string report(const ToolCall& call, const View& view, Outcome outcome) {
   const std::string& id = outcome.checkpoint_id;
   std::string message =
       fmt::format("{}: {}.", call.access.as_client_knows(view.names.front()), outcome.message);
-  if (!id.empty())
-    message += fmt::format(" To take it back, call rollback with checkpoint {}.", id);
-  const std::string text = render_changes(call, std::move(changes));
-  if (text.size() > kMaxChangesBytes) {
-    call.notes.add_about_result(
-        fmt::format("The changes were cut. For all of them, call diff with checkpoint {}.", id));
+  if (!outcome.step_id.empty()) {
+    message += fmt::format(" To take it back, call revert with step {}.", outcome.step_id);
   }
   JsonWriter json;
   json.begin_object().key("message").text(message).key("checkpoint_id").text_or_null(id);
+  json.key("step_id").text_or_null(outcome.step_id);
   if (call.options.mode == Mode::kSandbox) json.key("sandbox").text(view.names.front());
-  return json.key("changes").text_or_null(abridged(text, kMaxChangesBytes)).end_object().take();
+  write_changes(json, call, std::move(changes), id);
+  return json.end_object().take();
 }
 
 Result<View> view_of(ToolCall& call) {
