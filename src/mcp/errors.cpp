@@ -25,14 +25,15 @@ std::string for_model(const NextStep& step) {
     case Action::kWrite: return with("write");
     case Action::kCheckpoint: return with("checkpoint");
     case Action::kLog: return with("log");
-    case Action::kUndo: return with("rollback");
+    case Action::kUndo: return with("revert");
     case Action::kRollback: return with("rollback") + " with checkpoint " + step.subject;
     case Action::kSteps: return with("steps");
-    case Action::kRevert: return with("revert") + " with step " + step.subject;
+    case Action::kRevert:
+      return with("revert") + (step.subject.empty() ? "" : " with step " + step.subject);
     case Action::kSettleConflicts:
       return "set on_conflict to skip to leave those as they are, or to overwrite";
     case Action::kAgreeToRemote:
-      return "ask the person to roll it back, or to start this server with --allow-remote-rollback";
+      return "ask the person to do it, or to start this server with --allow-remote-rollback";
     case Action::kOnCommandLine:
     case Action::kSkipDamaged:
     case Action::kSkipUnrestorable: return {};

@@ -60,7 +60,8 @@ TEST_F(CommandLine, TellsTheWholeStoryWithResultsOnStdoutAndMessagesOnStderr) {
   EXPECT_EQ(replaced, ids().at(0) + "\n");
   EXPECT_EQ(values(), "0 0");
   const Finished undone = run("agents undo shop");
-  EXPECT_THAT(undone.err, HasSubstr("To reverse this: agents rollback " + ids().at(0)));
+  EXPECT_THAT(undone.err,
+              HasSubstr("To reverse this: agents revert " + must(workspace().steps()).at(0).id));
   EXPECT_EQ(values(), "1 1");
   EXPECT_THAT(sh("agents log shop"),
               testing::ContainsRegex(id + " .* manual .* shop/db, shop/src +before it"));
@@ -75,7 +76,10 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
                                                         {"diff", id},
                                                         {"rollback", id},
                                                         {"undo", "shop"},
-                                                        {"run", "shop -- true"},
+                                                        {"steps", ""},
+                                                        {"show", "last"},
+                                                        {"revert", "last"},
+                                                        {"run", "shop -- touch src/new"},
                                                         {"sandbox create", "shop/db"},
                                                         {"sandbox list", ""},
                                                         {"sandbox commit", "db"},

@@ -17,9 +17,11 @@ TEST_F(GuardedRun, SaysWhatChangedAndHowToTakeItBack) {
   const Finished finished = run("agents run shop -- ./set 1");
   EXPECT_EQ(finished.status, 0);
   EXPECT_EQ(finished.out, "");
-  EXPECT_THAT(finished.err, AllOf(HasSubstr("shop/db   1 row updated"), HasSubstr("~ a"),
-                                  HasSubstr("agents diff " + ids().at(0)),
-                                  testing::EndsWith("take them back: agents undo shop\n")));
+  const std::string step = must(workspace().steps()).at(0).id;
+  EXPECT_THAT(finished.err,
+              AllOf(HasSubstr("shop/db   1 row updated"), HasSubstr("~ a"),
+                    HasSubstr("agents show " + step),
+                    testing::EndsWith("take them back: agents revert " + step + "\n")));
   EXPECT_EQ(values(), "1 1");
   EXPECT_EQ(must(workspace().undo("shop")).undone, "run");
   EXPECT_EQ(values(), "0 0");
@@ -30,7 +32,8 @@ TEST_F(GuardedRun, TheCommandGetsItsWordsStreamsAndLimitsAsFromAShell) {
   const std::string command = R"(bash probe --json -- '' '$(a) *' --help)";
   EXPECT_EQ(sh("ulimit -Sn 200; echo in | agents run shop -- " + command),
             sh("ulimit -Sn 200; echo in | " + command));
-  EXPECT_EQ(must(workspace().log()).at(0).message, "before the run of 'bash'");
+  EXPECT_EQ(must(workspace().log()).back().message, "before the run of 'bash'");
+  EXPECT_EQ(must(workspace().steps({.all = true})).at(0).command, command);
 }
 
 TEST_F(GuardedRun, ExitsAsTheCommandDidAndRollsBackOnlyAFailureWhenAsked) {

@@ -53,6 +53,28 @@ TEST_F(Terminal, ARollbackShowsItsPreviewAndAsks) {
   EXPECT_EQ(values(), "1 1");
 }
 
+TEST_F(Terminal, ARevertShowsItsPreviewAndAsks) {
+  sh("agents run shop -- sh -c 'printf 1 >src/a'");
+  EXPECT_THAT(screen("agents revert last", "\n"),
+              AllOf(HasSubstr("1 file modified"), HasSubstr("while it ran"), HasSubstr("[y/N]")));
+  EXPECT_EQ(values(), "0 1");
+  EXPECT_THAT(screen("agents revert last", "y\n"), HasSubstr("Reverted step"));
+  EXPECT_EQ(values(), "0 0");
+}
+
+TEST_F(Terminal, StepsAndConflictsStayText) {
+  put("../make.sql", "CREATE TABLE \"\x1b]0;title\" (k PRIMARY KEY, \"\x1b\");");
+  put("../set", R"(sqlite3 shop.db "REPLACE INTO \"$(printf '\33]0;title')\" VALUES (char(27), char(27) || $1)")");
+  sh("sqlite3 shop.db <../make.sql; sh ../set 1; export AGENTS_SESSION=$(printf '\\33');"
+     "agents run shop -- sh ../set 2 $AGENTS_SESSION; sh ../set 3");
+  for (const std::string command : {"steps", "show last --full", "show last --sql", "revert last",
+                                    "revert last --on-conflict skip --dry-run"}) {
+    EXPECT_THAT(screen("NO_COLOR=1 agents " + command),
+                AllOf(HasSubstr("]0;title"), Not(HasSubstr("\x1b"))))
+        << command;
+  }
+}
+
 TEST_F(Terminal, ACommitShowsItsPreviewAndAsks) {
   put(must(workspace().create_sandbox("shop/src")).address + "/a", "1");
   EXPECT_THAT(screen("agents sandbox commit src", "\n"),

@@ -83,6 +83,12 @@ class Shell:
         self.sh("agents sandbox create shop/src --as trial")
         self.expect_added({"sandbox commit ": "sandbox/trial", "sandbox create a --as sh": ""})
 
+    def test_steps(self):
+        step = self.sh("""agents run shop -- touch src/new 2>/dev/null
+                          agents steps -n 1 | awk 'NR == 2 { print $1 }'""").strip()
+        self.expect_added({"show la": "st", f"revert last {step[:5]}": step[5:],
+                           "revert last --on-conflict sk": "ip"})
+
     def test_files_variables_and_the_command_of_a_run(self):
         self.expect_added({"type add my": r"\ types.yaml",
                            "resource write db --file=my": r"\ types.yaml",

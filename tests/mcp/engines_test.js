@@ -55,7 +55,7 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
 }
 
 if (ENGINES.postgres) {
-  test('a rollback on another machine needs --allow-remote-rollback', async (t) => {
+  test('a rollback or a revert on another machine needs --allow-remote-rollback', async (t) => {
     const world = new World(t);
     // It is the test's own server, but only loopback's usual spellings count as this machine.
     const { dump } = ENGINES.postgres(world, { host: '127.1' });
@@ -64,11 +64,14 @@ if (ENGINES.postgres) {
     const written = await session.json('write', { ...db, data: 'DELETE FROM orders' });
     const checkpoint = written.checkpoint_id;
     assert.match(await session.refusal('rollback', { checkpoint }), /--allow-remote-rollback/);
+    assert.match(await session.refusal('revert', { step: written.step_id }), /--allow-remote/);
     await session.call('rollback', { checkpoint, dry_run: true });
     assert.notDeepEqual(dump(), before);
 
     const allowed = await Session.open(world, ['shop', '--allow-remote-rollback']);
-    await allowed.call('rollback', { checkpoint });
+    const restored = await allowed.json('rollback', { checkpoint });
     assert.deepEqual(dump(), before);
+    await allowed.call('revert', { step: restored.step_id });
+    assert.notDeepEqual(dump(), before);
   });
 }

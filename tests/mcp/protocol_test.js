@@ -8,23 +8,23 @@ const { test } = require('node:test');
 const { REVISIONS, Session } = require('./session');
 const { ENDLESS, World } = require('./world');
 
-const READING = ['describe', 'diff', 'list', 'log', 'query', 'read', 'resources'];
-const DESTRUCTIVE = ['delete', 'rollback', 'write'];
+const READING = ['describe', 'diff', 'list', 'log', 'query', 'read', 'resources', 'steps'];
+const DESTRUCTIVE = ['delete', 'revert', 'rollback', 'write'];
 
 const namesOf = (tools) => tools.map((tool) => tool.name).sort();
 
 for (const revision of REVISIONS) {
   const open = (world, ...flags) => Session.open(world, ['shop', ...flags], revision);
 
-  test(`${revision}: lists eleven annotated tools in under 6 KB`, async (t) => {
+  test(`${revision}: lists thirteen annotated tools in under 8 kB`, async (t) => {
     const session = await open(World.withShop(t));
     assert.equal(session.revision, revision);
     assert.equal(session.client.getServerVersion().name, 'agents');
-    assert.match(session.client.getInstructions(), /checkpointed/);
+    assert.match(session.client.getInstructions(), /`revert`/);
 
     const listed = await session.client.listTools();
     const { tools } = listed;
-    assert.ok(Buffer.byteLength(JSON.stringify(listed)) < 6000);
+    assert.ok(Buffer.byteLength(JSON.stringify(listed)) < 8000);
     assert.deepEqual(namesOf(tools), [...READING, ...DESTRUCTIVE, 'checkpoint'].sort());
     const marked = (hint) => namesOf(tools.filter((tool) => tool.annotations[hint]));
     assert.deepEqual(marked('readOnlyHint'), READING);
@@ -34,16 +34,17 @@ for (const revision of REVISIONS) {
     assert.equal(inputSchema.properties.max_rows.type, 'integer');
   });
 
-  test(`${revision}: a write names the checkpoint that takes it back`, async (t) => {
+  test(`${revision}: a write names the step and the checkpoint that take it back`, async (t) => {
     const world = World.withShop(t);
     const session = await open(world);
     const before = world.dump();
     const wipe = { resource: 'shop/db', data: 'DELETE FROM orders' };
     const written = await session.json('write', wipe);
     assert.match(written.changes, /orders: 3 rows deleted/);
-    assert.ok(written.message.includes(`rollback with checkpoint ${written.checkpoint_id}`));
+    assert.ok(written.message.includes(`revert with step ${written.step_id}`));
     assert.notEqual(world.dump(), before);
-    await session.call('rollback', { checkpoint: written.checkpoint_id });
+    const restored = await session.json('rollback', { checkpoint: written.checkpoint_id });
+    assert.match(restored.changes, /orders: 3 rows inserted/);
     assert.equal(world.dump(), before);
   });
 
@@ -85,6 +86,7 @@ for (const revision of REVISIONS) {
       ['delete', { resource: 'shop/db', path: 'orders' }],
       ['checkpoint', {}],
       ['rollback', { checkpoint }],
+      ['revert', { step: 'last' }],
     ]) {
       assert.match(await session.refusal(name, args), /read-only/);
     }

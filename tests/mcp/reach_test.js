@@ -57,6 +57,23 @@ test('other resources are hidden, and so is their part of a checkpoint', async (
   assert.equal(world.dump('payroll.db'), payroll);
 });
 
+test("other resources' steps are hidden, and so is their part of a step", async (t) => {
+  const world = withPayroll(t);
+  const before = world.dump();
+  const stepOf = (...args) => JSON.parse(world.agents('--json', ...args)).step_id;
+  world.write('wipe', "sqlite3 shop.db 'DELETE FROM orders'; sqlite3 payroll.db 'DELETE FROM wages'");
+  const shared = stepOf('run', 'shop', 'office', '--', 'sh', 'wipe');
+  const theirs = stepOf('resource', 'write', 'office/payroll', '--data', 'DROP TABLE wages');
+  const payroll = world.dump('payroll.db');
+  const session = await Session.open(world, ['shop']);
+
+  assert.doesNotMatch(await session.text('steps'), /payroll|wages/);
+  assert.match(await session.refusal('revert', { step: theirs }), /there is no/);
+  assert.doesNotMatch(await session.text('revert', { step: shared }), /payroll|wages/);
+  assert.equal(world.dump(), before);
+  assert.equal(world.dump('payroll.db'), payroll);
+});
+
 test('a resource that joins the namespace later stays out of reach', async (t) => {
   const world = withPayroll(t);
   const session = await Session.open(world, ['shop']);
@@ -98,6 +115,7 @@ for (const flags of [[], ['--sandbox']]) {
       '--dbname', 'office', '--password-file', 'src/password');
     const checkpoint = world.agents('checkpoint', 'shop');
     world.write('src/password', `${SECRET} and more`);
+    const later = world.agents('checkpoint', 'shop', '--auto');
     const session = await open(world);
     await session.call('write', { ...src, path: 'a', data: '' });
     assert.match(await session.refusal('read', { ...src, path: 'password' }), /a secret/);
@@ -105,6 +123,7 @@ for (const flags of [[], ['--sandbox']]) {
       ['diff', {}],
       ['diff', { checkpoint }],
       ['rollback', { checkpoint, dry_run: true }],
+      ['revert', { step: `${checkpoint}..${later}`, dry_run: true }],
       ['delete', { ...src, path: 'password', dry_run: true }],
       ['write', { ...src, path: 'password', data: '', dry_run: true }],
     ]) {
