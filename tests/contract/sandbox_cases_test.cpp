@@ -125,18 +125,20 @@ TEST_P(SandboxCases, ACommitGivesWhatTheScriptWouldHaveAndCanBeUndone) {
   EXPECT_EQ(database->dump(), committed);
 }
 
-TEST_P(SandboxCases, ACommitIsRefusedWhileTheOriginalHasChanged) {
-  const std::string name = sandbox_after("DELETE FROM parts").name();
-  database->sql("UPDATE kinds SET name = 'pin' WHERE id = 3");
+TEST_P(SandboxCases, ACommitIsRefusedOnlyWhileTheOriginalsChangesConflict) {
+  const std::string name =
+      sandbox_after("DELETE FROM parts; UPDATE kinds SET name = 'nail' WHERE id = 3").name();
+  database->sql("UPDATE kinds SET name = 'pin' WHERE id > 1");
   const std::string changed = database->dump();
   const Finished refused = run("agents sandbox commit " + name);
   EXPECT_EQ(refused.status, 1);
-  EXPECT_THAT(refused.err, AllOf(HasSubstr("'rivet' → 'pin'"), HasSubstr("changed since")));
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("rivet"), HasSubstr("pin"), HasSubstr("nail")));
   EXPECT_EQ(database->dump(), changed);
 
   database->sql("UPDATE kinds SET name = 'rivet' WHERE id = 3");
   must(workspace().commit_sandbox(name));
-  EXPECT_EQ(database->sql("SELECT count(*) FROM parts"), "0\n");
+  EXPECT_EQ(database->sql("SELECT count(*) FROM parts; SELECT name FROM kinds ORDER BY id"),
+            "0\nbolt\npin\nnail\n");
 }
 
 TEST_P(SandboxCases, AKeptSandboxCanBeCommittedAgain) {
