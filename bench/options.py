@@ -1,4 +1,4 @@
-"""The options that bench/run, bench/scale and bench/definitions share."""
+"""The options that bench/run, bench/scale, bench/definitions and bench/reverts share."""
 
 import argparse
 import math

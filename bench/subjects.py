@@ -57,13 +57,20 @@ class Database(Subject):
     def sql(self, statement: str) -> str:
         return shell(f"{self.client} {shlex.quote(statement)}")
 
+    def create(self) -> None:
+        """Makes the empty database. A file comes with its first statement."""
+
+    def load_table(self, table: str) -> None:
+        self.sql(datasets.Rows.create_table(table))
+        self.sql(self.load.format(table))
+        Path(f"{table}.tsv").unlink()
+
     def fill(self, scale: float) -> None:
+        self.create()
         self.rows = datasets.Rows(scale)
         self.rows.write_tables()
         for table in datasets.TABLES:
-            self.sql(self.rows.create_table(table))
-            self.sql(self.load.format(table))
-            Path(f"{table}.tsv").unlink()
+            self.load_table(table)
         self.settle()
         self.size = self.measure_size()
         say(f"{self.title}: {self.size / 1e6:,.0f} MB")
@@ -115,11 +122,10 @@ class Postgres(Database):
         # A rollback may put rows in other places, and each dump has a random `\restrict` line.
         self.dump = f"pg_dump {self.url} | grep -v '^.\\(un\\)\\?restrict ' | LC_ALL=C sort -S 25%"
 
-    def fill(self, scale: float) -> None:
+    def create(self) -> None:
         shell(f"{self.admin} -c 'DROP DATABASE IF EXISTS bench' -c 'DROP ROLE IF EXISTS bench'"
               " -c \"CREATE ROLE bench LOGIN PASSWORD 'bench'\""
               " -c 'CREATE DATABASE bench OWNER bench'")
-        super().fill(scale)
 
     def settle(self) -> None:
         self.sql(f"VACUUM ANALYZE {', '.join(datasets.TABLES)}")
@@ -143,10 +149,9 @@ class Mariadb(Database):
         self.session = f"mariadb {self.login} --unbuffered -N bench"
         self.dump = f"mariadb-dump {self.login} --skip-dump-date bench"
 
-    def fill(self, scale: float) -> None:
+    def create(self) -> None:
         shell(f"{self.admin} -e 'CREATE OR REPLACE DATABASE bench;"
               " GRANT ALL ON bench.* TO bench@localhost IDENTIFIED BY \"bench\"'")
-        super().fill(scale)
 
     def settle(self) -> None:
         tables = ", ".join(datasets.TABLES)

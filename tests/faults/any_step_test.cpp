@@ -12,8 +12,6 @@ namespace {
 using enum Step::Kind;
 using testing::AnyOf;
 
-class AtAnyStep : public Trial {};
-
 constexpr int kKilled = 128 + SIGKILL;
 
 int kill_it(const Step& step) {
@@ -21,7 +19,12 @@ int kill_it(const Step& step) {
   return ECANCELED;
 }
 
-TEST_P(AtAnyStep, AKillLosesNothing) {
+class AtAnyStep : public Trial {
+ protected:
+  void expect_kills_lose_nothing();
+};
+
+void AtAnyStep::expect_kills_lose_nothing() {
   int at_steps = 0;
   for (const std::size_t step : choose_steps({kSync, kSyncAll, kRename, kRemove, kOrder}, 3)) {
     at_steps += attempt_from_step(step, kill_it).status == kKilled ? 1 : 0;
@@ -36,6 +39,10 @@ TEST_P(AtAnyStep, AKillLosesNothing) {
   }
   EXPECT_GT(at_steps, 0);
   fmt::print("kills: {} at steps, {} at random\n", at_steps, at_random);
+}
+
+TEST_P(AtAnyStep, AKillLosesNothing) {
+  expect_kills_lose_nothing();
 }
 
 TEST_P(AtAnyStep, CtrlCLosesNothing) {
@@ -66,6 +73,18 @@ TEST_P(AtAnyStep, ADiskThatFillsUpIsNamedAndLosesNothing) {
 INSTANTIATE_TEST_SUITE_P(Faults, AtAnyStep,
                          testing::Combine(testing::ValuesIn(trial_types()),
                                           testing::ValuesIn(trial_operations())),
+                         name_of_case);
+
+// Work has followed the step, and more comes between the kill and the repeated command.
+class AtAnyStepOfARevert : public AtAnyStep {};
+
+TEST_P(AtAnyStepOfARevert, AKillLosesNothing) {
+  expect_kills_lose_nothing();
+}
+
+INSTANTIATE_TEST_SUITE_P(Faults, AtAnyStepOfARevert,
+                         testing::Combine(testing::ValuesIn(trial_types()),
+                                          testing::Values("revert_of_all", "revert_of_data")),
                          name_of_case);
 
 }  // namespace

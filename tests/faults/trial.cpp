@@ -20,6 +20,12 @@ struct Trial::Scripts {
   std::string path;  // What `write` and the sandbox get.
   std::string data;
   std::string in_sandbox;  // Another program's work, in a folder. More SQL, in a database.
+  // A step to revert, which `unsaved` follows: its change of data, and that of definitions.
+  std::string bad_data;
+  std::string bad_definitions;
+  // Work between an interrupted revert and its end, and what removes it or fails if it is lost.
+  std::string meanwhile;
+  std::string without_meanwhile;
 };
 
 std::vector<std::string> trial_types() {
@@ -45,7 +51,11 @@ Trial::Scripts Trial::scripts() const {
             .unsaved = "cd it; seq 5 >>large; rm l/m; echo 3 >new",
             .path = "large",
             .data = random_bytes(1'500'000),
-            .in_sandbox = "rm -r empty; mkdir more; echo 4 >more/x; ln -s a link"};
+            .in_sandbox = "rm -r empty; mkdir more; echo 4 >more/x; ln -s a link",
+            .bad_data = "cd it; sed -i 2d large; echo bad >a; echo 5 >stray;",
+            .bad_definitions = "rm a; mkdir a; echo 6 >a/b; rmdir empty; ln -s a link",
+            .meanwhile = "echo 7 >it/meanwhile",
+            .without_meanwhile = "rm it/meanwhile"};
   }
   std::string rows = "(0, 100, '')";
   for (int id = 1; id < 300; ++id) rows += fmt::format(", ({0}, 100, '{0:x<150}')", id);
@@ -62,7 +72,15 @@ Trial::Scripts Trial::scripts() const {
           .data =
               "UPDATE accounts SET money = money + 1; INSERT INTO journal VALUES (2);"
               "DELETE FROM accounts WHERE id > 250;",
-          .in_sandbox = "CREATE TABLE more (v INTEGER); INSERT INTO more VALUES (4);"};
+          .in_sandbox = "CREATE TABLE more (v INTEGER); INSERT INTO more VALUES (4);",
+          .bad_data =
+              "UPDATE accounts SET money = 0 WHERE id % 7 = 1; DELETE FROM tickets;"
+              "DELETE FROM accounts WHERE id % 7 = 2; INSERT INTO journal VALUES (9);",
+          .bad_definitions =
+              "ALTER TABLE accounts DROP COLUMN note; DROP TABLE tickets;"
+              "CREATE TABLE stray (v INTEGER);",
+          .meanwhile = "CREATE TABLE meanwhile (v INTEGER);",
+          .without_meanwhile = "DROP TABLE meanwhile;"};
 }
 
 void Trial::apply(const std::string& script) const {
@@ -111,6 +129,7 @@ void Trial::SetUp() {
 
 std::string Trial::prepare() {
   const Scripts work = scripts();
+  const std::string step = reverts() ? make_bad_step() : "";
   apply(work.unsaved);
   if (operation() == "gc") prepare_garbage();
   if (operation() == "commit") {
@@ -128,10 +147,19 @@ std::string Trial::prepare() {
       {"checkpoint", "checkpoint it"},
       {"rollback_of_all", "rollback " + first_},
       {"rollback_of_data", "rollback " + second_},
+      {"revert_of_all", "revert " + step},
+      {"revert_of_data", "revert " + step},
       {"write", "resource write it " + work.path + " --file data"},
       {"commit", "sandbox commit try"},
       {"gc", "gc --keep-last 4"}};
   return "agents " + commands.at(operation());
+}
+
+std::string Trial::make_bad_step() const {
+  const StartedRun started = must(workspace().begin_run({"it"}));
+  apply(scripts().bad_data + (operation() == "revert_of_all" ? scripts().bad_definitions : ""));
+  must(workspace().finish_run(started));
+  return started.step_id;
 }
 
 // A pack that holds both live and dead chunks, and checkpoints that have expired.
@@ -204,7 +232,9 @@ void Trial::judge(const std::string& command, const Finished& finished) {
     earlier_[unfinished[0].replaced_checkpoint_id] = old_state_;
   }
   if (!done) {
-    sh(unfinished.empty() ? command : unfinished[0].finish_command);
+    if (reverts()) apply(scripts().meanwhile);
+    sh(unfinished.empty() || reverts() ? command : unfinished[0].finish_command);
+    if (reverts()) apply(scripts().without_meanwhile);
     EXPECT_EQ(subject_->dump(), new_state_);
     EXPECT_THAT(must(workspace().unfinished_rollbacks()), IsEmpty());
   }

@@ -55,6 +55,8 @@ class Trial : public testing::TestWithParam<Case>, public World {
   [[nodiscard]] Scripts scripts() const;
   void apply(const std::string& script) const;
   [[nodiscard]] std::string prepare();
+  [[nodiscard]] static bool reverts() { return operation().starts_with("revert"); }
+  [[nodiscard]] std::string make_bad_step() const;
   void prepare_garbage();
   void await_server() const;
   void judge(const std::string& command, const Finished& finished);

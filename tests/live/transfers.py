@@ -1,6 +1,6 @@
 """An application that moves money between accounts, at 200 transactions a second.
 
-Usage: transfers.py postgres|pgbouncer|mysql, with its connection string in $BANK.
+Usage: transfers.py postgres|pgbouncer|mysql|sqlite, with its connection string or file in $BANK.
 
 It answers each line on its input with one line:
   wait N   once N more transactions have ended
@@ -14,6 +14,7 @@ import itertools
 import json
 import os
 import random
+import sqlite3
 import sys
 import threading
 import time
@@ -53,6 +54,20 @@ class Mysql:
     def prepared(self):
         counts = dict(tuple(row) for row in self.run("SHOW SESSION STATUS LIKE 'Com_stmt_%'"))
         return int(counts["Com_stmt_prepare"]) - int(counts["Com_stmt_close"])
+
+
+class Sqlite:
+    """Python's own module, which waits five seconds for a lock."""
+
+    def __init__(self):
+        self.link = sqlite3.connect(os.environ["BANK"], check_same_thread=False)
+
+    def run(self, statement, *values):
+        self.last = statement
+        return self.link.execute(statement, values)
+
+    def prepared(self):
+        return None  # It does not tell.
 
 
 def transfer(database, source, target):
@@ -138,8 +153,9 @@ class Bank:
 
 
 def main(kind):
-    bank = Bank([Mysql() if kind == "mysql" else Postgres(pooled=kind == "pgbouncer")
-                 for _ in range(CONNECTIONS)])
+    connect = {"postgres": lambda: Postgres(pooled=False),
+               "pgbouncer": lambda: Postgres(pooled=True), "mysql": Mysql, "sqlite": Sqlite}[kind]
+    bank = Bank([connect() for _ in range(CONNECTIONS)])
     for number in range(CONNECTIONS):
         threading.Thread(target=bank.serve, args=[number], daemon=True).start()
     for line in sys.stdin:

@@ -1,4 +1,4 @@
-// Checkpoints and rollbacks beside an application that writes all the time, and must not notice.
+// Rollbacks and reverts beside an application that writes all the time, and must not notice.
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kBank = R"sql(
   CREATE TABLE accounts (id INT PRIMARY KEY, owner VARCHAR(20) NOT NULL DEFAULT 'customer',
                          balance INT NOT NULL DEFAULT 1000);
-  CREATE TABLE transfers (id BIGINT {generated} PRIMARY KEY, source INT NOT NULL,
+  CREATE TABLE transfers (id {generated}, source INT NOT NULL,
                           target INT NOT NULL, amount INT NOT NULL, note VARCHAR(20),
                           FOREIGN KEY (source) REFERENCES accounts (id),
                           FOREIGN KEY (target) REFERENCES accounts (id));
@@ -30,14 +30,17 @@ constexpr std::string_view kBank = R"sql(
     WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100) SELECT i FROM n;
 )sql";
 
-// The parameter is "postgres", "pgbouncer" or "mysql".
+// The parameter is "postgres", "pgbouncer", "mysql" or "sqlite".
 class Transfers : public WorldTest, public testing::WithParamInterface<std::string> {
  protected:
   Transfers() {
     options.lock_timeout = WorkspaceOptions().lock_timeout;
     restart();
-    bank_->sql(replace_all(std::string(kBank), "{generated}",
-                           is_mysql() ? "AUTO_INCREMENT" : "GENERATED ALWAYS AS IDENTITY"));
+    const std::map<std::string, std::string> generated = {
+        {"mysql", "BIGINT AUTO_INCREMENT PRIMARY KEY"},
+        {"postgres", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"},
+        {"sqlite", "INTEGER PRIMARY KEY AUTOINCREMENT"}};
+    bank_->sql(replace_all(std::string(kBank), "{generated}", generated.at(engine())));
     if (GetParam() == "pgbouncer")
       pooler_.emplace(*this, dynamic_cast<PostgresDatabase&>(*bank_), 8);
     must(workspace().add_resource({.type = engine(),
@@ -46,7 +49,7 @@ class Transfers : public WorldTest, public testing::WithParamInterface<std::stri
   }
 
   static bool is_mysql() { return GetParam() == "mysql"; }
-  static std::string engine() { return is_mysql() ? "mysql" : "postgres"; }
+  static std::string engine() { return GetParam() == "pgbouncer" ? "postgres" : GetParam(); }
 
   Application start_client() const {
     std::string address = pooler_ ? pooler_->location() : bank_->location();
@@ -131,6 +134,61 @@ TEST_P(Transfers, NoErrorReachesTheClientAndTheTotalStaysRight) {
   EXPECT_EQ(report["errors"], nlohmann::json::array());
   EXPECT_GE(report["transfers"], 900);
   EXPECT_EQ(report["prepared"] >= 3, !pooler_);
+}
+
+class Reverts : public Transfers {};
+
+INSTANTIATE_TEST_SUITE_P(Live, Reverts, testing::Values("postgres", "mysql", "sqlite"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(Reverts, FiftyLoseNoneOfTheClientsRowsAndGiveItNoError) {
+  // In the rows and tables that the client writes, with what tells whether each is in effect.
+  const std::vector<std::pair<std::string, std::string>> steps = {
+      {"UPDATE accounts SET owner = 'nobody' WHERE id % 3 = 0",
+       "count(*) FROM accounts WHERE owner <> 'customer'"},
+      {"UPDATE transfers SET note = 'nobody'", "count(note) FROM transfers"},
+      {"DELETE FROM transfers WHERE amount = 0", "2 - count(*) FROM transfers WHERE amount = 0"},
+      {"INSERT INTO transfers (source, target, amount) VALUES (1, 1, -1)",
+       "count(*) FROM transfers WHERE amount < 0"},
+      {"ALTER TABLE transfers ADD COLUMN fee INT NOT NULL DEFAULT 0;"
+       "UPDATE accounts SET owner = 'payer' WHERE id = 1",
+       "count(*) FROM accounts WHERE owner = 'payer'"}};
+  if (engine() == "sqlite") bank_->sql("PRAGMA journal_mode = WAL");
+  bank_->sql(
+      "CREATE INDEX by_source ON transfers (source); CREATE INDEX by_target ON transfers (target);"
+      "INSERT INTO transfers (source, target, amount) VALUES (1, 2, 0), (3, 4, 0)");
+  const std::string own_rows = bank_->sql("SELECT * FROM transfers ORDER BY id");
+  Application client = start_client();
+
+  for (std::size_t round = 0; round < 10; ++round) {
+    const auto& [mistake, effect] = steps[round % steps.size()];
+    client.ask("pause");  // A run would hold the client's work too.
+    const StartedRun started = must(workspace().begin_run({"bank"}));
+    bank_->sql(mistake);
+    must(workspace().finish_run(started));
+    client.ask("resume");
+
+    // Each revert but the first takes back the one before it.
+    std::string step = started.step_id;
+    for (int revert = 0; revert < 5; ++revert) {
+      SCOPED_TRACE(fmt::format("round {}, revert {}: {}", round, revert, mistake));
+      client.ask("wait 10");
+      const auto reverted = workspace().revert({step});
+      ASSERT_TRUE(reverted.has_value()) << describe(reverted.error());
+      step = reverted->step_id;
+      ASSERT_EQ(bank_->sql("SELECT " + effect) == "0\n", revert % 2 == 0);
+    }
+  }
+
+  client.ask("wait 10");
+  const nlohmann::json report = nlohmann::json::parse(client.ask("report"));
+  std::cout << report << '\n';
+  EXPECT_EQ(report["errors"], nlohmann::json::array());
+  EXPECT_GE(report["transfers"], 450);
+  EXPECT_EQ(bank_->sql("SELECT total, wrong, (SELECT count(*) FROM transfers WHERE amount > 0)"
+                       " FROM audit"),
+            "100000|0|" + report["transfers"].dump() + "\n");
+  EXPECT_EQ(bank_->sql("SELECT * FROM transfers WHERE amount <= 0 ORDER BY id"), own_rows);
 }
 
 }  // namespace
