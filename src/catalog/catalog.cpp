@@ -9,6 +9,7 @@
 namespace agents::catalog {
 namespace {
 
+// Format 1. Opening it adds the rest: see upgrade.cpp and seals.cpp.
 constexpr const char* kSchema = R"sql(
   PRAGMA journal_mode = WAL;
   BEGIN;

@@ -35,6 +35,7 @@ class Catalog {
   // What an operation on this one relies on.
   Result<void> check(const ResourceRecord& resource) const;
   Result<void> check(const Checkpoint& checkpoint) const;
+  Result<void> check(const Operation& operation) const;
 
   // The registry (registry.cpp).
   Result<TypeRegistryMap> user_types() const;
@@ -48,6 +49,7 @@ class Catalog {
   // Checkpoints (checkpoints.cpp). Lists are newest first.
   // Gives the checkpoint its id and time. Its chunks must be durable already.
   Result<void> add_checkpoint(Checkpoint& checkpoint) const;
+  Result<void> replace_manifest(const Checkpoint& checkpoint, const Member& member) const;
   // Also removes the steps that it would take back.
   Result<void> remove_checkpoint(std::string_view id) const;
   // One after the other, so that little room on the disk is enough.
@@ -61,10 +63,27 @@ class Catalog {
   Result<void> set_baseline(std::string_view resource_id, const Manifest& manifest) const;
   Result<void> clear_baselines() const;
 
-  // The operation log (steps.cpp). Lists are newest first.
-  Result<std::int64_t> next_operation() const;
+  // The operation log (operations.cpp, steps.cpp). Lists are newest first.
+  // Gives the operation its number, ids and time.
+  Result<void> add_operation(Operation& operation) const;
+  Result<void> set_isolated(std::int64_t operation) const;
+  Result<std::optional<Operation>> operation(std::int64_t number) const;
+  Result<std::vector<Operation>> operations(const OperationFilter& filter) const;
+  // Those of which one of the three ids starts with it.
+  Result<std::vector<Operation>> operations_named(std::string_view id_prefix) const;
+  // What a step has changed in a resource, in the workspace's own encoding. It only saves work.
+  Result<std::optional<std::string>> summary(std::string_view step_id,
+                                             std::string_view resource_id) const;
+  Result<void> set_summary(std::int64_t operation, std::string_view step_id,
+                           std::string_view resource_id, std::string_view bytes) const;
+
+  // Saves a new step, as the successor of the one that ended last.
+  Result<void> begin_step(Step& step) const;
+  // Saves a step whose outcome has just been set.
+  Result<void> end_step(Step& step) const;
   Result<void> save_step(const Step& step) const;
-  Result<void> remove_step(const Step& step) const;
+  Result<std::vector<Step>> steps() const;
+  Result<std::vector<Step>> steps_of(std::int64_t operation) const;
   // The steps that are not closed, of one resource or of all.
   Result<std::vector<Step>> open_steps(std::string_view resource_id) const;
   Result<std::vector<Step>> open_steps() const;
@@ -75,9 +94,13 @@ class Catalog {
 
   // Seals the rows of a new catalog, or one of format 1, and every row that is written later.
   Result<void> keep_seals() const;
+  // Adds to such a catalog what format 2 records of operations (upgrade.cpp).
+  Result<void> add_operations() const;
 
   Result<std::vector<Checkpoint>> select_checkpoints(std::string_view condition,
                                                      sqlite_api::Parameters parameters) const;
+  Result<std::vector<Operation>> select_operations(std::string_view condition,
+                                                   sqlite_api::Parameters parameters) const;
   Result<std::vector<Step>> select_steps(std::string_view condition,
                                          sqlite_api::Parameters parameters) const;
 

@@ -1,26 +1,13 @@
-#include <chrono>
-
 #include "base/errors.hpp"
-#include "base/hash.hpp"
 #include "catalog/catalog.hpp"
 #include "store/room.hpp"
 
 namespace agents::catalog {
-namespace {
 
 using sqlite_api::Blob;
 
-constexpr std::size_t kIdDigits = 12;
-
-std::int64_t now_ms() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-}
-
-}  // namespace
-
 Result<void> Catalog::add_checkpoint(Checkpoint& checkpoint) const {
-  checkpoint.id = random_hex(kIdDigits);
+  checkpoint.id = new_id();
   checkpoint.created_ms = now_ms();
   return transaction([&]() -> Result<void> {
     checkpoint.sequence = TRY(database_.integer(
@@ -36,6 +23,11 @@ Result<void> Catalog::add_checkpoint(Checkpoint& checkpoint) const {
     }
     return {};
   });
+}
+
+Result<void> Catalog::replace_manifest(const Checkpoint& checkpoint, const Member& member) const {
+  return database_.run("UPDATE members SET manifest = ? WHERE checkpoint = ? AND resource_id = ?",
+                       {Blob{encode(member.manifest)}, checkpoint.sequence, member.resource_id});
 }
 
 Result<void> Catalog::remove_checkpoint(std::string_view id) const {

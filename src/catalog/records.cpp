@@ -1,6 +1,7 @@
 #include "catalog/records.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
@@ -10,6 +11,16 @@ namespace agents::catalog {
 const Member* Checkpoint::member(std::string_view resource_id) const {
   const auto found = std::ranges::find(members, resource_id, &Member::resource_id);
   return found == members.end() ? nullptr : &*found;
+}
+
+std::string new_id() {
+  constexpr std::size_t kIdDigits = 12;
+  return random_hex(kIdDigits);
+}
+
+std::int64_t now_ms() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
 std::string encode(const Manifest& manifest) {

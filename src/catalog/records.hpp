@@ -20,8 +20,8 @@ struct ResourceRecord : Resource {
   // For a clone: what it was copied from, and where that was.
   std::string original_id;
   std::string original_location;
-  // For a sandbox: the checkpoint that its last commit set out to restore into the original.
-  std::string commit_target;
+  // For a sandbox: the checkpoint that becomes its base when the commit under way is finished.
+  std::string next_base;
 
   [[nodiscard]] bool is_clone() const { return !sandbox_of.empty(); }
   // Being made, being removed or serving a dry run. Nothing lists it.
@@ -47,11 +47,35 @@ struct Checkpoint {
   std::string message;
   std::uint64_t stored_bytes = 0;
   std::vector<Member> members;
+  // For a state that is kept with steps, and has no row of its own: the checkpoints it goes with.
+  std::vector<std::string> anchors;
 
   [[nodiscard]] const Member* member(std::string_view resource_id) const;
 };
 
-// One resource's part in a write, delete, run, commit, rollback or undo.
+// A write, delete, run, commit, rollback, revert or undo.
+struct Operation {
+  std::int64_t number = 0;  // Grows with each.
+  std::string before;       // The checkpoint that was taken for it.
+  std::string id;
+  std::string after_id;    // Names the states that it has left, as a checkpoint.
+  std::string outside_id;  // Names what changed between the operations before it and itself.
+  std::int64_t created_ms = 0;
+  std::string command;
+  std::string session;
+  std::string prompt;
+  bool isolated = false;
+};
+
+// Which operations to list.
+struct OperationFilter {
+  std::string resource_id;  // Any if empty,
+  std::string session;      // and so here.
+  std::int64_t below = INT64_MAX;
+  std::int64_t limit = -1;  // None if negative.
+};
+
+// One resource's part in an operation.
 struct Step {
   enum class State {
     kStarted,  // The resource may be anywhere between `before` and the goal.
@@ -67,11 +91,18 @@ struct Step {
   std::string finish_command;  // and the command that does it.
   State state = State::kStarted;
   std::optional<Manifest> after;
+  // The operation that had ended last when it began; 0 if there is none, or if the two overlap.
+  std::int64_t previous = 0;
+  std::int64_t ended = 0;  // Counts the resource's steps in the order of their ends.
 
   [[nodiscard]] bool is_unfinished_restore() const {
     return state == State::kStarted && !target.empty();
   }
 };
+
+// For a checkpoint or a step.
+[[nodiscard]] std::string new_id();
+[[nodiscard]] std::int64_t now_ms();
 
 [[nodiscard]] std::string encode(const Manifest& manifest);
 [[nodiscard]] std::string encode(const Scope& scope);

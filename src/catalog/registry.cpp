@@ -48,7 +48,8 @@ std::string encode_settings(const ResourceRecord& resource) {
   return out.text(resource.original_id)
       .text(resource.original_location)
       .text(resource.location)
-      .text(resource.commit_target)
+      .text(resource.next_base)
+      .texts(resource.volatiles)
       .take();
 }
 
@@ -65,9 +66,11 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
   }
   resource.original_id = in.text();
   resource.original_location = in.text();
-  // Format 1 has neither.
-  if (!in.at_end()) resource.location = in.text();
-  if (!in.at_end()) resource.commit_target = in.text();
+  if (!in.at_end()) {  // Format 1 ends here.
+    resource.location = in.text();
+    resource.next_base = in.text();
+    resource.volatiles = in.texts();
+  }
   return in.finish("resource");
 }
 

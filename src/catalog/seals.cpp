@@ -39,9 +39,14 @@ constexpr SealedTable kCheckpoints = {"checkpoints", "@.sequence", "@.id",
                                       "@.created_ms, @.automatic, @.message, @.stored_bytes"};
 constexpr SealedTable kMembers = {"members", "@.checkpoint", "@.resource_id",
                                   "@.name, @.type, @.handler, @.location, @.scope, @.manifest"};
-constexpr SealedTable kSteps = {"steps", "@.operation", "@.resource_id",
-                                "@.kind, @.before, @.target, @.finish_command, @.state, @.after"};
-constexpr std::array kSealedTables = {kTypes, kResources, kCheckpoints, kMembers, kSteps};
+constexpr SealedTable kSteps = {
+    "steps", "@.operation", "@.resource_id",
+    "@.kind, @.before, @.target, @.finish_command, @.state, @.after, @.previous, @.ended"};
+constexpr SealedTable kOperations = {"operations", "@.number", "''",
+                                     "@.before, @.id, @.after_id, @.outside_id, @.created_ms,"
+                                     " @.command, @.session, @.prompt, @.isolated"};
+constexpr std::array kSealedTables = {kTypes,   kResources, kCheckpoints,
+                                      kMembers, kSteps,     kOperations};
 
 void row_checksum(sqlite3_context* call, int count, sqlite3_value** values) {
   const auto sum = without_exceptions([&]() -> Result<std::int64_t> {
@@ -115,6 +120,7 @@ Result<void> Catalog::keep_seals() const {
   if (has_seals()) return {};
   return transaction([&]() -> Result<void> {
     if (has_seals()) return {};
+    TRY(add_operations());
     TRY(database_.run(
         "CREATE TABLE seals (key TEXT PRIMARY KEY, checksum INTEGER NOT NULL) WITHOUT ROWID"));
     for (const SealedTable& table : kSealedTables) TRY(database_.run_script(sealing_script(table)));
@@ -171,6 +177,15 @@ Result<void> Catalog::check(const Checkpoint& checkpoint) const {
   return fail(ErrorCode::kDamaged,
               "the catalog's record of checkpoint " + checkpoint.id + " is damaged", {},
               "use another checkpoint, or " + std::string(kRepairHint));
+}
+
+Result<void> Catalog::check(const Operation& operation) const {
+  if (TRY(matches_seals(database_, kOperations, operation.number)) &&
+      TRY(matches_seals(database_, kSteps, operation.number))) {
+    return {};
+  }
+  return fail(ErrorCode::kDamaged, "the catalog's record of step " + operation.id + " is damaged",
+              {}, "roll back to a checkpoint instead, or " + std::string(kRepairHint));
 }
 
 }  // namespace agents::catalog

@@ -10,20 +10,41 @@ std::int64_t code_of(Step::State state) {
 
 }  // namespace
 
-Result<std::int64_t> Catalog::next_operation() const {
-  return database_.integer("SELECT coalesce(max(operation), 0) + 1 FROM steps");
+Result<void> Catalog::begin_step(Step& step) const {
+  const std::vector<Step> last = TRY(select_steps(
+      "resource_id = ?1 AND ended = (SELECT max(ended) FROM steps WHERE resource_id = ?1) AND"
+      " (SELECT after IS NOT NULL FROM steps WHERE resource_id = ?1 ORDER BY operation DESC LIMIT "
+      "1)",
+      {step.resource_id}));
+  step.previous = last.empty() ? 0 : last.front().operation;
+  return save_step(step);
+}
+
+Result<void> Catalog::end_step(Step& step) const {
+  return transaction([&]() -> Result<void> {
+    step.ended = TRY(database_.integer(
+        "SELECT coalesce(max(ended), 0) + 1 FROM steps WHERE resource_id = ?", {step.resource_id}));
+    TRY(database_.run("UPDATE steps SET previous = 0 WHERE resource_id = ? AND operation > ?",
+                      {step.resource_id, step.operation}));
+    return save_step(step);
+  });
 }
 
 Result<void> Catalog::save_step(const Step& step) const {
+  if (unsealed_) return Failure(*unsealed_);
   const std::string after = step.after ? encode(*step.after) : "";
-  return database_.run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, x''))",
-                       {step.operation, step.resource_id, step.kind, step.before, step.target,
-                        step.finish_command, code_of(step.state), sqlite_api::Blob{after}});
+  return database_.run(
+      "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?)",
+      {step.operation, step.resource_id, step.kind, step.before, step.target, step.finish_command,
+       code_of(step.state), sqlite_api::Blob{after}, step.previous, step.ended});
 }
 
-Result<void> Catalog::remove_step(const Step& step) const {
-  return database_.run("DELETE FROM steps WHERE operation = ? AND resource_id = ?",
-                       {step.operation, step.resource_id});
+Result<std::vector<Step>> Catalog::steps() const {
+  return select_steps("true", {});
+}
+
+Result<std::vector<Step>> Catalog::steps_of(std::int64_t operation) const {
+  return select_steps("operation = ?", {operation});
 }
 
 Result<std::vector<Step>> Catalog::open_steps(std::string_view resource_id) const {
@@ -42,10 +63,9 @@ Result<std::vector<Step>> Catalog::unfinished_restores() const {
 Result<std::vector<Step>> Catalog::select_steps(std::string_view condition,
                                                 sqlite_api::Parameters parameters) const {
   std::vector<Step> steps;
+  // A catalog that a full disk keeps from being upgraded lacks the last two, which then read as 0.
   auto row = TRY(database_.prepare(
-      "SELECT operation, resource_id, kind, before, target, finish_command, state, after"
-      " FROM steps WHERE " +
-          std::string(condition) + " ORDER BY operation DESC",
+      "SELECT * FROM steps WHERE " + std::string(condition) + " ORDER BY operation DESC",
       parameters));
   while (TRY(row.step())) {
     steps.push_back({.operation = row.integer(0),
@@ -54,7 +74,9 @@ Result<std::vector<Step>> Catalog::select_steps(std::string_view condition,
                      .before = row.text(3),
                      .target = row.text(4),
                      .finish_command = row.text(5),
-                     .state = static_cast<Step::State>(row.integer(6))});
+                     .state = static_cast<Step::State>(row.integer(6)),
+                     .previous = row.integer(8),
+                     .ended = row.integer(9)});
     if (!row.is_null(7)) steps.back().after = TRY(decode_manifest(row.view(7)));
   }
   return steps;

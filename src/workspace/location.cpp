@@ -77,7 +77,7 @@ Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& rec
   if (!can_move(*updated)) return std::string();
   const ResourceRecord* old = resource_with_id(unit, record.id);
   if (old == nullptr || (old->fields == record.fields && old->read_only == record.read_only &&
-                         old->excludes == record.excludes)) {
+                         old->excludes == record.excludes && old->volatiles == record.volatiles)) {
     return updated->location.text;
   }
   const auto before = unit.bind_wherever(*old);

@@ -7,6 +7,7 @@
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "workspace/steps/history.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -123,17 +124,22 @@ Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& s
   return selected;
 }
 
+bool could_be_id(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_view id_or_prefix) {
   const std::string word = to_lower(id_or_prefix);
-  const bool is_hex =
-      !word.empty() && word.find_first_not_of("0123456789abcdef") == std::string::npos;
-  auto found = is_hex ? TRY(unit.checkpoints(word)) : std::vector<catalog::Checkpoint>();
+  auto found = could_be_id(word) ? TRY(unit.checkpoints(word)) : std::vector<catalog::Checkpoint>();
+  if (could_be_id(word) && word.size() >= kShortestPrefix) {
+    std::ranges::move(TRY(states_named(unit, word)), std::back_inserter(found));
+  }
   if (found.empty()) {
     return fail(ErrorCode::kNotFound, "there is no checkpoint " + quote_masked(id_or_prefix), {},
                 next_step(Action::kLog, "see the ids with"));
   }
   if (found.size() == 1 && word.size() >= kShortestPrefix) {
-    TRY(unit.catalog().check(found.front()));
+    if (found.front().anchors.empty()) TRY(unit.catalog().check(found.front()));
     return std::move(found.front());
   }
   return fail(ErrorCode::kAmbiguous, quote(id_or_prefix) + " is too short to name one checkpoint",

@@ -29,6 +29,9 @@ Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit, std::string_v
 // Sorted by name, each once, and never empty.
 Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& selectors);
 
+// Whether it is lower-case hex digits.
+[[nodiscard]] bool could_be_id(std::string_view word);
+// The id of a step stands for the state before it.
 Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_view id_or_prefix);
 
 // The members that `names` select, or all of them if there are no names. A name that now belongs

@@ -154,6 +154,7 @@ Result<Resource> Workspace::add_resource(const ResourceRequest& request) const {
       TRY(set_fields(unit, request.fields, record));
       record.read_only = request.read_only.value_or(record.read_only);
       record.excludes = request.excludes.value_or(record.excludes);
+      record.volatiles = request.volatiles.value_or(record.volatiles);
       // A flag can be changed while the data is gone.
       TRY(validate(unit, record,
                    request.allow_missing || (request.update && request.fields.empty())));

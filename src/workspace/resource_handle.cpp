@@ -9,6 +9,7 @@
 #include "workspace/names.hpp"
 #include "workspace/sandboxes/clone_sandbox.hpp"
 #include "workspace/steps/dry_run.hpp"
+#include "workspace/steps/masking.hpp"
 #include "workspace/steps/undoable.hpp"
 
 namespace agents {
@@ -33,19 +34,20 @@ auto with_resource(const workspace::Environment& environment, const std::string&
 
 // `change` is a write or a delete, and gives that operation's result.
 template <class Change>
-auto undoably(UnitOfWork& unit, const BoundResource& resource, const std::string& kind,
-              std::string_view path, const WriteOptions& options, const Context& context,
-              Change change) -> std::invoke_result_t<Change, Writable&> {
+auto undoably(UnitOfWork& unit, const BoundResource& resource,
+              const workspace::ChangeRequest& request, const WriteOptions& options,
+              const Context& context, Change change) -> std::invoke_result_t<Change, Writable&> {
   typename std::invoke_result_t<Change, Writable&>::value_type result;
   const auto keep_result = [&](Writable& writable) -> Result<void> {
     result = TRY(change(writable));
     return {};
   };
-  workspace::ChangeRecord record = TRY(
-      options.dry_run ? run_dry(unit, resource, path, options, keep_result, context)
-                      : run_undoable(unit, resource, kind, path, options, keep_result, context));
+  workspace::ChangeRecord record =
+      TRY(options.dry_run ? run_dry(unit, resource, request.path, options, keep_result, context)
+                          : run_undoable(unit, resource, request, options, keep_result, context));
   result.changes = std::move(record.changes);
   result.checkpoint_id = std::move(record.checkpoint_id);
+  result.step_id = std::move(record.step_id);
   std::ranges::move(record.warnings, std::back_inserter(result.warnings));
   return result;
 }
@@ -133,7 +135,8 @@ Result<WriteResult> ResourceHandle::write(std::string_view path, std::string_vie
                                           const Context& context) const {
   return with_resource(
       *environment_, name_, "write to", context, [&](UnitOfWork& unit, const BoundResource& bound) {
-        return undoably(unit, bound, "write", path, options, context,
+        return undoably(unit, bound, {"write", path, data.substr(0, workspace::kMaskedBytes)},
+                        options, context,
                         [&](Writable& writable) { return writable.write(path, data, context); });
       });
 }
@@ -143,7 +146,9 @@ Result<WriteResult> ResourceHandle::write_from(std::string_view path, const Byte
                                                const Context& context) const {
   const auto write = [&](UnitOfWork& unit, const BoundResource& bound) -> Result<WriteResult> {
     const File input = TRY(spool(source, unit.home().scratch(), context));
-    return undoably(unit, bound, "write", path, options, context,
+    std::string start(workspace::kMaskedBytes, '\0');
+    start.resize(TRY(input.read_at(0, start)));
+    return undoably(unit, bound, {"write", path, start}, options, context,
                     [&](Writable& writable) -> Result<WriteResult> {
                       // A dry run may need a second try.
                       if (::lseek(input.descriptor(), 0, SEEK_SET) != 0)
@@ -160,7 +165,7 @@ Result<DeleteResult> ResourceHandle::remove(std::string_view path, const WriteOp
   return with_resource(*environment_, name_, "delete from", context,
                        [&](UnitOfWork& unit, const BoundResource& bound) {
                          return undoably(
-                             unit, bound, "delete", path, options, context,
+                             unit, bound, {"delete", path}, options, context,
                              [&](Writable& writable) { return writable.remove(path, context); });
                        });
 }

@@ -39,6 +39,13 @@ Result<Workspace> Workspace::restricted_to(const std::vector<std::string>& selec
   });
 }
 
+Workspace Workspace::in_session(std::string session, std::string prompt) const {
+  auto view = std::make_shared<workspace::Environment>(*environment_);
+  view->session = std::move(session);
+  view->prompt = std::move(prompt);
+  return Workspace(std::move(view));
+}
+
 const fs::path& Workspace::home() const {
   return environment_->home.root();
 }

@@ -26,6 +26,8 @@ struct Environment {
   std::chrono::milliseconds lock_timeout;
   std::optional<std::set<std::string>>
       visible_ids;  // In a restricted view: the ids of its resources.
+  std::string session;
+  std::string prompt;
 };
 
 // A resource with its handler.
@@ -66,6 +68,10 @@ class UnitOfWork {
   // An error as a line of a warning, with those secrets masked.
   [[nodiscard]] std::string describe(const Error& error) const;
 
+  [[nodiscard]] const std::string& session() const { return environment_.session; }
+  [[nodiscard]] const std::string& prompt() const { return environment_.prompt; }
+
+  [[nodiscard]] bool is_visible(const std::string& resource_id) const;
   [[nodiscard]] bool is_restricted() const { return environment_.visible_ids.has_value(); }
   // Fails in a restricted view.
   Result<void> require_full_access() const;
@@ -101,7 +107,6 @@ class UnitOfWork {
   UnitOfWork(const Environment& environment, catalog::Catalog catalog)
       : environment_(environment), catalog_(std::move(catalog)) {}
 
-  bool is_visible(const std::string& resource_id) const;
   Result<Settings> settings_of(const ResourceRecord& record);
   Result<BoundResource> make_handler(const ResourceRecord& record, HandlerConfig config) const;
 

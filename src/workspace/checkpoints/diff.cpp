@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/narrowing.hpp"
 
 namespace agents {
 namespace workspace {
@@ -16,24 +17,87 @@ namespace {
 using catalog::Checkpoint;
 using catalog::Member;
 
+// Two states of one resource.
+struct StatePair {
+  BoundResource resource;
+  Member before;
+  Manifest after;
+  Scope scope;
+};
+
+// Finds the states that a diff is about. The present ones are captured, and not kept.
 class Differ {
  public:
   Differ(UnitOfWork& unit, const CompareOptions& options, const Context& context)
       : unit_(unit), options_(options), context_(context) {}
 
-  Result<ChangeSet> run(std::string_view from, std::string_view to) {
-    store_ = TRY(unit_.store(context_));
-    TRY(to.empty() ? from_word(from) : between(from, to));
-    for (std::size_t i = 0; i < compared_.size(); ++i) {
-      std::ranges::move(describe_spared(unit_, compared_[i], scopes_[i], compared_),
-                        std::back_inserter(changes_.notes));
+  Result<ChangeSet> changes(std::string_view from, std::string_view to) {
+    TRY(find_pairs(from, to));
+    bool has_others = false;
+    for (const StatePair& pair : pairs_) {
+      ResourceChanges& changes = changes_.resources.emplace_back(TRY(
+          compare(pair.resource, pair.before.manifest, pair.after, options_.limits, job(pair))));
+      has_others = has_others || !changes.empty();
+      Narrowing(unit_, pair.before, options_.selection, options_.without_volatile).apply(changes);
     }
-    if (!changes_.resources.empty()) return std::move(changes_);
-    return fail(ErrorCode::kNotFound, "there is nothing to compare", join(changes_.notes, "; "),
-                see(Action::kLog));
+    if (has_others && changes_.empty() && !options_.selection.empty()) {
+      changes_.notes.emplace_back("there are changes, but none in the chosen tables or paths");
+    }
+    return std::move(changes_);
+  }
+
+  Result<void> write_sql(std::string_view from, std::string_view to, const ByteSink& sink) {
+    TRY(find_pairs(from, to));
+    const StatePair& pair = *TRY(the_database());
+    const ResourceRecord* record = resource_with_id(unit_, pair.before.resource_id);
+    Merge merge{.patches = {{pair.before.manifest, pair.after}}, .selection = options_.selection};
+    if (options_.without_volatile && record != nullptr) merge.volatiles = record->volatiles;
+    return retitled(pair.resource.as<Checkpointable>()->write_sql(merge, sink, job(pair)),
+                    "cannot write SQL for " + quote(pair.before.name));
   }
 
  private:
+  Job job(const StatePair& pair) const { return {*store_, pair.scope, context_}; }
+
+  Result<void> find_pairs(std::string_view from, std::string_view to) {
+    if (options_.selection.cuts_tables()) {
+      return fail(ErrorCode::kUsage, "only a rollback can choose columns or rows");
+    }
+    store_ = TRY(unit_.store(context_));
+    if (to.empty()) store_ = &scratch_.emplace(unit_.home().scratch(), TRY(unit_.store(context_)));
+    TRY(to.empty() ? from_word(from) : between(from, to));
+    if (pairs_.empty()) {
+      return fail(ErrorCode::kNotFound, "there is nothing to compare", join(changes_.notes, "; "),
+                  see(Action::kLog));
+    }
+    if (!to.empty()) return {};
+    std::vector<Member> compared;
+    std::ranges::transform(pairs_, std::back_inserter(compared), &StatePair::before);
+    for (const StatePair& pair : pairs_) {
+      std::ranges::move(describe_spared(unit_, pair.before, pair.scope, compared),
+                        std::back_inserter(changes_.notes));
+    }
+    return {};
+  }
+
+  // A script is for one database: the one that has changed, which may lie in a folder.
+  Result<const StatePair*> the_database() const {
+    const bool is_in_folder = !options_.selection.paths.empty();
+    const auto rank = [&](const StatePair& pair) {
+      return std::pair((pair.resource.as<Queryable>() != nullptr) != is_in_folder,
+                       pair.before.manifest.state != pair.after.state);
+    };
+    const StatePair& best = *std::ranges::max_element(pairs_, {}, rank);
+    std::vector<std::string> names;
+    for (const StatePair& pair : pairs_) {
+      if (rank(pair) == rank(best)) names.push_back(pair.before.name);
+    }
+    TRY(best.resource.require<Checkpointable>("checkpoints"));
+    if (names.size() == 1 || !rank(best).second) return &best;
+    return fail(ErrorCode::kAmbiguous, "a script is for one database",
+                join(names, ", ") + " have changed", on_command_line("choose one with --resource"));
+  }
+
   Result<void> from_word(std::string_view word) {
     const auto checkpoint = find_checkpoint(unit_, word);
     const auto records = select(unit_, {std::string(word)});
@@ -95,15 +159,15 @@ class Differ {
                                " of this checkpoint was removed");
       return {};
     }
-    const BoundResource resource = TRY(unit_.bind(*record));
+    BoundResource resource = TRY(unit_.bind(*record));
     if (resource.location.text != member.location) {
       changes_.notes.push_back(fmt::format("'{}' was at '{}' and now points to '{}'", member.name,
                                            member.location, resource.location.text));
     }
-    compared_.push_back(member);
-    const Scope& scope = scopes_.emplace_back(merged(member.scope, scope_within(unit_, resource)));
-    changes_.resources.push_back(
-        TRY(diff_with_present(unit_, resource, member, scope, options_.limits, context_)));
+    Scope scope = merged(member.scope, scope_within(unit_, resource));
+    Manifest present = TRY(retitled(capture_state(unit_, resource, {*store_, scope, context_}),
+                                    "cannot read " + quote(record->name)));
+    pairs_.push_back({std::move(resource), member, std::move(present), std::move(scope)});
     return {};
   }
 
@@ -122,9 +186,7 @@ class Differ {
       if (unit_.is_restricted()) {
         scope = merged(std::move(scope), guarded_below(unit_, member.location));
       }
-      changes_.resources.push_back(
-          TRY(compare(TRY(unit_.bind_detached(member)), member.manifest, later->manifest,
-                      options_.limits, {*store_, scope, context_})));
+      pairs_.push_back({TRY(unit_.bind_detached(member)), member, later->manifest, scope});
     }
     for (const Member& member : after.members) {
       if (!options_.resources.empty() || before.member(member.resource_id) != nullptr) continue;
@@ -136,10 +198,10 @@ class Differ {
   UnitOfWork& unit_;
   const CompareOptions& options_;
   const Context& context_;
-  store::Store* store_ = nullptr;
+  std::optional<store::ScratchStore> scratch_;
+  ChunkStore* store_ = nullptr;
+  std::vector<StatePair> pairs_;
   ChangeSet changes_;
-  std::vector<Member> compared_;  // With the present, and in which scopes.
-  std::vector<Scope> scopes_;
 };
 
 }  // namespace
@@ -162,22 +224,19 @@ Result<bool> is_same_state(const BoundResource& resource, const Manifest& before
                   "cannot compare " + quote(resource.record.name));
 }
 
-Result<ResourceChanges> diff_with_present(UnitOfWork& unit, const BoundResource& resource,
-                                          const Member& member, const Scope& scope,
-                                          const DiffLimits& limits, const Context& context) {
-  store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
-  const Job job{scratch, scope, context};
-  const Manifest present = TRY(
-      retitled(capture_state(unit, resource, job), "cannot read " + quote(resource.record.name)));
-  return compare(resource, member.manifest, present, limits, job);
-}
-
 }  // namespace workspace
 
 Result<ChangeSet> Workspace::diff(std::string_view from, std::string_view to,
                                   const CompareOptions& options, const Context& context) const {
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
-    return workspace::Differ(unit, options, context).run(from, to);
+    return workspace::Differ(unit, options, context).changes(from, to);
+  });
+}
+
+Result<void> Workspace::diff_sql(std::string_view from, std::string_view to, const ByteSink& sink,
+                                 const CompareOptions& options, const Context& context) const {
+  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
+    return workspace::Differ(unit, options, context).write_sql(from, to, sink);
   });
 }
 

@@ -12,9 +12,4 @@ Result<ResourceChanges> compare(const BoundResource& resource, const Manifest& b
 Result<bool> is_same_state(const BoundResource& resource, const Manifest& before,
                            const Manifest& after, const Job& job);
 
-// Compares a checkpoint's member with the resource as it is now. Nothing is stored.
-Result<ResourceChanges> diff_with_present(UnitOfWork& unit, const BoundResource& resource,
-                                          const catalog::Member& member, const Scope& scope,
-                                          const DiffLimits& limits, const Context& context);
-
 }  // namespace agents::workspace

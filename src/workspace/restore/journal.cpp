@@ -1,13 +1,28 @@
 #include "workspace/restore/journal.hpp"
 
 #include <algorithm>
+#include <ranges>
 
+#include "base/text.hpp"
 #include "workspace/names.hpp"
 
 namespace agents {
 namespace workspace {
 
 using catalog::Step;
+
+constexpr std::string_view kGoalMessage = "the goal of a merge";
+
+std::string flags_for(const std::vector<std::string>& resources, const Selection& selection) {
+  std::string flags;
+  for (const auto& [flag, values] : {std::pair{" --resource ", &resources},
+                                     {" --table ", &selection.tables},
+                                     {" --column ", &selection.columns},
+                                     {" --path ", &selection.paths}}) {
+    for (const std::string& value : *values) flags += flag + shell_word(value);
+  }
+  return selection.where.empty() ? flags : flags + " --where " + shell_word(selection.where);
+}
 
 Advice to_finish(const std::string& command, const std::string& checkpoint_id) {
   // Only the command line has options, undo and commits.
@@ -16,68 +31,92 @@ Advice to_finish(const std::string& command, const std::string& checkpoint_id) {
              : on_command_line("to finish it, run: " + command);
 }
 
-Result<void> Journal::begin(catalog::Checkpoint& safety, const std::string& target_id) {
+Result<bool> is_unfinished_merge(const catalog::Catalog& catalog, const Step& step) {
+  if (!step.is_unfinished_restore()) return false;
+  const std::vector<catalog::Checkpoint> target = TRY(catalog.checkpoints(step.target));
+  return !target.empty() && target.front().automatic && target.front().message == kGoalMessage;
+}
+
+Result<void> Journal::begin(catalog::Checkpoint& safety, std::string target_id,
+                            catalog::Checkpoint goals) {
   return catalog_.transaction([&]() -> Result<void> {
-    TRY(catalog_.add_checkpoint(safety));
-    safety_id_ = safety.id;
-    std::vector<Step> interrupted = TRY(catalog_.unfinished_restores());
-    std::erase_if(interrupted,
-                  [&](const Step& step) { return safety.member(step.resource_id) == nullptr; });
-    const bool repeats =
-        interrupted.size() == safety.members.size() &&
-        std::ranges::all_of(interrupted, [&](const Step& step) {
-          return step.target == target_id && step.operation == interrupted[0].operation;
-        });
-    for (const Step& old : interrupted) {
-      // Overtaken, it ends where it got to, and can be undone from there.
-      Step ended = old;
-      ended.state = repeats || old.kind == kUndo ? Step::State::kClosed : Step::State::kDone;
-      ended.after = safety.member(old.resource_id)->manifest;
-      TRY(overwrite(old, ended));
-    }
-    for (const Step& old : reason_.undoes) {
-      Step closed = old;
-      closed.state = Step::State::kClosed;
-      TRY(overwrite(old, closed));
-    }
-    const std::int64_t operation = TRY(catalog_.next_operation());
+    std::vector<Step> interrupted;
     for (const catalog::Member& member : safety.members) {
-      TRY(catalog_.save_step(
-          steps_.emplace_back(Step{.operation = operation,
-                                   .resource_id = member.resource_id,
-                                   .kind = reason_.kind,
-                                   .before = repeats ? interrupted[0].before : safety.id,
-                                   .target = target_id,
-                                   .finish_command = reason_.command})));
+      for (Step& step : TRY(catalog_.unfinished_restores())) {
+        if (step.resource_id == member.resource_id) interrupted.push_back(std::move(step));
+      }
     }
+    const auto is_repeated = [&](const Step& step) {
+      return step.target == target_id && step.operation == interrupted[0].operation;
+    };
+    if (interrupted.size() == safety.members.size() &&
+        std::ranges::all_of(interrupted, is_repeated)) {
+      TRY(catalog_.add_checkpoint(safety));
+      added_checkpoints_.push_back(safety.id);
+      begun_ = {TRY(catalog_.operation(interrupted[0].operation)).value_or(catalog::Operation()),
+                std::move(interrupted)};
+      return {};
+    }
+    for (const Step& old : interrupted)
+      TRY(overtake(old, safety.member(old.resource_id)->manifest));
+    for (const Step& undone : reason_.undoes) {
+      for (Step& step : TRY(catalog_.steps_of(undone.operation))) {
+        if (step.resource_id != undone.resource_id) continue;
+        overwritten_.push_back(step);
+        step.state = Step::State::kClosed;
+        TRY(catalog_.save_step(step));
+      }
+    }
+    if (target_id.empty()) {
+      goals.automatic = true;
+      goals.message = kGoalMessage;
+      TRY(catalog_.add_checkpoint(goals));
+      target_id = added_checkpoints_.emplace_back(goals.id);
+    }
+    if (reason_.on_begin) TRY(reason_.on_begin());
+    begun_ = TRY(begin_operation(
+        unit_, safety,
+        {.kind = std::string(reason_.kind), .target = target_id, .finish_command = reason_.command},
+        reason_.command));
+    added_checkpoints_.push_back(safety.id);
     return {};
   });
 }
 
-Result<void> Journal::finish(const std::vector<Manifest>& reached) {
+Result<void> Journal::finish(const std::vector<Manifest>& outcomes, bool isolated) {
   return catalog_.transaction([&]() -> Result<void> {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      // An undo is not itself a target of undo, which so walks further back each time.
-      steps_[i].state = reason_.kind == kUndo ? Step::State::kClosed : Step::State::kDone;
-      steps_[i].after = reached[i];
-      TRY(catalog_.save_step(steps_[i]));
-      TRY(catalog_.set_baseline(steps_[i].resource_id, reached[i]));
+    std::vector<std::string> goals;
+    overwritten_.push_back(begun_.steps.front());
+    for (const Step& step : overwritten_) {
+      if (TRY(is_unfinished_merge(catalog_, step))) goals.push_back(step.target);
     }
-    return {};
+    for (std::size_t i = 0; i < begun_.steps.size(); ++i) {
+      Step& step = begun_.steps[i];
+      // An undo is not itself a target of undo, which so walks further back each time.
+      if (step.kind == kUndo) step.state = Step::State::kClosed;
+      TRY(end_step(unit_, step, outcomes[i]));
+    }
+    if (isolated) TRY(catalog_.set_isolated(begun_.operation.number));
+    for (const Step& step : TRY(catalog_.unfinished_restores())) std::erase(goals, step.target);
+    for (const std::string& id : goals) TRY(catalog_.remove_checkpoint(id));
+    return reason_.on_finish ? reason_.on_finish() : Result<void>();
   });
 }
 
 Result<void> Journal::cancel() {
   return catalog_.transaction([&]() -> Result<void> {
-    for (const Step& step : steps_) TRY(catalog_.remove_step(step));
-    for (const Step& step : overwritten_) TRY(catalog_.save_step(step));
-    return catalog_.remove_checkpoint(safety_id_);
+    for (const Step& step : std::views::reverse(overwritten_)) TRY(catalog_.save_step(step));
+    for (const std::string& id : added_checkpoints_) TRY(catalog_.remove_checkpoint(id));
+    return {};
   });
 }
 
-Result<void> Journal::overwrite(const Step& old, const Step& updated) {
+// It ends where it got to, and can be undone from there.
+Result<void> Journal::overtake(const Step& old, const Manifest& present) {
   overwritten_.push_back(old);
-  return catalog_.save_step(updated);
+  Step ended = old;
+  if (old.kind == kUndo) ended.state = Step::State::kClosed;
+  return end_step(unit_, ended, present);
 }
 
 }  // namespace workspace

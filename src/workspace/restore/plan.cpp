@@ -93,4 +93,22 @@ Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& ch
   return plan;
 }
 
+void add_merges(RestorePlan& plan, const Merge& model,
+                const std::function<std::vector<Patch>(const Member& target)>& patches) {
+  for (std::size_t i = 0; i < plan.resources.size(); ++i) {
+    Merge& merge = plan.merges.emplace_back(model);
+    merge.patches = patches(plan.targets[i]);
+    // A rollback takes what it is asked for, and so does the end of an interrupted merge.
+    if (merge.patches.front().base && !merge.resumes)
+      merge.volatiles = plan.resources[i].record.volatiles;
+  }
+}
+
+Result<void> lock_for(UnitOfWork& unit, const RestorePlan& plan, const Context& context) {
+  Records records;
+  for (const BoundResource& resource : plan.resources) records.push_back(&resource.record);
+  TRY(unit.lock(records, context));
+  return unit.store(context).map([](store::Store* /*store*/) {});
+}
+
 }  // namespace agents::workspace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -7,13 +8,15 @@
 
 namespace agents::workspace {
 
-// Which resources go back to which checkpoint. The three lists run in parallel, with a folder
+// Which resources go back to which checkpoint. The lists run in parallel, with a folder
 // before whatever lies inside it.
 struct RestorePlan {
   std::string checkpoint_id;
   std::vector<BoundResource> resources;
   std::vector<catalog::Member> targets;
   std::vector<Scope> scopes;  // What was left out then or is now.
+  // Empty if the targets are restored as they are. Otherwise these are merged into the present.
+  std::vector<Merge> merges;
   std::vector<std::string> warnings;
 };
 
@@ -24,5 +27,12 @@ Result<void> check_agreed(const BoundResource& resource, bool allow_remote);
 // or read-only, and refuses one that has moved, or is remote and not agreed to.
 Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
                                  const RollbackOptions& options);
+
+// Gives each resource a merge like `model`, with its volatile patterns and the patches for it.
+void add_merges(RestorePlan& plan, const Merge& model,
+                const std::function<std::vector<Patch>(const catalog::Member& target)>& patches);
+
+// Locks the plan's resources, and then takes the store.
+Result<void> lock_for(UnitOfWork& unit, const RestorePlan& plan, const Context& context);
 
 }  // namespace agents::workspace

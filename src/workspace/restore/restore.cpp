@@ -11,6 +11,7 @@
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/checkpoints/news.hpp"
+#include "workspace/restore/conflicts.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -20,25 +21,20 @@ struct RestorePart {
   const BoundResource* resource;
   const Manifest* target;
   const Scope* scope;
+  std::optional<Merge> merge;
   std::optional<Manifest> latest;
   std::unique_ptr<Restore> restore;
   Manifest present;
-  Manifest reached;  // In a rehearsal: where it would end.
+  Manifest goal;
+  Manifest reached;
 
   const std::string& name() const { return resource->record.name; }
+  bool is_blocked() const { return merge && merge->conflicts.blocking; }
 };
 
-// Fails with kConflict unless `present` is the state that the step left.
-Result<void> check_unchanged_since(const catalog::Step& step, const BoundResource& resource,
-                                   const Manifest& present, const Job& job) {
-  if (step.is_unfinished_restore()) return {};
-  if (step.after && TRY(is_same_state(resource, *step.after, present, job))) return {};
-  return fail(
-      ErrorCode::kConflict,
-      step.after ? "it has changed since that " + step.kind
-                 : "the outcome of that " + step.kind + " was not recorded",
-      {},
-      next_step(Action::kRollback, "to go back anyway, later changes included, run", step.before));
+std::string headline_for(std::string_view kind) {
+  if (kind == kRollback) return "cannot roll back ";
+  return kind == kCommit ? "cannot commit to " : fmt::format("cannot {} in ", kind);
 }
 
 class RestoreRun {
@@ -48,44 +44,55 @@ class RestoreRun {
       : unit_(unit), store_(store), plan_(plan), reason_(reason), context_(context) {
     for (std::size_t i = 0; i < plan.resources.size(); ++i) {
       parts_.push_back({&plan.resources[i], &plan.targets[i].manifest, &plan.scopes[i]});
+      if (is_merge()) parts_.back().merge = plan.merges[i];
     }
   }
 
   // `durable` is the store that it was given.
-  Result<RollbackResult> run(store::Store& durable) {
-    Journal journal(unit_.catalog(), reason_);
-    TRY(begin(journal, durable).map_error(untouched));
+  Result<RollbackResult> run(store::Store& durable, const std::optional<DiffLimits>& limits) {
+    Journal journal(unit_, reason_);
+    TRY(secure(durable).map_error(untouched));
+    if (reason_.kind == kCommit && !resumes() && std::ranges::all_of(parts_, has_nothing_to_do)) {
+      return RollbackResult{.conflicts = conflicts()};
+    }
+    TRY(begin(journal).map_error(untouched));
     const auto applied =
         for_each_part(&RestoreRun::prepare)
+            .and_then([&] { return check_conflicts(); })
             .and_then([&] { return for_each_part(&RestoreRun::apply); })
             .and_then([&] { return for_each_part(&RestoreRun::remove_emptied_folders); })
             .and_then([&] { return durable.commit(); })
-            .and_then([&] { return journal.finish(states_reached()); });
-    if (applied) return result(journal);
+            .and_then([&] { return finish(journal); });
+    if (applied) return result(journal, limits);
     if (!written_) {
       return journal.cancel() ? Failure(untouched(applied.error())) : Failure(applied.error());
     }
     Error error = applied.error();
     advise_also(
         error,
-        "the " + reason_.kind + " is unfinished" + to_finish(reason_.command, plan_.checkpoint_id) +
-            next_step(Action::kRollback, "to go back to before it, run", journal.replaced_id()));
+        fmt::format("the {} is unfinished", reason_.kind) +
+            to_finish(reason_.command, plan_.checkpoint_id) +
+            (is_merge() ? next_step(Action::kRevert, "to take it back, run", journal.step_id())
+                        : next_step(Action::kRollback, "to go back to before it, run",
+                                    journal.replaced_id())));
     return Failure(std::move(error));
   }
 
   Result<RollbackResult> rehearse(const std::optional<DiffLimits>& limits) {
     TRY(examine_parts()
             .and_then([&] { return for_each_part(&RestoreRun::rehearse_part); })
+            .and_then([&] { return check_conflicts(); })
             .map_error(untouched));
-    RollbackResult result{.checkpoint_id = plan_.checkpoint_id};
-    result.preview.to = plan_.checkpoint_id;
+    RollbackResult result{.checkpoint_id = plan_.checkpoint_id,
+                          .reverted = reason_.reverted,
+                          .conflicts = conflicts()};
+    if (!is_merge()) result.preview.to = plan_.checkpoint_id;
     for (const RestorePart& part : parts_) {
-      if (limits) TRY(preview(part, *limits, result.preview));
+      if (limits) TRY(add_changes(part, part.goal, *limits, result.preview));
       if (part.resource->location.remote) {
         warnings_.push_back(quote(part.name()) + " is on another machine");
       }
     }
-    std::ranges::sort(result.preview.resources, {}, &ResourceChanges::resource);
     result.warnings = std::move(warnings_);
     return result;
   }
@@ -98,13 +105,26 @@ class RestoreRun {
     return error;
   }
 
+  static bool has_nothing_to_do(const RestorePart& part) {
+    return part.goal.state == part.present.state;
+  }
+
+  bool is_merge() const { return !plan_.merges.empty(); }
+  // An interrupted merge goes on to the goal that it had, which is the plan's checkpoint.
+  bool resumes() const { return is_merge() && plan_.merges[0].resumes && reason_.reverted.empty(); }
+
   Job job(const RestorePart& part) const {
     return {store_, *part.scope, context_, part.latest ? &*part.latest : nullptr};
   }
 
   Result<void> examine_parts() {
     TRY(for_each_undamaged_part(&RestoreRun::capture));
+    TRY(check_selection_is_found());
     TRY(for_each_undamaged_part(&RestoreRun::check));
+    if (std::ranges::any_of(parts_, &RestorePart::is_blocked)) {
+      std::ignore = for_each_part(&RestoreRun::rehearse_part);  // It may find more conflicts.
+      return check_conflicts();
+    }
     for (const RestorePart& part : parts_) {
       safety_.members.push_back(member_of(*part.resource, *part.scope, part.present));
       std::ranges::move(TRY(new_gaps_in(unit_, safety_.members.back())),
@@ -113,34 +133,92 @@ class RestoreRun {
     return {};
   }
 
-  Result<void> begin(Journal& journal, store::Store& durable) {
+  Result<void> check_selection_is_found() const {
+    if (!is_merge() || std::ranges::any_of(parts_, &RestorePart::is_blocked)) return {};
+    std::set<std::string> found;
+    for (const RestorePart& part : parts_) {
+      if (part.merge) found.insert(part.merge->found.begin(), part.merge->found.end());
+    }
+    return check_found(plan_.merges[0].selection, found);
+  }
+
+  // It lets go of the locks, as it may take a while to find the steps that are in the way.
+  Result<void> check_conflicts() {
+    if (std::ranges::none_of(parts_, &RestorePart::is_blocked)) return {};
+    for (RestorePart& part : parts_) part.restore.reset();
+    return refusal_for(conflicts(), reason_);
+  }
+
+  Conflicts conflicts() {
+    Conflicts all;
+    for (const RestorePart& part : parts_) {
+      if (!part.merge || part.merge->conflicts.empty()) continue;
+      Conflicts found = part.merge->conflicts;
+      name_later_steps(unit_, *part.resource, part.present, reason_, job(part), found.listed);
+      all.count += found.count;
+      all.blocking = all.blocking || found.blocking;
+      std::ranges::move(found.listed, std::back_inserter(all.listed));
+    }
+    all.listed.resize(std::min(all.listed.size(), Conflicts::kMaxListed));
+    return all;
+  }
+
+  Result<void> secure(store::Store& durable) {
     // What is about to be overwritten must not depend on a stored copy that has gone bad.
     TRY(durable.inspect(0, context_));
     durable.distrust_stored_copies();
     TRY(examine_parts());
     TRY(durable.commit());
     safety_.stored_bytes = durable.bytes_added();
-    return journal.begin(safety_, plan_.checkpoint_id);
+    return {};
+  }
+
+  Result<void> begin(Journal& journal) {
+    if (!is_merge() || resumes()) return journal.begin(safety_, plan_.checkpoint_id, {});
+    catalog::Checkpoint goals;
+    for (const RestorePart& part : parts_) {
+      goals.members.push_back(member_of(*part.resource, *part.scope, part.goal));
+    }
+    return journal.begin(safety_, {}, std::move(goals));
+  }
+
+  // What is read back of files, or after an interruption, may hold the work of others too.
+  Result<void> finish(Journal& journal) {
+    const auto is_locked = [](const RestorePart& part) {
+      return part.resource->as<Queryable>() != nullptr;
+    };
+    std::vector<Manifest> outcomes;
+    for (const RestorePart& part : parts_) {
+      const Manifest& goal = resumes() ? *part.target : part.goal;
+      const bool is_exact =
+          !is_merge() || part.reached.state == goal.state || (is_locked(part) && !resumes());
+      outcomes.push_back(is_exact ? part.reached : goal);
+    }
+    return unit_.catalog().transaction([&]() -> Result<void> {
+      TRY(journal.finish(outcomes, is_merge() || std::ranges::all_of(parts_, is_locked)));
+      for (const RestorePart& part : parts_) {
+        TRY(unit_.catalog().set_baseline(part.resource->record.id, part.reached));
+      }
+      return {};
+    });
   }
 
   Result<void> run_stage(Stage stage, RestorePart& part) {
-    const char* headline = "cannot roll back ";
-    if (reason_.kind == kUndo) headline = "cannot undo in ";
-    if (reason_.kind == kCommit) headline = "cannot commit to ";
+    if (part.is_blocked()) return {};
     return retitled(without_exceptions([&] { return (this->*stage)(part); }),
-                    headline + quote(part.name()))
+                    headline_for(reason_.kind) + quote(part.name()))
         .map_error([this](Error error) { return with_fitting_offer(std::move(error)); });
   }
 
   // Only a rollback can leave part of its work undone.
   Error with_fitting_offer(Error error) const {
-    if (!advises(error, Action::kSkipUnrestorable) || reason_.kind == "rollback") return error;
+    if (!advises(error, Action::kSkipUnrestorable) || reason_.kind == kRollback) return error;
     Advice advice = advice_of(error);
     const auto offer =
         std::ranges::find(advice.steps, Action::kSkipUnrestorable, &NextStep::action);
     offer->text = "to restore everything else: agents rollback " + plan_.checkpoint_id +
                   " --skip-unrestorable";
-    if (reason_.kind == kCommit) advice.steps.erase(offer, advice.steps.end());
+    if (reason_.kind != kUndo) advice.steps.erase(offer, advice.steps.end());
     return advised(std::move(error), std::move(advice));
   }
 
@@ -167,7 +245,8 @@ class RestoreRun {
   }
 
   Error with_way_round(Error error) const {
-    if (reason_.kind == kCommit || advises(error, Action::kSkipDamaged)) return error;
+    if (reason_.kind == kCommit || reason_.kind == kRevert || advises(error, Action::kSkipDamaged))
+      return error;
     const std::string rollback =
         reason_.kind == kUndo ? "agents rollback " + plan_.checkpoint_id : reason_.command;
     advise_also(error, next_step(Action::kSkipDamaged,
@@ -179,39 +258,35 @@ class RestoreRun {
     TRY(context_.check());
     context_.begin("Saving " + part.name(), part.target->size);
     part.latest = TRY(unit_.catalog().baseline(part.resource->record.id));
-    part.restore = TRY(part.resource->as<Checkpointable>()->begin_restore(*part.target, job(part)));
+    Checkpointable& resource = *part.resource->as<Checkpointable>();
+    part.restore = TRY(part.merge ? resource.begin_merge(*part.merge, job(part))
+                                  : resource.begin_restore(*part.target, job(part)));
     part.present = TRY(part.restore->capture());
     return {};
   }
 
   Result<void> check(RestorePart& part) {
     context_.begin("Checking " + part.name(), 0);
-    for (const catalog::Step& step : reason_.undoes) {
-      if (step.resource_id != part.resource->record.id) continue;
-      TRY(check_unchanged_since(step, *part.resource, part.present, job(part)));
-    }
-    if (reason_.expected &&
-        !TRY(is_same_state(*part.resource, *reason_.expected, part.present, job(part)))) {
-      return fail(ErrorCode::kConflict, "it has just been changed", {},
-                  "stop the program that writes it, and try again");
-    }
-    return part.restore->check();
+    TRY(part.restore->check());
+    if (!part.is_blocked()) part.goal = TRY(part.restore->goal()).value_or(*part.target);
+    return {};
   }
 
   Result<void> rehearse_part(RestorePart& part) {
     context_.begin("Trying it on " + part.name(), 0);
     TRY(part.restore->rehearse());
-    part.reached = TRY(part.restore->goal()).value_or(*part.target);
     release(part);
     return {};
   }
 
-  Result<void> preview(const RestorePart& part, const DiffLimits& limits, ChangeSet& all) {
-    auto changes = compare(*part.resource, part.present, part.reached, limits, job(part));
+  Result<void> add_changes(const RestorePart& part, const Manifest& after, const DiffLimits& limits,
+                           ChangeSet& all) {
+    auto changes = compare(*part.resource, part.present, after, limits, job(part));
     if (!changes && changes.error().code == ErrorCode::kDamaged && part.scope->skip_damaged) {
       warnings_.push_back(unit_.describe(changes.error()));
     } else {
       all.resources.push_back(TRY(std::move(changes)));
+      std::ranges::sort(all.resources, {}, &ResourceChanges::resource);
     }
     return {};
   }
@@ -248,23 +323,41 @@ class RestoreRun {
              is_within(inner.resource->location.path, root);
     };
     if (root.empty() || std::ranges::none_of(parts_, is_gone_from_it)) return {};
+    if (is_merge()) return remove_emptied_by_merge(part);
     part.reached =
         TRY(restore_without_journal(*part.resource, *part.target, &part.reached, job(part)));
     return {};
   }
 
-  std::vector<Manifest> states_reached() const {
-    std::vector<Manifest> states;
-    std::ranges::transform(parts_, std::back_inserter(states), &RestorePart::reached);
-    return states;
+  // What is left of the merge conflicts with nothing but later work, which stays.
+  Result<void> remove_emptied_by_merge(RestorePart& part) {
+    Merge rest = *part.merge;
+    rest.on_conflict = OnConflict::kSkip;
+    rest.resumes = true;
+    const auto restore = TRY(part.resource->as<Checkpointable>()->begin_merge(rest, job(part)));
+    TRY(restore->capture());
+    TRY(restore->check());
+    part.goal = part.reached = TRY(restore->apply());
+    return {};
   }
 
-  RollbackResult result(const Journal& journal) const {
+  // The restore has happened, so nothing that goes wrong here may look like its failure.
+  RollbackResult result(const Journal& journal, const std::optional<DiffLimits>& limits) {
     RollbackResult result{.checkpoint_id = plan_.checkpoint_id,
                           .replaced_checkpoint_id = journal.replaced_id(),
-                          .warnings = warnings_};
+                          .changes = {.from = journal.replaced_id()},
+                          .step_id = journal.step_id(),
+                          .reverted = reason_.reverted,
+                          .conflicts = conflicts()};
     for (const RestorePart& part : parts_) {
-      const bool changed = part.reached.state != part.present.state;
+      const auto added =
+          limits ? add_changes(part, is_merge() ? part.goal : part.reached, *limits, result.changes)
+                 : Result<void>();
+      if (!added) warnings_.push_back(unit_.describe(added.error()));
+    }
+    result.warnings = warnings_;
+    for (const RestorePart& part : parts_) {
+      const bool changed = (is_merge() ? part.goal : part.reached).state != part.present.state;
       (changed ? result.restored : result.unchanged).push_back(part.name());
       // Its path led through a link that the restore of a folder around it has removed.
       const auto now = part.resource->handler->location();
@@ -297,9 +390,11 @@ class RestoreRun {
 }  // namespace
 
 Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
-                                   const RestoreReason& reason, const Context& context) {
+                                   const RestoreReason& reason,
+                                   const std::optional<DiffLimits>& limits,
+                                   const Context& context) {
   store::Store& store = *TRY(unit.store(context));
-  return RestoreRun(unit, store, plan, reason, context).run(store);
+  return RestoreRun(unit, store, plan, reason, context).run(store, limits);
 }
 
 Result<RollbackResult> rehearse_restore(UnitOfWork& unit, const RestorePlan& plan,
@@ -309,6 +404,18 @@ Result<RollbackResult> rehearse_restore(UnitOfWork& unit, const RestorePlan& pla
   TRY(TRY(unit.store(context))->inspect(0, context));
   scratch.distrust_stored_copies();
   return RestoreRun(unit, scratch, plan, reason, context).rehearse(limits);
+}
+
+Result<RollbackResult> carry_out(UnitOfWork& unit, const RestorePlan& plan,
+                                 const RestoreReason& reason, const RollbackOptions& options,
+                                 const Context& context) {
+  if (!options.dry_run) {
+    return run_restore(unit, plan, reason,
+                       options.report_changes ? std::optional(options.limits) : std::nullopt,
+                       context);
+  }
+  store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
+  return rehearse_restore(unit, plan, reason, options.limits, scratch, context);
 }
 
 Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/advice.hpp"
 #include "catalog/reserve.hpp"
 #include "store/reachability.hpp"
@@ -29,14 +31,14 @@ Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
   return {};
 }
 
-// Visits all that stays. It goes on after damage below a step, which only makes an undo refuse.
+// Visits all that stays. It goes on after damage below a step, which only makes its revert fail.
 Result<void> mark_live(Reachability& live, const UnitOfWork& unit,
                        const std::vector<Checkpoint>& checkpoints,
                        const std::set<std::string>& expired) {
   for (const Checkpoint& checkpoint : checkpoints) {
     if (!expired.contains(checkpoint.id)) TRY(mark_checkpoint(live, checkpoint));
   }
-  for (const catalog::Step& step : TRY(unit.catalog().open_steps())) {
+  for (const catalog::Step& step : TRY(unit.catalog().steps())) {
     if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
   }
   return {};
@@ -105,6 +107,17 @@ Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
       }
     }
   }
+  for (const catalog::Step& step : TRY(unit.catalog().steps())) {
+    const auto damage = step.after ? TRY(reader.visit(step.after->root)) : std::nullopt;
+    const auto* record = workspace::resource_with_id(unit, step.resource_id);
+    const auto is_named = [&](const VerifyResult::Damage& each) {
+      return each.checkpoint_id == step.before;
+    };
+    if (!damage || record == nullptr || std::ranges::any_of(result.damage, is_named)) continue;
+    result.damage.push_back(
+        {step.before, record->name,
+         fmt::format("the state after its {}: {}: {}", step.kind, damage->message, damage->cause)});
+  }
   // Baselines were not read, and one may refer to a lost chunk.
   if (store.any_lost()) TRY(unit.catalog().clear_baselines());
   TRY(store.mark_verified());
@@ -118,7 +131,13 @@ Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
 Result<std::string> Workspace::forget(std::string_view checkpoint_id,
                                       const Context& context) const {
   return with_removal_session(*environment_, context, [&](UnitOfWork& unit) -> Result<std::string> {
-    std::string id = TRY(find_checkpoint(unit, checkpoint_id)).id;
+    const Checkpoint checkpoint = TRY(find_checkpoint(unit, checkpoint_id));
+    std::string id = checkpoint.id;
+    if (!checkpoint.anchors.empty()) {
+      return fail(ErrorCode::kInvalidArgument, "cannot forget checkpoint " + id,
+                  "it is the state " + checkpoint.message + ", and is kept with an earlier one",
+                  on_command_line("to forget both, run: agents forget " + checkpoint.anchors[0]));
+    }
     if (const auto pinned = TRY(pinned_checkpoints(unit)); pinned.contains(id)) {
       return fail(ErrorCode::kConflict, "cannot forget checkpoint " + id, pinned.at(id),
                   "finish or remove that first");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/steps/history.hpp"
 
 namespace agents::workspace {
 
@@ -15,6 +16,9 @@ Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& 
   }
   for (const catalog::Step& step : TRY(unit.catalog().unfinished_restores())) {
     pinned[step.before] = pinned[step.target] = "`" + step.finish_command + "` is unfinished";
+    for (const catalog::Checkpoint& target : TRY(states_named(unit, step.target))) {
+      for (const std::string& anchor : target.anchors) pinned[anchor] = pinned[step.target];
+    }
   }
   return pinned;
 }

@@ -69,6 +69,7 @@ Result<ResourceRecord> record_new_clone(UnitOfWork& unit, const BoundResource& o
   record.sandbox_of = original.record.name;
   record.sandbox_base.clear();
   record.location.clear();
+  record.next_base.clear();
   record.original_id = original.record.id;
   record.original_location = original.location.text;
   const fs::path folder = unit.home().sandboxes() / record.id;

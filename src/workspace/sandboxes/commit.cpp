@@ -6,13 +6,13 @@
 
 #include "agents/cloneable.hpp"
 #include "base/advice.hpp"
-#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "tree/escaping_links.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
-#include "workspace/restore/restore.hpp"
+#include "workspace/checkpoints/narrowing.hpp"
+#include "workspace/restore/resume.hpp"
 #include "workspace/sandboxes/clone.hpp"
 #include "workspace/sandboxes/sandbox.hpp"
 #include "workspace/steps/undoable.hpp"
@@ -36,51 +36,31 @@ Result<BoundResource> bind_original(UnitOfWork& unit, const ResourceRecord& sand
               {}, "point it there again, or make a new sandbox");
 }
 
-// Keeps what is at, below or around one of the paths.
-void keep_only(const std::vector<std::string>& paths, ResourceChanges& changes) {
-  const auto is_elsewhere = [&](const auto& change) {
-    return std::ranges::none_of(paths, [&](const std::string& path) {
-      return path.empty() || is_within(change.path, path) || is_within(path, change.path);
-    });
-  };
-  std::erase_if(changes.files, is_elsewhere);
-  std::erase_if(changes.repositories, is_elsewhere);
-}
-
-// The states that a commit works from. All but `goal` are captures.
-struct States {
-  Manifest sandbox;
-  Manifest original;
-  std::optional<Manifest> goal;  // Nothing if the two conflict.
-};
-
 class Commit {
  public:
-  Commit(UnitOfWork& unit, BoundResource sandbox, BoundResource original, catalog::Member base,
-         const CommitOptions& options, const Context& context)
+  Commit(UnitOfWork& unit, BoundResource sandbox, BoundResource original,
+         const catalog::Checkpoint& base, const CommitOptions& options, const Context& context)
       : unit_(unit),
         sandbox_(std::move(sandbox)),
         original_(std::move(original)),
-        base_(std::move(base)),
+        base_(base.members.front()),
+        based_ms_(base.created_ms),
         scope_(merged(base_.scope, scope_within(unit, original_))),
         options_(options),
         context_(context) {}
 
   Result<CommitResult> run() {
     TRY(check_agreed(original_, options_.allow_remote || options_.dry_run));
+    store::Store& store = *TRY(unit_.store(context_));
     if (!options_.dry_run) TRY(finish_interrupted());
     TRY(retitled(check_changeable(unit_, original_.record), "cannot change " + quote(name())));
     TRY(check_changeable(unit_, sandbox_.record));
-    store::Store& store = *TRY(unit_.store(context_));
     if (options_.dry_run) return rehearse(store);
     TRY(read_back(store, {&base_, 1}, context_));  // The original may still have what is lost.
-    const Job job{store, scope_, context_};
-    const States states = TRY(examine(job));
-    if (!states.goal) return conflict();
-    TRY(store.commit());
-    if (states.goal->state != states.original.state) TRY(apply(*states.goal, states.original));
+    const Manifest state = TRY(examine({store, scope_, context_}));
+    if (state.state != base_.manifest.state) TRY(apply(state, store));
     // The original has its changes now, so nothing from here on may look like a failed commit.
-    if (const auto tidied = tidy_up(states.sandbox, store); !tidied) {
+    if (const auto tidied = tidy_up(state, store); !tidied) {
       warn("the sandbox is kept: " + unit_.describe(tidied.error()));
     }
     return std::move(result_);
@@ -88,112 +68,111 @@ class Commit {
 
  private:
   const std::string& name() const { return original_.record.name; }
+  std::string command() const { return "agents sandbox commit " + sandbox_.record.name; }
   void warn(std::string line) { result_.warnings.push_back(std::move(line)); }
 
   Result<CommitResult> rehearse(store::Store& store) {
     store::ScratchStore scratch(unit_.home().scratch(), &store);
-    const States states = TRY(examine({scratch, scope_, context_}));
-    if (states.goal && states.goal->state != states.original.state) {
-      const RestorePlan plan =
-          TRY(plan_for({.members = {member_of(original_, scope_, *states.goal)}}));
-      result_.warnings =
-          TRY(rehearse_restore(unit_, plan, reason(states.original), {}, scratch, context_))
-              .warnings;
+    const Manifest state = TRY(examine({scratch, scope_, context_}));
+    auto tried = rehearse_restore(unit_, TRY(plan_for(state)), reason(), {}, scratch, context_);
+    if (!tried && tried.error().conflicts) {
+      result_.conflicts = *tried.error().conflicts;
+    } else {
+      take_over(TRY(std::move(tried)));
     }
     return std::move(result_);
   }
 
-  Result<States> examine(const Job& job) {
-    States states{.sandbox = TRY(capture_state(unit_, sandbox_, job))};
-    states.original = TRY(capture_state(unit_, original_, job));
-    if (states.sandbox.condition != Condition::kPresent) {
+  // The sandbox's present state.
+  Result<Manifest> examine(const Job& job) {
+    Manifest state = TRY(capture_state(unit_, sandbox_, job));
+    if (state.condition != Condition::kPresent) {
       return fail(ErrorCode::kConflict,
-                  fmt::format("the sandbox's data is {}", to_string(states.sandbox.condition)), {},
+                  fmt::format("the sandbox's data is {}", to_string(state.condition)), {},
                   next_step(Action::kRollback, "to start over, run", sandbox_.record.sandbox_base));
     }
-    result_.changes = TRY(compare(original_, base_.manifest, states.sandbox, options_.limits, job));
-    const auto merge = TRY(TRY(original_.require<Cloneable>("commits"))
-                               ->merge(base_.manifest, states.original, states.sandbox, job));
-    if (merge && merge->conflicts.empty()) states.goal = merge->state;
-    if (!merge) states.goal = TRY(choose_whole(states, job));
-    if (states.goal) return states;
-
-    result_.conflicts =
-        TRY(compare(original_, base_.manifest, states.original, options_.limits, job));
-    if (merge) keep_only(conflicting_paths_ = merge->conflicts, result_.conflicts);
-    return states;
+    result_.changes = TRY(compare(original_, base_.manifest, state, options_.limits, job));
+    Narrowing(unit_, member_of(original_, scope_, state), {}).apply(result_.changes);
+    return state;
   }
 
-  Result<std::optional<Manifest>> choose_whole(const States& states, const Job& job) {
-    if (TRY(is_same_state(original_, base_.manifest, states.sandbox, job))) return states.original;
-    if (TRY(is_same_state(original_, base_.manifest, states.original, job))) return states.sandbox;
-    const bool has_it_all = TRY(is_same_state(original_, states.sandbox, states.original, job));
-    return has_it_all ? std::optional(states.original) : std::nullopt;
+  Result<RestorePlan> plan_for(const Manifest& state) {
+    RestorePlan plan = TRY(plan_restore(unit_, {.members = {member_of(original_, scope_, state)}},
+                                        {.allow_remote = true, .exact_git = true}));
+    add_merges(plan, {.on_conflict = options_.on_conflict}, [&](const catalog::Member& /*target*/) {
+      return std::vector<Patch>{{base_.manifest, state}};
+    });
+    return plan;
   }
 
-  Failure conflict() const {
-    std::string what = quote(name());
-    if (!conflicting_paths_.empty() && !conflicting_paths_[0].empty()) {
-      const std::size_t more = conflicting_paths_.size() - 1;
-      what = fmt::format("{}{} in {}", quote(conflicting_paths_[0]),
-                         more == 0 ? "" : " and " + count_of(more, "more path"), what);
-    }
-    return fail(ErrorCode::kConflict, what + " changed since the sandbox was made", {},
-                "take that change back, or redo the work in a new sandbox");
-  }
-
-  Result<RestorePlan> plan_for(const catalog::Checkpoint& target) {
-    return plan_restore(unit_, target, {.allow_remote = true, .exact_git = true});
-  }
-
-  RestoreReason reason(std::optional<Manifest> expected) const {
-    return {.kind = std::string(kCommit),
-            .command = "agents sandbox commit " + sandbox_.record.name,
+  RestoreReason reason() const {
+    return {.kind = kCommit,
+            .command = command(),
             .source = sandbox_.record.name,
-            .expected = std::move(expected)};
+            .since_ms = based_ms_};
   }
 
-  Result<void> restore(const catalog::Checkpoint& target, std::optional<Manifest> expected) {
-    const RestorePlan plan = TRY(plan_for(target));
-    RollbackResult restored = TRY(run_restore(unit_, plan, reason(std::move(expected)), context_));
-    result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
-    std::ranges::move(restored.warnings, std::back_inserter(result_.warnings));
-    return {};
-  }
-
-  // An unfinished commit into the original, unless it is another sandbox's to finish.
-  Result<std::optional<catalog::Step>> interrupted() const {
-    for (catalog::Step& step : TRY(unit_.catalog().unfinished_restores())) {
-      if (step.kind != kCommit || step.resource_id != original_.record.id) continue;
-      const std::vector<ResourceRecord> all = TRY(unit_.catalog().resources());
-      const auto owner = std::ranges::find(all, step.target, &ResourceRecord::commit_target);
-      if (owner == all.end() || owner->id == sandbox_.record.id) return step;
+  void take_over(RollbackResult restored) {
+    if (!restored.step_id.empty()) {
+      result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
+      result_.step_id = std::move(restored.step_id);
     }
-    return std::nullopt;
+    result_.conflicts = std::move(restored.conflicts);
+    std::ranges::move(restored.warnings, std::back_inserter(result_.warnings));
   }
 
-  // Afterwards the commit goes on as usual, and finds its changes made.
+  // The sandbox's base moves on in the transaction that ends the commit, so that no change is ever
+  // merged twice.
+  Result<void> apply(const Manifest& state, store::Store& store) {
+    RestoreReason merging = reason();
+    merging.on_begin = [&] { return propose_base(state); };
+    merging.on_finish = [this] { return adopt_base(); };
+    auto restored = run_restore(unit_, TRY(plan_for(state)), merging, {}, context_);
+    if (!restored && TRY(interrupted_among(unit_, {&original_.record})).empty())
+      TRY(withdraw_base());
+    take_over(TRY(std::move(restored)));
+    if (base_.manifest.state == state.state) return {};
+    TRY(store.commit());  // The original had it all.
+    return unit_.catalog().transaction(
+        [&] { return propose_base(state).and_then(merging.on_finish); });
+  }
+
+  Result<void> propose_base(const Manifest& state) {
+    catalog::Checkpoint base{.message = "committed to " + name(),
+                             .members = {member_of(sandbox_, scope_, state)}};
+    TRY(unit_.catalog().add_checkpoint(base));
+    sandbox_.record.next_base = base.id;
+    return unit_.catalog().save_resource(sandbox_.record);
+  }
+
+  Result<void> withdraw_base() {
+    if (sandbox_.record.next_base.empty()) return {};
+    TRY(unit_.catalog().remove_checkpoint(std::exchange(sandbox_.record.next_base, {})));
+    return unit_.catalog().save_resource(sandbox_.record);
+  }
+
+  Result<void> adopt_base() {
+    const auto base = find_checkpoint(unit_, sandbox_.record.next_base);
+    if (!base) return {};  // It was forgotten meanwhile.
+    base_ = base->members.front();
+    sandbox_.record.sandbox_base = std::exchange(sandbox_.record.next_base, {});
+    return unit_.catalog().save_resource(sandbox_.record);
+  }
+
+  // A commit into the original that was interrupted, unless it is another sandbox's to finish.
   Result<void> finish_interrupted() {
-    const std::optional<catalog::Step> step = TRY(interrupted());
-    if (!step) return {};
-    TRY(unit_.store(context_));
-    return restore(TRY(find_checkpoint(unit_, step->target)), std::nullopt);
-  }
-
-  Result<void> apply(const Manifest& goal, const Manifest& present) {
-    const catalog::Catalog& catalog = unit_.catalog();
-    catalog::Checkpoint target{.automatic = true,
-                               .message = "with the changes of " + sandbox_.record.name,
-                               .members = {member_of(original_, scope_, goal)}};
-    TRY(catalog.transaction([&]() -> Result<void> {
-      TRY(catalog.add_checkpoint(target));
-      sandbox_.record.commit_target = target.id;
-      TRY(catalog.save_resource(sandbox_.record));
-      return catalog.set_baseline(original_.record.id, present);
-    }));
-    auto restored = restore(target, present);
-    if (!restored && !TRY(interrupted())) TRY(catalog.remove_checkpoint(target.id));
-    return restored;
+    const std::vector<catalog::Step> steps = TRY(interrupted_among(unit_, {&original_.record}));
+    if (steps.empty() || steps[0].kind != kCommit) return withdraw_base();
+    const bool is_ours = steps[0].finish_command == command();
+    const auto is_owner = [&](const ResourceRecord& other) {
+      return other.original_id == original_.record.id && !other.next_base.empty() &&
+             steps[0].finish_command.ends_with(" " + other.name);
+    };
+    if (!is_ours && std::ranges::any_of(unit_.resources(), is_owner)) return {};
+    const auto on_finish = [&] { return is_ours ? adopt_base() : withdraw_base(); };
+    take_over(TRY(resume_merge(unit_, steps, {.allow_remote = true}, options_.on_conflict,
+                               on_finish, context_)));
+    return {};
   }
 
   // Fails if the sandbox holds something that the original has not got, or is still needed.
@@ -223,9 +202,6 @@ class Commit {
   }
 
   Result<void> tidy_up(const Manifest& committed, store::Store& store) {
-    if (committed.state != base_.manifest.state) {
-      TRY(set_base(unit_, sandbox_, scope_, committed, "committed to " + name()));
-    }
     if (options_.keep) return {};
     store::ScratchStore scratch(unit_.home().scratch(), &store);
     TRY(check_dispensable(committed, {scratch, scope_, context_}));
@@ -238,20 +214,19 @@ class Commit {
   BoundResource sandbox_;
   BoundResource original_;
   catalog::Member base_;
+  std::int64_t based_ms_;
   Scope scope_;
   const CommitOptions& options_;
   const Context& context_;
   CommitResult result_{.original = original_.record.name};
-  std::vector<std::string> conflicting_paths_;
 };
 
 Result<CommitResult> commit(UnitOfWork& unit, const ResourceRecord& sandbox,
                             const CommitOptions& options, const Context& context) {
   BoundResource original = TRY(bind_original(unit, sandbox));
   BoundResource clone = TRY(unit.bind(sandbox));
-  catalog::Member base = TRY(base_of(unit, sandbox)).members.front();
-  return Commit(unit, std::move(clone), std::move(original), std::move(base), options, context)
-      .run();
+  const catalog::Checkpoint base = TRY(base_of(unit, sandbox));
+  return Commit(unit, std::move(clone), std::move(original), base, options, context).run();
 }
 
 }  // namespace

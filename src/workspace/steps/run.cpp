@@ -6,8 +6,11 @@
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/checkpoint.hpp"
 #include "workspace/checkpoints/diff.hpp"
+#include "workspace/checkpoints/narrowing.hpp"
 #include "workspace/checkpoints/news.hpp"
 #include "workspace/restore/plan.hpp"
+#include "workspace/steps/recording.hpp"
+#include "workspace/steps/summary.hpp"
 #include "workspace/steps/undoable.hpp"
 
 namespace agents {
@@ -30,22 +33,25 @@ Result<Step> absorb_inner_steps(const UnitOfWork& unit, const ResourceRecord& re
   return std::move(*run);
 }
 
-Result<void> finish_member(UnitOfWork& unit, const catalog::Member& member, std::int64_t operation,
+Result<void> finish_member(UnitOfWork& unit, const catalog::Member& member, const StartedRun& run,
                            const DiffLimits& limits, ChangeSet& changes, const Context& context) {
   const ResourceRecord* record = resource_with_id(unit, member.resource_id);
   if (record == nullptr) return fail(ErrorCode::kNotFound, "the resource was removed");
   const BoundResource resource = TRY(unit.bind(*record));
   const Scope scope = merged(member.scope, scope_within(unit, resource));
-  Step step = TRY(absorb_inner_steps(unit, *record, operation));
+  Step step = TRY(absorb_inner_steps(unit, *record, run.operation));
   TRY(finish_step(unit, resource, scope, step, context));
   const Manifest after = step.after.value_or(member.manifest);
   const Job job{*TRY(unit.store(context)), scope, context};
   changes.resources.push_back(TRY(compare(resource, member.manifest, after, limits, job)));
+  remember_touches(unit, {.number = run.operation, .id = run.step_id}, record->id,
+                   changes.resources.back());
   // The caller decides by this whether there is anything to roll back.
   if (changes.resources.back().empty() &&
       !TRY(is_same_state(resource, member.manifest, after, job))) {
     changes.notes.push_back(quote(member.name) + " has changed in a way that the diff cannot show");
   }
+  Narrowing(unit, member, {}).apply(changes.resources.back());
   return {};
 }
 
@@ -75,8 +81,11 @@ Result<StartedRun> begin_run(UnitOfWork& unit, const Records& records, const Run
       "before the run" + (options.description.empty() ? "" : " of " + quote(options.description));
   catalog::Checkpoint before = TRY(capture_before_run(unit, set, message, context));
   std::ranges::move(TRY(news_of(unit, set, before, context)), std::back_inserter(warnings));
-  const std::int64_t operation = TRY(begin_steps(unit, before, "run")).front().operation;
-  return StartedRun{result_of(before, std::move(warnings)), operation};
+  const catalog::Operation operation =
+      TRY(begin_operation(unit, before, {.kind = "run"},
+                          options.command.empty() ? options.description : options.command))
+          .operation;
+  return StartedRun{result_of(before, std::move(warnings)), operation.number, operation.id};
 }
 
 // A member that cannot be read keeps none of the others from being recorded.
@@ -90,9 +99,8 @@ Result<ChangeSet> finish_run(UnitOfWork& unit, const StartedRun& run, const Diff
   TRY(unit.lock(records, context));
   ChangeSet changes{.from = before.id};
   for (const catalog::Member& member : before.members) {
-    const auto finished =
-        retitled(finish_member(unit, member, run.operation, limits, changes, context),
-                 "cannot tell what changed in " + quote(member.name));
+    const auto finished = retitled(finish_member(unit, member, run, limits, changes, context),
+                                   "cannot tell what changed in " + quote(member.name));
     TRY(context.check());
     if (!finished) changes.notes.push_back(unit.describe(finished.error()));
   }

@@ -11,6 +11,7 @@
 #include "workspace/checkpoints/news.hpp"
 #include "workspace/checkpoints/size_limit.hpp"
 #include "workspace/restore/journal.hpp"
+#include "workspace/steps/recording.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -35,24 +36,98 @@ Result<catalog::Checkpoint> capture_soundly(UnitOfWork& unit, const BoundResourc
   return capture_set(unit, {&resource, 1}, options, context);
 }
 
-// The change has happened, so nothing that goes wrong here may look like its failure.
-ChangeRecord record_of(UnitOfWork& unit, const BoundResource& resource,
-                       const catalog::Checkpoint& before, const Step& step,
-                       const WriteOptions& options, std::vector<std::string> news) {
-  ChangeRecord record{.checkpoint_id = before.id, .warnings = std::move(news)};
-  if (!options.report_changes || !step.after) return record;
-  const catalog::Member& member = before.members.front();
-  auto changes = unit.store({}).and_then([&](store::Store* store) {
-    return compare(resource, member.manifest, *step.after, options.limits,
-                   {*store, member.scope, {}});
-  });
-  if (changes) {
-    record.changes = std::move(*changes);
-  } else {
-    record.warnings.push_back(unit.describe(changes.error()));
-  }
-  return record;
+std::string command_of(const BoundResource& resource, const ChangeRequest& request) {
+  if (resource.as<Queryable>() != nullptr && request.kind == "write")
+    return std::string(request.data);
+  return fmt::format("agents resource {} {}{}", request.kind, shell_word(resource.record.name),
+                     request.path.empty() ? "" : " " + shell_word(request.path));
 }
+
+// A write or delete from its checkpoint to the record of its outcome.
+class RecordedChange {
+ public:
+  RecordedChange(UnitOfWork& unit, const BoundResource& resource, catalog::Checkpoint before,
+                 BegunOperation begun)
+      : unit_(unit), resource_(resource), before_(std::move(before)), begun_(std::move(begun)) {}
+
+  Result<void> make(const Change& change, std::string_view path, const Context& context) {
+    std::optional<Result<void>> made;
+    const Change watched = [&](Writable& writable) { return *(made = change(writable)); };
+    auto isolated = without_exceptions([&]() -> Result<std::optional<Transition>> {
+      auto* isolating = resource_.as<Isolating>();
+      if (isolating == nullptr) return std::nullopt;
+      return isolating->isolate(watched, path, member().manifest,
+                                {*TRY(unit_.store(context)), member().scope, context});
+    });
+    if (const std::optional<Transition> transition = isolated.value_or(std::nullopt)) {
+      recorded_ = record(*transition);
+      return transition->failure ? Failure(*transition->failure) : Result<void>();
+    }
+    if (isolated) {
+      made = without_exceptions([&] { return change(*resource_.as<Writable>()); });
+    } else if (!made || !*made) {
+      made = Failure(isolated.error());
+    }
+    // Not cancellable: the change has happened, and a revert needs to know what it left.
+    recorded_ = finish_step(unit_, resource_, member().scope, step(), {});
+    return *made;
+  }
+
+  // The change has happened, so nothing that goes wrong here may look like its failure.
+  ChangeRecord report(const WriteOptions& options, std::vector<std::string> news) {
+    ChangeRecord record{
+        .checkpoint_id = before_.id, .warnings = std::move(news), .step_id = begun_.operation.id};
+    if (!recorded_) {
+      record.warnings.push_back("undo will refuse this change: " + recorded_.error().message);
+    }
+    const std::optional<Manifest>& after = step().after;
+    if (!options.report_changes || !after) return record;
+    auto changes = unit_.store({}).and_then([&](store::Store* store) {
+      return compare(resource_, member().manifest, *after, options.limits,
+                     {*store, member().scope, {}});
+    });
+    if (changes) {
+      record.changes = std::move(*changes);
+    } else {
+      record.warnings.push_back(unit_.describe(changes.error()));
+    }
+    return record;
+  }
+
+  Failure give_up(Error error) {
+    const std::optional<Manifest>& after = step().after;
+    if (after && after->state == member().manifest.state &&
+        unit_.catalog().remove_checkpoint(before_.id)) {
+      return Failure(std::move(error));
+    }
+    advise_also(error, next_step(Action::kRollback,
+                                 "the state before is kept; to return to it, run", before_.id));
+    return Failure(std::move(error));
+  }
+
+ private:
+  catalog::Member& member() { return before_.members.front(); }
+  Step& step() { return begun_.steps.front(); }
+
+  // What others wrote since the checkpoint becomes part of the outside step before this one.
+  Result<void> record(const Transition& transition) {
+    TRY(TRY(unit_.store({}))->commit());
+    return unit_.catalog().transaction([&]() -> Result<void> {
+      if (transition.before.state != member().manifest.state) {
+        member().manifest = transition.before;
+        TRY(unit_.catalog().replace_manifest(before_, member()));
+      }
+      TRY(unit_.catalog().set_isolated(begun_.operation.number));
+      return end_step(unit_, step(), transition.after);
+    });
+  }
+
+  UnitOfWork& unit_;
+  const BoundResource& resource_;
+  catalog::Checkpoint before_;
+  BegunOperation begun_;
+  Result<void> recorded_;
+};
 
 }  // namespace
 
@@ -65,45 +140,17 @@ Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& reco
   }
   for (const Step& step : TRY(unit.catalog().unfinished_restores())) {
     if (step.resource_id != record.id) continue;
-    return fail(ErrorCode::kConflict, "it is in the middle of a rollback", {},
-                to_finish(step.finish_command, step.target));
+    return fail(
+        ErrorCode::kConflict,
+        fmt::format("it is in the middle of a {}", step.kind == kRevert ? kRevert : kRollback), {},
+        to_finish(step.finish_command, step.target));
   }
   return {};
 }
 
-Result<void> finish_step(UnitOfWork& unit, const BoundResource& resource, const Scope& scope,
-                         Step& step, const Context& context) {
-  store::Store& store = *TRY(unit.store(context));
-  const Manifest after = TRY(capture_state(unit, resource, {store, scope, context}));
-  TRY(store.commit());
-  step.after = after;
-  step.state = Step::State::kDone;
-  return unit.catalog().transaction([&]() -> Result<void> {
-    TRY(unit.catalog().save_step(step));
-    return unit.catalog().set_baseline(step.resource_id, after);
-  });
-}
-
-Result<std::vector<Step>> begin_steps(const UnitOfWork& unit, catalog::Checkpoint& before,
-                                      const std::string& kind) {
-  const catalog::Catalog& catalog = unit.catalog();
-  std::vector<Step> steps;
-  TRY(catalog.transaction([&]() -> Result<void> {
-    TRY(catalog.add_checkpoint(before));
-    const std::int64_t operation = TRY(catalog.next_operation());
-    for (const catalog::Member& member : before.members) {
-      TRY(catalog.save_step(
-          steps.emplace_back(Step{operation, member.resource_id, kind, before.id})));
-    }
-    return {};
-  }));
-  return steps;
-}
-
 Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
-                                  const std::string& kind, std::string_view path,
-                                  const WriteOptions& options, const Change& change,
-                                  const Context& context) {
+                                  const ChangeRequest& request, const WriteOptions& options,
+                                  const Change& change, const Context& context) {
   TRY(unit.lock({&resource.record}, context));
   TRY(check_changeable(unit, resource.record));
   Writable& writable = *TRY(resource.require<Writable>("writing"));
@@ -123,32 +170,21 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   }
 
   const Scope scope = scope_within(unit, resource);
+  const std::string_view path = request.path;
   TRY(checkpoints->check_covered(path, scope));
   TRY(check_size_limit(unit, resource, context));
-  const std::string message = "before the " + kind + (path.empty() ? "" : " of " + quote(path));
+  const std::string message =
+      "before the " + request.kind + (path.empty() ? "" : " of " + quote(path));
   catalog::Checkpoint before =
       TRY(capture_soundly(unit, resource, path, {.message = message, .automatic = true}, context));
   std::vector<std::string> news = TRY(news_of(unit, {&resource, 1}, before, context));
-  Step step = TRY(begin_steps(unit, before, kind)).front();
+  BegunOperation begun =
+      TRY(begin_operation(unit, before, {.kind = request.kind}, command_of(resource, request)));
 
-  auto changed = without_exceptions([&] { return change(writable); });
-  // Not cancellable: the change has happened, and undo needs to know what it left.
-  const auto finished = finish_step(unit, resource, scope, step, {});
-  if (changed) {
-    ChangeRecord record = record_of(unit, resource, before, step, options, std::move(news));
-    if (!finished) {
-      record.warnings.push_back("undo will refuse this change: " + finished.error().message);
-    }
-    return record;
-  }
-  if (step.after && step.after->state == before.members.front().manifest.state) {
-    TRY(unit.catalog().remove_checkpoint(before.id));
-  } else {
-    advise_also(
-        changed.error(),
-        next_step(Action::kRollback, "the state before is kept; to return to it, run", before.id));
-  }
-  return Failure(changed.error());
+  RecordedChange recorded(unit, resource, std::move(before), std::move(begun));
+  if (auto made = recorded.make(change, path, context); !made)
+    return recorded.give_up(made.error());
+  return recorded.report(options, std::move(news));
 }
 
 }  // namespace agents::workspace

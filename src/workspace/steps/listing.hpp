@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "workspace/steps/history.hpp"
+
+namespace agents::workspace {
+
+// By its id, a unique prefix, or "last": the newest that has changed something and is not outside.
+Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word, const Context& context);
+
+// Fails if the step has not recorded what it left.
+Result<void> check_ended(const RecordedStep& step);
+
+}  // namespace agents::workspace

@@ -1,0 +1,132 @@
+#include "workspace/steps/masking.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <set>
+
+#include "base/command_words.hpp"
+#include "base/redaction.hpp"
+#include "base/text.hpp"
+#include "base/unicode.hpp"
+#include "sql/secrets.hpp"
+
+namespace agents::workspace {
+namespace {
+
+using Secrets = std::vector<std::string>;
+
+constexpr std::size_t kStoredBytes = 2000;
+constexpr std::size_t kShortestVariable = 6;  // A shorter value would match by chance.
+constexpr int kDeepestQuoting = 3;
+
+struct SecretFlag {
+  std::string_view program;  // How its name starts.
+  std::string_view flag;
+  bool only_attached = false;
+};
+constexpr std::array<SecretFlag, 8> kSecretFlags = {{{"mysql", "-p", true},
+                                                     {"mariadb", "-p", true},
+                                                     {"mongo", "-p"},
+                                                     {"sshpass", "-p"},
+                                                     {"login", "-p"},
+                                                     {"redis-cli", "-a"},
+                                                     {"sqlcmd", "-P"},
+                                                     {"bcp", "-P"}}};
+
+bool names_a_secret(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return !credentials_in(lower + "=x").empty() || lower.ends_with("_key") ||
+         lower.ends_with("-key") || lower.ends_with("apikey");
+}
+
+// What the word holds or, given the one before it, is.
+void find_in_word(std::string_view before, const std::string& word,
+                  const std::set<std::string_view>& programs, Secrets& secrets) {
+  const bool is_announced =
+      (before.starts_with('-') && !contains(before, '=') && !before.starts_with("--no-") &&
+       names_a_secret(before)) ||
+      (before.ends_with(':') && names_a_secret(before.substr(0, before.size() - 1))) ||
+      before == "Bearer" || before == "Basic" ||
+      (before == "token" && word.size() > 2 * kShortestVariable);
+  if (is_announced && !word.starts_with('-')) secrets.push_back(word);
+  if (const auto colon = word.find(':'); colon != std::string::npos &&
+                                         (before == "-u" || before == "--user") &&
+                                         programs.contains("curl")) {
+    secrets.push_back(word.substr(colon + 1));
+  }
+  for (const auto& [program, flag, only_attached] : kSecretFlags) {
+    if (!programs.contains(program)) continue;
+    if (word.starts_with(flag)) secrets.push_back(word.substr(flag.size()));
+    if (before == flag && !only_attached) secrets.push_back(word);
+  }
+  if (const auto equals = word.find('='); equals != std::string::npos && word.find(' ') > equals &&
+                                          names_a_secret(word.substr(0, equals))) {
+    secrets.push_back(word.substr(equals + 1));
+  }
+  if (!contains(word, ' ') || contains(word, ';')) {
+    std::ranges::move(credentials_in(word), std::back_inserter(secrets));
+  }
+}
+
+// A word may be a script in turn, as after `sh -c` or `psql -c`.
+void find_secrets(std::string_view text, int depth, Secrets& secrets) {
+  for (const bool backslashes : {false, true}) {
+    std::ranges::move(sql::secrets_in(text, {.backslash_escapes = backslashes}),
+                      std::back_inserter(secrets));
+  }
+  auto words = split_command(text).value_or(std::vector<std::string>());
+  if (words.empty()) {  // A quote is open.
+    for (const std::string_view word : split(text, ' ')) words.emplace_back(trim(word));
+  }
+  std::set<std::string_view> programs;
+  std::string_view before;
+  for (const std::string& word : words) {
+    find_in_word(before, word, programs, secrets);
+    if (depth < kDeepestQuoting && contains(word, ' ')) find_secrets(word, depth + 1, secrets);
+    const std::string name = std::filesystem::path(word).filename();
+    if (name == "curl") programs.insert("curl");
+    for (const SecretFlag& each : kSecretFlags) {
+      if (name.starts_with(each.program)) programs.insert(each.program);
+    }
+    before = word;
+  }
+}
+
+void add_secret_variables(Secrets& secrets) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name = split(*entry, '=').front();
+    const std::string_view value = std::string_view(*entry).substr(name.size());
+    if (value.size() > kShortestVariable && name != "PWD" && name != "OLDPWD" &&
+        names_a_secret(name)) {
+      secrets.emplace_back(value.substr(1));
+    }
+  }
+}
+
+}  // namespace
+
+std::string masked_for_log(std::string_view text, std::vector<std::string> known) {
+  text = trim(text.substr(0, kMaskedBytes));
+  if (text.empty()) return {};
+  find_secrets(text, 0, known);
+  add_secret_variables(known);
+  for (std::size_t i = 0, found = known.size(); i < found; ++i) {
+    // As a shell or SQL spells it between quotes.
+    if (!contains(known[i], '\'')) continue;
+    known.push_back(replace_all(known[i], "'", "'\\''"));
+    known.push_back(replace_all(known[i], "'", "''"));
+  }
+  std::string masked = redacted({.message = std::string(text)}, std::move(known)).message;
+  if (masked.size() > kStoredBytes) {
+    const auto is_continuation = [](char c) { return (static_cast<unsigned char>(c) >> 6U) == 2; };
+    std::size_t end = kStoredBytes;
+    while (end > 0 && is_continuation(masked[end])) --end;
+    masked = masked.substr(0, end) + "…";
+  }
+  return escape_invalid_utf8(masked);
+}
+
+}  // namespace agents::workspace
