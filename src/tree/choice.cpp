@@ -50,12 +50,13 @@ bool matches_at_or_above(const Filter& filter, std::string_view path, bool is_fo
 }  // namespace
 
 Choice::Choice(const Selection& selection, const std::vector<std::string>& volatiles,
-               const fs::path& root)
+               const fs::path& root, const fs::path& alias)
     : selection_(selection),
       has_volatiles_(!volatiles.empty()),
       volatile_files_(filter_of(volatiles)) {
   for (const std::string& typed : selection.paths) {
-    const auto relative = relative_to_root(typed, root);
+    auto relative = relative_to_root(typed, root);
+    if (!relative && !alias.empty()) relative = relative_to_root(typed, alias);
     if (!relative) continue;
     Path& path = paths_.emplace_back(Path{.typed = typed, .relative = *relative});
     if (relative->find_first_of("*?[") == std::string::npos) continue;
@@ -69,6 +70,12 @@ Choice::Choice(const Selection& selection, const std::vector<std::string>& volat
     if (colon == std::string::npos) continue;
     volatile_tables_.push_back({filter_of({pattern.substr(0, colon)}), pattern.substr(colon + 1)});
   }
+}
+
+Choice Choice::exactly(const std::vector<std::string>& paths) {
+  Choice choice({.paths = {""}}, {});  // An empty text names nothing.
+  for (const std::string& path : paths) choice.paths_.push_back({.typed = path, .relative = path});
+  return choice;
 }
 
 bool Choice::Path::names(std::string_view path, bool is_folder) const {

@@ -15,11 +15,13 @@ namespace agents::tree {
 // A path is relative to the resource, and is judged together with the folders above it.
 class Choice {
  public:
-  // Absolute paths in the selection name something only if they lie inside `root`.
+  // Absolute paths in the selection name something only if they lie inside `root`, or inside
+  // `alias`, which is where a container sees it.
   Choice(const Selection& selection, const std::vector<std::string>& volatiles,
-         const fs::path& root = "/");
+         const fs::path& root = "/", const fs::path& alias = {});
+  // Takes these relative paths as they stand, and nothing if there is none.
+  [[nodiscard]] static Choice exactly(const std::vector<std::string>& paths);
 
-  [[nodiscard]] bool takes_all() const { return selection_.empty() && !has_volatiles_; }
   // What is volatile takes part only if it is asked for by its own name.
   [[nodiscard]] bool takes_file(std::string_view path, bool is_folder) const;
   // Of a database file. Tables are chosen in every one, unless there are paths too.

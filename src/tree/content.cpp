@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/os/file_system.hpp"
 #include "base/streams.hpp"
+#include "base/text.hpp"
 #include "store/blob.hpp"
 #include "tree/holes.hpp"
 
@@ -104,6 +105,14 @@ Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& 
 Result<std::string> load_content(const Entry& file, const Job& job) {
   std::string bytes;
   TRY(stream_content(file, append_to(bytes), job));
+  return bytes;
+}
+
+Result<std::optional<std::string>> load_text(const Entry& file, const Job& job) {
+  constexpr std::uint64_t kMaxTextSize = std::uint64_t{8} << 20U;
+  if (file.size > kMaxTextSize) return std::nullopt;
+  std::string bytes = TRY(load_content(file, job));
+  if (contains(bytes, '\0')) return std::nullopt;
   return bytes;
 }
 

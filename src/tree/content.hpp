@@ -25,6 +25,8 @@ Result<Entry> new_file(std::string_view bytes, const Permissions& permissions, c
 
 Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& job);
 Result<std::string> load_content(const Entry& file, const Job& job);
+// Nothing if it has a NUL byte, or is too large to be compared line by line.
+Result<std::optional<std::string>> load_text(const Entry& file, const Job& job);
 
 // Where `goal` is to have holes, when it takes the place of `present`, if any.
 [[nodiscard]] Holes holes_for(const Entry& goal, const Entry* present);

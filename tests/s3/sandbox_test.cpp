@@ -2,10 +2,9 @@
 
 #include "agents/cloneable.hpp"
 #include "handlers/built_in.hpp"
-#include "handlers/s3/compare.hpp"
+#include "handlers/s3/merge.hpp"
 #include "s3/bucket.hpp"
 #include "store/scratch_store.hpp"
-#include "tree/merge.hpp"
 
 namespace agents::test {
 namespace {
@@ -101,13 +100,19 @@ TEST(S3Merge, KeepsTheOriginalsEncryption) {
         .key = key, .size = 1, .extras = {{header, encryption}}, .content = must(store.put(bytes))};
   };
   const s3::Snapshot original{.objects = {object("a", "1", "aws:kms")}};
-  const s3::Snapshot clone{.objects = {object("a", "2", "AES256"), object("b", "3", "AES256")}};
-  const tree::MergedState merge =
-      must(s3::merge_snapshots(original, original, clone, {store, {}, {}}));
-  const s3::Objects merged = must(s3::load_snapshot(merge.state, store)).objects;
+  const s3::Snapshot clone{.objects = {object("a", "2", "AES256"), object("b", "3", "AES256")},
+                           .is_of_clone = true};
+  const auto merged_with = [&](const s3::Snapshot& theirs) {
+    Merge merge{.patches = {{must(s3::save_snapshot(original, store)),
+                             must(s3::save_snapshot(theirs, store))}}};
+    return must(s3::merge_snapshots(original, merge, {store, {}, {}})).objects;
+  };
+  const s3::Objects merged = merged_with(clone);
   EXPECT_EQ(merged.at(0).content, clone.objects[0].content);
   EXPECT_EQ(merged.at(0).extras.at(header), "aws:kms");
   EXPECT_THAT(merged.at(1).extras, IsEmpty());
+  // What a revert brings back was the original's own.
+  EXPECT_EQ(merged_with({.objects = clone.objects}).at(1).extras.at(header), "AES256");
 }
 
 }  // namespace

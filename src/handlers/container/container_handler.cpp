@@ -14,9 +14,9 @@
 #include "handlers/container/dry_run.hpp"
 #include "handlers/container/restore/goal.hpp"
 #include "handlers/container/restore/restore.hpp"
+#include "handlers/isolation.hpp"
 #include "handlers/live_diff.hpp"
 #include "tree/compare/compare.hpp"
-#include "tree/merge.hpp"
 #include "types/settings.hpp"
 
 namespace agents::handlers {
@@ -214,6 +214,27 @@ Result<bool> ContainerHandler::equivalent(const Manifest& one, const Manifest& o
 Result<std::unique_ptr<Restore>> ContainerHandler::begin_restore(const Manifest& target,
                                                                  const Job& job) {
   return container::begin_restore(TRY(root()), target, job);
+}
+
+Result<Manifest> ContainerHandler::merge(const Manifest& ours, Merge& merge, const Job& job) {
+  return container::merge_into(ours, merge, job);
+}
+
+Result<std::unique_ptr<Restore>> ContainerHandler::begin_merge(Merge& merge, const Job& job) {
+  return container::begin_merge(TRY(root()), merge, job);
+}
+
+Result<std::optional<Transition>> ContainerHandler::isolate(const Change& change,
+                                                            std::string_view /*path*/,
+                                                            const Manifest& latest,
+                                                            const Job& job) {
+  const container::Files inside = TRY(files(job.context));
+  const auto locate = [&](std::string_view path, Access access) -> Result<std::string> {
+    const container::Place place = TRY(inside.locate(TRY(path_from(path)), {}));
+    if (place.entry == "/") return fail(ErrorCode::kInvalidArgument, "the root cannot change");
+    return (access == Access::kWrite ? place.target : place.entry).substr(1);
+  };
+  return tree_transition(follow_change(change, *this, locate), *this, latest, job);
 }
 
 Result<Node> ContainerHandler::part_at(const Manifest& manifest, std::string_view path,

@@ -17,6 +17,7 @@ class ContainerHandler final : public ResourceHandler,
                                public StreamWritable,
                                public Cloneable,
                                public Rehearsable,
+                               public Isolating,
                                public Measurable,
                                public Checkpointable,
                                public Diagnosable {
@@ -58,6 +59,10 @@ class ContainerHandler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override;
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view path,
+                                            const Manifest& latest, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 

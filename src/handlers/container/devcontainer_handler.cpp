@@ -1,5 +1,7 @@
 #include "agents/devcontainer_handler.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/small_file.hpp"
@@ -7,6 +9,7 @@
 #include "base/text.hpp"
 #include "handlers/container/devcontainer.hpp"
 #include "handlers/directory/directory_handler.hpp"
+#include "handlers/isolation.hpp"
 #include "handlers/stream_writable.hpp"
 #include "types/settings.hpp"
 
@@ -20,9 +23,21 @@ using container::Running;
 using handlers::DirectoryHandler;
 
 // The workspace folder on this machine.
-DirectoryHandler folder_of(HandlerConfig config) {
+DirectoryHandler folder_of(HandlerConfig config, fs::path alias = {}) {
   config.settings["path"] = types::setting(config, "workspace_folder");
-  return {DirectoryHandler::Shape::kFolder, std::move(config)};
+  return {DirectoryHandler::Shape::kFolder, std::move(config), std::move(alias)};
+}
+
+// The same, for paths that may be those of the container. Only one that runs can tell of them.
+DirectoryHandler folder_for(const Selection& selection, const HandlerConfig& config,
+                            const Context& context) {
+  const auto devcontainer = Devcontainer::of(config);
+  if (!devcontainer ||
+      std::ranges::none_of(selection.paths, [](auto& path) { return path.starts_with('/'); })) {
+    return folder_of(config);
+  }
+  const auto found = devcontainer->find(context);
+  return folder_of(config, found && found->has_value() ? (*found)->workspace : "");
 }
 
 Result<Running> activate(const HandlerConfig& config, const Context& context) {
@@ -192,22 +207,29 @@ Result<void> DevcontainerHandler::remove_clone(const Context& context) {
 }
 
 Result<Manifest> DevcontainerHandler::merge(const Manifest& ours, Merge& merge, const Job& job) {
-  return folder_of(config_).merge(ours, merge, job);
+  return folder_for(merge.selection, config_, job.context).merge(ours, merge, job);
 }
 
 Result<std::unique_ptr<Restore>> DevcontainerHandler::begin_merge(Merge& merge, const Job& job) {
-  return Checkpointable::begin_merge(merge, job);
+  return folder_for(merge.selection, config_, job.context).begin_merge(merge, job);
 }
 
 Result<void> DevcontainerHandler::write_sql(Merge& merge, const ByteSink& sink, const Job& job) {
-  return folder_of(config_).write_sql(merge, sink, job);
+  return folder_for(merge.selection, config_, job.context).write_sql(merge, sink, job);
 }
 
-Result<std::optional<Transition>> DevcontainerHandler::isolate(const Change& /*change*/,
+Result<std::optional<Transition>> DevcontainerHandler::isolate(const Change& change,
                                                                std::string_view /*path*/,
-                                                               const Manifest& /*latest*/,
-                                                               const Job& /*job*/) {
-  return std::nullopt;
+                                                               const Manifest& latest,
+                                                               const Job& job) {
+  const auto locate = [&](std::string_view path, handlers::Access access) -> Result<std::string> {
+    if (access == handlers::Access::kWrite) return TRY(endangered_by(path, config_, {})).back();
+    // Without a container, the links on the way are still unresolved.
+    const std::string entry = TRY(endangered_by(path, config_, job.context)).front();
+    return TRY(folder_of(config_).to_remove(entry)).relative();
+  };
+  return handlers::tree_transition(handlers::follow_change(change, *this, locate), *this, latest,
+                                   job);
 }
 
 Result<std::optional<ResourceChanges>> DevcontainerHandler::rehearse(const Change& change,

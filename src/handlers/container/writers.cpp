@@ -11,6 +11,7 @@
 #include "store/blob.hpp"
 #include "tree/capture/omissions.hpp"
 #include "tree/restore/amendments.hpp"
+#include "tree/restore/shortfalls.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -54,7 +55,7 @@ class Allowance {
     const Difference* step = found == planned_.end() ? nullptr : found->second;
     if (step == nullptr || (!step->after && is_plain_file(step->before.get()))) {
       if (!TRY(spare(change.path, change.after.get()))) return changed_meanwhile(path_of(change));
-      if (step == nullptr) notes_.add(path_of(change), kWrittenMeanwhile);
+      if (step == nullptr) notes_.add(path_of(change), tree::kWrittenMeanwhile);
       if (step != nullptr && change.after) note_not_removed(*step);
       return {};
     }

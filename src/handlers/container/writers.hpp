@@ -23,7 +23,4 @@ Result<Growth> allow_for_writers(const tree::Tree& saved, const tree::Tree& now,
 
 [[nodiscard]] Failure changed_meanwhile(const std::string& path);
 
-inline constexpr const char* kWrittenMeanwhile =
-    "another program has written here during the rollback";
-
 }  // namespace agents::handlers::container

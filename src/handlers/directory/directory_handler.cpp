@@ -8,12 +8,14 @@
 #include "base/text.hpp"
 #include "handlers/directory/dry_run.hpp"
 #include "handlers/directory/file_operations.hpp"
+#include "handlers/isolation.hpp"
 #include "handlers/live_diff.hpp"
 #include "tree/compare/compare.hpp"
 #include "tree/compare/equivalence.hpp"
 #include "tree/databases.hpp"
 #include "tree/diagnosis.hpp"
-#include "tree/merge.hpp"
+#include "tree/merge/merge.hpp"
+#include "tree/merge/sql.hpp"
 #include "tree/restore/restore.hpp"
 #include "tree/restore/seed.hpp"
 
@@ -190,6 +192,29 @@ Result<bool> DirectoryHandler::equivalent(const Manifest& one, const Manifest& o
 Result<std::unique_ptr<Restore>> DirectoryHandler::begin_restore(const Manifest& target,
                                                                  const Job& job) {
   return tree::begin_restore({TRY(root()), config_}, target, job);
+}
+
+Result<Manifest> DirectoryHandler::merge(const Manifest& ours, Merge& merge, const Job& job) {
+  return tree::merge_trees(ours, merge, {TRY(root()), config_, alias_}, job);
+}
+
+Result<std::unique_ptr<Restore>> DirectoryHandler::begin_merge(Merge& merge, const Job& job) {
+  return tree::begin_merge({TRY(root()), config_, alias_}, merge, job);
+}
+
+Result<void> DirectoryHandler::write_sql(Merge& merge, const ByteSink& sink, const Job& job) {
+  return tree::write_sql(merge, sink, {TRY(root()), config_, alias_}, job);
+}
+
+Result<std::optional<Transition>> DirectoryHandler::isolate(const Change& change,
+                                                            std::string_view /*path*/,
+                                                            const Manifest& latest,
+                                                            const Job& job) {
+  const auto locate = [this](std::string_view path, Access access) {
+    return (access == Access::kWrite ? to_write(path) : to_remove(path))
+        .map(&ConfinedPath::relative);
+  };
+  return tree_transition(follow_change(change, *this, locate), *this, latest, job);
 }
 
 Result<Node> DirectoryHandler::part_at(const Manifest& manifest, std::string_view path,

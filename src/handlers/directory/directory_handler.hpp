@@ -15,12 +15,15 @@ class DirectoryHandler final : public ResourceHandler,
                                public StreamWritable,
                                public Cloneable,
                                public Rehearsable,
+                               public Isolating,
                                public Checkpointable,
                                public Diagnosable {
  public:
   enum class Shape { kFolder, kOneFile };
 
-  DirectoryHandler(Shape shape, HandlerConfig config) : shape_(shape), config_(std::move(config)) {}
+  // `alias` is where a container sees the folder. The paths of a selection may start with it.
+  DirectoryHandler(Shape shape, HandlerConfig config, fs::path alias = {})
+      : shape_(shape), config_(std::move(config)), alias_(std::move(alias)) {}
 
   Result<Location> location() const override;
   Result<void> validate() override;
@@ -49,6 +52,11 @@ class DirectoryHandler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override;
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override;
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view path,
+                                            const Manifest& latest, const Job& job) override;
   Result<Node> part_at(const Manifest& manifest, std::string_view path, ChunkStore& store) override;
   Result<void> check_covered(std::string_view path, const Scope& scope) override;
 
@@ -63,6 +71,7 @@ class DirectoryHandler final : public ResourceHandler,
 
   Shape shape_;
   HandlerConfig config_;
+  fs::path alias_;
 };
 
 }  // namespace agents::handlers

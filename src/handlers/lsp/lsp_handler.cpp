@@ -39,6 +39,7 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Writable,
                                     public Cloneable,
                                     public Rehearsable,
+                                    public Isolating,
                                     public Checkpointable,
                                     public Diagnosable {
  public:
@@ -127,11 +128,7 @@ class LanguageServerHandler final : public ResourceHandler,
   Result<std::optional<ResourceChanges>> rehearse(const Change& change, const Manifest* previous,
                                                   const DiffLimits& limits,
                                                   const Job& job) override {
-    const auto edit = [&](Writable& stand_in) {
-      Editor editor(*this, stand_in);
-      return change(editor);
-    };
-    return folder_.rehearse(edit, previous, limits, job);
+    return folder_.rehearse(through_editor(change), previous, limits, job);
   }
 
   Result<std::vector<Finding>> diagnose(const Scope& scope, const Context& context) override {
@@ -149,6 +146,19 @@ class LanguageServerHandler final : public ResourceHandler,
   }
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return folder_.begin_restore(target, job);
+  }
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    return folder_.merge(ours, merge, job);
+  }
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    return folder_.begin_merge(merge, job);
+  }
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
+    return folder_.write_sql(merge, sink, job);
+  }
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view path,
+                                            const Manifest& latest, const Job& job) override {
+    return folder_.isolate(through_editor(change), path, latest, job);
   }
   Result<Node> part_at(const Manifest& manifest, std::string_view path,
                        ChunkStore& store) override {
@@ -196,6 +206,14 @@ class LanguageServerHandler final : public ResourceHandler,
     LanguageServerHandler& handler_;
     Writable& files_;
   };
+
+  // The change as writes and removals of files. It must outlive the result.
+  Change through_editor(const Change& change) {
+    return [this, &change](Writable& files) {
+      Editor editor(*this, files);
+      return change(editor);
+    };
+  }
 
   // A `#` is part of a name wherever something of that name exists.
   Result<Target> split_path(std::string_view path) const {

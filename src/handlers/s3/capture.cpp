@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
+#include "handlers/s3/clone.hpp"
 #include "s3/bucket.hpp"
 #include "s3/inspection.hpp"
 #include "tree/content.hpp"
@@ -108,7 +109,8 @@ Result<Objects> capture_objects(Client& client, Objects listed, const Objects& p
 Result<Snapshot> capture_prefix(Client& client, const Objects& previous, const Job& job) {
   std::optional<Objects> listed = TRY(list_bucket(client, Depth::kStamped, job.context));
   if (!listed) return Snapshot{.condition = Condition::kAbsent};
-  return Snapshot{.objects = TRY(capture_objects(client, std::move(*listed), previous, job))};
+  return Snapshot{.objects = TRY(capture_objects(client, std::move(*listed), previous, job)),
+                  .is_of_clone = is_clone(client.address())};
 }
 
 }  // namespace agents::s3

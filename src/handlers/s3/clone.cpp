@@ -95,6 +95,10 @@ Settings clone_fields(const Address& original, const std::string& sandbox_bucket
   return fields;
 }
 
+bool is_clone(const Address& address) {
+  return has_own_bucket(address) || is_id_between(kClonesPrefix, address.prefix, "/");
+}
+
 Result<void> copy_to_clone(const Address& original, const Objects& objects, Client& clone,
                            const Context& context) {
   if (auto made = make_place(clone, context); !made) {
@@ -111,7 +115,7 @@ Result<void> copy_to_clone(const Address& original, const Objects& objects, Clie
 
 Result<void> erase_clone(Client& clone, const Context& context) {
   const Address& address = clone.address();
-  if (!has_own_bucket(address) && !is_id_between(kClonesPrefix, address.prefix, "/")) {
+  if (!is_clone(address)) {
     return fail(ErrorCode::kInvalidArgument, quote(address.location().text) + " is not a clone");
   }
   if (!TRY(list_bucket(clone, Depth::kFirstKey, context))) return {};

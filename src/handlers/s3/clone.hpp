@@ -12,6 +12,8 @@ namespace agents::s3 {
 [[nodiscard]] Settings clone_fields(const Address& original, const std::string& sandbox_bucket,
                                     std::string_view id);
 
+[[nodiscard]] bool is_clone(const Address& address);
+
 // Makes the clone's place, and lets the store copy there what it can of `objects`.
 Result<void> copy_to_clone(const Address& original, const Objects& objects, Client& clone,
                            const Context& context);

@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/compare/compare.hpp"
-#include "tree/merge.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -94,19 +91,6 @@ class Report {
   std::uint64_t unnoted_ = 0;
 };
 
-// A sandbox's bucket may encrypt in another way, which must not reach the original.
-Object encrypted_like(const Object* replaced, Object object) {
-  const auto is_encryption = [](const auto& header) {
-    return header.first.starts_with("x-amz-server-side-encryption");
-  };
-  std::erase_if(object.extras, is_encryption);
-  if (replaced == nullptr) return object;
-  for (const auto& header : replaced->extras) {
-    if (is_encryption(header)) object.extras.insert(header);
-  }
-  return object;
-}
-
 }  // namespace
 
 Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot& after,
@@ -118,27 +102,6 @@ Result<ResourceChanges> compare_snapshots(const Snapshot& before, const Snapshot
   }
   report.finish();
   return changes;
-}
-
-Result<tree::MergedState> merge_snapshots(const Snapshot& base, const Snapshot& original,
-                                          const Snapshot& clone, const Job& job) {
-  tree::MergedState merge;
-  // An empty path stands for the whole resource.
-  if (original.condition != Condition::kPresent) merge.conflicts.emplace_back();
-  std::set<std::string_view> changed;
-  for (const auto& pair : differences(base.objects, clone.objects, job.scope)) {
-    const Object* theirs = find_key(original.objects, pair.either().key);
-    if (is_same(theirs, pair.after)) continue;
-    changed.insert(pair.either().key);
-    if (!is_same(theirs, pair.before)) merge.conflicts.push_back(path_of(pair.either()));
-  }
-  Snapshot merged;
-  for (const auto& pair : pair_up(original.objects, clone.objects, &Object::key)) {
-    const Object* kept = changed.contains(pair.either().key) ? pair.after : pair.before;
-    if (kept != nullptr) merged.objects.push_back(encrypted_like(pair.before, *kept));
-  }
-  merge.state = TRY(save_snapshot(merged, job.store));
-  return merge;
 }
 
 }  // namespace agents::s3

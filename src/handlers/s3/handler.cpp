@@ -1,14 +1,18 @@
 #include "handlers/s3/handler.hpp"
 
+#include <algorithm>
+
 #include "agents/measurable.hpp"
 #include "base/errors.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
+#include "handlers/isolation.hpp"
 #include "handlers/live_diff.hpp"
 #include "handlers/s3/capture.hpp"
 #include "handlers/s3/clone.hpp"
 #include "handlers/s3/compare.hpp"
 #include "handlers/s3/diagnosis.hpp"
+#include "handlers/s3/merge.hpp"
 #include "handlers/s3/operations.hpp"
 #include "handlers/s3/restore.hpp"
 #include "handlers/stream_writable.hpp"
@@ -24,10 +28,20 @@ Objects objects_of(const Manifest* previous, ChunkStore& store) {
   return load_snapshot(*previous, store).value_or(Snapshot()).objects;
 }
 
+// A removal takes the object of that key, or else the folder.
+bool reaches(const handlers::Footprint& footprint, const Objects& before, const std::string& key) {
+  return std::ranges::count(footprint.written, key) > 0 ||
+         std::ranges::any_of(footprint.removed, [&](const std::string& path) {
+           if (path.ends_with('/')) return key.starts_with(path);
+           return find_key(before, path) != nullptr ? key == path : key.starts_with(path + "/");
+         });
+}
+
 class S3Handler final : public ResourceHandler,
                         public StreamWritable,
                         public Cloneable,
                         public Rehearsable,
+                        public Isolating,
                         public Measurable,
                         public Checkpointable,
                         public Diagnosable {
@@ -145,6 +159,30 @@ class S3Handler final : public ResourceHandler,
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     TRY(client());
     return restore_to(TRY(load_snapshot(target, job.store)), client_, job);
+  }
+
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    return save_snapshot(TRY(merge_snapshots(TRY(load_snapshot(ours, job.store)), merge, job)),
+                         job.store);
+  }
+
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    TRY(client());
+    Objects known = TRY(objects_to_trust(objects_of(job.latest, job.store), merge, job));
+    return restore_to(merge, std::move(known), client_, job);
+  }
+
+  Result<std::optional<Transition>> isolate(const Change& change, std::string_view /*path*/,
+                                            const Manifest& latest, const Job& job) override {
+    const Objects before = TRY(load_snapshot(latest, job.store)).objects;
+    handlers::Footprint footprint = handlers::follow_change(
+        change, *this, [](std::string_view path, handlers::Access) { return std::string(path); });
+    Snapshot after = TRY(capture_prefix(*TRY(client()), before, job));
+    after.objects = with_objects_of(after.objects, before, [&](const std::string& key) {
+      return reaches(footprint, before, key);
+    });
+    Manifest reached = TRY(save_snapshot(after, job.store));
+    return Transition{latest, std::move(reached), std::move(footprint.failure)};
   }
 
   Result<Node> part_at(const Manifest& manifest, std::string_view path,

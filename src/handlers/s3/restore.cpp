@@ -8,6 +8,7 @@
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
 #include "handlers/s3/capture.hpp"
+#include "handlers/s3/merge.hpp"
 #include "s3/bucket.hpp"
 #include "s3/inspection.hpp"
 #include "s3/rights.hpp"
@@ -68,12 +69,14 @@ Failure changed_meanwhile(const std::string& key) {
 
 class BucketRestore final : public Restore {
  public:
-  BucketRestore(Snapshot target, std::shared_ptr<Client> client, const Job& job)
-      : target_(std::move(target)), client_(std::move(client)), job_(job) {}
+  BucketRestore(Snapshot target, std::shared_ptr<Client> client, const Job& job,
+                Merge* merge = nullptr)
+      : target_(std::move(target)), client_(std::move(client)), job_(job), merge_(merge) {}
 
   // Only content that the target has too is taken on trust, and check() reads that back.
   Result<Manifest> capture() override {
     present_ = TRY(capture_prefix(*client_, target_.objects, job_));
+    if (merge_ != nullptr) target_ = TRY(merge_snapshots(present_, *merge_, job_));
     for (const Step& step : differences(present_.objects, target_.objects, job_.scope)) {
       if (is_possible(step)) (step.after == nullptr ? removals_ : uploads_).push_back(step);
     }
@@ -87,6 +90,11 @@ class BucketRestore final : public Restore {
     const auto first = std::ranges::find_if_not(uploads_, changes_only_tags);
     if (first == uploads_.end() || present_.condition == Condition::kAbsent) return {};
     return check_may_upload(*client_, *first->after, job_.context);
+  }
+
+  Result<std::optional<Manifest>> goal() const override {
+    if (merge_ == nullptr) return std::nullopt;
+    return TRY(save_snapshot(target_, job_.store));
   }
 
   Result<void> rehearse() override {
@@ -209,7 +217,12 @@ class BucketRestore final : public Restore {
     for (const auto& pair : pair_up(present_.objects, uploaded, &Object::key)) {
       known.push_back(pair.either());
     }
-    const Snapshot reached = TRY(capture_prefix(*client_, known, job_));
+    Snapshot reached = TRY(capture_prefix(*client_, known, job_));
+    // What others write beside a merge is not its doing.
+    if (merge_ != nullptr) {
+      reached.objects = with_objects_of(reached.objects, present_.objects,
+                                        std::bind_front(&BucketRestore::was_planned, this));
+    }
     tree::Omissions shortfalls;
     for (const Step& left : differences(reached.objects, target_.objects, job_.scope)) {
       const std::string& key = left.either().key;
@@ -242,6 +255,7 @@ class BucketRestore final : public Restore {
   Snapshot present_;
   std::shared_ptr<Client> client_;
   Job job_;
+  Merge* merge_;  // Null in a plain restore. Otherwise the capture replaces the target.
   std::vector<Step> removals_;
   std::vector<Step> uploads_;
   std::vector<std::string> warnings_;
@@ -253,6 +267,12 @@ class BucketRestore final : public Restore {
 std::unique_ptr<Restore> restore_to(Snapshot target, std::shared_ptr<Client> client,
                                     const Job& job) {
   return std::make_unique<BucketRestore>(std::move(target), std::move(client), job);
+}
+
+std::unique_ptr<Restore> restore_to(Merge& merge, Objects known, std::shared_ptr<Client> client,
+                                    const Job& job) {
+  return std::make_unique<BucketRestore>(Snapshot{.objects = std::move(known)}, std::move(client),
+                                         job, &merge);
 }
 
 }  // namespace agents::s3

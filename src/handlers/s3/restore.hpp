@@ -12,5 +12,8 @@ namespace agents::s3 {
 // since the capture.
 [[nodiscard]] std::unique_ptr<Restore> restore_to(Snapshot target, std::shared_ptr<Client> client,
                                                   const Job& job);
+// The same, towards the merge into what it captures. It takes the objects `known` on trust.
+[[nodiscard]] std::unique_ptr<Restore> restore_to(Merge& merge, Objects known,
+                                                  std::shared_ptr<Client> client, const Job& job);
 
 }  // namespace agents::s3

@@ -104,7 +104,10 @@ Result<void> load_page(const Node& page, std::string_view format, Objects& objec
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
   Manifest manifest{.format = std::string(kFormat), .condition = snapshot.condition};
-  Node root{.payload = Encoder().choice(snapshot.condition).take()};
+  Encoder out;
+  out.choice(snapshot.condition);
+  if (snapshot.is_of_clone) out.flag(true);
+  Node root{.payload = out.take()};
   Encoder states;
   states.text(kFormat).choice(snapshot.condition);
   tree::Omissions omissions;
@@ -133,6 +136,7 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   const Node root = TRY(store.get_node(manifest.root));
   Decoder in(root.payload);
   Snapshot snapshot{.condition = in.choice(Condition::kAbsent)};
+  snapshot.is_of_clone = !in.at_end() && in.flag();
   TRY(in.finish("bucket"));
   for (const Digest& page : root.nodes) {
     TRY(load_page(TRY(store.get_node(page)), manifest.format, snapshot.objects));

@@ -17,6 +17,7 @@ namespace agents::s3 {
 struct Snapshot {
   Condition condition = Condition::kPresent;  // Of the bucket.
   Objects objects;
+  bool is_of_clone = false;  // No part of the state: it tells a merge whose encryption this is.
 };
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);

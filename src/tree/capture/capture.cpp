@@ -117,18 +117,22 @@ class Capture {
       entry.stamp = Stamp::of(*status);
       item.device = status->st_dev;
       item.names = status->st_nlink;
-      if (!reuse_previous(item)) item.status = Item::Status::kToRead;
+      if (!reuse_previous(place, item)) item.status = Item::Status::kToRead;
     } else {
       item.mark_uncaptured(std::string(kSpecialFile));
     }
     return {};
   }
 
-  bool reuse_previous(Item& item) const {
+  bool is_at_stake(const Place& place, const Item& item) const {
+    return restoring_ != nullptr && restoring_->concerns(place.path_of(item.entry.name), false);
+  }
+
+  bool reuse_previous(const Place& place, Item& item) const {
     const Entry* old = item.previous;
     if (old == nullptr || old->kind != Kind::kFile || old->stamp != item.entry.stamp ||
         old->size != item.entry.size || !is_stamp_sound(*old, previous_.scanned_ns) ||
-        (restoring_ != nullptr && (item.goal == nullptr || !item.goal->same_content(*old))) ||
+        ((item.goal == nullptr || !item.goal->same_content(*old)) && is_at_stake(place, item)) ||
         is_content_lost(*old, job_.store)) {
       return false;
     }
@@ -140,7 +144,7 @@ class Capture {
   }
 
   Result<void> capture_file(const Place& place, Item& item) {
-    const Entry* similar = restoring_ == nullptr ? item.previous : item.goal;
+    const Entry* similar = is_at_stake(place, item) ? item.goal : item.previous;
     if (!TRY(capture_content(place.folder.file(), item.entry, similar, scanned_ns_, job_))) {
       omissions_.add(place.path_of(item.entry.name), "changed while it was read");
     }

@@ -92,6 +92,9 @@ class DatabaseCapture {
   // Leaves the item a file if the engine cannot make sense of it.
   Result<void> capture_with(const engines::Engine& engine, Item& item) {
     const Restoring* restoring = run_.restoring;
+    if (restoring != nullptr && !restoring->concerns(place_.path_of(item.entry.name), true)) {
+      restoring = nullptr;
+    }
     const Entry* similar = if_database_of(engine, restoring == nullptr ? item.previous : item.goal);
     const Manifest earlier = similar == nullptr ? Manifest() : manifest_of(*similar);
     auto found = checkpoints_at(engine, folder_.name_of(item.entry.name), run_.root.config)

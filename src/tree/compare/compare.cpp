@@ -18,8 +18,6 @@ namespace {
 
 using Kind = Entry::Kind;
 
-constexpr std::uint64_t kMaxTextSize = std::uint64_t{8} << 20U;
-
 std::optional<FileState> state_of(const Entry* entry) {
   if (entry == nullptr || !entry->is_captured()) return std::nullopt;
   FileState state{.mode = entry->permissions.mode, .size = entry->size};
@@ -39,10 +37,7 @@ bool is(const Entry* entry, Kind kind) {
 // Nothing if the file is binary or too large; empty if the entry is no file.
 Result<std::optional<std::string>> text_of(const Entry* entry, const Job& job) {
   if (!is(entry, Kind::kFile)) return std::string();
-  if (entry->size > kMaxTextSize) return std::nullopt;
-  std::string bytes = TRY(load_content(*entry, job));
-  if (contains(bytes, '\0')) return std::nullopt;
-  return bytes;
+  return load_text(*entry, job);
 }
 
 class Report {

@@ -125,6 +125,10 @@ void drop_common_end(Edit& rest) {
 
 }  // namespace
 
+std::size_t line_size(std::string_view text) {
+  return std::min(text.find('\n'), text.size() - 1) + 1;
+}
+
 Result<void> can_find_edits() {
   return libgit2().check("libgit2", "libgit2-" LIBGIT2_SOVERSION);
 }

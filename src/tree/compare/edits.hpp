@@ -18,6 +18,9 @@ struct Edit {
 // A line break ends a token.
 using Tokenizer = std::size_t (*)(std::string_view text);
 
+// The one for lines, each with its line break.
+[[nodiscard]] std::size_t line_size(std::string_view text);
+
 // Fails if libgit2 is missing. find_edits() then gives all that lies between the common start and
 // end as changed.
 Result<void> can_find_edits();

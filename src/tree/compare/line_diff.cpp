@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t kContextLines = 3;
 
-// With its line break.
-std::size_t line_size(std::string_view text) {
-  return std::min(text.find('\n'), text.size() - 1) + 1;
-}
-
 std::size_t count_lines(std::string_view text) {
   const auto breaks = static_cast<std::size_t>(std::ranges::count(text, '\n'));
   return text.empty() || text.ends_with('\n') ? breaks : breaks + 1;

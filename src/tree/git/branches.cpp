@@ -30,19 +30,6 @@ bool is_of_work_tree(const Refs::value_type& ref) {
   return ref.first.starts_with("refs/bisect/") || ref.first.starts_with("refs/rewritten/");
 }
 
-// Refs are paths, so there cannot be both "a" and "a/b".
-std::vector<std::string> in_the_way_of(const std::string& name, const Refs& refs) {
-  std::vector<std::string> names;
-  for (auto ref = refs.lower_bound(name + "/");
-       ref != refs.end() && ref->first.starts_with(name + "/"); ++ref) {
-    names.push_back(ref->first);
-  }
-  for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-    if (refs.contains(name.substr(0, slash))) names.push_back(name.substr(0, slash));
-  }
-  return names;
-}
-
 // The lines of a log are "OLD NEW AUTHOR\tMESSAGE". These are without their first word.
 std::vector<std::string> stashes_in(const std::string& log) {
   std::vector<std::string> stashes;

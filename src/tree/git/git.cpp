@@ -34,6 +34,15 @@ Result<bool> is_repository(const Entry* entry, ChunkStore& store) {
          find_entry(listing, "objects") != nullptr && is_folder(find_entry(listing, "refs"));
 }
 
+bool is_git_lock(std::string_view name) {
+  return name.ends_with(".lock") || name == "gc.pid";
+}
+
+bool is_cache_of_objects(std::string_view name) {
+  return name.starts_with("commit-graph") || name.starts_with("multi-pack-index") ||
+         name.ends_with(".bitmap") || name == "packs" || name.starts_with("tmp_");
+}
+
 fs::path git_folder_named_in(std::string_view text) {
   constexpr std::string_view kPointer = "gitdir: ";
   return text.starts_with(kPointer) ? trim(text.substr(kPointer.size())) : "";

@@ -8,6 +8,10 @@ namespace agents::tree {
 // Whether it is a folder that holds what git itself looks for, whatever its name.
 Result<bool> is_repository(const Entry* entry, ChunkStore& store);
 
+[[nodiscard]] bool is_git_lock(std::string_view name);
+// Of a name among the objects: it describes the packs of its time, or was about to become one.
+[[nodiscard]] bool is_cache_of_objects(std::string_view name);
+
 // The path in the text of a .git file; empty if it has none.
 [[nodiscard]] fs::path git_folder_named_in(std::string_view text);
 // Whether it is such a file, in `folder`, and names a place outside `root`.

@@ -15,21 +15,11 @@
 namespace agents::tree {
 namespace {
 
-bool is_lock(std::string_view name) {
-  return name.ends_with(".lock") || name == "gc.pid";
-}
-
 // HEAD, the index, and what a merge, rebase or bisection under way keeps beside them. A repository
 // of the format reftable has its HEAD among its other refs.
 bool is_state_of_work_tree(const std::string& name) {
   return name == to_upper(name) || name == "index" || name.starts_with("rebase-") ||
          name == "sequencer" || name == "reftable";
-}
-
-// These describe the packs of their time, or were about to become one.
-bool is_cache_of_objects(std::string_view name) {
-  return name.starts_with("commit-graph") || name.starts_with("multi-pack-index") ||
-         name.ends_with(".bitmap") || name == "packs" || name.starts_with("tmp_");
 }
 
 class GitGoal {
@@ -103,7 +93,7 @@ class GitGoal {
 
   void drop_locks(const Difference& changes) {
     for (const Difference* change : flatten(changes)) {
-      if (is_lock(change->either().name)) amendments_.remove(change->path);
+      if (is_git_lock(change->either().name)) amendments_.remove(change->path);
     }
   }
 
@@ -115,7 +105,7 @@ class GitGoal {
       drop_locks(change);
       return {};
     }
-    if (is_lock(change.either().name)) drop_locks(change);
+    if (is_git_lock(change.either().name)) drop_locks(change);
     for (const Difference& child : change.children) TRY(descend([&] { return unite(child); }));
     return {};
   }
@@ -125,7 +115,7 @@ class GitGoal {
     bool any_returns = false;
     for (const Difference* change : flatten(objects)) {
       const std::string& name = change->either().name;
-      if (is_lock(name)) {
+      if (is_git_lock(name)) {
         amendments_.remove(change->path);
       } else if (!change->after || is_cache_of_objects(name) ||
                  (change->before && name == "alternates") ||

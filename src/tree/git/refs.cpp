@@ -108,6 +108,18 @@ std::string target_of_ref(std::string_view value) {
   return std::string(is_ref_name(value) ? value : "");
 }
 
+std::vector<std::string> in_the_way_of(const std::string& name, const Refs& refs) {
+  std::vector<std::string> names;
+  for (auto ref = refs.lower_bound(name + "/");
+       ref != refs.end() && ref->first.starts_with(name + "/"); ++ref) {
+    names.push_back(ref->first);
+  }
+  for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+    if (refs.contains(name.substr(0, slash))) names.push_back(name.substr(0, slash));
+  }
+  return names;
+}
+
 Result<void> GitFolder::write(std::string_view name, std::string_view text) const {
   Permissions permissions = entry.permissions;
   permissions.mode &= DEFFILEMODE;

@@ -34,6 +34,9 @@ Result<std::string> read_head(const Entry* git_folder, const Job& job);
 // The ref that a symbolic one stands for; empty for any other value.
 [[nodiscard]] std::string target_of_ref(std::string_view value);
 
+// Refs are paths, so there cannot be both "a" and "a/b".
+[[nodiscard]] std::vector<std::string> in_the_way_of(const std::string& name, const Refs& refs);
+
 // A git folder in the goal of a restore.
 struct GitFolder {
   const std::string& path;

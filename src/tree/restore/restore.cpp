@@ -15,6 +15,7 @@
 #include "store/reachability.hpp"
 #include "tree/databases.hpp"
 #include "tree/hard_links.hpp"
+#include "tree/merge/live_merge.hpp"
 #include "tree/restore/goal.hpp"
 #include "tree/restore/rewrite.hpp"
 #include "tree/restore/shortfalls.hpp"
@@ -60,18 +61,25 @@ std::uint64_t bytes_on_disk(const Entry* entry) {
   return size;
 }
 
+bool changes_database(const Difference& change) {
+  return change.same_kind() && change.after->kind == Kind::kDatabase &&
+         !change.before->same_content(*change.after);
+}
+
 class TreeRestore final : public Restore {
  public:
-  TreeRestore(Root root, Tree target, const Job& job)
-      : root_(std::move(root)), target_(std::move(target)), job_(job) {}
+  TreeRestore(Root root, Tree target, const Job& job, std::unique_ptr<LiveMerge> merge = {})
+      : root_(std::move(root)), target_(std::move(target)), job_(job), merge_(std::move(merge)) {}
 
   Result<Manifest> capture() override {
     // The newest capture may know that a file has changed under the stamp that the target has.
     const Tree latest =
         job_.latest == nullptr ? target_ : load_tree(*job_.latest, job_.store).value_or(Tree());
-    const Restoring restoring{target_, std::bind_front(&TreeRestore::lock_database, this)};
+    Restoring restoring{target_, std::bind_front(&TreeRestore::lock_database, this)};
+    if (merge_) restoring.may_replace = std::bind_front(&LiveMerge::may_replace, merge_.get());
     found_ = TRY(capture_tree(root_, latest, job_, &restoring));
     present_ = TRY(load_tree(found_, job_.store));
+    if (merge_) target_ = TRY(merge_->goal_for(found_));
     return found_;
   }
 
@@ -82,6 +90,7 @@ class TreeRestore final : public Restore {
     if (!plan_->same_kind() || plan_->either().kind == Kind::kFile) {
       TRY(check_may_create(root_.path));
     }
+    if (merge_) TRY(lock_for_goal());
     const std::vector<const Difference*> changes = flatten(*plan_);
     return parallel_for(changes.size(), [&](std::size_t i) { return check_change(*changes[i]); });
   }
@@ -99,7 +108,18 @@ class TreeRestore final : public Restore {
       if (names.empty() || names.front() == change->path)
         needed += bytes_on_disk(change->after.get());
     }
+    if (merge_) merge_->gather_conflicts();
     return check_room(root_.path, freed, needed);
+  }
+
+  Result<void> prepare() override {
+    for (const Difference* change : flatten(plan_)) {
+      if (changes_database(*change) && databases_.contains(change->path)) {
+        TRY(databases_.at(change->path)->prepare());
+      }
+    }
+    if (merge_) merge_->gather_conflicts();
+    return {};
   }
 
   Result<Manifest> apply() override {
@@ -107,7 +127,7 @@ class TreeRestore final : public Restore {
     const Linking linking(present_, goal_.tree, *plan_, job_.scope);
     written_ = true;
     Omissions notes;
-    TRY(rewrite_tree(*plan_, {root_, linking, databases_, notes, job_}));
+    TRY(rewrite_tree(*plan_, {root_, linking, databases_, notes, job_, present_.scanned_ns}));
     databases_.clear();
 
     Manifest reached = TRY(capture_tree(root_, present_, job_));
@@ -115,7 +135,9 @@ class TreeRestore final : public Restore {
       TRY(judge_shortfalls(*left, *plan_, root_.path, notes));
     }
     std::ranges::move(notes.describe(), std::back_inserter(goal_.warnings));
-    return reached;
+    if (!merge_) return reached;
+    drop_notes_of_other_writers(goal_.warnings);
+    return without_other_writers(reached, found_, goal_.tree, job_);
   }
 
   bool has_written() const override { return written_; }
@@ -137,13 +159,44 @@ class TreeRestore final : public Restore {
   }
 
   // A database that is read-only, or that another name shares, is replaced like any other file.
+  Result<bool> can_lock(const std::string& path) const {
+    const std::optional<Stat> status = TRY(examine(path_of(path)));
+    return status && status->st_nlink == 1 && ::access(path_of(path).c_str(), W_OK) == 0;
+  }
+
   // One that is to go is locked as well, so that nothing is written to it after the capture. But
   // while a program has it open, it stays.
   Result<Manifest> lock_database(const std::string& path, const Entry* goal,
                                  const Manifest& found) {
-    const std::optional<Stat> status = TRY(examine(path_of(path)));
-    if (!status || status->st_nlink > 1 || ::access(path_of(path).c_str(), W_OK) != 0) return found;
+    if (!TRY(can_lock(path))) return found;
+    if (auto locked = merge_ ? TRY(retitled(merge_->lock_database(path, found),
+                                            "cannot merge " + quote(path_of(path).native())))
+                             : std::nullopt) {
+      const std::scoped_lock lock(mutex_);
+      if (locked->restore) databases_[path] = std::move(locked->restore);
+      return std::move(locked->present);
+    }
     if (goal == nullptr && stays_for_its_writer(path)) return found;
+    return lock_towards(merge_ ? nullptr : goal, path, found);
+  }
+
+  // Of a database that a merge replaces as a whole, the goal is known only after the capture.
+  Result<void> lock_for_goal() {
+    for (const Difference* change : flatten(plan_)) {
+      const std::string& path = change->path;
+      if (!changes_database(*change) || merge_->has_locked(path)) continue;
+      databases_.erase(path);
+      const Manifest found = manifest_of(*change->before);
+      if (TRY(can_lock(path)) &&
+          TRY(lock_towards(change->after.get(), path, found)).state != found.state) {
+        return fail(ErrorCode::kBusy, quote(path_of(path).native()) + " has just been changed", {},
+                    "stop the program that writes it, and try again");
+      }
+    }
+    return {};
+  }
+
+  Result<Manifest> lock_towards(const Entry* goal, const std::string& path, const Manifest& found) {
     const engines::Engine& engine = *TRY(engine_of({.text = found.format}));
     auto begun = checkpoints_at(engine, path_of(path), root_.config)
                      ->begin_restore(goal == nullptr ? found : manifest_of(*goal), unscoped(job_));
@@ -208,6 +261,7 @@ class TreeRestore final : public Restore {
 
   Result<void> check_content(const Difference& change) {
     if (change.same_kind() && databases_.contains(change.path)) {
+      if (merge_ && merge_->has_locked(change.path)) return {};
       return databases_.at(change.path)->check();
     }
     if (change.after->kind == Kind::kDirectory) return {};
@@ -237,6 +291,7 @@ class TreeRestore final : public Restore {
   Root root_;
   Tree target_;
   Job job_;
+  std::unique_ptr<LiveMerge> merge_;  // Null in a plain restore.
   Manifest found_;
   Tree present_;
   Goal goal_;
@@ -257,6 +312,13 @@ Result<std::optional<Difference>> plan_between(const Manifest& present, const Tr
 
 Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target, const Job& job) {
   return std::make_unique<TreeRestore>(std::move(root), TRY(load_tree(target, job.store)), job);
+}
+
+Result<std::unique_ptr<Restore>> begin_merge(Root root, Merge& merge, const Job& job) {
+  auto live = TRY(LiveMerge::begin(root, merge, job));
+  Tree likely_goal = live->likely_goal();
+  return std::make_unique<TreeRestore>(std::move(root), std::move(likely_goal), job,
+                                       std::move(live));
 }
 
 }  // namespace agents::tree

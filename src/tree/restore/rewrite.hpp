@@ -21,6 +21,7 @@ struct RewriteRun {
   LockedDatabases& databases;  // Each lock is released as soon as it has served.
   Omissions& notes;            // Gets the paths that other programs are writing.
   const Job& job;
+  std::int64_t scanned_ns = 0;  // When the capture began.
 };
 
 // Turns the `before` side of `plan`, as just captured, into its `after` side, durably. No link is

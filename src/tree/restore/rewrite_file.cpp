@@ -207,10 +207,20 @@ Result<bool> FileRewrite::is_as_captured(const Entry* captured) const {
         checkpoints_at(*TRY(engine_of(*captured)), folder_.name_of(name_), run_.root.config);
     return TRY(engine->capture(&earlier, unscoped(run_.job))).state == earlier.state;
   }
-  // Not the change time: removing another hard link moves it.
   const Stamp stamp = Stamp::of(*status);
-  return stamp.inode == captured->stamp.inode && stamp.modified_ns == captured->stamp.modified_ns &&
-         static_cast<std::uint64_t>(status->st_size) == captured->size;
+  if (stamp.inode != captured->stamp.inode || stamp.modified_ns != captured->stamp.modified_ns ||
+      static_cast<std::uint64_t>(status->st_size) != captured->size) {
+    return false;
+  }
+  // A writer may have set the time back, or have written within one tick of the clock. But the
+  // change time alone proves nothing: removing another hard link moves it.
+  constexpr std::int64_t kTickNs = 20'000'000;
+  if (captured->size == 0 ||
+      (stamp == captured->stamp && stamp.changed_ns < run_.scanned_ns - kTickNs)) {
+    return true;
+  }
+  const auto file = folder_.open_child(name_, O_RDONLY | O_NONBLOCK);
+  return file ? starts_with_content(*file, *captured, run_.job) : true;
 }
 
 Result<void> FileRewrite::check_as_captured(const Entry* captured) const {

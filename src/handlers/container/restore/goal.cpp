@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "handlers/container/coverage.hpp"
 #include "tree/compare/equivalence.hpp"
+#include "tree/merge/merge.hpp"
 #include "tree/restore/amendments.hpp"
 
 namespace agents::handlers::container {
@@ -66,6 +67,14 @@ Result<bool> are_equivalent(const Manifest& one, const Manifest& other, const Jo
   auto difference = TRY(tree::find_difference(TRY(tree::load_tree(first, job.store)), second, job));
   if (!difference || !TRY(drop_what_one_side_covers(*difference))) return true;
   return tree::equivalent(*difference, job);
+}
+
+Result<Manifest> merge_into(const Manifest& ours, Merge& merge, const Job& job) {
+  for (Patch& patch : merge.patches) {
+    if (patch.base) patch.base = TRY(comparable(*patch.base, ours, job));
+    patch.theirs = TRY(comparable(patch.theirs, patch.base.value_or(ours), job));
+  }
+  return tree::merge_trees(ours, merge, {.path = "/"}, job);
 }
 
 Result<tree::Goal> goal_in_container(const Manifest& present, const Manifest& target,

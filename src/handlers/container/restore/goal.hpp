@@ -13,6 +13,9 @@ Result<Manifest> comparable(const Manifest& state, const Manifest& counterpart, 
 // is no difference: no restore writes there.
 Result<bool> are_equivalent(const Manifest& one, const Manifest& other, const Job& job);
 
+// As in Checkpointable::merge().
+Result<Manifest> merge_into(const Manifest& ours, Merge& merge, const Job& job);
+
 // Where a restore ends: as for a folder, and it leaves what cannot be reached at present.
 Result<tree::Goal> goal_in_container(const Manifest& present, const Manifest& target,
                                      const Job& job);

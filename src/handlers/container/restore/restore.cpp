@@ -15,6 +15,7 @@
 #include "store/reachability.hpp"
 #include "tree/capture/omissions.hpp"
 #include "tree/restore/restore.hpp"
+#include "tree/restore/shortfalls.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -34,16 +35,18 @@ done)";
 
 class ContainerRestore final : public Restore {
  public:
-  ContainerRestore(Root root, Site site, Manifest target, const Job& job)
+  ContainerRestore(Root root, Site site, Manifest target, const Job& job, Merge* merge = nullptr)
       : root_(std::move(root)),
         site_(std::move(site)),
         target_(std::move(target)),
         job_(job),
+        merge_(merge),
         editor_(site_, job_) {}
 
   Result<Manifest> capture() override {
     // Measured against the target, whatever is about to be replaced gets read afresh.
     found_ = TRY(capture_after(target_));
+    if (merge_ != nullptr) target_ = TRY(merge_into(found_, *merge_, job_));
     return found_;
   }
 
@@ -69,13 +72,11 @@ class ContainerRestore final : public Restore {
 
   Result<Manifest> apply() override {
     if (!plan_) return found_;
-    if (site_.inspection.state != Inspection::State::kRestarting) return carry_out();
-    TRY(root_.container.stop(job_.context));
-    Result<Manifest> reached = carry_out();
-    if (const auto started = root_.container.start({}); !started) {
-      goal_.warnings.push_back(started.error().message + " again: " + started.error().cause);
-    }
-    return reached;
+    if (merge_ == nullptr) return carry_out_at_rest();
+    const tree::Tree merged = goal_.tree;  // Before it allows for other writers.
+    const Manifest reached = TRY(carry_out_at_rest());
+    tree::drop_notes_of_other_writers(goal_.warnings);
+    return tree::without_other_writers(reached, found_, merged, job_);
   }
 
   bool has_written() const override { return written_; }
@@ -155,6 +156,16 @@ class ContainerRestore final : public Restore {
   bool has_grown_on(const Difference& left) const {
     return left.same_kind() && left.before->size > left.after->size &&
            is_overwritten(path_of(left));
+  }
+
+  Result<Manifest> carry_out_at_rest() {
+    if (site_.inspection.state != Inspection::State::kRestarting) return carry_out();
+    TRY(root_.container.stop(job_.context));
+    Result<Manifest> reached = carry_out();
+    if (const auto started = root_.container.start({}); !started) {
+      goal_.warnings.push_back(started.error().message + " again: " + started.error().cause);
+    }
+    return reached;
   }
 
   Result<Manifest> carry_out() {
@@ -249,7 +260,7 @@ class ContainerRestore final : public Restore {
       if (!is_foreign && !has_grown_on(*change)) {
         shortfalls.push_back(change);
       } else if (change->children.empty()) {
-        notes.add(path_of(*change), kWrittenMeanwhile);
+        notes.add(path_of(*change), tree::kWrittenMeanwhile);
       }
     }
     return shortfalls;
@@ -274,6 +285,7 @@ class ContainerRestore final : public Restore {
   Site site_;
   Manifest target_;
   Job job_;
+  Merge* merge_;  // Null in a plain restore. Otherwise the capture replaces the target.
   Editor editor_;
   Manifest found_;
   tree::Goal goal_;
@@ -288,6 +300,12 @@ class ContainerRestore final : public Restore {
 Result<std::unique_ptr<Restore>> begin_restore(Root root, const Manifest& target, const Job& job) {
   Site site = TRY(site_of(root, job.context));
   return std::make_unique<ContainerRestore>(std::move(root), std::move(site), target, job);
+}
+
+Result<std::unique_ptr<Restore>> begin_merge(Root root, Merge& merge, const Job& job) {
+  Site site = TRY(site_of(root, job.context));
+  return std::make_unique<ContainerRestore>(std::move(root), std::move(site),
+                                            merge.patches.back().theirs, job, &merge);
 }
 
 }  // namespace agents::handlers::container
