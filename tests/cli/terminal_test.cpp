@@ -64,7 +64,8 @@ TEST_F(Terminal, ARevertShowsItsPreviewAndAsks) {
 
 TEST_F(Terminal, StepsAndConflictsStayText) {
   put("../make.sql", "CREATE TABLE \"\x1b]0;title\" (k PRIMARY KEY, \"\x1b\");");
-  put("../set", R"(sqlite3 shop.db "REPLACE INTO \"$(printf '\33]0;title')\" VALUES (char(27), char(27) || $1)")");
+  put("../set",
+      R"sh(sqlite3 shop.db "REPLACE INTO \"$(printf '\33]0;title')\" VALUES (char(27), char(27) || $1)")sh");
   sh("sqlite3 shop.db <../make.sql; sh ../set 1; export AGENTS_SESSION=$(printf '\\33');"
      "agents run shop -- sh ../set 2 $AGENTS_SESSION; sh ../set 3");
   for (const std::string command : {"steps", "show last --full", "show last --sql", "revert last",
