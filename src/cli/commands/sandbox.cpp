@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/advice.hpp"
+#include "base/refusal.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands/commands.hpp"
@@ -83,15 +83,7 @@ Result<CommitResult> rehearse(Invocation& call, CommitOptions options, const Dif
   CommitResult preview =
       TRY(call.workspace.commit_sandbox(call.arguments.operand(0), options, call.context));
   if (!preview.conflicts.blocking) return preview;
-  Error error{
-      .code = ErrorCode::kConflict,
-      .message = "the commit would be refused",
-      .cause = "the sandbox's changes conflict with what has changed in " + quote(preview.original),
-      .conflicts = std::make_shared<const Conflicts>(std::move(preview.conflicts))};
-  return Failure(
-      advised(std::move(error),
-              next_step(Action::kSettleConflicts,
-                        "change those in the sandbox or in the original, or see --on-conflict")));
+  return refusal_for(std::move(preview.conflicts), "commit");
 }
 
 Result<void> preview_commit(Invocation& call, const CommitOptions& options) {
@@ -109,8 +101,11 @@ Result<void> preview_commit(Invocation& call, const CommitOptions& options) {
 Result<bool> ask(Invocation& call, const CommitOptions& options) {
   Console& console = call.console;
   const auto preview = rehearse(call, options, {0, 0});
-  if (!preview && preview.error().code != ErrorCode::kConflict) return Failure(preview.error());
-  if (!preview) return false;
+  if (!preview) {
+    const Error& error = preview.error();
+    if (error.conflicts || error.code != ErrorCode::kConflict) return Failure(error);
+    return false;
+  }
   console.show(render_preview(*preview, options, Detail::kNames, console.message_style()) + "\n");
   for (const std::string& warning : preview->warnings) console.warn(warning);
   if (console.confirm("Go ahead? The present state is saved first.")) return true;

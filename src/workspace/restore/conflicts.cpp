@@ -107,35 +107,6 @@ class LaterSteps {
   int searched_ = 0;
 };
 
-bool is_double_insert(const Conflict& conflict) {
-  return conflict.kind == Conflict::Kind::kRow && !conflict.key.empty() && !conflict.base &&
-         conflict.ours && conflict.theirs;
-}
-
-Advice way_past(const Conflicts& conflicts, const RestoreReason& reason) {
-  const auto is_constraint = [](const Conflict& each) {
-    return each.kind == Conflict::Kind::kConstraint;
-  };
-  Advice advice;
-  if (reason.kind == kCommit && std::ranges::any_of(conflicts.listed, is_double_insert)) {
-    advice =
-        "the sandbox and the original have each inserted a row under the same key, as happens when "
-        "both draw the next id: give the sandbox's row, and what refers to it, an unused id there, "
-        "and commit again";
-  }
-  const auto later =
-      std::ranges::find_if(conflicts.listed, [](const auto& each) { return !each.step.empty(); });
-  if (later != conflicts.listed.end() && advice.steps.empty()) {
-    advice = next_step(Action::kRevert, "to take back the later step first, run", later->step);
-  }
-  if (std::ranges::any_of(conflicts.listed, is_constraint)) {
-    return advice + "change or remove the rows that the constraint is about, and try again";
-  }
-  return advice + next_step(Action::kSettleConflicts,
-                            "to leave what conflicts as it is, add --on-conflict skip; to replace "
-                            "it, --on-conflict overwrite");
-}
-
 }  // namespace
 
 void name_later_steps(UnitOfWork& unit, const BoundResource& resource, const Manifest& present,
@@ -159,21 +130,6 @@ void name_later_steps(UnitOfWork& unit, const BoundResource& resource, const Man
   };
   // The conflicts stand without it.
   std::ignore = for_each_step(unit, {.resource_id = resource.record.id}, visit);
-}
-
-Failure refusal_for(Conflicts conflicts, const RestoreReason& reason) {
-  const Conflict& first = conflicts.listed.front();
-  const std::string place =
-      first.object.empty() ? quote(first.resource)
-                           : fmt::format("{} in {}", quote(first.object), quote(first.resource));
-  Failure refusal =
-      fail(ErrorCode::kConflict,
-           fmt::format("the {} has {}", reason.kind, count_of(conflicts.count, "conflict")),
-           fmt::format("{}: {}{}", place, first.reason,
-                       first.step.empty() ? "" : " (step " + first.step + ")"),
-           way_past(conflicts, reason));
-  refusal.value().conflicts = std::make_shared<const Conflicts>(std::move(conflicts));
-  return refusal;
 }
 
 Result<void> check_found(const Selection& selection, const std::set<std::string>& found) {

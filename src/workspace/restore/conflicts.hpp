@@ -14,9 +14,6 @@ void name_later_steps(UnitOfWork& unit, const BoundResource& resource, const Man
                       const RestoreReason& reason, const Job& job,
                       std::vector<Conflict>& conflicts);
 
-// The error of a merge that they have stopped.
-[[nodiscard]] Failure refusal_for(Conflicts conflicts, const RestoreReason& reason);
-
 // Fails unless every table and path of the selection is among those that the merges have found.
 Result<void> check_found(const Selection& selection, const std::set<std::string>& found);
 

@@ -7,6 +7,7 @@
 
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
+#include "base/refusal.hpp"
 #include "base/text.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
@@ -146,7 +147,7 @@ class RestoreRun {
   Result<void> check_conflicts() {
     if (std::ranges::none_of(parts_, &RestorePart::is_blocked)) return {};
     for (RestorePart& part : parts_) part.restore.reset();
-    return refusal_for(conflicts(), reason_);
+    return refusal_for(conflicts(), reason_.kind);
   }
 
   Conflicts conflicts() {
