@@ -9,6 +9,7 @@
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/restore/restore.hpp"
 #include "engines/sqlite/sandbox/clone.hpp"
 #include "engines/sqlite/sql/driver.hpp"
@@ -46,6 +47,14 @@ class SqliteCheckpoints final : public Checkpointable {
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return sqlite::begin_restore(config_, target, job);
+  }
+
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    return merge_states(ours, merge, job);
+  }
+
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    return sqlite::begin_merge(config_, merge, job);
   }
 
  private:

@@ -139,10 +139,13 @@ std::vector<RowidRange> ChangedPages::ranges(PageNumber root_before, PageNumber 
   };
   collect(before_.row_pages(root_before), after_, root_after);
   collect(after_.row_pages(root_after), before_, root_before);
+  return united(std::move(found));
+}
 
-  std::ranges::sort(found, {}, &RowidRange::first);
+std::vector<RowidRange> united(std::vector<RowidRange> ranges) {
+  std::ranges::sort(ranges, {}, &RowidRange::first);
   std::vector<RowidRange> merged;
-  for (const RowidRange& range : found) {
+  for (const RowidRange& range : ranges) {
     if (merged.empty() || range.first > merged.back().last) merged.push_back(range);
     merged.back().last = std::max(merged.back().last, range.last);
   }

@@ -14,7 +14,12 @@ namespace agents::engines::sqlite {
 struct RowidRange {
   std::int64_t first = std::numeric_limits<std::int64_t>::min();
   std::int64_t last = std::numeric_limits<std::int64_t>::max();
+
+  bool operator==(const RowidRange&) const = default;
 };
+
+// The same rowids, in ranges that are sorted and apart.
+[[nodiscard]] std::vector<RowidRange> united(std::vector<RowidRange> ranges);
 
 // What each page of an image is used for, learnt from the interior pages of its b-trees alone.
 class PageMap {

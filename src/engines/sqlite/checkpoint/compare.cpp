@@ -21,7 +21,7 @@ Result<std::vector<sql::SchemaObject>> objects_of(const StoredState& state, bool
   std::vector<sql::SchemaObject> objects = TRY(read_schema(database));
   if (!TRY(table_type(database, "sqlite_sequence")).empty()) {
     TRY(database.for_each("SELECT name, seq FROM sqlite_sequence", {}, [&](const auto& row) {
-      objects.push_back({"sequence", row.text(0), row.text(1)});
+      objects.push_back({"sequence", row.text(0), row.text(1), row.text(0)});
     }));
   }
   if (with_settings) objects.insert(objects.end(), state.settings.begin(), state.settings.end());

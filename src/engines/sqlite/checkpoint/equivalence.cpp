@@ -182,8 +182,10 @@ Result<std::vector<ObjectChange>> differences_beyond(const DatabaseChanges& show
       }
       const Difference difference = TRY(comparison.compare(object));
       if (difference.empty()) continue;
-      found.push_back(
-          {.type = entry.type, .name = entry.name, .details = {std::string(difference)}});
+      found.push_back({.type = entry.type,
+                       .name = entry.name,
+                       .details = {std::string(difference)},
+                       .table = indexes ? entry.table : ""});
       told.insert(key.first);
     }
   }

@@ -103,8 +103,7 @@ Header Header::content_only() const {
 }
 
 Header Header::succeeding(const Header& live, PageNumber page_count) const {
-  Header header = *this;
-  header.bytes_.replace(kJournalMode, 2, live.bytes_, kJournalMode, 2);
+  Header header = with_journal_mode_of(live);
   header.set(kChangeCounter, big_endian(live.bytes_, kChangeCounter));
   header.set(kVersionValidFor, big_endian(live.bytes_, kChangeCounter));
   header.set(kPageCount, page_count);
@@ -115,6 +114,12 @@ Header Header::succeeding(const Header& live, PageNumber page_count) const {
 Header Header::without_wal() const {
   Header header = *this;
   header.bytes_.replace(kJournalMode, 2, 2, '\1');
+  return header;
+}
+
+Header Header::with_journal_mode_of(const Header& other) const {
+  Header header = *this;
+  header.bytes_.replace(kJournalMode, 2, other.bytes_, kJournalMode, 2);
   return header;
 }
 

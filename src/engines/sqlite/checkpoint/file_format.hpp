@@ -53,6 +53,7 @@ class Header {
   // schema cookie, so that open connections reload the schema.
   [[nodiscard]] Header succeeding(const Header& live, PageNumber page_count) const;
   [[nodiscard]] Header without_wal() const;
+  [[nodiscard]] Header with_journal_mode_of(const Header& other) const;
 
  private:
   void set(std::size_t offset, std::uint32_t value);

@@ -6,19 +6,22 @@
 
 #include "base/errors.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
+#include "engines/sqlite/checkpoint/image_overlay.hpp"
+#include "engines/sqlite/checkpoint/snapshot.hpp"
 
 namespace agents::engines::sqlite {
 
-// A VFS with one database in it. Temporary files go to the default VFS.
+// A VFS with one database in it. Its journal and other temporary files go to the default VFS.
 struct ImageDatabase::FileSystem {
   FileSystem(const store::Blob& image, const Job& job)
-      : size(image.size), reader(image, job.store), stop(job.context.stop_token()) {}
+      : overlay(image, job.store), stop(job.context.stop_token()) {}
   FileSystem(const FileSystem&) = delete;
   FileSystem& operator=(const FileSystem&) = delete;
   ~FileSystem() { sqlite3_vfs_unregister(&vfs); }
 
-  std::uint64_t size;
-  store::BlobReader reader;
+  ImageOverlay overlay;
+  Header stored_header;  // SQLite is shown one without a WAL, as there is none to look for.
+  bool has_guessed = false;
   std::stop_token stop;
   std::optional<Error> store_error;
   std::string name = "agents-image-" + random_hex(16);
@@ -43,16 +46,31 @@ int read_image(sqlite3_file* file, void* out, int amount, sqlite3_int64 offset) 
   FileSystem& image = owner_of(file);
   const std::span buffer(static_cast<char*>(out), static_cast<std::size_t>(amount));
   const auto size = without_exceptions(
-      [&] { return image.reader.read_at(static_cast<std::uint64_t>(offset), buffer); });
+      [&] { return image.overlay.read_at(static_cast<std::uint64_t>(offset), buffer); });
   if (!size) {
     image.store_error = size.error();
     return SQLITE_IOERR_READ;
   }
-  if (offset == 0 && *size >= Header::kSize) {  // There is no WAL to look for.
+  if (offset == 0 && *size >= Header::kSize) {
     Header({buffer.data(), Header::kSize}).without_wal().bytes().copy(buffer.data(), Header::kSize);
   }
   std::ranges::fill(buffer.subspan(*size), '\0');
   return *size == buffer.size() ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
+}
+
+int write_image(sqlite3_file* file, const void* in, int amount, sqlite3_int64 offset) {
+  FileSystem& image = owner_of(file);
+  std::string_view bytes(static_cast<const char*>(in), static_cast<std::size_t>(amount));
+  const auto done = without_exceptions([&] {
+    std::string first_page;
+    if (offset == 0 && image.stored_header.is_valid()) {
+      const Header header = Header(bytes).with_journal_mode_of(image.stored_header);
+      bytes = first_page.append(header.bytes()).append(bytes.substr(Header::kSize));
+    }
+    return image.overlay.write_at(static_cast<std::uint64_t>(offset), bytes);
+  });
+  if (!done) image.store_error = done.error();
+  return done ? SQLITE_OK : SQLITE_IOERR_WRITE;
 }
 
 // A method that ignores its arguments.
@@ -65,25 +83,32 @@ constexpr sqlite3_io_methods kImageMethods = {
     .iVersion = 1,
     .xClose = always<SQLITE_OK>,
     .xRead = read_image,
-    .xWrite = always<SQLITE_READONLY>,
-    .xTruncate = always<SQLITE_READONLY>,
+    .xWrite = write_image,
+    .xTruncate =
+        [](sqlite3_file* file, sqlite3_int64 size) {
+          owner_of(file).overlay.resize(static_cast<std::uint64_t>(size));
+          return SQLITE_OK;
+        },
     .xSync = always<SQLITE_OK>,
     .xFileSize =
         [](sqlite3_file* file, sqlite3_int64* size) {
-          *size = sqlite_api::integer(owner_of(file).size);
+          *size = sqlite_api::integer(owner_of(file).overlay.size());
           return SQLITE_OK;
         },
     .xLock = always<SQLITE_OK>,
     .xUnlock = always<SQLITE_OK>,
-    .xCheckReservedLock = always<SQLITE_IOERR>,  // Never asked of an immutable file.
+    .xCheckReservedLock = always<SQLITE_IOERR>,  // Never asked without a journal.
     .xFileControl = always<SQLITE_NOTFOUND>,
     .xSectorSize = always<int{kMinPageSize}>,
-    .xDeviceCharacteristics = always<SQLITE_IOCAP_IMMUTABLE>};
+    .xDeviceCharacteristics = always<SQLITE_IOCAP_POWERSAFE_OVERWRITE>};
 
 int open_file(sqlite3_vfs* vfs, const char* name, sqlite3_file* file, int flags, int* out_flags) {
   auto* owner = static_cast<FileSystem*>(vfs->pAppData);
   if ((static_cast<unsigned>(flags) & unsigned{SQLITE_OPEN_MAIN_DB}) == 0) {
-    return owner->fallback->xOpen(owner->fallback, name, file, flags, out_flags);
+    constexpr int kTemporary = SQLITE_OPEN_READWRITE + SQLITE_OPEN_CREATE + SQLITE_OPEN_EXCLUSIVE +
+                               SQLITE_OPEN_DELETEONCLOSE + SQLITE_OPEN_TEMP_JOURNAL;
+    return owner->fallback->xOpen(owner->fallback, nullptr, file,
+                                  name == nullptr ? flags : kTemporary, out_flags);
   }
   *reinterpret_cast<ImageFile*>(file) = {.base = {&kImageMethods}, .owner = owner};
   if (out_flags != nullptr) *out_flags = flags;
@@ -91,12 +116,13 @@ int open_file(sqlite3_vfs* vfs, const char* name, sqlite3_file* file, int flags,
 }
 
 // An application's own collation is unknown here, and any order will do to read every row.
-void invent_collation(void* /*unused*/, sqlite3* connection, int /*encoding*/, const char* name) {
-  const auto compare = [](void* /*unused*/, int a_size, const void* a, int b_size, const void* b) {
+void invent_collation(void* owner, sqlite3* connection, int /*encoding*/, const char* name) {
+  const auto compare = [](void* system, int a_size, const void* a, int b_size, const void* b) {
+    static_cast<FileSystem*>(system)->has_guessed = true;
     return std::string_view(static_cast<const char*>(a), static_cast<std::size_t>(a_size))
         .compare({static_cast<const char*>(b), static_cast<std::size_t>(b_size)});
   };
-  sqlite3_create_collation(connection, name, SQLITE_UTF8, nullptr, compare);
+  sqlite3_create_collation(connection, name, SQLITE_UTF8, owner, compare);
 }
 
 }  // namespace
@@ -106,24 +132,38 @@ ImageDatabase::ImageDatabase(std::unique_ptr<FileSystem> file_system, sqlite_api
 ImageDatabase::ImageDatabase(ImageDatabase&& other) noexcept = default;
 ImageDatabase::~ImageDatabase() = default;
 
-Result<ImageDatabase> ImageDatabase::open(const store::Blob& image, const Job& job) {
+Result<ImageDatabase> ImageDatabase::open(const store::Blob& image, const Job& job, Mode mode) {
   auto system = std::make_unique<FileSystem>(image, job);
+  if (mode == Mode::kCopyOnWrite) system->stored_header = TRY(header_of(image, job.store));
   system->vfs = *system->fallback;
   system->vfs.szOsFile = std::max(system->vfs.szOsFile, int{sizeof(ImageFile)});
   system->vfs.zName = system->name.c_str();
   system->vfs.pAppData = system.get();
   system->vfs.xOpen = open_file;
+  system->vfs.xDelete = always<SQLITE_OK>;
+  system->vfs.xAccess = [](sqlite3_vfs* /*vfs*/, const char* /*name*/, int /*flags*/, int* exists) {
+    *exists = 0;
+    return SQLITE_OK;
+  };
   sqlite3_vfs_register(&system->vfs, 0);
 
-  auto database =
-      sqlite_api::Database::open("/" + system->name, SQLITE_OPEN_READONLY, system->vfs.zName);
+  const int flags = mode == Mode::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  auto database = sqlite_api::Database::open("/" + system->name, flags, system->vfs.zName);
   if (!database) return Failure(system->store_error.value_or(database.error()));
-  sqlite3_collation_needed(database->handle(), nullptr, invent_collation);
+  sqlite3_collation_needed(database->handle(), system.get(), invent_collation);
   const auto should_stop = [](void* owner) {
     return static_cast<FileSystem*>(owner)->stop.stop_requested() ? 1 : 0;
   };
   sqlite3_progress_handler(database->handle(), 10'000, should_stop, system.get());
   return ImageDatabase(std::move(system), std::move(*database));
+}
+
+Result<store::Blob> ImageDatabase::save(const Context& context) {
+  return file_system_->overlay.save(context);
+}
+
+bool ImageDatabase::has_guessed_an_order() const {
+  return std::exchange(file_system_->has_guessed, false);
 }
 
 Result<void> ImageDatabase::check_store() const {

@@ -9,11 +9,17 @@
 
 namespace agents::engines::sqlite {
 
-// A read-only connection to a stored image. It fetches only the pages that SQLite asks for.
+// A connection to a stored image. It fetches only the pages that SQLite asks for.
 class ImageDatabase {
  public:
+  enum class Mode {
+    kRead,
+    kCopyOnWrite,  // What is written goes to a temporary file.
+  };
+
   // The image and the job's members must outlive it.
-  static Result<ImageDatabase> open(const store::Blob& image, const Job& job);
+  static Result<ImageDatabase> open(const store::Blob& image, const Job& job,
+                                    Mode mode = Mode::kRead);
   ImageDatabase(ImageDatabase&& other) noexcept;
   ImageDatabase& operator=(ImageDatabase&&) = delete;
   ~ImageDatabase();
@@ -23,6 +29,13 @@ class ImageDatabase {
 
   // Fails if the store has failed a read, which SQLite reports only as "disk I/O error".
   Result<void> check_store() const;
+
+  // The image with all that has been committed.
+  Result<store::Blob> save(const Context& context);
+
+  // Whether values were compared, since the last call, by a collation that only the application
+  // has. Their order was then a guess.
+  [[nodiscard]] bool has_guessed_an_order() const;
 
   struct FileSystem;
 

@@ -6,12 +6,7 @@ namespace agents::engines::sqlite {
 namespace {
 
 Result<void> read_catalog(StoredState& state) {
-  TRY(state.database->for_each(
-      "SELECT type, name, tbl_name, sql, rootpage FROM sqlite_schema ORDER BY rowid", {},
-      [&](const sqlite_api::Statement& row) {
-        state.entries.push_back({row.text(0), row.text(1), row.text(2), row.text(3),
-                                 static_cast<PageNumber>(row.integer(4))});
-      }));
+  state.entries = TRY(read_entries(*state.database));
   for (const std::string name :
        {"application_id", "auto_vacuum", "encoding", "page_size", "user_version"}) {
     const std::string value = TRY(state.database->text("PRAGMA " + name));
@@ -35,6 +30,23 @@ std::vector<PageNumber> root_pages(const StoredState& state) {
 
 }  // namespace
 
+Result<std::vector<SchemaEntry>> read_entries(const sqlite_api::Database& database) {
+  std::vector<SchemaEntry> entries;
+  TRY(database.for_each(
+      "SELECT type, name, tbl_name, sql, rootpage FROM main.sqlite_schema ORDER BY rowid", {},
+      [&](const sqlite_api::Statement& row) {
+        entries.push_back({row.text(0), row.text(1), row.text(2), row.text(3),
+                           static_cast<PageNumber>(row.integer(4))});
+      }));
+  return entries;
+}
+
+Result<std::optional<ChangedPages>> pages_between(const StoredState& before,
+                                                  const StoredState& after, ChunkStore& store) {
+  return ChangedPages::find(before.image, root_pages(before), after.image, root_pages(after),
+                            store);
+}
+
 Result<StoredState> StoredState::open(const Snapshot& snapshot, const Job& job) {
   const Header header = TRY(header_of(snapshot.image(), job.store));
   ImageDatabase database = TRY(ImageDatabase::open(snapshot.image(), job));
@@ -50,8 +62,7 @@ Result<StoredStates> StoredStates::open(const Snapshot& before, const Snapshot& 
                                         const Job& job) {
   StoredState old_state = TRY(StoredState::open(before, job));
   StoredState new_state = TRY(StoredState::open(after, job));
-  auto pages = TRY(ChangedPages::find(old_state.image, root_pages(old_state), new_state.image,
-                                      root_pages(new_state), job.store));
+  auto pages = TRY(pages_between(old_state, new_state, job.store));
   return StoredStates{std::move(old_state), std::move(new_state), std::move(pages)};
 }
 

@@ -19,6 +19,9 @@ struct SchemaEntry {
   PageNumber root = 0;  // 0 if it has no b-tree.
 };
 
+// In their stored order.
+Result<std::vector<SchemaEntry>> read_entries(const sqlite_api::Database& database);
+
 // One side of a comparison: a captured database, opened. An absent one is empty.
 struct StoredState {
   // The snapshot, which must not be a damaged one, and the job's members must outlive it.
@@ -30,6 +33,10 @@ struct StoredState {
   std::vector<SchemaEntry> entries;         // In their stored order.
   std::vector<sql::SchemaObject> settings;  // Those in the header that a restore overwrites.
 };
+
+// Nothing if the pages cannot tell.
+Result<std::optional<ChangedPages>> pages_between(const StoredState& before,
+                                                  const StoredState& after, ChunkStore& store);
 
 // Two states, and where their pages differ.
 struct StoredStates {

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/os/obstacles.hpp"
 #include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/restore/overwrite.hpp"
 #include "engines/sqlite/restore/replace_files.hpp"
 
@@ -18,14 +19,29 @@ constexpr const char* kMustBeAlone =
 
 class SqliteRestore final : public Restore {
  public:
-  SqliteRestore(LiveDatabase live, Manifest goal, Snapshot target, const Job& job)
-      : live_(std::move(live)), goal_(std::move(goal)), target_(std::move(target)), job_(job) {}
+  // With a merge, the goal is only a guess until capture().
+  SqliteRestore(LiveDatabase live, Manifest goal, Snapshot target, Merge* merge, const Job& job)
+      : live_(std::move(live)),
+        goal_(std::move(goal)),
+        target_(std::move(target)),
+        merge_(merge),
+        job_(job) {}
 
   Result<Manifest> capture() override {
-    // Measured against the target, whatever is about to be replaced gets stored afresh.
-    present_ = TRY(live_.capture(target_, job_));
-    found_ = TRY(save_snapshot(present_, job_.store));
+    TRY(capture_present());
+    if (merge_ == nullptr) return found_;
+    goal_ = TRY(merge_states(found_, *merge_, job_));
+    const Snapshot guess = std::exchange(target_, TRY(load_snapshot(goal_, job_.store)));
+    // What was not stored afresh, and is replaced after all, must be readable.
+    if (target_.image().chunks != guess.image().chunks &&
+        !store::check_blob(present_.image(), target_.image(), job_)) {
+      TRY(capture_present());
+    }
     return found_;
+  }
+
+  Result<std::optional<Manifest>> goal() const override {
+    return merge_ == nullptr ? std::nullopt : std::optional(goal_);
   }
 
   Result<void> check() override {
@@ -63,6 +79,13 @@ class SqliteRestore final : public Restore {
 
  private:
   const sqlite_api::Database& database() { return **live_.connection(); }
+
+  // Measured against the target, whatever is about to be replaced gets stored afresh.
+  Result<void> capture_present() {
+    present_ = TRY(live_.capture(target_, job_));
+    found_ = TRY(save_snapshot(present_, job_.store));
+    return {};
+  }
 
   bool in_place() {
     return live_.connection() != nullptr && goal_.condition == Condition::kPresent;
@@ -152,6 +175,7 @@ class SqliteRestore final : public Restore {
   LiveDatabase live_;
   Manifest goal_;
   Snapshot target_;
+  Merge* merge_;
   Job job_;
   Snapshot present_;
   Manifest found_;
@@ -166,7 +190,16 @@ Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, cons
                                                const Job& job) {
   Snapshot snapshot = TRY(load_snapshot(target, job.store));
   LiveDatabase live = TRY(LiveDatabase::open(config, Lock::kWrite, job.context));
-  return std::make_unique<SqliteRestore>(std::move(live), target, std::move(snapshot), job);
+  return std::make_unique<SqliteRestore>(std::move(live), target, std::move(snapshot), nullptr,
+                                         job);
+}
+
+Result<std::unique_ptr<Restore>> begin_merge(const HandlerConfig& config, Merge& merge,
+                                             const Job& job) {
+  const Manifest& guess = merge.patches.back().theirs;
+  Snapshot snapshot = TRY(load_snapshot(guess, job.store));
+  LiveDatabase live = TRY(LiveDatabase::open(config, Lock::kWrite, job.context));
+  return std::make_unique<SqliteRestore>(std::move(live), guess, std::move(snapshot), &merge, job);
 }
 
 }  // namespace agents::engines::sqlite

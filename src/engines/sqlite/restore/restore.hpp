@@ -12,4 +12,8 @@ namespace agents::engines::sqlite {
 Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, const Manifest& target,
                                                const Job& job);
 
+// The same, towards the merge into what it finds under the lock.
+Result<std::unique_ptr<Restore>> begin_merge(const HandlerConfig& config, Merge& merge,
+                                             const Job& job);
+
 }  // namespace agents::engines::sqlite

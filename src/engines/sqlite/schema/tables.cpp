@@ -1,8 +1,10 @@
 #include "engines/sqlite/schema/tables.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "engines/sqlite/schema/metadata.hpp"
 
 namespace agents::engines::sqlite {
@@ -20,9 +22,19 @@ constexpr std::string_view kTableNamed =
 Result<std::vector<sql::SchemaObject>> read_schema(const sqlite_api::Database& database) {
   std::vector<sql::SchemaObject> objects;
   TRY(database.for_each(
-      "SELECT type, name, sql" + std::string(kUsersObjects) +
+      "SELECT type, name, sql, iif(type IN ('index', 'trigger'), tbl_name, '')" +
+          std::string(kUsersObjects) +
           " ORDER BY instr('table view index trigger', type), iif(type = 'view', rowid, 0), name",
-      {}, [&](const auto& row) { objects.push_back({row.text(0), row.text(1), row.text(2)}); }));
+      {}, [&](const auto& row) {
+        objects.push_back({row.text(0), row.text(1), row.text(2), row.text(3)});
+      }));
+  // A trigger names its table as it was typed.
+  std::map<std::string, std::string> spellings;
+  for (sql::SchemaObject& object : objects) {
+    if (object.table.empty()) spellings[to_lower(object.name)] = object.name;
+    const auto spelling = spellings.find(to_lower(object.table));
+    if (spelling != spellings.end()) object.table = spelling->second;
+  }
   return objects;
 }
 

@@ -1,0 +1,123 @@
+#include "engines/sqlite/merge/table_writer.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "engines/sqlite/client/values.hpp"
+
+namespace agents::engines::sqlite {
+namespace {
+
+sqlite_api::Parameter parameter_for(std::optional<std::int64_t> rowid) {
+  return rowid ? sqlite_api::Parameter(*rowid) : nullptr;
+}
+
+bool has_refused_a_row(const sqlite_api::Database& database) {
+  const int code = sqlite3_errcode(database.handle());
+  return code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH;
+}
+
+}  // namespace
+
+Result<TableWriter> TableWriter::open(Draft& draft, const std::string& key,
+                                      const StoredTable& table) {
+  return TableWriter(draft, draft.edits[key], TRY(draft.describe(table)));
+}
+
+Result<void> TableWriter::remove(const TableRow& row) {
+  if (!remove_) {
+    const std::string address = table_.has_rowid ? kDialect.quote(table_.rowid) + " = ?"
+                                                 : table_.key_equals({key_places_.size(), "?"});
+    remove_ = TRY((*draft_)->prepare("DELETE FROM " + table_.sql_name() + " WHERE " + address));
+  }
+  const std::vector<std::string_view> fields = split(row.line, '\t');
+  std::optional<std::int64_t> rowid = row.rowid;
+  if (table_.key_is_rowid) rowid = parse_integer(fields.at(key_places_.front()).substr(1));
+  TRY(remove_->bind({parameter_for(rowid)}));
+  for (std::size_t at = 0; !table_.has_rowid && at < key_places_.size(); ++at) {
+    TRY(bind_field(*remove_, static_cast<int>(at) + 1, fields.at(key_places_[at])));
+  }
+  TRY(remove_->step());
+  edits_->removed.add(rowid);
+  if (sqlite3_changes64((*draft_)->handle()) == 1) return {};
+  return fail(ErrorCode::kEngine, "one of its rows cannot be found by its key");
+}
+
+Result<void> TableWriter::insert(const TableRow& row) {
+  const int first = table_.has_hidden_rowid() ? 2 : 1;
+  if (!insert_) {
+    const std::vector<std::string> marks(table_.fields.size() + (first == 2 ? 1 : 0), "?");
+    // OR ABORT overrides a constraint's own ON CONFLICT.
+    insert_ = TRY((*draft_)->prepare(fmt::format("INSERT OR ABORT INTO main.{} VALUES ({})",
+                                                 into_clause(table_), join(marks, ", "))));
+  }
+  TRY(insert_->bind({parameter_for(row.rowid)}));
+  for (int index = first; const std::string_view field : split(row.line, '\t')) {
+    TRY(bind_field(*insert_, index++, field));
+  }
+  const Result<bool> done = insert_->step();
+  if (done) {
+    const std::int64_t rowid = sqlite3_last_insert_rowid((*draft_)->handle());
+    edits_->added.add(table_.has_rowid ? std::optional(rowid) : std::nullopt);
+    return {};
+  }
+  if (!has_refused_a_row(**draft_)) return Failure(done.error());
+  draft_->merge().block({.kind = Conflict::Kind::kConstraint,
+                         .object = table_.name,
+                         .key = table_.key_of(row.line),
+                         .reason = done.error().message});
+  return {};
+}
+
+Result<void> TableWriter::insert_later(const TableRow& row, Claim claim) {
+  if (!queue_) {
+    auto database = TRY(sqlite_api::Database::open_temporary());
+    TRY(database.run_script(
+        "PRAGMA journal_mode = OFF; BEGIN; CREATE TABLE queue (claim, id, line)"));
+    auto add = TRY(database.prepare("INSERT INTO queue VALUES (?, ?, ?)"));
+    queue_ = Queue{std::move(database), std::move(add)};
+  }
+  if (!table_.has_hidden_rowid()) {
+    claim = Claim::kOwn;
+  } else if (!row.rowid) {
+    claim = Claim::kNone;
+  }
+  return queue_->add.run(
+      {static_cast<std::int64_t>(claim), parameter_for(row.rowid), sqlite_api::Blob{row.line}});
+}
+
+Result<void> TableWriter::finish() {
+  if (!queue_) return {};
+  TRY(insert_waiting(Claim::kOwn));
+  if (!table_.has_hidden_rowid()) return {};
+  TRY(insert_waiting(Claim::kWhereFree));
+  return insert_waiting(Claim::kNone);
+}
+
+Result<void> TableWriter::insert_waiting(Claim claim) {
+  auto waiting =
+      TRY(queue_->database.prepare(std::string("SELECT id, line FROM queue WHERE claim = ?") +
+                                       (table_.has_hidden_rowid() ? " ORDER BY id" : ""),
+                                   {static_cast<std::int64_t>(claim)}));
+  std::optional<sqlite_api::Statement> holder;
+  if (claim == Claim::kWhereFree) {
+    holder = TRY((*draft_)->prepare(
+        fmt::format("SELECT 1 FROM {} WHERE {} = ?", table_.sql_name(), table_.rowid)));
+  }
+  for (TableRow row; TRY(waiting.step());) {
+    row.rowid = claim == Claim::kNone ? std::nullopt : std::optional(waiting.integer(0));
+    row.line = waiting.view(1);
+    if (holder) TRY(holder->bind({parameter_for(row.rowid)}));
+    TRY(holder && TRY(holder->step()) ? insert_later(row, Claim::kNone) : insert(row));
+  }
+  return {};
+}
+
+std::string into_clause(const Table& table) {
+  return fmt::format("{} ({}{})", kDialect.quote(table.name),
+                     table.has_hidden_rowid() ? table.rowid + ", " : "", quoted_list(table.fields));
+}
+
+}  // namespace agents::engines::sqlite
