@@ -8,8 +8,10 @@
 #include "engines/sqlite/checkpoint/compare.hpp"
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
+#include "engines/sqlite/checkpoint/isolation.hpp"
 #include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/merge/merge.hpp"
+#include "engines/sqlite/merge/script.hpp"
 #include "engines/sqlite/restore/restore.hpp"
 #include "engines/sqlite/sandbox/clone.hpp"
 #include "engines/sqlite/sql/driver.hpp"
@@ -55,6 +57,10 @@ class SqliteCheckpoints final : public Checkpointable {
 
   Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
     return sqlite::begin_merge(config_, merge, job);
+  }
+
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
+    return write_script(merge, sink, job);
   }
 
  private:
@@ -124,6 +130,11 @@ class SqliteEngine final : public Engine {
   Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                const fs::path& folder) const override {
     return place_copy(config, folder);
+  }
+
+  Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
+                                            const Job& job) const override {
+    return isolate_trial(config, trial, job);
   }
 
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,

@@ -125,15 +125,11 @@ Result<void> LiveDatabase::lock(Lock lock) {
 }
 
 Result<Snapshot> LiveDatabase::capture(const Snapshot& previous, const Job& job) {
+  if (database_) return capture_locked(**database_, path_, previous, job);
   Snapshot snapshot;
   if (auto metadata = TRY(FileMetadata::read(path_))) {
     snapshot.condition = Condition::kDamaged;
     snapshot.metadata = std::move(*metadata);
-  }
-  if (database_) {
-    snapshot.condition = Condition::kPresent;
-    snapshot.files[""] = TRY(capture_pages(**database_, previous.image(), job));
-    return snapshot;
   }
   // The "-shm" file is only a cache of the WAL.
   for (const char* ending : {"", "-journal", "-wal"}) {
@@ -142,6 +138,14 @@ Result<Snapshot> LiveDatabase::capture(const Snapshot& previous, const Job& job)
     if (!file) return Failure(file.error());
     snapshot.files[ending] = TRY(capture_file(*file, previous.image(), job));
   }
+  return snapshot;
+}
+
+Result<Snapshot> capture_locked(const sqlite_api::Database& database, const fs::path& path,
+                                const Snapshot& previous, const Job& job) {
+  Snapshot snapshot{.condition = Condition::kPresent};
+  if (auto metadata = TRY(FileMetadata::read(path))) snapshot.metadata = std::move(*metadata);
+  snapshot.files[""] = TRY(capture_pages(database, previous.image(), job));
   return snapshot;
 }
 

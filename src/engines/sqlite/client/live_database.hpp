@@ -37,4 +37,8 @@ class LiveDatabase {
   std::optional<UserDatabase> database_;
 };
 
+// Captures what a connection that holds a lock sees. It must have no writes that are not committed.
+Result<Snapshot> capture_locked(const sqlite_api::Database& database, const fs::path& path,
+                                const Snapshot& previous, const Job& job);
+
 }  // namespace agents::engines::sqlite

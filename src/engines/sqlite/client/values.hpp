@@ -9,7 +9,8 @@ namespace agents::engines::sqlite {
 inline constexpr sql::Dialect kDialect = {.backtick_identifiers = true,
                                           .bracket_identifiers = true,
                                           .trigger_bodies = true,
-                                          .client_command_prefix = '.'};
+                                          .client_command_prefix = '.',
+                                          .ignored_commands = "bail"};
 
 // Fills `row` from the statement's present row, starting at column `first`. Reuses its buffers.
 void read_row(const sqlite_api::Statement& statement, int first, Row& row);

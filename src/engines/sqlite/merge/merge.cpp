@@ -36,19 +36,6 @@ Result<bool> is_untouched(Versions& versions, const Merge& merge) {
   });
 }
 
-// Rows are compared in their stored encoding. Only a file that was made anew has another one.
-Result<bool> share_an_encoding(const Versions& versions) {
-  std::set<FieldType> encodings;
-  for (const Role role : kRoles) {
-    const StoredState& state = versions.state(role);
-    if (!state.entries.empty()) encodings.insert(TRY(text_type_of(*state.database)));
-  }
-  if (versions.state(Role::kOurs).image.size > 0) {
-    encodings.insert(TRY(text_type_of(*versions.state(Role::kOurs).database)));
-  }
-  return encodings.size() <= 1;
-}
-
 Result<store::Blob> merged_image(Versions& versions, Merge& merge, bool exact) {
   Draft draft = TRY(Draft::open(versions, Role::kOurs, merge));
   const std::set<std::string> chosen = versions.chosen_by(merge);
@@ -71,7 +58,7 @@ Result<Manifest> merge_patch(const Manifest& ours, const Patch& patch, Merge& me
   const bool exact = TRY(is_untouched(versions, merge));
   const bool takes_all = merge.selection.empty() && merge.volatiles.empty();
   if (exact && takes_all && TRY(have_same_content(base, present, job))) return patch.theirs;
-  if (!TRY(share_an_encoding(versions))) {
+  if (!TRY(versions.share_an_encoding())) {
     Conflict conflict{.kind = Conflict::Kind::kResource, .reason = "its text encoding has changed"};
     if (takes_all) return merge.settle(std::move(conflict)) ? patch.theirs : ours;
     merge.block(std::move(conflict));

@@ -62,6 +62,16 @@ rows::Texts Versions::definitions(const std::string& key) const {
   return texts;
 }
 
+Result<bool> Versions::share_an_encoding() const {
+  std::set<FieldType> encodings;
+  for (const Role role : kRoles) {
+    const bool counts =
+        role == Role::kOurs ? state(role).image.size > 0 : !state(role).entries.empty();
+    if (counts) encodings.insert(TRY(text_type_of(*state(role).database)));
+  }
+  return encodings.size() <= 1;
+}
+
 Result<Ranges> Versions::changed_ranges(Role one, Role other, const std::string& key,
                                         const std::string& table) {
   if (states_[one] == states_[other]) return Ranges();

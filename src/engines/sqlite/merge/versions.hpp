@@ -30,6 +30,9 @@ class Versions {
   // Those of the table; a view has none.
   [[nodiscard]] rows::Texts definitions(const std::string& key) const;
 
+  // Text is compared as it is stored. Only a file that was made anew has another encoding.
+  Result<bool> share_an_encoding() const;
+
   // Outside these, two versions of one stored table have the same rows.
   Result<Ranges> changed_ranges(Role one, Role other, const std::string& key,
                                 const std::string& table);

@@ -22,10 +22,11 @@ class SqliteConnection final : public sql::Connection {
  public:
   // `created` is the file if this connection made it.
   SqliteConnection(UserDatabase database, bool confined, const std::vector<GuardedPath>& guarded,
-                   fs::path created)
+                   fs::path created, TransactionWatcher* watcher)
       : database_(std::move(database)),
         guard_(*database_, confined, guarded),
-        created_(std::move(created)) {}
+        created_(std::move(created)),
+        watcher_(watcher) {}
   SqliteConnection(const SqliteConnection&) = delete;
   SqliteConnection& operator=(const SqliteConnection&) = delete;
 
@@ -56,6 +57,7 @@ class SqliteConnection final : public sql::Connection {
       foreign_keys_asked_ = wanted;
     }
     enforce_foreign_keys(foreign_keys_asked_.value_or(!drops_a_table(statement)));
+    if (watcher_ != nullptr && statement == "COMMIT") return commit_watched();
     return open_cursor(*database_, statement, intent, guard_);
   }
 
@@ -67,7 +69,10 @@ class SqliteConnection final : public sql::Connection {
 
   Result<void> begin() override {
     TRY(guard_.set_intent(Intent::kWrite));
-    return database_->run("BEGIN IMMEDIATE");
+    TRY(database_->run("BEGIN IMMEDIATE"));
+    Result<void> seen = watcher_ == nullptr ? Result<void>() : watcher_->began(*database_);
+    if (!seen) std::ignore = database_->run("ROLLBACK");
+    return seen;
   }
 
   bool in_transaction() const override { return sqlite3_get_autocommit(database_->handle()) == 0; }
@@ -98,6 +103,15 @@ class SqliteConnection final : public sql::Connection {
   }
 
  private:
+  // A query that is under way keeps the connection's read lock beyond the commit.
+  Result<std::unique_ptr<sql::Cursor>> commit_watched() {
+    auto reading = TRY(database_->prepare("SELECT count(*) FROM main.sqlite_schema"));
+    TRY(reading.step());
+    auto cursor = TRY(open_cursor(*database_, "COMMIT", Intent::kWrite, guard_));
+    watcher_->committed();
+    return cursor;
+  }
+
   void enforce_foreign_keys(bool enforce) {
     sqlite3_db_config(database_->handle(), SQLITE_DBCONFIG_ENABLE_FKEY, enforce ? 1 : 0, nullptr);
   }
@@ -105,8 +119,27 @@ class SqliteConnection final : public sql::Connection {
   UserDatabase database_;
   Guard guard_;
   fs::path created_;
+  TransactionWatcher* watcher_;
   std::optional<bool> foreign_keys_asked_;
 };
+
+Result<std::unique_ptr<sql::Connection>> open_connection(const HandlerConfig& config, Access access,
+                                                         TransactionWatcher* watcher,
+                                                         const Context& context) {
+  const fs::path path = TRY(database_path(config));
+  const bool create = access == Access::kWrite && !TRY(examine(path));
+  auto database = TRY(UserDatabase::open(config, access == Access::kWrite, context.stop_token()));
+  auto connection = std::make_unique<SqliteConnection>(
+      std::move(database), config.confined || access == Access::kSandbox, config.guarded,
+      create ? path : "", watcher);
+  const auto started = connection->start(access);
+  if (started) return connection;
+  const bool damaged = started.error().code == ErrorCode::kDamaged;
+  return Failure(retitled(started.error(), "cannot open " + quote(path.native()),
+                          damaged
+                              ? next_step(Action::kLog, "find a checkpoint to roll back to with")
+                              : "check the permissions of the file and its folder"));
+}
 
 class SqliteDriver final : public sql::Driver {
  public:
@@ -122,19 +155,7 @@ class SqliteDriver final : public sql::Driver {
 
   Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, Access access,
                                                    const Context& context) const override {
-    const fs::path path = TRY(database_path(config));
-    const bool create = access == Access::kWrite && !TRY(examine(path));
-    auto database = TRY(UserDatabase::open(config, access == Access::kWrite, context.stop_token()));
-    auto connection = std::make_unique<SqliteConnection>(
-        std::move(database), config.confined || access == Access::kSandbox, config.guarded,
-        create ? path : "");
-    const auto started = connection->start(access);
-    if (started) return connection;
-    const bool damaged = started.error().code == ErrorCode::kDamaged;
-    return Failure(retitled(started.error(), "cannot open " + quote(path.native()),
-                            damaged
-                                ? next_step(Action::kLog, "find a checkpoint to roll back to with")
-                                : "check the permissions of the file and its folder"));
+    return open_connection(config, access, nullptr, context);
   }
 };
 
@@ -143,6 +164,12 @@ class SqliteDriver final : public sql::Driver {
 const sql::Driver& driver() {
   static const SqliteDriver kDriver;
   return kDriver;
+}
+
+Result<std::unique_ptr<sql::Connection>> connect_watched(const HandlerConfig& config,
+                                                         TransactionWatcher& watcher,
+                                                         const Context& context) {
+  return open_connection(config, Access::kWrite, &watcher, context);
 }
 
 }  // namespace agents::engines::sqlite

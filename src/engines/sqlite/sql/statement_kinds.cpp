@@ -46,6 +46,11 @@ bool drops_a_table(std::string_view statement) {
   return head[0].is("DROP") && head[1].is("TABLE");
 }
 
+bool sets_auto_vacuum(std::string_view statement) {
+  const auto pragma = parse_pragma(sql::first_tokens(statement, kTokensNeeded, kDialect));
+  return pragma && pragma->name == "auto_vacuum" && !pragma->value.empty();
+}
+
 std::optional<bool> foreign_keys_setting(std::string_view statement) {
   const auto pragma = parse_pragma(sql::first_tokens(statement, kTokensNeeded, kDialect));
   if (!pragma || pragma->name != "foreign_keys" || pragma->value.empty()) return std::nullopt;
