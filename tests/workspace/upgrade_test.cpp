@@ -19,7 +19,10 @@ class FormatUpgrade : public NamespaceTest {
     const std::string script = sql("home/catalog.db",
                                    "SELECT 'DROP TRIGGER ' || name || ';' FROM sqlite_schema"
                                    " WHERE type = 'trigger'");
-    sql("home/catalog.db", script + "DROP TABLE seals");
+    sql("home/catalog.db", script + R"sql(
+      DROP TABLE seals; DROP TABLE summaries; DROP TABLE operations;
+      DROP INDEX steps_by_resource; DROP INDEX steps_by_end;
+      ALTER TABLE steps DROP COLUMN previous; ALTER TABLE steps DROP COLUMN ended)sql");
     sql("home/store/index.db", "DROP TABLE checks");
     put("home/FORMAT", "agents state format 1\n");
     fs::remove(path("home/reserve"));
@@ -42,6 +45,23 @@ TEST_F(FormatUpgrade, CanBeKilledAtEveryStep) {
     EXPECT_EQ(values() + get("home/FORMAT"), "0 0agents state format 2\n");
   }
   EXPECT_GT(kills, 4);
+}
+
+TEST_F(FormatUpgrade, ItsOperationsBecomeStepsThatCanBeReverted) {
+  must(resource("shop/db").write("", "INSERT INTO t VALUES (1)"));
+  sql("shop.db", "INSERT INTO t VALUES (2)");
+  must(resource("shop/db").write("", "INSERT INTO t VALUES (3)"));
+  must(resource("shop/db").write("", "INSERT INTO t VALUES (4)"));
+  must(workspace().undo("shop"));
+  downgrade();
+  sh("agents gc; agents verify");
+  const std::vector<StepInfo> steps = must(workspace().steps());
+  std::vector<std::string> lines;
+  for (const StepInfo& step : steps) lines.push_back(step.kind + " " + step.summary);
+  ASSERT_THAT(lines, ElementsAre("undo t: 1 deleted", "write t: 1 inserted", "write t: 1 inserted",
+                                 "outside t: 1 inserted", "write t: 1 inserted"));
+  must(workspace().revert({steps.back().id}));
+  EXPECT_EQ(sql("shop.db", "SELECT group_concat(v) FROM t"), "0,2,3\n");
 }
 
 TEST_F(FormatUpgrade, WaitsOnAFullDiskAndTheLogCanBeRead) {

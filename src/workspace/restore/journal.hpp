@@ -25,6 +25,7 @@ struct RestoreReason {
   // Steps that are later than this, and not among those, may be in the way of a merge.
   std::int64_t since_ms = 0;
   std::vector<std::string> reverted;
+  bool resumes = false;  // It finishes an interrupted merge, whose goal is the plan's checkpoint.
   // These run in the journal's first and last transaction.
   std::function<Result<void>()> on_begin;
   std::function<Result<void>()> on_finish;

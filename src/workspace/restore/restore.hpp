@@ -30,9 +30,4 @@ Result<RollbackResult> carry_out(UnitOfWork& unit, const RestorePlan& plan,
                                  const RestoreReason& reason, const RollbackOptions& options,
                                  const Context& context);
 
-// Restores without a safety checkpoint or a journal, for when nothing can be lost. It does
-// nothing unless the resource is in the state `expected`, if one is given.
-Result<Manifest> restore_without_journal(const BoundResource& resource, const Manifest& target,
-                                         const Manifest* expected, const Job& job);
-
 }  // namespace agents::workspace

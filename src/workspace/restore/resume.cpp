@@ -36,6 +36,7 @@ Result<RollbackResult> resume_merge(UnitOfWork& unit, const std::vector<catalog:
                              .command = first.finish_command,
                              .source = "what was interrupted",
                              .since_ms = before.created_ms,
+                             .resumes = true,
                              .on_finish = std::move(on_finish)};
   RollbackResult result = TRY(carry_out(unit, plan, reason, options, context));
   result.checkpoint_id.clear();  // The goal is gone with the journal's entry.

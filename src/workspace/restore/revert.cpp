@@ -1,134 +1,14 @@
-// Taking back steps beside later changes: revert and undo.
+// From what the user names to the steps that a revert takes back.
 
 #include <algorithm>
-#include <map>
 
-#include "base/os/paths.hpp"
 #include "base/text.hpp"
-#include "workspace/checkpoints/capture.hpp"
-#include "workspace/restore/resume.hpp"
+#include "workspace/restore/reversal.hpp"
 #include "workspace/steps/listing.hpp"
-#include "workspace/steps/summary.hpp"
 
 namespace agents {
 namespace workspace {
 namespace {
-
-using catalog::Member;
-using Steps = std::vector<RecordedStep>;
-
-// What to take back, and how the user has asked for it.
-struct Reversal {
-  Steps steps;  // Newest first.
-  RestoreReason reason;
-};
-
-RollbackOptions restore_options(const RevertOptions& options) {
-  return {.resources = options.resources,
-          .dry_run = options.dry_run,
-          .allow_remote = options.allow_remote,
-          .limits = options.limits,
-          .exact_git = true,
-          .report_changes = options.report_changes};
-}
-
-// The state before the oldest step of each resource, leaving out whatever any of them did.
-catalog::Checkpoint start_of(const Steps& steps) {
-  std::map<std::string, Member> members;
-  for (const RecordedStep& step : steps) {
-    for (const StepPart& part : step.parts) {
-      Member& member = members.try_emplace(part.before.resource_id, part.before).first->second;
-      member.scope = merged(member.scope, part.before.scope);
-      member.manifest = part.before.manifest;
-    }
-  }
-  catalog::Checkpoint start{.id = steps.back().before_id};
-  for (auto& [id, member] : members) start.members.push_back(std::move(member));
-  return start;
-}
-
-// One for each run of steps that follow each other without a gap.
-std::vector<Patch> patches_for(const Member& member, const Steps& steps) {
-  std::vector<const StepPart*> parts;
-  for (const RecordedStep& step : steps) {
-    for (const StepPart& part : step.parts) {
-      if (part.before.resource_id != member.resource_id) continue;
-      // What went through agents during a run is part of the run.
-      while (step.kind == "run" && !parts.empty() && parts.back()->row.ended < part.row.ended) {
-        parts.pop_back();
-      }
-      parts.push_back(&part);
-    }
-  }
-  std::vector<Patch> patches;
-  for (const StepPart* part : parts) {
-    if (patches.empty() || !part->after || patches.back().theirs.state != part->after->state) {
-      patches.push_back({.base = part->after});
-    }
-    patches.back().theirs = part->before.manifest;
-  }
-  return patches;
-}
-
-// Steps that saw a resource elsewhere, or saw more of it, would not be taken back in full.
-Result<void> check_in_reach(UnitOfWork& unit, const RestorePlan& plan, const RecordedStep& step,
-                            const Context& context) {
-  for (const StepPart& part : step.parts) {
-    const auto target =
-        std::ranges::find(plan.targets, part.before.resource_id, &Member::resource_id);
-    if (target == plan.targets.end()) continue;
-    const auto is_out_of_reach = [&](const Touch& touch) {
-      return std::ranges::any_of(target->scope.left_out, [&](const std::string& path) {
-        return !touch.path.empty() && is_within(touch.path, path);
-      });
-    };
-    if (part.before.location == target->location &&
-        (part.before.scope.left_out == target->scope.left_out ||
-         std::ranges::none_of(TRY(touches_of(unit, step, part, {}, context)), is_out_of_reach))) {
-      continue;
-    }
-    return fail(ErrorCode::kInvalidArgument, "these steps cannot be reverted together",
-                "they did not all cover the same data of " + quote(part.before.name),
-                "revert them one at a time, newest first");
-  }
-  return {};
-}
-
-// An interrupted restore is anywhere on the way to its target.
-Result<bool> end_at_target(const UnitOfWork& unit, RecordedStep& step) {
-  bool is_unfinished = false;
-  for (StepPart& part : step.parts) {
-    if (!part.row.is_unfinished_restore() || step.is_outside()) continue;
-    const catalog::Checkpoint target = TRY(find_checkpoint(unit, part.row.target));
-    const Member* goal = target.member(part.row.resource_id);
-    part.after = (goal == nullptr ? part.before : *goal).manifest;
-    step.after_id = target.id;
-    is_unfinished = true;
-  }
-  return is_unfinished;
-}
-
-Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const RevertOptions& options,
-                                 const Context& context) {
-  auto& [steps, reason] = reversal;
-  if (options.selection.cuts_tables()) {
-    return fail(ErrorCode::kUsage, "only a rollback can choose columns or rows");
-  }
-  Merge model{.selection = options.selection, .on_conflict = options.on_conflict};
-  for (RecordedStep& step : steps) {
-    if (TRY(end_at_target(unit, step))) model.resumes = true;
-    TRY(check_ended(step));
-    if (!step.id.empty()) reason.reverted.push_back(step.id);
-  }
-  reason.since_ms = steps.back().operation.created_ms;
-  if (reason.source.empty()) reason.source = join(reason.reverted, ", ");
-  RestorePlan plan = TRY(plan_restore(unit, start_of(steps), restore_options(options)));
-  if (reason.kind == kRevert) TRY(lock_for(unit, plan, context));
-  for (const RecordedStep& step : steps) TRY(check_in_reach(unit, plan, step, context));
-  add_merges(plan, model,
-             [&chosen = steps](const Member& member) { return patches_for(member, chosen); });
-  return merge_or_resume(unit, plan, reason, restore_options(options), context);
-}
 
 // What changed between two checkpoints, as a step without an id.
 Result<RecordedStep> range_of(const UnitOfWork& unit, std::string_view from, std::string_view to) {
@@ -140,8 +20,8 @@ Result<RecordedStep> range_of(const UnitOfWork& unit, std::string_view from, std
   }
   RecordedStep range{
       .operation = {.created_ms = after.created_ms}, .before_id = before.id, .after_id = after.id};
-  for (Member member : before.members) {
-    const Member* later = after.member(member.resource_id);
+  for (catalog::Member member : before.members) {
+    const catalog::Member* later = after.member(member.resource_id);
     if (later == nullptr || later->location != member.location) continue;
     member.scope = merged(member.scope, later->scope);
     range.parts.push_back({std::move(member), later->manifest});
@@ -154,7 +34,7 @@ Result<RecordedStep> range_of(const UnitOfWork& unit, std::string_view from, std
 Result<Reversal> reversal_of(UnitOfWork& unit, const std::vector<std::string>& words,
                              const Context& context) {
   Reversal reversal{.reason = {.kind = kRevert, .command = "agents revert"}};
-  Steps& steps = reversal.steps;
+  std::vector<RecordedStep>& steps = reversal.steps;
   for (const std::string& word : words) {
     const std::size_t dots = word.find("..");
     if (dots == std::string::npos) {
@@ -226,54 +106,6 @@ Result<RollbackResult> revert_all_of(UnitOfWork& unit, std::string_view session,
               next_step(Action::kSteps, "see the sessions with"));
 }
 
-// The selected resources' part in the newest operation that has not been taken back.
-Result<std::vector<catalog::Step>> last_operation(const UnitOfWork& unit, const Records& records) {
-  std::vector<catalog::Step> steps;
-  for (const ResourceRecord* record : records) {
-    std::vector<catalog::Step> open = TRY(unit.catalog().open_steps(record->id));
-    if (open.empty() || (!steps.empty() && open[0].operation < steps[0].operation)) continue;
-    if (!steps.empty() && open[0].operation > steps[0].operation) steps.clear();
-    steps.push_back(std::move(open[0]));
-  }
-  if (!steps.empty()) return steps;
-  return fail(ErrorCode::kNotFound, "there is nothing to undo",
-              "no write, delete, run, commit, rollback or revert is left to take back",
-              next_step(Action::kLog, "to return to a checkpoint, see"));
-}
-
-Result<RollbackResult> undo_last(UnitOfWork& unit, std::string_view selector,
-                                 const RevertOptions& options, const Context& context) {
-  const Records records = TRY(select(unit, {std::string(selector)}));
-  TRY(unit.lock(records, context));
-  TRY(unit.store(context));
-  std::vector<catalog::Step> rows = TRY(last_operation(unit, records));
-  if (rows[0].kind == kUndo) {  // An open undo is an interrupted one.
-    RollbackResult result =
-        TRY(resume_merge(unit, rows, restore_options(options), options.on_conflict, {}, context));
-    result.undone = "operation";
-    return result;
-  }
-  const auto operation = TRY(unit.catalog().operation(rows[0].operation));
-  Steps steps = operation ? TRY(steps_at(unit, *operation)) : Steps();
-  if (steps.empty()) return fail(ErrorCode::kNotFound, "the record of the last step is gone");
-  steps.resize(1);
-  std::erase_if(steps[0].parts, [&](const StepPart& part) {
-    return std::ranges::count(rows, part.row.resource_id, &catalog::Step::resource_id) == 0;
-  });
-  const std::string kind = steps[0].kind;
-  if (std::ranges::all_of(rows, [](const catalog::Step& row) { return row.after.has_value(); })) {
-    steps[0].after_id = steps[0].operation.after_id;  // Others of its resources do not matter.
-  }
-  std::erase_if(
-      rows, [&](const auto& row) { return resource_with_id(unit, row.resource_id)->read_only; });
-  RestoreReason reason{
-      .kind = kUndo, .command = "agents undo " + shell_word(selector), .undoes = std::move(rows)};
-  RollbackResult result =
-      TRY(take_back(unit, {std::move(steps), std::move(reason)}, options, context));
-  result.undone = kind;
-  return result;
-}
-
 }  // namespace
 }  // namespace workspace
 
@@ -299,19 +131,6 @@ Result<RollbackResult> Workspace::revert_session(std::string_view session,
                                                  const Context& context) const {
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
     return workspace::revert_all_of(unit, session, options, context);
-  });
-}
-
-Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOptions& options,
-                                       const Context& context) const {
-  return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
-    return workspace::undo_last(unit, selector,
-                                {.on_conflict = options.on_conflict,
-                                 .dry_run = options.dry_run,
-                                 .allow_remote = options.allow_remote,
-                                 .report_changes = options.report_changes,
-                                 .limits = options.limits},
-                                context);
   });
 }
 

@@ -9,7 +9,7 @@
 #include "base/os/paths.hpp"
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
-#include "workspace/restore/restore.hpp"
+#include "workspace/restore/part.hpp"
 
 namespace agents::workspace {
 namespace {
