@@ -84,9 +84,10 @@ class Catalog {
   Result<void> save_step(const Step& step) const;
   Result<std::vector<Step>> steps() const;
   Result<std::vector<Step>> steps_of(std::int64_t operation) const;
-  // The steps that are not closed, of one resource or of all.
-  Result<std::vector<Step>> open_steps(std::string_view resource_id) const;
-  Result<std::vector<Step>> open_steps() const;
+  // The resource's steps in that operation and the later ones.
+  Result<std::vector<Step>> steps_since(std::string_view resource_id, std::int64_t operation) const;
+  // The resource's newest step that is not closed, which an undo takes back.
+  Result<std::optional<Step>> last_open_step(std::string_view resource_id) const;
   Result<std::vector<Step>> unfinished_restores() const;
 
  private:

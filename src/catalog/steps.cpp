@@ -47,13 +47,18 @@ Result<std::vector<Step>> Catalog::steps_of(std::int64_t operation) const {
   return select_steps("operation = ?", {operation});
 }
 
-Result<std::vector<Step>> Catalog::open_steps(std::string_view resource_id) const {
-  return select_steps("state IN (?, ?) AND resource_id = ?",
-                      {code_of(Step::State::kStarted), code_of(Step::State::kDone), resource_id});
+Result<std::vector<Step>> Catalog::steps_since(std::string_view resource_id,
+                                               std::int64_t operation) const {
+  return select_steps("resource_id = ? AND operation >= ?", {resource_id, operation});
 }
 
-Result<std::vector<Step>> Catalog::open_steps() const {
-  return select_steps("state <> ?", {code_of(Step::State::kClosed)});
+Result<std::optional<Step>> Catalog::last_open_step(std::string_view resource_id) const {
+  std::vector<Step> found =
+      TRY(select_steps("resource_id = ?1 AND operation = (SELECT operation FROM steps"
+                       " WHERE resource_id = ?1 AND state <> ?2 ORDER BY operation DESC LIMIT 1)",
+                       {resource_id, code_of(Step::State::kClosed)}));
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
 }
 
 Result<std::vector<Step>> Catalog::unfinished_restores() const {

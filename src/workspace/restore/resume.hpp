@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "workspace/names.hpp"
 #include "workspace/restore/restore.hpp"
 
 namespace agents::workspace {

@@ -13,10 +13,10 @@ namespace {
 Result<std::vector<catalog::Step>> last_operation(const UnitOfWork& unit, const Records& records) {
   std::vector<catalog::Step> steps;
   for (const ResourceRecord* record : records) {
-    std::vector<catalog::Step> open = TRY(unit.catalog().open_steps(record->id));
-    if (open.empty() || (!steps.empty() && open[0].operation < steps[0].operation)) continue;
-    if (!steps.empty() && open[0].operation > steps[0].operation) steps.clear();
-    steps.push_back(std::move(open[0]));
+    std::optional<catalog::Step> open = TRY(unit.catalog().last_open_step(record->id));
+    if (!open || (!steps.empty() && open->operation < steps[0].operation)) continue;
+    if (!steps.empty() && open->operation > steps[0].operation) steps.clear();
+    steps.push_back(std::move(*open));
   }
   if (!steps.empty()) return steps;
   return fail(ErrorCode::kNotFound, "there is nothing to undo",

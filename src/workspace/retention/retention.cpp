@@ -42,9 +42,9 @@ Result<std::set<std::string>> expired_checkpoints(
     if (!keep) expired.insert(checkpoint.id);
   }
   for (const auto& [id, reason] : TRY(pinned_checkpoints(unit))) expired.erase(id);
-  std::set<std::string> has_undo_target;
-  for (const catalog::Step& step : TRY(unit.catalog().open_steps())) {
-    if (has_undo_target.insert(step.resource_id).second) expired.erase(step.before);
+  for (const ResourceRecord& record : unit.registered()) {
+    if (const auto step = TRY(unit.catalog().last_open_step(record.id)))
+      expired.erase(step->before);
   }
   return expired;
 }

@@ -22,7 +22,7 @@ using catalog::Step;
 // What went through agents during the run is part of the run, and is undone with it.
 Result<Step> absorb_inner_steps(const UnitOfWork& unit, const ResourceRecord& record,
                                 std::int64_t operation) {
-  std::vector<Step> steps = TRY(unit.catalog().open_steps(record.id));
+  std::vector<Step> steps = TRY(unit.catalog().steps_since(record.id, operation));
   const auto run = std::ranges::find(steps, operation, &Step::operation);
   if (run == steps.end()) return fail(ErrorCode::kNotFound, "the record of the run is gone");
   for (Step& inner : std::span(steps.begin(), run)) {
