@@ -20,7 +20,7 @@ struct LaterChange {
   }
 };
 
-// Holds `diff`, `sandbox commit` and `undo` to one judgement of such a change.
+// `diff` must show such a change, and `sandbox commit` and `undo` must keep it.
 class EqualityTest : public WorldTest, public testing::WithParamInterface<LaterChange> {
  protected:
   void check(const std::string& engine) const {
@@ -38,18 +38,25 @@ class EqualityTest : public WorldTest, public testing::WithParamInterface<LaterC
     const std::string after = bytes();
     ASSERT_TRUE(after != before);
 
-    if (shown.empty()) {
-      EXPECT_TRUE(changes_since(id).empty()) << run("agents diff " + id).out;
-      must(workspace().commit_sandbox(sandbox));
-      must(workspace().undo("it"));
-      must(workspace().undo("it"));
-      EXPECT_THAT(database->dump(), Not(HasSubstr("written")));
+    const auto expect_it_is_there = [&] {
+      const std::string diff = run("agents diff " + id).out;
+      EXPECT_EQ(changes_since(id).empty(), shown.empty()) << diff;
+      EXPECT_THAT(diff, HasSubstr(shown));
+    };
+    expect_it_is_there();
+    if (changes_since(id).after == Condition::kDamaged) {
+      EXPECT_THAT(workspace().commit_sandbox(sandbox), fails_with(kConflict));
+      EXPECT_THAT(workspace().undo("it"), fails_with(kConflict));
+      EXPECT_TRUE(bytes() == after);
       return;
     }
+    must(workspace().commit_sandbox(sandbox));
+    EXPECT_THAT(must(resource("it").list_children("")), Contains("tried"));
+    must(workspace().undo("it"));
+    expect_it_is_there();
+    must(workspace().undo("it"));
+    EXPECT_THAT(must(resource("it").list_children("")), Not(Contains("written")));
     EXPECT_THAT(run("agents diff " + id).out, HasSubstr(shown));
-    EXPECT_THAT(workspace().commit_sandbox(sandbox), fails_with(kConflict));
-    EXPECT_THAT(workspace().undo("it"), fails_with(kConflict));
-    EXPECT_TRUE(bytes() == after);
   }
 };
 
