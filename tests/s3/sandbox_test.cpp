@@ -27,7 +27,7 @@ TEST_F(S3Sandbox, ACommitMergesByKeyAndRefusesAConflict) {
   bucket.put("data/theirs", "3");
   bucket.put("data/both", "3");
   const std::string before = bucket.dump();
-  EXPECT_THAT(run("agents sandbox commit it").err, HasSubstr("'both' in 'test/it' changed"));
+  EXPECT_THAT(run("agents sandbox commit it").err, HasSubstr("'both' in 'test/it'"));
   EXPECT_EQ(bucket.dump(), before);
   bucket.put("data/both", "1");
   sh("agents sandbox commit it");

@@ -61,27 +61,26 @@ TEST_P(S3Tags, AreShownAndRolledBackWithoutAnUpload) {
       testing::Each(testing::AnyOf(StartsWith("GET"), StartsWith("HEAD"), HasSubstr("?tagging"))));
 }
 
-TEST_P(S3Tags, AnUndoDoesNotOverwriteLaterTagsMetadataOrStorageClass) {
-  must(it().write("b", "3"));
+TEST_P(S3Tags, AnUndoKeepsLaterTagsMetadataAndStorageClass) {
   for (const char* header :
        {"x-amz-tagging: hold=1", "x-amz-meta-by: me", "x-amz-storage-class: REDUCED_REDUNDANCY"}) {
+    bucket.put("data/b", "2", {header});
+    const std::string expected = bucket.dump();
+    bucket.put("data/b", "2");
+    must(it().write("b", "3"));
     bucket.put("data/b", "3", {header});
-    const std::string later = bucket.dump();
-    EXPECT_THAT(workspace().undo("test"), fails_with(kConflict, "changed since")) << header;
-    EXPECT_EQ(bucket.dump(), later);
+    must(workspace().undo("test"));
+    EXPECT_EQ(bucket.dump(), expected) << header;
   }
-  bucket.put("data/b", "3");
-  must(workspace().undo("test"));
-  EXPECT_EQ(bucket.get("data/b"), "2");
 }
 
 TEST_P(S3Tags, ACommitMergesThemAndRefusesAConflict) {
   const std::string address = must(workspace().create_sandbox("test/it")).address;
   const std::string box = address.substr(address.find(".agents"));
   bucket.tag(box + "a", {{"mine", "1"}});
-  bucket.put(box + "b", "3");
+  bucket.put(box + "b", "3", {"x-amz-tagging: mine=1"});
   bucket.tag("data/b", {{"theirs", "1"}});
-  EXPECT_THAT(run("agents sandbox commit it").err, HasSubstr("'b' in 'test/it' changed"));
+  EXPECT_THAT(run("agents sandbox commit it").err, HasSubstr("'b' in 'test/it'"));
   bucket.tag("data/b", {});
   sh("agents sandbox commit it");
   EXPECT_THAT(bucket.dump(), AllOf(HasSubstr("<Key>mine"), Not(HasSubstr("<Key>old"))));

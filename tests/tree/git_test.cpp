@@ -180,7 +180,8 @@ TEST_F(TreeGit, AnUndoDoesNotOverwriteWhatWasStaged) {
         layout);
     must(src().write("new", layout));
     git("git update-index --force-remove lib/util.c");
-    EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "changed since")) << layout;
+    must(workspace().undo("shop"));
+    EXPECT_EQ(git("git ls-files lib new; ls"), "lib\nmain.c\n") << layout;
   }
 }
 

@@ -100,12 +100,16 @@ TEST_F(TreeMetadata, ASandboxHasThemAndACommitMergesThem) {
   EXPECT_EQ(judged(), full_listing(*this, "expected"));
 }
 
-TEST_F(TreeMetadata, AnUndoDoesNotOverwriteALaterChangeOfThem) {
+TEST_F(TreeMetadata, AnUndoKeepsALaterChangeOfThem) {
   for (const char* later : {"setfacl -b empty", "cp -a triplet t; mv t triplet",
                             "fallocate -l 20M sparse; cat sparse >/dev/null"}) {
     must(src().write("new", later));
     sh(std::string("cd src; ") + later);
-    EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "changed since")) << later;
+    sh("mv src/new aside");
+    const std::string expected = judged();
+    sh("mv aside src/new");
+    must(workspace().undo("shop"));
+    EXPECT_EQ(judged(), expected) << later;
   }
 }
 

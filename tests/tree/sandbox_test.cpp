@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "tree/project.hpp"
+#include "tree/steps.hpp"
 
 namespace agents::test {
 namespace {
@@ -41,6 +42,9 @@ TEST_F(TreeSandbox, ChangesAtDifferentPathsMerge) {
       {"mkdir -p new; echo a >new/a", "mkdir -p new; echo b >new/b"},
       {"echo same >main.c; touch a", "echo same >main.c"},
       {"rm -rf lib", "rm -f lib/util.c"},
+      {"echo a >main.c", "chmod +x main.c"},
+      {"sed -i 1d main.c", "echo four >>main.c"},
+      {"rm lib/util.c; rmdir --ignore-fail-on-non-empty lib", "echo b >lib/new"},
       {"rm main.c; mkdir main.c; ln -s .. main.c/up", "mv lib lib.old"},
       {"echo a >lib/a", "echo b >lib-b; echo c >lib.c; echo d >lib/d"}};
   const std::string start = checkpoint("shop");
@@ -60,24 +64,23 @@ TEST_F(TreeSandbox, ChangesAtDifferentPathsMerge) {
 
 TEST_F(TreeSandbox, ChangesAtTheSamePathConflict) {
   const std::vector<std::array<std::string, 3>> cases = {
-      {"echo a >main.c", "echo b >main.c", "modified main.c"},
-      {"echo a >main.c", "chmod +x main.c", "modified main.c"},
-      {"rm main.c", "echo b >main.c", "modified main.c"},
-      {"echo a >main.c", "rm main.c", "removed main.c"},
-      {"echo a >new", "echo b >new", "added new"},
-      {"rm -r lib", "echo b >lib/new", "added lib/new"},
-      {"echo a >lib/new", "rm -r lib", "removed lib"},
-      {"chmod 700 lib", "chmod 750 lib", "modified lib"}};
+      {"echo a >main.c", "echo b >main.c", "main.c"},
+      {"rm main.c", "echo b >main.c", "main.c"},
+      {"echo a >main.c", "rm main.c", "main.c"},
+      {"echo a >new", "echo b >new", "new"},
+      {"rm -r lib", "echo b >lib/util.c", "lib/util.c"},
+      {"echo a >lib/new", "rm -r lib", "lib/new"},
+      {"chmod 700 lib", "chmod 750 lib", "lib"}};
   const std::string start = checkpoint("shop");
   for (const auto& [ours, theirs, shown] : cases) {
     SCOPED_TRACE(join({ours, theirs}, " | "));
     create();
     change(ours + "; touch ours", theirs + "; touch theirs");
     const std::string before = state();
-    EXPECT_THAT(workspace().commit_sandbox("try"), fails_with(kConflict, "changed since"));
+    EXPECT_THAT(workspace().commit_sandbox("try"), fails_with(kConflict, "1 conflict"));
     EXPECT_EQ(state(), before);
-    EXPECT_THAT(paths_in(must(workspace().commit_sandbox("try", {.dry_run = true})).changes),
-                AllOf(Contains(shown), Not(Contains("added theirs"))));
+    EXPECT_THAT(must(workspace().commit_sandbox("try", {.dry_run = true})).conflicts.listed,
+                ElementsAre(testing::Field(&Conflict::object, shown)));
     must(workspace().discard_sandbox("try"));
     rollback(start);
   }
@@ -104,7 +107,8 @@ TEST_F(TreeSandbox, WhatWasStagedInTheOriginalIsAChange) {
     EXPECT_TRUE(
         must(workspace().diff_sandbox("try")).resources.at(0).repositories.at(0).index_only);
     change("echo a >>main.c; git commit -qm second main.c", "git rm -q --cached lib/util.c");
-    EXPECT_THAT(workspace().commit_sandbox("try"), fails_with(kConflict, "'.git/index'"));
+    EXPECT_THAT(conflicts_in(workspace().commit_sandbox("try")),
+                Contains(StartsWith(".git/index:")));
     must(workspace().discard_sandbox("try"));
   }
 }
@@ -151,11 +155,11 @@ TEST_F(TreeSandbox, NamesTheWaysOut) {
               Contains(testing::EndsWith("through: 'absolute', 'lib/.git'")));
 }
 
-TEST_F(TreeSandbox, AFileConflictsAsAWhole) {
+TEST_F(TreeSandbox, AFileResourceConflictsUnderItsName) {
   add("file", "one/file", "src/main.c");
   put(must(workspace().create_sandbox("one/file")).address, "ours");
   put("src/main.c", "theirs");
-  EXPECT_THAT(workspace().commit_sandbox("file"), fails_with(kConflict, "'one/file' changed"));
+  EXPECT_THAT(workspace().commit_sandbox("file"), fails_with(kConflict, "'main.c' in 'one/file'"));
   put("src/main.c", "one\ntwo\nthree\n");
   EXPECT_TRUE(must(workspace().commit_sandbox("file")).discarded);
   EXPECT_EQ(get("src/main.c"), "ours");

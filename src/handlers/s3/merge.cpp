@@ -44,6 +44,15 @@ void encrypt_like(const Object* replaced, Object& object) {
   }
 }
 
+// They are no conflict, as the store's own rules change them. A later change stays.
+void merge_extras(const Versions& versions, Object& object) {
+  const auto [base, ours, theirs] = versions;
+  if (base == nullptr || ours == nullptr || theirs == nullptr || is_same(&object, ours)) return;
+  const Headers& extras = ours->extras == base->extras ? theirs->extras : ours->extras;
+  if (extras != object.extras) object.stamp.clear();
+  object.extras = extras;
+}
+
 class BucketMerge {
  public:
   BucketMerge(const Three<const Snapshot*>& states, bool has_base, Merge& merge, const Job& job)
@@ -65,6 +74,7 @@ class BucketMerge {
       changed.insert(key);
       auto object = TRY(merge_object(key, versions));
       if (!object) continue;
+      merge_extras(versions, *object);
       if (states_.theirs->is_of_clone && !states_.ours->is_of_clone) {
         encrypt_like(versions.ours, *object);
       }

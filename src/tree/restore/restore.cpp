@@ -100,7 +100,7 @@ class TreeRestore final : public Restore {
     std::uint64_t needed = 0;
     const LinkIndex links(goal_.tree.hard_links);
     for (const Difference* change : flatten(plan_)) {
-      if (change->same_kind() && databases_.contains(change->path)) {
+      if (changes_database(*change) && databases_.contains(change->path)) {
         TRY(databases_.at(change->path)->rehearse());
       }
       freed += bytes_on_disk(change->before.get());

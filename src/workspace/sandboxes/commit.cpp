@@ -8,6 +8,7 @@
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
+#include "tree/entry.hpp"
 #include "tree/escaping_links.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
@@ -90,6 +91,12 @@ class Commit {
       return fail(ErrorCode::kConflict,
                   fmt::format("the sandbox's data is {}", to_string(state.condition)), {},
                   next_step(Action::kRollback, "to start over, run", sandbox_.record.sandbox_base));
+    }
+    // It is no part of the state, and would be lost with the sandbox.
+    for (const std::string& gap : state.not_covered) {
+      if (!contains(gap, tree::kInUse)) continue;
+      return fail(ErrorCode::kBusy, "part of the sandbox is " + gap, {},
+                  "close it there, then try again");
     }
     result_.changes = TRY(compare(original_, base_.manifest, state, options_.limits, job));
     Narrowing(unit_, member_of(original_, scope_, state), {}).apply(result_.changes);

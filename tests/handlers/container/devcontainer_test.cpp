@@ -2,6 +2,7 @@
 
 #include "contract/rig.hpp"
 #include "handlers/container/engine.hpp"
+#include "tree/steps.hpp"
 
 namespace agents::test {
 namespace {
@@ -91,6 +92,17 @@ TEST_F(DevcontainerTest, AConfigurationMayHaveAFolderOfItsOwnAndNeighbours) {
   EXPECT_EQ(containers(), "2\n");
   sh(choose + "wep");
   EXPECT_THAT(it().read("file"), fails_with(kNotFound, "did you mean 'web'"));
+}
+
+TEST_F(DevcontainerTest, AWriteHoldsOnlyItsFileWhichReturnsByItsPathInTheContainer) {
+  describe();
+  sh("ln -s /workspaces/app/file app/link");
+  must(it().test());
+  const std::string start = checkpoint("test");
+  const std::string id = write_beside(it(), "/workspaces/app/link", [&] { put("app/other", "2"); });
+  EXPECT_THAT(paths_of_step(*this, id), ElementsAre("file"));
+  must(workspace().rollback(start, {.selection = {.paths = {"/workspaces/app/file"}}}));
+  EXPECT_EQ(get("app/file") + get("app/other"), "12");
 }
 
 TEST_F(DevcontainerTest, WorksOnDockersOwnEngine) {

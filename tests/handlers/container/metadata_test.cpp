@@ -49,11 +49,11 @@ TEST_P(ContainerMetadata, AWriteAndItsUndoKeepTheAclAndTheOtherNames) {
 
 TEST_P(ContainerMetadata, AnUndoDoesNotOverwriteALaterChangeOfOwner) {
   start();
+  const std::string before = box->sh("cat /etc/os-release");
   must(it().write("/etc/os-release", "1"));
   box->sh("chown 7 /etc/os-release");
-  EXPECT_THAT(workspace().undo("test"), fails_with(kConflict));
-  box->sh("chown 0 /etc/os-release");
   must(workspace().undo("test"));
+  EXPECT_EQ(box->sh("stat -c %u /etc/os-release; cat /etc/os-release"), "7\n" + before);
 }
 
 TEST_P(ContainerMetadata, NoFileIsLeftOutForItsName) {

@@ -1,6 +1,7 @@
 // Containers whose programs go on writing.
 
 #include "handlers/container/box.hpp"
+#include "tree/steps.hpp"
 
 namespace agents::test {
 namespace {
@@ -35,6 +36,30 @@ TEST_P(BusyContainer, AWriterKeepsTheFilesThatItHasOpen) {
       box->sh("echo >/dev/shm/go; read line </dev/shm/go; cat /tmp/log /scratch/log /tmp/new/*\n"
               "stat -c '%n %a %u' /tmp/new /tmp/new/*"),
       "old\nb\nold\nb\nb\n/tmp/new 700 1000\n/tmp/new/log 644 1000\n");
+}
+
+TEST_P(BusyContainer, AWriteAndItsRevertHoldOnlyTheirOwnChanges) {
+  start();
+  box->sh("printf old >/tmp/a; ln /tmp/a /tmp/twin; ln -s /tmp/a /tmp/link");
+  const auto other = [&] { box->sh("echo line >>/tmp/log"); };
+  const std::string id = write_beside(it(), "/tmp/link", other);
+  EXPECT_THAT(paths_of_step(*this, id), ElementsAre("tmp/a", "tmp/twin"));
+  BeforeWriting writer(other);
+  const RollbackResult result = must(workspace().revert({id}, {}, writer.context()));
+  EXPECT_THAT(result.warnings, IsEmpty());
+  EXPECT_THAT(paths_of_step(*this, result.step_id), ElementsAre("tmp/a", "tmp/twin"));
+  EXPECT_EQ(box->sh("cat /tmp/twin /tmp/log"), "oldline\nline\n");
+}
+
+TEST_P(BusyContainer, LinesMergeAndPathsAreTheContainers) {
+  start();
+  box->sh("seq 3 | tee /tmp/a /tmp/b");
+  const std::string start = checkpoint("test");
+  const std::string id = as_step(*this, "test", [&] { box->sh("sed -i 1d /tmp/a; mkdir /new"); });
+  box->sh("echo 4 | tee -a /tmp/a /tmp/b /new/good");
+  must(workspace().revert({id}));
+  must(workspace().rollback(start, {.selection = {.paths = {"/tmp/b"}}}));
+  EXPECT_EQ(box->sh("cat /tmp/a /tmp/b /new/good | tr -d '\\n'"), "12341234");
 }
 
 TEST_P(BusyContainer, WhatIsWrittenAfterThePresentWasSavedStays) {

@@ -1,4 +1,5 @@
 #include "handlers/lsp/project.hpp"
+#include "tree/steps.hpp"
 
 namespace agents::test {
 namespace {
@@ -31,6 +32,15 @@ TEST_F(Pylsp, ReadsFilesAndSymbolsAndLeavesNothingBehind) {
   restart();
   EXPECT_THAT(survivors(), IsEmpty());
   EXPECT_EQ(contents(), before);
+}
+
+TEST_F(Pylsp, ARenameHoldsOnlyTheFilesThatItWroteAndIsRevertedByLine) {
+  const std::string cart = load("cart.py");
+  const std::string id = write_beside(it(), "cart.py#add", [&] { save("notes", "other"); });
+  EXPECT_THAT(paths_of_step(*this, id), ElementsAre("cart.py", "main.py"));
+  in_root("sed -i s/Cart/Basket/ cart.py");
+  must(workspace().revert({id}));
+  EXPECT_EQ(load("cart.py") + load("notes"), replace_all(cart, "Cart", "Basket") + "other");
 }
 
 // Jedi itself looks into 30 files at most, and into none for a name of two letters.
