@@ -63,7 +63,7 @@ Result<ExitStatus> show_step(Invocation& call) {
 }
 
 Result<ExitStatus> revert(Invocation& call) {
-  const std::vector<std::string>& steps = call.arguments.operands;
+  std::vector<std::string> steps = call.arguments.operands;
   const std::string session = TRY(session_of(call.arguments));
   if (steps.empty() == session.empty()) {
     return fail(ErrorCode::kUsage,
@@ -76,8 +76,11 @@ Result<ExitStatus> revert(Invocation& call) {
     options.dry_run = dry_run;
     options.allow_remote = agreed;
     options.limits = limits;
-    return steps.empty() ? call.workspace.revert_session(session, options, call.context)
-                         : call.workspace.revert(steps, options, call.context);
+    if (steps.empty()) return call.workspace.revert_session(session, options, call.context);
+    auto result = call.workspace.revert(steps, options, call.context);
+    // By the time that the user agrees to a preview, `last` may be another step.
+    if (result && !result->reverted.empty()) steps = result->reverted;
+    return result;
   };
   const auto object = [&](const RollbackResult& result) {
     const std::string whole = !result.reverted.empty() ? output::named_steps(result.reverted)
