@@ -7,8 +7,10 @@
 #include "engines/duckdb/checkpoint/compare.hpp"
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
+#include "engines/duckdb/checkpoint/isolation.hpp"
 #include "engines/duckdb/client/library.hpp"
 #include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/merge/merge.hpp"
 #include "engines/duckdb/restore/restore.hpp"
 #include "engines/duckdb/sandbox/clone.hpp"
 #include "engines/duckdb/sql/driver.hpp"
@@ -24,13 +26,27 @@ class DuckdbCheckpoints final : public Checkpointable {
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     const LockedFile database = TRY(LockedFile::open(TRY(database_path(config_)), Use::kRead,
                                                      config_.lock_timeout, job.context));
-    Snapshot earlier;  // It only saves work, so one that cannot be read is no obstacle.
-    if (previous != nullptr) earlier = load_snapshot(*previous, job.store).value_or(Snapshot());
+    const Snapshot earlier = earlier_snapshot(previous, job.store);
     return save_snapshot(TRY(capture_snapshot(database, earlier, job)), job.store);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return duckdb::begin_restore(config_, target, job);
+  }
+
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    return merge_states(ours, merge, config_.scratch, job);
+  }
+
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    const auto goal_from = [&merge, scratch = config_.scratch, job](const Manifest& ours) {
+      return merge_states(ours, merge, scratch, job);
+    };
+    return duckdb::begin_restore(config_, goal_from, job);
+  }
+
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
+    return write_patch(merge, sink, config_.scratch, job);
   }
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
@@ -113,6 +129,11 @@ class DuckdbEngine final : public Engine {
   Result<Settings> place_clone(const HandlerConfig& config, std::string_view /*id*/,
                                const fs::path& folder) const override {
     return place_copy(config, folder);
+  }
+
+  Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
+                                            const Job& job) const override {
+    return run_isolated(config, trial, job);
   }
 
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,

@@ -21,7 +21,7 @@ class Comparison final : public rows::TableComparison<Table> {
   Result<DatabaseChanges> run() {
     const StoredState& before = states_.before;
     const StoredState& after = states_.after;
-    changes_.objects = sql::diff_schemas(before.objects, after.objects);
+    changes_.objects = sql::diff_schemas(before.shown_objects(), after.shown_objects());
     if (changes_.objects.empty()) compare_views();
     if (!before.settings.empty() && !after.settings.empty()) {
       std::ranges::move(sql::diff_schemas(before.settings, after.settings),

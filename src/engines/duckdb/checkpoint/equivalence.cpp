@@ -30,10 +30,12 @@ Result<std::string> serialized_columns(const Instance& instance, const Table& ta
   return columns.map(text_in);
 }
 
-Result<bool> agree(const StoredStates& states) {
+}  // namespace
+
+Result<bool> have_same_content(const StoredStates& states) {
   const auto& [instance, before, after] = states;
   if (!sql::diff_schemas(before.settings, after.settings).empty() ||
-      !sql::diff_schemas(before.objects, after.objects).empty() ||
+      !sql::diff_schemas(before.shown_objects(), after.shown_objects()).empty() ||
       !std::ranges::equal(before.views, after.views, {}, &Table::stored_types,
                           &Table::stored_types)) {
     return false;
@@ -47,14 +49,12 @@ Result<bool> agree(const StoredStates& states) {
   return true;
 }
 
-}  // namespace
-
 Result<bool> have_same_content(const Snapshot& one, const Snapshot& other, const fs::path& scratch,
                                const Job& job) {
   if (one.condition != Condition::kPresent || other.condition != Condition::kPresent) return false;
   bool same = false;
   TRY(look_at_states(one, other, scratch, job, [&](const StoredStates& states) {
-    return agree(states).map([&](bool agreed) { same = agreed; });
+    return have_same_content(states).map([&](bool agreed) { same = agreed; });
   }));
   return same;
 }

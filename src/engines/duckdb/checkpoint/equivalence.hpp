@@ -9,6 +9,7 @@ namespace agents::engines::duckdb {
 // As Checkpointable::equivalent, for two snapshots whose digests differ.
 Result<bool> have_same_content(const Snapshot& one, const Snapshot& other, const fs::path& scratch,
                                const Job& job);
+Result<bool> have_same_content(const StoredStates& states);
 
 // For two tables with the same DDL: whether their columns and checks also agree in what that leaves
 // out, such as a compression, a collation inside a list, or the type of a constant.

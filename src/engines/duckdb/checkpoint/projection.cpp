@@ -18,13 +18,6 @@ std::string as_text(const std::string& expression) {
   return fmt::format("(CAST({} AS VARCHAR) COLLATE \"binary\")", expression);
 }
 
-bool compares_exactly(std::string_view type) {
-  if (type.ends_with(']')) return false;
-  return type.ends_with("INT") || type.ends_with("INTEGER") || type.starts_with("DECIMAL") ||
-         type.starts_with("TIMESTAMP") || type == "BOOLEAN" || type == "BLOB" || type == "DATE" ||
-         type == "UUID";
-}
-
 std::string comparable(const std::string& expression, std::string_view type) {
   if (compares_exactly(type)) return expression;
   if (!type.starts_with("UNION(") || type.ends_with(']')) return as_text(expression);
@@ -172,6 +165,13 @@ class Projector {
 
 std::string column_at(std::size_t place) {
   return fmt::format("c{}", place);
+}
+
+bool compares_exactly(std::string_view type) {
+  if (type.ends_with(']')) return false;
+  return type.ends_with("INT") || type.ends_with("INTEGER") || type.starts_with("DECIMAL") ||
+         type.starts_with("TIMESTAMP") || type == "BOOLEAN" || type == "BLOB" || type == "DATE" ||
+         type == "UUID";
 }
 
 std::string values_differ(const std::string& one, const std::string& other, std::string_view type) {

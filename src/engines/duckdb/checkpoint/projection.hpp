@@ -13,6 +13,9 @@ namespace agents::engines::duckdb {
 [[nodiscard]] std::string source_of(const Table& table, std::string_view alias = "t");
 [[nodiscard]] std::string column_at(std::size_t place);
 
+// Whether SQL's `=` tells all values of the type apart.
+[[nodiscard]] bool compares_exactly(std::string_view type);
+
 // A condition that holds if two values of the type differ in any way, even one that no text shows.
 [[nodiscard]] std::string values_differ(const std::string& one, const std::string& other,
                                         std::string_view type);

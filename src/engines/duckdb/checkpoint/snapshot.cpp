@@ -106,4 +106,8 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   return snapshot;
 }
 
+Snapshot earlier_snapshot(const Manifest* manifest, ChunkStore& store) {
+  return manifest == nullptr ? Snapshot() : load_snapshot(*manifest, store).value_or(Snapshot());
+}
+
 }  // namespace agents::engines::duckdb

@@ -25,5 +25,7 @@ Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& pr
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
+// For a `previous`. It is empty if there is none, or if it cannot be read.
+[[nodiscard]] Snapshot earlier_snapshot(const Manifest* manifest, ChunkStore& store);
 
 }  // namespace agents::engines::duckdb

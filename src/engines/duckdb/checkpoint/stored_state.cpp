@@ -1,7 +1,6 @@
 #include "engines/duckdb/checkpoint/stored_state.hpp"
 
 #include "engines/duckdb/restore/overwrite.hpp"
-#include "engines/duckdb/schema/objects.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -15,8 +14,28 @@ Result<std::vector<sql::SchemaObject>> read_file_settings(const Catalog& catalog
                                         {"setting", "storage_version", text_in(version)}};
 }
 
-Result<StoredState> attach(const Instance& instance, const Snapshot& snapshot,
-                           const std::string& name) {
+}  // namespace
+
+std::vector<sql::SchemaObject> StoredState::shown_objects() const {
+  std::vector<sql::SchemaObject> shown(objects.begin(), objects.end());
+  for (sql::SchemaObject& object : shown) {
+    if (object.type == "sequence") object.definition.erase(0, object.definition.rfind('"') + 2);
+  }
+  return shown;
+}
+
+Result<Instance> open_for_copies(const fs::path& scratch) {
+  // A checkpoint would give the rows of a copy new rowids.
+  Instance instance = TRY(Instance::open(
+      {}, scratch,
+      {{"memory_limit", "1GB"}, {"threads", "4"}, {"checkpoint_threshold", "1000TB"}}));
+  TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
+                               literal(instance.folder().native()))));
+  return instance;
+}
+
+Result<StoredState> attach_copy(const Instance& instance, const Snapshot& snapshot,
+                                const std::string& name) {
   StoredState state{snapshot.blocks};
   if (snapshot.condition == Condition::kAbsent) return state;
   const std::string sql =
@@ -29,11 +48,7 @@ Result<StoredState> attach(const Instance& instance, const Snapshot& snapshot,
     state.blocks = {};
   }
   const Catalog catalog{instance, name};
-  state.objects = TRY(read_objects(catalog));
-  // A change set shows a sequence as a value: "START 5".
-  for (sql::SchemaObject& object : state.objects) {
-    if (object.type == "sequence") object.definition.erase(0, object.definition.rfind('"') + 2);
-  }
+  state.objects = TRY(describe_objects(catalog));
   state.settings = TRY(read_file_settings(catalog));
   for (Table& table : TRY(describe_tables(catalog))) {
     (table.holds_rows() ? state.tables : state.views).push_back(std::move(table));
@@ -41,31 +56,25 @@ Result<StoredState> attach(const Instance& instance, const Snapshot& snapshot,
   return state;
 }
 
-}  // namespace
-
 Result<std::optional<Error>> look_at_states(
     const Snapshot& before, const Snapshot& after, const fs::path& scratch, const Job& job,
     const std::function<Result<void>(const StoredStates&)>& look) {
   if (const auto loaded = c::load(); !loaded) return std::optional(loaded.error());
-  const Instance instance =
-      TRY(Instance::open({}, scratch, {{"memory_limit", "1GB"}, {"threads", "4"}}));
+  const Instance instance = TRY(open_for_copies(scratch));
   for (const auto& [snapshot, name] : {std::pair(&before, "before"), {&after, "after"}}) {
     if (snapshot->condition == Condition::kAbsent) continue;
     TRY(write_copy(*snapshot, instance.folder() / name, job));
   }
-  // What a view or a default would read is not ours to touch.
-  TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
-                               literal(instance.folder().native()))));
   const std::stop_callback on_stop(job.context.stop_token(),
                                    [&] { instance.link().interrupt(true); });
-  auto old_state = attach(instance, before, "before");
-  auto new_state = attach(instance, after, "after");
+  const auto old_state = attach_copy(instance, before, "before");
+  const auto new_state = attach_copy(instance, after, "after");
   for (const auto* state : {&old_state, &new_state}) {
     if (*state) continue;
     if (is_engines_failure(state->error())) return std::optional(state->error());
     return Failure(state->error());
   }
-  TRY(look({instance, std::move(*old_state), std::move(*new_state)}));
+  TRY(look({instance, *old_state, *new_state}));
   return std::optional<Error>();
 }
 

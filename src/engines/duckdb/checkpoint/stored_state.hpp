@@ -5,30 +5,40 @@
 #include <vector>
 
 #include "engines/duckdb/checkpoint/snapshot.hpp"
+#include "engines/duckdb/schema/objects.hpp"
 #include "engines/duckdb/schema/tables.hpp"
-#include "sql/driver.hpp"
 
 namespace agents::engines::duckdb {
 
 // A captured state, as DuckDB sees it. An absent one is empty.
 struct StoredState {
   store::Blob blocks;
-  std::vector<sql::SchemaObject> objects;
+  std::vector<Object> objects;
   std::vector<sql::SchemaObject> settings;  // Of the file itself.
   std::vector<Table> tables;
   std::vector<Table> views;
+
+  // The objects as a change set shows them: a sequence is a value, "START 5".
+  [[nodiscard]] std::vector<sql::SchemaObject> shown_objects() const;
 };
 
 struct StoredStates {
   const Instance& instance;  // Both are attached to it.
-  StoredState before;
-  StoredState after;
+  const StoredState& before;
+  const StoredState& after;
 };
 
 // Whether DuckDB cannot read something, as opposed to trouble on our side.
 [[nodiscard]] inline bool is_engines_failure(const Error& error) {
   return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
 }
+
+// An instance that can reach no file outside its folder, and no network. What a view or a default
+// would read is not ours to touch.
+Result<Instance> open_for_copies(const fs::path& scratch);
+// Attaches the copy of the snapshot that lies in that folder under the name.
+Result<StoredState> attach_copy(const Instance& instance, const Snapshot& snapshot,
+                                const std::string& name);
 
 // Opens copies of two snapshots, neither of them damaged, for `look`. If DuckDB is missing or
 // cannot open them, it gives the reason instead.

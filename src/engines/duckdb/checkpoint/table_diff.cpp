@@ -42,7 +42,6 @@ class TableDiff {
   }
 
   Result<TableChange> run(std::size_t max_rows, const Context& context) {
-    TRY(find_what_is_stored_alike());
     if (!TRY(find_differing_rowids(context))) return TableChange{.name = after_.table.info.name};
     TRY(find_unmatched());
     TableChange change = TRY(count_unmatched());
@@ -50,9 +49,8 @@ class TableDiff {
     return change;
   }
 
- private:
-  // Fills the table `differing`. False if it stays empty.
   Result<bool> find_differing_rowids(const Context& context) {
+    TRY(find_what_is_stored_alike());
     TRY(instance_.run("CREATE OR REPLACE TABLE differing (id BIGINT)"));
     const Extent old_extent = TRY(extent_of(instance_, before_.table));
     const Extent new_extent = TRY(extent_of(instance_, after_.table));
@@ -69,6 +67,7 @@ class TableDiff {
     return found > 0;
   }
 
+ private:
   Result<void> find_what_is_stored_alike() {
     const Segments old_segments = TRY(Segments::of(instance_, before_.table, before_.blocks));
     const Segments new_segments = TRY(Segments::of(instance_, after_.table, after_.blocks));
@@ -183,6 +182,12 @@ Result<TableChange> diff_rows(const Instance& instance, const StoredTable& befor
                               const StoredTable& after, const Projection& projection,
                               std::size_t max_rows, const Context& context) {
   return TableDiff(instance, before, after, projection).run(max_rows, context);
+}
+
+Result<bool> find_differing_rowids(const Instance& instance, const StoredTable& before,
+                                   const StoredTable& after, const Projection& projection,
+                                   const Context& context) {
+  return TableDiff(instance, before, after, projection).find_differing_rowids(context);
 }
 
 Result<TableChange> all_rows(const Instance& instance, const Table& table, Side side,

@@ -71,6 +71,16 @@ Result<std::vector<Row>> Instance::all(const std::string& sql, Link* session) co
   return found;
 }
 
+Result<void> Instance::stream(const std::string& query,
+                              const std::function<Result<void>(Row&)>& visit,
+                              const Context& context) const {
+  const std::unique_ptr<Link> link = TRY(connect());
+  const std::stop_callback on_stop(context.stop_token(), [&] { link->interrupt(true); });
+  Rows rows = rows_of(TRY(link->start(TRY(link->prepare(query)), Delivery::kStreamed)));
+  for (Row row; TRY(rows.next(row));) TRY(visit(row));
+  return {};
+}
+
 Result<Value> Instance::value(const std::string& sql) const {
   const std::vector<Row> rows = TRY(all(sql));
   return rows.empty() ? Value() : rows.front().front();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agents/context.hpp"
 #include "base/os/temporary_folder.hpp"
 #include "engines/duckdb/client/rows.hpp"
 
@@ -41,6 +42,9 @@ class Instance {
   Result<std::vector<Row>> all(const std::string& sql, Link* session = nullptr) const;
   // The first cell; NULL if there is none.
   Result<Value> value(const std::string& sql) const;
+  // For a query of any size. It has a session of its own, so `visit` may run others.
+  Result<void> stream(const std::string& query, const std::function<Result<void>(Row&)>& visit,
+                      const Context& context) const;
 
  private:
   explicit Instance(TemporaryFolder folder) : folder_(std::move(folder)) {}

@@ -11,6 +11,7 @@
 // needs nothing of DuckDB's, and loaded at first use, so that other commands do not pay for it.
 namespace agents::engines::duckdb::c {
 
+struct Appender;
 struct BindInfo;
 struct Chunk;
 struct Config;
@@ -121,6 +122,15 @@ struct Api : SharedLibrary {
   void* (*vector_get_data)(Vector*) = find("vector_get_data");
   std::uint64_t* (*vector_get_validity)(Vector*) = find("vector_get_validity");
   void (*vector_reference_vector)(Vector*, Vector*) = find("vector_reference_vector");
+
+  State (*appender_create_ext)(Connection*, const char*, const char*, const char*,
+                               Appender**) = find("appender_create_ext");
+  State (*append_varchar_length)(Appender*, const char*, Index) = find("append_varchar_length");
+  State (*append_null)(Appender*) = find("append_null");
+  State (*appender_end_row)(Appender*) = find("appender_end_row");
+  State (*appender_flush)(Appender*) = find("appender_flush");
+  const char* (*appender_error)(Appender*) = find("appender_error");
+  void (*appender_destroy)(Appender**) = find("appender_destroy");
 
   TableFunction* (*create_table_function)() = find("create_table_function");
   void (*table_function_set_name)(TableFunction*, const char*) = find("table_function_set_name");

@@ -58,6 +58,11 @@ Result<void> LockedFile::create() {
   return while_busy(std::chrono::seconds(1), {}, [&] { return lock(*file_, Use::kWrite); });
 }
 
+Result<void> LockedFile::reopen() {
+  if (!file_) file_ = TRY(File::open(path_, O_RDONLY | O_NOFOLLOW));
+  return {};
+}
+
 Result<void> LockedFile::remove() {
   if (::unlink(path_.c_str()) != 0 && errno != ENOENT) return cannot("remove", path_.native());
   file_.reset();

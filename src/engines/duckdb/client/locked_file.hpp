@@ -29,6 +29,8 @@ class LockedFile {
   Result<void> remove();
   // Makes way for DuckDB's own write lock. The other threads are still kept out.
   void hand_over() { file_.reset(); }
+  // Opens it for reading under DuckDB's lock, which then lasts no longer than this object.
+  Result<void> reopen();
 
  private:
   LockedFile(fs::path path, ThreadLock thread_lock)

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -97,6 +98,16 @@ Result<void> UserDatabase::set_up(Use use, bool confined) {
 Result<void> UserDatabase::bypass_wal() const {
   std::ignore = instance_.run("SET auto_checkpoint_skip_wal_threshold = 0");
   return instance_.run("SET checkpoint_threshold = '0B'");
+}
+
+Result<const LockedFile*> UserDatabase::files() {
+  if (created_ && !committed_ && is_blank(path())) return nullptr;
+  TRY(file_.reopen());
+  return &file_;
+}
+
+void UserDatabase::fold_wal() const {
+  if (committed_ && may_fold_) std::ignore = instance_.run("CHECKPOINT " + kDialect.quote(name_));
 }
 
 UserDatabase::~UserDatabase() {

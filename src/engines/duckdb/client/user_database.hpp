@@ -28,6 +28,12 @@ class UserDatabase {
   // What SQL calls it.
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  // The file, to be read under DuckDB's lock. Null while there is none but the blank one that
+  // opening it has made.
+  Result<const LockedFile*> files();
+  // Does now what closing it would do to the files.
+  void fold_wal() const;
+
   void note_commit() { committed_ = true; }
   // Has later commits written into the file itself, and not into the WAL.
   Result<void> bypass_wal() const;

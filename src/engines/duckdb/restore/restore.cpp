@@ -17,8 +17,15 @@ class DuckdbRestore final : public Restore {
         goal_(std::move(goal)),
         target_(std::move(target)),
         job_(job) {}
+  DuckdbRestore(LockedFile database, GoalFrom goal_from, const Job& job)
+      : database_(std::move(database)), goal_from_(std::move(goal_from)), job_(job) {}
 
   Result<Manifest> capture() override {
+    if (goal_from_) {
+      present_ = TRY(capture_snapshot(database_, earlier_snapshot(job_.latest, job_.store), job_));
+      goal_ = TRY(goal_from_(TRY(save_snapshot(present_, job_.store))));
+      target_ = TRY(load_snapshot(goal_, job_.store));
+    }
     // Measured against the target, whatever is about to be replaced gets stored afresh.
     present_ = TRY(capture_snapshot(database_, target_, job_));
     found_ = TRY(save_snapshot(present_, job_.store));
@@ -37,6 +44,10 @@ class DuckdbRestore final : public Restore {
     TRY(store::check_blob(target_.headers, {}, job_));
     const bool in_place = is_in_place(present_, target_);
     return store::check_blob(target_.blocks, in_place ? present_.blocks : store::Blob(), job_);
+  }
+
+  Result<std::optional<Manifest>> goal() const override {
+    return goal_from_ ? std::optional(goal_) : std::nullopt;
   }
 
   Result<Manifest> apply() override {
@@ -60,6 +71,7 @@ class DuckdbRestore final : public Restore {
 
  private:
   LockedFile database_;
+  GoalFrom goal_from_;
   Manifest goal_;
   Snapshot target_;
   Job job_;
@@ -68,16 +80,26 @@ class DuckdbRestore final : public Restore {
   bool written_ = false;
 };
 
+Result<LockedFile> lock_for_restore(const HandlerConfig& config, const Context& context) {
+  const fs::path path = TRY(database_path(config));
+  // A file that may not be written is no obstacle as long as it is unchanged.
+  const Use use = ::access(path.c_str(), W_OK) != 0 && errno != ENOENT ? Use::kRead : Use::kWrite;
+  return LockedFile::open(path, use, config.lock_timeout, context);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, const Manifest& target,
                                                const Job& job) {
   Snapshot snapshot = TRY(load_snapshot(target, job.store));
-  const fs::path path = TRY(database_path(config));
-  // A file that may not be written is no obstacle as long as it is unchanged.
-  const Use use = ::access(path.c_str(), W_OK) != 0 && errno != ENOENT ? Use::kRead : Use::kWrite;
-  LockedFile database = TRY(LockedFile::open(path, use, config.lock_timeout, job.context));
+  LockedFile database = TRY(lock_for_restore(config, job.context));
   return std::make_unique<DuckdbRestore>(std::move(database), target, std::move(snapshot), job);
+}
+
+Result<std::unique_ptr<Restore>> begin_restore(const HandlerConfig& config, GoalFrom goal_from,
+                                               const Job& job) {
+  LockedFile database = TRY(lock_for_restore(config, job.context));
+  return std::make_unique<DuckdbRestore>(std::move(database), std::move(goal_from), job);
 }
 
 }  // namespace agents::engines::duckdb

@@ -31,6 +31,11 @@ struct Catalog {
   return schema == "main" ? std::string(name) : fmt::format("{}.{}", schema, name);
 }
 
+// What SQL calls it within its database.
+[[nodiscard]] inline std::string local_name(std::string_view schema, std::string_view name) {
+  return (schema == "main" ? "" : kDialect.quote(schema) + ".") + kDialect.quote(name);
+}
+
 [[nodiscard]] inline std::string qualified(std::string_view database, std::string_view schema,
                                            std::string_view name) {
   return kDialect.quote(database) + "." + kDialect.quote(schema) + "." + kDialect.quote(name);

@@ -1,7 +1,6 @@
 #include "engines/duckdb/schema/ddl.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "engines/duckdb/sql/dialect.hpp"
 
@@ -9,9 +8,15 @@ namespace agents::engines::duckdb {
 namespace {
 
 using sql::Token;
-using Tokens = std::span<const Token>;
 
-// What stands between the commas of the first parentheses.
+// Whether a table comes next. DuckDB prints a space before a comma only between two tables.
+bool ends_in_join(Tokens tokens) {
+  if (tokens.back().is("FROM") || tokens.back().is("JOIN")) return true;
+  return tokens.size() > 1 && sql::text_between(tokens.end()[-2], tokens.back()).ends_with(" ,");
+}
+
+}  // namespace
+
 std::vector<Tokens> list_items(Tokens tokens) {
   std::vector<Tokens> items;
   auto start = tokens.begin();
@@ -19,7 +24,7 @@ std::vector<Tokens> list_items(Tokens tokens) {
   for (auto token = tokens.begin(); token != tokens.end(); ++token) {
     const bool closes = token->is(")") || token->is("]") || token->is("}");
     if (depth == 1 && (closes || token->is(","))) {
-      if (start != token) items.emplace_back(start, token);
+      items.emplace_back(start, token);
       if (closes) break;
       start = token + 1;
     } else if (closes) {
@@ -31,21 +36,16 @@ std::vector<Tokens> list_items(Tokens tokens) {
   return items;
 }
 
-// Whether a table comes next. DuckDB prints a space before a comma only between two tables.
-bool ends_in_join(Tokens tokens) {
-  if (tokens.back().is("FROM") || tokens.back().is("JOIN")) return true;
-  return tokens.size() > 1 && sql::text_between(tokens.end()[-2], tokens.back()).ends_with(" ,");
+std::string text_of(Tokens tokens) {
+  return tokens.empty() ? "" : std::string(sql::text_between(tokens.front(), tokens.back()));
 }
-
-}  // namespace
 
 std::vector<std::string> index_parts(std::string_view definition) {
   const std::vector<Token> tokens = sql::tokenize(definition, kDialect);
   std::vector<std::string> parts;
   for (Tokens part : list_items(tokens)) {
     if (part.size() > 2 && part.front().is("(")) part = part.subspan(1, part.size() - 2);
-    parts.push_back(part.size() == 1 ? part.front().spelled()
-                                     : std::string(sql::text_between(part.front(), part.back())));
+    parts.push_back(part.size() == 1 ? part.front().spelled() : text_of(part));
   }
   return parts;
 }
@@ -59,6 +59,26 @@ std::vector<std::string> generated_columns(std::string_view definition) {
   for (const Tokens column : list_items(tokens)) {
     if (std::ranges::adjacent_find(column, generates) == column.end()) continue;
     names.push_back(column.front().spelled());
+  }
+  return names;
+}
+
+std::vector<std::vector<std::string>> sequences_called_by(std::string_view definition) {
+  const std::vector<Token> tokens = sql::tokenize(definition, kDialect);
+  std::vector<std::vector<std::string>> names;
+  for (std::size_t i = 2; i < tokens.size(); ++i) {
+    if (tokens[i].kind != Token::Kind::kString || !tokens[i - 2].is("nextval")) continue;
+    std::vector<std::string>& parts = names.emplace_back(1);
+    bool is_quoted = false;
+    for (const char letter : tokens[i].spelled()) {
+      if (letter == '"') {
+        is_quoted = !is_quoted;
+      } else if (letter == '.' && !is_quoted) {
+        parts.emplace_back();
+      } else {
+        parts.back() += letter;
+      }
+    }
   }
   return names;
 }

@@ -11,8 +11,6 @@
 namespace agents::engines::duckdb {
 namespace {
 
-using sql::SchemaObject;
-
 // An object's name in a schema.
 struct Name {
   std::string schema;
@@ -22,9 +20,7 @@ struct Name {
   explicit Name(const Row& row) : schema(text_in(row[0])), name(text_in(row[1])) {}
 
   std::string shown() const { return display_name(schema, name); }
-  std::string in_sql() const {
-    return (schema == "main" ? "" : kDialect.quote(schema) + ".") + kDialect.quote(name);
-  }
+  std::string in_sql() const { return local_name(schema, name); }
 };
 
 // DuckDB prints every option of a sequence, and leaves out its schema.
@@ -39,16 +35,21 @@ class ObjectReader {
  public:
   explicit ObjectReader(const Catalog& catalog) : catalog_(catalog) {}
 
-  Result<std::vector<SchemaObject>> run() {
+  Result<std::vector<Object>> run() {
     TRY(read_schemas());
     TRY(read_types());
     TRY(read_sequences());
     TRY(read_tables());
     TRY(read_macros());
     TRY(read_indexes());
+    find_users_of_sequences();
     TRY(read_column_comments());
     for (std::size_t i = 0; i < unplaced_.size(); ++i) place(i);
-    placed_.insert(placed_.end(), comments_.begin(), comments_.end());
+    for (Object& comment : comments_) {
+      const auto subject = std::ranges::find(placed_, comment.subject, &Object::id);
+      if (subject != placed_.end() && comment.table.empty()) comment.table = subject->table;
+      placed_.push_back(std::move(comment));
+    }
     return std::move(placed_);
   }
 
@@ -63,8 +64,20 @@ class ObjectReader {
   void add(const std::string& type, const Row& row, std::string definition,
            std::string_view keyword = {}) {
     const Name name(row);
-    unplaced_.emplace_back(SchemaObject{type, name.shown(), std::move(definition)});
-    add_comment(keyword.empty() ? type : keyword, name.shown(), name.in_sql(), row[2]);
+    if (keyword.empty()) keyword = type;
+    const bool holds_columns = type == "table" || type == "view";
+    const Object object{
+        {type, holds_columns ? table_at(row).info.name : name.shown(), std::move(definition)},
+        name.schema,
+        name.name,
+        to_upper(keyword) + " " + name.in_sql()};
+    unplaced_.emplace_back(object);
+    add_comment(fmt::format("{} {}", keyword, name.shown()), object.target, row[2], object.id(),
+                holds_columns ? object.name : "");
+  }
+
+  const Table& table_at(const Row& row) const {
+    return tables_.at({text_in(row[0]), text_in(row[1])});
   }
 
   // For an object that others can name.
@@ -74,19 +87,20 @@ class ObjectReader {
     add(type, row, std::move(definition), keyword);
   }
 
-  void add_comment(std::string_view type, const std::string& shown, const std::string& in_sql,
-                   const Value& comment) {
+  void add_comment(const std::string& shown, const std::string& target, const Value& comment,
+                   const std::string& subject, const std::string& table) {
     if (std::holds_alternative<Null>(comment)) return;
+    std::string definition = fmt::format("COMMENT ON {} IS {}", target, literal(text_in(comment)));
     comments_.push_back(
-        {"comment", fmt::format("on {} {}", type, shown),
-         fmt::format("COMMENT ON {} {} IS {}", to_upper(type), in_sql, literal(text_in(comment)))});
+        {{"comment", "on " + shown, std::move(definition), table}, {}, {}, target, subject});
   }
 
   Result<void> read_schemas() {
     for (const Row& row :
          TRY(catalog_.list("schemas", "schema_name", "AND NOT internal ORDER BY ALL"))) {
       const std::string name = text_in(row[0]);
-      placed_.push_back({"schema", name, "CREATE SCHEMA " + kDialect.quote(name)});
+      const std::string target = "SCHEMA " + kDialect.quote(name);
+      placed_.push_back({{"schema", name, "CREATE " + target}, {}, name, target});
     }
     return {};
   }
@@ -113,8 +127,8 @@ class ObjectReader {
     std::vector<Table> tables = TRY(list_tables(catalog_));
     std::ranges::stable_partition(tables, &Table::holds_rows);
     for (const Table& table : tables) {
+      tables_[{table.schema, table.name}] = table;
       add_usable(table.info.type, {table.schema, table.name, table.comment}, table.info.definition);
-      unplaced_.back()->name = table.info.name;
     }
     return {};
   }
@@ -130,10 +144,31 @@ class ObjectReader {
   }
 
   Result<void> read_indexes() {
-    for (const Row& row : TRY(list("indexes", "index", "sql"))) {
+    for (const Row& row : TRY(list("indexes", "index", "sql, table_name"))) {
       add("index", row, definition_in(row[3]));
+      Object& index = *unplaced_.back();
+      const auto table = tables_.find({index.schema, text_in(row[4])});
+      index.table = table == tables_.end() ? text_in(row[4]) : table->second.info.name;
+      index.subject = "table " + index.table;
     }
     return {};
+  }
+
+  void find_users_of_sequences() {
+    std::vector<Object> sequences;
+    for (const auto& object : unplaced_) {
+      if (object->type == "sequence") sequences.push_back(*object);
+    }
+    for (auto& object : unplaced_) {
+      if (object->type != "sequence") continue;
+      for (const auto& [name, table] : tables_) {
+        if (table.holds_rows() &&
+            uses_sequence(table.schema, table.info.definition, *object, sequences)) {
+          object->users.push_back(table.info.name);
+        }
+      }
+      if (object->users.size() == 1) object->table = object->users.front();
+    }
   }
 
   Result<void> read_column_comments() {
@@ -141,15 +176,17 @@ class ObjectReader {
          TRY(list("columns", "table", "column_name", "AND NOT internal AND comment IS NOT NULL"))) {
       const Name table(row);
       const std::string column = text_in(row[3]);
-      add_comment("column", table.shown() + "." + column,
-                  table.in_sql() + "." + kDialect.quote(column), row[2]);
+      const TableInfo& owner = table_at(row).info;
+      add_comment(fmt::format("column {}.{}", table.shown(), column),
+                  fmt::format("COLUMN {}.{}", table.in_sql(), kDialect.quote(column)), row[2],
+                  owner.type + " " + owner.name, owner.name);
     }
     return {};
   }
 
   // DuckDB records no dependencies of views and macros, so this goes by the names that they use.
   void place(std::size_t index) {
-    std::optional<SchemaObject> object = std::exchange(unplaced_[index], std::nullopt);
+    std::optional<Object> object = std::exchange(unplaced_[index], std::nullopt);
     if (!object) return;
     for (const std::string& name : names_used_by(object->definition)) {
       const auto [first, last] = usable_.equal_range(name);
@@ -159,16 +196,40 @@ class ObjectReader {
   }
 
   const Catalog& catalog_;
-  std::vector<std::optional<SchemaObject>> unplaced_;
+  std::map<std::pair<std::string, std::string>, Table> tables_;  // By schema and name.
+  std::vector<std::optional<Object>> unplaced_;
   std::multimap<std::string, std::size_t> usable_;  // Into `unplaced_`, by the bare name.
-  std::vector<SchemaObject> placed_;
-  std::vector<SchemaObject> comments_;
+  std::vector<Object> placed_;
+  std::vector<Object> comments_;
 };
 
 }  // namespace
 
-Result<std::vector<SchemaObject>> read_objects(const Catalog& catalog) {
+Result<std::vector<Object>> describe_objects(const Catalog& catalog) {
   return ObjectReader(catalog).run();
+}
+
+Result<std::vector<sql::SchemaObject>> read_objects(const Catalog& catalog) {
+  const std::vector<Object> objects = TRY(describe_objects(catalog));
+  return std::vector<sql::SchemaObject>(objects.begin(), objects.end());
+}
+
+bool uses_sequence(const std::string& schema, std::string_view definition, const Object& sequence,
+                   const std::vector<Object>& objects) {
+  if (!contains(definition, "nextval(")) return false;
+  const auto exists_in = [&](std::string_view place) {
+    return std::ranges::any_of(objects, [&](const Object& other) {
+      return other.type == "sequence" && equals_ignoring_case(other.schema, place) &&
+             equals_ignoring_case(other.bare_name, sequence.bare_name);
+    });
+  };
+  return std::ranges::any_of(sequences_called_by(definition), [&](const auto& parts) {
+    if (!equals_ignoring_case(parts.back(), sequence.bare_name)) return false;
+    // What stands in front may also be the database's name.
+    const std::string& place = parts.size() > 1 ? parts.end()[-2] : schema;
+    return equals_ignoring_case(place, sequence.schema) ||
+           (sequence.schema == "main" && !exists_in(place));
+  });
 }
 
 }  // namespace agents::engines::duckdb

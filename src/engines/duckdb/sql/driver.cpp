@@ -5,7 +5,6 @@
 #include "base/advice.hpp"
 #include "engines/duckdb/client/cursor.hpp"
 #include "engines/duckdb/client/location.hpp"
-#include "engines/duckdb/client/user_database.hpp"
 #include "engines/duckdb/schema/objects.hpp"
 #include "engines/duckdb/schema/tables.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
@@ -170,6 +169,11 @@ class DuckdbDriver final : public sql::Driver {
 };
 
 }  // namespace
+
+std::unique_ptr<sql::Connection> connect_for_writing(std::unique_ptr<UserDatabase> database,
+                                                     const HandlerConfig& config) {
+  return std::make_unique<DuckdbConnection>(std::move(database), Use::kWrite, config);
+}
 
 const sql::Driver& driver() {
   static const DuckdbDriver kDriver;

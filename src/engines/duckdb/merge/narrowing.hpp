@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "engines/duckdb/merge/workbench.hpp"
+
+// DuckDB finds the rows in which two versions of a table differ, so that no others have to be read.
+// The versions must be alike.
+namespace agents::engines::duckdb {
+
+// Whether they have the same key, and store the same columns.
+[[nodiscard]] bool are_alike(const Table& one, const Table& other);
+
+// Notes the keys under which they differ, and says how many there are. In a table without a key,
+// the whole row is one.
+Result<std::int64_t> note_differing_keys(const Workbench& bench, const std::string& table, Role one,
+                                         Role other);
+
+// A query for the stored_rows() that have the keys noted last, and a few others.
+[[nodiscard]] std::string rows_under_noted_keys(const Table& table);
+
+// For two versions of one definition. The order of the rows counts only if that is asked for.
+Result<bool> hold_same_rows(const Workbench& bench, const std::string& table, Role one, Role other,
+                            bool in_order);
+
+}  // namespace agents::engines::duckdb
