@@ -7,8 +7,11 @@
 #include "engines/postgres/checkpoint/capture.hpp"
 #include "engines/postgres/checkpoint/comparable.hpp"
 #include "engines/postgres/checkpoint/diagnosis.hpp"
+#include "engines/postgres/checkpoint/isolation.hpp"
 #include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/merge/merge.hpp"
+#include "engines/postgres/merge/script.hpp"
 #include "engines/postgres/restore/restore.hpp"
 #include "engines/postgres/sandbox/clone.hpp"
 #include "engines/postgres/sandbox/dry_run.hpp"
@@ -62,6 +65,7 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
     auto [old_state, new_state] = TRY(load_comparable(before, after, job.store));
     mark_changed_secrets(old_state, new_state);
     ResourceChanges changes = TRY(rows::compare_snapshots(old_state, new_state, limits, job));
+    TRY(name_tables(old_state, new_state, changes.database.objects));
     const CapturePoint then = CapturePoint::decode(old_state.note);
     const CapturePoint now = CapturePoint::decode(new_state.note);
     if (then.database() == now.database() && then.reach != now.reach) {
@@ -77,6 +81,22 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable {
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return postgres::begin_restore(TRY(Address::of(config_)), target, RebuildScope::kLeast, job);
+  }
+
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    const auto link = TRY(open_if_present(TRY(Address::of(config_)), job.context));
+    if (link) TRY(link->run("BEGIN;" + pinned_settings(*link)));
+    Result<Manifest> merged = merge_states(ours, merge, link.get(), job);
+    if (link) link->clean_up("ROLLBACK");
+    return merged;
+  }
+
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    return postgres::begin_merge(TRY(Address::of(config_)), merge, job);
+  }
+
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
+    return write_script(merge, sink, job);
   }
 
  private:
@@ -154,6 +174,11 @@ class PostgresEngine final : public Engine {
   Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,
                                                  const Job& job) const override {
     return postgres::dry_run(TRY(Address::of(config)), trial, job);
+  }
+
+  Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
+                                            const Job& job) const override {
+    return postgres::isolate(config, trial, job);
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

@@ -16,10 +16,6 @@ namespace {
 
 constexpr int kOldestServer = 14;  // It can scan a range of blocks.
 
-rows::Object unpopulated(const std::string& view) {
-  return {{"setting", view + " is populated", "false"}};
-}
-
 // After a failed login to a database, a pooler waits a while before it tries that one again.
 bool is_known_to_be_absent(const Address& address, const Context& context) {
   const auto neighbour = open_neighbour(address, context);
@@ -37,7 +33,7 @@ const rows::Table* Capture::table(std::string_view name) const {
   return found != tables.end() && found->name == name ? &*found : nullptr;
 }
 
-Result<Manifest> Capture::save(ChunkStore& store) const {
+rows::Snapshot Capture::to_snapshot() const {
   rows::Snapshot snapshot{.condition = Condition::kPresent,
                           .objects = to_objects(entries),
                           .counters = to_counters(sequences),
@@ -47,7 +43,11 @@ Result<Manifest> Capture::save(ChunkStore& store) const {
     if (!table.populated) snapshot.objects.push_back(unpopulated(table.stored.name));
   }
   large_objects.add_to(snapshot);
-  Manifest manifest = TRY(rows::save_snapshot(snapshot, kFormat, store));
+  return snapshot;
+}
+
+Result<Manifest> Capture::save(ChunkStore& store) const {
+  Manifest manifest = TRY(rows::save_snapshot(to_snapshot(), kFormat, store));
   // Those that cannot be read are named with the reason.
   const auto is_chosen_out = [](const LiveTable& table) {
     return table.stored.excluded && table.readable;
@@ -88,13 +88,18 @@ Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job)
   return capture;
 }
 
-Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job) {
+Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job,
+                                 const Unwritten& unwritten) {
   Capture capture = TRY(capture_definitions(link, earlier, job));
   capture.sequences = TRY(read_sequences(link, capture.live));
   KnownRows known;
   for (const rows::Snapshot* snapshot : earlier) known.add(*snapshot, capture.point);
   for (const LiveTable& table : capture.live) {
-    capture.tables.push_back(TRY(known.read(link, table, job)));
+    if (const rows::Table* same = unwritten ? unwritten(table) : nullptr) {
+      capture.tables.emplace_back(table.stored).pieces = same->pieces;
+    } else {
+      capture.tables.push_back(TRY(known.read(link, table, job)));
+    }
     if (table.stored.excluded) capture.holds_uncovered_data = true;
   }
   capture.large_objects = TRY(LargeObjects::read(link, **earlier.begin(), job));
@@ -104,6 +109,10 @@ Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job) {
     if (omission.is_data) capture.holds_uncovered_data = true;
   }
   return capture;
+}
+
+rows::Object unpopulated(const std::string& view) {
+  return {{"setting", view + " is populated", "false"}};
 }
 
 bool is_populated(const rows::Snapshot& snapshot, const std::string& view) {

@@ -29,6 +29,7 @@ struct Capture {
 
   // Null if there is none.
   [[nodiscard]] const rows::Table* table(std::string_view name) const;
+  [[nodiscard]] rows::Snapshot to_snapshot() const;
   Result<Manifest> save(ChunkStore& store) const;
 };
 
@@ -45,8 +46,13 @@ using Earlier = std::initializer_list<const rows::Snapshot*>;
 
 // Only `point`, `entries` and `live`.
 Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job);
-Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job);
+// Gives the table's rows if the caller knows that they are as before; else null.
+using Unwritten = std::function<const rows::Table*(const LiveTable&)>;
+Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job,
+                                 const Unwritten& unwritten = {});
 
+// What a snapshot has for a materialized view WITH NO DATA.
+[[nodiscard]] rows::Object unpopulated(const std::string& view);
 // False if the snapshot has that materialized view WITH NO DATA.
 [[nodiscard]] bool is_populated(const rows::Snapshot& snapshot, const std::string& view);
 

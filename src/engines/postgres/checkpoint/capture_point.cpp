@@ -55,6 +55,13 @@ std::string CapturePoint::encode() const {
       .take();
 }
 
+CapturePoint CapturePoint::without_moment() const {
+  return {.server = database(),
+          .version = version,
+          .backslash_escapes = backslash_escapes,
+          .reach = reach};
+}
+
 bool CapturePoint::follows(const CapturePoint& earlier) const {
   return server == earlier.server && horizon - earlier.horizon < kMaxTransactionsApart;
 }

@@ -26,6 +26,9 @@ struct CapturePoint {
 
   // The database's id, which a restart of the server keeps.
   [[nodiscard]] std::string database() const { return server.substr(0, server.find(' ')); }
+  // For a state that the database never had: nothing follows it.
+  [[nodiscard]] CapturePoint without_moment() const;
+
   // Whether the rows' transaction ids show what was written since `earlier`.
   [[nodiscard]] bool follows(const CapturePoint& earlier) const;
   [[nodiscard]] bool has_definitions_of(const CapturePoint& other) const;

@@ -1,12 +1,14 @@
 #include "engines/postgres/checkpoint/comparable.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/sandbox/stale_views.hpp"
 #include "engines/postgres/schema/canonical_ddl.hpp"
 #include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/entry_index.hpp"
 #include "engines/postgres/schema/index_constants.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/undumped.hpp"
@@ -114,6 +116,24 @@ std::set<std::string> keep_within(const Reach& reach, rows::Snapshot& snapshot) 
   std::erase_if(snapshot.tables, is_beyond);
   std::erase_if(snapshot.counters, is_beyond);
   return removed;
+}
+
+Result<void> name_tables(const rows::Snapshot& before, const rows::Snapshot& after,
+                         std::vector<ObjectChange>& changes) {
+  if (changes.empty()) return {};
+  std::map<std::pair<std::string, std::string>, std::string> tables;  // By type and name.
+  for (const rows::Snapshot* state : {&before, &after}) {
+    const EntryIndex entries(TRY(to_entries(state->objects)));
+    for (const auto& [entry, key, table, needs] : entries.items()) {
+      if (table.empty()) continue;
+      if (!is_table_or_view(entry)) tables[{shown_type(entry), name_of(entry)}] = table;
+      if (entry.type == "SEQUENCE") tables[{"sequence", name_of(entry)}] = table;
+      const rows::Object mark = unpopulated(table);
+      if (entry.type == "MATERIALIZED VIEW") tables[{mark.type, mark.name}] = table;
+    }
+  }
+  for (ObjectChange& change : changes) change.table = tables[{change.type, change.name}];
+  return {};
 }
 
 void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after) {

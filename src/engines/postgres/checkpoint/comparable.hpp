@@ -18,6 +18,10 @@ std::set<std::string> keep_within(const Reach& reach, rows::Snapshot& snapshot);
 // Where two definitions differ only in a masked password, says so in the later one.
 void mark_changed_secrets(const rows::Snapshot& before, rows::Snapshot& after);
 
+// Says of each change which table it is a part of, if any.
+Result<void> name_tables(const rows::Snapshot& before, const rows::Snapshot& after,
+                         std::vector<ObjectChange>& changes);
+
 // Whether it was stored as postgres/1, which has no large objects.
 [[nodiscard]] bool has_first_format(const rows::Snapshot& snapshot);
 

@@ -31,7 +31,8 @@ constexpr std::string_view kSequences = R"sql(
     LATERAL (SELECT relation UNION SELECT relid FROM pg_partition_tree(relation)) parts (id) GROUP BY 1)
   SELECT c.oid, nspname, relname, tables, pg_has_role(relowner, 'USAGE'),
          has_table_privilege(c.oid, 'UPDATE'),
-         has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE')
+         has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'),
+         (SELECT seqincrement FROM pg_sequence WHERE seqrelid = c.oid)
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN users ON sequence = c.oid
   WHERE relkind = 'S' AND {} AND (pg_has_role(relowner, 'USAGE') OR NOT EXISTS (
     SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))))sql";
@@ -67,7 +68,8 @@ Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveT
                       .sql_name = qualified_name(row[1], row[2]),
                       .excluded = row[6] != "t",
                       .owned = row[4] == "t",
-                      .settable = row[5] == "t"};
+                      .settable = row[5] == "t",
+                      .increment = parse_integer(row[7]).value_or(1)};
     for (const std::string_view user : split(row[3], ' ')) {
       if (excluded.contains(sequence.users.emplace_back(user))) sequence.excluded = true;
     }
@@ -92,10 +94,25 @@ std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences) {
   return counters;
 }
 
-std::string setval_of(const Sequence& sequence, const std::string& value) {
+Position Position::of(const std::string& value) {
   const bool unused = value.starts_with(kUnused);
-  return fmt::format("SELECT pg_catalog.setval({}, {}, {});", sequence.oid,
-                     parse_integer(value.substr(unused ? kUnused.size() : 0)).value_or(0), !unused);
+  return {parse_integer(value.substr(unused ? kUnused.size() : 0)).value_or(0), !unused};
+}
+
+std::string further(const std::string& one, const std::string& other, bool descends) {
+  if (one.empty() || other.empty()) return one.empty() ? other : one;
+  const Position left = Position::of(one);
+  const Position right = Position::of(other);
+  if (left.number == right.number) return left.is_called ? one : other;
+  return (left.number < right.number) == descends ? one : other;
+}
+
+std::string setval_of(const Sequence& sequence, const std::string& value,
+                      const std::string& condition) {
+  const Position position = Position::of(value);
+  return fmt::format("SELECT pg_catalog.setval({}, {}, {}){};", sequence.oid, position.number,
+                     position.is_called,
+                     condition.empty() ? "" : " FROM " + sequence.sql_name + " WHERE " + condition);
 }
 
 Result<void> shield_sequences(Link& link) {

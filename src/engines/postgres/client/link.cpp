@@ -262,6 +262,16 @@ Result<Reply> Link::last_reply(Reply first) {
 
 Failure Link::failure(const PGresult* result) {
   state_ = error_field(result, PG_DIAG_SQLSTATE);
+  if (!cleaning_up_) {
+    const auto field = [&](int code) { return error_field(result, code); };
+    refusal_ = {state_,
+                field(PG_DIAG_MESSAGE_PRIMARY),
+                field(PG_DIAG_MESSAGE_DETAIL),
+                field(PG_DIAG_SCHEMA_NAME),
+                field(PG_DIAG_TABLE_NAME),
+                field(PG_DIAG_COLUMN_NAME),
+                field(PG_DIAG_CONSTRAINT_NAME)};
+  }
   if (first_cancel_) return fail(ErrorCode::kCancelled, "cancelled");
   return Failure(statement_error(connection_.get(), result));
 }

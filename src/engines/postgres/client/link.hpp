@@ -29,6 +29,17 @@ using Reply = std::unique_ptr<PGresult, Release>;
 using Record = std::vector<std::string>;
 using Records = std::vector<Record>;
 
+// What the server has said of a failure. It names no more than the failure concerns.
+struct Refusal {
+  std::string state;
+  std::string message;
+  std::string detail;
+  std::string schema;
+  std::string table;
+  std::string column;
+  std::string constraint;
+};
+
 // A libpq connection whose every wait can be interrupted. Use from one thread at a time, except
 // for interrupt().
 //
@@ -101,6 +112,8 @@ class Link {
   [[nodiscard]] bool in_transaction() const;
   // The SQLSTATE of the last failure.
   [[nodiscard]] const std::string& state() const { return state_; }
+  // The same failure in full.
+  [[nodiscard]] const Refusal& refusal() const { return refusal_; }
   // How many statements of the last message were carried out, before any failure.
   [[nodiscard]] std::size_t statements_done() const { return statements_done_; }
   [[nodiscard]] const Address& address() const { return address_; }
@@ -145,6 +158,7 @@ class Link {
   bool cleaning_up_ = false;
   std::unique_ptr<PGconn, Release> connection_;
   std::string state_;
+  Refusal refusal_;
   std::size_t statements_done_ = 0;
   std::map<std::string, std::string> options_;   // What `options` sets at the start of a session.
   std::map<std::string, std::string> settings_;  // Ours, with their values as SQL.

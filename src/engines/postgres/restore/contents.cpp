@@ -188,6 +188,7 @@ Result<void> Contents::note_side_effects(Cause cause) {
     unread_.insert(table.oid);
     if (table.is_new || restorable.contains(table.oid)) continue;
     if (table.lost_rows && cause == Cause::kRows) {
+      stage_.lessons.orphaned = table.name;
       return fail(ErrorCode::kConflict,
                   "it would change or delete rows of " + quote(table.name) +
                       ", which it could not bring back",

@@ -16,7 +16,7 @@ namespace {
 constexpr int kFirstWithGrantsOnSettings = 15;
 
 // The tables $1 get the events $2 and as many deletes as $3. $4 is the mode of the triggers that
-// fire, and the rest are the Concessions.
+// fire, and then come the Concessions.
 //
 // For each deleted parent the server looks for children, so without an index that would take the
 // product of the two tables' sizes.
@@ -74,7 +74,7 @@ constexpr const char* kObstacles = R"sql(
              ELSE 'DOMAIN ' || contypid::regtype END) holders (holder)
     WHERE conparentid = 0 AND (conislocal OR contypid <> 0) AND CASE contype
       WHEN 'f' THEN $6 AND conrelid IN (SELECT id FROM family)
-        OR confrelid IN (SELECT id FROM family) AND ($6 OR $7 AND confdeltype <> 'a')
+        OR confrelid IN (SELECT id FROM family) AND ($6 OR $7 AND confdeltype <> 'a' AND (convalidated OR NOT $8))
       ELSE $5 AND (conrelid IN (SELECT id FROM family) AND (contype = 'c' OR NOT convalidated)
         OR NOT convalidated AND EXISTS (
           SELECT FROM pg_type t WHERE t.oid = contypid AND pg_has_role(typowner, 'USAGE'))) END)
@@ -104,7 +104,7 @@ Result<std::vector<Obstacle>> find_obstacles(Link& link, const Suspension& suspe
   for (const Record& row :
        TRY(link.query(kObstacles, {oid_array(lists[0]), oid_array(lists[1]), oid_array(lists[2]),
                                    as_replica ? "R" : "O", truth(checks), truth(foreign_keys),
-                                   truth(cascades)}))) {
+                                   truth(cascades), truth(suspension.must_revalidate)}))) {
     obstacles.push_back({row[0] == "t", row[1] == "t", row[2], row[3], row[4], row[5]});
   }
   return obstacles;

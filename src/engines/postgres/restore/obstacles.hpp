@@ -33,7 +33,8 @@ struct Concessions {
 struct Suspension {
   std::map<std::string, Writes> tables;  // By their ids.
   Concessions concessions;
-  bool keys_will_hold = false;  // So that it does no harm if the server does not check them.
+  bool keys_will_hold = false;   // So that it does no harm if the server does not check them.
+  bool must_revalidate = false;  // A key that is NOT VALID stays, as it would come back unchecked.
 };
 
 // Runs `work` while the triggers and rules that would fire are suspended, as far as the login can

@@ -159,6 +159,7 @@ Error Builder::failed_to(std::string_view verb, const Entry& entry, Error error)
                                                : fmt::format("cannot {} the {} '{}'", verb,
                                                              to_lower(entry.type), name_of(entry)));
   if (!was_refused) return error;
+  stage_.lessons.culprit = is_alteration ? entry.tag : name_of(entry);
   const bool needs_superuser =
       entry.type == "EXTENSION" && error.code == ErrorCode::kPermissionDenied;
   if (needs_superuser && verb == "create") missing_extensions_.push_back(&entry);
@@ -177,7 +178,7 @@ Error Builder::failed_to(std::string_view verb, const Entry& entry, Error error)
 
 Result<void> Builder::add_constraint(std::string_view statement) {
   auto added = run(for_replay(statement));
-  if (added || !is_violation(link_.state())) return added;
+  if (added || !is_violation(link_.state()) || stage_.merging != nullptr) return added;
   if (link_.state() == "23503" && !rows_are_exact_ && !stage_.fills_clone) return added;
   statement = statement.substr(0, statement.find_last_not_of(";\n") + 1);
   if (!run(for_replay(statement) + " NOT VALID")) return added;

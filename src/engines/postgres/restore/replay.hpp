@@ -28,7 +28,7 @@ class Builder {
   Result<void> create(Steps entries);
   // Gives those that the server refuses for now.
   Result<std::vector<const Entry*>> create_what_fits(Steps entries);
-  // An ALTER … ADD CONSTRAINT. If the rows break it, it is added as NOT VALID.
+  // An ALTER … ADD CONSTRAINT. If the rows break it, it is added as NOT VALID, except in a merge.
   Result<void> add_constraint(std::string_view statement);
 
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }

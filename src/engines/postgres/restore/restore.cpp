@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "engines/clone_names.hpp"
+#include "engines/postgres/merge/merge.hpp"
 #include "engines/postgres/restore/analysis.hpp"
 #include "engines/postgres/restore/staging.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
@@ -31,15 +32,28 @@ class PostgresRestore final : public Restore {
         rebuild_scope_(rebuild_scope),
         job_(job) {}
 
+  // The goal is then the merge into what capture() finds.
+  void aim_at(Merge& merge) { merge_ = &merge; }
+
   Result<Manifest> capture() override {
-    if (!link_) return rows::save_snapshot({}, kFormat, job_.store);
-    TRY(stage(false));
+    if (!link_) return capture_absence();
+    TRY(stage(false, merge_));
+    if (merge_ != nullptr) {
+      goal_ = staging_->merged();
+      target_.condition = goal_.condition;
+    }
     return without_stale_views(address_, staging_->present()).save(job_.store);
   }
 
+  Result<std::optional<Manifest>> goal() const override {
+    return merge_ != nullptr ? std::optional(goal_) : std::nullopt;
+  }
+
   Result<void> check() override {
+    if (staging_) TRY(staging_->outcome());
+    if (merge_ != nullptr && merge_->conflicts.blocking) return {};
     const bool wanted = target_.condition == Condition::kPresent;
-    if (wanted == (link_ != nullptr)) return staging_ ? staging_->outcome() : Result<void>();
+    if (wanted == (link_ != nullptr)) return {};
     neighbour_ = TRY(open_neighbour(address_, job_.context));
     if (wanted) {
       TRY(check_may_create(*neighbour_));
@@ -63,6 +77,9 @@ class PostgresRestore final : public Restore {
   }
 
   Result<Manifest> apply() override {
+    if (merge_ != nullptr && merge_->conflicts.blocking) {
+      return fail(ErrorCode::kInternal, "a merge with conflicts cannot be applied");
+    }
     if (target_.condition != Condition::kPresent) {
       if (link_) TRY(drop());
       return goal_;
@@ -91,11 +108,20 @@ class PostgresRestore final : public Restore {
   }
 
  private:
-  Result<void> stage(bool fills_clone) {
-    return staging_
-        .emplace(*link_, std::exchange(target_, {target_.condition}), goal_.root, rebuild_scope_,
-                 fills_clone, job_)
-        .run();
+  Result<Manifest> capture_absence() {
+    Manifest absent = TRY(rows::save_snapshot({}, kFormat, job_.store));
+    if (merge_ == nullptr) return absent;
+    merge_->start_over();
+    goal_ = TRY(merge_states(absent, *merge_, nullptr, job_));
+    target_ = TRY(rows::load_snapshot(goal_, kFormat, job_.store));
+    return absent;
+  }
+
+  Result<void> stage(bool fills_clone, Merge* merge) {
+    staging_.emplace(*link_, std::exchange(target_, {target_.condition}), goal_.root,
+                     rebuild_scope_, fills_clone, job_);
+    if (merge != nullptr) staging_->aim_at(*merge);
+    return staging_->run();
   }
 
   Result<void> recreate() {
@@ -109,7 +135,7 @@ class PostgresRestore final : public Restore {
       link = Link::open(address_, job_.context.stop_token());
     }
     link_ = TRY(std::move(link));
-    TRY(stage(!address_.clone_of.empty()));
+    TRY(stage(!address_.clone_of.empty(), nullptr));
     if (std::ranges::count(staging_->present().entries, "TABLE", &Entry::type) == 0)
       return staging_->outcome();
     return fail(ErrorCode::kBusy, "another program has begun to fill the new database");
@@ -131,6 +157,7 @@ class PostgresRestore final : public Restore {
   rows::Snapshot target_;
   RebuildScope rebuild_scope_;
   Job job_;
+  Merge* merge_ = nullptr;
   std::optional<Staging> staging_;  // It takes all of `target_` but its condition.
   bool written_ = false;
 };
@@ -143,6 +170,17 @@ Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& 
   auto link = TRY(open_if_present(address, job.context));
   return std::make_unique<PostgresRestore>(std::move(address), std::move(link), target,
                                            std::move(snapshot), rebuild_scope, job);
+}
+
+// The present is measured against the oldest state, so all that is to be replaced is read afresh.
+Result<std::unique_ptr<Restore>> begin_merge(Address address, Merge& merge, const Job& job) {
+  const Manifest& oldest = merge.patches.back().theirs;
+  rows::Snapshot snapshot = TRY(rows::load_snapshot(oldest, kFormat, job.store));
+  auto link = TRY(open_if_present(address, job.context));
+  auto restore = std::make_unique<PostgresRestore>(std::move(address), std::move(link), oldest,
+                                                   std::move(snapshot), RebuildScope::kLeast, job);
+  restore->aim_at(merge);
+  return restore;
 }
 
 }  // namespace agents::engines::postgres

@@ -13,4 +13,7 @@ namespace agents::engines::postgres {
 Result<std::unique_ptr<Restore>> begin_restore(Address address, const Manifest& target,
                                                RebuildScope rebuild_scope, const Job& job);
 
+// As Checkpointable::begin_merge.
+Result<std::unique_ptr<Restore>> begin_merge(Address address, Merge& merge, const Job& job);
+
 }  // namespace agents::engines::postgres

@@ -67,6 +67,10 @@ Result<RowChanges> RowChanges::find(Link& link, const RowSync& table, Pairing pa
   return changes;
 }
 
+std::uint64_t RowChanges::updated_rows() const {
+  return static_cast<std::uint64_t>(std::ranges::count(old_rows_, Fate::kUpdated, &OldRow::fate));
+}
+
 bool RowChanges::updates(std::string_view column) const {
   return std::ranges::any_of(
       columns_, [&](std::size_t i) { return table().stored.columns[i].name == column; });
@@ -101,8 +105,13 @@ std::uint64_t RowChanges::key_of(std::string_view line, std::uint64_t position) 
 
 Result<void> RowChanges::locate_old_rows(Link& link) {
   std::vector<std::uint64_t> ranges;
-  for (const rows::Piece* piece : unmatched_.pieces(Side::kBefore)) ranges.push_back(piece->mark);
+  std::uint64_t most_rows = 0;
+  for (const rows::Piece* piece : unmatched_.pieces(Side::kBefore)) {
+    ranges.push_back(piece->mark);
+    most_rows += piece->sum.rows;
+  }
   if (ranges.empty()) return {};
+  old_rows_.reserve(most_rows);  // To grow would take twice the memory.
   const auto note = [&](std::uint64_t /*range*/, std::string_view ctid, std::string_view line) {
     if (!unmatched_.claim(Side::kBefore, line)) return Result<void>();
     const std::vector<std::string_view> place = split(ctid.substr(1, ctid.size() - 2), ',');

@@ -34,6 +34,7 @@ class RowChanges {
 
   [[nodiscard]] const LiveTable& table() const { return *table_.live; }
   [[nodiscard]] std::uint64_t deletes() const { return deletes_; }
+  [[nodiscard]] std::uint64_t updated_rows() const;
   [[nodiscard]] bool has_inserts() const { return has_inserts_; }
   // Those that differ in any updated row; empty if there is no update.
   [[nodiscard]] const std::vector<std::size_t>& updated_columns() const { return columns_; }

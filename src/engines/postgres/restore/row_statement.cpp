@@ -6,39 +6,22 @@
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/sql/dialect.hpp"
-#include "rows/row_text.hpp"
+#include "engines/postgres/sql/values.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
 // More than this goes through a temporary table.
 constexpr std::size_t kMaxArgumentBytes = std::size_t{32} << 20U;
+constexpr std::size_t kLeastRowBytes = 18;  // A ctid, in hex.
 constexpr const char* kAtItsPlace = "WHERE was.ctid = source.fields[1]::tid";
 constexpr const char* kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
-
-// The ctid, and then those columns of the line.
-std::string as_array(std::string_view ctid, std::string_view line,
-                     const std::vector<std::size_t>& columns) {
-  std::string array = fmt::format("{{\"{}\"", ctid);
-  const std::vector<std::string_view> fields = split(line, '\t');
-  for (const std::size_t column : columns) {
-    const std::optional<std::string> value = rows::decode_field(fields.at(column));
-    array += value ? ",\"" + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\\\"") + "\""
-                   : ",NULL";
-  }
-  return array + "}";
-}
-
-// The cast from text to regclass and its kin takes no bare number, but the one from bpchar does.
-std::string value_at(std::size_t place, const rows::Column& column) {
-  return fmt::format("source.fields[{}]{}::{}", place + 2,
-                     column.type.starts_with("reg") ? "::bpchar" : "", column.type);
-}
 
 }  // namespace
 
 void RowStatement::add_deletes(const RowChanges& changes) {
   if (changes.deletes() == 0) return;
+  known_rows_ += changes.deletes();
   const auto rows = [&changes](const ByteSink& sink) {
     return changes.for_each_delete(
         [&](auto ctid, auto /*line*/) { return sink(as_array(ctid, {}, {})); });
@@ -53,9 +36,10 @@ void RowStatement::add_updates(RowChanges& changes) {
   for (const std::size_t index : changes.updated_columns()) {
     const rows::Column& column = table.stored.columns[index];
     assignments.push_back(kDialect.quote(column.name) + " = " +
-                          value_at(assignments.size(), column));
+                          value_at(assignments.size(), column.type));
   }
   if (assignments.empty()) return;
+  known_rows_ += changes.updated_rows();
   const auto rows = [&changes](const ByteSink& sink) {
     return changes.for_each_update([&](auto ctid, auto line) {
       return sink(as_array(ctid, line, changes.updated_columns()));
@@ -72,7 +56,7 @@ void RowStatement::add_inserts(RowChanges& changes) {
   std::vector<std::size_t> all;
   std::vector<std::string> values;
   for (const rows::Column& column : table.stored.columns) {
-    values.push_back(value_at(all.size(), column));
+    values.push_back(value_at(all.size(), column.type));
     all.push_back(all.size());
   }
   const auto rows = [&changes, all](const ByteSink& sink) {
@@ -120,6 +104,7 @@ Result<void> RowStatement::run(Link& link) {
 
 // For each part, its rows in hex with commas between. Nothing if they are too many.
 std::optional<std::vector<std::string>> RowStatement::as_arguments() const {
+  if (known_rows_ > kMaxArgumentBytes / kLeastRowBytes) return std::nullopt;
   std::vector<std::string> arguments;
   std::size_t bytes = 0;
   for (const Part& part : parts_) {

@@ -40,6 +40,7 @@ class RowStatement {
   std::string text(const Link& link, bool has_arguments) const;
 
   std::vector<Part> parts_;
+  std::uint64_t known_rows_ = 0;  // The parts have at least so many.
 };
 
 // The inserts by themselves, which is faster.

@@ -101,6 +101,7 @@ class RowWriter {
       replaced_.insert(failed_->begin(), failed_->end());
       return replaced_.size() > before;
     }
+    if (stage_.is_target_unproven()) return false;
     if (state == "23503" || state == "23001")
       return !std::exchange(concessions_.foreign_keys, true);
     return is_violation(state) && !std::exchange(concessions_.checks, true);
@@ -112,6 +113,7 @@ class RowWriter {
     for (const std::string& oid : *failed_) {
       names.insert(tables.emplace_back(tables_.at(oid).live)->stored.name);
     }
+    stage_.lessons.culprit = *names.begin();
     return blame_rows(stage_, tables,
                       retitled(std::move(error), "cannot restore the rows of " + some_of(names)));
   }
@@ -142,7 +144,9 @@ class RowWriter {
 
   // A cascade that finds no row still fires its table's statement triggers.
   Suspension suspension_for(const Changes& changes, const std::set<std::string>& restored) const {
-    Suspension suspension{.concessions = concessions_, .keys_will_hold = true};
+    Suspension suspension{.concessions = concessions_,
+                          .keys_will_hold = true,
+                          .must_revalidate = stage_.is_target_unproven()};
     for (const auto& [oid, each] : changes) {
       suspension.tables[oid] = {(each.has_inserts() ? Writes::kInsert : 0) |
                                     (each.deletes() > 0 ? Writes::kDelete : 0) |
@@ -160,7 +164,8 @@ class RowWriter {
       if (takes_keys && key.acts)
         suspension.tables[key.child].events |= Writes::kDelete | Writes::kUpdate;
       if ((takes_keys && !restored.contains(key.child)) ||
-          (needs_keys && !restored.contains(key.parent))) {
+          (needs_keys && !restored.contains(key.parent)) ||
+          ((takes_keys || needs_keys) && stage_.is_target_unproven())) {
         suspension.keys_will_hold = false;
       }
     }

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "engines/postgres/merge/table_text.hpp"
 #include "engines/postgres/restore/contents.hpp"
 #include "engines/postgres/restore/counters.hpp"
 #include "engines/postgres/restore/large_object_sync.hpp"
@@ -96,6 +97,7 @@ Result<Staged> run_pass(const Stage& stage, Staged staged, WriteLedger& ledger,
   const bool has_all_rows = options.kept_tables.empty() && present.point.reach == Reach() &&
                             std::ranges::all_of(present.live, &LiveTable::writable);
   Builder builder(stage, options, has_all_rows);
+  if (stage.merging != nullptr) TRY(hold_sequences(stage, plan, present, staged));
   TRY(withdraw_rows(stage, builder, present, plan, replication));
   TRY(builder.undo(plan.undo));
   TRY(builder.change_owners(plan.new_owners));
@@ -121,8 +123,9 @@ Result<Staged> run_pass(const Stage& stage, Staged staged, WriteLedger& ledger,
     TRY(add_stand_ins(link.address(), stage.wanted.entries, staged.reached.entries,
                       [&](const Entry& entry) { return builder.excuses(entry); }));
   }
-  staged.misses =
-      diff_entries(stage.wanted.entries, stage.wanted.without_spared(staged.reached.entries));
+  Entries reached = stage.wanted.without_spared(staged.reached.entries);
+  if (stage.merging != nullptr) take_wanted_layout(reached, stage.wanted.entries);
+  staged.misses = diff_entries(stage.wanted.entries, reached);
   return staged;
 }
 
@@ -178,6 +181,7 @@ void Staged::warn(std::string line) {
 }
 
 bool Stage::is_target_elsewhere(const Capture& present) const {
+  if (merging != nullptr) return merging->is_from_elsewhere;
   return CapturePoint::decode(target.note).database() != present.point.database();
 }
 

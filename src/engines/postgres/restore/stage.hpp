@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct Staged {
   // The calls of setval() that no transaction can take back, and those that would reverse them.
   std::string last_statements;
   std::string reversal;
+  // In a merge, by name: where the sequences stood when they were dropped to be made anew.
+  std::map<std::string, std::string> last_drawn;
 
   void warn(std::string line);
 };
@@ -34,7 +37,17 @@ struct Lessons {
   bool has_altered = false;            // To rebuild what has changed would be another plan.
   bool is_hopeless = false;            // No rebuild gives the login the rights that it lacks.
 
+  std::string culprit;   // The name of what was being written at the last failure.
+  std::string orphaned;  // A table that cannot be restored, and that a cascade has reached.
+
   [[nodiscard]] std::size_t size() const { return unalterable.size() + unrestorable.size(); }
+};
+
+// How the restore of a merge's result differs from a rollback.
+struct Merging {
+  const Capture* ours = nullptr;  // What was captured under the locks.
+  bool is_exact = false;          // The result is a state that a database has had.
+  bool is_from_elsewhere = false;
 };
 
 // What the steps of one restore share.
@@ -48,6 +61,10 @@ struct Stage {
   Lessons& lessons;
   const Job& job;
   bool fills_clone = false;
+  const Merging* merging = nullptr;
+
+  // Whether no database has held the target, so that only the server can tell if it is valid.
+  [[nodiscard]] bool is_target_unproven() const { return merging != nullptr && !merging->is_exact; }
 
   // Whether the target was captured from another database, such as a sandbox.
   [[nodiscard]] bool is_target_elsewhere(const Capture& present) const;

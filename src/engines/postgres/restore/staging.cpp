@@ -41,9 +41,14 @@ Result<void> Staging::look_ahead() {
   for (const LiveTable& table : now.live) {
     if (!known.has(table)) ahead_.tables.push_back(TRY(known.read(link_, table, job_)));
   }
-  TRY(choose_entries(now));
-  now.entries = wanted_.without_spared(std::move(now.entries));
-  locks_.expect(TRY(foresee_plan(link_, now, target_, wanted_, rebuild_scope_)).locked);
+  if (merger_) {
+    TRY(merger_->foresee_locks(now, locks_));
+    start_ = std::exchange(target_, {});
+  } else {
+    TRY(choose_entries(now));
+    now.entries = wanted_.without_spared(std::move(now.entries));
+    locks_.expect(TRY(foresee_plan(link_, now, target_, wanted_, rebuild_scope_)).locked);
+  }
   return link_.run("ROLLBACK");
 }
 
@@ -58,25 +63,44 @@ Result<void> Staging::run() {
   TRY(check_server_version(link_));
   TRY(look_ahead());
   for (;;) {
-    TRY(locks_.begin());
+    TRY(locks_.begin(writable_settings(link_)));
     // Measured against the target, whatever is about to be replaced gets stored afresh.
-    auto captured = capture_database(link_, {&target_, &ahead_}, job_);
+    auto captured = capture_database(link_, {merger_ ? &start_ : &target_, &ahead_}, job_);
     if (captured) present_ = std::move(*captured);
-    outcome_ = captured ? stage() : Failure(captured.error());
-    if (outcome_) return {};
-    if (!locks_.may_start_over(outcome_.error())) {
-      outcome_ = Failure(with_lock_holders(link_, outcome_.error()));
+    const Result<bool> done = captured ? stage_present() : Failure(captured.error());
+    if (done && *done) return {};
+    if (!done && !locks_.may_start_over(done.error())) {
+      outcome_ = Failure(with_lock_holders(link_, done.error()));
       return captured ? Result<void>() : outcome_;
     }
+    if (!done) locks_.unconfine();
     link_.clean_up("ROLLBACK");
   }
 }
 
 Stage Staging::stage_with(LockBudget& budget, Lessons& lessons) {
-  return {link_, target_, wanted_, known_, locks_, budget, lessons, job_, fills_clone_};
+  return {link_,  target_, wanted_, known_,       locks_,
+          budget, lessons, job_,    fills_clone_, merger_ ? &merger_->traits() : nullptr};
 }
 
-Result<void> Staging::stage() {
+// False if it has to start over with more locks.
+Result<bool> Staging::stage_present() {
+  Lessons lessons;
+  if (!merger_) return stage(lessons).map([] { return true; });
+  target_ = TRY(merger_->merge_into(present_));
+  root_ = merger_->goal().root;
+  if (merger_->is_blocked()) return true;
+  if (!TRY(merger_->check_locks(target_, locks_))) return false;
+  const Result<void> staged = stage(lessons);
+  if (staged || TRY(merger_->block_on(staged.error(), lessons, target_))) return true;
+  if (!locks_.is_confined() || !is_refusal(staged.error()) || lessons.is_hopeless) {
+    return Failure(staged.error());
+  }
+  locks_.unconfine();  // A rebuild may help.
+  return false;
+}
+
+Result<void> Staging::stage(Lessons& lessons) {
   if (target_.condition != Condition::kPresent) return {};
   TRY(choose_entries(present_));
   closed_.merge(keep_within(present_.point.reach, target_));
@@ -84,14 +108,14 @@ Result<void> Staging::stage() {
   known_.add(target_, present_.point);
   TRY(link_.run("SAVEPOINT captured"));
   LockBudget budget(link_, LockBudget::WhenSpent::kFail);
-  Lessons lessons;
   const Stage stage = stage_with(budget, lessons);
   auto staged = stage_gently(stage);
   if (!staged && budget.was_spent()) {
     TRY(link_.run("ROLLBACK TO captured"));
     needs_instalments_ = TRY(only_adds(stage, present_));
     if (needs_instalments_) return store::check_links({.nodes = {root_}}, job_);
-  } else if (may_be_avoidable(staged, lessons) && rebuild_scope_ != RebuildScope::kEverything) {
+  } else if (may_be_avoidable(staged, lessons) && rebuild_scope_ != RebuildScope::kEverything &&
+             !locks_.is_confined() && !(merger_ && merger_->is_in_the_way(staged.error()))) {
     TRY(link_.run("ROLLBACK TO captured"));
     auto rebuilt = stage_restore(stage, present_, RebuildScope::kEverything);
     if (rebuilt) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "engines/postgres/merge/locked_merge.hpp"
 #include "engines/postgres/restore/stage.hpp"
 
 namespace agents::engines::postgres {
@@ -27,6 +29,12 @@ class Staging {
   Staging& operator=(const Staging&) = delete;
   ~Staging() = default;
 
+  // Before run(): the target is to be the merge into the present, and the one given only saves
+  // work. The merge must outlive it.
+  void aim_at(Merge& merge) { merger_.emplace(link_, merge, job_); }
+  // After run(), in a merge.
+  [[nodiscard]] const Manifest& merged() const { return merger_->goal(); }
+
   // Fails only if the present cannot be captured. How the rest went is the outcome().
   Result<void> run();
   [[nodiscard]] const Result<void>& outcome() const { return outcome_; }
@@ -42,9 +50,10 @@ class Staging {
 
  private:
   Result<void> look_ahead();
+  Result<bool> stage_present();
   Result<void> choose_entries(const Capture& present);
   Stage stage_with(LockBudget& budget, Lessons& lessons);
-  Result<void> stage();
+  Result<void> stage(Lessons& lessons);
   Result<Staged> stage_gently(const Stage& stage);
   Result<void> add_warnings();
 
@@ -55,6 +64,8 @@ class Staging {
   bool fills_clone_;
   Job job_;
   WriteLocks locks_;
+  std::optional<LockedMerge> merger_;
+  rows::Snapshot start_;  // In a merge, the target that it was given.
   rows::Snapshot ahead_;  // What look_ahead() has read.
   KnownRows known_;
   Capture present_;

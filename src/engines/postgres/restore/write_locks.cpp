@@ -9,7 +9,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
-#include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/reach.hpp"
 
@@ -27,13 +26,28 @@ constexpr std::string_view kExpected = R"sql(
   WITH RECURSIVE expected (id) AS (
     SELECT unnest($1::oid[]) UNION SELECT inhrelid FROM pg_inherits JOIN expected ON inhparent = id))sql";
 
+// The tables $3 with their families and all that a cascade reaches from there, and then the
+// families at the other ends of their foreign keys.
+constexpr std::string_view kGuarded = R"sql(,
+  kin (one, other) AS (
+    SELECT inhrelid, inhparent FROM pg_inherits UNION ALL SELECT inhparent, inhrelid FROM pg_inherits),
+  written (id) AS (
+    SELECT unnest($3::oid[]) UNION SELECT other FROM written JOIN (
+      TABLE kin UNION ALL SELECT confrelid, conrelid FROM pg_constraint
+      WHERE contype = 'f' AND NOT ARRAY[confdeltype, confupdtype] <@ '{a,r}') steps ON one = id),
+  guarded (id) AS (
+    (TABLE written UNION SELECT unnest(ARRAY[conrelid, confrelid]) FROM pg_constraint
+     WHERE contype = 'f' AND (conrelid IN (TABLE written) OR confrelid IN (TABLE written)))
+    UNION SELECT other FROM guarded JOIN kin ON one = id))sql";
+
 // A relation's id, and the statement that locks it. To lock a view also locks its tables, and LOCK
 // takes no sequence or materialized view, so these are left until a restore has had to start over.
 constexpr std::string_view kLockStatements = R"sql(
   SELECT c.oid, CASE WHEN relkind IN ('S', 'm')
     THEN format('ALTER TABLE %s OWNER TO %s', c.oid::regclass, relowner::regrole)
     ELSE format('LOCK ONLY %s IN %s MODE', c.oid::regclass, CASE WHEN NOT {0} THEN 'ACCESS SHARE'
-      WHEN c.oid IN (TABLE expected) THEN 'ACCESS EXCLUSIVE' ELSE 'EXCLUSIVE' END) END
+      WHEN c.oid IN (TABLE expected) THEN 'ACCESS EXCLUSIVE'
+      WHEN $4 OR c.oid IN (TABLE guarded) THEN 'EXCLUSIVE' ELSE 'ACCESS SHARE' END) END
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   WHERE {1} AND {2} AND (relkind IN ('r', 'p') OR $2 AND relkind IN ('v', 'S', 'm')
     AND c.oid IN (TABLE expected) AND pg_has_role(relowner, 'USAGE'))
@@ -50,9 +64,18 @@ std::string waiting_at_most(milliseconds wait) {
 
 }  // namespace
 
-Result<void> WriteLocks::begin() {
+void WriteLocks::confine_to(const Relations& tables) {
+  if (!written_) written_.emplace();
+  written_->insert(tables.begin(), tables.end());
+}
+
+bool WriteLocks::allows_writing(const Relations& tables) const {
+  return !written_ || std::ranges::includes(*written_, tables);
+}
+
+Result<void> WriteLocks::begin(const std::string& settings) {
   const auto deadline = std::chrono::steady_clock::now() + link_.address().lock_timeout;
-  const std::string begin = "BEGIN ISOLATION LEVEL REPEATABLE READ;" + writable_settings(link_);
+  const std::string begin = "BEGIN ISOLATION LEVEL REPEATABLE READ;" + settings;
   milliseconds patience = kFirstPatience;
   for (int listings = 0; listings < kMaxListings;) {
     TRY(link_.run(begin));
@@ -66,6 +89,10 @@ Result<void> WriteLocks::begin() {
     TRY(link_.run(begin));
     const auto taken = take(locks, patience);
     if (taken && TRY(list()) == locks) {
+      held_.clear();
+      for (const Record& lock : locks) {
+        if (lock[1].ends_with("EXCLUSIVE MODE")) held_.insert(lock[0]);
+      }
       return link_.run(
           waiting_at_most(std::min(kLaterPatience * (1U << restarts_), deadlock_timeout_ / 2)));
     }
@@ -99,9 +126,11 @@ bool WriteLocks::may_start_over(const Error& error) {
 }
 
 Result<Records> WriteLocks::list() {
-  return link_.query(std::string(kExpected) + fmt::format(kLockStatements, kIsLockable,
-                                                          is_listed_table(link_), kIsReadable),
-                     {oid_array(expected_), restarts_ > 0 ? "t" : "f"});
+  return link_.query(
+      std::string(kExpected) + std::string(kGuarded) +
+          fmt::format(kLockStatements, kIsLockable, is_listed_table(link_), kIsReadable),
+      {oid_array(expected_), restarts_ > 0 ? "t" : "f", oid_array(written_.value_or(Relations())),
+       written_ ? "f" : "t"});
 }
 
 // They go by their ids, but that one which has held us up goes first: its holder was waiting for

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,8 +25,18 @@ class WriteLocks {
   void expect(const Relations& relations) { expected_.insert(relations.begin(), relations.end()); }
 
   // Begins a transaction with one snapshot, in which nobody else writes a table that we may write.
-  // Any further lock is hardly waited for.
-  Result<void> begin();
+  // It runs the SET statements in `settings`. Any further lock is hardly waited for.
+  Result<void> begin(const std::string& settings);
+
+  // From the next begin() on, only these tables are to be written, and any that it was told before.
+  // Writers are then kept only from them, their partitions, and the tables that foreign keys tie
+  // them to.
+  void confine_to(const Relations& tables);
+  void unconfine() { written_.reset(); }
+  [[nodiscard]] bool is_confined() const { return written_.has_value(); }
+  [[nodiscard]] bool allows_writing(const Relations& tables) const;
+  // Whether the last begin() has kept writers from it.
+  [[nodiscard]] bool holds(const std::string& table) const { return held_.contains(table); }
 
   // As expect(), and takes the tables' locks now, or fails without waiting.
   Result<void> require(const Relations& relations);
@@ -41,6 +52,8 @@ class WriteLocks {
   Link& link_;
   const Context& context_;
   Relations expected_;
+  std::optional<Relations> written_;  // Nothing stands for all.
+  Relations held_;
   std::vector<std::string> contested_;  // The relations that held us up, the latest first.
   std::chrono::milliseconds deadlock_timeout_{};
   unsigned restarts_ = 0;

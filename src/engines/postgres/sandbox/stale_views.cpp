@@ -44,10 +44,14 @@ Capture without_stale_views(const Address& address, Capture capture) {
   return capture;
 }
 
+bool is_marked_stale(const rows::Table& view) {
+  return view.excluded && view.note.ends_with(kStale);
+}
+
 void reveal_stale_views(rows::Snapshot& snapshot, const CapturePoint& other) {
   if (CapturePoint::decode(snapshot.note).database() != other.database()) return;
   for (rows::Table& table : snapshot.tables) {
-    if (table.note.ends_with(kStale)) table.excluded = false;
+    if (is_marked_stale(table)) table.excluded = false;
   }
 }
 

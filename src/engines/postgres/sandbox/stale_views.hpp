@@ -14,6 +14,8 @@ Result<void> note_stale_views(const Address& address, const Capture& reached,
 // Marks the views that those files stand for.
 [[nodiscard]] Capture without_stale_views(const Address& address, Capture capture);
 
+[[nodiscard]] bool is_marked_stale(const rows::Table& view);
+
 // Takes the marks off if the snapshot is to meet another state of the same database.
 void reveal_stale_views(rows::Snapshot& snapshot, const CapturePoint& other);
 

@@ -88,15 +88,6 @@ Result<void> take_ownership_from_original(Link& link, Entries& entries, const Co
   return original->run("ROLLBACK");
 }
 
-std::string shown_type(const Entry& entry) {
-  if (entry.type == "ACL") return "privileges on";
-  if (entry.type == "DEFAULT ACL") return "privileges";
-  if (entry.type == "COMMENT") return "comment on";
-  if (entry.type == "FK CONSTRAINT") return "foreign key";
-  if (entry.type == "SEQUENCE") return "sequence definition";
-  return to_lower(entry.type);
-}
-
 bool may_hold_secrets(const Entry& entry) {
   return entry.type == "USER MAPPING" || entry.type == "SERVER" ||
          entry.type.starts_with("FOREIGN") || entry.type == "DATABASE PROPERTIES";
@@ -139,6 +130,15 @@ Result<Entries> read_definitions(Link& link, const Context& context) {
   const Reach reach = TRY(Reach::read(link));
   std::erase_if(entries, [&](const Entry& entry) { return !reach.covers(entry); });
   return entries;
+}
+
+std::string shown_type(const Entry& entry) {
+  if (entry.type == "ACL") return "privileges on";
+  if (entry.type == "DEFAULT ACL") return "privileges";
+  if (entry.type == "COMMENT") return "comment on";
+  if (entry.type == "FK CONSTRAINT") return "foreign key";
+  if (entry.type == "SEQUENCE") return "sequence definition";
+  return to_lower(entry.type);
 }
 
 std::string name_of(const Entry& entry) {

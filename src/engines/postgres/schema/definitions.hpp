@@ -16,6 +16,7 @@ Result<Entries> read_definitions(Link& link, const Context& context);
 
 // What a diff calls the entry. For a table that is the table's name.
 [[nodiscard]] std::string name_of(const Entry& entry);
+[[nodiscard]] std::string shown_type(const Entry& entry);
 
 [[nodiscard]] std::vector<rows::Object> to_objects(const Entries& entries);
 [[nodiscard]] std::vector<ObjectChange> diff_entries(const Entries& one, const Entries& other);

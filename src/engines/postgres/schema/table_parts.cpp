@@ -35,6 +35,10 @@ TableParts::Column parse_column(ddl::Tokens tokens) {
 
 }  // namespace
 
+std::string TableParts::Column::spelled_name() const {
+  return sql::tokenize(name, kDialect).front().spelled();
+}
+
 std::optional<TableParts> TableParts::of(const Entry& table) {
   const ddl::TableText text = ddl::parse_table(table.create);
   const std::vector<sql::Token> head = sql::tokenize(text.head, kDialect);

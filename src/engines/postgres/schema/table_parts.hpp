@@ -17,6 +17,10 @@ struct TableParts {
     std::string_view generation;  // "GENERATED ALWAYS AS …"
     std::string_view not_null;    // With the constraint's name, if that is given.
     std::string_view collation;   // "COLLATE …"
+
+    // As the catalogs have it.
+    [[nodiscard]] std::string spelled_name() const;
+    bool operator==(const Column&) const = default;
   };
 
   std::string_view name;  // As SQL.

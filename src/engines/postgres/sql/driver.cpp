@@ -224,9 +224,7 @@ class PostgresDriver final : public sql::Driver {
     auto link = TRY(Link::open(TRY(Address::of(config)), context.stop_token()));
     link->ignore_stop_token();  // Later operations bring their own.
     if (access == Access::kSandbox) return sandbox_on(std::move(link));
-    std::optional<Confinement> confinement;
-    if (config.confined) confinement = TRY(Confinement::to_database_of(*link));
-    return std::make_unique<PostgresConnection>(std::move(link), false, std::move(confinement));
+    return writer_on(std::move(link), config.confined);
   }
 };
 
@@ -235,6 +233,12 @@ class PostgresDriver final : public sql::Driver {
 Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link) {
   Confinement confinement = TRY(Confinement::to_database_of(*link));
   return std::make_unique<PostgresConnection>(std::move(link), true, std::move(confinement));
+}
+
+Result<std::unique_ptr<sql::Connection>> writer_on(std::unique_ptr<Link> link, bool confined) {
+  std::optional<Confinement> confinement;
+  if (confined) confinement = TRY(Confinement::to_database_of(*link));
+  return std::make_unique<PostgresConnection>(std::move(link), false, std::move(confinement));
 }
 
 const sql::Driver& driver() {

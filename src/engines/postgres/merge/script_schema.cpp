@@ -1,0 +1,176 @@
+#include "engines/postgres/merge/script_schema.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "engines/postgres/schema/ddl_text.hpp"
+#include "engines/postgres/schema/ddl_tokens.hpp"
+#include "engines/postgres/schema/definitions.hpp"
+#include "engines/postgres/schema/names.hpp"
+#include "engines/postgres/schema/table_parts.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/postgres/sql/values.hpp"
+
+namespace agents::engines::postgres {
+namespace {
+
+// A cast may fail or round, a domain may fill or refuse a new column, and what is done to a parent
+// reaches its children.
+bool can_be_altered(const Item& old_table, const Item& table, const EntryIndex& entries) {
+  const auto before = TableParts::of(old_table.entry);
+  const auto after = TableParts::of(table.entry);
+  if (!before || !after || !after->lineage.empty() || entries.lineage(table.table).size() > 1) {
+    return false;
+  }
+  const auto is_its_child = [&](const Item& other) {
+    return other.entry.type == "TABLE" && std::ranges::count(other.needs, &table) > 0;
+  };
+  const auto is_safe = [&](const TableParts::Column& column) {
+    const TableParts::Column* old = before->column(column.name);
+    if (old != nullptr) return old->type == column.type && old->collation == column.collation;
+    return std::ranges::none_of(table.needs, [&](const Item* needed) {
+      return needed->entry.type == "DOMAIN" && contains(column.type, needed->entry.tag);
+    });
+  };
+  return std::ranges::none_of(entries.items(), is_its_child) &&
+         std::ranges::all_of(after->columns, is_safe);
+}
+
+// The script does not know the name of the database that it will run in.
+std::string in_this_database(const std::string& statements) {
+  std::string block;
+  for (const std::vector<sql::Token>& tokens : ddl::statements_in(statements)) {
+    const std::string text = replace_all(ddl::text_of(tokens, 0, tokens.size()), "%", "%%");
+    block += fmt::format("EXECUTE format({}, current_database()); ",
+                         string_constant(with_database(text, "%I")));
+  }
+  return "DO " + string_constant("BEGIN " + block + "END");
+}
+
+std::string statement_line(const Entry& entry, std::string_view statements) {
+  std::string text(trim(for_replay(statements)));
+  if (text.empty()) return text;
+  if (concerns_database(entry)) text = in_this_database(text);
+  return text + (text.ends_with(';') ? "\n" : ";\n");
+}
+
+Result<std::string> creation_of(const std::vector<const Entry*>& entries) {
+  std::string script;
+  for (const Entry* entry : entries) {
+    const rows::Object shown = to_objects({*entry}).front();
+    if (!shown.unmasked.empty() && !shown.definition.starts_with(trim(shown.unmasked))) {
+      return fail(ErrorCode::kUnsupported,
+                  "the script would show a password of the " + shown.type + " " + quote(shown.name),
+                  {}, on_command_line("choose the tables with --table"));
+    }
+    const std::string method = entry->access_method == "heap" ? "" : entry->access_method;
+    std::string resets;
+    for (const auto& [setting, value] : {std::pair{"default_tablespace", entry->tablespace},
+                                         {"default_table_access_method", method}}) {
+      if (value.empty()) continue;
+      script += fmt::format("SET LOCAL {} = {};\n", setting, kDialect.quote(value));
+      resets += fmt::format("SET LOCAL {} TO DEFAULT;\n", setting);
+    }
+    script +=
+        statement_line(*entry, entry->create) + resets + statement_line(*entry, set_owner(*entry));
+  }
+  return script;
+}
+
+}  // namespace
+
+ScriptSchema::ScriptSchema(const Version& from, const Version& to) : to_(to) {
+  for (const rows::Table& table : to.snapshot.tables) {
+    const rows::Table* old = from.snapshot.table(table.name);
+    if (old != nullptr && old->columns.size() == table.columns.size() && rows_agree(old, &table)) {
+      continue;
+    }
+    written_.insert(table.name);
+    for (std::string& name : to.entries.lineage(table.name)) families_.insert(std::move(name));
+  }
+  PlanOptions options;
+  for (const Item& item : from.entries.items()) {
+    // With another text it has no twin, and so is dropped and created.
+    present_.emplace_back(item.entry).create += is_in_the_way(item) ? " " : "";
+    const Item* next = to.entries.find(item.key);
+    if (item.entry.type == "TABLE" && next != nullptr && next->entry.create != item.entry.create &&
+        !can_be_altered(item, *next, to.entries)) {
+      options.rebuilt_tables.insert(item.table);
+    }
+    if (item.entry.type == "DATABASE") options.user = item.entry.owner;
+  }
+  for (const Item& item : to.entries.items()) target_.push_back(item.entry);
+  plan_ = plan_schema(present_, target_, options);
+  for (const auto* steps : {&plan_.before_rows, &plan_.indexes, &plan_.after_rows}) {
+    for (const Entry* entry : *steps) {
+      const bool is_relation = is_table_or_view(*entry) || entry->type == "SEQUENCE";
+      if (is_relation) created_.insert(display_name(entry->schema, entry->tag));
+    }
+  }
+}
+
+bool ScriptSchema::is_in_the_way(const Item& item) const {
+  const std::string& type = item.entry.type;
+  if (type == "FK CONSTRAINT") {
+    return families_.contains(item.table) || std::ranges::any_of(item.needs, [&](const Item* each) {
+             return families_.contains(each->table);
+           });
+  }
+  if (type == "DISABLED FOREIGN KEYS OF") return !written_.empty();
+  return (type == "TRIGGER" || type == "RULE" || type == "CHECK CONSTRAINT") &&
+         families_.contains(item.table);
+}
+
+// A partition's index cannot be dropped while it is attached.
+bool ScriptSchema::goes_with_its_parent(const Entry& entry) const {
+  return (entry.type == "INDEX" || entry.type == "CONSTRAINT") &&
+         std::ranges::any_of(plan_.undo, [&](const Entry* other) {
+           return other->type == "INDEX ATTACH" && other->schema == entry.schema &&
+                  (entry.tag == other->tag || entry.tag.ends_with(' ' + other->tag));
+         });
+}
+
+// It would hide rows from their owner, and from the check of a foreign key.
+std::string ScriptSchema::row_security(std::string_view setting) const {
+  std::string script;
+  for (const Item& table : to_.entries.items()) {
+    if (table.entry.type != "TABLE" ||
+        !contains(table.entry.create, " FORCE ROW LEVEL SECURITY;")) {
+      continue;
+    }
+    const auto needs_it = [&](const Entry* entry) {
+      return std::ranges::count(entry->needs, table.entry.id) > 0;
+    };
+    if (!families_.contains(table.table) && !creates(table.table) &&
+        std::ranges::none_of(plan_.after_rows, needs_it)) {
+      continue;
+    }
+    script += fmt::format("ALTER TABLE ONLY {} {} ROW LEVEL SECURITY;\n",
+                          qualified_name(table.entry.schema, table.entry.tag), setting);
+  }
+  return script;
+}
+
+Result<std::string> ScriptSchema::before_rows() const {
+  std::string script;
+  for (const Entry* entry : plan_.undo) {
+    if (!goes_with_its_parent(*entry))
+      script += statement_line(*entry, undo_of(*entry).value_or(""));
+  }
+  for (const Entry* entry : plan_.new_owners) script += statement_line(*entry, set_owner(*entry));
+  script += TRY(creation_of(plan_.before_rows));
+  return script + row_security("NO FORCE");
+}
+
+Result<std::string> ScriptSchema::after_rows() const {
+  std::string script;
+  for (const auto* steps : {&plan_.indexes, &plan_.after_rows, &plan_.last}) {
+    script += TRY(creation_of(*steps));
+  }
+  return script + row_security("FORCE");
+}
+
+}  // namespace agents::engines::postgres
