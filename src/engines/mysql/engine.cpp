@@ -5,10 +5,13 @@
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/capture.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/merge/script.hpp"
+#include "engines/mysql/merge/state_merge.hpp"
 #include "engines/mysql/restore/diagnosis.hpp"
 #include "engines/mysql/restore/restore.hpp"
 #include "engines/mysql/sandbox/clone.hpp"
 #include "engines/mysql/sandbox/dry_run.hpp"
+#include "engines/mysql/sandbox/isolation.hpp"
 #include "engines/mysql/sandbox/repointing.hpp"
 #include "engines/mysql/sql/driver.hpp"
 #include "rows/compare.hpp"
@@ -60,11 +63,15 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
-    if (before.format == after.format) {
-      return rows::compare_snapshots(before, after, kFormat, limits, job);
-    }
+    if (before.format == after.format && before.state == after.state)
+      return ResourceChanges{.before = before.condition, .after = after.condition};
     const auto snapshots = TRY(load_alike(before, after, job));
-    return rows::compare_snapshots(snapshots.first, snapshots.second, limits, job);
+    ResourceChanges changes =
+        TRY(rows::compare_snapshots(snapshots.first, snapshots.second, limits, job));
+    for (ObjectChange& object : changes.database.objects) {
+      if (object.type == "sequence") object.table = counted_by(object.name);
+    }
+    return changes;
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
@@ -74,6 +81,19 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {
     return mysql::begin_restore(TRY(Address::of(config_)), target, job);
+  }
+
+  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
+    const Address address = TRY(Address::of(config_));
+    return save_state(TRY(merge_states(ours, merge, address, server_at(address), job)), job.store);
+  }
+
+  Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
+    return mysql::begin_merge(TRY(Address::of(config_)), merge, job);
+  }
+
+  Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
+    return write_script(TRY(Address::of(config_)), merge, sink, job);
   }
 
  private:
@@ -119,6 +139,11 @@ class MysqlEngine final : public Engine {
   Result<std::optional<ResourceChanges>> dry_run(const HandlerConfig& config, const Trial& trial,
                                                  const Job& job) const override {
     return mysql::dry_run(TRY(Address::of(config)), trial, job);
+  }
+
+  Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
+                                            const Job& job) const override {
+    return mysql::isolate(TRY(Address::of(config)), config.confined, trial, job);
   }
 
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& scope,

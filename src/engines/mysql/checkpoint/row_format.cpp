@@ -11,6 +11,7 @@
 #include "engines/mysql/checkpoint/json_values.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
 #include "engines/mysql/schema/definitions.hpp"
+#include "engines/mysql/schema/table_parts.hpp"
 
 namespace agents::engines::mysql {
 namespace {
@@ -32,33 +33,52 @@ bool is_timestamp(std::string_view type) {
 
 }  // namespace
 
+RowFormat::RowFormat(std::string name, std::string_view create_table,
+                     std::span<const ColumnInfo> columns)
+    : name_(std::move(name)), zone_(ZoneProbe::of(name_, create_table).selection) {
+  const auto has = [&](const char* words) { return contains(create_table, words); };
+  if (has(" GENERATED ALWAYS AS ") || has(" CHECK (") || has(" ((") || has(",(")) {
+    write_warnings_.assign(kExpressionWarnings.begin(), kExpressionWarnings.end());
+  }
+  // Only an invalid label gives the value that an ENUM has for one.
+  if (has("` enum(")) write_warnings_.push_back(WARN_DATA_TRUNCATED);
+  for (const ColumnInfo& column : columns) {
+    if (contains(to_lower(column.extra), "on update")) stamped_.insert(columns_.size());
+    columns_.emplace_back(column);
+  }
+  // A row without a key is found by the values that a scan gives.
+  if (std::ranges::any_of(columns_, &ColumnFormat::is_converted)) {
+    std::ranges::copy(kConversionWarnings, std::back_inserter(write_warnings_));
+  }
+}
+
+RowFormat RowFormat::of(const rows::Table& table, std::string_view create_table) {
+  const TableParts parts = TableParts::of(create_table);
+  std::vector<ColumnInfo> columns;
+  for (const rows::Column& stored : table.columns) {
+    const TableParts::Column* column = parts.column(stored.name);
+    if (column == nullptr) continue;
+    columns.push_back({.name = stored.name,
+                       .type = stored.type,
+                       .extra = column->stamped ? "on update" : "",
+                       .character_set = column->character_set});
+  }
+  RowFormat format(table.name, create_table, columns);
+  format.key_ = table.key;
+  if (!has_zone_column(table)) format.zone_.clear();
+  return format;
+}
+
 Result<RowFormat> RowFormat::read(Link& link, const std::string& table,
                                   const std::set<std::string>& omitted) {
-  RowFormat format;
-  format.name_ = table;
   std::vector<ColumnInfo> columns = TRY(read_columns(link, table));
   Definition shown{.name = table};
   TRY(show(link, shown));
-  format.zone_ = ZoneProbe::of(table, shown.text).selection;
-  const auto has = [&](const char* words) { return contains(shown.text, words); };
-  if (has(" GENERATED ALWAYS AS ") || has(" CHECK (") || has(" ((") || has(",(")) {
-    format.write_warnings_.assign(kExpressionWarnings.begin(), kExpressionWarnings.end());
-  }
-  // Only an invalid label gives the value that an ENUM has for one.
-  if (has("` enum(")) format.write_warnings_.push_back(WARN_DATA_TRUNCATED);
-  if (!omitted.empty()) format.write_warnings_.push_back(ER_NO_DEFAULT_FOR_FIELD);
   std::erase_if(columns, [&](const ColumnInfo& column) {
     return column.generated || omitted.contains(column.name);
   });
-  for (const ColumnInfo& column : columns) {
-    if (contains(to_lower(column.extra), "on update"))
-      format.stamped_.insert(format.columns_.size());
-    format.columns_.emplace_back(column);
-  }
-  // A row without a key is found by the values that a scan gives.
-  if (std::ranges::any_of(format.columns_, &ColumnFormat::is_converted)) {
-    std::ranges::copy(kConversionWarnings, std::back_inserter(format.write_warnings_));
-  }
+  RowFormat format(table, shown.text, columns);
+  if (!omitted.empty()) format.write_warnings_.push_back(ER_NO_DEFAULT_FOR_FIELD);
   for (const IndexInfo& index : TRY(read_indexes(link, table))) {
     std::vector<std::size_t> key;
     for (const std::string& name : index.columns) {

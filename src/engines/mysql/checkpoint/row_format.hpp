@@ -21,6 +21,9 @@ class RowFormat {
   static Result<RowFormat> read(Link& link, const std::string& table,
                                 const std::set<std::string>& omitted = {});
 
+  // For stored rows, without a server.
+  [[nodiscard]] static RowFormat of(const rows::Table& table, std::string_view create_table);
+
   // Without rows.
   [[nodiscard]] rows::Table table() const;
   [[nodiscard]] bool has_key() const { return !key_.empty(); }
@@ -55,6 +58,8 @@ class RowFormat {
   [[nodiscard]] std::string key_match(std::span<const std::string> values) const;
 
  private:
+  RowFormat(std::string name, std::string_view create_table, std::span<const ColumnInfo> columns);
+
   std::string name_;
   std::vector<ColumnFormat> columns_;
   std::vector<std::size_t> key_;

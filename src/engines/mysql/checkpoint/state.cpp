@@ -11,24 +11,6 @@
 namespace agents::engines::mysql {
 namespace {
 
-// What a diff shows: the text, and whatever else makes the object what it is.
-std::string shown_text(const Definition& object) {
-  if (object.text.empty()) return "-- hidden from this login";
-  const Environment& made = object.environment;
-  // A federated table's options hold a password.
-  std::string text = object.is_table() ? sql::mask_secrets(object.text, kDialect) : object.text;
-  const auto add = [&](std::string_view name, const std::string& value) {
-    if (!value.empty()) text += fmt::format("\n-- {}: {}", name, value);
-  };
-  add("order", object.position);
-  add("sql_mode", made.sql_mode);
-  add("time_zone", made.time_zone);
-  add("character set", made.character_set);
-  add("collation", made.collation);
-  add("database collation", made.database_collation);
-  return text;
-}
-
 rows::Object encode(const Definition& object) {
   const Environment& made = object.environment;
   Encoder out;
@@ -37,7 +19,7 @@ rows::Object encode(const Definition& object) {
   out.text(object.text).text(object.counter);
   out.text(made.sql_mode).text(made.time_zone).text(made.character_set).text(made.collation);
   out.text(made.database_collation).flag(object.broken);
-  return {{std::string(keyword_of(object.type)), object.name, shown_text(object)},
+  return {{std::string(keyword_of(object.type)), object.name, shown_text(object), object.table},
           out.take(),
           object.text};
 }
@@ -75,9 +57,31 @@ std::vector<rows::Counter> counters_of(const State& state) {
 
 }  // namespace
 
+std::string shown_text(const Definition& object) {
+  if (object.text.empty()) return "-- hidden from this login";
+  const Environment& made = object.environment;
+  // A federated table's options hold a password.
+  std::string text = object.is_table() ? sql::mask_secrets(object.text, kDialect) : object.text;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("\n-- {}: {}", name, value);
+  };
+  add("order", object.position);
+  add("sql_mode", made.sql_mode);
+  add("time_zone", made.time_zone);
+  add("character set", made.character_set);
+  add("collation", made.collation);
+  add("database collation", made.database_collation);
+  return text;
+}
+
 const rows::Table* State::table(std::string_view name) const {
   const auto found = std::ranges::lower_bound(tables, name, {}, &rows::Table::name);
   return found != tables.end() && found->name == name ? &*found : nullptr;
+}
+
+std::string counted_by(const std::string& counter) {
+  const bool is_counter = counter.ends_with(".AUTO_INCREMENT") || counter.ends_with(".NEXTVAL");
+  return is_counter ? counter.substr(0, counter.rfind('.')) : counter;
 }
 
 // The first object stands for the database itself.

@@ -23,6 +23,12 @@ struct State {
   [[nodiscard]] const rows::Table* table(std::string_view name) const;
 };
 
+// What a diff shows: the text, and whatever else makes the object what it is.
+[[nodiscard]] std::string shown_text(const Definition& object);
+
+// The table or sequence whose counter has that name in a snapshot; any other name stays.
+[[nodiscard]] std::string counted_by(const std::string& counter);
+
 [[nodiscard]] rows::Snapshot snapshot_of(const State& state);
 Result<Manifest> save_state(const State& state, ChunkStore& store);
 Result<State> load_state(const Manifest& manifest, ChunkStore& store);

@@ -5,7 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/projection.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
 #include "engines/mysql/restore/row_writer.hpp"
 #include "sql/exclusions.hpp"
@@ -36,36 +36,9 @@ bool can_alter(const Definition& table) {
 // Pieces that then equal the target's share their chunks.
 Result<rows::Table> without_columns(const rows::Table& table, const std::set<std::string>& surplus,
                                     const rows::Table& target, const Job& job) {
-  rows::Table narrow{.name = table.name};
-  std::vector<bool> stays;
-  for (const rows::Column& column : table.columns) {
-    stays.push_back(!surplus.contains(column.name));
-    if (stays.back()) narrow.columns.push_back(column);
-  }
-  if (narrow.columns.size() == table.columns.size()) return table;
-  if (std::ranges::all_of(table.key, [&](std::size_t i) { return stays[i]; })) {
-    for (const std::size_t i : table.key) {
-      const auto end = stays.begin() + static_cast<std::ptrdiff_t>(i);
-      narrow.key.push_back(static_cast<std::size_t>(std::count(stays.begin(), end, true)));
-    }
-  }
-  const auto scan = [&](const rows::LineSink& sink) -> Result<void> {
-    std::string kept;
-    const auto cut = [&](std::string_view line) {
-      kept.clear();
-      for (const bool is_kept : stays) {
-        const std::size_t end = std::min(line.find('\t'), line.size());
-        if (is_kept) kept.append(line.substr(0, end)).push_back('\t');
-        line.remove_prefix(std::min(end + 1, line.size()));
-      }
-      if (!kept.empty()) kept.pop_back();
-      return sink(kept);
-    };
-    for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, cut, job));
-    return {};
-  };
-  narrow.pieces = TRY(store_rows(scan, target.pieces, job));
-  return narrow;
+  std::vector<rows::Column> columns = table.columns;
+  std::erase_if(columns, [&](const rows::Column& column) { return surplus.contains(column.name); });
+  return projected(table, std::move(columns), target.pieces, job);
 }
 
 class Planner {
@@ -171,7 +144,8 @@ class Planner {
         TRY(without_columns(*old_rows, table.alteration.surplus_columns, *table.wanted_rows, job_));
     const bool rows_differ = table.rows.sum() != table.wanted_rows->sum();
     // Without a transaction, a write in place could fail half done. A history would not survive.
-    const bool is_unprotected = storage_of(now) == Storage::kPlain && !now.versioned;
+    const bool is_unprotected =
+        storage_of(now) == Storage::kPlain && !now.versioned && !terms_.refills_plain_tables;
     if (is_unprotected && (rows_differ || now.counter != wanted.counter)) return false;
     if (rows_differ && (table.alteration.loosens || !can_refill(now))) return false;
     if (rows_differ) {

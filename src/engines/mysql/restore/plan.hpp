@@ -35,6 +35,7 @@ struct Plan {
     std::function<bool(const Definition& trigger)> may_renew;
     std::set<std::string> renewed_triggers;  // In any case.
     std::set<std::string> unalterable;       // Tables, by their present names.
+    bool refills_plain_tables = false;       // Although that could fail half done.
   };
 
   std::vector<const Definition*> drops;     // Of the present.

@@ -6,6 +6,8 @@
 
 #include "base/errors.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/merge/constraints.hpp"
+#include "engines/mysql/merge/state_merge.hpp"
 #include "engines/mysql/restore/concession.hpp"
 #include "engines/mysql/restore/execution.hpp"
 #include "engines/mysql/restore/losses.hpp"
@@ -30,11 +32,12 @@ Result<void> keep_other_restores_out(Link& link) {
 class MysqlRestore final : public Restore {
  public:
   MysqlRestore(std::unique_ptr<Link> link, std::unique_ptr<Link> catalog, State target,
-               bool is_first_format, const Job& job)
+               bool is_first_format, Merge* merge, const Job& job)
       : catalog_(std::move(catalog)),
         holder_(std::move(link), *catalog_, job),
         target_(std::move(target)),
         is_first_format_(is_first_format),
+        merge_(merge),
         job_(job) {}
 
   MysqlRestore(const MysqlRestore&) = delete;
@@ -58,10 +61,17 @@ class MysqlRestore final : public Restore {
     // Measured against the target, whatever is about to be replaced gets stored afresh.
     present_ = TRY(holder_.capture(std::move(present_.inventory), target_));
     found_ = TRY(save(present_));
+    if (merge_ != nullptr) TRY(aim_at_merge());
     return found_;
   }
 
+  Result<std::optional<Manifest>> goal() const override {
+    if (merge_ == nullptr) return std::nullopt;
+    return TRY(save(target_));
+  }
+
   Result<void> check() override {
+    if (merge_ != nullptr && merge_->conflicts.blocking) return {};
     if (is_first_format_) target_ = TRY(upgraded(std::move(target_), present_, job_));
     return make_plan();
   }
@@ -84,6 +94,35 @@ class MysqlRestore final : public Restore {
   std::vector<std::string> warnings() const override { return warnings_; }
 
  private:
+  Result<void> aim_at_merge() {
+    const Address& address = catalog_->address();
+    const auto in_place = [&](State state) {
+      return as_in_clone(std::move(state), address, catalog_->product());
+    };
+    const Server server = [&]() -> Result<Link*> { return &holder_.link(); };
+    merge_->start_over();
+    State merged = TRY(merge_states(found_, *merge_, address, server, job_));
+    theirs_ = in_place(std::exchange(target_, in_place(merged)));
+    // Translated there and back, an event that was enabled in a clone would stop.
+    const Inventory ours = as_in_original({present_.inventory}, address).inventory;
+    for (std::size_t i = 0; i < merged.inventory.objects.size(); ++i) {
+      const Definition& object = merged.inventory.objects[i];
+      const Definition* same = ours.find(object.type, object.name);
+      if (same != nullptr && same->text == object.text)
+        target_.inventory.objects[i].text = present_.inventory.find(object.type, object.name)->text;
+    }
+    return check_merged_rows();
+  }
+
+  // A result that is in conflict already may well be one that the server cannot judge.
+  Result<void> check_merged_rows() {
+    if (merge_ == nullptr || !present_.inventory.exists) return {};
+    const bool was_blocked = merge_->conflicts.blocking;
+    auto checked =
+        check_constraints(holder_.link(), *catalog_, present_, theirs_, target_, *merge_, job_);
+    return checked || (was_blocked && is_refusal(checked.error())) ? Result<void>() : checked;
+  }
+
   Result<void> make_plan() {
     Plan::Terms terms{.product = catalog_->product(), .unalterable = unalterable_};
     terms.may_renew = [&](const Definition& trigger) { return !rights_.lack_to_create(trigger); };
@@ -110,13 +149,15 @@ class MysqlRestore final : public Restore {
     const std::vector<std::string> left = give_way_to(obstacles, present_, plan_.renames, target_);
     if (left.empty()) return Failure(obstacles.front().error);
     warnings_.insert(warnings_.end(), left.begin(), left.end());
+    TRY(check_merged_rows());
     return make_plan();
   }
 
-  // A clone is of no use unless it is whole.
+  // A clone is of no use unless it is whole, and only a rollback can be asked to leave things.
   Failure refuse(const Obstacle& obstacle) const {
     Error error = obstacle.error;
-    if (!is_new_clone()) advise_also(error, restore_the_rest());
+    const bool is_rollback = merge_ == nullptr || !merge_->patches.back().base;
+    if (is_rollback && !is_new_clone()) advise_also(error, restore_the_rest());
     return Failure(std::move(error));
   }
 
@@ -243,7 +284,7 @@ class MysqlRestore final : public Restore {
     }
   }
 
-  Result<Manifest> save(State state) {
+  Result<Manifest> save(State state) const {
     return save_state(as_in_original(std::move(state), catalog_->address()), job_.store);
   }
 
@@ -298,8 +339,10 @@ class MysqlRestore final : public Restore {
 
   std::unique_ptr<Link> catalog_;  // A session that has locked tables can use no others.
   Holder holder_;
-  State target_;
+  State target_;  // In a merge, theirs stands in for it until the present is captured.
   bool is_first_format_;
+  Merge* merge_;  // Null in a plain restore.
+  State theirs_;
   Job job_;
   Rights rights_;
   State present_;
@@ -324,7 +367,16 @@ Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Man
   state = as_in_clone(std::move(state), address, link->product());
   auto restore =
       std::make_unique<MysqlRestore>(std::move(link), TRY(open_pinned(address)), std::move(state),
-                                     target.format == kFirstFormat, job);
+                                     target.format == kFirstFormat, nullptr, job);
+  TRY(restore->lock());
+  return restore;
+}
+
+Result<std::unique_ptr<Restore>> begin_merge(const Address& address, Merge& merge, const Job& job) {
+  State theirs = TRY(load_state(merge.patches.back().theirs, job.store));
+  auto link = TRY(open_pinned(address));
+  auto restore = std::make_unique<MysqlRestore>(std::move(link), TRY(open_pinned(address)),
+                                                std::move(theirs), false, &merge, job);
   TRY(restore->lock());
   return restore;
 }

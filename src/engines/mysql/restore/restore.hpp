@@ -13,4 +13,7 @@ namespace agents::engines::mysql {
 Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Manifest& target,
                                                const Job& job);
 
+// As Checkpointable::begin_merge: the same, to a target that is worked out under the lock.
+Result<std::unique_ptr<Restore>> begin_merge(const Address& address, Merge& merge, const Job& job);
+
 }  // namespace agents::engines::mysql

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "rows/merge/row_spool.hpp"
 #include "rows/snapshot.hpp"
 
 namespace agents::engines::mysql {
@@ -28,18 +30,20 @@ class RowChanges {
       : before_(before), after_(after), job_(job) {}
 
   // Reads the pieces that differ from the store. The kinds of change come in no order.
-  Result<void> for_each(const Sinks& sinks) const;
+  Result<void> for_each(const Sinks& sinks);
 
   [[nodiscard]] std::string key_of(std::string_view line) const;
 
  private:
-  Result<void> pair_by_key(std::span<const rows::Piece* const> before,
-                           std::span<const rows::Piece* const> after, std::uint64_t share,
-                           std::uint64_t shares, const Sinks& sinks) const;
+  using Pieces = std::span<const rows::Piece* const>;
+
+  Result<void> pair_in_memory(Pieces before, Pieces after, const Sinks& sinks) const;
+  Result<void> pair_on_disk(Pieces before, Pieces after, const Sinks& sinks);
 
   const rows::Table& before_;
   const rows::Table& after_;
   Job job_;
+  std::optional<rows::RowSpool> spool_;
 };
 
 }  // namespace agents::engines::mysql

@@ -12,31 +12,6 @@
 namespace agents::engines::mysql {
 namespace {
 
-// The stored columns on which a unique value may depend.
-std::vector<std::size_t> unique_columns(const Definition& table, const rows::Table& stored) {
-  std::set<std::string> names;
-  const auto add_names = [&](std::span<const sql::Token> tokens) {
-    for (const sql::Token& token : tokens) names.insert(name_in(token));
-  };
-  const TableText text(table.text);
-  // From the end: keys follow the columns, and a generated column follows those that it uses.
-  for (const TableText::Element& each : std::views::reverse(text.elements())) {
-    if (each.tokens[0].is_one_of("UNIQUE PRIMARY")) add_names(each.through_group(each.find("(")));
-    if (each.is_column() && names.contains(name_in(each.tokens[0]))) add_names(each.tokens);
-  }
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < stored.columns.size(); ++i) {
-    if (names.contains(stored.columns[i].name)) places.push_back(i);
-  }
-  return places;
-}
-
-bool differ_in(std::span<const std::size_t> columns, std::string_view one, std::string_view other) {
-  const std::vector<std::string_view> ones = split(one, '\t');
-  const std::vector<std::string_view> others = split(other, '\t');
-  return std::ranges::any_of(columns, [&](std::size_t i) { return ones.at(i) != others.at(i); });
-}
-
 class RowWriter {
  public:
   RowWriter(const RowChannel& channel, const rows::Table& present, const rows::Table& target,
@@ -99,6 +74,30 @@ class RowWriter {
 };
 
 }  // namespace
+
+std::vector<std::size_t> unique_columns(const Definition& table, const rows::Table& stored) {
+  std::set<std::string> names;
+  const auto add_names = [&](std::span<const sql::Token> tokens) {
+    for (const sql::Token& token : tokens) names.insert(name_in(token));
+  };
+  const TableText text(table.text);
+  // From the end: keys follow the columns, and a generated column follows those that it uses.
+  for (const TableText::Element& each : std::views::reverse(text.elements())) {
+    if (each.tokens[0].is_one_of("UNIQUE PRIMARY")) add_names(each.through_group(each.find("(")));
+    if (each.is_column() && names.contains(name_in(each.tokens[0]))) add_names(each.tokens);
+  }
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < stored.columns.size(); ++i) {
+    if (names.contains(stored.columns[i].name)) places.push_back(i);
+  }
+  return places;
+}
+
+bool differ_in(std::span<const std::size_t> columns, std::string_view one, std::string_view other) {
+  const std::vector<std::string_view> ones = split(one, '\t');
+  const std::vector<std::string_view> others = split(other, '\t');
+  return std::ranges::any_of(columns, [&](std::size_t i) { return ones.at(i) != others.at(i); });
+}
 
 Result<std::set<std::string>> events_between(const Definition& table, const rows::Table& present,
                                              const rows::Table& target, const Job& job) {

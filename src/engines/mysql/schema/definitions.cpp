@@ -109,6 +109,13 @@ bool uses_a_missing_column(const Definition& trigger, const Definition& table) {
   return false;
 }
 
+void sort_by_type(std::vector<Definition>& objects) {
+  std::ranges::sort(objects, {}, [](const Definition& object) {
+    return std::tuple(object.type != kLibrary, object.type, object.table,
+                      parse_integer(object.position), object.name);
+  });
+}
+
 // Moves each table and view behind those of its type that it refers to, cycles aside.
 std::vector<Definition> in_dependency_order(const std::vector<Definition>& objects) {
   std::map<std::pair<ObjectType, std::string>, const Definition*> waiting;
@@ -212,14 +219,16 @@ Result<void> show(Link& link, Definition& object) {
   return {};
 }
 
+std::vector<Definition> in_creation_order(std::vector<Definition> objects) {
+  sort_by_type(objects);
+  return in_dependency_order(objects);
+}
+
 Result<std::vector<Definition>> read_definitions(Link& link) {
   std::vector<Definition> listed = TRY(list_relations(link));
   std::ranges::move(TRY(list_programs(link, Owner::kUser)), std::back_inserter(listed));
   std::ranges::move(TRY(read_histograms(link)), std::back_inserter(listed));
-  std::ranges::sort(listed, {}, [](const Definition& object) {
-    return std::tuple(object.type != kLibrary, object.type, object.table,
-                      parse_integer(object.position), object.name);
-  });
+  sort_by_type(listed);
   std::vector<Definition> objects;
   for (Definition& object : listed) {
     const auto shown = object.type == kHistogram ? Result<void>() : show(link, object);

@@ -81,6 +81,8 @@ Result<std::vector<Definition>> list_relations(Link& link, std::string_view name
 // Fails with kNotFound if the object has gone.
 Result<void> show(Link& link, Definition& object);
 
+[[nodiscard]] std::vector<Definition> in_creation_order(std::vector<Definition> objects);
+
 // Every object, shown, in an order in which they can be created.
 Result<std::vector<Definition>> read_definitions(Link& link);
 

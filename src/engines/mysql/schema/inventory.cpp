@@ -82,6 +82,25 @@ Result<void> pin_and_relax(Link& link) {
   return {};
 }
 
+Result<void> while_pinned(Link& link, const std::function<Result<void>()>& work) {
+  constexpr std::string_view kSettings = "SHOW SESSION VARIABLES";
+  const std::vector<Record> own = TRY(link.records(kSettings));
+  TRY(pin_and_relax(link));
+  const std::vector<Record> pinned = TRY(link.records(kSettings));
+  TRY(work());
+  for (const Record& setting : own) {
+    const auto sets_it = [&](std::string_view sql) {
+      return contains(sql, " " + setting[0] + " = ");
+    };
+    if (!sets_it(kPinnedSettings) && std::ranges::none_of(kRelaxedLimits, sets_it)) continue;
+    if (std::ranges::count(pinned, setting) > 0) continue;
+    const std::string& value = setting.at(1);
+    const bool is_number = !value.empty() && is_digit(value.front());
+    TRY(link.run(fmt::format("SET {} = {}", setting[0], is_number ? value : "'" + value + "'")));
+  }
+  return {};
+}
+
 Result<void> pin_settings(Link& link) {
   return link.run(kPinnedSettings);
 }

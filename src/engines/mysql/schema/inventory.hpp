@@ -17,6 +17,8 @@ Result<std::unique_ptr<Link>> open_pinned(const Address& address);
 Result<void> pin_settings(Link& link);
 // Makes any session such a one.
 Result<void> pin_and_relax(Link& link);
+// The same while `work` runs. Then the session has its own settings again.
+Result<void> while_pinned(Link& link, const std::function<Result<void>()>& work);
 
 // Where a table's rows are.
 enum class Storage {

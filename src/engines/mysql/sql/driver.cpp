@@ -20,8 +20,12 @@ using sql::Intent;
 
 class MysqlConnection final : public sql::Connection {
  public:
-  MysqlConnection(std::unique_ptr<Link> link, Access access, bool confined)
-      : link_(std::move(link)), access_(access), guard_(*link_, access, confined) {}
+  MysqlConnection(std::unique_ptr<Link> link, Access access, bool confined,
+                  DropWatch before_drop = {})
+      : link_(std::move(link)),
+        access_(access),
+        guard_(*link_, access, confined),
+        before_drop_(std::move(before_drop)) {}
 
   Result<void> start() {
     // A script may create the database.
@@ -79,6 +83,7 @@ class MysqlConnection final : public sql::Connection {
   std::vector<std::string> side_effects() const override { return guard_.side_effects(); }
 
   Result<bool> drop(std::string_view table) override {
+    if (before_drop_) TRY(before_drop_(table));
     TRY(resume());
     const std::vector<Definition> found = TRY(list_relations(*link_, table));
     if (found.size() != 1 || found[0].type == ObjectType::kSequence) return false;
@@ -157,6 +162,7 @@ class MysqlConnection final : public sql::Connection {
   std::unique_ptr<Link> link_;
   Access access_;
   Guard guard_;
+  DropWatch before_drop_;
   sql::Dialect dialect_ = kDialect;
   bool dialect_known_ = false;
   bool read_only_ = false;
@@ -190,6 +196,14 @@ class MysqlDriver final : public sql::Driver {
 
 Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link) {
   auto connection = std::make_unique<MysqlConnection>(std::move(link), Access::kSandbox, true);
+  TRY(connection->start());
+  return connection;
+}
+
+Result<std::unique_ptr<sql::Connection>> writer_on(std::unique_ptr<Link> link, bool confined,
+                                                   DropWatch before_drop) {
+  auto connection = std::make_unique<MysqlConnection>(std::move(link), Access::kWrite, confined,
+                                                      std::move(before_drop));
   TRY(connection->start());
   return connection;
 }

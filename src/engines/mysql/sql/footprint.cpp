@@ -81,26 +81,43 @@ std::set<std::string> Footprint::tables() const {
   return names;
 }
 
+std::vector<const Definition*> Footprint::objects() const {
+  std::vector<const Definition*> reached;
+  for (const Definition& object : inventory_.objects) {
+    const std::string& name = object.type == ObjectType::kTrigger ? object.table : object.name;
+    if (object.type != ObjectType::kEvent && !unreached_.contains(to_lower(name)))
+      reached.push_back(&object);
+  }
+  return reached;
+}
+
+// These go on after a refusal, so that all that can be reached is known.
 bool Footprint::add_text(Text text) {
-  return !moves_counter(text) && std::ranges::all_of(text, [this](const Token& token) {
-    return !is_name(token) || add_name(to_lower(name_in(token)));
-  });
+  bool fits = !moves_counter(text);
+  for (const Token& token : text) fits &= !is_name(token) || add_name(to_lower(name_in(token)));
+  return fits;
 }
 
 bool Footprint::add_name(const std::string& name) {
   if (unreached_.erase(name) == 0) return true;
-  return std::ranges::all_of(inventory_.objects, [&](const Definition& object) {
-    if (cascades_from(object, name) && !add_name(to_lower(object.name))) return false;
+  bool fits = true;
+  for (const Definition& object : inventory_.objects) {
+    if (cascades_from(object, name)) fits &= add_name(to_lower(object.name));
     const std::string& its_name = object.type == ObjectType::kTrigger ? object.table : object.name;
-    return object.type == ObjectType::kEvent || !equals_ignoring_case(its_name, name) ||
-           add_object(object);
-  });
+    if (object.type != ObjectType::kEvent && equals_ignoring_case(its_name, name))
+      fits &= add_object(object);
+  }
+  return fits;
 }
 
 bool Footprint::add_object(const Definition& object) {
   if (object.text.empty() || object.type == ObjectType::kSequence) return false;
-  if (object.is_table()) return storage_of(object) == Storage::kTransactional;
-  return add_text(sql::tokenize(object.text, dialect_under(object.environment.sql_mode)));
+  const Tokens tokens = tokens_of(object);
+  if (!object.is_table()) return add_text(tokens);
+  for (std::size_t at = 2; at < tokens.size(); ++at) {
+    if (tokens[at - 2].is("nextval")) add_name(to_lower(name_in(tokens[at])));
+  }
+  return storage_of(object) == Storage::kTransactional;
 }
 
 // An UPDATE can raise a counter too. A view may stand for any table, and rename its columns.

@@ -19,8 +19,13 @@ class Footprint {
   // transactions or something that the login cannot see.
   [[nodiscard]] bool add(std::span<const sql::Token> statement);
 
+  // The same for any statement, without asking what it might leave.
+  void include(std::span<const sql::Token> statement) { add_text(statement); }
+
   // Those that the statements so far can touch, by name.
   [[nodiscard]] std::set<std::string> tables() const;
+  // All of them, with the triggers that they can fire.
+  [[nodiscard]] std::vector<const Definition*> objects() const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
 
  private:
