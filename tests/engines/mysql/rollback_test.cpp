@@ -264,13 +264,14 @@ TEST_F(MysqlRollback, AWriterThatNeverPausesMeetsNoErrorAndMissesNoTriggerInAReb
             "1|1\n2|1\n3|2\n");
 }
 
-TEST_F(MysqlRollback, HidesAConnectionsPasswordButSeesItChange) {
+TEST_F(MysqlRollback, HidesAConnectionsPasswordButKeepsItsChange) {
   db.sql("CREATE TABLE t (x INT) CONNECTION = 'mysql://ann:hunter2@db.invalid/a/b'");
   take_checkpoint();
   must(it().write("", "DELETE FROM orders"));
   EXPECT_THAT(must(it().read("")).data, AllOf(HasSubstr("ann:***@"), Not(HasSubstr("hunter2"))));
   db.sql("ALTER TABLE t CONNECTION = 'mysql://ann:hunter3@db.invalid/a/b'");
-  EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "has changed since"));
+  must(workspace().undo("shop"));
+  EXPECT_THAT(db.sql("SHOW CREATE TABLE t"), HasSubstr("hunter3"));
   db.sql("DROP TABLE t");
   expect_exact_rollback();
 }

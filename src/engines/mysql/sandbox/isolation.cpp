@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "engines/mysql/checkpoint/capture.hpp"
+#include "engines/mysql/checkpoint/rereading.hpp"
 #include "engines/mysql/restore/editor.hpp"
 #include "engines/mysql/sandbox/own_rows.hpp"
 #include "engines/mysql/sandbox/repointing.hpp"
@@ -49,7 +50,17 @@ class Isolator {
         trial_(trial),
         job_(job) {}
 
+  // Until the script has run, a failure only means that it is run in the usual way.
   Isolated run() {
+    Isolated outcome = take_the_best_way();
+    if (outcome) return outcome;
+    if (!ran_) return std::nullopt;
+    if (!*ran_) return Failure(ran_->error());
+    return retitled(std::move(outcome), "the change was made, but its result cannot be read");
+  }
+
+ private:
+  Isolated take_the_best_way() {
     if (reach_.is_transactional) {
       const std::string level = TRY(link_.records("SHOW VARIABLES WHERE variable_name IN "
                                                   "('tx_isolation', 'transaction_isolation')"))
@@ -66,7 +77,6 @@ class Isolator {
     return is_refusal(locked.error()) ? while_quiet() : std::nullopt;
   }
 
- private:
   // Writes act on the newest rows, and reads on a snapshot. So all snapshots are taken after the
   // script and before its commit, while nobody else can change its rows.
   Isolated between_snapshots(bool keeps_snapshot) {
@@ -75,25 +85,29 @@ class Isolator {
     // With this on, the first write would take the snapshot.
     if (link_.product().mariadb) std::ignore = link_.run("SET innodb_snapshot_isolation = 0");
     TRY(connection_.begin());
-    auto seen = trial_.run(connection_).and_then([&] {
+    const auto seen = trial_.run(connection_).and_then([&] {
       return read_own(*earlier, *later, keeps_snapshot);
     });
-    if (!seen) return unchanged(seen.error());
-    TRY(retitled(link_.run("COMMIT"), "the commit failed"));
-    const StopRelay later_relay(*later, job_.context);
-    const StopRelay earlier_relay(*earlier, job_.context);
-    State before = TRY(reread(*later, latest_));
-    const bool was_quiet = has_rows_of(before, latest_);
-    if (!was_quiet) before = TRY(read_the_rest(*later, before));
+    if (!seen) {
+      link_.interrupt(false);
+      std::ignore = link_.run("ROLLBACK");
+      return Transition{*trial_.previous, *trial_.previous, seen.error()};
+    }
+    TRY(ran_.emplace(retitled(link_.run("COMMIT"), "the commit failed")));
+    State before = TRY(reread(*later, catalog_, reach_.names, latest_, afterwards_));
+    const bool was_quiet = have_same_rows(before, latest_);
     State after = before;
     for (rows::Table& table : after.tables) {
       const rows::Table* own = seen->table(table.name);
       if (own == nullptr) continue;
-      table = was_quiet ? *own
-                        : TRY(with_own_rows(TRY(read_table(*earlier, table.name, before, job_)),
-                                            *own, table, job_));
+      table = was_quiet
+                  ? *own
+                  : TRY(with_own_rows(TRY(read_table(*earlier, table.name, before, afterwards_)),
+                                      *own, table, afterwards_));
     }
-    return transition(was_quiet ? latest_ : before, after, {});
+    if (was_quiet) return transition(latest_, after);
+    TRY(reread_the_rest(*later, reach_.names, before, after, afterwards_));
+    return transition(before, after);
   }
 
   Result<State> read_own(Link& earlier, Link& later, bool keeps_snapshot) {
@@ -118,90 +132,48 @@ class Isolator {
     State before;
     TRY(while_pinned(link_, [&]() -> Result<void> {
       const StopRelay relay(link_, job_.context);
-      before = TRY(reread(link_, latest_));
+      before = TRY(reread(link_, catalog_, reach_.names, latest_, job_));
       return {};
     }));
-    if (has_rows_of(before, latest_)) return finish(before, editor);
-    const auto observer = TRY(open_observer(link_.address()));
-    TRY(take_snapshot(*observer));
-    return finish(TRY(read_the_rest(*observer, before)), editor);
-  }
-
-  Isolated finish(const State& before, Editor& editor) {
-    const Result<void> ran = trial_.run(connection_);
-    link_.interrupt(false);
-    auto after = pin_and_relax(link_).and_then([&] { return reread(link_, before); });
-    // A new index can need a further lock to be read.
+    // If others have written these tables since the latest state, its other tables are too old.
+    std::unique_ptr<Link> observer;
+    if (!have_same_rows(before, latest_)) {
+      observer = TRY(open_observer(link_.address()));
+      TRY(take_snapshot(*observer));
+    }
+    run_script();
+    auto after = pin_and_relax(link_).and_then(
+        [&] { return reread(link_, catalog_, reach_.names, before, afterwards_); });
     std::ignore = editor.unlock();
-    return transition(before, after ? *after : TRY(reread(catalog_, before)), ran);
+    // A new index can need a further lock to be read.
+    if (!after) after = TRY(reread(catalog_, catalog_, reach_.names, before, afterwards_));
+    if (observer) TRY(reread_the_rest(*observer, reach_.names, before, *after, afterwards_));
+    return transition(before, *after);
   }
 
   Isolated while_quiet() {
-    const StopRelay relay(catalog_, job_.context);
-    const State before = TRY(reread(catalog_, latest_));
-    if (!has_rows_of(before, latest_)) return std::nullopt;
-    const Result<void> ran = trial_.run(connection_);
+    std::optional<StopRelay> relay(std::in_place, catalog_, job_.context);
+    const State before = TRY(reread(catalog_, catalog_, reach_.names, latest_, job_));
+    relay.reset();
+    TRY(job_.context.check());
+    if (!have_same_rows(before, latest_)) return std::nullopt;
+    run_script();
     std::ignore = link_.run("UNLOCK TABLES");
-    return transition(before, TRY(reread(catalog_, before)), ran);
+    return transition(before, TRY(reread(catalog_, catalog_, reach_.names, before, afterwards_)));
   }
 
-  // The present definitions. The rows and counters of what the script can reach are the reader's,
-  // and all others are as they are `known`.
-  Result<State> reread(Link& reader, const State& known) {
-    return reread(reader, known, reach_.names);
-  }
-
-  Result<State> reread(Link& reader, const State& known, const std::set<std::string>& names) {
-    State state{.inventory = TRY(read_inventory(catalog_)), .caveats = known.caveats};
-    for (Definition& object : state.inventory.objects) {
-      if (!has_own_rows(object)) continue;
-      const bool is_reached = names.contains(object.name);
-      Link& link = is_reached ? reader : catalog_;
-      const Definition* old = known.inventory.find(object.type, object.name);
-      // To complete it opens the table, which another session may have locked.
-      const bool is_spared = !is_reached && (reach_.names.contains(object.name) ||
-                                             (old != nullptr && old->text == object.text));
-      if (!is_spared) TRY(complete_definition(link, object));
-      const bool is_known =
-          !is_reached && old != nullptr && (is_spared || old->text == object.text);
-      if (is_known) object = *old;
-      if (!object.is_table()) continue;
-      const rows::Table* rows = is_known ? known.table(object.name) : nullptr;
-      state.tables.push_back(rows != nullptr ? *rows
-                                             : TRY(read_table(link, object.name, known, job_)));
-    }
-    std::ranges::sort(state.tables, {}, &rows::Table::name);
-    return state;
-  }
-
-  // Others have written since the latest state, which so does not go with the reached tables.
-  Result<State> read_the_rest(Link& reader, const State& known) {
-    std::set<std::string> rest;
-    for (const Definition& object : known.inventory.objects) {
-      if (has_own_rows(object) && !reach_.names.contains(object.name)) rest.insert(object.name);
-    }
-    return reread(reader, known, rest);
-  }
-
-  static bool has_rows_of(const State& one, const State& other) {
-    return std::ranges::equal(one.tables, other.tables, [](const auto& a, const auto& b) {
-      return a.name == b.name && a.columns == b.columns && a.sum() == b.sum();
-    });
-  }
-
-  Isolated unchanged(const Error& error) {
+  void run_script() {
+    ran_ = trial_.run(connection_);
     link_.interrupt(false);
-    std::ignore = link_.run("ROLLBACK");
-    return Transition{*trial_.previous, *trial_.previous, error};
   }
 
-  Isolated transition(const State& before, const State& after, const Result<void>& ran) {
+  Isolated transition(const State& before, const State& after) {
     const auto save = [&](const State& state) {
       return save_state(as_in_original(state, link_.address()), job_.store);
     };
     Transition states{.before = &before == &latest_ ? *trial_.previous : TRY(save(before))};
     states.after = TRY(save(after));
-    if (!ran) states.failure = ran.error();
+    if (ran_ && !*ran_) states.failure = ran_->error();
     return states;
   }
 
@@ -212,6 +184,9 @@ class Isolator {
   State latest_;
   const Trial& trial_;
   Job job_;
+  Context unstoppable_;
+  Job afterwards_{job_.store, job_.scope, unstoppable_};  // A revert must know what is left.
+  std::optional<Result<void>> ran_;
 };
 
 }  // namespace
