@@ -112,7 +112,7 @@ class DuckdbRevert : public DuckdbShop {
     const auto reverted = workspace().revert({range}, {.on_conflict = OnConflict::kOverwrite});
     EXPECT_THAT(reverted, fails_with(kConflict));
     EXPECT_EQ(bytes(), before);
-    return reverted ? std::vector<Conflict>() : reverted.error().conflicts.listed;
+    return reverted ? std::vector<Conflict>() : reverted.error().conflicts->listed;
   }
 
   std::string next_id() const { return shop->sql("SELECT nextval('ids')"); }
@@ -143,7 +143,7 @@ TEST_P(DuckdbHistories, ARevertAndAScriptLeaveTheStepOut) {
   change(history.later);
   const std::string with_step = shop->dump();
 
-  const std::string replaced = must(workspace().revert({range})).safety_checkpoint;
+  const std::string replaced = must(workspace().revert({range})).replaced_checkpoint_id;
   EXPECT_EQ(content(*shop), content(*copy));
 
   const std::string reverted = checkpoint("shop");
