@@ -66,14 +66,15 @@ std::string disjoint_step(std::size_t step, Dice& dice) {
 }
 
 // Random changes of the table `@` that often overlap, and never break a constraint themselves.
+// It has a key, because without one DoltLite goes by the rowid, and not by Dolt's rule for bags.
 class OverlappingChanges {
  public:
-  explicit OverlappingChanges(Dice& dice) : dice_(dice), is_bag_(dice.one_in(4)) {}
+  explicit OverlappingChanges(Dice& dice) : dice_(dice) {}
 
   std::string create() {
-    std::string script = is_bag_ ? "CREATE TABLE @ (id INTEGER, a INTEGER, b INTEGER, u INTEGER);"
-                                 : "CREATE TABLE @ (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER,"
-                                   " u INTEGER UNIQUE, CHECK (a + b < 4));";
+    std::string script =
+        "CREATE TABLE @ (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER,"
+        " u INTEGER UNIQUE, CHECK (a + b < 4));";
     for (int i = 0; i < 4; ++i) script += insert();
     return script;
   }
@@ -106,13 +107,12 @@ class OverlappingChanges {
   std::string insert() {
     const std::size_t id = dice_.below(kIds);
     const std::size_t a = dice_.below(3);
-    return (is_bag_ ? "" : fmt::format("DELETE FROM @ WHERE id = {};", id)) +
-           fmt::format("INSERT INTO @ VALUES ({}, {}, {}, NULL);", id, a, dice_.below(2));
+    return fmt::format("DELETE FROM @ WHERE id = {0}; INSERT INTO @ VALUES ({0}, {1}, {2}, NULL);",
+                       id, a, dice_.below(2));
   }
 
   static constexpr std::size_t kIds = 4;
   Dice& dice_;
-  bool is_bag_;
 };
 
 class MergeHistory : public WorldTest,
