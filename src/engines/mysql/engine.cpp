@@ -6,7 +6,6 @@
 #include "engines/mysql/checkpoint/capture.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
 #include "engines/mysql/merge/script.hpp"
-#include "engines/mysql/merge/state_merge.hpp"
 #include "engines/mysql/restore/diagnosis.hpp"
 #include "engines/mysql/restore/restore.hpp"
 #include "engines/mysql/sandbox/clone.hpp"
@@ -83,17 +82,12 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable {
     return mysql::begin_restore(TRY(Address::of(config_)), target, job);
   }
 
-  Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override {
-    const Address address = TRY(Address::of(config_));
-    return save_state(TRY(merge_states(ours, merge, address, server_at(address), job)), job.store);
-  }
-
   Result<std::unique_ptr<Restore>> begin_merge(Merge& merge, const Job& job) override {
     return mysql::begin_merge(TRY(Address::of(config_)), merge, job);
   }
 
   Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
-    return write_script(TRY(Address::of(config_)), merge, sink, job);
+    return write_script(merge, sink, job);
   }
 
  private:

@@ -20,6 +20,10 @@ using enum ObjectType;
 constexpr std::string_view kScriptSettings =
     "SET NAMES utf8mb4, time_zone = '+00:00',"
     " sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'";
+constexpr std::string_view kDropDatabase =
+    "SET @statement = CONCAT('DROP DATABASE `', REPLACE(DATABASE(), '`', '``'), '`');\n"
+    "PREPARE dropping FROM @statement;\n"
+    "EXECUTE dropping;\n";
 
 // The options of a table on another server can hold a password.
 std::string creation_of(const Definition& relation) {
@@ -190,19 +194,20 @@ Result<void> check_rebuilds(const Plan& plan, const State& to, const Scope& scop
 
 }  // namespace
 
-Result<void> write_script(const Address& address, Merge& merge, const ByteSink& sink,
-                          const Job& job) {
-  const Manifest& base = merge.patches.at(0).base.value();
-  const State to = TRY(merge_states(base, merge, address, server_at(address), job));
-  State from = TRY(load_beside(base, to, job));
-  const std::string database = quote_name(address.database);
-  if (!to.inventory.exists)
-    return from.inventory.exists ? sink("DROP DATABASE " + database + ";\n") : Result<void>();
+Result<void> write_script(Merge& merge, const ByteSink& sink, const Job& job) {
+  const std::optional<Manifest>& base = merge.patches.at(0).base;
+  if (!base) return fail(ErrorCode::kInternal, "a script needs a state to start from");
+  // With the base as ours, each table is taken whole.
+  const Server none = []() -> Result<Link*> {
+    return fail(ErrorCode::kInternal, "a script is written without a server");
+  };
+  const State to = TRY(merge_states(*base, merge, none, job));
+  State from = TRY(load_beside(*base, to, job));
+  if (!to.inventory.exists) return from.inventory.exists ? sink(kDropDatabase) : Result<void>();
   std::vector<std::string> first_steps = TRY(add_columns(from, to, job));
   if (!from.inventory.exists) {
-    first_steps = {
-        fmt::format("CREATE DATABASE IF NOT EXISTS {} {}", database, to.inventory.options),
-        "USE " + database};
+    TRY(sink("-- The database was missing. Create it, and run this in it.\n"));
+    first_steps = {"ALTER DATABASE " + to.inventory.options};
   }
   // What it has for MariaDB, MySQL takes too.
   const Plan::Terms terms{.product = {.mariadb = true},

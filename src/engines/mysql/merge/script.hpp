@@ -1,12 +1,11 @@
 #pragma once
 
 #include "agents/checkpointable.hpp"
-#include "engines/mysql/client/address.hpp"
 
 namespace agents::engines::mysql {
 
-// As Checkpointable::write_sql. It takes a rollback's steps, but has no server to try them on.
-Result<void> write_script(const Address& address, Merge& merge, const ByteSink& sink,
-                          const Job& job);
+// As Checkpointable::write_sql. It takes a rollback's steps, but has no server to try them on. It
+// never names the database, so it acts on the one that the client has selected.
+Result<void> write_script(Merge& merge, const ByteSink& sink, const Job& job);
 
 }  // namespace agents::engines::mysql

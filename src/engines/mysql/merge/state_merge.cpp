@@ -2,14 +2,12 @@
 
 #include "base/errors.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
-#include "engines/mysql/merge/condition.hpp"
 #include "engines/mysql/merge/inventory_merge.hpp"
 
 namespace agents::engines::mysql {
 
-Result<State> merge_states(const Manifest& ours, Merge& merge, const Address& address,
-                           const Server& server, const Job& job) {
-  if (!merge.selection.where.empty()) TRY(check_condition(address, merge.selection.where));
+Result<State> merge_states(const Manifest& ours, Merge& merge, const Server& server,
+                           const Job& job) {
   State result = TRY(load_beside(ours, State(), job));
   for (const Patch& patch : merge.patches) {
     const Manifest so_far =
@@ -29,13 +27,6 @@ Result<State> load_beside(const Manifest& manifest, const State& newer, const Jo
   State state = TRY(load_state(manifest, job.store));
   if (manifest.format != kFirstFormat) return state;
   return upgraded(std::move(state), newer, job);
-}
-
-Server server_at(const Address& address) {
-  return [address, link = std::shared_ptr<Link>()]() mutable -> Result<Link*> {
-    if (!link) link = TRY(open_pinned(address));
-    return link.get();
-  };
 }
 
 }  // namespace agents::engines::mysql

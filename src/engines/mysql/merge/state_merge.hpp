@@ -8,13 +8,10 @@ namespace agents::engines::mysql {
 
 // Brings the merge's patches into a captured state. It finds all conflicts but those with
 // constraints between rows, which constraints.hpp does.
-Result<State> merge_states(const Manifest& ours, Merge& merge, const Address& address,
-                           const Server& server, const Job& job);
+Result<State> merge_states(const Manifest& ours, Merge& merge, const Server& server,
+                           const Job& job);
 
 // A captured state in the present format. What an older one lacks is taken from `newer`.
 Result<State> load_beside(const Manifest& manifest, const State& newer, const Job& job);
-
-// Connects when it is first asked.
-[[nodiscard]] Server server_at(const Address& address);
 
 }  // namespace agents::engines::mysql

@@ -38,7 +38,8 @@ rows::TableShape TableVersions::shape_of(Role role) const {
       const TableParts::Column* same = parts_[other].column(column.name);
       return same != nullptr && same->character_set != column.character_set;
     });
-    shape.columns.push_back({column.name, is_recoded ? column.holding : column.type, column.rest,
+    shape.columns.push_back({column.name, is_recoded ? column.holding : column.type,
+                             std::string(trim(column.rest)),
                              !places_in(table, {column.name}).empty()});
   }
   if (has_zone_column(table)) shape.columns.push_back({std::string(ZoneProbe::kColumn), "zone"});

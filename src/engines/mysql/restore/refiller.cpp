@@ -70,8 +70,7 @@ Result<void> Refiller::settle_all(std::span<const KeptTable> tables, Renewal ren
     const auto next = due_.extract(std::ranges::max_element(
         due_, {}, [&](const auto& each) { return count_reached(*each.first); }));
     culprit_ = next.mapped().origin;
-    TRY(retitled(settle(*next.key(), next.mapped(), renewal),
-                 "cannot restore the " + next.key()->label()));
+    TRY(about_rows_of(*next.key(), link_, settle(*next.key(), next.mapped(), renewal)));
   }
   culprit_ = nullptr;
   return {};

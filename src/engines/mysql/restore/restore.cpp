@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
+#include "engines/mysql/merge/condition.hpp"
 #include "engines/mysql/merge/constraints.hpp"
 #include "engines/mysql/merge/state_merge.hpp"
 #include "engines/mysql/restore/concession.hpp"
@@ -81,13 +82,17 @@ class MysqlRestore final : public Restore {
     if (!present_.inventory.is_read_only()) {
       is_rehearsal_ = true;
       TRY(prepare());
-      TRY(retitled(clear_stage(), "cannot clear away the rehearsal"));
+      if (stage_) TRY(retitled(clear_stage(), "cannot clear away the rehearsal"));
     }
     name_rebuilds();
     return {};
   }
 
-  Result<void> prepare() override { return cleared_on_failure(build()); }
+  Result<void> prepare() override {
+    auto built = cleared_on_failure(build());
+    return !built && merge_ != nullptr && merge_->conflicts.blocking ? Result<void>() : built;
+  }
+
   Result<Manifest> apply() override { return cleared_on_failure(put_in_place()); }
 
   bool has_written() const override { return holder_.has_written(); }
@@ -101,7 +106,7 @@ class MysqlRestore final : public Restore {
     };
     const Server server = [&]() -> Result<Link*> { return &holder_.link(); };
     merge_->start_over();
-    State merged = TRY(merge_states(found_, *merge_, address, server, job_));
+    State merged = TRY(merge_states(found_, *merge_, server, job_));
     theirs_ = in_place(std::exchange(target_, in_place(merged)));
     // Translated there and back, an event that was enabled in a clone would stop.
     const Inventory ours = as_in_original({present_.inventory}, address).inventory;
@@ -318,8 +323,10 @@ class MysqlRestore final : public Restore {
   template <class T>
   Result<T> cleared_on_failure(Result<T> outcome) {
     if (outcome || !stage_) return outcome;
+    const std::shared_ptr<const Conflicts> broken = std::move(outcome.error().conflicts);
     const bool has_built = opened_ || !plan_.creates.empty() || !plan_.alters.empty();
     if (!clear_stage() && has_built) holder_.count_as_written();
+    if (broken && merge_ != nullptr && !has_written()) merge_->block(broken->listed.at(0));
     return outcome;
   }
 
@@ -373,6 +380,7 @@ Result<std::unique_ptr<Restore>> begin_restore(const Address& address, const Man
 }
 
 Result<std::unique_ptr<Restore>> begin_merge(const Address& address, Merge& merge, const Job& job) {
+  if (!merge.selection.where.empty()) TRY(check_condition(address, merge.selection.where));
   State theirs = TRY(load_state(merge.patches.back().theirs, job.store));
   auto link = TRY(open_pinned(address));
   auto restore = std::make_unique<MysqlRestore>(std::move(link), TRY(open_pinned(address)),

@@ -1,5 +1,7 @@
 #include "engines/mysql/restore/row_writer.hpp"
 
+#include <mysqld_error.h>
+
 #include <algorithm>
 #include <ranges>
 #include <unordered_set>
@@ -160,6 +162,19 @@ Result<void> fill_table(Link& link, const std::string& table, const rows::Table&
   const RowFormat format = TRY(RowFormat::read(link, table));
   TRY(write_rows(TRY(RowChannel::open(link, format, {})), {}, target, Renewal::kUpdate, job));
   return verify_rows(link, format, target);
+}
+
+Result<void> about_rows_of(const Definition& table, const Link& link, Result<void> written) {
+  if (written) return written;
+  Error& error = written.error();
+  const unsigned number = link.error_number();
+  if (error.code == ErrorCode::kEngine &&
+      (number == ER_DUP_ENTRY || number == ER_NO_PARTITION_FOR_GIVEN_VALUE)) {
+    const Conflict conflict{
+        .kind = Conflict::Kind::kConstraint, .object = table.name, .reason = error.message};
+    error.conflicts = std::make_shared<const Conflicts>(Conflicts{1, {conflict}, true});
+  }
+  return retitled(std::move(written), "cannot restore the " + table.label());
 }
 
 }  // namespace agents::engines::mysql

@@ -37,4 +37,8 @@ Result<void> verify_rows(Link& link, const RowFormat& format, const rows::Table&
 Result<void> fill_table(Link& link, const std::string& table, const rows::Table& target,
                         const Job& job);
 
+// Names the table in a failure to write its rows on that session. If they break a unique key or fit
+// no partition, the error also holds that as a conflict.
+Result<void> about_rows_of(const Definition& table, const Link& link, Result<void> written);
+
 }  // namespace agents::engines::mysql

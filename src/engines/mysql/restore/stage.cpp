@@ -152,7 +152,7 @@ Result<void> Stage::try_keys(const std::string& table, const std::vector<Draft::
 
 Result<void> Stage::fill() {
   for (const Replacement& replacement : replacements_) {
-    TRY(retitled(fill(replacement), "cannot restore the " + replacement.target->label()));
+    TRY(about_rows_of(*replacement.target, link_, fill(replacement)));
   }
   return {};
 }
@@ -184,8 +184,7 @@ Result<void> Stage::try_rows(const KeptTable& table) {
   std::set<rows::RowSum> known;
   for (const rows::Piece& piece : table.rows.pieces) known.insert(piece.sum);
   std::erase_if(coming.pieces, [&](const rows::Piece& piece) { return known.contains(piece.sum); });
-  return retitled(fill_table(link_, *name, coming, job_),
-                  "cannot restore the " + table.now->label());
+  return about_rows_of(*table.now, link_, fill_table(link_, *name, coming, job_));
 }
 
 Result<void> Stage::claim_names_of_checks(const ChangeLocked& change) {
@@ -204,7 +203,7 @@ Result<void> Stage::claim_names_of_checks(const ChangeLocked& change) {
     }
     TRY(link_.run("DROP TABLE " + replacement.draft.name));
     replacement = TRY(create(table));
-    TRY(retitled(fill(replacement), "cannot restore the " + table.label()));
+    TRY(about_rows_of(table, link_, fill(replacement)));
   }
   return {};
 }
