@@ -110,6 +110,33 @@ TEST_F(MysqlMerge, LaterRowsGetTheServersDefaultsOfColumnsThatReturn) {
             "1|61|2|0|1|3.00\n2|E909|0.1|5|36|1.00\n3|E909|0.1|5|36|1.00\n");
 }
 
+TEST_F(MysqlMerge, ColumnsWithFixedDefaultsReturnWithoutARebuild) {
+  db.sql(
+      "CREATE TABLE t (a INT NOT NULL DEFAULT 7, id INT PRIMARY KEY, b INT, c TEXT, d INT UNIQUE,"
+      " f FLOAT DEFAULT 0.1); INSERT INTO t VALUES (7, 1, 1, 'c', 1, 0.1), (8, 2, 2, NULL, 2, 3)");
+  const std::string bad =
+      step("ALTER TABLE t DROP a, RENAME COLUMN b TO other, DROP c, DROP d, DROP f");
+  db.sql("INSERT INTO t VALUES (3, 3)");
+  const std::string before = db.dump();
+  must(workspace().revert({bad}, {.dry_run = true}));
+  EXPECT_EQ(db.dump(), before);
+  EXPECT_THAT(must(workspace().revert({bad})).warnings, IsEmpty());
+  EXPECT_EQ(db.sql("SELECT * FROM t"), "7|1|1|c|1|0.1\n8|2|2|NULL|2|3\n7|3|3|NULL|NULL|0.1\n");
+}
+
+TEST_F(MysqlMerge, ARowWithoutAPartitionIsAConflict) {
+  db.sql(
+      "CREATE TABLE t (id INT PRIMARY KEY) PARTITION BY RANGE (id)"
+      " (PARTITION a VALUES LESS THAN (10), PARTITION b VALUES LESS THAN (20));"
+      "INSERT INTO t VALUES (11)");
+  const std::string deleted = step("DELETE FROM t");
+  db.sql("ALTER TABLE t DROP PARTITION b");
+  EXPECT_THAT(blockers(deleted), ElementsAre("t: Table has no partition for value 11"));
+  const std::string added = step("ALTER TABLE t ADD PARTITION (PARTITION c VALUES LESS THAN (30))");
+  db.sql("INSERT INTO t VALUES (25)");
+  EXPECT_THAT(blockers(added), ElementsAre("t: Table has no partition for value 25"));
+}
+
 TEST_F(MysqlMerge, AValueThatNoLongerFitsIsNeverCut) {
   const std::string bad = step("ALTER TABLE customers MODIFY name VARCHAR(50)");
   db.sql("INSERT INTO customers (name) VALUES ('Cy'), (repeat('x', 21))");
@@ -219,6 +246,16 @@ TEST_F(MysqlMerge, AScriptReachesItsGoalInBothDirections) {
   EXPECT_THAT(script, AllOf(HasSubstr("ADD COLUMN `rank_`"), Not(HasSubstr("DROP TABLE"))));
   db.sql(script);
   EXPECT_EQ(db.dump(), changed);
+}
+
+TEST_F(MysqlMerge, AScriptDropsAndFillsTheDatabaseThatItRunsIn) {
+  db.destroy();
+  const std::string gone = checkpoint("shop");
+  db.as_root("CREATE DATABASE {} CHARACTER SET latin1");
+  db.sql(sh("agents diff --sql " + gone + " " + id));
+  EXPECT_EQ(db.dump(), original);
+  db.sql(sh("agents diff --sql " + id + " " + gone));
+  EXPECT_FALSE(db.exists());
 }
 
 // A client moves money between two rows and notes that, until the file `stop` is there.

@@ -47,10 +47,22 @@ std::string portable(std::string_view sql) {
   return edit.text();
 }
 
+// The table's present text with its added columns, in any order.
+std::string widened_text(const KeptTable& table) {
+  const TableText now(table.now->text);
+  const TableText wanted(table.wanted->text);
+  std::string columns;
+  for (const TableText::Element& element : wanted.elements()) {
+    if (element.is_column() && table.alteration.added_columns.contains(name_in(element.tokens[0])))
+      columns.append(element.text).append(", ");
+  }
+  return with_part_replaced(table.now->text, now.elements().at(0).text.substr(0, 0), columns);
+}
+
 class RowScript {
  public:
-  RowScript(const Definition& table, const rows::Table& rows, const ByteSink& sink)
-      : format_(RowFormat::of(rows, table.text)), sink_(sink) {}
+  RowScript(std::string_view create_table, const rows::Table& rows, const ByteSink& sink)
+      : format_(RowFormat::of(rows, create_table)), sink_(sink) {}
 
   Result<void> remove(std::string_view line) {
     return write(format_.delete_opening() + format_.match_of(line) +
@@ -102,7 +114,7 @@ class RowScript {
 }  // namespace
 
 Result<void> write_row_changes(const KeptTable& table, const ByteSink& sink, const Job& job) {
-  RowScript script(*table.now, table.rows, sink);
+  RowScript script(widened_text(table), table.rows, sink);
   RowChanges changes(table.rows, *table.wanted_rows, job);
   const std::vector<std::size_t> unique = unique_columns(*table.now, table.rows);
   // Where several rows get other unique values, they might want each other's.
@@ -128,7 +140,7 @@ Result<void> write_row_changes(const KeptTable& table, const ByteSink& sink, con
 
 Result<void> write_insertions(const Definition& table, const rows::Table& rows,
                               const ByteSink& sink, const Job& job) {
-  RowScript script(table, rows, sink);
+  RowScript script(table.text, rows, sink);
   TRY(read_rows(rows, std::bind_front(&RowScript::insert, &script), job));
   return script.finish();
 }

@@ -6,7 +6,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/mysql/merge/added_columns.hpp"
 #include "engines/mysql/merge/row_script.hpp"
 #include "engines/mysql/merge/state_merge.hpp"
 #include "engines/mysql/schema/ddl.hpp"
@@ -37,12 +36,15 @@ class ScriptWriter {
                const Job& job)
       : plan_(plan), from_(from), to_(to), sink_(sink), job_(job) {}
 
-  Result<void> run(const std::vector<std::string>& first_steps) {
+  Result<void> run() {
+    if (!from_.inventory.exists)
+      TRY(sink_("-- The database was missing. Create it, and run this in it.\n"));
     TRY(write(kScriptSettings));
     TRY(write("SET foreign_key_checks = 0 /*M! , check_constraint_checks = 0 */"));
     TRY(try_a_trigger());
-    for (const std::string& step : first_steps) TRY(write(step));
+    if (!from_.inventory.exists) TRY(write("ALTER DATABASE " + options_));
     TRY(drop(false));
+    for (const KeptTable& table : plan_.alters) TRY(alter(*table.now, table.alteration.insertions));
     for (const KeptTable& table : plan_.alters) TRY(alter(*table.now, table.alteration.removals));
     TRY(refill());
     TRY(drop(true));
@@ -178,6 +180,12 @@ class ScriptWriter {
   std::string options_ = (from_.inventory.exists ? from_ : to_).inventory.options;
 };
 
+// Without a key, a row is found by all of its values, so they must be known.
+bool is_added_by_script(const TableParts::Column& column, bool has_key) {
+  return has_key ? column.default_kind != TableParts::Column::Default::kExpression
+                 : column.defaults_to_null();
+}
+
 // A script could only leave such a table empty.
 Result<void> check_rebuilds(const Plan& plan, const State& to, const Scope& scope) {
   if (!plan.obstacles.empty()) return Failure(plan.obstacles.front().error);
@@ -202,22 +210,17 @@ Result<void> write_script(Merge& merge, const ByteSink& sink, const Job& job) {
     return fail(ErrorCode::kInternal, "a script is written without a server");
   };
   const State to = TRY(merge_states(*base, merge, none, job));
-  State from = TRY(load_beside(*base, to, job));
+  const State from = TRY(load_beside(*base, to, job));
   if (!to.inventory.exists) return from.inventory.exists ? sink(kDropDatabase) : Result<void>();
-  std::vector<std::string> first_steps = TRY(add_columns(from, to, job));
-  if (!from.inventory.exists) {
-    TRY(sink("-- The database was missing. Create it, and run this in it.\n"));
-    first_steps = {"ALTER DATABASE " + to.inventory.options};
-  }
   // What it has for MariaDB, MySQL takes too.
   const Plan::Terms terms{.product = {.mariadb = true},
                           .may_renew = [](const Definition& /*trigger*/) { return true; },
+                          .may_add = is_added_by_script,
                           .refills_plain_tables = true};
   const Plan plan = TRY(Plan::between(from, to, terms, job));
   TRY(check_rebuilds(plan, to, job.scope));
-  if (plan.is_empty() && first_steps.empty() && from.inventory.options == to.inventory.options)
-    return {};
-  return ScriptWriter(plan, from, to, sink, job).run(first_steps);
+  if (plan.is_empty() && from.inventory.options == to.inventory.options) return {};
+  return ScriptWriter(plan, from, to, sink, job).run();
 }
 
 }  // namespace agents::engines::mysql

@@ -52,7 +52,7 @@ Result<std::optional<std::string>> TableVersions::default_of(Role role,
   using enum TableParts::Column::Default;
   const TableParts::Column* text = parts_[role].column(column.name);
   if (text != nullptr && (text->counts || contains(text->rest, "val(`"))) return std::nullopt;
-  if (text == nullptr || text->default_kind == kNone || text->rest.ends_with(" DEFAULT NULL"))
+  if (text == nullptr || text->default_kind == kNone || text->default_kind == kNull)
     return std::string(rows::kNullField);
   const bool varies = text->default_kind == kExpression;
   auto& fields = defaults_.try_emplace(text, std::in_place).first->second;

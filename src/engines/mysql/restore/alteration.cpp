@@ -103,21 +103,38 @@ class AlterationFinder {
           columns, [&](const Part* each) { return each->tokens[0].text == column.tokens[0].text; });
     };
     auto next = new_columns.begin();
+    const auto add_those_that_follow = [&] {
+      for (; next != new_columns.end() && !has_name(old_columns, **next) && fills_itself(**next);
+           ++next) {
+        add_column(**next);
+      }
+    };
     for (const Part* column : old_columns) {
       const bool stays = has_name(new_columns, *column);
+      if (stays) add_those_that_follow();
       const bool fits = next != new_columns.end() && type_of(*column) == type_of(**next) &&
                         (stays ? column->tokens[0].text == (*next)->tokens[0].text
                                : !has_name(old_columns, **next));
       if (stays && !fits) return false;
       if (fits) {
         change_column(*column, **next++);
+        last_column_ = column->tokens[0].text;
         continue;
       }
       found_.changes.push_back(fmt::format("DROP COLUMN {}", column->tokens[0].text));
       found_.surplus_columns.insert(name_in(column->tokens[0]));
       found_.loosens |= !fills_itself(*column);
     }
+    add_those_that_follow();
     return next == new_columns.end();
+  }
+
+  void add_column(const Part& column) {
+    found_.insertions.push_back(fmt::format("ADD COLUMN {} {}{}", column.text,
+                                            last_column_.empty() ? "FIRST" : "AFTER ",
+                                            last_column_));
+    found_.added_columns.insert(name_in(column.tokens[0]));
+    last_column_ = column.tokens[0].text;
   }
 
   void change_column(const Part& from, const Part& to) {
@@ -235,6 +252,7 @@ class AlterationFinder {
   TableText new_;
   const Product& product_;
   std::map<std::string_view, std::string_view> new_names_;  // Of columns, quoted.
+  std::string_view last_column_;  // So far, of those that stay or come, by its present name.
   Alteration found_;
 };
 

@@ -18,22 +18,24 @@ using Renames = std::map<std::string, std::string>;
 // of a column that stays. Whether the server accepts them, and what it makes of them, is for a
 // trial to show.
 struct Alteration {
-  std::vector<std::string> removals;   // Of foreign keys and checks, whose names others may need.
-  std::vector<std::string> changes;    // Of columns, keys, checks and options.
-  std::vector<std::string> additions;  // Of foreign keys, for when all tables have their names.
+  std::vector<std::string> insertions;  // Of columns, before the rows are written.
+  std::vector<std::string> removals;    // Of foreign keys and checks, whose names others may need.
+  std::vector<std::string> changes;     // Of columns, keys, checks and options.
+  std::vector<std::string> additions;   // Of foreign keys, for when all tables have their names.
   std::set<std::string> surplus_columns;
+  std::set<std::string> added_columns;
   bool renames_columns = false;
   bool loosens = false;        // Until it is done, the table may refuse rows of the other.
   bool concerns_keys = false;  // So a foreign key from or to the table may object.
 
-  // Nothing if a column would have to be added, moved or converted.
+  // Nothing if a column would have to be moved, converted or computed.
   [[nodiscard]] static std::optional<Alteration> between(const Definition& from,
                                                          const Definition& to,
                                                          const Product& product,
                                                          const Renames& renames = {});
 
   [[nodiscard]] bool is_empty() const {
-    return removals.empty() && changes.empty() && additions.empty();
+    return insertions.empty() && removals.empty() && changes.empty() && additions.empty();
   }
 };
 

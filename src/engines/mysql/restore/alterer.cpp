@@ -81,6 +81,7 @@ class Mirror {
       TRY(link_.run(without_inherited_collations(copy_of(table).text)));
       if (std::ranges::count(plan_.drops, &table) > 0) going.push_back(name_for(table.name));
     }
+    TRY(alterer.widen());
     TRY(alterer.reshape());
     if (!going.empty()) TRY(link_.run("DROP TABLE " + join(going, ", ")));
     TRY(alterer.rename());
@@ -129,13 +130,19 @@ class Mirror {
 
 }  // namespace
 
+Result<void> Alterer::widen() {
+  for (const KeptTable& table : tables_) TRY(alter(*table.now, table.alteration.insertions));
+  return {};
+}
+
 Result<void> Alterer::reshape() {
   Link& link = editor_.link();
   for (const KeptTable& table : tables_) TRY(alter(*table.now, table.alteration.removals));
   for (const KeptTable& table : tables_) {
     TRY(alter(*table.now, table.alteration.changes));
     const bool was_copied = !table.alteration.changes.empty() && link.affected_rows() > 0;
-    if (was_copied) {
+    const bool has_unread_columns = !table.alteration.insertions.empty() && table.events.empty();
+    if (table.wanted_rows != nullptr && (was_copied || has_unread_columns)) {
       const RowFormat format = TRY(RowFormat::read(link, table.now->name));
       TRY(retitled(verify_rows(link, format, *table.wanted_rows),
                    "cannot alter the " + table.now->label()));
@@ -165,7 +172,7 @@ Result<void> Alterer::finish() {
     TRY(editor_.unfold_checks(*table.wanted));
     const Definition reached = TRY(read_back(link, table.wanted->name));
     const auto rest = Alteration::between(reached, *table.wanted, link.product());
-    if (rest && rest->removals.empty() && rest->surplus_columns.empty())
+    if (rest && rest->removals.empty() && rest->surplus_columns.empty() && rest->insertions.empty())
       TRY(alter(*table.wanted, rest->changes));
   }
   return {};

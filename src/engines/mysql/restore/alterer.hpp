@@ -7,13 +7,15 @@
 
 namespace agents::engines::mysql {
 
-// Alters tables in three steps, between which other tables can be dropped and created.
+// Alters tables in four steps, between which other tables can be dropped and created.
 class Alterer {
  public:
   // All must outlive it.
   Alterer(Editor& editor, const std::vector<KeptTable>& tables)
       : editor_(editor), tables_(tables) {}
 
+  // Adds the columns that rows are then written to.
+  Result<void> widen();
   // Columns, keys, checks, options and counters, under the tables' present names.
   Result<void> reshape();
   Result<void> rename();

@@ -98,6 +98,7 @@ Result<void> Execution::restore_what_stays() {
   // A trigger that fires could reach one of these.
   if (has_rows_ || plan_.refills.empty()) take_out(triggers, goes_with_its_table);
   TRY(commit_rows());
+  TRY(alterer_.widen());
   const bool had_written = holder_.has_written();
   TRY(drop(triggers));
   if (!has_rows_) TRY(refill(triggers, had_written));

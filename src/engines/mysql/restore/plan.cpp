@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/projection.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
+#include "engines/mysql/restore/added_columns.hpp"
 #include "engines/mysql/restore/row_writer.hpp"
 #include "sql/exclusions.hpp"
 
@@ -95,7 +96,8 @@ class Planner {
       return false;
     }
     const auto alteration = alteration_between(now, wanted, {{now.name, wanted.name}});
-    return alteration && !alteration->loosens && !alteration->renames_columns;
+    return alteration && alteration->insertions.empty() && !alteration->loosens &&
+           !alteration->renames_columns;
   }
 
   std::optional<Alteration> alteration_between(const Definition& now, const Definition& wanted,
@@ -142,6 +144,9 @@ class Planner {
     }
     table.rows =
         TRY(without_columns(*old_rows, table.alteration.surplus_columns, *table.wanted_rows, job_));
+    if (!may_add(table.alteration.added_columns, wanted, table.rows)) return false;
+    table.rows = TRY(with_added_columns(std::move(table.rows), table.alteration.added_columns,
+                                        wanted, *table.wanted_rows, job_));
     const bool rows_differ = table.rows.sum() != table.wanted_rows->sum();
     // Without a transaction, a write in place could fail half done. A history would not survive.
     const bool is_unprotected =
@@ -158,6 +163,16 @@ class Planner {
       plan_.recounts.push_back(&wanted);
     }
     return true;
+  }
+
+  bool may_add(const std::set<std::string>& columns, const Definition& wanted,
+               const rows::Table& old_rows) const {
+    if (columns.empty()) return true;
+    const TableParts parts = TableParts::of(wanted.text);
+    return terms_.may_add && std::ranges::all_of(columns, [&](const std::string& name) {
+             const TableParts::Column* column = parts.column(name);
+             return column != nullptr && terms_.may_add(*column, !old_rows.key.empty());
+           });
   }
 
   static bool can_refill(const Definition& table) {

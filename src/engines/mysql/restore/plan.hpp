@@ -7,6 +7,7 @@
 
 #include "engines/mysql/checkpoint/state.hpp"
 #include "engines/mysql/restore/alteration.hpp"
+#include "engines/mysql/schema/table_parts.hpp"
 
 namespace agents::engines::mysql {
 
@@ -16,7 +17,7 @@ struct KeptTable {
   const Definition* wanted = nullptr;
   const rows::Table* wanted_rows = nullptr;
   Alteration alteration;
-  rows::Table rows;              // The present ones, without the alteration's surplus columns.
+  rows::Table rows;              // The present ones, with the columns that stay or come.
   std::set<std::string> events;  // INSERT, UPDATE or DELETE, if its rows need them.
 };
 
@@ -33,6 +34,8 @@ struct Plan {
   struct Terms {
     Product product;
     std::function<bool(const Definition& trigger)> may_renew;
+    // Whether a table gets that column in place. If it is empty, none does.
+    std::function<bool(const TableParts::Column& column, bool has_key)> may_add;
     std::set<std::string> renewed_triggers;  // In any case.
     std::set<std::string> unalterable;       // Tables, by their present names.
     bool refills_plain_tables = false;       // Although that could fail half done.

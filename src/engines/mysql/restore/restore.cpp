@@ -9,6 +9,7 @@
 #include "engines/mysql/merge/condition.hpp"
 #include "engines/mysql/merge/constraints.hpp"
 #include "engines/mysql/merge/state_merge.hpp"
+#include "engines/mysql/restore/added_columns.hpp"
 #include "engines/mysql/restore/concession.hpp"
 #include "engines/mysql/restore/execution.hpp"
 #include "engines/mysql/restore/losses.hpp"
@@ -131,6 +132,12 @@ class MysqlRestore final : public Restore {
   Result<void> make_plan() {
     Plan::Terms terms{.product = catalog_->product(), .unalterable = unalterable_};
     terms.may_renew = [&](const Definition& trigger) { return !rights_.lack_to_create(trigger); };
+    if (merge_ != nullptr && can_suspend_all_triggers()) {
+      // The merge that finishes an interrupted one must know which cells are yet to be filled.
+      terms.may_add = [](const TableParts::Column& column, bool has_key) {
+        return has_key && has_fixed_default(column);
+      };
+    }
     plan_ = TRY(Plan::between(present_, target_, terms, job_));
     if (!holder_.crossing().empty() && !plan_.is_empty()) {
       terms.renewed_triggers = holder_.crossing();
@@ -147,6 +154,15 @@ class MysqlRestore final : public Restore {
       if (rows != nullptr) TRY(check_rows(*rows, job_));
     }
     return {};
+  }
+
+  // What one does that has to fire could only be tried once a column has been added.
+  bool can_suspend_all_triggers() const {
+    return std::ranges::all_of(present_.inventory.objects, [&](const Definition& object) {
+      if (object.type != ObjectType::kTrigger) return true;
+      const Definition* wanted = target_.inventory.find(object.type, object.name);
+      return !rights_.lack_to_create(object) && (wanted == nullptr || !wanted->broken);
+    });
   }
 
   Result<void> plan_around(const std::vector<Obstacle>& obstacles) {
@@ -254,7 +270,8 @@ class MysqlRestore final : public Restore {
     const auto would_fire = [&](const Definition* object) {
       return object->table == table.now->name && table.events.contains(object->event);
     };
-    return holder_.crossing().empty() && storage_of(*table.now) == Storage::kTransactional &&
+    return holder_.crossing().empty() && table.alteration.insertions.empty() &&
+           storage_of(*table.now) == Storage::kTransactional &&
            std::ranges::none_of(plan_.drops, would_fire);
   }
 

@@ -38,6 +38,7 @@ TableParts::Column::Default default_kind_of(const TablePart& column) {
   using enum TableParts::Column::Default;
   const std::size_t at = column.find("DEFAULT") + 1;
   if (at >= column.tokens.size()) return kNone;
+  if (column.tokens[at].is("NULL")) return kNull;
   if (column.tokens[at].is("CURRENT_TIMESTAMP")) return kConstant;
   return is_at(column.tokens, at, "(") || is_at(column.tokens, at + 1, "(") ? kExpression
                                                                             : kConstant;

@@ -11,7 +11,7 @@ namespace agents::engines::mysql {
 // What a CREATE TABLE says, as the server prints it. Names are unquoted.
 struct TableParts {
   struct Column {
-    enum class Default { kNone, kConstant, kExpression };
+    enum class Default { kNone, kNull, kConstant, kExpression };
 
     std::string name;
     std::string type;           // "int(10) unsigned".
@@ -25,6 +25,10 @@ struct TableParts {
     bool nullable = true;
     bool counts = false;   // AUTO_INCREMENT.
     bool stamped = false;  // ON UPDATE.
+
+    [[nodiscard]] bool defaults_to_null() const {
+      return nullable && (default_kind == Default::kNone || default_kind == Default::kNull);
+    }
   };
 
   // A key, check or foreign key.
