@@ -51,6 +51,7 @@ Result<Conflicts> MergeRules::merge(const RevertOptions& how) {
     replaced_ = reverted.replaced_checkpoint_id;
     return reverted.conflicts;
   }
+  if (sandboxes_.empty()) return fail(kNotFound, "every sandbox has been committed");
   const CommitResult committed = TRY(workspace().commit_sandbox(
       sandboxes_.back(), {.dry_run = how.dry_run, .on_conflict = how.on_conflict}));
   if (committed.conflicts.blocking) {
