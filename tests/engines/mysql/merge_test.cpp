@@ -198,7 +198,7 @@ TEST_F(MysqlMerge, RowsKeepTheirTimeZonesAndTheTypesInTheirJson) {
 
 TEST_F(MysqlMerge, AConditionCanReadOtherTablesButNeverWrite) {
   db.as_root(
-      "USE {}; DELIMITER //\nCREATE FUNCTION wipe() RETURNS INT DETERMINISTIC"
+      "USE {};\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS INT DETERMINISTIC"
       " BEGIN DELETE FROM customers; RETURN 1; END//");
   take_checkpoint();
   db.sql("UPDATE orders SET total = 0");
@@ -230,12 +230,14 @@ TEST_F(MysqlMerge, AScriptReachesItsGoalInBothDirections) {
   db.sql(
       "CREATE TABLE plain (s VARCHAR(9) CHARACTER SET latin1, b BLOB, j JSON) ENGINE = MyISAM;"
       "INSERT INTO plain VALUES ('é', X'000d0aff5c27', '[1.5, \"\\\\n\"]');"
+      "CREATE TABLE parted (id INT) PARTITION BY HASH (id) PARTITIONS 2;"
       "CREATE TRIGGER t AFTER UPDATE ON orders FOR EACH ROW UPDATE customers SET name = rand()");
   take_checkpoint();
   db.sql(
       "UPDATE plain SET b = X'1a00'; UPDATE orders SET total = 1 WHERE id = 1;"
       "ALTER TABLE customers ADD rank_ INT NOT NULL DEFAULT 7 AFTER id, ADD KEY (rank_);"
       "UPDATE customers SET rank_ = 1 WHERE id = 2; CREATE VIEW v AS SELECT rank_ FROM customers;"
+      "ALTER TABLE parted ADD PARTITION PARTITIONS 1;"
       "CREATE TABLE fresh (id INT AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = 9;\n"
       "DELIMITER //\nCREATE PROCEDURE p() BEGIN SELECT ';;'; SELECT 2; END//");
   const std::string changed = db.dump();
@@ -243,14 +245,15 @@ TEST_F(MysqlMerge, AScriptReachesItsGoalInBothDirections) {
   db.sql(sh("agents diff --sql " + later + " " + id));
   EXPECT_EQ(db.dump(), original);
   const std::string script = sh("agents diff --sql " + id + " " + later);
-  EXPECT_THAT(script, AllOf(HasSubstr("ADD COLUMN `rank_`"), Not(HasSubstr("DROP TABLE"))));
+  EXPECT_THAT(script, AllOf(HasSubstr("ADD COLUMN `rank_`"),
+                            Not(HasSubstr("DROP TABLE IF EXISTS `customers`"))));
   db.sql(script);
   EXPECT_EQ(db.dump(), changed);
 }
 
 TEST_F(MysqlMerge, AScriptDropsAndFillsTheDatabaseThatItRunsIn) {
   db.destroy();
-  const std::string gone = checkpoint("shop");
+  const std::string gone = checkpoint("shop", true);
   db.as_root("CREATE DATABASE {} CHARACTER SET latin1");
   db.sql(sh("agents diff --sql " + gone + " " + id));
   EXPECT_EQ(db.dump(), original);

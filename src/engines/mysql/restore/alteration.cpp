@@ -70,6 +70,16 @@ std::map<std::string, std::string> options_of(const TableText& table) {
   return options;
 }
 
+// What no clause here can change: its periods and partitions.
+std::string frame_of(const TableText& table) {
+  const std::string_view options = table.options();
+  std::string frame(options.substr(std::min(options.find('\n'), options.size())));
+  for (const Part& part : table.elements()) {
+    if (part.tokens[0].is("PERIOD")) frame += part.text;
+  }
+  return frame;
+}
+
 // The value with which the server no longer prints the option.
 std::string_view neutral_value(std::string_view option) {
   const sql::Token name{.text = option};
@@ -87,6 +97,7 @@ class AlterationFinder {
       : old_(from), renamed_(renamed), new_(to), product_(product) {}
 
   std::optional<Alteration> run() {
+    if (frame_of(old_) != frame_of(new_)) return std::nullopt;
     if (!compare_columns() || !compare_keys() || !compare_options()) return std::nullopt;
     compare_checks();
     compare_foreign_keys();

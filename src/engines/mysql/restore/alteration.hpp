@@ -28,7 +28,8 @@ struct Alteration {
   bool loosens = false;        // Until it is done, the table may refuse rows of the other.
   bool concerns_keys = false;  // So a foreign key from or to the table may object.
 
-  // Nothing if a column would have to be moved, converted or computed.
+  // Nothing if a column would have to be moved, converted or computed, or if the partitions
+  // differ.
   [[nodiscard]] static std::optional<Alteration> between(const Definition& from,
                                                          const Definition& to,
                                                          const Product& product,
