@@ -269,7 +269,10 @@ void Trial::start_over() {
 
 std::set<std::string> Trial::checkpoint_ids() const {
   std::set<std::string> ids;
-  for (const CheckpointInfo& info : must(workspace().log("it"))) ids.insert(info.id);
+  for (const CheckpointInfo& info : must(workspace().log("it"))) {
+    // That one is removed as soon as it has been reached.
+    if (info.message != "the goal of a merge") ids.insert(info.id);
+  }
   return ids;
 }
 
