@@ -207,9 +207,9 @@ TEST_F(StepCommands, WrongUsageChangesNothing) {
 
 TEST_F(StepCommands, ARunsPasswordsAreNotStored) {
   sh("agents run shop -- env PGPASSWORD=hunter2 true --password=hunter2 --password hunter2 "
-     "'postgres://u:hunter2@db/x'");
+     "'postgres://u:hunter2@db/x?a=b'");
   EXPECT_THAT(sh("agents steps --all --json"),
-              AllOf(HasSubstr("postgres://u:***@db"), Not(HasSubstr("hunter2"))));
+              AllOf(HasSubstr("postgres://u:***@db/x?a=b"), Not(HasSubstr("hunter2"))));
 }
 
 }  // namespace

@@ -32,6 +32,8 @@ TEST(StepCommands, HoldNoCredential) {
         << command;
   }
   EXPECT_EQ(masked_for_log("./tool s3cr3t", {"s3cr3t"}), "./tool ***");
+  EXPECT_EQ(masked_for_log("psql postgres://ann:s3cr3t@db/b?a=b&password=x1", {}),
+            "psql postgres://ann:***@db/b?a=b&password=***");
 }
 
 TEST(StepCommands, AreOtherwiseKept) {

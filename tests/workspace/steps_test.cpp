@@ -55,6 +55,7 @@ TEST_F(Steps, AreListedWithWhatChangedBetweenThem) {
   EXPECT_EQ(steps[1].before, steps[2].after);
   EXPECT_EQ(steps[1].after, steps[0].before);
   EXPECT_EQ(must(workspace().show("last")).step.id, steps[0].id);
+  EXPECT_EQ(must(workspace().show("last", {.resources = {"shop/db"}})).step.id, steps[2].id);
 }
 
 TEST_F(Steps, TheirStatesAreCheckpointsThatOutliveGc) {

@@ -38,7 +38,7 @@ Result<Reversal> reversal_of(UnitOfWork& unit, const std::vector<std::string>& w
   for (const std::string& word : words) {
     const std::size_t dots = word.find("..");
     if (dots == std::string::npos) {
-      steps.push_back(TRY(find_step(unit, word, context)));
+      steps.push_back(TRY(find_step(unit, word, {}, context)));
       continue;
     }
     if (words.size() > 1) return fail(ErrorCode::kUsage, "a range must be reverted on its own");
@@ -117,7 +117,7 @@ Result<RollbackResult> Workspace::revert(const std::vector<std::string>& steps,
   const auto last = std::ranges::find(words, "last", to_lower);
   if (last != words.end()) {
     *last = TRY(with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
-      return find_step(unit, "last", context).map(&workspace::RecordedStep::id);
+      return find_step(unit, "last", options.resources, context).map(&workspace::RecordedStep::id);
     }));
   }
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {

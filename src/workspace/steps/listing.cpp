@@ -13,6 +13,14 @@ namespace {
 
 constexpr std::size_t kShortestStepPrefix = 4;
 
+// No records stand for all.
+void keep_parts_in(const Records& records, RecordedStep& step) {
+  std::erase_if(step.parts, [&](const StepPart& part) {
+    return !records.empty() &&
+           std::ranges::count(records, part.row.resource_id, &ResourceRecord::id) == 0;
+  });
+}
+
 Result<std::vector<Touch>> touches_of(UnitOfWork& unit, const RecordedStep& step,
                                       const Selection& selection, const Context& context) {
   std::vector<Touch> touches;
@@ -44,14 +52,10 @@ Result<std::vector<StepInfo>> list_steps(UnitOfWork& unit, const StepFilter& fil
                                          const Context& context) {
   const Records records =
       filter.selector.empty() ? Records() : TRY(select(unit, {filter.selector}));
-  const auto is_elsewhere = [&](const StepPart& part) {
-    return !records.empty() &&
-           std::ranges::count(records, part.row.resource_id, &ResourceRecord::id) == 0;
-  };
   std::vector<StepInfo> steps;
   const auto add = [&](RecordedStep& step) -> Result<bool> {
     TRY(context.check());
-    std::erase_if(step.parts, is_elsewhere);
+    keep_parts_in(records, step);
     if (step.parts.empty() || (!filter.selection.empty() &&
                                TRY(touches_of(unit, step, filter.selection, context)).empty())) {
       return true;
@@ -68,10 +72,15 @@ Result<std::vector<StepInfo>> list_steps(UnitOfWork& unit, const StepFilter& fil
   return steps;
 }
 
-Result<RecordedStep> last_step(UnitOfWork& unit, const Context& context) {
+Result<RecordedStep> last_step(UnitOfWork& unit, const std::vector<std::string>& selectors,
+                               const Context& context) {
+  const Records records = selectors.empty() ? Records() : TRY(select(unit, selectors));
   std::optional<RecordedStep> last;
   TRY(for_each_step(unit, {}, [&](RecordedStep& step) -> Result<bool> {
-    if (step.is_outside() || TRY(touches_of(unit, step, {}, context)).empty()) return true;
+    if (step.is_outside()) return true;
+    RecordedStep chosen = step;
+    keep_parts_in(records, chosen);
+    if (TRY(touches_of(unit, chosen, {}, context)).empty()) return true;
     last = std::move(step);
     return false;
   }));
@@ -82,9 +91,10 @@ Result<RecordedStep> last_step(UnitOfWork& unit, const Context& context) {
 
 }  // namespace
 
-Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word, const Context& context) {
+Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word,
+                               const std::vector<std::string>& selectors, const Context& context) {
   const std::string prefix = to_lower(word);
-  if (prefix == "last") return last_step(unit, context);
+  if (prefix == "last") return last_step(unit, selectors, context);
   if (could_be_id(prefix) && prefix.size() < kShortestStepPrefix) {
     return fail(ErrorCode::kAmbiguous, quote(word) + " is too short to name one step",
                 "a prefix needs four characters", "give more of the id");
@@ -123,7 +133,8 @@ Result<StepChanges> Workspace::show(std::string_view step, const CompareOptions&
                                     const Context& context) const {
   StepInfo info =
       TRY(with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<StepInfo> {
-        const workspace::RecordedStep found = TRY(find_step(unit, step, context));
+        const workspace::RecordedStep found =
+            TRY(find_step(unit, step, options.resources, context));
         TRY(check_ended(found));
         return workspace::info_of(unit, found, context);
       }));

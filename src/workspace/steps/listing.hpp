@@ -6,8 +6,10 @@
 
 namespace agents::workspace {
 
-// By its id, a unique prefix, or "last": the newest that has changed something and is not outside.
-Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word, const Context& context);
+// By its id, a unique prefix, or "last": the newest that is not outside and has changed something,
+// in the selected resources if any are.
+Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word,
+                               const std::vector<std::string>& selectors, const Context& context);
 
 // Fails if the step has not recorded what it left.
 Result<void> check_ended(const RecordedStep& step);

@@ -37,6 +37,7 @@ constexpr std::array<SecretFlag, 8> kSecretFlags = {{{"mysql", "-p", true},
                                                      {"bcp", "-P"}}};
 
 bool names_a_secret(std::string_view name) {
+  if (contains(name, ':')) return false;  // The start of a URL.
   const std::string lower = to_lower(name);
   return !credentials_in(lower + "=x").empty() || lower.ends_with("_key") ||
          lower.ends_with("-key") || lower.ends_with("apikey");
