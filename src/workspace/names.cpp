@@ -131,7 +131,7 @@ bool could_be_id(std::string_view word) {
 Result<catalog::Checkpoint> find_checkpoint(const UnitOfWork& unit, std::string_view id_or_prefix) {
   const std::string word = to_lower(id_or_prefix);
   auto found = could_be_id(word) ? TRY(unit.checkpoints(word)) : std::vector<catalog::Checkpoint>();
-  if (could_be_id(word) && word.size() >= kShortestPrefix) {
+  if (could_be_id(word) && word.size() >= kShortestStepPrefix) {
     std::ranges::move(TRY(states_named(unit, word)), std::back_inserter(found));
   }
   if (found.empty()) {

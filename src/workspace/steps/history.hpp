@@ -11,6 +11,7 @@
 namespace agents::workspace {
 
 inline constexpr std::string_view kOutside = "outside";
+inline constexpr std::size_t kShortestStepPrefix = 4;
 
 // One resource's states around a step.
 struct StepPart {

@@ -11,8 +11,6 @@ namespace agents {
 namespace workspace {
 namespace {
 
-constexpr std::size_t kShortestStepPrefix = 4;
-
 // No records stand for all.
 void keep_parts_in(const Records& records, RecordedStep& step) {
   std::erase_if(step.parts, [&](const StepPart& part) {
