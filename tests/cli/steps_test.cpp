@@ -36,6 +36,7 @@ TEST_F(StepCommands, ABadStepIsListedShownAndRevertedBesideLaterWork) {
   const Finished ran = run(
       "agents run shop --session night -- sh -c \"sqlite3 shop.db 'DELETE FROM users'; rm src/a\"");
   sql("shop.db", "INSERT INTO users VALUES (3, 'Cy', NULL)");
+  put("src/c", "c\n");
   EXPECT_THAT(run("agents resource write shop/src b --data later").err,
               ContainsRegex("agents revert [0-9a-f]+\n"));
 

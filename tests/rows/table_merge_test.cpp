@@ -91,7 +91,7 @@ TEST(TableMerge, KnowsARenamedColumnByItsValues) {
 
 TEST(TableMerge, MovesNoValueIntoAColumnThatOnlyTookTheSamePlace) {
   EXPECT_EQ(merged_table({"id c | 1 d", "id c | 1 d | 2 y", "id a | 1 x"}),
-            "id a c | 1 x d | 2 d y !");
+            "id c a | 1 d x | 2 y d !");
   EXPECT_EQ(merged_table({"id c | 1 d", "id c | 1 d | 2 d", "id a | 1 x"}), "id a | 1 x | 2 d");
   EXPECT_EQ(merged_table({"id a", "id c", "id a | 1 x"}), "id c | 1 d !");
 }

@@ -81,12 +81,11 @@ TEST_F(Undo, WalksFurtherBackEachTimeAndCanBeReversed) {
   EXPECT_EQ(values(), "1 0");
 }
 
-TEST_F(Undo, RefusesAfterAnOutsideChangeAndNamesTheRollback) {
-  const std::string before =
-      must(resource("shop/db").write("", "UPDATE t SET v = 1")).checkpoint_id;
+TEST_F(Undo, ConflictsWithALaterChangeOfTheSameRow) {
+  must(resource("shop/db").write("", "UPDATE t SET v = 1"));
   set_both("2");
   EXPECT_THAT(workspace().undo("shop", {.dry_run = true}), fails_with(kConflict));
-  EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "agents rollback " + before));
+  EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict, "--on-conflict"));
   EXPECT_EQ(values(), "2 2");
   sql("shop.db", "UPDATE t SET v = 1; VACUUM;");
   must(workspace().undo("shop"));

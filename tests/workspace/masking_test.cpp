@@ -7,7 +7,7 @@ namespace {
 
 using workspace::masked_for_log;
 
-TEST(StepCommands, HoldNoCredential) {
+TEST(StoredCommands, HoldNoCredential) {
   for (const char* command : {
            "psql postgres://ann:s3cr3t@db/shop -c 'DELETE FROM t'",
            "PGPASSWORD=s3cr3t psql shop",
@@ -36,7 +36,7 @@ TEST(StepCommands, HoldNoCredential) {
             "psql postgres://ann:***@db/b?a=b&password=***");
 }
 
-TEST(StepCommands, AreOtherwiseKept) {
+TEST(StoredCommands, AreOtherwiseKept) {
   for (const char* command : {
            "python manage.py migrate --fake shop 0003",
            "mkdir -p build && psql -p 5432 shop",
@@ -49,7 +49,7 @@ TEST(StepCommands, AreOtherwiseKept) {
   }
 }
 
-TEST(StepCommands, AreCutAfterTheyAreMasked) {
+TEST(StoredCommands, AreCutAfterTheyAreMasked) {
   const std::string stored = masked_for_log(
       std::string(1970, 'x') + "; ALTER ROLE a PASSWORD 's3cr3t" + std::string(100'000, 'y') + "'",
       {});

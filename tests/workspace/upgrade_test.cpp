@@ -91,11 +91,11 @@ TEST_F(FormatUpgrade, TiesAServerToThePlaceOfItsNewestCheckpoint) {
   sh("agents resource add postgres db --connection-string-file url; agents checkpoint db");
   const std::string location = must(workspace().log("db")).at(0).members.at(0).location;
   downgrade();
-  // The settings end with the location and an empty commit target, each after a byte of length.
+  // The settings end with the location and two empty fields, each after a byte of length.
   sql("home/catalog.db",
       fmt::format("UPDATE resources SET settings = substr(settings, 1, length(settings) - {})"
                   " WHERE type = 'postgres'",
-                  location.size() + 2));
+                  location.size() + 3));
   put("url", theirs->location());
   EXPECT_THAT(resource("db").write("", "CREATE TABLE t ()"), fails_with(kConflict, location));
   put("url", ours->location());
