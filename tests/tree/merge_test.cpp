@@ -251,11 +251,32 @@ TEST_F(TreeGitMerge, ItsOwnFilesNeverMergeByLine) {
   const std::string id = step("sed -i '1i # bad' .git/config; git commit -q --allow-empty -m bad");
   later("git config a.b c; git commit -q --allow-empty -m good");
   EXPECT_THAT(conflicts_in(revert(id)),
-              AllOf(Contains(".git/config: it has changed since"),
-                    Contains(".git/logs/HEAD: it has changed since"),
-                    Contains(".git/refs/heads/main: this ref has changed since")));
+              ElementsAre(".git/config: it has changed since",
+                          ".git/refs/heads/main: this ref has changed since"));
   must(revert(id, OnConflict::kSkip));
   EXPECT_EQ(git("git log --format=%s"), "good\nbad\nfirst\n");
+  must(revert(id, OnConflict::kOverwrite));
+  EXPECT_EQ(git("git log --format=%s; git reflog --format=%s | grep good"), "first\ngood\n");
+}
+
+TEST_F(TreeGitMerge, WorkOnAnotherBranchIsNoConflict) {
+  const std::string id =
+      step("git checkout -qb bad; git commit -q --allow-empty -m bad; git checkout -q main");
+  later("echo good >main.c; git commit -qam good");
+  must(revert(id));
+  EXPECT_EQ(git("git status -s; git log --all --format=%s"), "good\nfirst\n");
+}
+
+TEST_F(TreeGitMerge, ABranchThatLaterWorkUsesStaysCheckedOut) {
+  const std::string made = step("git branch one");
+  later("git checkout -q one");
+  EXPECT_THAT(conflicts_in(revert(made, OnConflict::kOverwrite)),
+              ElementsAre(".git/refs/heads/one: the branch is to go, but is checked out"));
+
+  const std::string switched = step("git checkout -qb two; touch bad");
+  later("echo good >main.c; git commit -qam good");
+  must(revert(switched, OnConflict::kSkip));
+  EXPECT_EQ(git("git status -sb; git log --format=%s"), "## two\ngood\nfirst\n");
 }
 
 TEST_F(TreeGitMerge, ARepositoryWithLaterCommitsIsNeverRemoved) {

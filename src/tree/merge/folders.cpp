@@ -20,6 +20,7 @@ struct Around {
   bool is_gone = false;  // From ours, though both the base and theirs have it.
   bool is_in_repository = false;
   bool is_shared_repository = false;  // It is the top of one that has later work.
+  bool is_record = false;             // It is, or lies in, one of that repository's records.
 };
 
 class FolderMerge {
@@ -39,6 +40,7 @@ class FolderMerge {
       // Its files name each other.
       if (change.either().name == "reftable") return merge_file(sides, false, run_);
       around.is_shared_repository = false;
+      around.is_record = is_record_of_git(change.either().name);
     }
     if (TRY(is_repository(sides.base, store())) || TRY(is_repository(sides.theirs, store()))) {
       around.is_in_repository = true;
@@ -69,6 +71,11 @@ class FolderMerge {
 
   Result<Outcome> merge_leaf(const Sides& sides, const Around& around) {
     const Entry* ours = sides.ours;
+    // The log of the stash is the only list of its entries.
+    if (around.is_record && sides.any().name != "stash" &&
+        !TRY(run_.same_data(sides.path, ours, sides.base))) {
+      return copy_of(ours);
+    }
     Outcome merged = TRY(merge_file(sides, !around.is_in_repository, run_));
     std::string reason;
     if (merged && sides.base == nullptr && around.is_gone) reason = kFolderIsGone;

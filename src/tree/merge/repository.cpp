@@ -27,7 +27,9 @@ std::optional<Value> value_of_ref(const Refs& refs, const std::string& name) {
   return found == refs.end() ? std::nullopt : std::optional<Value>(found->second);
 }
 
-Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const MergeRun& run) {
+// `needed` is a branch that cannot go, if any.
+Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const std::string& needed,
+                const MergeRun& run) {
   const auto conflict_over = [&](const std::string& name, std::string reason) {
     return Conflict{.kind = Conflict::Kind::kFile,
                     .object = child_path(folder, name),
@@ -44,7 +46,12 @@ Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const MergeR
   };
   Refs merged = refs.ours;
   for (const auto& [name, value] : refs.base) {
-    if (!refs.theirs.contains(name) && theirs_wins(name)) merged.erase(name);
+    if (refs.theirs.contains(name) || !theirs_wins(name)) continue;
+    if (name == needed) {
+      run.refuse(conflict_over(name, "the branch is to go, but is checked out"));
+    } else {
+      merged.erase(name);
+    }
   }
   for (const auto& [name, value] : refs.theirs) {
     if (!theirs_wins(name)) continue;
@@ -55,6 +62,23 @@ Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const MergeR
     }
   }
   return merged;
+}
+
+// The value of HEAD in the result. Later commits on its branch count as a change of it.
+Result<std::string> merge_head(const Sides& repository, const Entry& merged,
+                               const Three<Refs>& refs, const MergeRun& run) {
+  const std::string ours = TRY(read_head(repository.ours, run.job));
+  const std::string incoming = TRY(read_head(&merged, run.job));
+  const std::string branch = target_of_ref(ours);
+  const bool is_free = incoming == ours || ours != TRY(read_head(repository.base, run.job)) ||
+                       value_of_ref(refs.ours, branch) == value_of_ref(refs.base, branch);
+  const bool switches = is_free || run.merge.settle({.kind = Conflict::Kind::kFile,
+                                                     .object = child_path(repository.path, "HEAD"),
+                                                     .base = ours,
+                                                     .ours = ours,
+                                                     .theirs = incoming,
+                                                     .reason = "its branch has changed since"});
+  return switches ? incoming : ours;
 }
 
 // Those that the base has too: `git gc` may have dropped them since.
@@ -95,6 +119,10 @@ bool is_shared_with_later_work(const Difference& change) {
          (name.starts_with("sharedindex.") && !change.after);
 }
 
+bool is_record_of_git(std::string_view name) {
+  return name == "logs" || name == "COMMIT_EDITMSG" || name == "FETCH_HEAD" || name == "ORIG_HEAD";
+}
+
 Result<Entry> merge_refs_and_objects(const Sides& repository, Entry merged, const MergeRun& run) {
   const Job& job = run.job;
   RefStore present = TRY(read_refs(repository.ours, job));
@@ -102,11 +130,16 @@ Result<Entry> merge_refs_and_objects(const Sides& repository, Entry merged, cons
   Three<Refs> refs{.ours = present.refs};
   refs.base = TRY(read_refs(repository.base, job)).refs;
   refs.theirs = TRY(read_refs(repository.theirs, job)).refs;
-  const Refs goal = merge_refs(repository.path, refs, run);
+  const std::string head = TRY(merge_head(repository, merged, refs, run));
+  // In theirs, the branch may be waiting for its first commit.
+  const bool is_as_theirs = head == TRY(read_head(repository.theirs, job));
+  const Refs goal = merge_refs(repository.path, refs, is_as_theirs ? "" : target_of_ref(head), run);
 
   Amendments amendments;
   const std::string top;
-  if (goal != refs.ours) TRY(GitFolder{top, merged, amendments, job}.write_refs(present, goal));
+  const GitFolder folder{top, merged, amendments, job};
+  if (head != TRY(read_head(&merged, job))) TRY(folder.write("HEAD", head + "\n"));
+  if (goal != refs.ours) TRY(folder.write_refs(present, goal));
   const bool has_changed = goal != refs.ours || merged.state != repository.ours->state;
   const Listing ours = TRY(load_listing(repository.ours, job.store));
   for (const Entry& theirs : TRY(load_listing(repository.theirs, job.store))) {

@@ -11,8 +11,11 @@ Result<bool> has_later_work(const Sides& repository, const MergeRun& run);
 // Whether an entry at the top of the folder is not to be merged as a file.
 [[nodiscard]] bool is_shared_with_later_work(const Difference& change);
 
-// Brings those into `merged`: each ref as a whole, loose or packed, and every object that theirs
-// has. No object goes.
+// Whether an entry at the top of the folder only tells what git has done. There, later lines stay.
+[[nodiscard]] bool is_record_of_git(std::string_view name);
+
+// Brings what is shared into `merged`: each ref as a whole, loose or packed, and every object that
+// theirs has. No object goes.
 Result<Entry> merge_refs_and_objects(const Sides& repository, Entry merged, const MergeRun& run);
 
 }  // namespace agents::tree
