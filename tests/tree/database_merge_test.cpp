@@ -121,5 +121,12 @@ TEST_F(TreeDatabaseMerge, AScriptIsForOneDatabase) {
   EXPECT_EQ(dump("made.db"), dump("src/new.db"));
 }
 
+TEST_F(TreeDatabaseMerge, AScriptOfAStepNeedsNoFolder) {
+  sh("cp src/app.db copy.db");
+  const std::string id = step("DELETE FROM t WHERE id = 1");
+  sh("mv src gone; agents show --sql " + id + " | sqlite3 -bail copy.db");
+  EXPECT_EQ(dump("copy.db"), dump("gone/app.db"));
+}
+
 }  // namespace
 }  // namespace agents::test

@@ -203,7 +203,8 @@ Result<std::unique_ptr<Restore>> DirectoryHandler::begin_merge(Merge& merge, con
 }
 
 Result<void> DirectoryHandler::write_sql(Merge& merge, const ByteSink& sink, const Job& job) {
-  return tree::write_sql(merge, sink, {TRY(root()), config_, alias_}, job);
+  // Between two stored states the handler has no settings.
+  return tree::write_sql(merge, sink, {root().value_or("/"), config_, alias_}, job);
 }
 
 Result<std::optional<Transition>> DirectoryHandler::isolate(const Change& change,
