@@ -40,6 +40,9 @@ const std::string kRedPosts =
 
 class SqliteStory : public WorldTest, public testing::WithParamInterface<Story> {
  protected:
+  // Some settings can only be made in a new file.
+  SqliteStory() { fs::remove(path(db.database().location())); }
+
   std::string play() const {
     db.database().sql(GetParam().setup + ";\nCREATE TABLE other (n);");
     const std::string from = checkpoint("shop");

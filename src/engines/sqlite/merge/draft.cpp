@@ -45,8 +45,9 @@ Result<Draft> Draft::open(Versions& versions, Role start, Merge& merge) {
 Result<bool> Draft::attempt(const std::string& object, const std::function<Result<void>()>& work) {
   const Result<void> done = database_->transaction([&]() -> Result<void> {
     std::ignore = database_.has_guessed_an_order();
-    TRY(work());
-    if (!database_.has_guessed_an_order()) return {};
+    Result<void> worked = work();
+    // In a guessed order, an index may also look damaged.
+    if (!database_.has_guessed_an_order()) return worked;
     return fail(ErrorCode::kEngine, "it needs a collation that only the application has");
   });
   TRY(database_.check_store());
