@@ -35,6 +35,13 @@ std::string with_check(const std::string& condition) {
                   condition + ")");
 }
 
+std::string with_foreign_key(const std::string& parent) {
+  return redefine(
+      "id INTEGER PRIMARY KEY, a VARCHAR(9), b SMALLINT,"
+      " CONSTRAINT @_f FOREIGN KEY (id) REFERENCES " +
+      parent + " (id)");
+}
+
 // The names of the indexes that the case has made.
 std::string index_names(const GuardedDatabase& db) {
   return db.dialect("SELECT name FROM sqlite_master WHERE type = 'index' AND name LIKE '@_i%'",
@@ -149,9 +156,7 @@ TEST_P(MergeRules, RenamedMovedAndWidenedColumnsMergeWithRows) {
 
 TEST_P(MergeRules, TablesIndexesAndViewsComeAndGo) {
   const std::string index = "CREATE INDEX @_i ON @ (b);";
-  const std::string linked = redefine(
-      "id INTEGER PRIMARY KEY, a VARCHAR(9), b SMALLINT,"
-      " CONSTRAINT @_f FOREIGN KEY (id) REFERENCES @_parent (id)");
+  const std::string linked = with_foreign_key("@_parent");
   expect_merged({
       {.name = "returns", .theirs = kPair, .merged = "1|x|10 2|y|20"},
       {.name = "goes",
@@ -335,6 +340,27 @@ TEST_P(MergeRules, ColumnsAndIndexesThatBothSidesChangedConflict) {
        .conflict = "schema @",
        .overwritten = "1|x|10 2|y|20"},
   });
+}
+
+TEST_P(MergeRules, TwoForeignKeysOfOneNameConflict) {
+  const auto parent = [](const std::string& name) {
+    return "CREATE TABLE " + name + " (id INTEGER PRIMARY KEY); INSERT INTO " + name +
+           " VALUES (1), (2);";
+  };
+  const MergeCase keys{.name = "other_parent",
+                       .base = kPair + parent("@_one") + parent("@_two"),
+                       .ours = with_foreign_key("@_one"),
+                       .theirs = with_foreign_key("@_two"),
+                       .step = "DROP TABLE @;" + kPair,
+                       .merged = "1|x|10 2|y|20",
+                       .conflict = "schema @",
+                       .overwritten = "1|x|10 2|y|20"};
+  // DuckDB does not keep a constraint's name, so there the table gets both.
+  if (db.engine() == "duckdb") {
+    expect_merged({keys});
+  } else {
+    expect_conflicts({keys});
+  }
 }
 
 TEST_P(MergeRules, WhatLaterWorkDependsOnCannotGo) {
