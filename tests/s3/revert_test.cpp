@@ -39,9 +39,9 @@ TEST_F(S3Revert, AWriteHoldsOnlyItsOwnKey) {
 TEST_F(S3Revert, APathIsAKeyOrAFolderOfThem) {
   for (const char* key : {"data/in/a", "data/in/b", "data/out"}) bucket.put(key, "1");
   const std::string id = checkpoint("test");
-  EXPECT_THAT(paths_of_step(*this, must(it().remove("in")).step_id), ElementsAre("in/a", "in/b"));
+  const std::string step = remove_beside(it(), "in", [&] { bucket.put("data/out", "2"); });
+  EXPECT_THAT(paths_of_step(*this, step), ElementsAre("in/a", "in/b"));
   bucket.put("data/in/new", "2");
-  bucket.put("data/out", "2");
   must(workspace().rollback(id, {.selection = {.paths = {"in"}}}));
   EXPECT_THAT(bucket.keys(), ElementsAre("data/in/a", "data/in/b", "data/out"));
   EXPECT_EQ(bucket.get("data/out"), "2");

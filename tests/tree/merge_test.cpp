@@ -157,16 +157,18 @@ TEST_F(TreeMerge, PathsAreFilesFoldersOrPatterns) {
   EXPECT_EQ(sh("ls src"), "b.h\n");
 }
 
-TEST_F(TreeMerge, WhatIsVolatileStaysUnlessItIsNamed) {
+TEST_F(TreeMerge, WhatIsVolatileStaysUnlessItIsNamedOrRolledBack) {
   must(workspace().add_resource(
       {.type = "directory", .name = "shop/src", .update = true, .volatiles = {{"*.log"}}}));
   put("src/lib/app.log", "1\n");
   const std::string start = checkpoint("shop");
   const std::string id = step("echo 2 >>lib/app.log; rm lib/util.c");
   must(revert(id));
-  must(return_paths(start, {"lib"}));
   EXPECT_EQ(get("src/lib/app.log") + get("src/lib/util.c"), "1\n2\nutil\n");
-  must(return_paths(start, {"lib/app.log"}));
+  must(workspace().revert({id}, {.selection = {.paths = {"lib/app.log"}}}));
+  EXPECT_EQ(get("src/lib/app.log"), "1\n");
+  put("src/lib/app.log", "3\n");
+  must(return_paths(start, {"lib"}));
   EXPECT_EQ(get("src/lib/app.log"), "1\n");
 }
 
@@ -175,7 +177,7 @@ TEST_F(TreeMerge, WhatOthersWriteMeanwhileStaysAndIsNoPartOfTheStep) {
   BeforeWriting other([&] { later("echo more >>lib/util.c; touch new out/good"); });
   const RollbackResult result = must(workspace().revert({id}, {}, other.context()));
   EXPECT_THAT(result.warnings, IsEmpty());
-  EXPECT_THAT(paths_of_step(*this, result.step_id), ElementsAre("main.c", "out/bad"));
+  EXPECT_THAT(paths_of_step(*this, result.step_id), ElementsAre("main.c", "out", "out/bad"));
   EXPECT_EQ(sh("cd src; cat main.c lib/util.c new; ls out"), "one\ntwo\nthree\nutil\nmore\ngood\n");
 }
 
@@ -195,7 +197,7 @@ TEST_F(TreeMerge, AnInterruptedRevertIsFinishedWithoutItsLeftovers) {
   EXPECT_EQ(judged(), before);
 }
 
-TEST_F(TreeMerge, AWriteHoldsOnlyItsOwnChanges) {
+TEST_F(TreeMerge, AWriteOrDeleteHoldsOnlyItsOwnChanges) {
   later("ln main.c twin; ln -s main.c link");
   const auto other = [&] { later("echo more >>lib/util.c; mkdir -p a; mktemp a/XXXX"); };
   EXPECT_THAT(paths_of_step(*this, write_beside(src(), "a/b/c", other)),
@@ -203,9 +205,9 @@ TEST_F(TreeMerge, AWriteHoldsOnlyItsOwnChanges) {
   const std::string id = write_beside(src(), "link", other);
   EXPECT_THAT(paths_of_step(*this, id), ElementsAre("main.c", "twin"));
   must(revert(id));
-  must(workspace().revert({must(src().remove("twin")).step_id}));
+  must(workspace().revert({remove_beside(src(), "twin", other)}));
   EXPECT_EQ(sh("cd src; cat twin lib/util.c; stat -c %h twin; ls a | wc -l"),
-            "one\ntwo\nthree\nutil\nmore\nmore\n2\n3\n");
+            "one\ntwo\nthree\nutil\nmore\nmore\nmore\n2\n4\n");
 }
 
 TEST_F(TreeMerge, PlainDatabaseFilesAreOneWholeWithTheirJournals) {

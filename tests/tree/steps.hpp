@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/streams.hpp"
 #include "support/world.hpp"
 
 namespace agents::test {
@@ -26,31 +25,39 @@ inline std::vector<std::string> paths_of_step(const World& world, const std::str
   return paths;
 }
 
-// Writes "new", and lets `other` work in the middle of that. Returns the step's id.
-inline std::string write_beside(const ResourceHandle& resource, std::string_view path,
-                                std::function<void()> other) {
-  const ByteSource data = source_of("new");
-  const auto source = [&](std::span<char> buffer) {
-    if (other) std::exchange(other, nullptr)();
-    return data(buffer);
-  };
-  return must(resource.write_from(path, source)).step_id;
-}
-
-// Lets `other` work between a restore's capture and its first write.
+// Lets `other` work once, as a stage begins: by default between a restore's capture and its writes.
 class BeforeWriting final : public Progress {
  public:
-  explicit BeforeWriting(std::function<void()> other) : other_(std::move(other)) {}
+  explicit BeforeWriting(std::function<void()> other, std::string stage = "Restoring")
+      : other_(std::move(other)), stage_(std::move(stage)) {}
+  BeforeWriting(const BeforeWriting&) = delete;
+  BeforeWriting& operator=(const BeforeWriting&) = delete;
+  ~BeforeWriting() override { EXPECT_FALSE(other_) << "there was no stage " << stage_; }
 
   [[nodiscard]] Context context() { return {{}, this}; }
   void begin(std::string_view label, std::uint64_t /*expected_bytes*/) override {
-    if (other_ && label.starts_with("Restoring")) std::exchange(other_, nullptr)();
+    if (other_ && label.starts_with(stage_)) std::exchange(other_, nullptr)();
   }
   void advance(std::uint64_t /*bytes*/) override {}
 
  private:
   std::function<void()> other_;
+  std::string stage_;
 };
+
+// Writes "new", and lets `other` work between the checkpoint and that. Returns the step's id.
+inline std::string write_beside(const ResourceHandle& resource, std::string_view path,
+                                std::function<void()> other) {
+  BeforeWriting writer(std::move(other), "Checking");
+  return must(resource.write(path, "new", {}, writer.context())).step_id;
+}
+
+// The same for a delete.
+inline std::string remove_beside(const ResourceHandle& resource, std::string_view path,
+                                 std::function<void()> other) {
+  BeforeWriting writer(std::move(other), "Checking");
+  return must(resource.remove(path, {}, writer.context())).step_id;
+}
 
 // "PATH: REASON" for each conflict that has stopped an operation.
 template <class T>

@@ -38,7 +38,7 @@ TEST_P(BusyContainer, AWriterKeepsTheFilesThatItHasOpen) {
       "old\nb\nold\nb\nb\n/tmp/new 700 1000\n/tmp/new/log 644 1000\n");
 }
 
-TEST_P(BusyContainer, AWriteAndItsRevertHoldOnlyTheirOwnChanges) {
+TEST_P(BusyContainer, AWriteADeleteAndARevertHoldOnlyTheirOwnChanges) {
   start();
   box->sh("printf old >/tmp/a; ln /tmp/a /tmp/twin; ln -s /tmp/a /tmp/link");
   const auto other = [&] { box->sh("echo line >>/tmp/log"); };
@@ -49,6 +49,8 @@ TEST_P(BusyContainer, AWriteAndItsRevertHoldOnlyTheirOwnChanges) {
   EXPECT_THAT(result.warnings, IsEmpty());
   EXPECT_THAT(paths_of_step(*this, result.step_id), ElementsAre("tmp/a", "tmp/twin"));
   EXPECT_EQ(box->sh("cat /tmp/twin /tmp/log"), "oldline\nline\n");
+  EXPECT_THAT(paths_of_step(*this, remove_beside(it(), "/tmp/link", other)),
+              ElementsAre("tmp/link"));
 }
 
 TEST_P(BusyContainer, LinesMergeAndPathsAreTheContainers) {
