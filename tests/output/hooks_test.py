@@ -59,14 +59,17 @@ class Recipe:
         bad, good, _ = self.checkpoints()
         found = self.sh(block("Find the damage", "sh"), good=good, bad=bad)
         self.assertRegex(found, "(?s)orders: 4 rows deleted.*orders: 5 rows deleted")
-        self.sh(block("Take it back", "sh"), good=good)
+        self.propose("sqlite3 shop.db 'CREATE TABLE later (a)'")
+        self.sh(block("Take it back", "sh"), good=good, bad=bad)
+        self.sh("sqlite3 shop.db 'DROP TABLE later'")
         self.assertEqual(self.dump(), wanted)
 
     def test_a_deleted_database_blocks_nothing_and_comes_back(self):
         wanted = self.dump()
         self.propose("rm shop.db")
         self.assertEqual(self.propose("ls").returncode, 0)
-        self.sh(block("Take it back", "sh"), good=self.checkpoints()[-1])
+        bad, good = self.checkpoints()
+        self.sh(block("Take it back", "sh"), good=good, bad=bad)
         self.assertEqual(self.dump(), wanted)
 
     def test_a_failed_checkpoint_blocks_the_command(self):

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/advice.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
@@ -51,6 +52,11 @@ class Differ {
     const StatePair& pair = *TRY(the_database());
     const ResourceRecord* record = resource_with_id(unit_, pair.before.resource_id);
     Merge merge{.patches = {{pair.before.manifest, pair.after}}, .selection = options_.selection};
+    for (std::string& path : merge.selection.paths) {  // A stored folder does not know its place.
+      if (path.starts_with('/') && is_within(path, pair.before.location)) {
+        path = fs::path(path).lexically_relative(pair.before.location);
+      }
+    }
     if (options_.without_volatile && record != nullptr) merge.volatiles = record->volatiles;
     return retitled(pair.resource.as<Checkpointable>()->write_sql(merge, sink, job(pair)),
                     "cannot write SQL for " + quote(pair.before.name));

@@ -75,7 +75,8 @@ class Commit {
   Result<CommitResult> rehearse(store::Store& store) {
     store::ScratchStore scratch(unit_.home().scratch(), &store);
     const Manifest state = TRY(examine({scratch, scope_, context_}));
-    auto tried = rehearse_restore(unit_, TRY(plan_for(state)), reason(), {}, scratch, context_);
+    auto tried = rehearse_restore(unit_, TRY(plan_for(state)), reason(), outcome_limits(), scratch,
+                                  context_);
     if (!tried && tried.error().conflicts) {
       result_.conflicts = *tried.error().conflicts;
     } else {
@@ -119,7 +120,15 @@ class Commit {
             .since_ms = based_ms_};
   }
 
+  // Only where conflicts are settled does the original change otherwise than the sandbox has.
+  std::optional<DiffLimits> outcome_limits() const {
+    if (options_.on_conflict == OnConflict::kStop) return std::nullopt;
+    return options_.limits;
+  }
+
   void take_over(RollbackResult restored) {
+    ChangeSet& made = options_.dry_run ? restored.preview : restored.changes;
+    if (!made.resources.empty()) result_.changes = std::move(made.resources.front());
     if (!restored.step_id.empty()) {
       result_.replaced_checkpoint_id = std::move(restored.replaced_checkpoint_id);
       result_.step_id = std::move(restored.step_id);
@@ -134,7 +143,7 @@ class Commit {
     RestoreReason merging = reason();
     merging.on_begin = [&] { return propose_base(state); };
     merging.on_finish = [this] { return adopt_base(); };
-    auto restored = run_restore(unit_, TRY(plan_for(state)), merging, {}, context_);
+    auto restored = run_restore(unit_, TRY(plan_for(state)), merging, outcome_limits(), context_);
     if (!restored && TRY(interrupted_among(unit_, {&original_.record})).empty())
       TRY(withdraw_base());
     take_over(TRY(std::move(restored)));
