@@ -13,14 +13,14 @@
 namespace agents::engines::mysql {
 namespace {
 
-// The merge has matched its rows by these very numbers. No query can compare arrays or periods as
-// their keys do, so those are left to the server's own check, which is never off.
+// The merge has matched its rows by these very numbers. An opaque key is left to the server's own
+// check, which is never off.
 bool needs_no_query(const TableParts::Key& key, const rows::Table& table) {
   const auto is_number = [&](std::size_t i) {
     return table.columns[i].kind == rows::ValueKind::kInteger;
   };
   return (key.columns == key_names_of(table) && std::ranges::all_of(table.key, is_number)) ||
-         contains(key.text, " array)") || contains(key.text, " WITHOUT OVERLAPS");
+         has_opaque_key(key.text);
 }
 
 class ConstraintCheck {

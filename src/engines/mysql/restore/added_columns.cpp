@@ -31,6 +31,20 @@ bool has_fixed_default(const TableParts::Column& column) {
           !contains(to_lower(column.rest), " default current_timestamp"));
 }
 
+bool will_take_all_rows(const State& present, const State& target,
+                        const std::function<bool(const Definition& trigger)>& may_renew) {
+  return std::ranges::all_of(present.inventory.objects, [&](const Definition& object) {
+    if (object.type == ObjectType::kTrigger) {
+      const Definition* wanted = target.inventory.find(object.type, object.name);
+      return may_renew(object) && (wanted == nullptr || !wanted->broken);
+    }
+    const rows::Table* old_rows = present.table(object.name);
+    const rows::Table* new_rows = target.table(object.name);
+    return old_rows == nullptr || new_rows == nullptr || old_rows->sum() == new_rows->sum() ||
+           !(contains(object.text, " PARTITION BY ") || has_opaque_key(object.text));
+  });
+}
+
 Result<rows::Table> with_added_columns(rows::Table table, const std::set<std::string>& added,
                                        const Definition& wanted, const rows::Table& wanted_rows,
                                        const Job& job) {

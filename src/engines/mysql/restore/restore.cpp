@@ -132,7 +132,7 @@ class MysqlRestore final : public Restore {
   Result<void> make_plan() {
     Plan::Terms terms{.product = catalog_->product(), .unalterable = unalterable_};
     terms.may_renew = [&](const Definition& trigger) { return !rights_.lack_to_create(trigger); };
-    if (merge_ != nullptr && can_suspend_all_triggers()) {
+    if (merge_ != nullptr && will_take_all_rows(present_, target_, terms.may_renew)) {
       // The merge that finishes an interrupted one must know which cells are yet to be filled.
       terms.may_add = [](const TableParts::Column& column, bool has_key) {
         return has_key && has_fixed_default(column);
@@ -154,15 +154,6 @@ class MysqlRestore final : public Restore {
       if (rows != nullptr) TRY(check_rows(*rows, job_));
     }
     return {};
-  }
-
-  // What one does that has to fire could only be tried once a column has been added.
-  bool can_suspend_all_triggers() const {
-    return std::ranges::all_of(present_.inventory.objects, [&](const Definition& object) {
-      if (object.type != ObjectType::kTrigger) return true;
-      const Definition* wanted = target_.inventory.find(object.type, object.name);
-      return !rights_.lack_to_create(object) && (wanted == nullptr || !wanted->broken);
-    });
   }
 
   Result<void> plan_around(const std::vector<Obstacle>& obstacles) {

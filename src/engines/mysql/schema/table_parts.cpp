@@ -154,6 +154,10 @@ bool TableParts::has_index_on(const std::vector<std::string>& names) const {
   });
 }
 
+bool has_opaque_key(std::string_view text) {
+  return contains(text, " array)") || contains(text, " WITHOUT OVERLAPS");
+}
+
 std::vector<sql::Token> columns_used_by(const TableText::Element& element) {
   const Stretch tokens = element.tokens;
   const Stretch used =

@@ -66,6 +66,10 @@ struct TableParts {
   [[nodiscard]] bool has_index_on(const std::vector<std::string>& names) const;
 };
 
+// Whether a table's or key's text has a key over arrays or periods, which no query can compare as
+// the key does.
+[[nodiscard]] bool has_opaque_key(std::string_view text);
+
 // The tokens of an element that name columns of its table.
 [[nodiscard]] std::vector<sql::Token> columns_used_by(const TableText::Element& element);
 
