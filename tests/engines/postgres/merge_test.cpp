@@ -90,6 +90,56 @@ TEST_F(PostgresMerge, NoCascadeOrUncheckedKeyHidesAnOrphan) {
   EXPECT_EQ(database.sql("TABLE parent; TABLE child"), "6\n1|99\n");
 }
 
+TEST_F(PostgresMerge, EveryRowThatBreaksAConstraintIsListed) {
+  arrange(
+      R"sql(CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE p1 PARTITION OF p DEFAULT;
+    CREATE TABLE c (id int PRIMARY KEY, p int REFERENCES p ON DELETE CASCADE, name text, n int);
+    CREATE UNIQUE INDEX named ON c (lower(name)) WHERE id > 0; INSERT INTO p VALUES (1), (2);
+    INSERT INTO c VALUES (1, 1, 'a', 0), (2, 2, 'b', 0), (3, NULL, 'c', NULL), (4, 1, NULL, 9))sql",
+      "DELETE FROM c; INSERT INTO p VALUES (5), (6)",
+      R"sql(DELETE FROM p WHERE id = 2; ALTER TABLE c ALTER n SET NOT NULL, ADD CONSTRAINT small CHECK (n < 9);
+    INSERT INTO c VALUES (11, 5, 'A', 0), (12, 6, NULL, 0), (13, 1, 'C', 0), (-1, 1, 'b', 0))sql");
+  std::vector<std::string> found;
+  for (const Conflict& conflict : conflicts_of(revert()).listed) {
+    found.push_back(std::to_string(std::get<std::int64_t>(conflict.key.at(0).value)) + " " +
+                    std::string(split(conflict.reason, '\'').at(1)));
+  }
+  EXPECT_THAT(found, testing::UnorderedElementsAre("3 n", "4 small", "11 named", "13 named",
+                                                   "2 c_p_fkey", "11 c_p_fkey", "12 c_p_fkey"));
+}
+
+TEST_F(PostgresMerge, WhatKeepsItsTextFollowsARenamedTableOrAPartition) {
+  arrange(
+      R"sql(CREATE TABLE t (id serial PRIMARY KEY); CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id);
+    CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE c (p int REFERENCES p);
+    INSERT INTO p VALUES (1); INSERT INTO c VALUES (1))sql",
+      R"sql(ALTER TABLE t RENAME TO u; DELETE FROM c; ALTER TABLE p DETACH PARTITION p1; DROP TABLE p1;
+    CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2))sql",
+      "CREATE TABLE later ()");
+  must(revert());
+  database.sql("DROP TABLE later");
+  EXPECT_EQ(database.dump(), original);
+}
+
+TEST_F(PostgresMerge, AKeyDoesNotReturnWithoutItsPartInALaterPartition) {
+  arrange("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id)",
+          "ALTER TABLE p DROP CONSTRAINT p_pkey", "CREATE TABLE later PARTITION OF p DEFAULT");
+  EXPECT_THAT(blocking_conflict().reason, HasSubstr("the partition 'later' would lack"));
+}
+
+TEST_F(PostgresMerge, RowsThatAPolicyHidesMergeLikeOthers) {
+  const std::string unforced = "ALTER TABLE t NO FORCE ROW LEVEL SECURITY;";
+  const std::string forced = ";ALTER TABLE t FORCE ROW LEVEL SECURITY";
+  arrange(
+      R"sql(CREATE TABLE t (id int PRIMARY KEY, tenant text); INSERT INTO t VALUES (1, 'a'), (2, 'b');
+    CREATE POLICY own ON t USING (tenant = 'a'); ALTER TABLE t ENABLE ROW LEVEL SECURITY)sql" +
+          forced,
+      unforced + "DELETE FROM t" + forced, unforced + "INSERT INTO t VALUES (3, 'b')" + forced);
+  must(revert());
+  EXPECT_EQ(database.sql("TABLE t"), "1|a\n");
+  EXPECT_EQ(database.admin("TABLE t ORDER BY 1"), "1|a\n2|b\n3|b\n");
+}
+
 TEST_F(PostgresMerge, AConstraintThatReturnsIsNotWeakened) {
   arrange("CREATE TABLE t (id int PRIMARY KEY, n int CONSTRAINT small CHECK (n < 9))",
           "ALTER TABLE t DROP CONSTRAINT small", "INSERT INTO t VALUES (1, 10)");

@@ -107,6 +107,25 @@ TEST_F(PostgresOwnServerReplication, ASubscriberFollowsTheRollbacksOfAllTables) 
   expect_copy_follows_rollbacks();
 }
 
+TEST_F(PostgresOwnServerReplication, ASubscriberFollowsRevertsBesideLaterRows) {
+  replicate("CREATE PUBLICATION everything FOR ALL TABLES");
+  int later = 10;
+  for (const char* change : {"DELETE FROM parent WHERE id < 3; UPDATE parts SET k = 0 WHERE k = 5",
+                             "INSERT INTO keyless VALUES (2)", "ALTER TABLE child DROP x",
+                             "DROP TABLE low; DROP TABLE keyless"}) {
+    SCOPED_TRACE(change);
+    const std::string step = must(it().write("", change)).step_id;
+    database.sql(
+        fmt::format("INSERT INTO parent (id) VALUES ({0}); INSERT INTO parts VALUES ({0});"
+                    "INSERT INTO child (id, parent) VALUES ({0}, {0})",
+                    ++later));
+    must(workspace().revert({step}));
+    EXPECT_EQ(database.sql("SELECT count(*), count(x), (SELECT count(*) FROM parts) FROM child"),
+              fmt::format("{0}|5|{0}\n", later - 5));
+    expect_equal_copy();
+  }
+}
+
 TEST_F(PostgresOwnServerReplication, ARollbackOnASubscriberEndsNoReplication) {
   replicate("CREATE PUBLICATION everything FOR ALL TABLES");
   log_in_with(copy.fields());

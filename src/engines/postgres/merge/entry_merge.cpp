@@ -1,7 +1,5 @@
 #include "engines/postgres/merge/entry_merge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/errors.hpp"
@@ -14,8 +12,10 @@
 namespace agents::engines::postgres {
 namespace {
 
-std::string described(const Entry& entry) {
-  return shown_type(entry) + " " + quote(name_of(entry));
+// As in "the … was changed since".
+std::string noun_for(const Entry& entry) {
+  if (entry.type.ends_with("ACL")) return "list of privileges";
+  return entry.type == "COMMENT" ? "comment" : shown_type(entry);
 }
 
 bool are_alike(const Item* one, const Item* other) {
@@ -43,7 +43,6 @@ class EntryMerger {
         if (item.entry.type == "MATERIALIZED VIEW") choose_rows_of_view(item, side);
       }
     }
-    check_needs();
     return {};
   }
 
@@ -77,7 +76,7 @@ class EntryMerger {
     }
     if (are_alike(items.base, items.theirs) && items.ours != nullptr) return Role::kOurs;
     if (items.theirs == nullptr && is_on_a_spared_column(item)) return Role::kOurs;
-    const Role side = rows::merge_definition(shown_type(item.entry), name_of(item.entry),
+    const Role side = rows::merge_definition(noun_for(item.entry), name_of(item.entry),
                                              shown_texts(items), merge_);
     if (side == Role::kOurs || items.theirs == nullptr || has_its_table(*items.theirs)) return side;
     merge_.settle({.kind = Conflict::Kind::kSchema,
@@ -109,35 +108,6 @@ class EntryMerger {
     const rows::Snapshot& source = versions_[takes_rows ? Role::kTheirs : defined_by].snapshot;
     if (const rows::Table* rows = source.table(view.table)) draft_.tables[view.table] = *rows;
     if (!is_populated(source, view.table)) draft_.unpopulated_views.insert(view.table);
-  }
-
-  // What a composed table needs is left to the server. Privileges only follow each other.
-  void check_needs() {
-    for (const auto& [key, choice] : draft_.entries) {
-      if (choice.composed) continue;
-      std::vector<const Item*> needs = choice.item->needs;
-      if (const Item* table = versions_[choice.side].entries.relation(choice.item->table)) {
-        needs.push_back(table);
-      }
-      const auto missing = std::ranges::find_if(needs, [&](const Item* needed) {
-        return needed->entry.type != "ACL" && !draft_.entries.contains(needed->key) &&
-               versions_.all_know(needed->entry);
-      });
-      if (missing != needs.end()) report_missing(*choice.item, **missing);
-    }
-  }
-
-  void report_missing(const Item& item, const Item& needed) {
-    const bool is_there = versions_.ours.entries.find(needed.key) != nullptr;
-    const rows::Texts texts = shown_texts(versions_.items(needed.key));
-    merge_.block(
-        {.kind = Conflict::Kind::kSchema,
-         .object = needed.table.empty() ? name_of(needed.entry) : needed.table,
-         .base = texts.base,
-         .ours = texts.ours,
-         .theirs = texts.theirs,
-         .reason = fmt::format("the {} needs the {}, which {}", described(item.entry),
-                               described(needed.entry), is_there ? "is to go" : "is gone")});
   }
 
   const Versions& versions_;

@@ -5,7 +5,6 @@
 namespace agents::engines::postgres {
 
 // Gives a draft that has its tables all other entries, and the rows of its materialized views.
-// An entry that would lack what it needs is a conflict.
 Result<void> merge_entries(const Versions& versions, Merge& merge, Draft& draft);
 
 }  // namespace agents::engines::postgres

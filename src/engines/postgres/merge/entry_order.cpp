@@ -45,10 +45,12 @@ class EntryNumberer {
     Entry entry = choice.composed.value_or(choice.item->entry);
     entry.id = numbered->second;
     entry.needs.clear();
-    for (const Item* source :
-         {choice.item, choice.composed ? versions_.theirs.entries.find(key) : nullptr}) {
+    const Item* other = choice.composed ? versions_.theirs.entries.find(key)
+                                        : versions_.twin_of(*choice.item, choice.side);
+    for (const Item* source : {choice.item, other}) {
       for (const Item* needed : source != nullptr ? source->needs : std::vector<const Item*>()) {
-        if (const std::uint64_t id = place(needed->key)) entry.needs.push_back(id);
+        const std::uint64_t id = place(needed->key);
+        if (id != 0 && std::ranges::count(entry.needs, id) == 0) entry.needs.push_back(id);
       }
     }
     // An object that stays under another name must not be taken for this one.

@@ -57,8 +57,7 @@ Result<rows::Snapshot> LockedMerge::merge_into(const Capture& present) {
 Result<bool> LockedMerge::check_locks(const rows::Snapshot& target, WriteLocks& locks) const {
   if (!locks.is_confined()) return true;
   const Capture& present = *traits_.ours;
-  const WantedEntries wanted = TRY(WantedEntries::of(target, present.entries, present.point));
-  if (!diff_entries(wanted.without_spared(present.entries), wanted.entries).empty()) {
+  if (!TRY(has_definitions_of_ours(target))) {
     locks.unconfine();
     return false;
   }
@@ -94,12 +93,26 @@ Result<bool> LockedMerge::block_on(const Error& error, const Lessons& lessons,
   }
   const bool is_violation = link_.refusal().state.starts_with("23");
   if (!is_misfit(link_, error) || (traits_.is_exact && !is_violation)) return false;
+  Conflict first = conflict_behind(link_.refusal(), error, lessons.culprit, target);
+  const std::string state = link_.refusal().state == "23001" ? "23503" : link_.refusal().state;
   TRY(link_.run("ROLLBACK TO captured"));
-  for (Conflict& conflict :
-       conflicts_behind(link_, error, lessons.culprit, *traits_.ours, target)) {
-    merge_.block(std::move(conflict));
+  bool is_listed = false;
+  const auto list = [&](const Violation& violation) {
+    is_listed = is_listed || violation.state == state;
+    merge_.block(to_conflict(violation));
+  };
+  if (is_violation && TRY(has_definitions_of_ours(target))) {
+    std::ignore = survey_violations(link_, *traits_.ours, target, list, job_);
+    TRY(job_.context.check());
   }
+  if (!is_listed) merge_.block(std::move(first));
   return true;
+}
+
+Result<bool> LockedMerge::has_definitions_of_ours(const rows::Snapshot& target) const {
+  const Capture& present = *traits_.ours;
+  const WantedEntries wanted = TRY(WantedEntries::of(target, present.entries, present.point));
+  return diff_entries(wanted.without_spared(present.entries), wanted.entries).empty();
 }
 
 }  // namespace agents::engines::postgres

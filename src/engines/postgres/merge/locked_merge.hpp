@@ -31,6 +31,8 @@ class LockedMerge {
   Result<bool> block_on(const Error& error, const Lessons& lessons, const rows::Snapshot& target);
 
  private:
+  Result<bool> has_definitions_of_ours(const rows::Snapshot& target) const;
+
   Link& link_;
   Merge& merge_;
   Job job_;

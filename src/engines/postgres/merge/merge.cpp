@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "engines/postgres/merge/counter_merge.hpp"
+#include "engines/postgres/merge/dependencies.hpp"
 #include "engines/postgres/merge/entry_merge.hpp"
 #include "engines/postgres/merge/entry_order.hpp"
 #include "engines/postgres/merge/large_object_merge.hpp"
@@ -18,6 +19,7 @@ Result<Manifest> merge_patch(const Manifest& ours, const Patch& patch, Merge& me
   Draft draft;
   TRY(merge_tables(versions, link, merge, draft, job));
   TRY(merge_entries(versions, merge, draft));
+  check_dependencies(versions, draft, merge);
   TRY(merge_large_objects(versions, merge, draft, job));
   rows::Snapshot result{.condition = Condition::kPresent,
                         .objects = to_objects(ordered_entries(versions, draft)),

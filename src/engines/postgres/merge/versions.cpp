@@ -44,6 +44,11 @@ Three<const Item*> Versions::items(const std::string& key) const {
   return {base.entries.find(key), ours.entries.find(key), theirs.entries.find(key)};
 }
 
+const Item* Versions::twin_of(const Item& item, Role side) const {
+  const Item* twin = (side == Role::kOurs ? theirs : ours).entries.find(item.key);
+  return twin != nullptr && twin->entry.create == item.entry.create ? twin : nullptr;
+}
+
 Three<const rows::Table*> Versions::rows_of(const std::string& table) const {
   return {base.snapshot.table(table), ours.snapshot.table(table), theirs.snapshot.table(table)};
 }

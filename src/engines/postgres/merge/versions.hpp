@@ -30,6 +30,9 @@ class Versions : public Three<Version> {
   [[nodiscard]] bool all_know(const std::string& table_or_counter) const;
 
   [[nodiscard]] Three<const Item*> items(const std::string& key) const;
+  // That side's entry as the other side has it; null unless its text is the same. It may need other
+  // things there, as a sequence does whose table was renamed.
+  [[nodiscard]] const Item* twin_of(const Item& item, Role side) const;
   [[nodiscard]] Three<const rows::Table*> rows_of(const std::string& table) const;
   // What a selection or a pattern may call the table: a partition goes by its parents' names too.
   [[nodiscard]] std::vector<std::string> names_of(const std::string& table) const;

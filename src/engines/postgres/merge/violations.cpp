@@ -1,13 +1,10 @@
 #include "engines/postgres/merge/violations.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 
@@ -16,11 +13,6 @@ namespace {
 
 // The classes of SQLSTATEs for rows that do not fit, and definitions that lack what they need.
 constexpr std::array<std::string_view, 7> kMisfits = {"0A", "22", "23", "2B", "3F", "42", "55"};
-
-constexpr const char* kReferringColumns = R"sql(
-  SELECT attname FROM pg_constraint k, unnest(conkey) WITH ORDINALITY parts (number, place), pg_attribute
-  WHERE conrelid = $1::oid AND conname = $2 AND contype = 'f' AND (attrelid, attnum) = (conrelid, number)
-  ORDER BY place)sql";
 
 using Texts = std::vector<std::string>;
 
@@ -85,58 +77,31 @@ NamedValues values_in(const std::string& detail) {
   return found;
 }
 
-// The keys of the present rows that have those values, and so are in the way.
-Result<Records> rows_with(Link& link, const LiveTable& table, const std::string& constraint,
-                          NamedValues wanted) {
-  const Records referring = TRY(link.query(kReferringColumns, {table.oid, constraint}));
-  for (std::size_t i = 0; referring.size() == wanted.names.size() && i < referring.size(); ++i) {
-    wanted.names[i] = referring[i][0];
-  }
-  Texts tests;
-  for (const std::string& name : wanted.names) {
-    tests.push_back(fmt::format("{} = ${}", kDialect.quote(name), tests.size() + 1));
-  }
-  Texts key = key_columns(table.stored);
-  for (std::string& name : key) name = kDialect.quote(name);
-  return link.query(
-      fmt::format("SELECT {0} FROM ONLY {1} WHERE {2} ORDER BY {0} LIMIT {3}", join(key, ", "),
-                  table.sql_name, join(tests, " AND "), Conflicts::kMaxListed),
-      wanted.values);
-}
-
-// At least one, which is empty if the row is unknown.
-std::vector<std::vector<Cell>> keys_of_violation(Link& link, const Refusal& refusal,
-                                                 const rows::Table& table, const Capture& present) {
+// As far as the server's message tells. A duplicate or an orphan is known only by its values.
+Violation violation_in(const Refusal& refusal, const rows::Table& table) {
+  Violation violation{refusal.state, table.name, refusal.constraint, refusal.column, {}};
   if (refusal.state == "23502" || refusal.state == "23514") {
-    return {key_of_failing_row(refusal.detail, table)};
+    violation.key = key_of_failing_row(refusal.detail, table);
+  } else {
+    const NamedValues found = values_in(refusal.detail);
+    violation.key = cells_in(table, found.names, found.values);
   }
-  const NamedValues found = values_in(refusal.detail);
-  const auto live = std::ranges::find_if(
-      present.live, [&](const LiveTable& each) { return each.stored.name == table.name; });
-  std::vector<std::vector<Cell>> keys;
-  if (live != present.live.end() && !live->stored.key.empty() && !found.values.empty()) {
-    std::ignore = aside(link, [&]() -> Result<void> {
-      for (const Record& key : TRY(rows_with(link, *live, refusal.constraint, found))) {
-        keys.push_back(cells_in(live->stored, key_columns(live->stored), key));
-      }
-      return {};
-    });
-  }
-  if (keys.empty()) keys.push_back(cells_in(table, found.names, found.values));
-  return keys;
+  return violation;
 }
 
-std::string in_plain_words(const Refusal& refusal) {
-  const std::string name = quote(refusal.constraint);
-  if (refusal.state == "23503" || refusal.state == "23001") {
+// Empty if it has no name to go by.
+std::string in_plain_words(const Violation& violation) {
+  const std::string name = quote(violation.constraint);
+  if (violation.state == "23503" || violation.state == "23001") {
     return "a row would be without its parent, against the foreign key " + name;
   }
-  if (refusal.state == "23505") return "two rows would have one value, against the unique " + name;
-  if (refusal.state == "23502" && !refusal.column.empty()) {
-    return quote(refusal.column) + " would be NULL, against its NOT NULL";
+  if (violation.state == "23505") {
+    return "two rows would have one value, against the unique " + name;
   }
-  if (refusal.constraint.empty()) return refusal.message;
-  return "a row would break the constraint " + name;
+  if (violation.state == "23502" && !violation.column.empty()) {
+    return quote(violation.column) + " would be NULL, against its NOT NULL";
+  }
+  return violation.constraint.empty() ? "" : "a row would break the constraint " + name;
 }
 
 }  // namespace
@@ -148,28 +113,28 @@ bool is_misfit(const Link& link, const Error& error) {
          contains(error.message + error.cause, refusal.message);
 }
 
-std::vector<Conflict> conflicts_behind(Link& link, const Error& error, const std::string& culprit,
-                                       const Capture& present, const rows::Snapshot& goal) {
-  const Refusal refusal = link.refusal();
+Conflict to_conflict(const Violation& violation) {
+  return {.kind = Conflict::Kind::kConstraint,
+          .object = violation.table,
+          .key = violation.key,
+          .column = violation.column,
+          .reason = in_plain_words(violation)};
+}
+
+Conflict conflict_behind(const Refusal& refusal, const Error& error, const std::string& culprit,
+                         const rows::Snapshot& goal) {
   const std::string table =
       refusal.table.empty() ? culprit : display_name(refusal.schema, refusal.table);
   if (!refusal.state.starts_with("23")) {
-    return {{.kind = Conflict::Kind::kSchema,
-             .object = table,
-             .reason = error.message + (error.cause.empty() ? "" : ": " + error.cause)}};
+    return {.kind = Conflict::Kind::kSchema,
+            .object = table,
+            .reason = error.message + (error.cause.empty() ? "" : ": " + error.cause)};
   }
   const rows::Table unknown{.name = table};
   const rows::Table* wanted = goal.table(table);
-  std::vector<Conflict> conflicts;
-  for (std::vector<Cell>& key :
-       keys_of_violation(link, refusal, wanted != nullptr ? *wanted : unknown, present)) {
-    conflicts.push_back({.kind = Conflict::Kind::kConstraint,
-                         .object = table,
-                         .key = std::move(key),
-                         .column = refusal.column,
-                         .reason = in_plain_words(refusal)});
-  }
-  return conflicts;
+  Conflict conflict = to_conflict(violation_in(refusal, wanted != nullptr ? *wanted : unknown));
+  if (conflict.reason.empty()) conflict.reason = refusal.message;
+  return conflict;
 }
 
 }  // namespace agents::engines::postgres

@@ -18,7 +18,8 @@ constexpr const char* kKeyColumns = R"sql(
       SELECT FROM pg_index WHERE indrelid = id AND (indisunique OR indisexclusion) AND (
         attnum = ANY (indkey) OR EXISTS (SELECT FROM pg_depend WHERE
           (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, indexrelid, id, attnum)))),
-    attnum = ANY (best), attidentity = 'a', NOT attnotnull AND NOT typnotnull, typcategory
+    attnum = ANY (best), attidentity = 'a', NOT attnotnull AND NOT typnotnull, typcategory,
+    EXISTS (SELECT FROM pg_index WHERE indrelid = id AND NOT indimmediate)
   FROM unnest($1::oid[]) id JOIN pg_attribute ON attrelid = id AND attnum > 0
   JOIN pg_type t ON t.oid = atttypid LEFT JOIN LATERAL (
     SELECT (indkey::int2[])[0:indnkeyatts - 1] FROM pg_index
@@ -62,6 +63,7 @@ Result<Keys> Keys::read(Link& link, std::span<const RowSync> tables) {
   for (const Record& row : TRY(link.query(kKeyColumns, {oid_array(oids)}))) {
     keys.columns_[{row[0], row[1]}] = {row[2] == "t", row[3] == "t", row[4] == "t", row[5] == "t",
                                        row[6]};
+    if (row[7] == "t") keys.deferrable_.insert(row[0]);
   }
   for (const Record& row : TRY(link.query(kReferences, {oid_array(oids)}))) {
     keys.references_.push_back({row[0], row[1], row[2], row[3], row[4] == "t"});

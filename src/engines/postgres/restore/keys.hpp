@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,10 @@ class Keys {
 
   // Those from and to the tables.
   [[nodiscard]] const std::vector<Reference>& references() const { return references_; }
+  // Whether the table has a unique or exclusion constraint that a trigger checks.
+  [[nodiscard]] bool has_deferrable(const std::string& oid) const {
+    return deferrable_.contains(oid);
+  }
   // By the primary key, or else by a unique index.
   [[nodiscard]] RowChanges::Pairing pairing(const RowSync& table) const;
   // Such that no update changes a column of a unique index.
@@ -50,6 +55,7 @@ class Keys {
   std::map<std::pair<std::string, std::string>, Column>
       columns_;  // By the table's id and the name.
   std::vector<Reference> references_;
+  std::set<std::string> deferrable_;
 };
 
 }  // namespace agents::engines::postgres

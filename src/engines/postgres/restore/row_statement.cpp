@@ -11,8 +11,8 @@
 namespace agents::engines::postgres {
 namespace {
 
-// More than this goes through a temporary table.
-constexpr std::size_t kMaxArgumentBytes = std::size_t{32} << 20U;
+// More than this goes through a temporary table, since the statement is copied several times.
+constexpr std::size_t kMaxArgumentBytes = std::size_t{8} << 20U;
 constexpr std::size_t kLeastRowBytes = 18;  // A ctid, in hex.
 constexpr const char* kAtItsPlace = "WHERE was.ctid = source.fields[1]::tid";
 constexpr const char* kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
@@ -154,9 +154,8 @@ std::string RowStatement::text(const Link& link, bool has_arguments) const {
   return fmt::format("WITH {} {}", join(writes, ", "), join(counts, " UNION ALL "));
 }
 
-Result<void> copy_inserts(Link& link, RowChanges& changes) {
+Result<void> copy_inserts(Link& link, RowChanges& changes, const LiveTable& table) {
   if (!changes.has_inserts()) return {};
-  const LiveTable& table = changes.table();
   const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
   const auto produce = [&](const ByteSink& sink) {
     std::string row;

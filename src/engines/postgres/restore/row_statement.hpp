@@ -43,7 +43,7 @@ class RowStatement {
   std::uint64_t known_rows_ = 0;  // The parts have at least so many.
 };
 
-// The inserts by themselves, which is faster.
-Result<void> copy_inserts(Link& link, RowChanges& changes);
+// The inserts by themselves, which is faster. `table` is theirs, or one with the same columns.
+Result<void> copy_inserts(Link& link, RowChanges& changes, const LiveTable& table);
 
 }  // namespace agents::engines::postgres

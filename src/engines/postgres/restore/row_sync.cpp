@@ -152,6 +152,8 @@ class RowWriter {
                                     (each.deletes() > 0 ? Writes::kDelete : 0) |
                                     (each.updated_columns().empty() ? 0 : Writes::kUpdate),
                                 each.deletes()};
+      if (stage_.is_target_unproven() && keys_.has_deferrable(oid))
+        suspension.keys_will_hold = false;
     }
     for (const Keys::Reference& key : keys_.references()) {
       const auto parent = changes.find(key.parent);
@@ -231,7 +233,7 @@ class RowWriter {
     }
     TRY(statement.run(link_));
     for (const std::string& oid : later.value_or(Group()))
-      TRY(copy_inserts(link_, changes.at(oid)));
+      TRY(copy_inserts(link_, changes.at(oid), *tables_.at(oid).live));
     return {};
   }
 

@@ -154,6 +154,10 @@ std::string name_of(const Entry& entry) {
   return entry.schema == "public" ? entry.tag : entry.schema + "." + entry.tag;
 }
 
+std::string described(const Entry& entry) {
+  return shown_type(entry) + " " + quote(name_of(entry));
+}
+
 std::vector<rows::Object> to_objects(const Entries& entries) {
   std::vector<rows::Object> objects;
   for (const Entry& entry : entries) {

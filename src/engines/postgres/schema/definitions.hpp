@@ -16,6 +16,8 @@ Result<Entries> read_definitions(Link& link, const Context& context);
 
 // What a diff calls the entry. For a table that is the table's name.
 [[nodiscard]] std::string name_of(const Entry& entry);
+// Its type and its quoted name.
+[[nodiscard]] std::string described(const Entry& entry);
 [[nodiscard]] std::string shown_type(const Entry& entry);
 
 [[nodiscard]] std::vector<rows::Object> to_objects(const Entries& entries);
