@@ -86,7 +86,8 @@ ScriptSchema::ScriptSchema(const Version& from, const Version& to) : to_(to) {
   for (const rows::Table& table : to.snapshot.tables) {
     const rows::Table* old = from.snapshot.table(table.name);
     if (old != nullptr && rows_agree(old, &table) &&
- std::ranges::equal(old->columns, table.columns, {}, &rows::Column::name, &rows::Column::name)) {
+        std::ranges::equal(old->columns, table.columns, {}, &rows::Column::name,
+                           &rows::Column::name)) {
       continue;
     }
     written_.insert(table.name);
