@@ -158,6 +158,33 @@ TEST_P(DuckdbHistories, ARevertAndAScriptLeaveTheStepOut) {
   }
 }
 
+TEST_F(DuckdbRevert, AStepOfManyRowsKeepsLaterWorkAndFindsConflicts) {
+  change(R"sql(CREATE TABLE t (id INTEGER PRIMARY KEY, a DOUBLE, b TEXT); CREATE INDEX i ON t (b);
+               INSERT INTO t SELECT i, i, NULL FROM range(100100) AS r(i))sql");
+  const std::string range = step("UPDATE t SET a = -a WHERE id > 9");
+  change(R"sql(DELETE FROM t WHERE id = 1; UPDATE t SET b = 'later' WHERE id = 20;
+               UPDATE t SET a = 0.5 WHERE id = 30; INSERT INTO t VALUES (-1, 7, NULL))sql");
+  const auto reverted = must(workspace().revert({range}, {.on_conflict = OnConflict::kSkip}));
+  EXPECT_EQ(reverted.conflicts.count, 1);
+  EXPECT_EQ(shop->sql(R"sql(FROM t WHERE a <> id OR b IS NOT NULL OR id = 1 ORDER BY id;
+                            SELECT count(*) FROM t; SELECT index_name FROM duckdb_indexes()
+                            WHERE table_name = 't')sql"),
+            "-1|7.0|\n20|20.0|later\n30|0.5|\n100100\ni\n");
+}
+
+TEST_F(DuckdbRevert, MergesAFileInsideAFolder) {
+  sh("mkdir app; cp shop.duckdb app; agents resource add directory app --path app");
+  const auto inner = make_duckdb_database(*this, "app/shop.duckdb");
+  const std::string before = checkpoint("app");
+  inner->sql("UPDATE items SET price = 0; DELETE FROM items WHERE id = 2");
+  const std::string range = before + ".." + checkpoint("app");
+  const std::string later = "UPDATE items SET name = 'later' WHERE id = 1";
+  inner->sql(later);
+  change(later);
+  must(workspace().revert({range}));
+  EXPECT_EQ(inner->dump(), shop->dump());
+}
+
 TEST_F(DuckdbRevert, NamesTheRowsThatWouldBreakConstraints) {
   change(
       "CREATE TABLE p (id INTEGER PRIMARY KEY, a TEXT COLLATE nocase); CREATE UNIQUE INDEX u ON p "

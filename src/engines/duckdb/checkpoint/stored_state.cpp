@@ -24,11 +24,12 @@ std::vector<sql::SchemaObject> StoredState::shown_objects() const {
   return shown;
 }
 
-Result<Instance> open_for_copies(const fs::path& scratch) {
+Result<Instance> open_for_copies(const fs::path& scratch, Allowance allowance) {
   // A checkpoint would give the rows of a copy new rowids.
   Instance instance = TRY(Instance::open(
-      {}, scratch,
-      {{"memory_limit", "1GB"}, {"threads", "4"}, {"checkpoint_threshold", "1000TB"}}));
+      {}, scratch, {{"threads", allowance.threads}, {"checkpoint_threshold", "1000TB"}}));
+  if (allowance.memory != nullptr)
+    TRY(instance.run("SET memory_limit = " + literal(allowance.memory)));
   TRY(instance.run(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false",
                                literal(instance.folder().native()))));
   return instance;

@@ -33,9 +33,15 @@ struct StoredStates {
   return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
 }
 
+// What DuckDB may use. It spills to disk beyond that, as far as it can.
+struct Allowance {
+  const char* memory = "1GB";  // Null for its own limit, which goes by the machine.
+  const char* threads = "4";
+};
+
 // An instance that can reach no file outside its folder, and no network. What a view or a default
 // would read is not ours to touch.
-Result<Instance> open_for_copies(const fs::path& scratch);
+Result<Instance> open_for_copies(const fs::path& scratch, Allowance allowance = {});
 // Attaches the copy of the snapshot that lies in that folder under the name.
 Result<StoredState> attach_copy(const Instance& instance, const Snapshot& snapshot,
                                 const std::string& name);

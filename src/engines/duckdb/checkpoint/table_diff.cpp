@@ -42,14 +42,15 @@ class TableDiff {
   }
 
   Result<TableChange> run(std::size_t max_rows, const Context& context) {
-    if (!TRY(find_differing_rowids(context))) return TableChange{.name = after_.table.info.name};
+    if (TRY(find_differing_rowids(context)) == 0)
+      return TableChange{.name = after_.table.info.name};
     TRY(find_unmatched());
     TableChange change = TRY(count_unmatched());
     change.rows = TRY(first_rows(std::min<std::uint64_t>(max_rows, change.total()), context));
     return change;
   }
 
-  Result<bool> find_differing_rowids(const Context& context) {
+  Result<std::int64_t> find_differing_rowids(const Context& context) {
     TRY(find_what_is_stored_alike());
     TRY(instance_.run("CREATE OR REPLACE TABLE differing (id BIGINT)"));
     const Extent old_extent = TRY(extent_of(instance_, before_.table));
@@ -64,7 +65,7 @@ class TableDiff {
       if (columns.empty() && dense && end <= common_end) continue;
       found += integer_in(TRY(instance_.value(note_differing_rows(start, end, columns))));
     }
-    return found > 0;
+    return found;
   }
 
  private:
@@ -184,9 +185,9 @@ Result<TableChange> diff_rows(const Instance& instance, const StoredTable& befor
   return TableDiff(instance, before, after, projection).run(max_rows, context);
 }
 
-Result<bool> find_differing_rowids(const Instance& instance, const StoredTable& before,
-                                   const StoredTable& after, const Projection& projection,
-                                   const Context& context) {
+Result<std::int64_t> find_differing_rowids(const Instance& instance, const StoredTable& before,
+                                           const StoredTable& after, const Projection& projection,
+                                           const Context& context) {
   return TableDiff(instance, before, after, projection).find_differing_rowids(context);
 }
 

@@ -18,10 +18,10 @@ Result<TableChange> diff_rows(const Instance& instance, const StoredTable& befor
                               std::size_t max_rows, const Context& context);
 
 // Fills the table `differing` with the rowids that one side lacks, or under which the projection's
-// columns differ. False if there is none.
-Result<bool> find_differing_rowids(const Instance& instance, const StoredTable& before,
-                                   const StoredTable& after, const Projection& projection,
-                                   const Context& context);
+// columns differ, and says how many there are.
+Result<std::int64_t> find_differing_rowids(const Instance& instance, const StoredTable& before,
+                                           const StoredTable& after, const Projection& projection,
+                                           const Context& context);
 
 // For a table that only one side has.
 Result<TableChange> all_rows(const Instance& instance, const Table& table, rows::Side side,

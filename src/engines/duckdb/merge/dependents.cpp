@@ -103,8 +103,8 @@ Result<void> check_queries(const Workbench& bench, const Plan& plan, const std::
     check_names(bench, each.result->id(), each.result->definition, gone, false);
   }
   for (const TablePlan& table : plan.tables) {
-    if (table.definition)
-      check_names(bench, "table " + table.name(), table.definition->create(""), gone, true);
+    if (!table.definition) continue;
+    check_names(bench, "table " + table.name(), table.definition->create(""), gone, true);
   }
   return {};
 }

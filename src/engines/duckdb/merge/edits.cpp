@@ -113,7 +113,7 @@ Result<void> stage_edits(const Workbench& bench, TableVersions& versions, rows::
                   edits, INT64_MAX / 2, values, joins, checks));
 }
 
-std::string rows_after_edits(const Table& ours, const rows::TableMerge& merge,
+std::string rows_after_edits(const std::string& ours, const rows::TableMerge& merge,
                              const std::string& edits) {
   std::string values;
   std::size_t place = 0;
@@ -125,7 +125,7 @@ std::string rows_after_edits(const Table& ours, const rows::TableMerge& merge,
                     column->definition().type, value_at(place++));
   }
   std::string carried =
-      fmt::format("SELECT id AS place, false AS edited{} FROM {} AS o", values, stored_rows(ours));
+      fmt::format("SELECT id AS place, false AS edited{} FROM {} AS o", values, ours);
   if (edits.empty()) return carried;
   return fmt::format(
       "{0} ANTI JOIN {1} USING (id) UNION ALL"

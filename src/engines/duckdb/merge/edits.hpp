@@ -13,8 +13,9 @@ namespace agents::engines::duckdb {
 Result<void> stage_edits(const Workbench& bench, TableVersions& versions, rows::TableMerge& merge,
                          const std::string& edits);
 
-// A query for all rows of the result, as in TablePlan::rows. `edits` is empty if there are none.
-[[nodiscard]] std::string rows_after_edits(const Table& ours, const rows::TableMerge& merge,
+// A query for what becomes of some stored_rows() of ours, as in TablePlan::rows. `edits` is empty
+// if there are none.
+[[nodiscard]] std::string rows_after_edits(const std::string& ours, const rows::TableMerge& merge,
                                            const std::string& edits);
 
 }  // namespace agents::engines::duckdb

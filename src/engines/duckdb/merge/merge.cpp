@@ -1,6 +1,6 @@
 #include "engines/duckdb/merge/merge.hpp"
 
-#include <algorithm>
+#include <array>
 
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/merge/goal.hpp"
@@ -13,6 +13,9 @@ namespace {
 
 // DuckDB copies a table faster than more rows than these pass through a merge.
 constexpr std::int64_t kMaxEdits = 100'000;
+
+// DuckDB fills what memory it is given, and cannot tell beforehand how much it needs.
+constexpr std::array<Allowance, 3> kAllowances = {{{"96MB", "1"}, {}, {.memory = nullptr}}};
 
 Result<bool> ours_equals_base(const Workbench& bench) {
   if (bench.states.ours == bench.states.base) return true;
@@ -61,6 +64,37 @@ Result<std::optional<Manifest>> merge_parts(const Workbench& bench, const Three<
   return write_goal(bench, std::move(plan), states.ours);
 }
 
+// As merge_parts(), but a database that DuckDB cannot open is one whole.
+Result<std::optional<Manifest>> open_and_merge(const Three<Manifest>& states, Merge& merge,
+                                               const fs::path& scratch, Allowance allowance,
+                                               const Job& job) {
+  std::optional<Manifest> merged;
+  const auto obstacle =
+      TRY(open_workbench(states, merge, scratch, allowance, job, [&](const auto& bench) {
+        return merge_parts(bench, states).map([&](auto made) { merged = std::move(made); });
+      }));
+  if (!obstacle) return merged;
+  if (!merge.selection.empty() || !merge.volatiles.empty()) {
+    return Failure(retitled(*obstacle, "cannot read its tables"));
+  }
+  const bool wins = merge.settle(
+      {.kind = Conflict::Kind::kResource,
+       .reason = "it has changed since, and its tables cannot be read: " + obstacle->message});
+  return wins ? states.theirs : states.ours;
+}
+
+Result<std::optional<Manifest>> merge_in_least_memory(const Three<Manifest>& states, Merge& merge,
+                                                      const fs::path& scratch, const Job& job) {
+  const Conflicts known = merge.conflicts;
+  Result<std::optional<Manifest>> merged;
+  for (const Allowance allowance : kAllowances) {
+    merge.conflicts = known;
+    merged = open_and_merge(states, merge, scratch, allowance, job);
+    if (merged || !is_out_of_memory(merged.error())) break;
+  }
+  return merged;
+}
+
 }  // namespace
 
 Result<Manifest> merge_states(const Manifest& ours, Merge& merge, const fs::path& scratch,
@@ -70,19 +104,7 @@ Result<Manifest> merge_states(const Manifest& ours, Merge& merge, const fs::path
     std::optional<Manifest> merged = merge.decide_whole(patch, result);
     if (!merged) {
       const Three<Manifest> states{patch.base.value_or(result), result, patch.theirs};
-      const auto obstacle = TRY(open_workbench(states, merge, scratch, job, [&](const auto& bench) {
-        return merge_parts(bench, states).map([&](auto made) { merged = std::move(made); });
-      }));
-      if (obstacle && (!merge.selection.empty() || !merge.volatiles.empty())) {
-        return Failure(retitled(*obstacle, "cannot read its tables"));
-      }
-      if (obstacle) {
-        const bool wins =
-            merge.settle({.kind = Conflict::Kind::kResource,
-                          .reason = "it has changed since, and its tables cannot be read: " +
-                                    obstacle->message});
-        merged = wins ? patch.theirs : result;
-      }
+      merged = TRY(merge_in_least_memory(states, merge, scratch, job));
     }
     if (!merged) break;  // The patches that follow would only show what this one has left undone.
     result = std::move(*merged);
@@ -98,10 +120,11 @@ Result<void> write_patch(Merge& merge, const ByteSink& sink, const fs::path& scr
     return fail(ErrorCode::kDamaged, "a damaged file has no tables to compare", {},
                 "choose another checkpoint");
   }
-  const auto obstacle = TRY(open_workbench(
-      {base, base, patch.theirs}, merge, scratch, job, [&](const Workbench& bench) -> Result<void> {
-        return write_script(bench, TRY(plan_merge(bench, INT64_MAX)), sink);
-      }));
+  const auto obstacle =
+      TRY(open_workbench({base, base, patch.theirs}, merge, scratch, {}, job,
+                         [&](const Workbench& bench) -> Result<void> {
+                           return write_script(bench, TRY(plan_merge(bench, INT64_MAX)), sink);
+                         }));
   return obstacle ? Failure(retitled(*obstacle, "cannot read its tables")) : Result<void>();
 }
 

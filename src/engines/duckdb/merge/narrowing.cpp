@@ -15,6 +15,7 @@ struct StoredColumn {
   std::string type;
 
   [[nodiscard]] std::string exact(const std::string& value) const {
+    if (type == "FLOAT" || type == "DOUBLE") return value + "::BIT";
     return compares_exactly(type) ? value : field_of(value, type);
   }
 };
@@ -29,7 +30,7 @@ std::vector<StoredColumn> stored_columns_of(const Table& table) {
 }
 
 // Over stored_rows().
-std::string exact_values(const Table& table, bool only_key) {
+std::vector<std::string> exact_values(const Table& table, bool only_key) {
   const std::vector<std::string>& key = table.info.primary_key;
   const std::vector<StoredColumn> columns = stored_columns_of(table);
   std::vector<std::string> values;
@@ -37,7 +38,27 @@ std::string exact_values(const Table& table, bool only_key) {
     if (only_key && !key.empty() && std::ranges::count(key, columns[i].name) == 0) continue;
     values.push_back(columns[i].exact(value_at(i)));
   }
-  return join(values, ", ");
+  return values;
+}
+
+std::string digest_of_key(const Table& table) {
+  return fmt::format("hash({})", join(exact_values(table, true), ", "));
+}
+
+std::string noted_rows(const Table& table) {
+  return stored_rows(table) + " WHERE id IN (FROM differing)";
+}
+
+// Of the rows noted last, whatever their order.
+Result<Row> sum_up(const Instance& instance, const Table& table) {
+  const std::string order = ", 'ASC NULLS LAST'";
+  return TRY(instance.all(
+                 fmt::format("SELECT sum((digest >> 64)::UBIGINT)::VARCHAR, sum((digest & "
+                             "{}::UHUGEINT)::UBIGINT)::VARCHAR"
+                             " FROM (SELECT md5_number(create_sort_key({}{})) AS digest FROM {})",
+                             UINT64_MAX, join(exact_values(table, false), order + ", "), order,
+                             noted_rows(table))))
+      .front();
 }
 
 Projection exact_projection(const Table& one, const Table& other) {
@@ -62,28 +83,24 @@ bool are_alike(const Table& one, const Table& other) {
              [](const auto& a, const auto& b) { return a.name == b.name && a.type == b.type; });
 }
 
-Result<std::int64_t> note_differing_keys(const Workbench& bench, const std::string& table, Role one,
+Result<std::int64_t> note_differing_rows(const Workbench& bench, const std::string& table, Role one,
                                          Role other) {
   const Three<const Table*> tables = bench.tables(table);
-  TRY(find_differing_rowids(bench.instance, {*tables[one], bench.states[one]->blocks},
-                            {*tables[other], bench.states[other]->blocks},
-                            exact_projection(*tables[one], *tables[other]), bench.job.context));
-  const auto side = [&](Role role) {
-    return fmt::format("SELECT {} AS side, * FROM {} WHERE id IN (FROM differing)",
-                       role == one ? -1 : 1, stored_rows(*tables[role]));
-  };
-  // Rows that have only got new rowids cancel out.
-  TRY(bench.instance.run(fmt::format(
-      "CREATE OR REPLACE TABLE noted_keys AS SELECT DISTINCT any_value(hash({})) AS digest"
-      " FROM ({} UNION ALL {}) GROUP BY {} HAVING sum(side) <> 0",
-      exact_values(*tables[one], true), side(one), side(other),
-      exact_values(*tables[one], false))));
-  return bench.count("noted_keys");
+  return find_differing_rowids(bench.instance, {*tables[one], bench.states[one]->blocks},
+                               {*tables[other], bench.states[other]->blocks},
+                               exact_projection(*tables[one], *tables[other]), bench.job.context);
 }
 
-std::string rows_under_noted_keys(const Table& table) {
-  return fmt::format("FROM {} WHERE hash({}) IN (FROM noted_keys)", stored_rows(table),
-                     exact_values(table, true));
+Result<void> note_their_keys(const Workbench& bench, const std::string& table, Role one, Role other,
+                             const std::string& keys) {
+  const Three<const Table*> tables = bench.tables(table);
+  return bench.instance.run(fmt::format(
+      "CREATE OR REPLACE TABLE {0} AS SELECT {1} AS digest FROM {2} UNION ALL SELECT {1} FROM {3}",
+      keys, digest_of_key(*tables[one]), noted_rows(*tables[one]), noted_rows(*tables[other])));
+}
+
+std::string is_under(const std::string& keys, const Table& table) {
+  return fmt::format("({} IN (FROM {}))", digest_of_key(table), keys);
 }
 
 Result<bool> hold_same_rows(const Workbench& bench, const std::string& table, Role one, Role other,
@@ -95,7 +112,9 @@ Result<bool> hold_same_rows(const Workbench& bench, const std::string& table, Ro
   if (in_order) return false;
   const std::uint64_t count = TRY(count_rows(bench.instance, *tables[one]));
   if (count != TRY(count_rows(bench.instance, *tables[other]))) return false;
-  return TRY(note_differing_keys(bench, table, one, other)) == 0;
+  TRY(note_differing_rows(bench, table, one, other));
+  const Row sums = TRY(sum_up(bench.instance, *tables[one]));
+  return sums == TRY(sum_up(bench.instance, *tables[other]));
 }
 
 }  // namespace agents::engines::duckdb

@@ -86,8 +86,9 @@ class ObjectPlanner {
   }
 
   bool result_has(const Versions& versions) const {
-    if (versions.any->type == "table")
+    if (versions.any->type == "table") {
       return plan_.table(versions.any->name)->definition.has_value();
+    }
     return plan_.objects[versions.index].result.has_value();
   }
 

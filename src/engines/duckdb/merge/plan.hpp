@@ -15,8 +15,8 @@ struct TablePlan {
   std::optional<TableDefinition> definition;  // Nothing if the result lacks it.
   // A query for the result: each row's `place` in the order, whether it is `edited`, its values.
   std::string rows;
-  std::string edits;        // As in stage_edits(). Empty if all rows are those of one version.
-  bool is_theirs = false;   // They are, and not those of ours.
+  std::string edits;        // As in stage_edits(). If it is empty, `rows` come in their order.
+  bool is_theirs = false;   // They are all those of theirs.
   bool is_rebuilt = false;  // It is created, after any that ours has is dropped.
   const Table* ordered_like = nullptr;  // Its rows must end up in that version's order.
   Three<Renames> renames;               // Of the columns that have had several names.

@@ -151,7 +151,6 @@ std::string named_rows(const TablePlan& table) {
     values.push_back(
         fmt::format("r.{} AS {}", value_at(values.size()), kDialect.quote(column.name)));
   }
-  // The rows of one version come in their order.
   return fmt::format("SELECT {} FROM ({}) AS r{}", join(values, ", "), table.rows,
                      table.edits.empty() ? "" : " ORDER BY r.place");
 }

@@ -21,8 +21,8 @@ Three<Renames> renames_among(const std::vector<MergedColumn>& columns) {
     };
     if (!column.kept || std::ranges::none_of(kRoles, has_other_name)) continue;
     for (const Role role : kRoles) {
-      if (column.in[role] != nullptr)
-        renames[role][to_lower(column.in[role]->name)] = column.name();
+      if (column.in[role] == nullptr) continue;
+      renames[role][to_lower(column.in[role]->name)] = column.name();
     }
   }
   return renames;
@@ -34,6 +34,7 @@ class TablePlanner {
       : bench_(bench),
         name_(std::move(name)),
         edits_(fmt::format("memory.main.edits_{}", number)),
+        keys_(fmt::format("memory.main.keys_{}", number)),
         tables_(bench.tables(name_)) {
     for (const Role role : kRoles) {
       if (tables_[role] == nullptr) continue;
@@ -51,16 +52,26 @@ class TablePlanner {
     const auto winner = TRY(rows::judge_table(name_, texts_, same_rows, bench_.merge));
     const bool is_unaltered = texts_.base == texts_.ours && texts_.base == texts_.theirs;
     if (winner && (winner == Role::kOurs || !is_unaltered)) return whole(*winner);
-    TableVersions versions(bench_, name_);
-    const std::optional<std::int64_t> keys = TRY(versions.narrow());
-    if (!winner) return merge_rows(versions);
-    if (keys > max_edits) return whole(Role::kTheirs);
-    TablePlan plan = TRY(merge_rows(versions));
-    if (TRY(is_exact())) plan.ordered_like = tables_.theirs;
+    if (tables_.base == nullptr || !are_alike(*tables_.base, *tables_.theirs)) {
+      return merge_rows(std::nullopt);
+    }
+    const std::int64_t incoming = TRY(note_changes_of(Role::kTheirs));
+    if (incoming > max_edits && is_unaltered && definition(Role::kOurs).is_complete &&
+        !bench_.merge.selection.cuts_tables()) {
+      if (winner) return whole(Role::kTheirs);
+      if (TRY(note_changes_of(Role::kOurs)) < incoming) return merge_rows(Role::kOurs);
+      TRY(note_changes_of(Role::kTheirs));
+    }
+    TablePlan plan = TRY(merge_rows(Role::kTheirs));
+    if (winner && TRY(is_exact())) plan.ordered_like = tables_.theirs;
     return plan;
   }
 
  private:
+  Result<std::int64_t> note_changes_of(Role side) const {
+    return note_differing_rows(bench_, name_, Role::kBase, side);
+  }
+
   const TableDefinition& definition(Role role) const {
     return bench_.states[role]->definitions.at(name_);
   }
@@ -71,7 +82,14 @@ class TablePlanner {
     return plan;
   }
 
-  Result<TablePlan> merge_rows(TableVersions& versions) const {
+  // If a side's changes were noted last, only the rows under their keys are merged. All others are
+  // those of the other side.
+  Result<TablePlan> merge_rows(std::optional<Role> noted) const {
+    TableVersions versions(bench_, name_);
+    if (noted) {
+      TRY(note_their_keys(bench_, name_, Role::kBase, *noted, keys_));
+      TRY(versions.narrow(keys_));
+    }
     rows::TableMerge merge(name_, versions, bench_.merge, bench_.job.context);
     if (const std::optional<Role> winner = TRY(merge.plan())) return whole(*winner);
     if (const auto staged = stage_edits(bench_, versions, merge, edits_); !staged) {
@@ -84,7 +102,19 @@ class TablePlanner {
     plan.definition = merged_definition(merge.columns(), plan);
     plan.is_rebuilt = plan.definition != definition(Role::kOurs);
     if (TRY(bench_.count(edits_)) > 0) plan.edits = edits_;
-    plan.rows = rows_after_edits(*tables_.ours, merge, plan.edits);
+    if (noted == Role::kOurs) return add_to_theirs(merge, plan.edits);
+    plan.rows = rows_after_edits(stored_rows(*tables_.ours), merge, plan.edits);
+    return plan;
+  }
+
+  TablePlan add_to_theirs(const rows::TableMerge& merge, const std::string& edits) const {
+    const std::string is_noted = is_under(keys_, *any_);
+    const std::string merged = rows_after_edits(
+        fmt::format("(FROM {} WHERE {})", stored_rows(*tables_.ours), is_noted), merge, edits);
+    TablePlan plan = whole(Role::kTheirs);
+    plan.rows = fmt::format("FROM ({}) WHERE NOT {} UNION ALL (FROM ({}) ORDER BY place)",
+                            plan.rows, is_noted, merged);
+    plan.is_theirs = false;
     return plan;
   }
 
@@ -133,6 +163,7 @@ class TablePlanner {
   const Workbench& bench_;
   std::string name_;
   std::string edits_;
+  std::string keys_;
   Three<const Table*> tables_;
   const Table* any_ = nullptr;
   rows::Texts texts_;

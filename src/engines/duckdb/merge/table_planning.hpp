@@ -15,8 +15,8 @@ using IsExact = std::function<Result<bool>()>;
 [[nodiscard]] bool takes_part(Merge& merge, const std::string& name, const std::string& schema,
                               const std::string& bare_name);
 
-// Merges every table. Where the result has theirs, and that differs from ours under more than
-// `max_edits` keys, it is copied instead.
+// Merges every table. Where theirs has changed more than `max_edits` rows, and ours fewer, the
+// table is made anew from theirs instead of being edited.
 Result<std::vector<TablePlan>> plan_tables(const Workbench& bench, const IsExact& is_exact,
                                            std::int64_t max_edits);
 

@@ -31,17 +31,16 @@ TableVersions::TableVersions(const Workbench& bench, std::string name)
   }
 }
 
-Result<std::optional<std::int64_t>> TableVersions::narrow() {
-  if (tables_.base == nullptr || !are_alike(*tables_.base, *tables_.theirs)) return std::nullopt;
-  const std::int64_t keys = TRY(note_differing_keys(bench_, name_, Role::kBase, Role::kTheirs));
+Result<void> TableVersions::narrow(const std::string& keys) {
   for (const Role role : kRoles) {
     if (!are_alike(*tables_.base, *tables_[role])) continue;
     narrowed_[role] = "memory.main.narrowed_" + tables_[role]->database;
     if (role != Role::kBase && narrowed_[role] == narrowed_.base) continue;
-    TRY(bench_.instance.run(fmt::format("CREATE OR REPLACE TABLE {} AS {}", narrowed_[role],
-                                        rows_under_noted_keys(*tables_[role]))));
+    TRY(bench_.instance.run(fmt::format("CREATE OR REPLACE TABLE {} AS FROM {} WHERE {}",
+                                        narrowed_[role], stored_rows(*tables_[role]),
+                                        is_under(keys, *tables_[role]))));
   }
-  return keys;
+  return {};
 }
 
 // A row that only ours has changed is in no dispute: it stays whether it is read or not.

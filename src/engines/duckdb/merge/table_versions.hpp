@@ -16,8 +16,8 @@ class TableVersions final : public rows::TableSource {
  public:
   TableVersions(const Workbench& bench, std::string name);
 
-  // Call it first. It says under how many keys the base and theirs differ, if they are alike.
-  Result<std::optional<std::int64_t>> narrow();
+  // Leaves out all rows but those under the noted keys, where a version is like the base.
+  Result<void> narrow(const std::string& keys);
 
   [[nodiscard]] const rows::TableShape& shape(Role role) const override { return shapes_[role]; }
   Result<void> read(Role role, Extent extent, const rows::LineSink& sink) override;

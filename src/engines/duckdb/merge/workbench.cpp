@@ -47,10 +47,10 @@ Result<std::int64_t> Workbench::count(const std::string& relation) const {
 }
 
 Result<std::optional<Error>> open_workbench(
-    const Three<Manifest>& manifests, Merge& merge, const fs::path& scratch, const Job& job,
-    const std::function<Result<void>(const Workbench&)>& work) {
+    const Three<Manifest>& manifests, Merge& merge, const fs::path& scratch, Allowance allowance,
+    const Job& job, const std::function<Result<void>(const Workbench&)>& work) {
   if (const auto loaded = c::load(); !loaded) return std::optional(loaded.error());
-  const Instance instance = TRY(open_for_copies(scratch));
+  const Instance instance = TRY(open_for_copies(scratch, allowance));
   const std::stop_callback on_stop(job.context.stop_token(),
                                    [&] { instance.link().interrupt(true); });
   std::map<Digest, State> opened;
@@ -65,14 +65,25 @@ Result<std::optional<Error>> open_workbench(
       TRY(write_copy(snapshot, instance.folder() / database, job));
     }
     Result<State> state = read_state(instance, snapshot, database);
-    if (!state && is_engines_failure(state.error())) return std::optional(state.error());
+    if (!state && is_engines_failure(state.error()) && !is_out_of_memory(state.error())) {
+      return std::optional(state.error());
+    }
     entry->second = TRY(std::move(state));
   }
   TRY(work(bench));
   return std::optional<Error>();
 }
 
+// A commit, a checkpoint and an appender each pass it on as another kind of error.
+bool is_out_of_memory(const Error& error) {
+  constexpr std::array kWords = {"Out of Memory Error", "failed to pin block",
+                                 "could not allocate block", "failed to allocate data"};
+  return std::ranges::any_of(kWords,
+                             [&](const char* words) { return contains(error.message, words); });
+}
+
 bool is_refusal(const Error& error) {
+  if (is_out_of_memory(error)) return false;
   constexpr std::array kKinds = {"Binder",        "Catalog",           "Constraint",
                                  "Conversion",    "Dependency",        "Parser",
                                  "Invalid Input", "Not implemented",   "Permission",
