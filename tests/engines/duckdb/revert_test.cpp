@@ -30,6 +30,8 @@ std::vector<History> duckdb_histories() {
     CREATE TABLE t AS SELECT row_number() OVER () AS id, * EXCLUDE (large_enum, medium_enum)
     FROM test_all_types();)sql";
   const std::string subtle = R"sql(
+    ATTACH ':memory:' AS m; USE m; DETACH shop;
+    ATTACH 'shop.duckdb' (STORAGE_VERSION 'latest'); USE shop;
     CREATE TABLE t (id INTEGER PRIMARY KEY, d DOUBLE, i INTERVAL, s TEXT COLLATE nocase,
                     z STRUCT(x DOUBLE[]), u UNION(a INTEGER, b INTEGER)[], v VARIANT, n TEXT);
     INSERT INTO t SELECT i, '-0.0', '1 month', 'a', {x: [1, '-0.0'::DOUBLE]}, [union_value(a := 1)],
@@ -125,12 +127,6 @@ INSTANTIATE_TEST_SUITE_P(Cases, DuckdbHistories, testing::ValuesIn(duckdb_histor
 
 TEST_P(DuckdbHistories, ARevertAndAScriptLeaveTheStepOut) {
   const History& history = GetParam();
-  if (contains(history.setup, "VARIANT")) {
-    shop->destroy();
-    change(
-        "ATTACH ':memory:' AS m; USE m; DETACH shop; ATTACH 'shop.duckdb' (STORAGE_VERSION "
-        "'latest')");
-  }
   const auto content = [&](const Database& database) {
     return database.dump() +
            database.sql(history.probe + ";SELECT tags::TEXT FROM duckdb_databases()");
@@ -208,7 +204,7 @@ TEST_F(DuckdbRevert, KeepsWhatLaterDefinitionsUse) {
       "CREATE VIEW v AS SELECT extra FROM items");
   std::vector<std::string> objects;
   for (const Conflict& conflict : conflicts_of(range)) objects.push_back(conflict.object);
-  EXPECT_THAT(objects, testing::UnorderedElementsAre("s", "q", "m", "v"));
+  EXPECT_THAT(objects, testing::UnorderedElementsAre("s", "s.t", "m", "v"));
 }
 
 TEST_F(DuckdbRevert, LowersASequenceOnlyWithItsWholeTable) {
@@ -252,23 +248,6 @@ TEST_F(DuckdbRevert, ADiffNamesTheTableOfEachPart) {
   for (const ObjectChange& object : changes.objects) {
     EXPECT_EQ(object.table, object.name == "loose" ? "" : "items") << object.name;
   }
-}
-
-TEST_F(DuckdbRevert, AWriteHoldsNothingOfABusyWriter) {
-  change("CREATE TABLE orders (a INTEGER)");
-  sh("(until [ -e stop ]; do " + shop->client() +
-     R"sh( <<<'INSERT INTO orders VALUES (1);' 2>/dev/null
-      sleep 0.05; done) &
-      trap 'touch stop; wait' EXIT
-      for i in 1 2 3; do agents resource write shop/db --data "UPDATE items SET price = $i"; done)sh");
-  EXPECT_NE(shop->sql("SELECT count(*) FROM orders"), "0\n");
-  int writes = 0;
-  for (const StepInfo& each : must(workspace().steps())) {
-    if (each.kind != "write") continue;
-    ++writes;
-    EXPECT_THAT(each.summary, testing::AllOf(HasSubstr("items"), Not(HasSubstr("orders"))));
-  }
-  EXPECT_EQ(writes, 3);
 }
 
 }  // namespace

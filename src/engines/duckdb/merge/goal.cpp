@@ -21,6 +21,10 @@ class GoalWriter {
     const fs::path path = instance.folder() / database_;
     for (Outcome outcome = Outcome::kRebuildsMore; outcome != Outcome::kWritten;) {
       plan_.spread_rebuilds(*bench_.states.ours);
+      for (TablePlan& table : plan_.tables) {
+        if (!table.is_rebuilt || table.ordered_like == nullptr) continue;
+        table.take_whole(*table.ordered_like, bench_.states.theirs->definitions.at(table.name()));
+      }
       if (!check_tables(bench_, plan_)) return std::nullopt;
       std::error_code ignored;
       fs::remove(path, ignored);
@@ -92,8 +96,6 @@ class GoalWriter {
       TablePlan& table = *std::ranges::find(plan_.tables, setback.table, &TablePlan::name);
       rebuilds_more = rebuilds_more || !table.is_rebuilt;
       table.is_rebuilt = true;
-      if (table.ordered_like == nullptr) continue;
-      table.take_whole(*table.ordered_like, bench_.states.theirs->definitions.at(table.name()));
     }
     if (rebuilds_more) return Outcome::kRebuildsMore;
     for (const Setback& setback : setbacks) {

@@ -71,6 +71,14 @@ std::string spell_variant(const std::string& value) {
                      value);
 }
 
+// The text of a very distant one is rounded.
+std::string spell_instant(const std::string& value) {
+  return fmt::format(
+      "CASE WHEN TRY_CAST({0}::VARCHAR AS TIMESTAMPTZ) = {0} THEN {1}"
+      " ELSE 'make_timestamptz(' || epoch_us({0}) || ')' END",
+      value, quoted_text(value));
+}
+
 // What gives the value once it is cast to the type.
 std::string spell_uncast(const std::string& value, Tokens type, int depth) {
   if (type.back().is("]")) {
@@ -80,6 +88,7 @@ std::string spell_uncast(const std::string& value, Tokens type, int depth) {
   if (type.front().is("STRUCT")) return spell_struct(value, type, depth);
   if (type.front().is("UNION")) return spell_union(value, type, depth);
   if (type.front().is("VARIANT")) return spell_variant(value);
+  if (text_of(type) == "TIMESTAMP WITH TIME ZONE") return spell_instant(value);
   if (!type.front().is("MAP")) return quoted_text(value);
   const std::vector<Tokens> parts = list_items(type);
   return fmt::format("'MAP(' || {} || ', ' || {} || ')'",
