@@ -279,7 +279,7 @@ TEST_P(MergeRules, TablesThatCannotBeMergedConflict) {
 }
 
 TEST_P(MergeRules, ColumnsAndIndexesThatBothSidesChangedConflict) {
-  expect_conflicts({
+  MergeCases cases = {
       {.name = "dropped_and_written",
        .base = kPair,
        .ours = "UPDATE @ SET b = 11 WHERE id = 1;",
@@ -339,7 +339,9 @@ TEST_P(MergeRules, ColumnsAndIndexesThatBothSidesChangedConflict) {
        .merged = "1|x|10 2|y|20",
        .conflict = "schema @",
        .overwritten = "1|x|10 2|y|20"},
-  });
+  };
+  if (db.engine() == "duckdb") cases.pop_back();  // It keeps no names of constraints.
+  expect_conflicts(cases);
 }
 
 TEST_P(MergeRules, TwoForeignKeysOfOneNameConflict) {
