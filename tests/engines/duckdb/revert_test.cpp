@@ -32,10 +32,11 @@ std::vector<History> duckdb_histories() {
   const std::string subtle = R"sql(
     ATTACH ':memory:' AS m; USE m; DETACH shop;
     ATTACH 'shop.duckdb' (STORAGE_VERSION 'latest'); USE shop;
-    CREATE TABLE t (id INTEGER PRIMARY KEY, d DOUBLE, i INTERVAL, s TEXT COLLATE nocase,
+    CREATE TABLE t (id INTEGER PRIMARY KEY, d DOUBLE USING COMPRESSION uncompressed,
+                    i INTERVAL, s TEXT COLLATE nocase,
                     z STRUCT(x DOUBLE[]), u UNION(a INTEGER, b INTEGER)[], v VARIANT, n TEXT);
-    INSERT INTO t SELECT i, '-0.0', '1 month', 'a', {x: [1, '-0.0'::DOUBLE]}, [union_value(a := 1)],
-                         1, 'it''s;' || chr(10) || chr(0) || '\N' FROM range(6) AS r(i);)sql";
+    INSERT INTO t SELECT i, if(i < 3, '-0.0', '1'), '1 month', 'a', {x: [1, '-0.0'::DOUBLE]},
+        [union_value(a := 1)], 1, 'it''s;' || chr(10) || chr(0) || '\N' FROM range(6) AS r(i);)sql";
   const std::string show_subtle = "SELECT t::TEXT, union_tag(u[1])::TEXT, variant_typeof(v) FROM t";
   return {
       {"EveryType", every_type + "ALTER TABLE t ADD PRIMARY KEY (id)", "DELETE FROM t WHERE id < 3",
