@@ -232,9 +232,12 @@ void Trial::judge(const std::string& command, const Finished& finished) {
     earlier_[unfinished[0].replaced_checkpoint_id] = old_state_;
   }
   if (!done) {
-    if (reverts()) apply(scripts().meanwhile);
+    // DuckDB refuses a file that is half written, so nobody can work in it.
+    const bool is_used =
+        reverts() && (type() != "duckdb" || run("head -c 12 it | grep -qa DUCK").status == 0);
+    if (is_used) apply(scripts().meanwhile);
     sh(unfinished.empty() || reverts() ? command : unfinished[0].finish_command);
-    if (reverts()) apply(scripts().without_meanwhile);
+    if (is_used) apply(scripts().without_meanwhile);
     EXPECT_EQ(subject_->dump(), new_state_);
     EXPECT_THAT(must(workspace().unfinished_rollbacks()), IsEmpty());
   }
