@@ -117,6 +117,8 @@ int open_file(sqlite3_vfs* vfs, const char* name, sqlite3_file* file, int flags,
 
 // An application's own collation is unknown here, and any order will do to read every row.
 void invent_collation(void* owner, sqlite3* connection, int /*encoding*/, const char* name) {
+  // For a database in UTF-16, SQLite also asks for its own two before it adapts them.
+  if (sqlite3_stricmp(name, "NOCASE") == 0 || sqlite3_stricmp(name, "RTRIM") == 0) return;
   const auto compare = [](void* system, int a_size, const void* a, int b_size, const void* b) {
     static_cast<FileSystem*>(system)->has_guessed = true;
     return std::string_view(static_cast<const char*>(a), static_cast<std::size_t>(a_size))
