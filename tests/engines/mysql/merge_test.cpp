@@ -252,6 +252,7 @@ TEST_F(MysqlMerge, AScriptReachesItsGoalInBothDirections) {
 }
 
 TEST_F(MysqlMerge, AScriptDropsAndFillsTheDatabaseThatItRunsIn) {
+  take_checkpoint();
   db.destroy();
   const std::string gone = checkpoint("shop", true);
   db.as_root("CREATE DATABASE {} CHARACTER SET latin1");

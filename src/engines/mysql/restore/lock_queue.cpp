@@ -25,15 +25,16 @@ constexpr auto kGatheringWait = 100ms;  // A client on a busy machine may take t
 constexpr int kMaxGatheringWaits = 5;
 constexpr int kMaxTurnstiles = 6;
 
-// MariaDB can ask without queueing. Where there never is a free moment, it queues in the end.
-Result<void> lock_at_a_free_moment(Link& link, const std::string& statement) {
+// MariaDB can ask without queueing. False if there is no free moment before the last second.
+Result<bool> lock_at_a_free_moment(Link& link, const std::string& statement) {
   const auto deadline = SteadyClock::now() + link.address().lock_timeout - 1s;
   while (SteadyClock::now() < deadline) {
-    auto locked = link.run(statement + " NOWAIT");
-    if (locked || link.error_number() != ER_LOCK_WAIT_TIMEOUT) return locked;
+    const auto locked = link.run(statement + " NOWAIT");
+    if (locked) return true;
+    if (link.error_number() != ER_LOCK_WAIT_TIMEOUT) return Failure(locked.error());
     std::this_thread::sleep_for(kQueuePoll);
   }
-  return link.run(statement + (link.address().lock_timeout > 1s ? " WAIT 1" : ""));
+  return false;
 }
 
 // A session that queues for one table, and lets go as soon as it has it.
@@ -78,8 +79,8 @@ class QueuePlace {
   bool is_waiting_ = false;
 };
 
-// MySQL cannot ask without queueing. So this lets the open transactions end, and stops new ones at
-// one table. If that is the first which they use, they hold nothing while they wait.
+// Makes a free moment: it lets the open transactions end, and stops new ones at one table. If that
+// is the first which they use, they hold nothing while they wait.
 class Turnstile {
  public:
   // `anchor` is a session to spare. False if nobody writes the table.
@@ -114,8 +115,8 @@ class Turnstile {
     const std::vector<Record> at_first = TRY(count_waits());
     TRY(link.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
     TRY(link.run("START TRANSACTION"));
-    TRY(link.run("SELECT sum(1) FROM " + quote_name(table) +
-                 " USE INDEX () FOR SHARE SKIP LOCKED"));
+    TRY(link.run(fmt::format("SELECT sum(1) FROM {} USE INDEX () {} SKIP LOCKED", quote_name(table),
+                             link.product().mariadb ? "LOCK IN SHARE MODE" : "FOR SHARE")));
     std::vector<Record> waits = TRY(count_waits());
     for (int i = 0; i < kMaxGatheringWaits; ++i) {
       std::this_thread::sleep_for(kGatheringWait);
@@ -132,7 +133,7 @@ class Turnstile {
 // One of them that has been written in the last seconds; empty if there is none. A dry run just
 // before may have kept the writers out for some of those.
 Result<std::string> find_busy_table(Link& link, const std::set<std::string>& tables) {
-  TRY(link.run("SET information_schema_stats_expiry = 0"));
+  if (!link.product().mariadb) TRY(link.run("SET information_schema_stats_expiry = 0"));
   for (const Record& table : TRY(link.records(
            "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
            " AND engine = 'InnoDB' AND update_time >= NOW() - INTERVAL 10 SECOND"
@@ -177,10 +178,14 @@ Result<bool> start_behind_turnstile(Link& link, const std::string& statement,
 
 Result<void> lock_gently(Link& link, const std::string& statement,
                          const std::set<std::string>& tables) {
-  if (link.product().mariadb) return lock_at_a_free_moment(link, statement);
+  std::string request = statement;
+  if (link.product().mariadb) {
+    if (TRY(lock_at_a_free_moment(link, statement))) return {};
+    if (link.address().lock_timeout > 1s) request += " WAIT 1";
+  }
   // Without sessions to spare, there is still the queue.
-  const bool is_started = start_behind_turnstile(link, statement, tables).value_or(false);
-  return is_started ? link.await_answer() : link.run(statement);
+  const bool is_started = start_behind_turnstile(link, request, tables).value_or(false);
+  return is_started ? link.await_answer() : link.run(request);
 }
 
 Result<void> wait_until_queued(Link& observer, Link& waiter, const std::string& id) {
