@@ -4,6 +4,7 @@
 
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/table_diff.hpp"
+#include "engines/duckdb/schema/ddl.hpp"
 #include "rows/table_comparison.hpp"
 #include "sql/schema_diff.hpp"
 
@@ -22,7 +23,7 @@ class Comparison final : public rows::TableComparison<Table> {
     const StoredState& before = states_.before;
     const StoredState& after = states_.after;
     changes_.objects = sql::diff_schemas(before.shown_objects(), after.shown_objects());
-    if (changes_.objects.empty()) compare_views();
+    compare_views();
     if (!before.settings.empty() && !after.settings.empty()) {
       std::ranges::move(sql::diff_schemas(before.settings, after.settings),
                         std::back_inserter(changes_.objects));
@@ -36,10 +37,21 @@ class Comparison final : public rows::TableComparison<Table> {
   void compare_views() {
     const auto name = [this](const Table& view) { return name_of(view); };
     for (const Pair& view : pair_up(states_.before.views, states_.after.views, name)) {
-      if (view.before->stored_types == view.after->stored_types) continue;
+      if (view.before == nullptr || view.after == nullptr ||
+          view.before->info.definition != view.after->info.definition ||
+          view.before->stored_types == view.after->stored_types || uses_what_changed(*view.after)) {
+        continue;
+      }
       rows::details_of(changes_, "view", name(*view.after))
           .emplace_back("the types of its columns differ");
     }
+  }
+
+  bool uses_what_changed(const Table& view) const {
+    const std::vector<std::string> used = names_used_by(view.info.definition);
+    return std::ranges::any_of(changes_.objects, [&](const ObjectChange& object) {
+      return std::ranges::count(used, to_lower(split(object.name, '.').back())) > 0;
+    });
   }
 
   std::string_view name_of(const Table& table) const override { return table.info.name; }
