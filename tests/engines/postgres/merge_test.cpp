@@ -211,6 +211,18 @@ TEST_F(PostgresMerge, ASequenceThatFallsOrWasRenamedIsNotSetBack) {
   EXPECT_EQ(database.sql("SELECT nextval('down'), nextval('up')"), "-3|3\n");
 }
 
+TEST_F(PostgresMerge, AScriptPointsValuesAtATableThatItRebuilds) {
+  start_from("CREATE TABLE t (a int, b int); CREATE TABLE names AS SELECT 't'::regclass AS name");
+  database.sql("ALTER TABLE t DROP a");
+  std::string script;
+  must(workspace().diff_sql(checkpoint("shop"), id, [&](std::string_view part) {
+    script += part;
+    return Result<void>();
+  }));
+  database.sql(script);
+  EXPECT_EQ(database.dump(), original);
+}
+
 TEST_F(PostgresMerge, ADiffSaysWhichTableEachPartBelongsTo) {
   start_from("CREATE SCHEMA s; CREATE TABLE s.other (id int PRIMARY KEY)");
   database.sql(

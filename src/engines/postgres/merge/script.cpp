@@ -53,7 +53,9 @@ Result<void> write_tables(const Versions& versions, const ScriptSchema& schema,
       continue;
     }
     if (!std::exchange(has_begun, true)) TRY(sink("SET LOCAL lc_monetary = 'C';\n"));
-    TRY(write_row_statements(is_new ? nullptr : old, table, to.entries, sink, job));
+    const bool is_refilled = schema.refills(table.name);
+    if (is_refilled) TRY(sink("DELETE FROM ONLY " + sql_name_of(table.name, to.entries) + ";\n"));
+    TRY(write_row_statements(is_new || is_refilled ? nullptr : old, table, to.entries, sink, job));
   }
   return has_begun ? sink("SET LOCAL lc_monetary TO DEFAULT;\n") : Result<void>();
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -16,6 +17,14 @@
 
 namespace agents::engines::postgres {
 namespace {
+
+constexpr std::array<std::string_view, 6> kNameable = {"CONSTRAINT", "DOMAIN",   "FUNCTION",
+                                                       "INDEX",      "SEQUENCE", "TYPE"};
+
+// Its type is regclass or one of its kin. Any type of the user's has its schema before it.
+bool names_objects(const rows::Column& column) {
+  return column.type.starts_with("reg") && !contains(column.type, '.');
+}
 
 // A cast may fail or round, a domain may fill or refuse a new column, and what is done to a parent
 // reaches its children.
@@ -90,21 +99,49 @@ ScriptSchema::ScriptSchema(const Version& from, const Version& to) : to_(to) {
                            &rows::Column::name)) {
       continue;
     }
-    written_.insert(table.name);
-    for (std::string& name : to.entries.lineage(table.name)) families_.insert(std::move(name));
+    note_written(table.name);
   }
+  plan(from);
+  if (!remakes_what_values_name()) return;
+  for (const rows::Table& table : to.snapshot.tables) {
+    if (table.excluded || creates(table.name) ||
+        std::ranges::none_of(table.columns, names_objects)) {
+      continue;
+    }
+    refilled_.insert(table.name);
+    note_written(table.name);
+  }
+  plan(from);
+}
+
+void ScriptSchema::note_written(const std::string& table) {
+  written_.insert(table);
+  for (std::string& name : to_.entries.lineage(table)) families_.insert(std::move(name));
+}
+
+bool ScriptSchema::remakes_what_values_name() const {
+  return std::ranges::any_of(plan_.undo, [&](const Entry* entry) {
+    const bool can_be_named =
+        is_table_or_view(*entry) || std::ranges::count(kNameable, entry->type) > 0;
+    return can_be_named && to_.entries.find(entry->identity()) != nullptr;
+  });
+}
+
+void ScriptSchema::plan(const Version& from) {
+  present_.clear();
+  target_.clear();
   PlanOptions options;
   for (const Item& item : from.entries.items()) {
     // With another text it has no twin, and so is dropped and created.
     present_.emplace_back(item.entry).create += is_in_the_way(item) ? " " : "";
-    const Item* next = to.entries.find(item.key);
+    const Item* next = to_.entries.find(item.key);
     if (item.entry.type == "TABLE" && next != nullptr && next->entry.create != item.entry.create &&
-        !can_be_altered(item, *next, to.entries)) {
+        !can_be_altered(item, *next, to_.entries)) {
       options.rebuilt_tables.insert(item.table);
     }
     if (item.entry.type == "DATABASE") options.user = item.entry.owner;
   }
-  for (const Item& item : to.entries.items()) target_.push_back(item.entry);
+  for (const Item& item : to_.entries.items()) target_.push_back(item.entry);
   plan_ = plan_schema(present_, target_, options);
   for (const auto* steps : {&plan_.before_rows, &plan_.indexes, &plan_.after_rows}) {
     for (const Entry* entry : *steps) {

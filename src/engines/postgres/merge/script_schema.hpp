@@ -20,7 +20,10 @@ class ScriptSchema {
 
   // Whether the script creates that table, view or sequence.
   [[nodiscard]] bool creates(const std::string& name) const { return created_.contains(name); }
-  // The tables whose rows differ.
+  // Whether the table must be emptied and filled, as its values may name an object that is made
+  // anew.
+  [[nodiscard]] bool refills(const std::string& name) const { return refilled_.contains(name); }
+  // The tables whose rows differ, and those.
   [[nodiscard]] const std::set<std::string>& written() const { return written_; }
 
   // These fail rather than give a password away.
@@ -28,6 +31,9 @@ class ScriptSchema {
   [[nodiscard]] Result<std::string> after_rows() const;
 
  private:
+  void note_written(const std::string& table);
+  void plan(const Version& from);
+  [[nodiscard]] bool remakes_what_values_name() const;
   [[nodiscard]] bool is_in_the_way(const Item& item) const;
   [[nodiscard]] bool goes_with_its_parent(const Entry& entry) const;
   [[nodiscard]] std::string row_security(std::string_view setting) const;
@@ -39,6 +45,7 @@ class ScriptSchema {
   Entries target_;
   SchemaPlan plan_;
   std::set<std::string> created_;
+  std::set<std::string> refilled_;
 };
 
 }  // namespace agents::engines::postgres
