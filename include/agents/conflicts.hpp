@@ -15,7 +15,7 @@ struct Conflict {
   enum class Kind {
     kRow,
     kSchema,      // A definition, or a table as a whole.
-    kConstraint,  // The result would break one. Neither kSkip nor kOverwrite gets past that.
+    kConstraint,  // The result would break one.
     kFile,
     kResource,  // The resource as a whole.
   };
@@ -31,8 +31,9 @@ struct Conflict {
   std::optional<Value> base;
   std::optional<Value> ours;
   std::optional<Value> theirs;
-  std::string reason;  // In a few words.
-  std::string step;    // The id of the later step that is in the way, if there is one.
+  std::string reason;      // In a few words.
+  std::string step;        // The id of the later step that is in the way, if there is one.
+  bool settleable = true;  // Whether kSkip and kOverwrite get past it.
 };
 
 // The count is exact; `listed` holds at most kMaxListed of them.

@@ -29,7 +29,7 @@ struct CommitOptions {
 
 struct CommitResult {
   std::string original;
-  ResourceChanges changes;  // What the sandbox changed.
+  ResourceChanges changes;  // What the sandbox changed, less what was skipped.
   Conflicts conflicts;      // With what the original changed meanwhile. Blocking only in a dry run.
   // The original's state before; roll back to it to reverse the commit. Empty if none was made.
   std::string replaced_checkpoint_id;

@@ -11,7 +11,7 @@ void record_conflict(Conflict conflict, Conflicts& conflicts) {
   ++conflicts.count;
   if (conflicts.listed.size() < Conflicts::kMaxListed) {
     conflicts.listed.push_back(std::move(conflict));
-  } else if (conflict.kind == Conflict::Kind::kConstraint) {
+  } else if (!conflict.settleable) {
     conflicts.listed.back() = std::move(conflict);  // It may be the only one that blocks.
   }
 }
@@ -25,6 +25,7 @@ bool Merge::settle(Conflict conflict) {
 }
 
 void Merge::block(Conflict conflict) {
+  conflict.settleable = false;
   record_conflict(std::move(conflict), conflicts);
   conflicts.blocking = true;
 }

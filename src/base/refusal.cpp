@@ -16,23 +16,26 @@ bool is_double_insert(const Conflict& conflict) {
 }
 
 Advice way_past(const Conflicts& conflicts, std::string_view kind) {
-  const auto is_constraint = [](const Conflict& each) {
-    return each.kind == Conflict::Kind::kConstraint;
-  };
-  Advice advice;
-  if (kind == "commit" && std::ranges::any_of(conflicts.listed, is_double_insert)) {
-    advice =
-        "the sandbox and the original have each inserted a row under the same key, as happens when "
-        "both draw the next id: give the sandbox's row, and what refers to it, an unused id there, "
-        "and commit again";
+  const std::vector<Conflict>& listed = conflicts.listed;
+  // To skip or overwrite would leave what refers to one row referring to the other.
+  if (kind == "commit" && std::ranges::any_of(listed, is_double_insert)) {
+    return "the sandbox and the original have each inserted a row under the same key, as happens "
+           "when "
+           "both draw the next id: give the sandbox's row, and what refers to it, an unused id "
+           "there, "
+           "and commit again";
   }
+  Advice advice;
   const auto later =
-      std::ranges::find_if(conflicts.listed, [](const auto& each) { return !each.step.empty(); });
-  if (later != conflicts.listed.end() && advice.steps.empty()) {
+      std::ranges::find_if(listed, [](const auto& each) { return !each.step.empty(); });
+  if (later != listed.end()) {
     advice = next_step(Action::kRevert, "to take back the later step first, run", later->step);
   }
-  if (std::ranges::any_of(conflicts.listed, is_constraint)) {
-    return advice + "change or remove the rows that the constraint is about, and try again";
+  if (const auto firm = std::ranges::find(listed, false, &Conflict::settleable);
+      firm != listed.end()) {
+    return advice + (firm->kind == Conflict::Kind::kConstraint
+                         ? "change or remove the rows that the constraint is about, and try again"
+                         : "change or remove what is in the way, and try again");
   }
   return advice + next_step(Action::kSettleConflicts,
                             "to leave what conflicts as it is, add --on-conflict skip; to replace "
@@ -42,7 +45,8 @@ Advice way_past(const Conflicts& conflicts, std::string_view kind) {
 }  // namespace
 
 Failure refusal_for(Conflicts conflicts, std::string_view kind) {
-  const Conflict& first = conflicts.listed.front();
+  const auto firm = std::ranges::find(conflicts.listed, false, &Conflict::settleable);
+  const Conflict& first = firm == conflicts.listed.end() ? conflicts.listed.front() : *firm;
   const std::string place =
       first.object.empty() ? quote(first.resource)
                            : fmt::format("{} in {}", quote(first.object), quote(first.resource));

@@ -63,9 +63,8 @@ std::string render_error(const Error& error) {
 
 std::string render_conflicts(Conflicts conflicts, OnConflict choice) {
   // No choice gets past these, so they are the last to be left out.
-  std::ranges::stable_partition(conflicts.listed, [](const Conflict& conflict) {
-    return conflict.kind == Conflict::Kind::kConstraint;
-  });
+  std::ranges::stable_partition(conflicts.listed,
+                                [](const Conflict& conflict) { return !conflict.settleable; });
   for (;; conflicts.listed.resize(conflicts.listed.size() * 3 / 4)) {
     const std::string text =
         output::render_conflicts(conflicts, output::MergeUse::kRevert, choice, {});

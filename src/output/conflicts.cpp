@@ -111,7 +111,8 @@ void write_conflict(JsonWriter& json, const Conflict& conflict) {
     if (!value) absent.emplace_back(side.name);
   }
   json.key("absent").texts(absent).key("reason").text(conflict.reason);
-  json.key("step").text_or_null(conflict.step).end_object();
+  json.key("step").text_or_null(conflict.step);
+  json.key("settleable").boolean(conflict.settleable).end_object();
 }
 
 }  // namespace

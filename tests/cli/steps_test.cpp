@@ -119,7 +119,7 @@ error: )"));
   EXPECT_EQ(run("agents revert --dry-run " + bad).status, 4);
   auto conflict = nlohmann::json::parse(R"({"resource":"shop/db","kind":"row","database":null,
       "object":"users","key":{"id":2},"column":"email","base":"none","ours":"b@x","theirs":null,
-      "absent":[],"reason":"the cell was changed since"})");
+      "absent":[],"reason":"the cell was changed since","settleable":true})");
   conflict["step"] = later;
   EXPECT_THAT(reply("revert " + bad).at("conflicts"), ElementsAre(conflict));
   EXPECT_EQ(users(), "1|Ann|none\n2|Bob|b@x\n");
@@ -147,13 +147,23 @@ TEST_F(StepCommands, AnUndoOrACommitInConflictExitsOne) {
     EXPECT_EQ(refused.status, 1);
     EXPECT_THAT(refused.err,
                 ContainsRegex("at the start: +\\(absent\\)\n +original: +'Di'\n +sandbox: +'Cy'"));
+    EXPECT_THAT(refused.err, AllOf(HasSubstr("an unused id"), Not(HasSubstr("--on-conflict"))));
     EXPECT_EQ(reply(command).at("conflicts")[0].at("key").at("id"), 3);
   }
   const auto committed = reply("sandbox commit db --on-conflict skip");
   EXPECT_EQ(committed.at("conflict_count"), 1);
+  EXPECT_THAT(committed.at("message").get<std::string>(), HasSubstr("shop/db: 1 row deleted."));
   EXPECT_EQ(users(), "2|Bob|\n3|Di|\n");
   sh("agents revert " + committed.at("step_id").get<std::string>());
   EXPECT_EQ(users(), "1|Ann|a@x\n2|Bob|\n3|Di|\n");
+}
+
+TEST_F(StepCommands, NoChoiceIsOfferedThatWouldNotHelp) {
+  const std::string added = write("ALTER TABLE users ADD COLUMN age");
+  write("CREATE INDEX by_age ON users (age)");
+  const auto refused = reply("revert " + added);
+  EXPECT_EQ(refused.at("conflicts").at(0).at("settleable"), false);
+  EXPECT_THAT(refused.at("hint").get<std::string>(), Not(HasSubstr("--on-conflict")));
 }
 
 TEST_F(StepCommands, ARollbackTakesAPart) {
