@@ -62,6 +62,7 @@ struct Transition {
   Manifest before;
   Manifest after;
   std::optional<Error> failure;  // The change's. The states then show what it has left.
+  bool exact = true;  // If not, they also differ by what others wrote meanwhile where it did.
 };
 
 // The ability to tell a change from what others write at the same time.

@@ -117,7 +117,7 @@ class RecordedChange {
         member().manifest = transition.before;
         TRY(unit_.catalog().replace_manifest(before_, member()));
       }
-      TRY(unit_.catalog().set_isolated(begun_.operation.number));
+      if (transition.exact) TRY(unit_.catalog().set_isolated(begun_.operation.number));
       return end_step(unit_, step(), transition.after);
     });
   }

@@ -279,6 +279,13 @@ class MysqlBusy : public MysqlMerge {
   [[nodiscard]] StepChanges last_step() const { return must(workspace().show("last")); }
 };
 
+TEST_F(MysqlBusy, AScriptThatCannotKeepOthersOutDoesNotClaimToBeIsolated) {
+  sh("echo 'CREATE TABLE fresh (a INT)' | agents resource write shop/db");
+  EXPECT_TRUE(last_step().step.isolated);
+  sh("echo 'RENAME TABLE fresh TO stale' | agents resource write shop/db");
+  EXPECT_FALSE(last_step().step.isolated);
+}
+
 TEST_F(MysqlBusy, AWriteToTheClientsOwnRowHoldsOnlyItsOwnCell) {
   db.sql("ALTER TABLE orders ADD note INT");
   run_beside_client(

@@ -151,6 +151,7 @@ class Isolator {
     return transition(before, *after);
   }
 
+  // Nothing keeps others out of the script's tables, but what they write elsewhere stays apart.
   Isolated while_quiet() {
     std::optional<StopRelay> relay(std::in_place, catalog_, job_.context);
     const State before = TRY(reread(catalog_, catalog_, reach_.names, latest_, job_));
@@ -159,7 +160,8 @@ class Isolator {
     if (!have_same_rows(before, latest_)) return std::nullopt;
     run_script();
     std::ignore = link_.run("UNLOCK TABLES");
-    return transition(before, TRY(reread(catalog_, catalog_, reach_.names, before, afterwards_)));
+    const State after = TRY(reread(catalog_, catalog_, reach_.names, before, afterwards_));
+    return transition(before, after, reach_.tables.empty());
   }
 
   void run_script() {
@@ -167,11 +169,12 @@ class Isolator {
     link_.interrupt(false);
   }
 
-  Isolated transition(const State& before, const State& after) {
+  Isolated transition(const State& before, const State& after, bool exact = true) {
     const auto save = [&](const State& state) {
       return save_state(as_in_original(state, link_.address()), job_.store);
     };
-    Transition states{.before = &before == &latest_ ? *trial_.previous : TRY(save(before))};
+    Transition states{.before = &before == &latest_ ? *trial_.previous : TRY(save(before)),
+                      .exact = exact};
     states.after = TRY(save(after));
     if (ran_ && !*ran_) states.failure = ran_->error();
     return states;
