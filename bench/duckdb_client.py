@@ -1,6 +1,7 @@
 """Runs SQL on a DuckDB file with DuckDB's own library, since Debian has no shell for it.
 
 Usage: duckdb_client.py FILE SQL
+It prints the first value of the result.
 """
 
 import ctypes
@@ -18,6 +19,9 @@ def run(path: str, sql: str) -> None:
         raise SystemExit(f"cannot open {path}")
     if library.duckdb_query(connection, sql.encode(), result) != 0:
         raise SystemExit(library.duckdb_result_error(result).decode())
+    library.duckdb_value_varchar.restype = ctypes.c_char_p
+    first = ctypes.c_uint64(0)
+    print((library.duckdb_value_varchar(result, first, first) or b"").decode())
     library.duckdb_destroy_result(result)
     library.duckdb_disconnect(ctypes.byref(connection))
     library.duckdb_close(ctypes.byref(database))

@@ -2,18 +2,10 @@
 
 #include "engines/duckdb/checkpoint/projection.hpp"
 #include "engines/duckdb/sql/guard.hpp"
+#include "sql/condition.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
-
-bool is_one_expression(std::string_view condition) {
-  int depth = 0;
-  for (const sql::Token& token : sql::tokenize(condition, kDialect)) {
-    if (token.is_one_of("( )")) depth += token.is("(") ? 1 : -1;
-    if (depth < 0 || token.is(";")) return false;
-  }
-  return depth == 0;
-}
 
 Result<void> mark_matches(const Workbench& bench, const Table& table, const std::string& condition,
                           std::vector<bool>& matches) {
@@ -37,27 +29,22 @@ Result<void> mark_matches(const Workbench& bench, const Table& table, const std:
   });
 }
 
-Failure unusable_condition(std::string cause) {
-  return fail(ErrorCode::kInvalidArgument, "cannot choose rows by that condition", std::move(cause),
-              "give one SQL expression that reads only the database, such as: id < 100");
-}
-
 }  // namespace
 
 Result<Three<std::vector<bool>>> find_matches(const Workbench& bench, const std::string& table,
                                               const std::string& condition) {
-  if (!is_one_expression(condition)) return unusable_condition("it is not one expression");
+  TRY(sql::check_one_expression(condition, kDialect));
   Three<std::vector<bool>> matches;
   bool one_is_unbound = false;
   for (const Role role : {Role::kTheirs, Role::kOurs}) {
     const auto marked = mark_matches(bench, *bench.tables(table)[role], condition, matches[role]);
     if (marked) continue;
     const Error& error = marked.error();
-    if (error.code == ErrorCode::kReadOnly) return unusable_condition("it would write");
+    if (error.code == ErrorCode::kReadOnly) return sql::unusable_condition("it would write");
     if (!is_refusal(error)) return Failure(error);
     const bool lacks_column = error.message.starts_with("Binder Error: Referenced column");
     if (!lacks_column || std::exchange(one_is_unbound, true)) {
-      return unusable_condition(reason_in(error));
+      return sql::unusable_condition(reason_in(error));
     }
   }
   return matches;

@@ -7,39 +7,21 @@
 #include "engines/mysql/schema/inventory.hpp"
 #include "engines/mysql/sql/hazards.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
+#include "sql/condition.hpp"
 
 namespace agents::engines::mysql {
-namespace {
-
-Failure unfit_condition(std::string cause) {
-  return fail(ErrorCode::kInvalidArgument, "the condition cannot be used", std::move(cause),
-              "give what would follow WHERE in a query of the table");
-}
-
-bool is_one_expression(const std::string& condition) {
-  int depth = 0;
-  sql::Lexer lexer(condition, kDialect);
-  while (const auto token = lexer.next()) {
-    if (token->is_one_of("( )")) depth += token->is("(") ? 1 : -1;
-    if (depth < 0 || token->is_one_of("; INTO") || token->kind == sql::Token::Kind::kCommentMark)
-      return false;
-  }
-  return depth == 0;
-}
-
-}  // namespace
 
 Result<void> check_condition(const Address& address, const std::string& condition) {
-  if (!is_one_expression(condition)) return unfit_condition("it is not one expression");
+  TRY(sql::check_one_expression(condition, kDialect, "INTO"));
   const std::string query = "SELECT " + condition;
   const Tokens tokens = sql::tokenize(query, kDialect);
-  if (moves_sequence(tokens)) return unfit_condition("it moves a sequence");
+  if (moves_sequence(tokens)) return sql::unusable_condition("it moves a sequence");
   const Hazards hazards = TRY(Hazards::load(*TRY(Link::open(address))));
   if (std::string escape = hazards.escape_in(tokens); !escape.empty())
-    return unfit_condition(std::move(escape));
+    return sql::unusable_condition(std::move(escape));
   const std::string way_out = hazards.way_out(tokens);
   return way_out.empty() ? Result<void>()
-                         : unfit_condition(quote(way_out) + " leads out of the database");
+                         : sql::unusable_condition(quote(way_out) + " leads out of the database");
 }
 
 // It reads times in the zone that a query has.
@@ -58,7 +40,7 @@ Result<std::vector<bool>> evaluate_condition(Link& link, const ScratchTable& row
   if (!answers) {
     const Error& error = answers.error();
     if (!is_refusal(error) && error.code != ErrorCode::kReadOnly) return Failure(error);
-    return unfit_condition(error.cause.empty() ? error.message : error.cause);
+    return sql::unusable_condition(error.cause.empty() ? error.message : error.cause);
   }
   std::vector<bool> holds;
   for (const Record& answer : *answers) holds.push_back(answer.at(0) == "1");

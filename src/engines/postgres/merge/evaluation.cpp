@@ -10,6 +10,7 @@
 #include "engines/postgres/sql/dialect.hpp"
 #include "engines/postgres/sql/external_effects.hpp"
 #include "engines/postgres/sql/values.hpp"
+#include "sql/condition.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -33,21 +34,10 @@ bool is_about_the_expression(const Error& error) {
          error.code == ErrorCode::kPermissionDenied;
 }
 
-Failure faulty_condition(std::string cause) {
-  return fail(ErrorCode::kInvalidArgument, "the condition cannot be used", std::move(cause),
-              "give one expression on the table's columns, as after WHERE");
-}
-
-Result<void> check_is_one_expression(const std::string& condition) {
-  int depth = 0;
-  for (const sql::Token& token : sql::tokenize(condition, kDialect)) {
-    if (token.is("(")) ++depth;
-    if (token.is(")")) --depth;
-    if (depth < 0 || token.is(";")) return faulty_condition("it is not one expression");
-  }
-  if (contains(condition, '\0')) return faulty_condition("it holds a NUL byte");
+Result<void> check_condition(const std::string& condition) {
+  TRY(sql::check_one_expression(condition, kDialect));
   const auto admitted = check_is_query("SELECT " + condition);
-  return admitted ? admitted : faulty_condition(admitted.error().message);
+  return admitted ? admitted : sql::unusable_condition(admitted.error().message);
 }
 
 // A type that is gone since counts as text.
@@ -117,7 +107,7 @@ Result<std::vector<std::string>> evaluate_default(Link& link, const std::string&
 Result<std::vector<bool>> evaluate_condition(Link& link, const std::string& condition,
                                              const RowView& view,
                                              std::span<const std::string_view> lines) {
-  TRY(check_is_one_expression(condition));
+  TRY(check_condition(condition));
   std::vector<std::size_t> places;
   for (const RowView::Column& column : view.columns) {
     if (column.place) places.push_back(places.size());
@@ -138,7 +128,7 @@ Result<std::vector<bool>> evaluate_condition(Link& link, const std::string& cond
   });
   if (evaluated) return matches;
   if (!is_about_the_expression(evaluated.error())) return Failure(evaluated.error());
-  return faulty_condition(evaluated.error().message);
+  return sql::unusable_condition(evaluated.error().message);
 }
 
 }  // namespace agents::engines::postgres

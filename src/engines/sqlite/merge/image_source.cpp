@@ -7,26 +7,9 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/sqlite/client/values.hpp"
-#include "sql/lexer.hpp"
+#include "sql/condition.hpp"
 
 namespace agents::engines::sqlite {
-namespace {
-
-Failure bad_condition(std::string cause) {
-  return fail(ErrorCode::kInvalidArgument, "the condition cannot be used", std::move(cause),
-              "give what would follow WHERE in a query of that table");
-}
-
-bool is_one_expression(const std::string& condition) {
-  int depth = 0;
-  for (const sql::Token& token : sql::tokenize(condition, kDialect)) {
-    if (token.is("(")) ++depth;
-    if (token.is_one_of("; ?") || (token.is(")") && --depth < 0)) return false;
-  }
-  return depth == 0;
-}
-
-}  // namespace
 
 Result<ImageSource> ImageSource::open(Versions& versions, const std::string& key) {
   ImageSource source(versions, key);
@@ -109,7 +92,7 @@ Result<std::vector<bool>> ImageSource::match(Role role, const std::string& condi
 // Each version answers for itself, so the condition can use its other tables too. It may name a
 // column that only one of them has.
 Result<void> ImageSource::find_matches(const std::string& condition) {
-  if (!is_one_expression(condition)) return bad_condition("it is not one expression");
+  TRY(sql::check_one_expression(condition, kDialect, "?"));
   matches_ = TRY(sqlite_api::Database::open_temporary());
   TRY(matches_->run_script(
       "BEGIN; CREATE TABLE matches (role, line, PRIMARY KEY (role, line)) WITHOUT ROWID"));
@@ -119,7 +102,7 @@ Result<void> ImageSource::find_matches(const std::string& condition) {
     if (found) continue;
     if (found.error().code != ErrorCode::kEngine) return found;
     if (!found.error().message.starts_with("no such ") || std::exchange(lacks_a_name, true)) {
-      return bad_condition(found.error().message);
+      return sql::unusable_condition(found.error().message);
     }
   }
   return {};
@@ -137,7 +120,7 @@ Result<void> ImageSource::find_matches_in(Role role, const std::string& conditio
   };
   TRY(for_each_row(tables_[role], all_rowids(), note, condition));
   if (!database.has_guessed_an_order()) return {};
-  return bad_condition("it needs a collation that only the application has");
+  return sql::unusable_condition("it needs a collation that only the application has");
 }
 
 }  // namespace agents::engines::sqlite
