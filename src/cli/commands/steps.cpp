@@ -83,9 +83,8 @@ Result<ExitStatus> revert(Invocation& call) {
     return result;
   };
   const auto object = [&](const RollbackResult& result) {
-    const std::string whole = !result.reverted.empty() ? output::named_steps(result.reverted)
-                              : steps.empty()          ? "session " + session
-                                                       : join(steps, " ");
+    std::string whole = steps.empty() ? "session " + session : join(steps, " ");
+    if (!result.reverted.empty()) whole = output::named_steps(result.reverted);
     return (options.selection.empty() ? "" : "the chosen part of ") + whole;
   };
   const auto outcome = [&](const RollbackResult& result) {

@@ -93,9 +93,8 @@ Result<std::string> RowRules::merge_cells(const Versions& row) {
   bool is_left = false;
   for (const MergedColumn& column : layout_.columns) {
     const std::optional<Role> owner = TRY(owner_of_cell(column, row));
-    const char* reason = column.in.ours == nullptr ? "the column was dropped since"
-                         : row.base                ? "the cell was changed since"
-                                                   : "another row has this key now";
+    const char* reason = row.base ? "the cell was changed since" : "another row has this key now";
+    if (column.in.ours == nullptr) reason = "the column was dropped since";
     if (!owner && !report(column, row, reason)) is_left = true;
     owners.push_back(owner.value_or(Role::kTheirs));
   }
@@ -142,8 +141,8 @@ Result<void> RowRules::merge_bag(const RowGroup& group, const EditSink& sink) {
                                     copies_in(group.rows.theirs)};
   if (!merge_.selection.columns.empty()) return keep(group, sink);
   std::uint64_t wanted = copies.theirs == copies.base ? copies.ours : copies.theirs;
-  if (copies.theirs != copies.base && copies.ours != copies.base &&
-      !(merge_.resumes && copies.ours == copies.theirs)) {
+  const bool is_done = merge_.resumes && copies.ours == copies.theirs;
+  if (copies.theirs != copies.base && copies.ours != copies.base && !is_done) {
     Versions row;
     for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
     Conflict conflict = about(nullptr, row, "both sides have changed the number of its copies");

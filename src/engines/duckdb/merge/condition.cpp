@@ -18,8 +18,9 @@ Result<void> mark_matches(const Workbench& bench, const Table& table, const std:
       columns, source_of(table), kDialect.quote(table.name), condition);
   const Instance& instance = bench.instance;
   return bench.within(table.database, [&]() -> Result<void> {
-    const Link::Prepared prepared = TRY(Guard(instance, {}, {}).prepare_query(query));
-    Rows rows = TRY(instance.start(prepared, Delivery::kWhole));
+    const auto prepared = Guard(instance, {}, {}).prepare_query(query);
+    if (!prepared) return Failure(prepared.error());
+    Rows rows = TRY(instance.start(*prepared, Delivery::kWhole));
     for (Row row; TRY(rows.next(row));) {
       const auto id = static_cast<std::size_t>(integer_in(row.front()));
       if (id >= matches.size()) matches.resize(id + 1);

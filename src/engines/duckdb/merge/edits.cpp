@@ -28,7 +28,8 @@ Result<void> spool_fields(const Workbench& bench, TableVersions& versions, rows:
   for (std::size_t i = 0; i < width; ++i) columns += fmt::format(", f{} VARCHAR", i);
   TRY(bench.instance.run(
       fmt::format("CREATE OR REPLACE TABLE edited_fields (id BIGINT, goes BOOLEAN{})", columns)));
-  Appender appender = TRY(Appender::open(bench.instance, "edited_fields"));
+  auto appender = Appender::open(bench.instance, "edited_fields");
+  if (!appender) return Failure(appender.error());
   TRY(versions.read(Role::kOurs, merge.extent(), [&](std::string_view line) {
     return merge.offer(line).map([](bool /*is_taken*/) {});
   }));
@@ -43,9 +44,9 @@ Result<void> spool_fields(const Workbench& bench, TableVersions& versions, rows:
       cells.push_back(rows::decode_field(field));
     }
     cells.resize(width + 2);
-    return appender.add(cells);
+    return appender->add(cells);
   }));
-  return appender.flush();
+  return appender->flush();
 }
 
 bool is_retyped(const MergedColumn& column) {

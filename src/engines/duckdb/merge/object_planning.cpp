@@ -81,7 +81,8 @@ class ObjectPlanner {
     ObjectPlan& object = plan_.objects[versions.index] = {.ours = versions.ours};
     if (versions[role] == nullptr) return object;
     object.result = *versions[role];
-    object.is_made = !versions.ours || versions.ours->definition != object.result->definition;
+    object.is_made =
+        versions.ours == nullptr || versions.ours->definition != object.result->definition;
     return object;
   }
 
@@ -92,7 +93,7 @@ class ObjectPlanner {
     return plan_.objects[versions.index].result.has_value();
   }
 
-  Conflict about(const Versions& versions, std::string reason) const {
+  static Conflict about(const Versions& versions, std::string reason) {
     const rows::Texts texts = versions.texts();
     return {.kind = Conflict::Kind::kSchema,
             .object = versions.any->table.empty() ? versions.any->name : versions.any->table,
@@ -197,7 +198,7 @@ class ObjectPlanner {
         continue;
       }
       keep_for(versions, *objects_.at("table " + user).any,
-               !versions.base || std::ranges::count(versions.base->users, user) == 0);
+               versions.base == nullptr || std::ranges::count(versions.base->users, user) == 0);
     }
   }
 

@@ -14,6 +14,17 @@ const TableDefinition* definition_by(const State* state, const TablePlan& table)
   return found == state->definitions.end() ? nullptr : &found->second;
 }
 
+// An index goes with its table, and a comment with either.
+void remake_parts_of(std::set<std::string> renewed, std::vector<ObjectPlan>& objects) {
+  for (const bool is_comment : {false, true}) {
+    for (ObjectPlan& object : objects) {
+      if (!object.result || (object.result->type == "comment") != is_comment) continue;
+      if (renewed.contains(object.result->subject)) object.is_made = true;
+      if (object.is_made) renewed.insert(object.result->id());
+    }
+  }
+}
+
 }  // namespace
 
 void TablePlan::take_whole(const Table& version, const TableDefinition& its_definition) {
@@ -72,13 +83,7 @@ void Plan::spread_rebuilds(const State& ours) {
     if (must_go && child.definition) child.is_rebuilt = true;
     if (child.is_dropped()) renewed.insert("table " + child.name());
   }
-  for (const bool is_comment : {false, true}) {
-    for (ObjectPlan& object : objects) {
-      if (!object.result || (object.result->type == "comment") != is_comment) continue;
-      if (renewed.contains(object.result->subject)) object.is_made = true;
-      if (object.is_made) renewed.insert(object.result->id());
-    }
-  }
+  remake_parts_of(std::move(renewed), objects);
 }
 
 std::vector<const TablePlan*> parents_first(const Plan& plan, const State* state) {

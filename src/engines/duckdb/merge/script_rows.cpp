@@ -15,6 +15,7 @@ constexpr std::size_t kInsertBytes = std::size_t{64} << 10U;
 
 std::string literals_of(const std::vector<ColumnDefinition>& columns, const std::string& alias) {
   std::vector<std::string> literals;
+  literals.reserve(columns.size());
   for (const ColumnDefinition& column : columns) {
     literals.push_back(literal_of(alias + "." + value_at(literals.size()), column.type));
   }

@@ -55,6 +55,7 @@ std::string has_no_parent_in(const std::string& stash, const TablePlan& table) {
   for (const ForeignKey& key : table.definition->foreign_keys()) {
     if (!table.is_parent_in(table, key)) continue;
     std::vector<std::string> pairs;
+    pairs.reserve(key.columns.size());
     for (std::size_t i = 0; i < key.columns.size(); ++i) {
       pairs.push_back(fmt::format("p.{} = r.{}", kDialect.quote(key.parent_columns.at(i)),
                                   kDialect.quote(key.columns[i])));

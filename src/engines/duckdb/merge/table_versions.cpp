@@ -97,7 +97,7 @@ Result<void> TableVersions::refill(Defaults& defaults, const Table& table,
       fmt::format("INSERT INTO {} SELECT CAST(({}) AS {}) FROM range({}) RETURNING {}",
                   defaults.table, info->default_value.value_or("NULL"), column.type,
                   kDefaultsAtOnce, field_of("v", column.type));
-  const auto made = bench_.within(table.database + "." + kDialect.quote(table.schema), [&] {
+  auto made = bench_.within(table.database + "." + kDialect.quote(table.schema), [&] {
     return bench_.instance.for_each(sql, [&](const Row& row) {
       append_cell(defaults.unused.emplace_back(), row.front());
       return Result<void>();

@@ -103,6 +103,7 @@ Result<TableDefinition> TableDefinition::of(const Instance& instance, const Tabl
 
 std::string TableDefinition::create(const std::string& sql_name) const {
   std::vector<std::string> items;
+  items.reserve(columns.size() + constraints.size());
   for (const ColumnDefinition& column : columns) {
     items.emplace_back(
         trim(fmt::format("{} {} {}", kDialect.quote(column.name), column.type, column.options)));

@@ -133,7 +133,7 @@ class ConstraintCheck {
   // The session that holds our tables can read no others, and the other one cannot read ours.
   Result<void> check_remote_parent(const std::string& child, const TableParts::ForeignKey& key) {
     const bool was_there = is_old(child, key);
-    Prospect rows =
+    const Prospect rows =
         TRY(Prospect::load(other_, child, key.columns, present_, goal_, was_there, job_));
     return find_orphans(other_, rows, key, nullptr, was_there, merge_);
   }

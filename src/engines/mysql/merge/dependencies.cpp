@@ -131,7 +131,8 @@ class DependencyCheck {
   bool admits(const Definition& object) {
     if (object.type == kHistogram) {
       const TableParts* table = result_.table(object.table);
-      return table != nullptr && table->column(object.name.substr(object.table.size() + 1));
+      return table != nullptr &&
+             table->column(object.name.substr(object.table.size() + 1)) != nullptr;
     }
     if (object.is_table()) check_elements(object);
     if (object.type == kLibrary || (object.is_table() && !contains(object.text, "val(")))

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engines/mysql/merge/scratch_table.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 #include "rows/merge/stored_source.hpp"
 
 namespace agents::engines::mysql {

@@ -96,7 +96,7 @@ const Catalog::Owner& Catalog::operator[](const std::string& key) const {
 }
 
 std::string Catalog::owner_of(const SchemaEntry& entry) const {
-  std::string table = to_lower(entry.table);
+  const std::string table = to_lower(entry.table);
   const auto found = storage_owners.find(table);
   return found == storage_owners.end() ? table : found->second;
 }

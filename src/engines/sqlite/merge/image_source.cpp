@@ -98,7 +98,7 @@ Result<void> ImageSource::find_matches(const std::string& condition) {
       "BEGIN; CREATE TABLE matches (role, line, PRIMARY KEY (role, line)) WITHOUT ROWID"));
   bool lacks_a_name = false;
   for (const Role role : {Role::kOurs, Role::kTheirs}) {
-    const Result<void> found = find_matches_in(role, condition);
+    Result<void> found = find_matches_in(role, condition);
     if (found) continue;
     if (found.error().code != ErrorCode::kEngine) return found;
     if (!found.error().message.starts_with("no such ") || std::exchange(lacks_a_name, true)) {

@@ -75,7 +75,7 @@ Result<void> ObjectMerge::create_missing() {
 
 Result<void> ObjectMerge::create(const Wanted& object) {
   const SchemaEntry& entry = *object.entry;
-  const Result<void> made = draft_.define(object.key, entry.definition);
+  Result<void> made = draft_.define(object.key, entry.definition);
   if (made || made.error().code != ErrorCode::kEngine) return made;
   const std::uint64_t conflicts = draft_.merge().conflicts.count;
   if (made.error().message.starts_with("UNIQUE constraint")) TRY(list_duplicates(object));

@@ -15,9 +15,9 @@ namespace agents::engines::sqlite {
 // its definition changes.
 class RowMerge {
  public:
-  RowMerge(Draft& draft, const std::string& key, ImageSource source)
+  RowMerge(Draft& draft, std::string key, ImageSource source)
       : draft_(draft),
-        key_(key),
+        key_(std::move(key)),
         source_(std::move(source)),
         merge_(source_.table(Role::kOurs).name, source_, draft.merge(),
                draft.versions().job().context) {}

@@ -165,7 +165,7 @@ class ScriptWriter {
   Result<void> write_rows(const std::string& key, const Table& after) {
     const ByteSink out = std::bind_front(&ScriptWriter::write, this);
     if (survives(key, after.name)) {
-      const Table before = TRY(draft_.describe(after));
+      const Table before = TRY(draft_.describe(static_cast<const StoredTable&>(after)));
       const Ranges ranges =
           TRY(versions_.changed_ranges(Role::kBase, Role::kTheirs, key, after.name));
       if (before.has_addresses() && after.has_addresses()) {

@@ -72,7 +72,7 @@ Result<void> copy_parts(Draft& draft, const std::string& key) {
 Result<void> copy_theirs(Draft& draft, const std::string& key) {
   draft.edits[key].is_theirs = true;
   TRY(draft->run("PRAGMA ignore_check_constraints = ON"));
-  const Result<void> copied = copy_parts(draft, key);
+  Result<void> copied = copy_parts(draft, key);
   TRY(draft->run("PRAGMA ignore_check_constraints = OFF"));
   return copied;
 }

@@ -42,7 +42,8 @@ std::string identity_of(const Item& constraint) {
 // Where only the spelling is at stake, theirs has its way if ours has left it alone.
 std::string spelling_of(const Three<const Item*>& items, std::string Item::* part, Role otherwise) {
   const auto& [base, ours, theirs] = items;
-  const bool takes_theirs = base && ours && theirs && ours->*part == base->*part;
+  const bool takes_theirs =
+      base != nullptr && ours != nullptr && theirs != nullptr && ours->*part == base->*part;
   return items[takes_theirs ? Role::kTheirs : otherwise]->*part;
 }
 
