@@ -187,8 +187,8 @@ TEST_F(StepCommands, ADiffIsNarrowedUncutOrSql) {
   EXPECT_THAT(sh("agents resource show shop/db"), ContainsRegex("volatile +sess\\*"));
   const std::string diff = "agents diff " + checkpoint("shop");
   const std::string name = std::string(300, 'n');
-  sh("agents run shop -- sh -c \"rm src/a src/b; sqlite3 shop.db \\\"UPDATE users SET name = '" +
-     name + "'; INSERT INTO sessions VALUES (1)\\\"\"");
+  put("damage.sql", "UPDATE users SET name = '" + name + "'; INSERT INTO sessions VALUES (1);");
+  sh("agents run shop -- sh -c 'rm src/a src/b; sqlite3 shop.db <damage.sql'");
   EXPECT_THAT(sh(diff + " --table users"),
               AllOf(HasSubstr("2 rows updated"), Not(HasSubstr("sessions")), Not(HasSubstr(name))));
   EXPECT_THAT(sh(diff + " --path b"), AllOf(HasSubstr("a/b"), Not(HasSubstr("a/a"))));

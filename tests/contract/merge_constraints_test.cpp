@@ -5,12 +5,12 @@
 namespace agents::test {
 namespace {
 
-const std::string kUnique =
+const std::string unique_table =
     "CREATE TABLE @ (id INTEGER PRIMARY KEY, u VARCHAR(9) UNIQUE);"
     "INSERT INTO @ VALUES (1, 'a'), (2, 'b');";
-const std::string kPlain =
+const std::string plain_table =
     "CREATE TABLE @ (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO @ VALUES (1, 1);";
-const std::string kBothTables = "SELECT * FROM @ ORDER BY 1; SELECT * FROM @_child ORDER BY 1";
+const std::string read_both_tables = "SELECT * FROM @ ORDER BY 1; SELECT * FROM @_child ORDER BY 1";
 
 // DuckDB has no actions; its foreign keys only refuse.
 std::string family(const GuardedDatabase& db, const std::string& action) {
@@ -35,7 +35,7 @@ TEST_P(MergeRules, AResultThatBreaksAConstraintIsAConflict) {
        .step = "DELETE FROM @;",
        .conflict = "constraint @"},
       {.name = "unique_index",
-       .base = kPlain,
+       .base = plain_table,
        .ours = "INSERT INTO @ VALUES (2, 1);",
        .theirs = "CREATE UNIQUE INDEX @_i ON @ (n);",
        .conflict = "constraint @"},
@@ -47,18 +47,18 @@ TEST_P(MergeRules, AResultThatBreaksAConstraintIsAConflict) {
        .step = "UPDATE @ SET hi = 9;",
        .conflict = "constraint @"},
       {.name = "their_null",
-       .base = kPlain,
+       .base = plain_table,
        .ours = not_null,
        .theirs = "INSERT INTO @ VALUES (2, NULL);",
        .step = "DELETE FROM @ WHERE id = 2;",
        .conflict = "constraint @"},
       {.name = "our_null",
-       .base = kPlain,
+       .base = plain_table,
        .ours = "INSERT INTO @ VALUES (2, NULL);",
        .theirs = not_null,
        .conflict = "constraint @"},
       {.name = "no_default",
-       .base = kPlain,
+       .base = plain_table,
        .ours = "INSERT INTO @ VALUES (2, 2);",
        .theirs = redefine("id INTEGER PRIMARY KEY, n INTEGER, c INTEGER NOT NULL", "id, n, 5"),
        .step = "ALTER TABLE @ DROP COLUMN c;",
@@ -94,13 +94,13 @@ TEST_P(MergeRules, AValidResultIsReachedWhateverLiesOnTheWay) {
   const std::string by_hand = db.traits().cascades ? "" : "DELETE FROM @_child WHERE p = 2;";
   expect_merged({
       {.name = "swapped",
-       .base = kUnique,
+       .base = unique_table,
        .ours = "INSERT INTO @ VALUES (3, 'c');",
        .theirs = swap,
        .step = swap,
        .merged = "1|b 2|a 3|c"},
       {.name = "nulls_never_collide",
-       .base = kUnique,
+       .base = unique_table,
        .ours = "INSERT INTO @ VALUES (4, NULL);",
        .theirs = "INSERT INTO @ VALUES (3, NULL);",
        .merged = "1|a 2|b 3| 4|"},
@@ -109,21 +109,21 @@ TEST_P(MergeRules, AValidResultIsReachedWhateverLiesOnTheWay) {
        .ours = "INSERT INTO @ VALUES (3, 0); INSERT INTO @_child VALUES (30, 3);",
        .theirs = "INSERT INTO @ VALUES (2, 0); INSERT INTO @_child VALUES (20, 2), (21, 2);",
        .step = by_hand + "DELETE FROM @ WHERE id = 2;",
-       .query = kBothTables,
+       .query = read_both_tables,
        .merged = "1|0 2|0 3|0 10|1 20|2 21|2 30|3"},
       {.name = "children_go",
        .base = family(db, "ON DELETE CASCADE") + "INSERT INTO @_child VALUES (20, 2);",
        .ours = "INSERT INTO @_child VALUES (11, 1);",
        .theirs = by_hand + "DELETE FROM @ WHERE id = 2;",
        .step = "INSERT INTO @ VALUES (2, 0); INSERT INTO @_child VALUES (20, 2);",
-       .query = kBothTables,
+       .query = read_both_tables,
        .merged = "1|0 10|1 11|1"},
       {.name = "children_stay",
        .base = family(db, "ON DELETE CASCADE"),
        .ours = "INSERT INTO @_child VALUES (11, 1); INSERT INTO @ VALUES (3, 0);",
        .theirs = "UPDATE @ SET n = 5;",
        .step = "UPDATE @ SET n = 0;",
-       .query = kBothTables,
+       .query = read_both_tables,
        .merged = "1|5 2|5 3|0 10|1 11|1"},
   });
 }
@@ -134,8 +134,8 @@ TEST_P(MergeRules, WhatATriggerDidIsMergedOnceAndItStillWorks) {
   const auto logged = [&](const std::string& statement, const std::string& id) {
     return statement + (has_triggers ? "" : "INSERT INTO @_log VALUES (" + id + ");");
   };
-  const std::string base = kPlain + (has_triggers ? db.audit_triggers("@", "@_log")
-                                                  : "CREATE TABLE @_log (id INTEGER);");
+  const std::string base = plain_table + (has_triggers ? db.audit_triggers("@", "@_log")
+                                                       : "CREATE TABLE @_log (id INTEGER);");
   const std::string ours = logged("INSERT INTO @ VALUES (3, 3);", "3");
   const std::string insert = logged("INSERT INTO @ VALUES (2, 2);", "2");
   const std::string erase = "DELETE FROM @ WHERE id = 2; DELETE FROM @_log;";

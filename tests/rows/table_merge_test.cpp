@@ -80,7 +80,7 @@ std::string merged_table(const Three<std::string>& texts, Merge merge = {}) {
          (merge.conflicts.empty() ? "" : " " + std::string(merge.conflicts.count, '!'));
 }
 
-const Merge kOverwriting{.on_conflict = OnConflict::kOverwrite};
+const Merge overwriting_merge{.on_conflict = OnConflict::kOverwrite};
 
 TEST(TableMerge, KnowsARenamedColumnByItsValues) {
   EXPECT_EQ(merged_table({"id a | 1 x", "id a | 1 x | 2 y", "id c | 1 x"}), "id c | 1 x | 2 y");
@@ -106,13 +106,13 @@ TEST(TableMerge, ReturnsAColumnToItsPlace) {
 TEST(TableMerge, KeepsAColumnThatLaterWorkHasWrittenUnlessItIsToOverwrite) {
   const Three<std::string> tables{"id a | 1 d | 2 d", "id a | 1 d | 2 - | 3 x | 4 -", "id | 1 | 2"};
   EXPECT_EQ(merged_table(tables), tables.ours + " !!");
-  EXPECT_EQ(merged_table(tables, kOverwriting), "id | 1 | 2 | 3 | 4 !!");
+  EXPECT_EQ(merged_table(tables, overwriting_merge), "id | 1 | 2 | 3 | 4 !!");
 }
 
 TEST(TableMerge, OverwritesOnlyTheCellsThatConflict) {
   const Three<std::string> tables{"id a b c | 1 a b c", "id a b c | 1 Z b C", "id a b c | 1 A B c"};
   EXPECT_EQ(merged_table(tables), tables.ours + " !");
-  EXPECT_EQ(merged_table(tables, kOverwriting), "id a b c | 1 A B C !");
+  EXPECT_EQ(merged_table(tables, overwriting_merge), "id a b c | 1 A B C !");
 }
 
 TEST(TableMerge, TreatsRowsWithANullKeyAsABag) {

@@ -57,6 +57,7 @@ TEST_F(FormatUpgrade, ItsOperationsBecomeStepsThatCanBeReverted) {
   sh("agents gc; agents verify");
   const std::vector<StepInfo> steps = must(workspace().steps());
   std::vector<std::string> lines;
+  lines.reserve(steps.size());
   for (const StepInfo& step : steps) lines.push_back(step.kind + " " + step.summary);
   ASSERT_THAT(lines, ElementsAre("undo t: 1 deleted", "write t: 1 inserted", "write t: 1 inserted",
                                  "outside t: 1 inserted", "write t: 1 inserted"));

@@ -70,11 +70,13 @@ Result<bool> MergeRun::same_data(const std::string& path, const Entry* one,
   if (one == nullptr || other == nullptr) return one == other;
   if (one->same_content(*other)) return true;
   if (is_folder(one)) return false;
-  Entry alike = *other;
-  alike.permissions = one->permissions;
-  alike.attributes.reset();
-  alike.holes.reset();
-  return equivalent({path, std::make_unique<Entry>(*one), std::make_unique<Entry>(alike)}, job);
+  Difference pair{.path = path};
+  pair.before = std::make_unique<Entry>(*one);
+  pair.after = std::make_unique<Entry>(*other);
+  pair.after->permissions = one->permissions;
+  pair.after->attributes.reset();
+  pair.after->holes.reset();
+  return equivalent(pair, job);
 }
 
 Result<bool> MergeRun::same_substance(const std::string& path, const Entry* one,

@@ -37,6 +37,16 @@ Result<bool> is_unfinished_merge(const catalog::Catalog& catalog, const Step& st
   return !target.empty() && target.front().automatic && target.front().message == kGoalMessage;
 }
 
+Result<void> Journal::close(const Step& undone) {
+  for (Step& step : TRY(catalog_.steps_of(undone.operation))) {
+    if (step.resource_id != undone.resource_id) continue;
+    overwritten_.push_back(step);
+    step.state = Step::State::kClosed;
+    TRY(catalog_.save_step(step));
+  }
+  return {};
+}
+
 Result<void> Journal::begin(catalog::Checkpoint& safety, std::string target_id,
                             catalog::Checkpoint goals) {
   return catalog_.transaction([&]() -> Result<void> {
@@ -59,14 +69,7 @@ Result<void> Journal::begin(catalog::Checkpoint& safety, std::string target_id,
     }
     for (const Step& old : interrupted)
       TRY(overtake(old, safety.member(old.resource_id)->manifest));
-    for (const Step& undone : reason_.undoes) {
-      for (Step& step : TRY(catalog_.steps_of(undone.operation))) {
-        if (step.resource_id != undone.resource_id) continue;
-        overwritten_.push_back(step);
-        step.state = Step::State::kClosed;
-        TRY(catalog_.save_step(step));
-      }
-    }
+    for (const Step& undone : reason_.undoes) TRY(close(undone));
     if (target_id.empty()) {
       goals.automatic = true;
       goals.message = kGoalMessage;

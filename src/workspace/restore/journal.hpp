@@ -61,6 +61,7 @@ class Journal {
   [[nodiscard]] const std::string& step_id() const { return begun_.operation.id; }
 
  private:
+  Result<void> close(const catalog::Step& undone);
   Result<void> overtake(const catalog::Step& old, const Manifest& present);
 
   const UnitOfWork& unit_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/checkpoints/capture.hpp"
 #include "workspace/restore/reversal.hpp"
 #include "workspace/steps/listing.hpp"
 

@@ -1,5 +1,6 @@
 // What is particular to PostgreSQL in a revert. The rules themselves are in tests/contract.
 
+#include "base/text.hpp"
 #include "engines/postgres/shop.hpp"
 #include "support/guarded_database.hpp"
 #include "support/other_connection.hpp"

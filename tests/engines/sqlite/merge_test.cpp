@@ -20,22 +20,22 @@ struct Story {
   }
 };
 
-const std::string kOddValues =
+const std::string odd_values =
     "(NULL), (2), (2.0), ('2'), (x'32'), (''), (x''), (-0.0), (9e999), (5e-324), (0.1 + 0.2), "
     "(1e308),"
     "(19.99), (-9223372036854775808), (CAST(x'ff00d8fe' AS TEXT)), (CAST(x'fffe4100' AS TEXT)),"
     "(CAST(x'00d841d8' AS TEXT)), ('\\N'), ('é😀'), ('a' || char(9, 13, 10, 0, 39) || '.b')";
-const std::string kExactValues =
+const std::string read_exact_values =
     "SELECT rowid, typeof(v), iif(typeof(v) = 'real', hex(ieee754_to_blob(v)), hex(CAST(v AS "
     "BLOB))) FROM t";
-const std::string kPosts = R"sql(
+const std::string indexed_posts = R"sql(
   CREATE TABLE posts (id INTEGER PRIMARY KEY, body);
   CREATE VIRTUAL TABLE f USING fts5(body, content = posts, content_rowid = id);
   CREATE TRIGGER i AFTER INSERT ON posts BEGIN INSERT INTO f (rowid, body) VALUES (new.id, new.body); END;
   CREATE TRIGGER d AFTER DELETE ON posts BEGIN
     INSERT INTO f (f, rowid, body) VALUES ('delete', old.id, old.body); END;
   INSERT INTO posts VALUES (1, 'red fox'), (2, 'red hen'), (3, 'grey owl');)sql";
-const std::string kRedPosts =
+const std::string find_red_posts =
     "INSERT INTO f (f, rank) VALUES ('integrity-check', 1); SELECT rowid, body FROM f('red')";
 
 class SqliteStory : public WorldTest, public testing::WithParamInterface<Story> {
@@ -59,8 +59,9 @@ std::vector<Story> stories_that_merge() {
   const auto odd_values = [](const std::string& name, const std::string& encoding) {
     return Story{name,
                  "PRAGMA encoding = '" + encoding + "'; CREATE TABLE t (v); INSERT INTO t VALUES " +
-                     kOddValues + ", (7)",
-                 "DELETE FROM t WHERE v IS NOT 7", "INSERT INTO t VALUES ('later')", kExactValues};
+                     odd_values + ", (7)",
+                 "DELETE FROM t WHERE v IS NOT 7", "INSERT INTO t VALUES ('later')",
+                 read_exact_values};
   };
   const std::string three =
       "CREATE TABLE t (\n  id INTEGER PRIMARY KEY,\n  \"a\" TEXT, -- why\n  b INT\n);"
@@ -163,10 +164,10 @@ std::vector<Story> stories_that_merge() {
        "('integrity-check'); SELECT rtreecheck('r');"
        "SELECT rowid, * FROM f('red'); SELECT rowid, * FROM g WHERE g MATCH 'red'; SELECT * FROM r "
        "WHERE x < 2 ORDER BY id"},
-      {"AnIndexOfAnotherTablesText", kPosts, "DELETE FROM posts WHERE id = 1",
-       "INSERT INTO posts VALUES (4, 'red ant')", kRedPosts},
-      {"SuchAnIndexThatReturns", kPosts, "DROP TRIGGER i; DROP TRIGGER d; DROP TABLE f",
-       "INSERT INTO posts VALUES (4, 'red ant')", kRedPosts},
+      {"AnIndexOfAnotherTablesText", indexed_posts, "DELETE FROM posts WHERE id = 1",
+       "INSERT INTO posts VALUES (4, 'red ant')", find_red_posts},
+      {"SuchAnIndexThatReturns", indexed_posts, "DROP TRIGGER i; DROP TRIGGER d; DROP TABLE f",
+       "INSERT INTO posts VALUES (4, 'red ant')", find_red_posts},
   };
 }
 
@@ -193,7 +194,7 @@ TEST_P(SqliteRevert, AScriptTakesTheStepAndTakesItBack) {
   const auto content = [&] {
     const std::string text =
         db.dump() +
-        db.database().sql(GetParam().name.starts_with("Values") ? kExactValues + ";" : "");
+        db.database().sql(GetParam().name.starts_with("Values") ? read_exact_values + ";" : "");
     std::multiset<std::string> lines;
     for (const std::string_view line : split(text, '\n')) lines.emplace(line);
     lines.erase("DELETE FROM sqlite_sequence;");
@@ -286,12 +287,12 @@ class SqlitePart : public WorldTest {
 };
 
 TEST_F(SqlitePart, AFullTextIndexFollowsTheRowsThatGoBack) {
-  db.run(kPosts);
+  db.run(indexed_posts);
   const std::string id = checkpoint("shop");
   db.run("DELETE FROM posts;");
   must(
       workspace().rollback(id, {.selection = {.tables = {"POSTS"}, .where = "id = 2 -- the hen"}}));
-  EXPECT_EQ(db.rows(kRedPosts), "2|red hen");
+  EXPECT_EQ(db.rows(find_red_posts), "2|red hen");
 }
 
 TEST_F(SqlitePart, AConditionMayUseOtherTablesButNoMisspeltName) {
