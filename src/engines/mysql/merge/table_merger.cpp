@@ -118,7 +118,8 @@ class TableMerger {
     rows::TableMerge table_merge(name_, source, merge_, job_.context);
     if (const std::optional<Role> whole = TRY(table_merge.plan())) return whole_of(*whole);
     Definition definition = merged_definition(definitions_, table_merge.columns(), merge_);
-    rows::Table table{.name = name_, .pieces = TRY(source.merged_pieces(table_merge))};
+    rows::Table table{.name = name_};
+    table.pieces = TRY(source.merged_pieces(table_merge));
     std::vector<std::string> key = key_names_of(*rows_.ours);
     for (const rows::MergedColumn& column : table_merge.columns()) {
       if (!column.kept || !column.definition().stored) continue;
@@ -133,7 +134,8 @@ class TableMerger {
     std::vector<rows::Column> columns = without_zone(table.columns);
     if (!ZoneProbe::of(name_, definition.text).selection.empty())
       columns.push_back({std::string(ZoneProbe::kColumn), "text"});
-    return MergedTable{std::move(definition), TRY(projected(table, columns, {}, job_))};
+    table = TRY(projected(table, columns, {}, job_));
+    return MergedTable{std::move(definition), std::move(table)};
   }
 
   const rows::Column& stored_in(Role role, const rows::MergedColumn& column) const {

@@ -42,7 +42,8 @@ Result<void> RowMerge::create_anew(const std::string& definition) {
 Result<void> RowMerge::offer(const TableRow& row) {
   if (TRY(merge_.offer(row.line))) return rowids_ ? rowids_->note_ours(row) : Result<void>();
   if (!is_new_) return {};
-  const TableRow carried{row.rowid, TRY(merge_.carry_over(row.line))};
+  std::string line = TRY(merge_.carry_over(row.line));
+  const TableRow carried{row.rowid, std::move(line)};
   return carried.rowid || !rowids_ ? writer_->insert(carried) : writer_->insert_later(carried);
 }
 
