@@ -61,7 +61,8 @@ test("other resources' steps are hidden, and so is their part of a step", async 
   const world = withPayroll(t);
   const before = world.dump();
   const stepOf = (...args) => JSON.parse(world.agents('--json', ...args)).step_id;
-  world.write('wipe', "sqlite3 shop.db 'DELETE FROM orders'; sqlite3 payroll.db 'DELETE FROM wages'");
+  world.write('wipe',
+    "sqlite3 shop.db 'DELETE FROM orders'; sqlite3 payroll.db 'DELETE FROM wages'");
   const shared = stepOf('run', 'shop', 'office', '--', 'sh', 'wipe');
   const theirs = stepOf('resource', 'write', 'office/payroll', '--data', 'DROP TABLE wages');
   const payroll = world.dump('payroll.db');

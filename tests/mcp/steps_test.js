@@ -53,15 +53,19 @@ test('conflicts are listed within bounds, and settled only on request', async (t
   const world = World.withShop(t);
   world.sqlite('shop.db', `${numbers(500)} INSERT INTO orders SELECT i + 3, 1, 1 FROM n`);
   const session = await Session.open(world, ['shop']);
-  const step = (await session.json('write', { ...db, data: 'UPDATE orders SET quantity = 0' })).step_id;
-  world.sqlite('shop.db', 'UPDATE orders SET quantity = hex(zeroblob(5000)) || 1 || char(120) WHERE id > 1');
+  const data = 'UPDATE orders SET quantity = 0';
+  const step = (await session.json('write', { ...db, data })).step_id;
+  world.sqlite('shop.db',
+    'UPDATE orders SET quantity = hex(zeroblob(5000)) || 1 || char(120) WHERE id > 1');
   const before = world.dump();
 
   const refusal = await session.refusal('revert', { step });
-  assert.match(refusal, /on_conflict[^]*502 conflicts[^]*column quantity[^]*now: +'000[^]*more conflicts/);
+  assert.match(refusal,
+    /on_conflict[^]*502 conflicts[^]*column quantity[^]*now: +'000[^]*more conflicts/);
   assert.doesNotMatch(refusal, / --|agents /);
   assert.ok(Buffer.byteLength(refusal) < 10000);
-  for (const args of [{}, { step, session: 's' }, { step, on_conflict: 'force' }, { step, offset: 1 }]) {
+  const wrong = [{}, { step, session: 's' }, { step, on_conflict: 'force' }, { step, offset: 1 }];
+  for (const args of wrong) {
     assert.doesNotMatch(await session.refusal('revert', args), /502/);
   }
   assert.equal(world.dump(), before);
