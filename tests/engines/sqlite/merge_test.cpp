@@ -20,7 +20,7 @@ struct Story {
   }
 };
 
-const std::string odd_values =
+const std::string odd_rows =
     "(NULL), (2), (2.0), ('2'), (x'32'), (''), (x''), (-0.0), (9e999), (5e-324), (0.1 + 0.2), "
     "(1e308),"
     "(19.99), (-9223372036854775808), (CAST(x'ff00d8fe' AS TEXT)), (CAST(x'fffe4100' AS TEXT)),"
@@ -59,7 +59,7 @@ std::vector<Story> stories_that_merge() {
   const auto odd_values = [](const std::string& name, const std::string& encoding) {
     return Story{name,
                  "PRAGMA encoding = '" + encoding + "'; CREATE TABLE t (v); INSERT INTO t VALUES " +
-                     odd_values + ", (7)",
+                     odd_rows + ", (7)",
                  "DELETE FROM t WHERE v IS NOT 7", "INSERT INTO t VALUES ('later')",
                  read_exact_values};
   };
