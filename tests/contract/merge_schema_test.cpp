@@ -152,6 +152,16 @@ TEST_P(MergeRules, RenamedMovedAndWidenedColumnsMergeWithRows) {
          .step = "UPDATE @ SET e = 's';",
          .merged = "1|m 2|l"});
   }
+  if (db.engine() == "mysql") {
+    cases.push_back(
+        {.name = "longer_set",
+         .base = "CREATE TABLE @ (id INTEGER PRIMARY KEY, e SET('s', 'm'));"
+                 "INSERT INTO @ VALUES (1, 's');",
+         .ours = "ALTER TABLE @ MODIFY e SET('s', 'm', 'l'); INSERT INTO @ VALUES (2, 's,l');",
+         .theirs = "UPDATE @ SET e = 's,m';",
+         .step = "UPDATE @ SET e = 's';",
+         .merged = "1|s,m 2|s,l"});
+  }
   expect_merged(cases);
 }
 

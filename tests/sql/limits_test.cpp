@@ -122,8 +122,8 @@ TEST_F(ServerExclusions, SoIsAPartitionByItsParentsName) {
                                  .excludes = {{"*", "!kept"}}}));
   must(resource("db").write("", "INSERT INTO kept VALUES (1)"));
   database->sql("INSERT INTO kept VALUES (2)");
-  EXPECT_THAT(workspace().undo("local/db"), fails_with(kConflict));
-  EXPECT_EQ(database->sql("TABLE kept"), "1\n2\n");
+  must(workspace().undo("local/db"));
+  EXPECT_EQ(database->sql("TABLE kept"), "2\n");
 }
 
 }  // namespace

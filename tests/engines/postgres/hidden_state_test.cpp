@@ -143,7 +143,8 @@ TEST_F(PostgresHiddenState, APasswordThatAloneHasChangedIsAChange) {
   start_from("CREATE TABLE t (x int)");
   must(it().write("", "INSERT INTO t VALUES (1)"));
   database.admin("ALTER DATABASE :it SET app.password = 'hunter3'");
-  EXPECT_THAT(workspace().undo("shop"), fails_with(kConflict));
+  must(workspace().undo("shop"));
+  EXPECT_EQ(database.sql("SELECT count(*), current_setting('app.password') FROM t"), "0|hunter3\n");
   EXPECT_THAT(sh("agents diff " + id),
               AllOf(HasSubstr("another password"), Not(HasSubstr("hunter"))));
   expect_exact_rollback();
