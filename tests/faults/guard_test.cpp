@@ -63,7 +63,10 @@ class GuardingCheckpoint : public testing::TestWithParam<Case>, public World {
     rot(*this, 0.6);
     if (guard == "write") return destroy_through("it");
     if (guard == "rollback") return rollback(empty);
-    if (guard == "commit") return must(workspace().commit_sandbox("try")).replaced_checkpoint_id;
+    if (guard == "commit") {
+      must(workspace().commit_sandbox("try", {.dry_run = true}));
+      return must(workspace().commit_sandbox("try")).replaced_checkpoint_id;
+    }
     std::string id = guard == "hook" ? checkpoint("it", true)
                                      : must(workspace().begin_run({"it"})).before.checkpoint_id;
     destroy_data();

@@ -57,7 +57,6 @@ class Commit {
     TRY(retitled(check_changeable(unit_, original_.record), "cannot change " + quote(name())));
     TRY(check_changeable(unit_, sandbox_.record));
     if (options_.dry_run) return rehearse(store);
-    TRY(read_back(store, {&base_, 1}, context_));  // The original may still have what is lost.
     const Manifest state = TRY(examine({store, scope_, context_}));
     if (state.state != base_.manifest.state) TRY(apply(state, store));
     // The original has its changes now, so nothing from here on may look like a failed commit.
@@ -87,6 +86,10 @@ class Commit {
 
   // The sandbox's present state.
   Result<Manifest> examine(const Job& job) {
+    // The original may still have what the stored base has lost.
+    if (!TRY(read_back(*TRY(unit_.store(context_)), {&base_, 1}, context_))) {
+      TRY(capture_state(unit_, original_, job, true));
+    }
     Manifest state = TRY(capture_state(unit_, sandbox_, job));
     if (state.condition != Condition::kPresent) {
       return fail(ErrorCode::kConflict,
