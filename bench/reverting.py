@@ -107,7 +107,8 @@ def main() -> None:
         with scratch_folder():
             lines.append(measure(case, chosen.runs, chosen.scale))
         say(", ".join(filter(None, lines[-1].values())))
-    text = f"{report.table(lines)}\n\nRuns: {chosen.runs}.\n{report.conditions()}"
+    runs = f"Runs: {chosen.runs}, and 1 of each large revert."
+    text = f"{report.table(lines)}\n\n{runs}\n{report.conditions()}"
     print(text)
     if chosen.publish:
         report.publish("bench/reverts", text)

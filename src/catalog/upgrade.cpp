@@ -39,7 +39,8 @@ constexpr const char* kOperationsSchema = R"sql(
   CREATE INDEX summaries_by_operation ON summaries (operation);
   INSERT INTO operations
     SELECT operation, before, lower(hex(randomblob(6))), lower(hex(randomblob(6))),
-           lower(hex(randomblob(6))), created_ms, iif(finish_command = '', message, finish_command),
+           lower(hex(randomblob(6))), created_ms,
+           iif(finish_command = '', replace(message, 'before the ', ''), finish_command),
            '', '', finish_command <> ''
     FROM steps JOIN checkpoints ON id = before GROUP BY operation;
 )sql";

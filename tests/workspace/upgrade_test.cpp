@@ -61,6 +61,7 @@ TEST_F(FormatUpgrade, ItsOperationsBecomeStepsThatCanBeReverted) {
   for (const StepInfo& step : steps) lines.push_back(step.kind + " " + step.summary);
   ASSERT_THAT(lines, ElementsAre("undo t: 1 deleted", "write t: 1 inserted", "write t: 1 inserted",
                                  "outside t: 1 inserted", "write t: 1 inserted"));
+  EXPECT_EQ(steps.back().command, "write");
   must(workspace().revert({steps.back().id}));
   EXPECT_EQ(sql("shop.db", "SELECT group_concat(v) FROM t"), "0,2,3\n");
 }
