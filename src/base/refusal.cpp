@@ -20,10 +20,8 @@ Advice way_past(const Conflicts& conflicts, std::string_view kind) {
   // To skip or overwrite would leave what refers to one row referring to the other.
   if (kind == "commit" && std::ranges::any_of(listed, is_double_insert)) {
     return "the sandbox and the original have each inserted a row under the same key, as happens "
-           "when "
-           "both draw the next id: give the sandbox's row, and what refers to it, an unused id "
-           "there, "
-           "and commit again";
+           "when both draw the next id: give the sandbox's row, and what refers to it, an unused "
+           "id there, and commit again";
   }
   Advice advice;
   const auto later =

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -126,6 +127,14 @@ std::string escape_invalid_utf8(std::string_view text) {
     escaped += character.code < 0 ? escaped_byte(character) : std::string(character.bytes);
   }
   return escaped;
+}
+
+std::size_t character_start(std::string_view text, std::size_t offset) {
+  if (offset >= text.size()) return text.size();
+  for (std::size_t back = 0; back <= std::min<std::size_t>(offset, 3); ++back) {
+    if ((static_cast<unsigned char>(text[offset - back]) & 0xc0U) != 0x80) return offset - back;
+  }
+  return offset;
 }
 
 std::size_t display_width(std::string_view text) {

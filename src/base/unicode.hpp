@@ -27,6 +27,9 @@ enum class Layout { kOneLine, kKeepLinesAndTabs };
 // Valid UTF-8, with each stray byte spelled as \xNN.
 [[nodiscard]] std::string escape_invalid_utf8(std::string_view text);
 
+// The start of the character that holds the byte at `offset`, or the end of the text.
+[[nodiscard]] std::size_t character_start(std::string_view text, std::size_t offset);
+
 // The terminal columns that printable text takes.
 [[nodiscard]] std::size_t display_width(std::string_view text);
 

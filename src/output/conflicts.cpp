@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "output/changes.hpp"
-#include "output/stretches.hpp"
 #include "output/table.hpp"
 
 namespace agents::output {

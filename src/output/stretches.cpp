@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace agents::output {
 namespace {
@@ -72,14 +73,6 @@ Ends ends_of(std::string_view text, std::size_t bytes) {
   const std::size_t head = character_start(text, bytes / 2);
   const std::size_t tail = character_start(text, text.size() - (bytes / 2));
   return {text.substr(0, head), tail - head, text.substr(tail)};
-}
-
-std::size_t character_start(std::string_view text, std::size_t offset) {
-  if (offset >= text.size()) return text.size();
-  for (std::size_t back = 0; back <= std::min<std::size_t>(offset, 3); ++back) {
-    if ((static_cast<unsigned char>(text[offset - back]) & 0xc0U) != 0x80) return offset - back;
-  }
-  return offset;
 }
 
 }  // namespace agents::output

@@ -31,7 +31,4 @@ struct Ends {
 
 [[nodiscard]] Ends ends_of(std::string_view text, std::size_t bytes);
 
-// The start of the character that holds the byte at `offset`, or the end of the text.
-[[nodiscard]] std::size_t character_start(std::string_view text, std::size_t offset);
-
 }  // namespace agents::output

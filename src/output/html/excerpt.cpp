@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "output/stretches.hpp"
 
 namespace agents::output::html {

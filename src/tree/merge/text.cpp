@@ -81,9 +81,7 @@ MergedText merge_texts(const Texts& texts) {
 Value abridged(std::string_view text) {
   constexpr std::size_t kMaxShown = 200;
   if (text.size() <= kMaxShown) return escape_invalid_utf8(text);
-  std::size_t size = kMaxShown;
-  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0U) == 0x80U) --size;
-  return escape_invalid_utf8(text.substr(0, size)) + "…";
+  return escape_invalid_utf8(text.substr(0, character_start(text, kMaxShown))) + "…";
 }
 
 // Lines are counted in ours, which the user can open.

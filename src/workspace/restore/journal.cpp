@@ -50,10 +50,11 @@ Result<void> Journal::close(const Step& undone) {
 Result<void> Journal::begin(catalog::Checkpoint& safety, std::string target_id,
                             catalog::Checkpoint goals) {
   return catalog_.transaction([&]() -> Result<void> {
-    std::vector<Step> interrupted;
+    const std::vector<Step> unfinished = TRY(catalog_.unfinished_restores());
+    std::vector<Step> interrupted;  // In the order of the members.
     for (const catalog::Member& member : safety.members) {
-      for (Step& step : TRY(catalog_.unfinished_restores())) {
-        if (step.resource_id == member.resource_id) interrupted.push_back(std::move(step));
+      for (const Step& step : unfinished) {
+        if (step.resource_id == member.resource_id) interrupted.push_back(step);
       }
     }
     const auto is_repeated = [&](const Step& step) {

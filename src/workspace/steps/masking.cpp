@@ -122,10 +122,7 @@ std::string masked_for_log(std::string_view text, std::vector<std::string> known
   }
   std::string masked = redacted({.message = std::string(text)}, std::move(known)).message;
   if (masked.size() > kStoredBytes) {
-    const auto is_continuation = [](char c) { return (static_cast<unsigned char>(c) >> 6U) == 2; };
-    std::size_t end = kStoredBytes;
-    while (end > 0 && is_continuation(masked[end])) --end;
-    masked = masked.substr(0, end) + "…";
+    masked = masked.substr(0, character_start(masked, kStoredBytes)) + "…";
   }
   return escape_invalid_utf8(masked);
 }
