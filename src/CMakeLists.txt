@@ -1,7 +1,7 @@
 add_library(agents STATIC)
 add_library(agents::agents ALIAS agents)
 agents_add_folders(agents
-  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace)
+  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace project)
 agents_enable_warnings(agents)
 # In a unit with others, their handlers of exceptions would make every program load yaml-cpp.
 set_source_files_properties(types/yaml.cpp types/yaml_limits.cpp PROPERTIES
@@ -25,7 +25,7 @@ target_include_directories(agents SYSTEM PRIVATE
 add_subdirectory(dbx)
 
 add_executable(agents_cli)
-agents_add_folders(agents_cli output mcp cli)
+agents_add_folders(agents_cli output mcp hooks cli)
 agents_enable_warnings(agents_cli)
 set_target_properties(agents_cli PROPERTIES OUTPUT_NAME agents)
 target_include_directories(agents_cli PRIVATE .)

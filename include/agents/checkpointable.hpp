@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,9 @@ struct Job {
   const Context& context;
   // In a restore: the state that was captured last, if any. It only serves to skip work.
   const Manifest* latest = nullptr;
+  // In Isolating::isolate(), if set: call it with the states around the change while that can still
+  // be dropped, if there is such a moment. Its failure is then the change's.
+  std::function<Result<void>(const Manifest& before, const Manifest& after)> approve;
 };
 
 // A restore under way. It holds the resource's write lock, where there is one, until it is

@@ -27,6 +27,12 @@ struct GuardedPath {
   bool readable = false;  // Only writing is refused.
 };
 
+// Another resource's folder, whose data files confined SQL may read.
+struct ReadableFolder {
+  std::filesystem::path path;
+  std::vector<std::string> hidden;  // Patterns of the paths in it that it may not.
+};
+
 // All that a handler is made from.
 struct HandlerConfig {
   std::string name;
@@ -36,6 +42,8 @@ struct HandlerConfig {
   bool confined = false;          // SQL must not reach beyond the resource.
   std::filesystem::path scratch;  // For temporary files; the system's folder if empty.
   std::chrono::milliseconds lock_timeout{5000};
+  std::vector<std::string> hidden;  // Patterns of the columns or paths that it must not show.
+  std::vector<ReadableFolder> readable;
 };
 
 struct Location {
@@ -71,6 +79,10 @@ class ResourceHandler {
   // Sorted.
   [[nodiscard]] virtual Result<std::vector<std::string>> list_children(std::string_view path,
                                                                        const Context& context) = 0;
+
+  // The same, with what kind of thing each is. Unless it is overridden, that is all unknown.
+  [[nodiscard]] virtual Result<std::vector<Child>> list_details(std::string_view path,
+                                                                const Context& context);
 
   [[nodiscard]] virtual Result<DiffResult> diff(std::string_view other_location,
                                                 const DiffOptions& options,

@@ -63,8 +63,8 @@ struct RollbackOptions {
 // One action, with a checkpoint before and after it.
 struct StepInfo {
   std::string id;
-  // "write", "delete", "run", "commit", "rollback", "revert", "undo", or "outside" for what changed
-  // between two of those.
+  // "write", "delete", "run", "commit", "rollback", "revert", "undo", a ToolCall's "command",
+  // "edit" or "tool", or "outside" for what changed between two of those.
   std::string kind;
   std::string command;  // With credentials masked, as is the prompt.
   std::string session;

@@ -12,6 +12,7 @@
 #include "agents/changes.hpp"
 #include "agents/conflicts.hpp"
 #include "agents/context.hpp"
+#include "agents/guard.hpp"
 #include "agents/query.hpp"
 #include "agents/result.hpp"
 
@@ -40,6 +41,7 @@ struct WriteResult {
   std::vector<std::string> warnings;
   std::optional<ResourceChanges> changes;  // If WriteOptions asked for them.
   std::string step_id;                     // Empty if no checkpoint was taken.
+  Verdict verdict;                         // After a dry run too.
 };
 
 struct DeleteResult {
@@ -49,6 +51,14 @@ struct DeleteResult {
   std::vector<std::string> warnings;
   std::optional<ResourceChanges> changes;
   std::string step_id;
+  Verdict verdict;
+};
+
+// A child of a path.
+struct Child {
+  std::string name;
+  bool is_folder = false;
+  std::optional<std::uint64_t> size;  // Of a file, in bytes.
 };
 
 struct DiffOptions {

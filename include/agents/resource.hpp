@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "agents/guard.hpp"
+
 namespace agents {
 
 // A field's value, or where to find it each time that it is needed.
@@ -34,6 +36,10 @@ struct Resource {
   std::string address;
   // Patterns of tables or paths that checkpoints hold, but that are no part of a step or a merge.
   std::vector<std::string> volatiles;
+  // Patterns of the columns ("users.password") or paths whose content no restricted view shows.
+  std::vector<std::string> hidden;
+  std::string env_file;  // A dotenv file with the variables that its fields refer to.
+  Guard guard;
 };
 
 // What to register. With `update`, whatever is left unset keeps its present value.
@@ -46,6 +52,9 @@ struct ResourceRequest {
   bool update = false;
   bool allow_missing = false;  // Accept a path that does not exist yet.
   std::optional<std::vector<std::string>> volatiles;
+  std::optional<std::vector<std::string>> hidden;
+  std::optional<std::string> env_file;  // Empty for none.
+  std::optional<Guard> guard;
 };
 
 }  // namespace agents

@@ -24,6 +24,9 @@ struct WriteOptions {
   bool dry_run = false;         // Work out the result's `changes`, and leave nothing behind.
   bool report_changes = false;  // Work them out for a real change too, if it is checkpointed.
   DiffLimits limits;
+  std::string message;  // Why, for the history. It is the step's prompt.
+  // The user has agreed to a change that breaks a guard, which fails with kConfirmationRequired.
+  bool break_guard = false;
 };
 
 // Every operation on one registered resource. Where its handler lacks the ability, the operation

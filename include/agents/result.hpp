@@ -52,6 +52,7 @@ struct NextStep {
     kInWords,
     kRespell,  // It asks whether another name was meant.
     kFreeDiskSpace,
+    kStartServer,  // Nothing answers where the resource is.
     // `text` leads up to an operation, whose argument is `subject`: "to change data, use".
     kListResources,
     kList,
@@ -68,6 +69,7 @@ struct NextStep {
     kSkipDamaged,
     kSkipUnrestorable,
     kSettleConflicts,
+    kBreakGuard,
   };
 
   Action action = Action::kInWords;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,10 +14,13 @@
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/history.hpp"
+#include "agents/project_record.hpp"
 #include "agents/resource.hpp"
 #include "agents/resource_handle.hpp"
 #include "agents/result.hpp"
 #include "agents/sandboxes.hpp"
+#include "agents/status.hpp"
+#include "agents/tool_call.hpp"
 #include "agents/types.hpp"
 
 namespace agents {
@@ -66,6 +70,19 @@ class Workspace {
   [[nodiscard]] Result<void> remove_resource(std::string_view name) const;
   [[nodiscard]] Result<ResourceHandle> resource(std::string_view name) const;
 
+  // Projects. "agents/project.hpp" sets one up.
+  [[nodiscard]] Result<std::vector<ProjectRecord>> projects() const;
+  // The innermost one that holds the folder.
+  [[nodiscard]] Result<std::optional<ProjectRecord>> project_at(
+      const std::filesystem::path& folder) const;
+  // Replaces the one with that root.
+  [[nodiscard]] Result<void> save_project(const ProjectRecord& project) const;
+  // Its resources stay.
+  [[nodiscard]] Result<void> remove_project(const std::filesystem::path& root) const;
+  // Records that one of the client's hooks has fired just now.
+  [[nodiscard]] Result<void> note_hook(const std::filesystem::path& root,
+                                       std::string_view client) const;
+
   // History.
   [[nodiscard]] Result<CheckpointResult> checkpoint(const std::vector<std::string>& selectors,
                                                     const CheckpointOptions& options = {},
@@ -74,6 +91,9 @@ class Workspace {
   // nothing. Sorted by name; without a selector, for every resource.
   [[nodiscard]] Result<std::vector<Diagnosis>> doctor(std::string_view selector = {},
                                                       const Context& context = {}) const;
+  // What is guarded, and what has changed since it was last recorded. It records nothing.
+  [[nodiscard]] Result<Status> status(std::string_view selector = {},
+                                      const Context& context = {}) const;
   // Newest first. Without a selector, every checkpoint, those of removed resources too.
   [[nodiscard]] Result<std::vector<CheckpointInfo>> log(std::string_view selector = {}) const;
 
@@ -122,6 +142,25 @@ class Workspace {
   [[nodiscard]] Result<ChangeSet> finish_run(const StartedRun& run, const DiffLimits& limits = {},
                                              const Context& context = {}) const;
 
+  // What the step has destroyed, and which guards it breaks. It is reverted if one of them says so.
+  [[nodiscard]] Result<Verdict> enforce_guards(std::string_view step,
+                                               const Context& context = {}) const;
+
+  // A coding agent's work, in the view's session. Each event may come from another process, and
+  // any may fail to come. Steps never overlap: what changed goes to the call that ends first.
+  // Ends the calls that are left over, and keeps the prompt for the steps that follow.
+  [[nodiscard]] Result<CallReport> begin_turn(std::string_view selector, std::string_view prompt,
+                                              const Context& context = {}) const;
+  // It leaves out a resource whose server is down, and fails if any other has no checkpoint.
+  [[nodiscard]] Result<CallReport> begin_call(std::string_view selector, const ToolCall& call,
+                                              const Context& context = {}) const;
+  // Enforces the guards. A call that never began gets what has changed since the last step.
+  [[nodiscard]] Result<CallReport> end_call(std::string_view selector, const ToolCall& call,
+                                            const Context& context = {}) const;
+  // Ends the calls that are left over.
+  [[nodiscard]] Result<CallReport> end_turn(std::string_view selector,
+                                            const Context& context = {}) const;
+
   // Sandboxes. The "sandbox/" of a name may be left out.
   // Without a name, one is made up.
   [[nodiscard]] Result<SandboxInfo> create_sandbox(std::string_view resource,
@@ -146,6 +185,9 @@ class Workspace {
                                            const Context& context = {}) const;
   [[nodiscard]] Result<GcResult> gc(const GcOptions& options = {},
                                     const Context& context = {}) const;
+  // Removes the project's old automatic checkpoints until it is within its `max_size`.
+  [[nodiscard]] Result<GcResult> thin(const ProjectRecord& project,
+                                      const Context& context = {}) const;
   [[nodiscard]] Result<VerifyResult> verify(const Context& context = {}) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agents/project_record.hpp"
 #include "agents/types.hpp"
 #include "base/os/file.hpp"
 #include "base/sqlite_api.hpp"
@@ -45,6 +46,12 @@ class Catalog {
   Result<std::vector<ResourceRecord>> resources() const;
   Result<void> save_resource(const ResourceRecord& resource) const;
   Result<void> remove_resource(std::string_view id) const;
+
+  // Projects (projects.cpp). Sorted by name.
+  Result<std::vector<ProjectRecord>> projects() const;
+  Result<void> save_project(const ProjectRecord& project) const;
+  Result<void> remove_project(const fs::path& root) const;
+  Result<void> note_hook(const fs::path& root, std::string_view client) const;
 
   // Checkpoints (checkpoints.cpp). Lists are newest first.
   // Gives the checkpoint its id and time. Its chunks must be durable already.

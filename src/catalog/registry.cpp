@@ -45,12 +45,13 @@ std::string encode_settings(const ResourceRecord& resource) {
     out.text(name).choice(value.source).text(value.text);
     out.text(secret == resource.secret_files.end() ? "" : secret->second);
   }
-  return out.text(resource.original_id)
-      .text(resource.original_location)
-      .text(resource.location)
-      .text(resource.next_base)
-      .texts(resource.volatiles)
-      .take();
+  out.text(resource.original_id).text(resource.original_location).text(resource.location);
+  out.text(resource.next_base).texts(resource.volatiles).texts(resource.hidden);
+  const Guard& guard = resource.guard;
+  out.text(resource.env_file).texts(guard.protect).choice(guard.response);
+  out.flag(guard.max_rows_lost.has_value());
+  if (guard.max_rows_lost) out.number(*guard.max_rows_lost);
+  return out.take();
 }
 
 Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
@@ -70,6 +71,11 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
     resource.location = in.text();
     resource.next_base = in.text();
     resource.volatiles = in.texts();
+    resource.hidden = in.texts();
+    resource.env_file = in.text();
+    resource.guard.protect = in.texts();
+    resource.guard.response = in.choice(Guard::Response::kRevert);
+    if (in.flag()) resource.guard.max_rows_lost = in.number();
   }
   return in.finish("resource");
 }

@@ -45,8 +45,9 @@ constexpr SealedTable kSteps = {
 constexpr SealedTable kOperations = {"operations", "@.number", "''",
                                      "@.before, @.id, @.after_id, @.outside_id, @.created_ms,"
                                      " @.command, @.session, @.prompt, @.isolated"};
-constexpr std::array kSealedTables = {kTypes,   kResources, kCheckpoints,
-                                      kMembers, kSteps,     kOperations};
+constexpr SealedTable kProjects = {"projects", "@.name", "''", "@.root, @.applied, @.max_size"};
+constexpr std::array kSealedTables = {kTypes, kResources,  kCheckpoints, kMembers,
+                                      kSteps, kOperations, kProjects};
 
 void row_checksum(sqlite3_context* call, int count, sqlite3_value** values) {
   const auto sum = without_exceptions([&]() -> Result<std::int64_t> {

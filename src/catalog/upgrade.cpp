@@ -37,6 +37,29 @@ constexpr const char* kOperationsSchema = R"sql(
     PRIMARY KEY (step, resource_id)
   );
   CREATE INDEX summaries_by_operation ON summaries (operation);
+  CREATE TABLE calls (
+    operation INTEGER PRIMARY KEY REFERENCES operations ON DELETE CASCADE,
+    first INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    running INTEGER NOT NULL
+  );
+  CREATE TABLE prompts (
+    session TEXT PRIMARY KEY,
+    prompt TEXT NOT NULL,
+    created_ms INTEGER NOT NULL
+  );
+  CREATE TABLE projects (
+    root TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    applied TEXT NOT NULL,
+    max_size INTEGER NOT NULL
+  );
+  CREATE TABLE clients (
+    root TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    fired_ms INTEGER,
+    PRIMARY KEY (root, name)
+  );
   INSERT INTO operations
     SELECT operation, before, lower(hex(randomblob(6))), lower(hex(randomblob(6))),
            lower(hex(randomblob(6))), created_ms,

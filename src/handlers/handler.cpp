@@ -5,6 +5,13 @@
 
 namespace agents {
 
+Result<std::vector<Child>> ResourceHandler::list_details(std::string_view path,
+                                                         const Context& context) {
+  std::vector<Child> children;
+  for (std::string& name : TRY(list_children(path, context))) children.push_back({std::move(name)});
+  return children;
+}
+
 Result<void> ResourceHandler::read_to(std::string_view path, const ByteSink& sink,
                                       const Context& context) {
   return sink(TRY(read(path, context)).data);

@@ -19,6 +19,7 @@ std::string for_model(const NextStep& step) {
   switch (step.action) {
     case Action::kInWords:
     case Action::kRespell:
+    case Action::kStartServer:
     case Action::kFreeDiskSpace: return step.text;
     case Action::kListResources: return with("resources");
     case Action::kList: return with("list");
@@ -34,6 +35,7 @@ std::string for_model(const NextStep& step) {
       return "set on_conflict to skip to leave those as they are, or to overwrite";
     case Action::kAgreeToRemote:
       return "ask the person to do it, or to start this server with --allow-remote-rollback";
+    case Action::kBreakGuard: return "ask the person whether this is what they want";
     case Action::kOnCommandLine:
     case Action::kSkipDamaged:
     case Action::kSkipUnrestorable: return {};

@@ -155,6 +155,10 @@ Result<Resource> Workspace::add_resource(const ResourceRequest& request) const {
       record.read_only = request.read_only.value_or(record.read_only);
       record.excludes = request.excludes.value_or(record.excludes);
       record.volatiles = request.volatiles.value_or(record.volatiles);
+      record.hidden = request.hidden.value_or(record.hidden);
+      record.guard = request.guard.value_or(record.guard);
+      record.env_file = request.env_file.value_or(record.env_file);
+      if (!record.env_file.empty()) record.env_file = TRY(absolute_path(record.env_file));
       // A flag can be changed while the data is gone.
       TRY(validate(unit, record,
                    request.allow_missing || (request.update && request.fields.empty())));

@@ -20,6 +20,7 @@ class FormatUpgrade : public NamespaceTest {
                                    "SELECT 'DROP TRIGGER ' || name || ';' FROM sqlite_schema"
                                    " WHERE type = 'trigger'");
     sql("home/catalog.db", script + R"sql(
+      DROP TABLE calls; DROP TABLE prompts; DROP TABLE clients; DROP TABLE projects;
       DROP TABLE seals; DROP TABLE summaries; DROP TABLE operations;
       DROP INDEX steps_by_resource; DROP INDEX steps_by_end;
       ALTER TABLE steps DROP COLUMN previous; ALTER TABLE steps DROP COLUMN ended)sql");
@@ -93,11 +94,11 @@ TEST_F(FormatUpgrade, TiesAServerToThePlaceOfItsNewestCheckpoint) {
   sh("agents resource add postgres db --connection-string-file url; agents checkpoint db");
   const std::string location = must(workspace().log("db")).at(0).members.at(0).location;
   downgrade();
-  // The settings end with the location and two empty fields, each after a byte of length.
+  // The settings end with the location and seven empty fields, each after a byte of length.
   sql("home/catalog.db",
       fmt::format("UPDATE resources SET settings = substr(settings, 1, length(settings) - {})"
                   " WHERE type = 'postgres'",
-                  location.size() + 3));
+                  location.size() + 8));
   put("url", theirs->location());
   EXPECT_THAT(resource("db").write("", "CREATE TABLE t ()"), fails_with(kConflict, location));
   put("url", ours->location());
