@@ -11,6 +11,7 @@
 #include "agents/query.hpp"
 #include "agents/result.hpp"
 #include "agents/schema.hpp"
+#include "agents/search.hpp"
 #include "agents/types.hpp"
 
 namespace agents {
@@ -42,6 +43,13 @@ class ResourceHandle {
                                      const Context& context = {}) const;
   [[nodiscard]] Result<std::vector<std::string>> list_children(std::string_view path,
                                                                const Context& context = {}) const;
+  [[nodiscard]] Result<std::vector<Child>> list_details(std::string_view path,
+                                                        const Context& context = {}) const;
+  // The lines that match a Perl-style regular expression. It passes over links, `.git`, and files
+  // that are excluded, hidden or binary.
+  [[nodiscard]] Result<SearchResult> search(std::string_view pattern,
+                                            const SearchOptions& options = {},
+                                            const Context& context = {}) const;
 
   // `other` is a registered resource's name, or else a location.
   [[nodiscard]] Result<DiffResult> diff(std::string_view other, const DiffOptions& options = {},
@@ -53,6 +61,13 @@ class ResourceHandle {
   [[nodiscard]] Result<WriteResult> write_from(std::string_view path, const ByteSource& source,
                                                const WriteOptions& options = {},
                                                const Context& context = {}) const;
+  // A write that replaces the one place where a text file has `old_text`. Fails with kNotFound if
+  // there is none, and with kAmbiguous. Unless `old_text` holds a CR, a line feed in either text
+  // stands for the file's own line end.
+  [[nodiscard]] Result<WriteResult> edit(std::string_view path, std::string_view old_text,
+                                         std::string_view new_text,
+                                         const WriteOptions& options = {},
+                                         const Context& context = {}) const;
   [[nodiscard]] Result<DeleteResult> remove(std::string_view path, const WriteOptions& options = {},
                                             const Context& context = {}) const;
 
