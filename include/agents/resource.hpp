@@ -55,6 +55,9 @@ struct ResourceRequest {
   std::optional<std::vector<std::string>> hidden;
   std::optional<std::string> env_file;  // Empty for none.
   std::optional<Guard> guard;
+  // Whether or not it exists, it becomes what is requested and no more, wherever that points. It
+  // keeps its history unless the type changes.
+  bool replace = false;
 };
 
 }  // namespace agents

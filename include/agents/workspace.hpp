@@ -34,6 +34,21 @@ struct WorkspaceOptions {
   std::map<std::string, HandlerFactory, std::less<>> handlers;
 };
 
+// What Workspace::add_resource() would do.
+struct ResourcePreview {
+  bool exists = false;    // A resource has that name.
+  bool changes = true;    // It is new, or would not stay as it is.
+  bool redirects = true;  // Its type, fields, env file or location would change too.
+  // The rest is set only on request.
+  std::optional<Location> location;
+  std::optional<Error> problem;  // Why it has no location, such as a variable that is not set.
+  std::string moved_from;        // Where it is registered, if that is elsewhere.
+  std::vector<std::string> shared_with;  // The other resources that are registered there.
+  // Where it would be if these variables of the environment won over its env file, if elsewhere.
+  std::vector<std::string> overridden;
+  std::string overridden_location;
+};
+
 // The registry of types and resources, and their history. Any number of threads and processes
 // can use one state folder at once; changes to one resource take turns. No exception leaves it.
 //
@@ -63,6 +78,10 @@ class Workspace {
 
   // Resources.
   [[nodiscard]] Result<Resource> add_resource(const ResourceRequest& request) const;
+  // Changes nothing, and connects to nothing. Only with `locate` does it read the variables and
+  // files that the fields refer to.
+  [[nodiscard]] Result<ResourcePreview> preview_resource(const ResourceRequest& request,
+                                                         bool locate = true) const;
   // Sorted by name. With a type, only the resources of that type and its subtypes.
   [[nodiscard]] Result<std::vector<Resource>> list_resources(std::string_view type = {}) const;
   [[nodiscard]] Result<Resource> find_resource(std::string_view name) const;

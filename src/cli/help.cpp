@@ -52,8 +52,8 @@ std::string overview(const std::vector<Command>& commands, std::string_view grou
   text += section("Commands", table.render(style, 2), style);
   text += section("Options", option_table(common_options(), style), style);
   return text +
-         "\nA SELECTOR is a resource (shop/db) or a namespace (shop). State lives in "
-         "$AGENTS_HOME.\n"
+         "\nA SELECTOR is a resource (shop/db) or a namespace (shop). In a project, leave it out.\n"
+         "State lives in $AGENTS_HOME.\n"
          "Exit status: 0 done, 1 failed, 2 wrong usage, 4 conflict. More: agents COMMAND --help\n";
 }
 

@@ -15,6 +15,7 @@ checkpoints databases, files, folders, containers and S3 buckets together,
 shows what any program has changed in them, and rolls them back.
 .PP
 A SELECTOR is a resource (shop/db) or a namespace (shop).
+In a project that agents init has set up, it can be left out.
 A CHECKPOINT is an id, or a unique prefix of six characters or more.
 Results go to standard output, and messages to standard error.
 )";

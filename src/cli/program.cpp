@@ -12,6 +12,7 @@
 #include "cli/invocation.hpp"
 #include "cli/man_page.hpp"
 #include "cli/parser.hpp"
+#include "cli/project_names.hpp"
 #include "cli/reference.hpp"
 #include "cli/shared_options.hpp"
 
@@ -98,7 +99,8 @@ Result<ExitStatus> run_command(const Command& command, const Words& words, Conso
   const Workspace workspace =
       TRY(Workspace::open(std::move(settings))).in_session(inherited_session());
   warn_of_unfinished_rollbacks(workspace, console);
-  Invocation invocation{arguments, console, workspace, {stop_on_interrupt(), console.progress()}};
+  const Arguments named = with_project_names(command, arguments, workspace);
+  Invocation invocation{named, console, workspace, {stop_on_interrupt(), console.progress()}};
   return command.run(invocation);
 }
 

@@ -5,9 +5,7 @@
 #include "base/text.hpp"
 
 namespace agents::cli {
-namespace {
 
-// An unset shell variable must not turn "only this" into "everything".
 Result<std::vector<std::string>> filled_values(const Arguments& arguments,
                                                const std::string& option) {
   std::vector<std::string> values = arguments.values(option);
@@ -16,8 +14,6 @@ Result<std::vector<std::string>> filled_values(const Arguments& arguments,
   }
   return values;
 }
-
-}  // namespace
 
 Option resource_option() {
   return {"resource", "NAME", "Only this resource", '\0', true};
@@ -56,6 +52,25 @@ Result<OnConflict> on_conflict_of(const Arguments& arguments) {
 
 Result<std::string> session_of(const Arguments& arguments) {
   return join(TRY(filled_values(arguments, "session")), "");
+}
+
+std::optional<ProjectRecord> project_here(const Workspace& workspace) {
+  // If the catalog cannot be read, the command itself says so.
+  return workspace.project_at(".").value_or(std::nullopt);
+}
+
+std::string selector_of(const Invocation& call) {
+  if (!call.arguments.operands.empty()) return call.arguments.operand(0);
+  return project_here(call.workspace).value_or(ProjectRecord()).name;
+}
+
+Result<std::vector<std::string>> required_selectors(const Invocation& call, std::size_t others) {
+  std::vector<std::string> selectors = call.arguments.operands;
+  selectors.resize(selectors.size() - others);
+  if (!selectors.empty()) return selectors;
+  if (const auto project = project_here(call.workspace)) return std::vector{project->name};
+  return fail(ErrorCode::kUsage, "SELECTOR is missing", {},
+              "name a resource or a namespace, or make this folder a project with: agents init");
 }
 
 std::string inherited_session() {

@@ -19,6 +19,10 @@ std::string yes_or_no(bool value) {
   return value ? "true" : "false";
 }
 
+std::string action_of(const Guard& guard) {
+  return guard.response == Guard::Response::kRevert ? "revert" : "tell";
+}
+
 std::vector<std::string> chain_of(const ResourceTypeDefinition& type,
                                   const TypeRegistryMap& registry) {
   return resolve_inheritance_chain(type.name, registry).value_or(std::vector{type.name});
@@ -38,6 +42,12 @@ std::string render_resource(const Resource& resource, Style style) {
   table.add({"read_only", yes_or_no(resource.read_only)});
   for (const std::string& pattern : resource.excludes) table.add({"exclude", pattern});
   for (const std::string& pattern : resource.volatiles) table.add({"volatile", pattern});
+  for (const std::string& pattern : resource.hidden) table.add({"hide", pattern});
+  if (!resource.env_file.empty()) table.add({"env_file", resource.env_file});
+  const Guard& guard = resource.guard;
+  if (guard.max_rows_lost) table.add({"max_rows_lost", std::to_string(*guard.max_rows_lost)});
+  for (const std::string& pattern : guard.protect) table.add({"protect", pattern});
+  if (!guard.empty()) table.add({"guard_action", action_of(guard)});
   if (!resource.sandbox_of.empty()) table.add({"sandbox_of", resource.sandbox_of});
   return table.render(style);
 }
@@ -72,7 +82,16 @@ void write_resource(JsonWriter& json, const Resource& resource) {
       .boolean(resource.read_only)
       .key("excludes")
       .texts(resource.excludes);
-  json.key("volatile").texts(resource.volatiles);
+  json.key("volatile").texts(resource.volatiles).key("hide").texts(resource.hidden);
+  json.key("env_file").text_or_null(resource.env_file);
+  json.key("guard").begin_object().key("max_rows_lost");
+  if (resource.guard.max_rows_lost) {
+    json.number(*resource.guard.max_rows_lost);
+  } else {
+    json.null();
+  }
+  json.key("protect").texts(resource.guard.protect);
+  json.key("action").text(action_of(resource.guard)).end_object();
   if (!resource.address.empty()) json.exact_text("address", resource.address);
   json.key("sandbox_of").text_or_null(resource.sandbox_of).end_object();
 }

@@ -11,6 +11,8 @@
 #include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "types/variables/dotenv.hpp"
+#include "types/variables/expansion.hpp"
 
 namespace agents::types {
 namespace {
@@ -18,43 +20,24 @@ namespace {
 using Source = FieldValue::Source;
 
 // The flags that `resource add` has for every type.
-constexpr std::array<std::string_view, 10> kReservedFields = {
-    "allow_missing", "exclude",      "help",      "home",   "json",
-    "no_excludes",   "lock_timeout", "read_only", "update", "writable"};
+constexpr std::array<std::string_view, 19> kReservedFields = {
+    "allow_missing", "env_file", "exclude",  "guard_action", "help",
+    "hide",          "home",     "json",     "lock_timeout", "max_rows_lost",
+    "no_excludes",   "no_guard", "no_hide",  "no_volatile",  "protect",
+    "read_only",     "update",   "volatile", "writable"};
 
 Failure wrong_value(std::string_view field, std::string_view expected) {
   return fail(ErrorCode::kUsage, fmt::format("--{} takes {}", flag_name(field), expected));
-}
-
-Result<std::string> normalize_literal(std::string_view name, const FieldDefinition& field,
-                                      const std::string& text) {
-  if (contains(text, '\0')) return wrong_value(name, "text without a NUL byte");
-  switch (field.type) {
-    case FieldType::kInteger:
-      if (!parse_integer(text)) return wrong_value(name, "a whole number");
-      return text;
-    case FieldType::kBoolean:
-      if (const auto value = parse_boolean(text)) return *value ? "true" : "false";
-      return wrong_value(name, "true or false");
-    case FieldType::kPath:
-      if (text.empty()) return wrong_value(name, "a path, which cannot be empty");
-      if (text == ":memory:") return text;
-      return TRY(absolute_path(text)).native();
-    default: return text;
-  }
 }
 
 Result<FieldValue> normalize_value(std::string_view name, const FieldDefinition& field,
                                    FieldValue value) {
   if (value.source == Source::kLiteral) {
     value.text = TRY(normalize_literal(name, field, value.text));
-  } else if (!field.secret) {
-    return wrong_value(name, "a value; only secret fields take a reference");
   } else if (value.source == Source::kFile) {
+    if (!field.secret) return wrong_value(name, "a value; only secret fields are read from a file");
     value.text = TRY(absolute_path(value.text)).native();
-  } else if (value.text.empty() || !std::ranges::all_of(value.text, [](char c) {
-               return is_alphanumeric(c) || c == '_';
-             })) {
+  } else if (!is_variable_name(value.text)) {
     return wrong_value(std::string(name) + "_env", "the name of an environment variable");
   }
   return value;
@@ -105,6 +88,24 @@ std::string field_name(std::string_view typed) {
   return replace_all(to_lower(typed), "-", "_");
 }
 
+Result<std::string> normalize_literal(std::string_view name, const FieldDefinition& field,
+                                      const std::string& text) {
+  if (contains(text, '\0')) return wrong_value(name, "text without a NUL byte");
+  switch (field.type) {
+    case FieldType::kInteger:
+      if (!parse_integer(text)) return wrong_value(name, "a whole number");
+      return text;
+    case FieldType::kBoolean:
+      if (const auto value = parse_boolean(text)) return *value ? "true" : "false";
+      return wrong_value(name, "true or false");
+    case FieldType::kPath:
+      if (text.empty()) return wrong_value(name, "a path, which cannot be empty");
+      if (text == ":memory:") return text;
+      return TRY(absolute_path(text)).native();
+    default: return text;
+  }
+}
+
 Result<FieldValues> normalize_values(const FieldValues& given, const FieldMap& fields) {
   FieldValues values;
   for (const auto& [typed, value] : given) {
@@ -139,13 +140,14 @@ Result<void> check_required(const FieldValues& values, const FieldMap& fields) {
   return {};
 }
 
-Result<std::string> resolve_value(std::string_view field, const FieldValue& value) {
+Result<std::string> resolve_value(std::string_view field, const FieldValue& value,
+                                  const std::string& env_file) {
   if (value.source == Source::kLiteral) return value.text;
   const std::string headline = "cannot read the secret " + quote(field);
   if (value.source == Source::kEnvironment) {
-    if (auto secret = environment_variable(value.text)) return std::move(*secret);
-    return fail(ErrorCode::kNotFound, headline, "$" + value.text + " is not set",
-                "export it, then try again");
+    const Dotenv file = TRY(Dotenv::read(env_file));
+    if (auto secret = TRY(file.find(value.text))) return std::move(*secret);
+    return file.missing(value.text, headline);
   }
   // Not with decode_text()'s own error, which would quote a byte of it.
   auto decoded = decode_text(TRY(retitled(read_small_file(value.text), headline)));

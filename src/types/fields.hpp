@@ -14,7 +14,10 @@ namespace agents::types {
 // A field's name from any spelling of it.
 [[nodiscard]] std::string field_name(std::string_view typed);
 
-// Checks given values against the schema and puts them in their stored form.
+// Checks a value against its field, and puts it in its stored form.
+Result<std::string> normalize_literal(std::string_view name, const FieldDefinition& field,
+                                      const std::string& text);
+// The same for all given values, which may be references.
 Result<FieldValues> normalize_values(const FieldValues& given, const FieldMap& fields);
 
 // Adds the defaults of the fields that have no value.
@@ -23,7 +26,8 @@ Result<FieldValues> normalize_values(const FieldValues& given, const FieldMap& f
 Result<void> check_required(const FieldValues& values, const FieldMap& fields);
 
 // The value itself: a reference is read now.
-Result<std::string> resolve_value(std::string_view field, const FieldValue& value);
+Result<std::string> resolve_value(std::string_view field, const FieldValue& value,
+                                  const std::string& env_file = {});
 
 // A secret field's literal value as it may be shown.
 [[nodiscard]] std::string mask_value(const FieldDefinition& field, std::string_view value);

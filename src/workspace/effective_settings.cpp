@@ -47,12 +47,13 @@ std::string without_punctuation(std::string_view text) {
   return replace_all(letters, "sslrootcert=", "sslca=");
 }
 
-void apply_connection_string(const std::string& address, FieldValues& fields) {
+void apply_connection_string(const std::string& address, const std::string& env_file,
+                             FieldValues& fields) {
   const auto given = fields.find("connection_string");
   const bool has_string = given != fields.end() && !given->second.text.empty();
   if (has_string) {
-    const std::string options =
-        without_punctuation(types::resolve_value(given->first, given->second).value_or(""));
+    const std::string options = without_punctuation(
+        types::resolve_value(given->first, given->second, env_file).value_or(""));
     std::erase_if(fields, [&](const auto& field) {
       const std::string& name = field.first;
       const bool is_option = name.starts_with("ssl_") || name == "connect_timeout";
@@ -63,7 +64,13 @@ void apply_connection_string(const std::string& address, FieldValues& fields) {
   if (address.find("://") == kNoPlace) return;
   // Without a connection string, --host may still name the port.
   for (auto& [name, value] : fields_in(address)) {
-    if (!value.empty() && (has_string || fields.contains(name))) fields[name] = {std::move(value)};
+    const auto field = fields.find(name);
+    if (value.empty() ||
+        (field == fields.end() ? !has_string
+                               : field->second.source != FieldValue::Source::kLiteral)) {
+      continue;
+    }
+    fields[name] = {std::move(value)};
   }
 }
 
@@ -75,7 +82,7 @@ Resource shown(UnitOfWork& unit, const ResourceRecord& record) {
   resource.fields = types::with_defaults(record.fields, fields);
   if (fields.contains("connection_string") && fields.contains("host")) {
     const auto bound = unit.bind_wherever(record);
-    apply_connection_string(bound ? bound->location.address : "", resource.fields);
+    apply_connection_string(bound ? bound->location.address : "", record.env_file, resource.fields);
   }
   if (!record.is_clone()) return resource;
   // The rest are the handler's own, and the connection string leads to the original.

@@ -48,9 +48,13 @@ Result<std::string> tie(const catalog::Catalog& catalog, const BoundResource& re
 
 std::string what_to_check(const ResourceRecord& record) {
   const auto field = record.fields.find("connection_string");
-  if (field == record.fields.end() || !is_reference(*field)) return "the environment";
+  const std::string file = record.env_file.empty() ? "" : quote(record.env_file);
+  if (field == record.fields.end() || !is_reference(*field)) {
+    return file.empty() ? "the environment" : file + " and the environment";
+  }
   const FieldValue& value = field->second;
-  return value.source == FieldValue::Source::kFile ? quote(value.text) : "$" + value.text;
+  if (value.source == FieldValue::Source::kFile) return quote(value.text);
+  return "$" + value.text + (file.empty() ? "" : " in " + file);
 }
 
 }  // namespace
@@ -71,13 +75,20 @@ Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource) {
               {}, "check " + what_to_check(record) + otherwise);
 }
 
-Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record) {
+bool has_same_rules(const Resource& one, const Resource& other) {
+  return one.read_only == other.read_only && one.excludes == other.excludes &&
+         one.volatiles == other.volatiles && one.hidden == other.hidden &&
+         one.guard == other.guard && one.env_file == other.env_file;
+}
+
+Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record,
+                                     bool anywhere) {
   const auto updated = unit.bind_wherever(record);
   if (!updated) return record.location;
   if (!can_move(*updated)) return std::string();
   const ResourceRecord* old = resource_with_id(unit, record.id);
-  if (old == nullptr || (old->fields == record.fields && old->read_only == record.read_only &&
-                         old->excludes == record.excludes && old->volatiles == record.volatiles)) {
+  if (old == nullptr || anywhere ||
+      (old->fields == record.fields && has_same_rules(*old, record))) {
     return updated->location.text;
   }
   const auto before = unit.bind_wherever(*old);

@@ -12,8 +12,11 @@ namespace agents::workspace {
 // place of its newest checkpoint, or else to the present one.
 Result<void> check_unmoved(const UnitOfWork& unit, BoundResource& resource);
 
+// Whether all but their names and fields is equal.
+[[nodiscard]] bool has_same_rules(const Resource& one, const Resource& other);
+
 // The place to tie a new or updated record to. An update accepts a move if it causes that, or if it
-// changes nothing else.
-Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record);
+// changes nothing else, or with `anywhere`.
+Result<std::string> location_to_keep(UnitOfWork& unit, const ResourceRecord& record, bool anywhere);
 
 }  // namespace agents::workspace

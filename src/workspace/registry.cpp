@@ -17,6 +17,46 @@
 
 namespace agents {
 namespace workspace {
+namespace {
+
+// The record to fill in: the existing one for an update, else a new one.
+Result<ResourceRecord> starting_point(const UnitOfWork& unit, const ResourceRequest& request) {
+  const ResourceTypeDefinition type = TRY(find_type(request.type, unit.types()));
+  if (!type.user_addable) {
+    return fail(ErrorCode::kInvalidArgument, quote(type.name) + " only groups other types", {},
+                "use one of: " + join(find_subtypes(type.name, unit.types()), ", "));
+  }
+  const std::string name = full_name(request.name);
+  TRY(check_new_name(name));
+  const ResourceRecord* existing = resource_named(unit, name);
+  if (existing == nullptr || request.replace) {
+    const bool stays = existing != nullptr && existing->type == type.name;
+    return ResourceRecord{
+        {.id = stays ? existing->id : random_hex(16), .name = name, .type = type.name}};
+  }
+  if (!request.update) {
+    return fail(ErrorCode::kAlreadyExists, "the resource " + quote(name) + " already exists", {},
+                on_command_line("to change it, add --update"));
+  }
+  if (existing->type == type.name) return *existing;
+  return fail(ErrorCode::kConflict, fmt::format("'{}' has the type '{}'", name, existing->type),
+              "an update cannot change the type",
+              on_command_line("remove it first: agents resource remove " + name));
+}
+
+}  // namespace
+
+Result<ResourceRecord> requested_record(const UnitOfWork& unit, const ResourceRequest& request) {
+  ResourceRecord record = TRY(starting_point(unit, request));
+  record.read_only = request.read_only.value_or(record.read_only);
+  record.excludes = request.excludes.value_or(record.excludes);
+  record.volatiles = request.volatiles.value_or(record.volatiles);
+  record.hidden = request.hidden.value_or(record.hidden);
+  record.guard = request.guard.value_or(record.guard);
+  record.env_file = request.env_file.value_or(record.env_file);
+  if (!record.env_file.empty()) record.env_file = TRY(absolute_path(record.env_file));
+  return record;
+}
 
 Result<void> change_registry(UnitOfWork& unit, const std::function<Result<void>()>& change) {
   TRY(unit.require_full_access());
@@ -45,29 +85,6 @@ namespace {
 
 using workspace::ResourceRecord;
 using workspace::UnitOfWork;
-
-// The record to fill in: the existing one for an update, else a new one.
-Result<ResourceRecord> starting_point(const UnitOfWork& unit, const ResourceRequest& request) {
-  const ResourceTypeDefinition type = TRY(find_type(request.type, unit.types()));
-  if (!type.user_addable) {
-    return fail(ErrorCode::kInvalidArgument, quote(type.name) + " only groups other types", {},
-                "use one of: " + join(find_subtypes(type.name, unit.types()), ", "));
-  }
-  const std::string name = workspace::full_name(request.name);
-  TRY(workspace::check_new_name(name));
-  const ResourceRecord* existing = workspace::resource_named(unit, name);
-  if (existing == nullptr) {
-    return ResourceRecord{{.id = random_hex(16), .name = name, .type = type.name}};
-  }
-  if (!request.update) {
-    return fail(ErrorCode::kAlreadyExists, "the resource " + quote(name) + " already exists", {},
-                on_command_line("to change it, add --update"));
-  }
-  if (existing->type == type.name) return *existing;
-  return fail(ErrorCode::kConflict, fmt::format("'{}' has the type '{}'", name, existing->type),
-              "an update cannot change the type",
-              on_command_line("remove it first: agents resource remove " + name));
-}
 
 Result<void> set_fields(const UnitOfWork& unit, const FieldValues& given, ResourceRecord& record) {
   const FieldMap fields = TRY(resolve_fields(record.type, unit.types()));
@@ -150,19 +167,16 @@ Result<Resource> Workspace::add_resource(const ResourceRequest& request) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<Resource> {
     ResourceRecord record;
     const auto saved = change_registry(unit, [&]() -> Result<void> {
-      record = TRY(starting_point(unit, request));
+      record = TRY(requested_record(unit, request));
+      if (const auto* old = resource_named(unit, record.name);
+          old != nullptr && old->id != record.id) {
+        TRY(unit.catalog().remove_resource(old->id));
+      }
       TRY(set_fields(unit, request.fields, record));
-      record.read_only = request.read_only.value_or(record.read_only);
-      record.excludes = request.excludes.value_or(record.excludes);
-      record.volatiles = request.volatiles.value_or(record.volatiles);
-      record.hidden = request.hidden.value_or(record.hidden);
-      record.guard = request.guard.value_or(record.guard);
-      record.env_file = request.env_file.value_or(record.env_file);
-      if (!record.env_file.empty()) record.env_file = TRY(absolute_path(record.env_file));
       // A flag can be changed while the data is gone.
       TRY(validate(unit, record,
                    request.allow_missing || (request.update && request.fields.empty())));
-      record.location = TRY(location_to_keep(unit, record));
+      record.location = TRY(location_to_keep(unit, record, request.replace));
       return unit.catalog().save_resource(record);
     });
     const auto tidied = remove_unused_secrets(unit);

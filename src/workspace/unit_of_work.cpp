@@ -11,6 +11,7 @@
 #include "types/fields.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
+#include "workspace/variables.hpp"
 
 namespace agents {
 
@@ -60,9 +61,18 @@ std::vector<fs::path> paths_of(const ResourceRecord& record, const TypeRegistryM
                                Holds what) {
   std::vector<fs::path> paths;
   const FieldMap fields = resolve_fields(record.type, types).value_or(FieldMap());
-  for (const auto& [name, value] : types::with_defaults(record.fields, fields)) {
+  if (what == Holds::kSecret && !record.env_file.empty()) {
+    paths.push_back(resolve_links(record.env_file).value_or(record.env_file));
+  }
+  for (auto [name, value] : types::with_defaults(record.fields, fields)) {
     const auto field = fields.find(name);
-    if (field == fields.end() || !value.text.starts_with('/')) continue;
+    if (field == fields.end()) continue;
+    if (value.source == FieldValue::Source::kEnvironment &&
+        field->second.type == FieldType::kPath) {
+      const auto file = types::Dotenv::read(record.env_file).value_or(types::Dotenv());
+      value.text = field_from_variable(record, name, field->second, file).value_or("");
+    }
+    if (!value.text.starts_with('/')) continue;
     const bool is_path = field->second.type == FieldType::kPath;
     const bool wanted = what == Holds::kData ? is_path && (field->second.required || name == "path")
                                              : value.source == FieldValue::Source::kFile ||
@@ -125,19 +135,31 @@ Result<std::vector<catalog::Checkpoint>> UnitOfWork::checkpoints(std::string_vie
 
 Result<Settings> UnitOfWork::settings_of(const ResourceRecord& record) {
   const FieldMap fields = TRY(resolve_fields(record.type, types_));
+  const auto note = [&](std::vector<std::string> secrets) {
+    for (std::string& secret : secrets) {
+      if (std::ranges::count(secrets_seen_, secret) == 0)
+        secrets_seen_.push_back(std::move(secret));
+    }
+  };
+  if (env_files_seen_.insert(record.env_file).second) {
+    std::ranges::move(secrets_beside(record.env_file), std::back_inserter(secrets_seen_));
+  }
+  // A flaw in the file matters only to a field that needs it.
+  const auto variables = types::Dotenv::read(record.env_file);
   Settings settings;
   for (const auto& [name, value] : types::with_defaults(record.fields, fields)) {
-    const auto file = record.secret_files.find(name);
-    std::string text = file == record.secret_files.end()
-                           ? TRY(types::resolve_value(name, value))
-                           : TRY(read_file(home().secrets() / file->second));
-    if (const auto field = fields.find(name); field != fields.end() && field->second.secret) {
-      const bool in_part = field->second.type == FieldType::kConnectionString;
-      for (auto& secret : in_part ? credentials_in(text) : std::vector{text}) {
-        secrets_seen_.push_back(std::move(secret));
-      }
+    const FieldDefinition field = fields.contains(name) ? fields.at(name) : FieldDefinition();
+    std::string& text = settings[name];
+    if (const auto file = record.secret_files.find(name); file != record.secret_files.end()) {
+      text = TRY(read_file(home().secrets() / file->second));
+    } else if (value.source == FieldValue::Source::kEnvironment) {
+      if (!variables) return Failure(variables.error());
+      text = TRY(field_from_variable(record, name, field, *variables));
+    } else {
+      text = TRY(types::resolve_value(name, value));
     }
-    settings[name] = std::move(text);
+    if (!field.secret) continue;
+    note(field.type == FieldType::kConnectionString ? credentials_in(text) : std::vector{text});
   }
   return settings;
 }

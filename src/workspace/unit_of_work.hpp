@@ -116,6 +116,7 @@ class UnitOfWork {
   std::vector<ResourceRecord> registered_;
   std::vector<ResourceRecord> resources_;
   std::vector<std::string> secrets_seen_;
+  std::set<std::string> env_files_seen_;
   std::optional<std::vector<GuardedPath>> guarded_;
   std::vector<FileLock> locks_;
   std::unique_ptr<store::Store> store_;

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
+#include "cli/shared_options.hpp"
 #include "output/table.hpp"
 #include "output/times.hpp"
 
@@ -13,8 +14,8 @@ Result<ExitStatus> checkpoint(Invocation& call) {
   const CheckpointOptions options{.message = call.arguments.value("message"),
                                   .automatic = call.arguments.has("auto"),
                                   .rehash = call.arguments.has("rehash")};
-  const CheckpointResult result =
-      TRY(call.workspace.checkpoint(call.arguments.operands, options, call.context));
+  const std::vector<std::string> selectors = TRY(required_selectors(call));
+  const CheckpointResult result = TRY(call.workspace.checkpoint(selectors, options, call.context));
   const std::string names = join(result.resources, ", ");
   call.console.conclude(
       result.reused ? fmt::format("Nothing has changed in {} since checkpoint {}.", names,
@@ -46,7 +47,7 @@ void write_checkpoint(JsonWriter& json, const CheckpointInfo& info) {
 
 Result<ExitStatus> log(Invocation& call) {
   const std::optional<std::uint64_t> limit = TRY(call.arguments.count("limit"));
-  std::vector<CheckpointInfo> checkpoints = TRY(call.workspace.log(call.arguments.operand(0)));
+  std::vector<CheckpointInfo> checkpoints = TRY(call.workspace.log(selector_of(call)));
   checkpoints.resize(std::min(checkpoints.size(), limit.value_or(checkpoints.size())));
   if (call.console.json()) {
     call.console.print_json(count_of(checkpoints.size(), "checkpoint"), [&](JsonWriter& json) {
@@ -80,7 +81,7 @@ Result<ExitStatus> log(Invocation& call) {
 
 std::vector<Command> checkpoint_commands() {
   return {{.name = "checkpoint",
-           .operands = "SELECTOR...",
+           .operands = "[SELECTOR]...",
            .summary = "Save the present state of resources",
            .details = "Prints the checkpoint's id. Only what changed is stored. Whatever cannot be "
                       "captured is\n"

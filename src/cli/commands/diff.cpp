@@ -3,6 +3,7 @@
 #include "agents/redaction.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/diff_view.hpp"
+#include "cli/shared_options.hpp"
 
 namespace agents::cli {
 namespace {
@@ -17,7 +18,10 @@ Result<ExitStatus> show_history(Invocation& call, const DiffView& view, const Ch
 Result<ExitStatus> diff(Invocation& call) {
   const DiffView view = TRY(view_of(call));
   const CompareOptions options = TRY(compare_options(call, view));
-  const std::string from = call.arguments.operand(0);
+  const std::string from = selector_of(call);
+  if (call.arguments.operands.empty() && from.empty()) {
+    return fail(ErrorCode::kUsage, "CHECKPOINT is missing");
+  }
   const std::string to = call.arguments.operand(1);
   if (view.sql) return show_script(call, from, to, options);
   const ChangeSet changes = TRY(call.workspace.diff(from, to, options, call.context));
@@ -48,17 +52,18 @@ Result<ExitStatus> resource_diff(Invocation& call) {
 }  // namespace
 
 std::vector<Command> diff_commands() {
-  return {
-      {.name = "diff",
-       .operands = "CHECKPOINT [CHECKPOINT]",
-       .summary = "Show what has changed since a checkpoint, or between two",
-       .details = "A SELECTOR in place of the checkpoint stands for its latest manual checkpoint.",
-       .examples = {"agents diff 7f3a9c", "agents diff shop --stat",
-                    "agents diff shop --html review.html",
-                    "agents diff 7f3a9c 20b1e4 --resource shop/db",
-                    "agents diff shop --table users --sql"},
-       .options = history_diff_options(),
-       .run = diff}};
+  return {{.name = "diff",
+           .operands = "[CHECKPOINT] [CHECKPOINT]",
+           .summary = "Show what has changed since a checkpoint, or between two",
+           .details =
+               "A SELECTOR in place of the checkpoint stands for its latest manual checkpoint.\n"
+               "Without either, it is that of the project in the current folder.",
+           .examples = {"agents diff 7f3a9c", "agents diff shop --stat",
+                        "agents diff shop --html review.html",
+                        "agents diff 7f3a9c 20b1e4 --resource shop/db",
+                        "agents diff shop --table users --sql"},
+           .options = history_diff_options(),
+           .run = diff}};
 }
 
 std::vector<Command> resource_diff_commands() {

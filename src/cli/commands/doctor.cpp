@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
+#include "cli/shared_options.hpp"
 #include "output/diagnoses.hpp"
 
 namespace agents::cli {
@@ -12,7 +13,7 @@ namespace {
 
 Result<ExitStatus> doctor(Invocation& call) {
   const std::vector<Diagnosis> diagnoses =
-      TRY(call.workspace.doctor(call.arguments.operand(0), call.context));
+      TRY(call.workspace.doctor(selector_of(call), call.context));
   const auto failing = std::ranges::count(diagnoses, false, &Diagnosis::restorable);
   if (call.console.json()) {
     call.console.print_json(

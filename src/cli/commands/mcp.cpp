@@ -10,7 +10,7 @@ Result<ExitStatus> serve(Invocation& call) {
   if (call.arguments.has("read-only") && call.arguments.has("sandbox")) {
     return fail(ErrorCode::kUsage, "give either --read-only or --sandbox");
   }
-  mcp::ServerOptions options{.selectors = call.arguments.operands,
+  mcp::ServerOptions options{.selectors = TRY(required_selectors(call)),
                              .session = inherited_session(),
                              .allow_remote_rollback = call.arguments.has("allow-remote-rollback"),
                              .tell_person = std::bind_front(&Console::say, &call.console)};
@@ -29,7 +29,7 @@ Result<ExitStatus> serve(Invocation& call) {
 std::vector<Command> mcp_commands() {
   return {
       {.name = "mcp",
-       .operands = "SELECTOR...",
+       .operands = "[SELECTOR]...",
        .summary = "Serve resources to an AI agent over the Model Context Protocol",
        .details =
            "It speaks on standard input and output. The client reaches only the selected\n"

@@ -5,9 +5,11 @@
 #include <future>
 
 #include "base/findings.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
+#include "cli/shared_options.hpp"
 #include "output/registry.hpp"
 #include "types/declaration.hpp"
 #include "types/fields.hpp"
@@ -21,6 +23,7 @@ struct FieldFlag {
   Option option;
   std::string field;
   Source source = Source::kLiteral;
+  bool in_help = true;
 };
 
 std::vector<FieldFlag> flags_of(const FieldMap& fields) {
@@ -33,10 +36,13 @@ std::vector<FieldFlag> flags_of(const FieldMap& fields) {
     flags.push_back({{flag, field.type == FieldType::kPath ? "PATH" : "VALUE", help, '\0',
                       types::is_list(field)},
                      name});
+    if (!fields.contains(name + "_env")) {
+      flags.push_back({{flag + "-env", "VAR", "The same, read from a variable at each use (safer)"},
+                       name,
+                       Source::kEnvironment,
+                       field.secret});
+    }
     if (!field.secret) continue;
-    flags.push_back({{flag + "-env", "VAR", "The same, read from a variable at each use (safer)"},
-                     name,
-                     Source::kEnvironment});
     flags.push_back({{flag + "-file", "FILE", "The same, read from a file at each use (safer)"},
                      name,
                      Source::kFile});
@@ -51,6 +57,7 @@ Result<std::vector<Option>> field_options(std::string_view type) {
   for (const auto& [name, definition] : registry) {
     if (!wanted.empty() && name != wanted) continue;
     for (FieldFlag& flag : flags_of(TRY(resolve_fields(name, registry)))) {
+      if (!wanted.empty() && !flag.in_help) continue;
       const auto same = std::ranges::find(options, flag.option.name, &Option::name);
       if (same == options.end()) {
         options.push_back(std::move(flag.option));
@@ -68,12 +75,42 @@ std::vector<Option> own_options() {
       {"exclude", "PATTERN", "Leave out of checkpoints, as in .gitignore", '\0', true},
       {"volatile", "PATTERN", "Tables or paths that are no part of a step, a revert or a conflict",
        '\0', true},
+      {"hide", "PATTERN", "Columns (TABLE.COLUMN) or paths that a model is never shown", '\0',
+       true},
+      {"env-file", "FILE", "A .env file for its variables; it wins over the environment"},
+      {"max-rows-lost", "N", "Guard: the most rows that one step may delete or overwrite"},
+      {"protect", "PATTERN", "Guard: tables or paths that no step may change", '\0', true},
+      {"guard-action", "ACTION", "When a step breaks the guard: tell (default), or revert it"},
       {"allow-missing", "", "Accept a path that does not exist yet"},
       {"update", "",
        "Change an existing resource, keeping what is not mentioned; patterns are replaced whole"},
       {"writable", "", "With --update: take back --read-only"},
       {"no-excludes", "", "With --update: drop the excludes"},
-      {"no-volatile", "", "With --update: drop the volatile patterns"}};
+      {"no-volatile", "", "With --update: drop the volatile patterns"},
+      {"no-hide", "", "With --update: drop the hidden patterns"},
+      {"no-guard", "", "With --update: drop the guard"}};
+}
+
+// Nothing if no flag speaks of it. An update keeps the parts that are not mentioned.
+Result<std::optional<Guard>> guard_of(const Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  if (!arguments.has("max-rows-lost") && !arguments.has("protect") &&
+      !arguments.has("guard-action") && !arguments.has("no-guard")) {
+    return std::nullopt;
+  }
+  Guard guard;
+  if (arguments.has("update") && !arguments.has("no-guard")) {
+    guard = call.workspace.find_resource(arguments.operand(1)).value_or(Resource()).guard;
+  }
+  if (arguments.has("max-rows-lost")) guard.max_rows_lost = TRY(arguments.count("max-rows-lost"));
+  if (arguments.has("protect")) guard.protect = TRY(filled_values(arguments, "protect"));
+  if (!arguments.has("guard-action")) return guard;
+  if (guard.empty()) {
+    return fail(ErrorCode::kUsage, "--guard-action needs --max-rows-lost or --protect");
+  }
+  const bool reverts = TRY(arguments.choice("guard-action", {"tell", "revert"})) == "revert";
+  guard.response = reverts ? Guard::Response::kRevert : Guard::Response::kTell;
+  return guard;
 }
 
 Result<FieldValues> field_values(const Arguments& arguments, const std::string& type,
@@ -143,10 +180,19 @@ Result<ExitStatus> add_resource(Invocation& call) {
   if (arguments.has("volatile") || arguments.has("no-volatile")) {
     request.volatiles = arguments.values("volatile");
   }
+  if (arguments.has("hide") || arguments.has("no-hide")) {
+    request.hidden = TRY(filled_values(arguments, "hide"));
+  }
+  if (arguments.has("env-file")) request.env_file = arguments.value("env-file");
+  request.guard = TRY(guard_of(call));
   request.update = arguments.has("update");
   request.allow_missing = arguments.has("allow-missing");
   const Resource resource = TRY(call.workspace.add_resource(request));
-  const auto conclude = [&](const std::vector<std::string>& warnings) {
+  const auto conclude = [&](std::vector<std::string> warnings) {
+    if (std::error_code ignored;
+        !resource.env_file.empty() && !fs::exists(resource.env_file, ignored)) {
+      warnings.push_back(resource.name + ": " + quote(resource.env_file) + " does not exist");
+    }
     call.console.conclude(fmt::format("{} {} ({}).", request.update ? "Updated" : "Added",
                                       resource.name, resource.type),
                           warnings, [&](JsonWriter& json) {
@@ -170,6 +216,8 @@ std::vector<Command> resource_add_commands() {
            .details = "NAME is NAMESPACE/NAME; a bare one goes into `local`. Nothing is written to "
                       "the resource.\n"
                       "It prints what `agents doctor` finds within two seconds, as warnings.\n"
+                      "Any field can be read from a variable: put -env after its flag, and name "
+                      "the variable.\n"
                       "For a type's fields, run: agents resource add TYPE --help",
            .examples = {"agents resource add sqlite shop/db --path shop.db",
                         "agents resource add directory shop/src --path . --exclude node_modules/ "

@@ -47,10 +47,10 @@ Result<ExitStatus> rollback(Invocation& call) {
 }
 
 Result<ExitStatus> undo(Invocation& call) {
+  const std::string selector = TRY(required_selectors(call)).front();
   const OnConflict choice = TRY(on_conflict_of(call.arguments));
   const auto attempt = [&](bool dry_run, bool agreed, const DiffLimits& limits) {
-    return call.workspace.undo(call.arguments.operand(0), {dry_run, agreed, limits, choice},
-                               call.context);
+    return call.workspace.undo(selector, {dry_run, agreed, limits, choice}, call.context);
   };
   const auto outcome = [](const RollbackResult& result) {
     return fmt::format("Undid the last {}.{}", result.undone, how_to_revert(result));
@@ -67,7 +67,7 @@ Result<ExitStatus> undo(Invocation& call) {
 std::vector<Command> rollback_commands() {
   return {
       {.name = "undo",
-       .operands = "SELECTOR",
+       .operands = "[SELECTOR]",
        .summary = "Revert the last write, delete, run, commit, rollback or revert",
        .details =
            "Each undo goes one step further back, and keeps what other programs have changed\n"

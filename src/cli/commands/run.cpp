@@ -128,7 +128,8 @@ Result<ExitStatus> guard(Invocation& call) {
   Console& console = call.console;
   const std::vector<std::string>& operands = call.arguments.operands;
   const auto dashes = operands.end() - static_cast<std::ptrdiff_t>(call.arguments.after_dashes);
-  const std::vector<std::string> selectors(operands.begin(), dashes);
+  const std::vector<std::string> selectors =
+      TRY(required_selectors(call, call.arguments.after_dashes));
   const std::vector<std::string> words(dashes, operands.end());
   const StartedRun started = TRY(begin(call, selectors, words));
   TRY(call.context.check());
@@ -178,7 +179,7 @@ Result<ExitStatus> run(Invocation& call) {
 std::vector<Command> run_commands() {
   return {
       {.name = "run",
-       .operands = "SELECTOR... -- COMMAND...",
+       .operands = "[SELECTOR]... -- COMMAND...",
        .summary = "Checkpoint, run a command, and show what it changed",
        .details =
            "It exits with the command's status. All that changes while it runs is one step, which\n"

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/diff_view.hpp"
+#include "cli/project_names.hpp"
 #include "cli/restoring.hpp"
 #include "cli/shared_options.hpp"
 
@@ -22,7 +23,7 @@ std::string why_no_steps(const StepFilter& filter) {
 Result<ExitStatus> list_steps(Invocation& call) {
   const std::uint64_t limit = TRY(call.arguments.count("limit")).value_or(kDefaultSteps);
   StepFilter filter{
-      .selector = call.arguments.operand(0), .all = call.arguments.has("all"), .limit = limit + 1};
+      .selector = selector_of(call), .all = call.arguments.has("all"), .limit = limit + 1};
   filter.session = TRY(session_of(call.arguments));
   filter.selection = TRY(selection_of(call.arguments));
   std::vector<StepInfo> steps = TRY(call.workspace.steps(filter, call.context));
@@ -46,7 +47,8 @@ Result<ExitStatus> list_steps(Invocation& call) {
 Result<ExitStatus> show_step(Invocation& call) {
   const DiffView view = TRY(view_of(call));
   CompareOptions options = TRY(compare_options(call, view));
-  StepChanges shown = TRY(call.workspace.show(call.arguments.operand(0), options, call.context));
+  const std::string named = TRY(steps_meant(call)).front();
+  StepChanges shown = TRY(call.workspace.show(named, options, call.context));
   const StepInfo& step = shown.step;
   const std::string note = output::isolation_note({step});
   if (view.sql) {
@@ -63,7 +65,7 @@ Result<ExitStatus> show_step(Invocation& call) {
 }
 
 Result<ExitStatus> revert(Invocation& call) {
-  std::vector<std::string> steps = call.arguments.operands;
+  std::vector<std::string> steps = TRY(steps_meant(call));
   const std::string session = TRY(session_of(call.arguments));
   if (steps.empty() == session.empty()) {
     return fail(ErrorCode::kUsage,

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/command_words.hpp"
+#include "base/percent.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -107,7 +108,68 @@ void add_secret_variables(Secrets& secrets) {
   }
 }
 
+// Whether it has that many letters and digits in a row, with some of each.
+bool looks_random(std::string_view value, std::size_t length) {
+  for (const auto* at = value.begin(); at != value.end();) {
+    const auto* end = std::find_if_not(at, value.end(), is_alphanumeric);
+    const std::string_view run(at, end);
+    if (run.size() >= length && std::ranges::any_of(run, is_digit) &&
+        !std::ranges::all_of(run, is_digit)) {
+      return true;
+    }
+    at = std::find_if(end, value.end(), is_alphanumeric);
+  }
+  return false;
+}
+
+// SECRET_KEY_BASE holds a secret, and TOKEN_LIFETIME and KEY_FILE do not.
+bool mentions_a_secret(std::string_view name) {
+  constexpr std::string_view kSecret =
+      "auth credential credentials key keys pass password passwords pepper pw salt secret secrets "
+      "token tokens webhook";
+  constexpr std::string_view kAbout =
+      "algorithm backend dir domain driver enabled endpoint expiry file guard header host issuer "
+      "length lifetime "
+      "method mode model name path prefix provider timeout ttl type uri url user username";
+  const std::string lower = to_lower(name);
+  const std::vector<std::string_view> words = split(lower, '_');
+  const auto is_among = [](std::string_view list, std::string_view word) {
+    return std::ranges::count(split(list, ' '), word) > 0;
+  };
+  return std::ranges::any_of(words, [&](auto word) { return is_among(kSecret, word); }) &&
+         (!is_among(kAbout, words.back()) || contains(lower, "webhook"));
+}
+
 }  // namespace
+
+std::vector<std::string> secrets_in_variable(std::string_view name, std::string_view value) {
+  constexpr std::size_t kTokenLength = 16;
+  Secrets secrets;
+  if (contains(value, "://") || contains(value, '=')) {
+    for (const std::string& each : credentials_in(value)) {
+      secrets.insert(secrets.end(), {each, percent_decoded(each)});
+    }
+  }
+  if (names_a_secret(name) || mentions_a_secret(name)) {
+    secrets.emplace_back(value);
+    if (value.starts_with("base64:")) secrets.emplace_back(value.substr(value.find(':') + 1));
+    for (const std::string_view line : split(value, '\n')) {
+      if (line.size() >= kTokenLength && !line.starts_with("-----")) secrets.emplace_back(line);
+    }
+  } else if (contains(value, "://")) {
+    const std::string words =
+        replace_all(replace_all(replace_all(value, "@", "/"), "=", "/"), "&", "/");
+    for (const std::string_view word : split(words, '/')) {
+      if (looks_random(word, kTokenLength) && !contains(word, '.')) secrets.emplace_back(word);
+    }
+  } else if (looks_random(value, kTokenLength) && !value.starts_with('/')) {
+    secrets.emplace_back(value);
+  }
+  std::erase_if(secrets, [](const std::string& each) { return each.size() < kShortestVariable; });
+  std::ranges::sort(secrets);
+  secrets.erase(std::ranges::unique(secrets).begin(), secrets.end());
+  return secrets;
+}
 
 std::string masked_for_log(std::string_view text, std::vector<std::string> known) {
   text = trim(text.substr(0, kMaskedBytes));

@@ -11,6 +11,10 @@ namespace agents::workspace {
 // the text itself marks as one.
 [[nodiscard]] std::string masked_for_log(std::string_view text, std::vector<std::string> known);
 
+// The parts of a variable's value that are secret, by its name or by their looks.
+[[nodiscard]] std::vector<std::string> secrets_in_variable(std::string_view name,
+                                                           std::string_view value);
+
 // No more of a text than this is looked at.
 inline constexpr std::size_t kMaskedBytes = std::size_t{16} << 10U;
 

@@ -82,7 +82,7 @@ std::size_t find_parameters(std::string_view url) {
 Result<Settings> parse_url(std::string_view url) {
   const std::string scheme = to_lower(url.substr(0, url.find("://")));
   const std::string_view product = split(scheme, ':').back();
-  if (!product.starts_with("mysql") && !product.starts_with("mariadb")) {
+  if (!product.starts_with("mysql") && !product.starts_with("mariadb") && product != "trilogy") {
     return malformed("it starts with neither mysql:// nor mariadb://");
   }
   url.remove_prefix(scheme.size() + 3);

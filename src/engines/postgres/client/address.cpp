@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
 #include "engines/postgres/client/library.hpp"
+#include "types/variables/database_url.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -37,10 +38,13 @@ Failure malformed(std::string cause) {
               " percent-encoded, or host=HOST dbname=DATABASE, or use the separate fields");
 }
 
-// Those of Prisma, JDBC and asyncpg that libpq would reject. The schema becomes the search path.
+// Those of frameworks and their drivers that libpq would reject. The schema becomes the search
+// path.
 std::string without_framework_parameters(std::string_view url) {
-  constexpr std::array<std::string_view, 4> kIgnored = {"connection_limit", "pgbouncer",
-                                                        "pool_timeout", "statement_cache_size"};
+  constexpr std::string_view kIgnored =
+      "charset checkout_timeout conn_max_age connection_limit encoding pgbouncer pool pool_timeout "
+      "prepared_statements reaping_frequency serverVersion socket_timeout statement_cache_size "
+      "timeout";
   const std::size_t query = url.find('?', url.find_first_of("@/"));
   if (query == kNowhere) return std::string(url);
   std::vector<std::string> kept;
@@ -48,7 +52,10 @@ std::string without_framework_parameters(std::string_view url) {
     const std::string_view key = pair.substr(0, pair.find('='));
     if (key == "schema" || key == "currentSchema") {
       kept.push_back(fmt::format("options=-csearch_path%3D{}", pair.substr(pair.find('=') + 1)));
-    } else if (std::ranges::count(kIgnored, key) == 0) {
+    } else if (key == "ssl" && pair != "ssl=true") {  // asyncpg's name for it.
+      kept.push_back(pair == "ssl=false" ? "sslmode=disable"
+                                         : "sslmode" + std::string(pair.substr(key.size())));
+    } else if (std::ranges::count(split(kIgnored, ' '), key) == 0) {
       kept.emplace_back(pair);
     }
   }
@@ -61,7 +68,7 @@ Result<std::string> with_plain_scheme(std::string_view text) {
   if (end == kNowhere || text.find('=') < end) return std::string(text);
   std::string scheme = to_lower(text.substr(0, std::min(end, text.find('+'))));
   if (scheme.starts_with("jdbc:")) scheme.erase(0, 5);
-  if (scheme != "postgres" && scheme != "postgresql") return malformed("its scheme is another's");
+  if (types::type_of_driver(scheme) != "postgres") return malformed("its scheme is another's");
   const std::string_view rest = text.substr(end + 3);
   const std::size_t separator = rest.find_first_of("@/");
   if (separator != kNowhere && rest.find('@', separator + 1) < rest.find('?', separator)) {

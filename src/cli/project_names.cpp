@@ -1,0 +1,75 @@
+#include "cli/project_names.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "cli/shared_options.hpp"
+
+namespace agents::cli {
+namespace {
+
+// The operands that may name a resource which exists, from the first up to the second.
+std::pair<std::size_t, std::size_t> naming_operands(const Command& command,
+                                                    const Arguments& arguments) {
+  if (command.name == "resource add") return {1, arguments.has("update") ? 2 : 1};
+  if (contains(command.operands, "SELECTOR")) {
+    const std::size_t foreign = contains(command.operands, " -- ") ? arguments.after_dashes : 0;
+    return {0, arguments.operands.size() - foreign};
+  }
+  return {0, command.operands.starts_with("NAME") || command.name == "diff" ? 1 : 0};
+}
+
+Result<std::string> last_step_of(const Invocation& call, const std::string& project) {
+  for (std::size_t limit = 2;; limit *= 8) {
+    const std::vector<StepInfo> steps =
+        TRY(call.workspace.steps({.selector = project, .limit = limit}, call.context));
+    const auto last =
+        std::ranges::find_if(steps, [](const StepInfo& step) { return step.kind != "outside"; });
+    if (last != steps.end()) return last->id;
+    if (steps.size() == limit) continue;
+    return fail(ErrorCode::kNotFound, "no step has changed anything in " + quote(project) + " yet",
+                {}, next_step(Action::kLog, "to return to a checkpoint, see"));
+  }
+}
+
+}  // namespace
+
+Arguments with_project_names(const Command& command, Arguments arguments,
+                             const Workspace& workspace) {
+  std::vector<std::string*> words;
+  const auto [first, end] = naming_operands(command, arguments);
+  for (std::size_t i = first; i < std::min(end, arguments.operands.size()); ++i) {
+    words.push_back(&arguments.operands[i]);
+  }
+  if (arguments.has("resource")) {
+    for (std::string& word : arguments.options["resource"]) words.push_back(&word);
+  }
+  // A path may follow a colon.
+  const auto name_in = [](const std::string* word) { return word->substr(0, word->find(':')); };
+  std::erase_if(words, [&](const std::string* word) { return contains(name_in(word), '/'); });
+  const auto project = words.empty() ? std::nullopt : project_here(workspace);
+  if (!project) return arguments;
+  const bool takes_namespace = !contains(command.operands, "NAME");
+  for (std::string* word : words) {
+    const std::string name = name_in(word);
+    const bool has_meaning = takes_namespace ? workspace.restricted_to({name}).has_value()
+                                             : workspace.resource(name).has_value();
+    if (!has_meaning && workspace.resource(project->name + "/" + name)) {
+      word->insert(0, project->name + "/");
+    }
+  }
+  return arguments;
+}
+
+Result<std::vector<std::string>> steps_meant(const Invocation& call) {
+  std::vector<std::string> steps = call.arguments.operands;
+  for (std::string& step : steps) {
+    if (!equals_ignoring_case(step, "last") || call.arguments.has("resource")) continue;
+    if (const auto project = project_here(call.workspace)) {
+      step = TRY(last_step_of(call, project->name));
+    }
+  }
+  return steps;
+}
+
+}  // namespace agents::cli
