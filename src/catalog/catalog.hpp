@@ -57,6 +57,7 @@ class Catalog {
   // Gives the checkpoint its id and time. Its chunks must be durable already.
   Result<void> add_checkpoint(Checkpoint& checkpoint) const;
   Result<void> replace_manifest(const Checkpoint& checkpoint, const Member& member) const;
+  Result<void> set_message(std::string_view checkpoint_id, std::string_view message) const;
   // Also removes the steps that it would take back.
   Result<void> remove_checkpoint(std::string_view id) const;
   // One after the other, so that little room on the disk is enough.
@@ -74,6 +75,8 @@ class Catalog {
   // Gives the operation its number, ids and time.
   Result<void> add_operation(Operation& operation) const;
   Result<void> set_isolated(std::int64_t operation) const;
+  // Saves its command and its session.
+  Result<void> relabel(const Operation& operation) const;
   Result<std::optional<Operation>> operation(std::int64_t number) const;
   Result<std::vector<Operation>> operations(const OperationFilter& filter) const;
   // Those of which one of the three ids starts with it.
@@ -95,7 +98,17 @@ class Catalog {
   Result<std::vector<Step>> steps_since(std::string_view resource_id, std::int64_t operation) const;
   // The resource's newest step that is not closed, which an undo takes back.
   Result<std::optional<Step>> last_open_step(std::string_view resource_id) const;
+  Result<std::optional<Step>> last_ended_step(std::string_view resource_id) const;
+  Result<std::vector<Step>> unfinished_steps() const;
   Result<std::vector<Step>> unfinished_restores() const;
+
+  // What a coding agent is in the middle of (calls.cpp). Newest first.
+  Result<std::vector<CallStep>> call_steps() const;
+  Result<void> save_call_step(const CallStep& step) const;
+  Result<void> remove_call_step(std::int64_t operation) const;
+  // The session's last one; empty if there is none.
+  Result<std::string> prompt(std::string_view session) const;
+  Result<void> set_prompt(std::string_view session, std::string_view prompt) const;
 
  private:
   explicit Catalog(sqlite_api::Database database) : database_(std::move(database)) {}

@@ -30,6 +30,10 @@ Result<void> Catalog::replace_manifest(const Checkpoint& checkpoint, const Membe
                        {Blob{encode(member.manifest)}, checkpoint.sequence, member.resource_id});
 }
 
+Result<void> Catalog::set_message(std::string_view checkpoint_id, std::string_view message) const {
+  return database_.run("UPDATE checkpoints SET message = ? WHERE id = ?", {message, checkpoint_id});
+}
+
 Result<void> Catalog::remove_checkpoint(std::string_view id) const {
   return database_.run("DELETE FROM checkpoints WHERE id = ?", {id});
 }

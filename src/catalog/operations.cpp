@@ -21,6 +21,12 @@ Result<void> Catalog::set_isolated(std::int64_t operation) const {
   return database_.run("UPDATE operations SET isolated = 1 WHERE number = ?", {operation});
 }
 
+Result<void> Catalog::relabel(const Operation& operation) const {
+  TRY(check(operation));  // Saving would put a new seal on a damaged row.
+  return database_.run("UPDATE operations SET command = ?, session = ? WHERE number = ?",
+                       {operation.command, operation.session, operation.number});
+}
+
 Result<std::optional<Operation>> Catalog::operation(std::int64_t number) const {
   std::vector<Operation> found = TRY(select_operations("number = ?", {number}));
   if (found.empty()) return std::nullopt;

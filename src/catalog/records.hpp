@@ -53,7 +53,7 @@ struct Checkpoint {
   [[nodiscard]] const Member* member(std::string_view resource_id) const;
 };
 
-// A write, delete, run, commit, rollback, revert or undo.
+// A write, delete, run, tool call, commit, rollback, revert or undo.
 struct Operation {
   std::int64_t number = 0;  // Grows with each.
   std::string before;       // The checkpoint that was taken for it.
@@ -98,6 +98,14 @@ struct Step {
   [[nodiscard]] bool is_unfinished_restore() const {
     return state == State::kStarted && !target.empty();
   }
+};
+
+// A step of a coding agent's tool call, from when it begins until it has been judged.
+struct CallStep {
+  std::int64_t operation = 0;
+  std::int64_t first = 0;  // The operation with which its call began.
+  std::string id;          // The client's name for the call.
+  bool running = true;     // The end of the call may still be reported.
 };
 
 // For a checkpoint or a step.

@@ -61,6 +61,19 @@ Result<std::optional<Step>> Catalog::last_open_step(std::string_view resource_id
   return std::move(found.front());
 }
 
+Result<std::optional<Step>> Catalog::last_ended_step(std::string_view resource_id) const {
+  std::vector<Step> found =
+      TRY(select_steps("resource_id = ?1 AND after IS NOT NULL AND"
+                       " ended = (SELECT max(ended) FROM steps WHERE resource_id = ?1)",
+                       {resource_id}));
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+Result<std::vector<Step>> Catalog::unfinished_steps() const {
+  return select_steps("state = ?", {code_of(Step::State::kStarted)});
+}
+
 Result<std::vector<Step>> Catalog::unfinished_restores() const {
   return select_steps("state = ? AND target <> ''", {code_of(Step::State::kStarted)});
 }

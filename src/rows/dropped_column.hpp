@@ -20,4 +20,8 @@ struct DroppedColumn {
 // Adds the count to the column's line among `details`, and below it a line for each first row.
 void describe_values(const DroppedColumn& column, std::vector<std::string>& details);
 
+// The names and counts that it has put among `details`.
+[[nodiscard]] std::vector<DroppedColumn> dropped_columns_in(
+    const std::vector<std::string>& details);
+
 }  // namespace agents::rows

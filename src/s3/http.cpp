@@ -144,10 +144,12 @@ Failure failure_of(CURLcode code, std::string cause) {
     case CURLE_ABORTED_BY_CALLBACK: cause = "it has been silent for too long"; [[fallthrough]];
     case CURLE_OPERATION_TIMEDOUT:
       return fail(ErrorCode::kTimeout, "the store does not answer", std::move(cause),
-                  "try again" + on_command_line("or raise the resource's --timeout"));
+                  next_step(Action::kStartServer, "try again") +
+                      on_command_line("or raise the resource's --timeout"));
     default:
       return fail(ErrorCode::kIo, "the store cannot be reached", std::move(cause),
-                  on_command_line("check --endpoint and the network"));
+                  next_step(Action::kStartServer, "check that it is up") +
+                      on_command_line("check --endpoint and the network"));
   }
 }
 

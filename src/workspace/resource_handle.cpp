@@ -48,6 +48,7 @@ auto undoably(UnitOfWork& unit, const BoundResource& resource,
   result.changes = std::move(record.changes);
   result.checkpoint_id = std::move(record.checkpoint_id);
   result.step_id = std::move(record.step_id);
+  result.verdict = std::move(record.verdict);
   std::ranges::move(record.warnings, std::back_inserter(result.warnings));
   return result;
 }

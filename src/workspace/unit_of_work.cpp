@@ -252,8 +252,10 @@ Result<store::Store*> UnitOfWork::store(const Context& context, FileLock::Mode l
 Result<void> UnitOfWork::lock(std::vector<const ResourceRecord*> records, const Context& context) {
   std::ranges::sort(records, {}, &ResourceRecord::id);  // One order for all, so no deadlock.
   for (const ResourceRecord* record : records) {
-    locks_.push_back(TRY(FileLock::acquire(home().lock(record->id), FileLock::Mode::kExclusive,
-                                           quote(record->name), context)));
+    if (locks_.contains(record->id)) continue;
+    FileLock lock = TRY(FileLock::acquire(home().lock(record->id), FileLock::Mode::kExclusive,
+                                          quote(record->name), context));
+    locks_.emplace(record->id, std::move(lock));
   }
   return {};
 }

@@ -118,7 +118,7 @@ class UnitOfWork {
   std::vector<std::string> secrets_seen_;
   std::set<std::string> env_files_seen_;
   std::optional<std::vector<GuardedPath>> guarded_;
-  std::vector<FileLock> locks_;
+  std::map<std::string, FileLock> locks_;  // By resource id.
   std::unique_ptr<store::Store> store_;
 };
 

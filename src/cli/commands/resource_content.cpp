@@ -6,6 +6,7 @@
 #include "cli/input.hpp"
 #include "cli/invocation.hpp"
 #include "output/changes.hpp"
+#include "output/verdicts.hpp"
 
 namespace agents::cli {
 namespace {
@@ -56,7 +57,9 @@ Result<WriteOptions> write_options(const Invocation& call, const ResourceHandle&
   const Arguments& arguments = call.arguments;
   WriteOptions options{
       .checkpoint = !arguments.has("no-checkpoint") && !is_in_memory(call, resource),
-      .dry_run = arguments.has("dry-run")};
+      .dry_run = arguments.has("dry-run"),
+      .message = arguments.value("message"),
+      .break_guard = arguments.has("break-guard")};
   if (arguments.has("max-rows") && !options.dry_run) {
     return fail(ErrorCode::kUsage, "--max-rows goes with --dry-run");
   }
@@ -69,11 +72,13 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
                            bool changed, const std::function<void(JsonWriter&)>& add_members) {
   Console& console = call.console;
   std::string message = fmt::format("{}: {}.", resource.name(), outcome.message);
-  if (changed && !outcome.step_id.empty()) {
+  const Verdict& verdict = outcome.verdict;
+  if (changed && !outcome.step_id.empty() && verdict.breaches.empty()) {
     message += " To take it back: agents revert " + outcome.step_id;
   }
   if (is_in_memory(call, resource)) message += " The database was in memory, so nothing is kept.";
   if (outcome.changes) message = "This was a dry run; nothing was changed.";
+  if (!verdict.breaches.empty()) message += "\n" + output::render_verdict(verdict);
   if (outcome.changes && !console.json()) {
     console.print(console.style().paint(Colour::kBold, "It would make these changes") + "\n" +
                   output::render_changes({.resources = {*outcome.changes}}, output::Detail::kFull,
@@ -82,12 +87,13 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
   console.conclude(message, outcome.warnings, [&](JsonWriter& json) {
     json.key("dry_run").boolean(outcome.changes.has_value());
     json.key("step_id").text_or_null(outcome.step_id);
+    output::write_verdict(json.key("verdict"), verdict);
     add_members(json.key("checkpoint_id").text_or_null(outcome.checkpoint_id));
     if (!outcome.changes) return;
     output::write_members(json.key("changes").begin_object(), *outcome.changes);
     json.end_object();
   });
-  return ExitStatus::kDone;
+  return verdict.reverted_by.empty() ? ExitStatus::kDone : ExitStatus::kFailed;
 }
 
 Result<ExitStatus> write_path(Invocation& call) {
@@ -138,6 +144,8 @@ std::vector<Command> resource_content_commands() {
                                 "Skip the checkpoint; the change cannot be undone"};
   const Option dry_run = {"dry-run", "", "Show what would change, and leave nothing behind"};
   const Option max_rows = {"max-rows", "N", "With --dry-run: rows to show for each table"};
+  const Option message = {"message", "TEXT", "Why, for the list of steps", 'm'};
+  const Option break_guard = {"break-guard", "", "Go ahead even if it breaks a guard"};
   return {
       {.name = "resource ls",
        .operands = "NAME [PATH]",
@@ -162,6 +170,8 @@ std::vector<Command> resource_content_commands() {
                    {"file", "FILE", "Read the content from a file"},
                    dry_run,
                    max_rows,
+                   message,
+                   break_guard,
                    no_checkpoint},
        .run = write_path},
       {.name = "resource delete",
@@ -170,7 +180,7 @@ std::vector<Command> resource_content_commands() {
        .details = "It checkpoints first. The path is needed, as NAME PATH or as NAME:PATH.",
        .examples = {"agents resource delete shop/db old_orders",
                     "agents resource delete shop/src build"},
-       .options = {dry_run, max_rows, no_checkpoint},
+       .options = {dry_run, max_rows, message, break_guard, no_checkpoint},
        .run = delete_path}};
 }
 

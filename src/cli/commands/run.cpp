@@ -9,6 +9,7 @@
 #include "cli/invocation.hpp"
 #include "cli/shared_options.hpp"
 #include "output/changes.hpp"
+#include "output/verdicts.hpp"
 
 namespace agents::cli {
 namespace {
@@ -24,6 +25,7 @@ struct Aftermath {
   Ending ending;
   std::optional<ChangeSet> changes;  // Nothing if they could not be worked out.
   std::optional<RollbackResult> rollback;
+  Verdict verdict;
   std::vector<std::string> warnings;
 
   bool may_have_changed() const { return !changes || !changes->empty() || !changes->notes.empty(); }
@@ -93,6 +95,9 @@ std::string outcome_of(const Aftermath& run) {
         "back: agents rollback {2}",
         describe(run.ending), run.checkpoint_id, run.rollback->replaced_checkpoint_id);
   }
+  if (!run.verdict.breaches.empty()) {
+    return describe(run.ending) + ".\n" + output::render_verdict(run.verdict);
+  }
   if (!run.may_have_changed()) return describe(run.ending) + ", and changed nothing.";
   if (run.changes && run.changes->notes.empty()) {
     return fmt::format(
@@ -112,6 +117,7 @@ void write_aftermath(JsonWriter& json, const Aftermath& run) {
   json.key("replaced_checkpoint_id");
   json.text_or_null(run.rollback ? run.rollback->replaced_checkpoint_id : "");
   if (run.changes) output::write_members(json, *run.changes);
+  output::write_verdict(json.key("verdict"), run.verdict);
   json.key("warnings").texts(run.warnings);
 }
 
@@ -152,6 +158,13 @@ Result<ExitStatus> guard(Invocation& call) {
         or_complain(call.workspace.rollback(after.checkpoint_id, {.allow_remote = true}, context),
                     console, after);
   }
+  if (!after.rollback && after.may_have_changed()) {
+    after.verdict =
+        or_complain(call.workspace.enforce_guards(after.step_id, context), console, after)
+            .value_or(Verdict());
+  }
+  // What was taken back has not succeeded.
+  const int status = std::max(after.ending.status, after.verdict.reverted_by.empty() ? 0 : 1);
   for (const std::string& warning : after.rollback.value_or(RollbackResult()).warnings) {
     if (std::ranges::count(after.warnings, warning) > 0) continue;
     console.warn(after.warnings.emplace_back(warning));
@@ -159,11 +172,11 @@ Result<ExitStatus> guard(Invocation& call) {
   const std::string outcome = outcome_of(after);
   if (console.json()) {
     console.print_json(
-        outcome, [&](JsonWriter& json) { write_aftermath(json, after); }, after.ending.status == 0);
+        outcome, [&](JsonWriter& json) { write_aftermath(json, after); }, status == 0);
   } else {
     console.say(outcome);
   }
-  return static_cast<ExitStatus>(after.ending.status);
+  return static_cast<ExitStatus>(status);
 }
 
 Result<ExitStatus> run(Invocation& call) {

@@ -108,8 +108,8 @@ std::vector<Command> step_commands() {
        .operands = "[SELECTOR]",
        .summary = "List the steps, newest first, with what each one changed",
        .details =
-           "A step is one run, write, delete, commit, rollback, revert or undo. What changed\n"
-           "between two of them is a step too, of kind `outside`.",
+           "A step is one tool call of a coding agent, or a run, write, delete, commit, rollback,\n"
+           "revert or undo. What changed between two of them is a step too, of kind `outside`.",
        .examples = {"agents steps shop", "agents steps --table users -n 5"},
        .options = {{"session", "ID", "Only the steps of this session"},
                    {"table", "TABLE", "Only those that changed this table", '\0', true},

@@ -91,9 +91,13 @@ bool Reply::mentions(std::string_view lower_case_words) const {
 }
 
 Failure Reply::failure(std::string message, std::string hint) const {
-  return fail(mentions("permission denied") ? ErrorCode::kPermissionDenied : ErrorCode::kIo,
-              std::move(message), errors.empty() ? fmt::format("exit status {}", status) : errors,
-              std::move(hint));
+  const bool is_denied = mentions("permission denied");
+  const bool is_down =
+      !is_denied && (mentions("cannot connect to") || mentions("failed to connect to"));
+  return fail(is_denied ? ErrorCode::kPermissionDenied : ErrorCode::kIo, std::move(message),
+              errors.empty() ? fmt::format("exit status {}", status) : errors,
+              is_down ? next_step(Action::kStartServer, "start the container engine")
+                      : Advice(std::move(hint)));
 }
 
 Result<Client> Client::of(std::string program, const HandlerConfig& config) {

@@ -81,8 +81,9 @@ bool says_it_is_missing(const Reply& reply) {
 Failure not_running(const Container& container, const std::string& state) {
   return fail(ErrorCode::kConflict, "the container " + quote(container.name()) + " is not running",
               "its state is " + quote(state),
-              fmt::format("run: {} {} {}", shell_word(container.client().program()),
-                          state == "paused" ? "unpause" : "start", container.name()));
+              next_step(Action::kStartServer,
+                        fmt::format("run: {} {} {}", shell_word(container.client().program()),
+                                    state == "paused" ? "unpause" : "start", container.name())));
 }
 
 }  // namespace

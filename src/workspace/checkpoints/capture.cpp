@@ -25,6 +25,32 @@ void leave_out(const fs::path& path, const fs::path& root, Scope& scope) {
   }
 }
 
+Result<catalog::Member> capture_member(UnitOfWork& unit, const BoundResource& resource,
+                                       const Scope& scope, const CheckpointOptions& options,
+                                       const Context& context) {
+  store::Store& store = *TRY(unit.store(context));
+  const std::string headline = "cannot checkpoint " + quote(resource.record.name);
+  const Job job{store, scope, context};
+  auto captured = capture_state(unit, resource, job, options.rehash);
+  // The earlier state only saves work, so damage in it is a reason to do without.
+  if (!options.rehash && (captured ? TRY(leans_on_damage(store, *captured, context))
+                                   : captured.error().code == ErrorCode::kDamaged)) {
+    captured = capture_state(unit, resource, job, true);
+  }
+  Manifest manifest = TRY(retitled(std::move(captured), headline));
+  // As the base of later diffs, such a checkpoint would hide the loss.
+  if (!options.automatic && manifest.condition != Condition::kPresent) {
+    const bool absent = manifest.condition == Condition::kAbsent;
+    return fail(
+        absent ? ErrorCode::kNotFound : ErrorCode::kDamaged, headline,
+        quote(resource.location.text) +
+            (absent ? " does not exist" : " is damaged, or not a database"),
+        next_step(Action::kLog, "find a checkpoint to roll back to with", resource.record.name) +
+            on_command_line("or record it as it is with --auto"));
+  }
+  return member_of(resource, scope, std::move(manifest));
+}
+
 }  // namespace
 
 Scope scope_within(UnitOfWork& unit, const BoundResource& resource,
@@ -97,33 +123,17 @@ Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, 
 }
 
 Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
-                                        const CheckpointOptions& options, const Context& context) {
+                                        const CheckpointOptions& options, const Context& context,
+                                        const std::function<bool(const Error&)>& may_skip) {
   store::Store& store = *TRY(unit.store(context));
   TRY(store.inspect(options.automatic ? kSampleBytes : 0, context));
   if (options.rehash) store.distrust_stored_copies();
   catalog::Checkpoint checkpoint{.automatic = options.automatic, .message = options.message};
   for (const BoundResource& resource : set) {
-    const std::string headline = "cannot checkpoint " + quote(resource.record.name);
-    const Scope scope = scope_within(unit, resource, set);
-    const Job job{store, scope, context};
-    auto captured = capture_state(unit, resource, job, options.rehash);
-    // The earlier state only saves work, so damage in it is a reason to do without.
-    if (!options.rehash && (captured ? TRY(leans_on_damage(store, *captured, context))
-                                     : captured.error().code == ErrorCode::kDamaged)) {
-      captured = capture_state(unit, resource, job, true);
-    }
-    Manifest manifest = TRY(retitled(std::move(captured), headline));
-    // As the base of later diffs, such a checkpoint would hide the loss.
-    if (!options.automatic && manifest.condition != Condition::kPresent) {
-      const bool absent = manifest.condition == Condition::kAbsent;
-      return fail(
-          absent ? ErrorCode::kNotFound : ErrorCode::kDamaged, headline,
-          quote(resource.location.text) +
-              (absent ? " does not exist" : " is damaged, or not a database"),
-          next_step(Action::kLog, "find a checkpoint to roll back to with", resource.record.name) +
-              on_command_line("or record it as it is with --auto"));
-    }
-    checkpoint.members.push_back(member_of(resource, scope, std::move(manifest)));
+    auto member =
+        capture_member(unit, resource, scope_within(unit, resource, set), options, context);
+    if (!member && may_skip && may_skip(member.error())) continue;
+    checkpoint.members.push_back(TRY(std::move(member)));
   }
   TRY(store.commit());
   checkpoint.stored_bytes = store.bytes_added();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,9 +36,10 @@ Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, 
 
 // Captures resources that the unit of work has locked. The result is durable but not yet recorded.
 // It reuses no chunk from a pack that was changed; an automatic one also reads a sample of the
-// others.
+// others. It goes on without a resource whose failure it `may_skip`.
 Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
-                                        const CheckpointOptions& options, const Context& context);
+                                        const CheckpointOptions& options, const Context& context,
+                                        const std::function<bool(const Error&)>& may_skip = {});
 
 // Whether the state needs a chunk that is known to be lost.
 Result<bool> leans_on_damage(store::Store& store, const Manifest& state, const Context& context);

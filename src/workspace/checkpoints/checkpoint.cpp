@@ -67,18 +67,6 @@ Result<bool> is_restorable(UnitOfWork& unit, const Checkpoint& checkpoint, const
   return unit.catalog().check(checkpoint).has_value();
 }
 
-// Records the checkpoint, or takes an existing one's id. Says whether it did the latter.
-Result<bool> record(UnitOfWork& unit, Checkpoint& checkpoint, const Context& context) {
-  auto equal = checkpoint.automatic ? TRY(find_equal(unit, checkpoint)) : std::nullopt;
-  if (equal && !TRY(is_restorable(unit, *equal, context))) equal.reset();
-  if (!equal) return unit.catalog().add_checkpoint(checkpoint).map([] { return false; });
-  checkpoint.id = equal->id;
-  for (const Member& member : checkpoint.members) {
-    TRY(unit.catalog().set_baseline(member.resource_id, member.manifest));
-  }
-  return true;
-}
-
 CheckpointInfo info_of(const Checkpoint& checkpoint) {
   CheckpointInfo info{.id = checkpoint.id,
                       .created = std::chrono::system_clock::time_point(
@@ -123,6 +111,17 @@ Result<std::vector<BoundResource>> bind_members(UnitOfWork& unit, const Records&
               "select a resource that can be checkpointed and written");
 }
 
+Result<bool> record_unless_equal(UnitOfWork& unit, Checkpoint& checkpoint, const Context& context) {
+  auto equal = checkpoint.automatic ? TRY(find_equal(unit, checkpoint)) : std::nullopt;
+  if (equal && !TRY(is_restorable(unit, *equal, context))) equal.reset();
+  if (!equal) return unit.catalog().add_checkpoint(checkpoint).map([] { return false; });
+  checkpoint.id = equal->id;
+  for (const Member& member : checkpoint.members) {
+    TRY(unit.catalog().set_baseline(member.resource_id, member.manifest));
+  }
+  return true;
+}
+
 CheckpointResult result_of(const Checkpoint& checkpoint, std::vector<std::string> warnings) {
   CheckpointResult result{.checkpoint_id = checkpoint.id,
                           .stored_bytes = checkpoint.stored_bytes,
@@ -149,7 +148,7 @@ Result<CheckpointResult> Workspace::checkpoint(const std::vector<std::string>& s
     TRY(unit.lock(records, context));
     Checkpoint checkpoint = TRY(workspace::capture_set(unit, set, options, context));
     std::vector<std::string> news = TRY(workspace::news_of(unit, set, checkpoint, context));
-    const bool reused = TRY(record(unit, checkpoint, context));
+    const bool reused = TRY(record_unless_equal(unit, checkpoint, context));
     if (!reused) std::ranges::move(news, std::back_inserter(warnings));
     CheckpointResult result = workspace::result_of(checkpoint, std::move(warnings));
     result.reused = reused;

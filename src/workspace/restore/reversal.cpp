@@ -1,10 +1,13 @@
 #include "workspace/restore/reversal.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "workspace/calls/call.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/steps/listing.hpp"
 #include "workspace/steps/summary.hpp"
@@ -91,6 +94,21 @@ Result<bool> end_at_target(const UnitOfWork& unit, RecordedStep& step) {
   return is_unfinished;
 }
 
+// A tool call may itself be why a resource cannot be read, as when it has deleted the password.
+void leave_out_unread(RecordedStep& step, std::vector<std::string>& warnings) {
+  const auto is_unread = [](const StepPart& part) { return !part.after; };
+  if (!is_call_kind(step.kind) || std::ranges::all_of(step.parts, is_unread)) return;
+  for (const StepPart& part : step.parts) {
+    if (!is_unread(part)) continue;
+    warnings.push_back(fmt::format(
+        "{} is left as it is, since it could not be read after step {}; once it can, revert that "
+        "step again",
+        part.before.name, step.id));
+  }
+  std::erase_if(step.parts, is_unread);
+  step.after_id = step.operation.after_id;
+}
+
 }  // namespace
 
 Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const RevertOptions& options,
@@ -100,7 +118,9 @@ Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const Reve
     return fail(ErrorCode::kUsage, "only a rollback can choose columns or rows");
   }
   Merge model{.selection = options.selection, .on_conflict = options.on_conflict};
+  std::vector<std::string> warnings;
   for (RecordedStep& step : steps) {
+    leave_out_unread(step, warnings);
     if (TRY(end_at_target(unit, step))) model.resumes = true;
     TRY(check_ended(step));
     if (!step.id.empty()) reason.reverted.push_back(step.id);
@@ -112,7 +132,10 @@ Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const Reve
   for (const RecordedStep& step : steps) TRY(check_in_reach(unit, plan, step, context));
   add_merges(plan, model,
              [&chosen = steps](const Member& member) { return patches_for(member, chosen); });
-  return merge_or_resume(unit, plan, reason, restore_options(options), context);
+  RollbackResult result =
+      TRY(merge_or_resume(unit, plan, reason, restore_options(options), context));
+  std::ranges::move(warnings, std::back_inserter(result.warnings));
+  return result;
 }
 
 RollbackOptions restore_options(const RevertOptions& options) {

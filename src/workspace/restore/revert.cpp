@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/calls/present.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/restore/reversal.hpp"
 #include "workspace/steps/listing.hpp"
@@ -64,10 +65,7 @@ Result<std::optional<RollbackResult>> resume_last(UnitOfWork& unit, const Record
                                                   const RevertOptions& options,
                                                   const Context& context) {
   if (last.kind != kRevert || !last.after_id.empty()) return std::nullopt;
-  Records records;
-  for (const StepPart& part : last.parts)
-    records.push_back(resource_with_id(unit, part.row.resource_id));
-  std::erase(records, nullptr);
+  const Records records = records_of(unit, last);
   TRY(unit.lock(records, context));
   const std::vector<catalog::Step> steps = TRY(interrupted_among(unit, records));
   if (steps.empty()) {
@@ -113,6 +111,7 @@ Result<RollbackResult> revert_all_of(UnitOfWork& unit, std::string_view session,
 Result<RollbackResult> Workspace::revert(const std::vector<std::string>& steps,
                                          const RevertOptions& options,
                                          const Context& context) const {
+  catch_up(*environment_, steps, options.resources, context);
   // To find the last step may need the store, whose lease must not be held while locks are awaited.
   std::vector<std::string> words = steps;
   const auto last = std::ranges::find(words, "last", to_lower);
@@ -130,6 +129,11 @@ Result<RollbackResult> Workspace::revert(const std::vector<std::string>& steps,
 Result<RollbackResult> Workspace::revert_session(std::string_view session,
                                                  const RevertOptions& options,
                                                  const Context& context) const {
+  const auto is_of_session = [&](const workspace::UnitOfWork&,
+                                 const workspace::RecordedStep& step) {
+    return step.operation.session == session;
+  };
+  catch_up(*environment_, is_of_session, context);
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
     return workspace::revert_all_of(unit, session, options, context);
   });

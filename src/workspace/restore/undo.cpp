@@ -3,7 +3,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/calls/call.hpp"
+#include "workspace/calls/present.hpp"
 #include "workspace/restore/reversal.hpp"
+#include "workspace/steps/listing.hpp"
+#include "workspace/steps/summary.hpp"
 
 namespace agents {
 namespace workspace {
@@ -24,35 +28,51 @@ Result<std::vector<catalog::Step>> last_operation(const UnitOfWork& unit, const 
               next_step(Action::kLog, "to return to a checkpoint, see"));
 }
 
+// Of a coding agent's many calls, one that has changed nothing is not worth an undo.
+Result<std::vector<catalog::Step>> last_real_operation(UnitOfWork& unit, const Records& records,
+                                                       const Context& context) {
+  for (;;) {
+    std::vector<catalog::Step> rows = TRY(last_operation(unit, records));
+    const auto step = TRY(step_numbered(unit, rows[0].operation));
+    if (!step || !is_call_kind(step->kind)) return rows;
+    for (const StepPart& part : step->parts) {
+      if (TRY(touches_of(unit, *step, part, {}, context)).empty()) continue;
+      return check_not_running(unit, *step).map([&] { return rows; });
+    }
+    for (catalog::Step& row : rows) {
+      row.state = catalog::Step::State::kClosed;
+      TRY(unit.catalog().save_step(row));
+    }
+  }
+}
+
 Result<RollbackResult> undo_last(UnitOfWork& unit, std::string_view selector,
                                  const RevertOptions& options, const Context& context) {
   const Records records = TRY(select(unit, {std::string(selector)}));
   TRY(unit.lock(records, context));
   TRY(unit.store(context));
-  std::vector<catalog::Step> rows = TRY(last_operation(unit, records));
+  std::vector<catalog::Step> rows = TRY(last_real_operation(unit, records, context));
   if (rows[0].kind == kUndo) {  // An open undo is an interrupted one.
     RollbackResult result =
         TRY(resume_merge(unit, rows, restore_options(options), options.on_conflict, {}, context));
     result.undone = "operation";
     return result;
   }
-  const auto operation = TRY(unit.catalog().operation(rows[0].operation));
-  auto steps = operation ? TRY(steps_at(unit, *operation)) : std::vector<RecordedStep>();
-  if (steps.empty()) return fail(ErrorCode::kNotFound, "the record of the last step is gone");
-  steps.resize(1);
-  std::erase_if(steps[0].parts, [&](const StepPart& part) {
+  std::optional<RecordedStep> step = TRY(step_numbered(unit, rows[0].operation));
+  if (!step) return fail(ErrorCode::kNotFound, "the record of the last step is gone");
+  std::erase_if(step->parts, [&](const StepPart& part) {
     return std::ranges::count(rows, part.row.resource_id, &catalog::Step::resource_id) == 0;
   });
-  const std::string kind = steps[0].kind;
+  const std::string kind = step->kind;
   if (std::ranges::all_of(rows, [](const catalog::Step& row) { return row.after.has_value(); })) {
-    steps[0].after_id = steps[0].operation.after_id;  // Others of its resources do not matter.
+    step->after_id = step->operation.after_id;  // Others of its resources do not matter.
   }
   std::erase_if(
       rows, [&](const auto& row) { return resource_with_id(unit, row.resource_id)->read_only; });
   RestoreReason reason{
       .kind = kUndo, .command = "agents undo " + shell_word(selector), .undoes = std::move(rows)};
   RollbackResult result =
-      TRY(take_back(unit, {std::move(steps), std::move(reason)}, options, context));
+      TRY(take_back(unit, {{std::move(*step)}, std::move(reason)}, options, context));
   result.undone = kind;
   return result;
 }
@@ -62,6 +82,7 @@ Result<RollbackResult> undo_last(UnitOfWork& unit, std::string_view selector,
 
 Result<RollbackResult> Workspace::undo(std::string_view selector, const UndoOptions& options,
                                        const Context& context) const {
+  catch_up(*environment_, {"last"}, {std::string(selector)}, context);
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) {
     return workspace::undo_last(unit, selector,
                                 {.on_conflict = options.on_conflict,

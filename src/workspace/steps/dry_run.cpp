@@ -4,6 +4,7 @@
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/checkpoints/news.hpp"
+#include "workspace/guards/enforcement.hpp"
 #include "workspace/sandboxes/clone.hpp"
 
 namespace agents::workspace {
@@ -47,11 +48,14 @@ Result<ChangeRecord> run_dry(UnitOfWork& unit, const BoundResource& resource, st
 
   store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
   const Job job{scratch, scope, context};
-  std::optional<ResourceChanges> changes =
-      TRY(rehearse(unit, resource, change, options.limits, job));
-  if (!changes) return try_on_clone(unit, resource, change, options.limits, job);
-  changes->resource = resource.record.name;
-  return ChangeRecord{.changes = std::move(changes)};
+  ChangeRecord record;
+  record.changes = TRY(rehearse(unit, resource, change, options.limits, job));
+  if (!record.changes) record = TRY(try_on_clone(unit, resource, change, options.limits, job));
+  if (record.changes) {
+    record.changes->resource = resource.record.name;
+    record.verdict = foresee(unit, resource, *record.changes, true, context);
+  }
+  return record;
 }
 
 }  // namespace agents::workspace

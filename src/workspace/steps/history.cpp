@@ -40,8 +40,7 @@ Result<std::optional<RecordedStep>> outside_step(const UnitOfWork& unit, const R
                     .after_id = next.before_id};
   std::set<std::string> starts;
   for (const StepPart& part : next.parts) {
-    const auto operation = TRY(unit.catalog().operation(part.row.previous));
-    const auto earlier = operation ? TRY(own_step(unit, *operation)) : std::nullopt;
+    const auto earlier = TRY(step_numbered(unit, part.row.previous));
     if (!earlier) continue;
     const auto left = std::ranges::find(earlier->parts, part.row.resource_id,
                                         [](const StepPart& each) { return each.row.resource_id; });
@@ -82,6 +81,20 @@ Result<std::vector<RecordedStep>> steps_at(const UnitOfWork& unit,
   steps.push_back(std::move(*own));
   if (auto outside = TRY(outside_step(unit, steps.front()))) steps.push_back(std::move(*outside));
   return steps;
+}
+
+Result<std::optional<RecordedStep>> step_numbered(const UnitOfWork& unit, std::int64_t operation) {
+  const std::optional<catalog::Operation> found = TRY(unit.catalog().operation(operation));
+  return found ? own_step(unit, *found) : std::nullopt;
+}
+
+Records records_of(const UnitOfWork& unit, const RecordedStep& step) {
+  Records records;
+  for (const StepPart& part : step.parts) {
+    if (const auto* record = resource_with_id(unit, part.row.resource_id))
+      records.push_back(record);
+  }
+  return records;
 }
 
 Result<void> for_each_step(const UnitOfWork& unit, catalog::OperationFilter filter,

@@ -37,6 +37,12 @@ struct RecordedStep {
 Result<std::vector<RecordedStep>> steps_at(const UnitOfWork& unit,
                                            const catalog::Operation& operation);
 
+// The own step of the operation with that number.
+Result<std::optional<RecordedStep>> step_numbered(const UnitOfWork& unit, std::int64_t operation);
+
+// The resources of its parts that are still registered.
+[[nodiscard]] Records records_of(const UnitOfWork& unit, const RecordedStep& step);
+
 // Newest first, for as long as `visit` returns true.
 Result<void> for_each_step(const UnitOfWork& unit, catalog::OperationFilter filter,
                            const std::function<Result<bool>(RecordedStep&)>& visit);

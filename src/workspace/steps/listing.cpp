@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/calls/call.hpp"
+#include "workspace/calls/present.hpp"
 #include "workspace/steps/summary.hpp"
 
 namespace agents {
@@ -76,13 +78,15 @@ Result<RecordedStep> last_step(UnitOfWork& unit, const std::vector<std::string>&
   std::optional<RecordedStep> last;
   TRY(for_each_step(unit, {}, [&](RecordedStep& step) -> Result<bool> {
     if (step.is_outside()) return true;
+    // It could not be brought up to date, and is most likely the very command that asks.
+    if (step.after_id.empty() && TRY(is_running(unit, step.operation.number))) return true;
     RecordedStep chosen = step;
     keep_parts_in(records, chosen);
     if (TRY(touches_of(unit, chosen, {}, context)).empty()) return true;
     last = std::move(step);
     return false;
   }));
-  if (last) return std::move(*last);
+  if (last) return check_not_running(unit, *last).map([&] { return std::move(*last); });
   return fail(ErrorCode::kNotFound, "no step has changed anything yet", {},
               next_step(Action::kLog, "to return to a checkpoint, see"));
 }
@@ -109,6 +113,14 @@ Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word,
               next_step(Action::kSteps, "see the ids with"));
 }
 
+Result<void> check_not_running(const UnitOfWork& unit, const RecordedStep& last) {
+  if (!TRY(is_running(unit, last.operation.number))) return {};
+  return fail(ErrorCode::kAmbiguous, "it is not clear which step is the last",
+              fmt::format("{} has changes, but {} has not ended", last.id,
+                          quote(excerpt_of(last.operation.command))),
+              next_step(Action::kSteps, "name the step by its id; see"));
+}
+
 Result<void> check_ended(const RecordedStep& step) {
   if (!step.after_id.empty()) return {};
   return fail(ErrorCode::kConflict,
@@ -129,6 +141,7 @@ Result<std::vector<StepInfo>> Workspace::steps(const StepFilter& filter,
 
 Result<StepChanges> Workspace::show(std::string_view step, const CompareOptions& options,
                                     const Context& context) const {
+  catch_up(*environment_, {std::string(step)}, options.resources, context);
   StepInfo info =
       TRY(with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<StepInfo> {
         const workspace::RecordedStep found =

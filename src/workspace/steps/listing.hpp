@@ -14,4 +14,8 @@ Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word,
 // Fails if the step has not recorded what it left.
 Result<void> check_ended(const RecordedStep& step);
 
+// Fails if the step's tool call has not ended. It may be the command that asks for the last step,
+// and hold nothing but what others have written meanwhile.
+Result<void> check_not_running(const UnitOfWork& unit, const RecordedStep& last);
+
 }  // namespace agents::workspace

@@ -1,27 +1,43 @@
 #include "workspace/steps/recording.hpp"
 
+#include "workspace/calls/timeline.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/steps/masking.hpp"
 
 namespace agents::workspace {
 
-Result<BegunOperation> begin_operation(const UnitOfWork& unit, catalog::Checkpoint& before,
-                                       const catalog::Step& first, std::string_view command) {
-  const catalog::Catalog& catalog = unit.catalog();
-  BegunOperation begun{{.command = masked_for_log(command, unit.secrets_seen()),
-                        .session = unit.session(),
-                        .prompt = masked_for_log(unit.prompt(), unit.secrets_seen())}};
-  TRY(catalog.transaction([&]() -> Result<void> {
-    TRY(catalog.add_checkpoint(before));
-    begun.operation.before = before.id;
-    TRY(catalog.add_operation(begun.operation));
+Result<BegunOperation> add_operation(const UnitOfWork& unit, const catalog::Checkpoint& before,
+                                     const catalog::Step& first, catalog::Operation operation) {
+  BegunOperation begun{std::move(operation)};
+  begun.operation.before = before.id;
+  TRY(unit.catalog().transaction([&]() -> Result<void> {
+    TRY(unit.catalog().add_operation(begun.operation));
     for (const catalog::Member& member : before.members) {
       catalog::Step& step = begun.steps.emplace_back(first);
       step.operation = begun.operation.number;
       step.resource_id = member.resource_id;
       step.before = before.id;
-      TRY(catalog.begin_step(step));
+      TRY(unit.catalog().begin_step(step));
     }
+    return {};
+  }));
+  return begun;
+}
+
+Result<BegunOperation> begin_operation(const UnitOfWork& unit, catalog::Checkpoint& before,
+                                       const catalog::Step& first, std::string_view command,
+                                       std::string_view message) {
+  const auto masked = [&](std::string_view text) {
+    return masked_for_log(text, unit.secrets_seen());
+  };
+  const catalog::Operation operation{.command = masked(command),
+                                     .session = unit.session(),
+                                     .prompt = masked(message.empty() ? unit.prompt() : message)};
+  BegunOperation begun;
+  TRY(unit.catalog().transaction([&]() -> Result<void> {
+    TRY(cut_calls(unit, before.members));
+    TRY(unit.catalog().add_checkpoint(before));
+    begun = TRY(add_operation(unit, before, first, operation));
     return {};
   }));
   return begun;

@@ -14,10 +14,15 @@ struct BegunOperation {
   std::vector<catalog::Step> steps;
 };
 
-// Records the checkpoint, and that an operation which it takes back has begun. `first` has the kind
+// Records that an operation has begun at a checkpoint that is in the catalog. `first` has the kind
 // of its steps and, for a restore, how to finish it.
+Result<BegunOperation> add_operation(const UnitOfWork& unit, const catalog::Checkpoint& before,
+                                     const catalog::Step& first, catalog::Operation operation);
+
+// The same at a new checkpoint of the present, where the steps of running tool calls end.
 Result<BegunOperation> begin_operation(const UnitOfWork& unit, catalog::Checkpoint& before,
-                                       const catalog::Step& first, std::string_view command);
+                                       const catalog::Step& first, std::string_view command,
+                                       std::string_view message = {});
 
 // Records the state that the step has left, which must be durable.
 Result<void> end_step(const UnitOfWork& unit, catalog::Step& step, const Manifest& after);

@@ -7,6 +7,7 @@
 
 #include "base/codec.hpp"
 #include "base/text.hpp"
+#include "workspace/calls/call.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/checkpoints/narrowing.hpp"
@@ -99,7 +100,10 @@ Result<Touches> compare_afresh(UnitOfWork& unit, const StepPart& part, const Man
 // found nor is told of it.
 Result<Touches> all_touches(UnitOfWork& unit, const RecordedStep& step, const StepPart& part,
                             const Context& context) {
-  if (!part.after) return Touches{{.words = "its outcome is not recorded"}};
+  if (!part.after) {
+    return Touches{
+        {.words = is_call_kind(step.kind) ? "it has not ended" : "its outcome is not recorded"}};
+  }
   if (part.after->state == part.before.manifest.state) return {};
   const bool is_shared = !unit.is_restricted() || unit.secret_files().empty();
   const std::string& resource = part.row.resource_id;
@@ -179,6 +183,7 @@ std::string summarize(Touches touches) {
       phrases.push_back(std::move(each.words));
     }
   }
+  phrases.erase(std::ranges::unique(phrases).begin(), phrases.end());
   if (phrases.size() > kMostPhrases) {
     const std::size_t more = phrases.size() - (kMostPhrases - 1);
     phrases.resize(kMostPhrases);

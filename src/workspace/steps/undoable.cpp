@@ -10,7 +10,9 @@
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/checkpoints/news.hpp"
 #include "workspace/checkpoints/size_limit.hpp"
+#include "workspace/guards/enforcement.hpp"
 #include "workspace/restore/journal.hpp"
+#include "workspace/steps/dry_run.hpp"
 #include "workspace/steps/recording.hpp"
 
 namespace agents::workspace {
@@ -43,6 +45,23 @@ std::string command_of(const BoundResource& resource, const ChangeRequest& reque
                      request.path.empty() ? "" : " " + shell_word(request.path));
 }
 
+bool is_bound_by_guard(const BoundResource& resource, const WriteOptions& options) {
+  return !resource.record.guard.empty() && !options.break_guard;
+}
+
+// A server's change is judged in its own transaction. Any other can only be judged by a dry run.
+Result<void> check_guard_ahead(UnitOfWork& unit, const BoundResource& resource,
+                               std::string_view path, const WriteOptions& options,
+                               const Change& change, const Context& context) {
+  const bool is_server = resource.as<Queryable>() != nullptr && resource.location.path.empty();
+  if (!is_bound_by_guard(resource, options) || (is_server && options.checkpoint)) return {};
+  const auto tried =
+      run_dry(unit, resource, path, {.checkpoint = false, .limits = {0, 0}}, change, context);
+  if (tried) return check_allowed(tried->verdict);
+  // What is wrong with it shows when it is made, and a step is judged afterwards too.
+  return options.checkpoint ? context.check() : Failure(tried.error());
+}
+
 // A write or delete from its checkpoint to the record of its outcome.
 class RecordedChange {
  public:
@@ -50,14 +69,23 @@ class RecordedChange {
                  BegunOperation begun)
       : unit_(unit), resource_(resource), before_(std::move(before)), begun_(std::move(begun)) {}
 
-  Result<void> make(const Change& change, std::string_view path, const Context& context) {
+  Result<void> make(const Change& change, std::string_view path, const WriteOptions& options,
+                    const Context& context) {
     std::optional<Result<void>> made;
     const Change watched = [&](Writable& writable) { return *(made = change(writable)); };
     auto isolated = without_exceptions([&]() -> Result<std::optional<Transition>> {
       auto* isolating = resource_.as<Isolating>();
       if (isolating == nullptr) return std::nullopt;
-      return isolating->isolate(watched, path, member().manifest,
-                                {*TRY(unit_.store(context)), member().scope, context});
+      const Job job{*TRY(unit_.store(context)), member().scope, context};
+      Job guarded = job;
+      if (is_bound_by_guard(resource_, options)) {
+        guarded.approve = [&](const Manifest& before, const Manifest& after) -> Result<void> {
+          ResourceChanges changes = TRY(compare(resource_, before, after, {0, 0}, job));
+          // Another connection would wait for the locks of this one.
+          return check_allowed(foresee(unit_, resource_, std::move(changes), false, context));
+        };
+      }
+      return isolating->isolate(watched, path, member().manifest, guarded);
     });
     if (const std::optional<Transition> transition = isolated.value_or(std::nullopt)) {
       recorded_ = record(*transition);
@@ -80,6 +108,11 @@ class RecordedChange {
     if (!recorded_) {
       record.warnings.push_back("undo will refuse this change: " + recorded_.error().message);
     }
+    if (auto verdict = judge(options)) {
+      record.verdict = std::move(*verdict);
+    } else {
+      record.warnings.push_back(unit_.describe(verdict.error()));
+    }
     const std::optional<Manifest>& after = step().after;
     if (!options.report_changes || !after) return record;
     auto changes = unit_.store({}).and_then([&](store::Store* store) {
@@ -94,11 +127,20 @@ class RecordedChange {
     return record;
   }
 
-  Failure give_up(Error error) {
+  Failure give_up(Error error, const WriteOptions& options) {
     const std::optional<Manifest>& after = step().after;
     if (after && after->state == member().manifest.state &&
         unit_.catalog().remove_checkpoint(before_.id)) {
       return Failure(std::move(error));
+    }
+    if (advises(error, Action::kBreakGuard)) return Failure(std::move(error));
+    // A script may fail after some of it was committed.
+    const Verdict verdict =
+        resource_.record.guard.empty() ? Verdict() : judge(options).value_or(Verdict());
+    if (!verdict.breaches.empty()) {
+      advise_also(error,
+                  fmt::format("what it did breaks a guard ({}){}", join(verdict.breaches, "; "),
+                              verdict.reverted_by.empty() ? "" : ", and was taken back"));
     }
     advise_also(error, next_step(Action::kRollback,
                                  "the state before is kept; to return to it, run", before_.id));
@@ -108,6 +150,13 @@ class RecordedChange {
  private:
   catalog::Member& member() { return before_.members.front(); }
   Step& step() { return begun_.steps.front(); }
+
+  Result<Verdict> judge(const WriteOptions& options) {
+    const std::optional<RecordedStep> made = TRY(step_numbered(unit_, begun_.operation.number));
+    if (!made) return Verdict();
+    return enforce_guards(unit_, {*made}, options.break_guard ? "the person has agreed to it" : "",
+                          {});
+  }
 
   // What others wrote since the checkpoint becomes part of the outside step before this one.
   Result<void> record(const Transition& transition) {
@@ -162,6 +211,9 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
                on_command_line("to go ahead without an undo, add --no-checkpoint"));
     return refusal;
   }
+  if (checkpoints != nullptr) {
+    TRY(check_guard_ahead(unit, resource, request.path, options, change, context));
+  }
   if (!options.checkpoint || checkpoints == nullptr) {
     TRY(change(writable));
     if (!options.checkpoint) return ChangeRecord();
@@ -178,12 +230,13 @@ Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resourc
   catalog::Checkpoint before =
       TRY(capture_soundly(unit, resource, path, {.message = message, .automatic = true}, context));
   std::vector<std::string> news = TRY(news_of(unit, {&resource, 1}, before, context));
-  BegunOperation begun =
-      TRY(begin_operation(unit, before, {.kind = request.kind}, command_of(resource, request)));
+  BegunOperation begun = TRY(begin_operation(unit, before, {.kind = request.kind},
+                                             command_of(resource, request), options.message));
 
   RecordedChange recorded(unit, resource, std::move(before), std::move(begun));
-  if (auto made = recorded.make(change, path, context); !made)
-    return recorded.give_up(made.error());
+  if (auto made = recorded.make(change, path, options, context); !made) {
+    return recorded.give_up(made.error(), options);
+  }
   return recorded.report(options, std::move(news));
 }
 

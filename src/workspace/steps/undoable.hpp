@@ -15,6 +15,7 @@ struct ChangeRecord {
   std::vector<std::string> warnings;
   std::optional<ResourceChanges> changes;
   std::string step_id;
+  Verdict verdict;
 };
 
 // A write or a delete.
@@ -25,7 +26,8 @@ struct ChangeRequest {
 };
 
 // Runs a write or delete as a step: checkpoint, change, then capture
-// the outcome. A change that fails without effect leaves no trace in the history.
+// the outcome. A change that fails without effect leaves no trace in the history. One
+// that breaks a guard is refused, if that shows before it is made for good.
 Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
                                   const ChangeRequest& request, const WriteOptions& options,
                                   const Change& change, const Context& context);

@@ -132,7 +132,9 @@ Error engine_error(unsigned number, std::string message) {
     case CR_SERVER_LOST:
     case kIdleTimeout:
     case ER_CONNECTION_KILLED:
-    case ER_SERVER_SHUTDOWN: return as(kIo, "check that the server runs, and its host and port");
+    case ER_SERVER_SHUTDOWN:
+      return as(kIo, next_step(Action::kStartServer,
+                               "check that the server runs, and its host and port"));
     default: return as(kEngine, "");
   }
 }

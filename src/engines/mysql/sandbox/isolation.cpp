@@ -85,8 +85,10 @@ class Isolator {
     // With this on, the first write would take the snapshot.
     if (link_.product().mariadb) std::ignore = link_.run("SET innodb_snapshot_isolation = 0");
     TRY(connection_.begin());
-    const auto seen = trial_.run(connection_).and_then([&] {
-      return read_own(*earlier, *later, keeps_snapshot);
+    const auto seen = trial_.run(connection_).and_then([&]() -> Result<State> {
+      State own = TRY(read_own(*earlier, *later, keeps_snapshot));
+      if (job_.approve) TRY(get_approval(*earlier, own));
+      return own;
     });
     if (!seen) {
       link_.interrupt(false);
@@ -108,6 +110,25 @@ class Isolator {
     if (was_quiet) return transition(latest_, after);
     TRY(reread_the_rest(*later, reach_.names, before, after, afterwards_));
     return transition(before, after);
+  }
+
+  // The script's tables, as its own snapshot has them without it and with it.
+  Result<void> get_approval(Link& earlier, const State& own) {
+    State before = latest_;
+    State after = latest_;
+    for (std::size_t i = 0; i < latest_.tables.size(); ++i) {
+      const std::string& name = latest_.tables[i].name;
+      const rows::Table* changed = own.table(name);
+      if (changed == nullptr) continue;
+      before.tables[i] = TRY(read_table(earlier, name, latest_, job_));
+      after.tables[i] = *changed;
+    }
+    const Manifest without = TRY(save(before));
+    return job_.approve(without, TRY(save(after)));
+  }
+
+  Result<Manifest> save(const State& state) {
+    return save_state(as_in_original(state, link_.address()), job_.store);
   }
 
   Result<State> read_own(Link& earlier, Link& later, bool keeps_snapshot) {
@@ -170,9 +191,6 @@ class Isolator {
   }
 
   Isolated transition(const State& before, const State& after, bool exact = true) {
-    const auto save = [&](const State& state) {
-      return save_state(as_in_original(state, link_.address()), job_.store);
-    };
     Transition states{.before = &before == &latest_ ? *trial_.previous : TRY(save(before)),
                       .exact = exact};
     states.after = TRY(save(after));

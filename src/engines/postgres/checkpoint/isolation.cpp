@@ -58,7 +58,9 @@ class IsolatedWrite {
     if (!captured) return Verdict::kDeclined;
     if (has_overreached(precautions)) return Verdict::kTryAgain;
     if (!save()) return Verdict::kDeclined;
-    return commit();
+    const auto approved =
+        job_.approve ? job_.approve(transition_.before, transition_.after) : Result<void>();
+    return approved ? commit() : refuse(approved.error());
   }
 
   [[nodiscard]] const Transition& transition() const { return transition_; }
@@ -139,6 +141,12 @@ class IsolatedWrite {
     TRY(save());
     transition_.failure = error;
     return Verdict::kDone;
+  }
+
+  Result<Verdict> refuse(const Error& error) {
+    link_.clean_up("ROLLBACK TO unchanged");
+    return finish_failed(error,
+                         with_pinned_settings([this] { return capture_after(); }).has_value());
   }
 
   Result<Verdict> commit() {

@@ -157,7 +157,8 @@ Result<void> Link::connect_to_any_host() {
   } while (drop_present_host(connection_.get(), parameters));
   return fail(ErrorCode::kTimeout, "cannot connect to " + quote(address_.location().text),
               "it " + silence,
-              "check the host and the port" + on_command_line("or raise --connect-timeout"));
+              next_step(Action::kStartServer, "check the host and the port") +
+                  on_command_line("or raise --connect-timeout"));
 }
 
 // False if a host has kept silent. libpq passes over one that refuses, but leaves the time limit,

@@ -15,7 +15,9 @@ struct Meaning {
   Advice advice;
 };
 
-constexpr const char* kTryAgain = "check that the server is up, then try again";
+Advice check_server() {
+  return next_step(Action::kStartServer, "check that the server is up, then try again");
+}
 
 std::optional<Meaning> meaning_of(std::string_view state) {
   // By a SQLSTATE, or its class.
@@ -44,7 +46,7 @@ std::optional<Meaning> meaning_of(std::string_view state) {
                              next_step(Action::kLog, "if it was dropped, find a checkpoint with"));
   }
   if (is("53")) return as(kIo, "the server is short of disk space, memory or connections");
-  if (is("57P") || is("08")) return as(kIo, kTryAgain);
+  if (is("57P") || is("08")) return as(kIo, check_server());
   return std::nullopt;
 }
 
@@ -89,7 +91,7 @@ Error statement_error(const PGconn* connection, const PGresult* result) {
   const std::string state = error_field(result, PG_DIAG_SQLSTATE);
   if (state.empty()) {
     return {ErrorCode::kIo, "the connection to the server was lost",
-            one_line(pq().error_message(connection)), kTryAgain};
+            one_line(pq().error_message(connection)), check_server()};
   }
   Error error{ErrorCode::kEngine, error_field(result, PG_DIAG_MESSAGE_PRIMARY),
               one_line(error_field(result, PG_DIAG_MESSAGE_DETAIL)),
@@ -103,8 +105,12 @@ Error statement_error(const PGconn* connection, const PGresult* result) {
 
 Error connection_error(const PGconn* connection, const std::string& location) {
   const std::string_view message = pq().error_message(connection);
-  Error error{ErrorCode::kIo, "cannot connect to " + quote(location), one_line(message),
-              "check that the server is up, and the host, the port and the TLS fields"};
+  Error error{ErrorCode::kIo, "cannot connect to " + quote(location), one_line(message)};
+  const bool has_answered =
+      contains(message, "FATAL") || contains(message, "SSL") || contains(message, "certificate");
+  advise(error,
+         next_step(has_answered ? Action::kInWords : Action::kStartServer,
+                   "check that the server is up, and the host, the port and the TLS fields"));
   const bool lacks_password = pq().connection_needs_password(connection) != 0;
   if (const auto meaning =
           meaning_of(lacks_password ? "28P01" : without_pooler(state_in(message), message))) {

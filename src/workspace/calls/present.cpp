@@ -1,0 +1,67 @@
+#include "workspace/calls/present.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "workspace/calls/timeline.hpp"
+#include "workspace/checkpoints/capture.hpp"
+#include "workspace/checkpoints/checkpoint.hpp"
+
+namespace agents::workspace {
+
+Result<Present> capture_present(UnitOfWork& unit, Records records,
+                                const std::function<bool(const Error&)>& is_tolerable,
+                                const Context& context) {
+  Present present;
+  const auto may_skip = [&](const Error& error) {
+    if (!context.check() || !is_tolerable(error)) return false;
+    present.failures.push_back(error);
+    return true;
+  };
+  std::erase_if(records, [&](const ResourceRecord* record) {
+    const auto bound = retitled(unit.bind(*record), "cannot checkpoint " + quote(record->name));
+    return !bound && may_skip(bound.error());
+  });
+  if (records.empty()) return present;
+  std::vector<std::string> read_only;
+  present.set = TRY(bind_members(unit, records, read_only));
+  TRY(unit.lock(records, context));
+  present.checkpoint = TRY(capture_set(unit, present.set, {.automatic = true}, context, may_skip));
+  return present;
+}
+
+void catch_up(const Environment& environment,
+              const std::function<bool(const UnitOfWork&, const RecordedStep&)>& wanted,
+              const Context& context) {
+  std::ignore = with_unit_of_work(environment, [&](UnitOfWork& unit) -> Result<void> {
+    Records records;
+    for (const catalog::Step& row : TRY(unit.catalog().unfinished_steps())) {
+      if (!is_call_kind(row.kind)) continue;
+      const auto step = TRY(step_numbered(unit, row.operation));
+      if (!step || !wanted(unit, *step)) continue;
+      for (const ResourceRecord* record : records_of(unit, *step)) {
+        if (std::ranges::count(records, record) == 0) records.push_back(record);
+      }
+    }
+    if (records.empty()) return {};
+    const auto any = [](const Error&) { return true; };
+    return cut_calls(unit, TRY(capture_present(unit, records, any, context)).checkpoint.members);
+  });
+}
+
+void catch_up(const Environment& environment, const std::vector<std::string>& words,
+              const std::vector<std::string>& selectors, const Context& context) {
+  const auto is_named = [&](const UnitOfWork& unit, const RecordedStep& step) {
+    return std::ranges::any_of(words, [&](const std::string& typed) {
+      const std::string word = to_lower(typed);
+      if (word != "last") return word.size() >= kShortestStepPrefix && step.id.starts_with(word);
+      const Records own = records_of(unit, step);
+      const Records selected =
+          selectors.empty() ? own : select(unit, selectors).value_or(Records());
+      return std::ranges::find_first_of(own, selected) != own.end();
+    });
+  };
+  catch_up(environment, is_named, context);
+}
+
+}  // namespace agents::workspace
