@@ -33,6 +33,10 @@ std::string render_verdict(const Verdict& verdict, std::string_view revert) {
   return join(lines, "\n");
 }
 
+std::string verdict_in_a_line(const Verdict& verdict) {
+  return replace_all(render_verdict(verdict), "\n", " ");
+}
+
 void write_verdict(JsonWriter& json, const Verdict& verdict) {
   json.begin_object();
   json.key("losses").texts(verdict.losses).key("breaches").texts(verdict.breaches);

@@ -13,6 +13,8 @@ namespace agents::output {
 [[nodiscard]] std::string render_verdict(const Verdict& verdict,
                                          std::string_view revert = "agents revert");
 
+[[nodiscard]] std::string verdict_in_a_line(const Verdict& verdict);
+
 void write_verdict(JsonWriter& json, const Verdict& verdict);
 
 }  // namespace agents::output

@@ -78,7 +78,7 @@ ExitStatus conclude_change(Invocation& call, const ResourceHandle& resource, con
   }
   if (is_in_memory(call, resource)) message += " The database was in memory, so nothing is kept.";
   if (outcome.changes) message = "This was a dry run; nothing was changed.";
-  if (!verdict.breaches.empty()) message += "\n" + output::render_verdict(verdict);
+  if (!verdict.breaches.empty()) message += " " + output::verdict_in_a_line(verdict);
   if (outcome.changes && !console.json()) {
     console.print(console.style().paint(Colour::kBold, "It would make these changes") + "\n" +
                   output::render_changes({.resources = {*outcome.changes}}, output::Detail::kFull,

@@ -96,7 +96,7 @@ std::string outcome_of(const Aftermath& run) {
         describe(run.ending), run.checkpoint_id, run.rollback->replaced_checkpoint_id);
   }
   if (!run.verdict.breaches.empty()) {
-    return describe(run.ending) + ".\n" + output::render_verdict(run.verdict);
+    return describe(run.ending) + ". " + output::verdict_in_a_line(run.verdict);
   }
   if (!run.may_have_changed()) return describe(run.ending) + ", and changed nothing.";
   if (run.changes && run.changes->notes.empty()) {

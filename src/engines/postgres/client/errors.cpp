@@ -90,8 +90,9 @@ std::string error_field(const PGresult* result, int field) {
 Error statement_error(const PGconn* connection, const PGresult* result) {
   const std::string state = error_field(result, PG_DIAG_SQLSTATE);
   if (state.empty()) {
-    return {ErrorCode::kIo, "the connection to the server was lost",
-            one_line(pq().error_message(connection)), check_server()};
+    return advised({ErrorCode::kIo, "the connection to the server was lost",
+                    one_line(pq().error_message(connection))},
+                   check_server());
   }
   Error error{ErrorCode::kEngine, error_field(result, PG_DIAG_MESSAGE_PRIMARY),
               one_line(error_field(result, PG_DIAG_MESSAGE_DETAIL)),
