@@ -9,6 +9,8 @@ set_source_files_properties(types/yaml.cpp types/yaml_limits.cpp PROPERTIES
 target_include_directories(agents
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   PRIVATE . "${SQLite3_INCLUDE_DIRS}")
+# Used as headers alone, so that no command has to load it.
+target_include_directories(agents SYSTEM PRIVATE "${AGENTS_TOML_INCLUDE_DIR}")
 target_compile_features(agents PUBLIC cxx_std_20)
 # So that the linker can leave out of a program what it does not call.
 target_compile_options(agents PRIVATE -ffunction-sections -fdata-sections)

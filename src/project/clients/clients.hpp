@@ -34,8 +34,7 @@ struct ClientPlan {
 // Those that are on PATH, or have settings in the project.
 [[nodiscard]] std::vector<std::string> find_clients(const std::filesystem::path& root);
 
-// Neither changes anything. Both refuse a file that they cannot parse. Clients share files, so
-// two plans may hold the same edit.
+// Neither changes anything. Both refuse a file that they cannot parse. No two clients share one.
 [[nodiscard]] Result<ClientPlan> plan_install(std::string_view client, const ClientSetup& setup);
 // What is in the user's own settings serves every project, and goes with the last of them.
 [[nodiscard]] Result<ClientPlan> plan_removal(std::string_view client, const ClientSetup& setup,
