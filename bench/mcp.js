@@ -49,7 +49,7 @@ const ENGINES = {
 function agents(resource) {
   return {
     command: 'agents',
-    args: ['mcp', resource],
+    args: ['mcp', resource, '--max-page', '4000000'],
     request: (sql) => ({ name: 'query', arguments: { resource, sql, max_rows: ROWS } }),
     table: (parsed) => parsed.rows,
   };

@@ -16,7 +16,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded at first use, so no program names them.
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" libgit2_series "${libgit2_VERSION}")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libgit2-${libgit2_series}, libmariadb3, libpq5")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libarchive13, libgit2-${libgit2_series}, libmariadb3, libpcre2-8-0, libpq5")
 # Loaded or run only for S3, ODBC and PostgreSQL.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libcurl4, libodbc2, postgresql-client")
 # For completion, and for a program that links the library.

@@ -22,7 +22,7 @@ target_link_libraries(agents
 # Of these only the headers: each library is loaded when a resource first needs it.
 target_include_directories(agents SYSTEM PRIVATE
   ${CURL_INCLUDE_DIRS} ${libarchive_INCLUDE_DIRS} ${libgit2_INCLUDE_DIRS} ${mariadb_INCLUDE_DIRS}
-  ${PostgreSQL_INCLUDE_DIRS} "${AGENTS_ODBC_INCLUDE_DIR}")
+  ${pcre2_INCLUDE_DIRS} ${PostgreSQL_INCLUDE_DIRS} "${AGENTS_ODBC_INCLUDE_DIR}")
 
 add_subdirectory(dbx)
 

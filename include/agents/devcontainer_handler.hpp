@@ -32,6 +32,7 @@ class DevcontainerHandler : public ResourceHandler,
                        const Context& context) override;
   Result<std::vector<std::string>> list_children(std::string_view path,
                                                  const Context& context) override;
+  Result<std::vector<Child>> list_details(std::string_view path, const Context& context) override;
   // Compares the workspace folder with another folder, by the hashes of their content.
   Result<DiffResult> diff(std::string_view other_location, const DiffOptions& options,
                           const Context& context) override;

@@ -1,5 +1,7 @@
 #include "mcp/access.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -23,17 +25,15 @@ Result<std::optional<std::string>> Access::sandbox_of(const Resource& resource) 
 }
 
 Result<ResourceHandle> Access::for_reading(std::string_view name) {
-  if (sandboxes_) {
-    if (const auto sandbox = TRY(sandboxes_->find(TRY(selected_.find_resource(name))))) {
-      return TRY(view_of({*sandbox})).resource();
-    }
-  }
-  return selected_.resource(name);
+  if (!sandboxes_) return selected_.resource(name);
+  const Resource resource = TRY(selected_.find_resource(name));
+  return among_sandboxes(TRY(sandboxes_->find(resource)).value_or(resource.name));
 }
 
-Result<View> Access::for_writing(std::string_view name, const Context& context) {
+Result<ResourceHandle> Access::for_writing(std::string_view name, const Context& context) {
+  if (!sandboxes_) return selected_.resource(name);
   const Resource resource = TRY(selected_.find_resource(name));
-  return view_of({sandboxes_ ? TRY(sandboxes_->find_or_create(resource, context)) : resource.name});
+  return among_sandboxes(TRY(sandboxes_->find_or_create(resource, context)));
 }
 
 Result<View> Access::for_checkpoint(std::string_view selector, const Context& context) {
@@ -76,6 +76,15 @@ std::string Access::as_client_knows(std::string text) const {
 Result<std::vector<Resource>> Access::select(std::string_view selector) const {
   if (selector.empty()) return resources();
   return TRY(selected_.restricted_to({std::string(selector)})).list_resources();
+}
+
+// A handle changes only its own resource, but its SQL may read the files of the others.
+Result<ResourceHandle> Access::among_sandboxes(const std::string& name) const {
+  const std::vector<Resource> originals = TRY(resources());
+  std::vector<std::string> names = TRY(sandboxes_->names_for(originals));
+  names.push_back(name);
+  std::ranges::transform(originals, std::back_inserter(names), &Resource::name);
+  return TRY(source_.restricted_to(names)).resource(name);
 }
 
 Result<View> Access::view_of(std::vector<std::string> names) const {

@@ -16,9 +16,6 @@ namespace agents::mcp {
 struct View {
   Workspace workspace;
   std::vector<std::string> names;
-
-  // For a view of one resource.
-  Result<ResourceHandle> resource() const { return workspace.resource(names.front()); }
 };
 
 // A tool's only way to the resources. It gives out restricted views and nothing else, and under
@@ -35,7 +32,7 @@ class Access {
   Result<std::optional<std::string>> sandbox_of(const Resource& resource);
 
   Result<ResourceHandle> for_reading(std::string_view name);
-  Result<View> for_writing(std::string_view name, const Context& context);
+  Result<ResourceHandle> for_writing(std::string_view name, const Context& context);
   Result<View> for_checkpoint(std::string_view selector, const Context& context);
   // Nothing if changes go to sandboxes and there is none yet.
   Result<std::optional<View>> for_history(std::string_view selector);
@@ -45,6 +42,7 @@ class Access {
 
  private:
   Result<std::vector<Resource>> select(std::string_view selector) const;
+  Result<ResourceHandle> among_sandboxes(const std::string& name) const;
   Result<View> view_of(std::vector<std::string> names) const;
 
   Workspace selected_;

@@ -10,8 +10,8 @@
 namespace agents::mcp {
 namespace {
 
-constexpr std::size_t kMaxPartBytes = 4000;
-constexpr std::size_t kMaxConflictBytes = 8000;
+constexpr std::size_t kMaxPartBytes = 3000;
+constexpr std::size_t kMaxConflictBytes = 6000;
 
 // Empty if no tool can take the step.
 std::string for_model(const NextStep& step) {
@@ -35,7 +35,8 @@ std::string for_model(const NextStep& step) {
       return "set on_conflict to skip to leave those as they are, or to overwrite";
     case Action::kAgreeToRemote:
       return "ask the person to do it, or to start this server with --allow-remote-rollback";
-    case Action::kBreakGuard: return "ask the person whether this is what they want";
+    case Action::kBreakGuard:
+      return "do not get there by another way; tell the person, who can make the change";
     case Action::kOnCommandLine:
     case Action::kSkipDamaged:
     case Action::kSkipUnrestorable: return {};
@@ -70,9 +71,8 @@ std::string render_conflicts(Conflicts conflicts, OnConflict choice) {
   for (;; conflicts.listed.resize(conflicts.listed.size() * 3 / 4)) {
     const std::string text =
         output::render_conflicts(conflicts, output::MergeUse::kRevert, choice, {});
-    if (text.size() <= kMaxConflictBytes || conflicts.listed.size() <= 1) {
-      return abridged(text, kMaxConflictBytes);
-    }
+    std::string shown = abridged(text, kMaxConflictBytes);
+    if (shown == text || conflicts.listed.size() <= 1) return shown;
   }
 }
 

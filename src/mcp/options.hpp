@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@ struct ServerOptions {
   Mode mode = Mode::kDirect;
   bool allow_remote_rollback = false;
   std::chrono::milliseconds timeout = std::chrono::minutes(2);  // See TimeLimit.
+  std::size_t max_page_bytes = 0;  // To which `max_rows` may raise a page, if that is above one.
   // Shows a line to the person who started the server. Called from one thread at a time.
   std::function<void(std::string_view)> tell_person;
 

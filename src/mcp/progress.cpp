@@ -36,7 +36,7 @@ void ProgressReporter::advance(std::uint64_t bytes) {
 
 void ProgressReporter::report_if_due() {
   const auto now = std::chrono::steady_clock::now();
-  if (now < next_report_) return;
+  if (now < next_report_ || call_.stop.stop_requested()) return;
   next_report_ = now + kInterval;
   std::string message = label_;
   if (done_in_stage_ > 0) message += ": " + human_size(done_in_stage_);

@@ -7,8 +7,8 @@
 #include "base/json_writer.hpp"
 #include "rpc/message.hpp"
 
-// The protocol's revisions. Nothing else depends on which one a client has chosen, so the server
-// keeps no state about it and can serve both eras at once.
+// The protocol's revisions. A request shows which era it belongs to, so the server can serve both
+// at once.
 namespace agents::mcp {
 
 enum class Era {
@@ -16,8 +16,10 @@ enum class Era {
   kPerRequest,  // 2026-07-28: every request names it, and every result has a `resultType`.
 };
 
+enum class ResultType { kComplete, kInputRequired };
+
 // How a method ends, once it has written the members of its result.
-using Handled = tl::expected<void, rpc::Fault>;
+using Handled = tl::expected<ResultType, rpc::Fault>;
 
 [[nodiscard]] tl::expected<Era, rpc::Fault> era_of(const rpc::Message& request);
 

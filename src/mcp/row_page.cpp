@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxNameBytes = 200;  // An expression is its own name, however long.
 constexpr std::size_t kShortestCell = 16;
+constexpr std::size_t kNarrowestCell = 5;  // "null,"
 constexpr std::size_t kMaxRemarkBytes = 1000;
 
 // Empty for a value of fixed size.
@@ -52,7 +53,10 @@ class RowPage final : public RowSink {
     head.begin_object().key("columns").texts(names_);
     head.key("column_types").texts(abridged_names(columns.types)).key("rows");
     page_.emplace(std::move(head), window_);
-    return {};
+    if (page_->room() >= names_.size() * kNarrowestCell) return {};
+    return fail(ErrorCode::kInvalidArgument,
+                fmt::format("{} do not fit on a page", count_of(names_.size(), "column")), {},
+                "select fewer of them");
   }
 
   Result<void> row(const Row& row) override {

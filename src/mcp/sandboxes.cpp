@@ -54,6 +54,18 @@ Result<std::string> Sandboxes::find_or_create(const Resource& original, const Co
   return created->name;
 }
 
+Result<std::vector<std::string>> Sandboxes::names_for(
+    const std::vector<Resource>& originals) const {
+  std::vector<std::string> names;
+  for (const SandboxInfo& sandbox : TRY(workspace_.list_sandboxes())) {
+    const auto original = std::ranges::find(originals, sandbox.original_id, &Resource::id);
+    if (original != originals.end() && sandbox.name == sandbox_name(*original)) {
+      names.push_back(sandbox.name);
+    }
+  }
+  return names;
+}
+
 std::string Sandboxes::with_original_names(std::string text) const {
   for (const auto& [name, original] : originals_) text = replace_all(text, name, original);
   return text;

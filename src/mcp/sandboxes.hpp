@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agents/workspace.hpp"
 #include "mcp/notes.hpp"
@@ -22,6 +23,8 @@ class Sandboxes {
   // The sandbox's name, if there is one.
   Result<std::optional<std::string>> find(const Resource& original);
   Result<std::string> find_or_create(const Resource& original, const Context& context);
+  // Of those that there are. It tells nobody about them.
+  Result<std::vector<std::string>> names_for(const std::vector<Resource>& originals) const;
 
   // The text with every sandbox's name replaced by its original's.
   [[nodiscard]] std::string with_original_names(std::string text) const;

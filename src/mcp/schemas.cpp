@@ -6,6 +6,7 @@
 #include "base/percent.hpp"
 #include "base/text.hpp"
 #include "mcp/errors.hpp"
+#include "mcp/file_page.hpp"
 #include "mcp/pages.hpp"
 
 namespace agents::mcp {
@@ -41,13 +42,11 @@ Result<std::vector<Schema>> all_schemas(const Access& access) {
 Result<std::string> text_of(Access& access, const Schema& schema, const Context& context) {
   const ResourceHandle resource = TRY(access.for_reading(schema.resource));
   if (!schema.is_ddl) {
-    return page_of(
-        "children", TRY(resource.list_children("", context)), {.max_rows = kMaxNames},
-        [](JsonWriter& json, const std::string& name) { json.text(name); }, "call the list tool");
+    return page_of_children(TRY(resource.list_details("", context)), {.max_rows = kMaxNames},
+                            "call the list tool");
   }
-  const TextPage page = TRY(read_page(resource, "", 0, context));
-  const std::string note = page.note("call the read tool");
-  return std::string(page.text()) + (note.empty() ? "" : "\n-- " + note + "\n");
+  const FilePage page = TRY(read_page(resource, "", {}, "call the read tool", context));
+  return (page.note.empty() ? "" : "-- " + page.note + "\n") + page.text;
 }
 
 }  // namespace

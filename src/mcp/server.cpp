@@ -18,7 +18,7 @@ std::string instructions(Mode mode) {
   const std::string start = "These are real databases and files. Call `resources` first. ";
   if (mode == Mode::kReadOnly) return start + "You can read them, but not change them.";
   const std::string writing =
-      "Every write and delete is a step: read what it changed, and call `revert` if that "
+      "Every write, edit and delete is a step: read what it changed, and call `revert` if that "
       "is not what you meant.";
   if (mode == Mode::kDirect) return start + writing + " Try a risky one with `dry_run` first.";
   return start + writing +
@@ -36,7 +36,7 @@ class Server final : public rpc::Service {
   Server(const Workspace& whole, Workspace selected, const ServerOptions& options)
       : mode_(options.mode),
         access_(whole, std::move(selected), options, notes_),
-        toolbox_(options, access_, notes_) {}
+        toolbox_(options, access_, notes_, elicitation_) {}
 
   // Only these use `access_` and `notes_`, which therefore need no lock.
   bool is_slow(const rpc::Message& request) const override {
@@ -48,11 +48,12 @@ class Server final : public rpc::Service {
     const auto era = era_of(call.request);
     if (!era) return tl::unexpected(era.error());
     JsonWriter result;
-    if (const Handled handled = dispatch(call, *era, result.begin_object()); !handled) {
-      return tl::unexpected(handled.error());
-    }
+    const Handled handled = dispatch(call, *era, result.begin_object());
+    if (!handled) return tl::unexpected(handled.error());
     if (*era == Era::kPerRequest) {
-      result.key("resultType").text("complete").key("_meta").begin_object();
+      result.key("resultType")
+          .text(*handled == ResultType::kComplete ? "complete" : "input_required");
+      result.key("_meta").begin_object();
       write_identity(result.key("io.modelcontextprotocol/serverInfo"));
       result.end_object();
       // Every other result may be cached; but anyone can change a schema at any time.
@@ -71,7 +72,7 @@ class Server final : public rpc::Service {
  private:
   Handled dispatch(const rpc::Call& call, Era era, JsonWriter& result) {
     const std::string& method = call.request.method;
-    if (method == "tools/call") return toolbox_.call(call, result);
+    if (method == "tools/call") return toolbox_.call(call, era, result);
     if (method == "resources/list") return list_schemas(access_, call, result);
     if (method == "resources/read") return read_schema(access_, call, era, result);
     if (method == "initialize") return initialize(call.request.params, result);
@@ -89,9 +90,10 @@ class Server final : public rpc::Service {
     return {};
   }
 
-  Handled initialize(const rpc::Json& params, JsonWriter& result) const {
+  Handled initialize(const rpc::Json& params, JsonWriter& result) {
     const auto requested = params["protocolVersion"].text();
     if (!requested) return rpc::fault(rpc::kInvalidParams, R"("protocolVersion" must be a string)");
+    elicitation_.greet(params["capabilities"]);
     write_identity(result.key("protocolVersion").text(negotiate(*requested)).key("serverInfo"));
     write_offer(result);
     return {};
@@ -106,6 +108,7 @@ class Server final : public rpc::Service {
   Mode mode_;
   Notes notes_;
   Access access_;
+  Elicitation elicitation_;
   Toolbox toolbox_;
 };
 

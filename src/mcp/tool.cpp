@@ -62,20 +62,22 @@ bool Arguments::flag(std::string_view name) const {
   return values_[name].boolean().value_or(false);
 }
 
-Window Arguments::window(std::uint64_t default_rows) const {
-  if (!values_["max_rows"].integer()) return {count("offset"), default_rows};
-  return Window::of_rows(count("offset"), count("max_rows"));
+bool Arguments::has(std::string_view name) const {
+  return !values_[name].is_absent() && !values_[name].is_null();
 }
 
-std::string ToolCall::show(const TextPage& page) const {
+Window ToolCall::window(std::uint64_t default_rows) const {
+  const std::uint64_t offset = arguments.count("offset");
+  if (!arguments.has("max_rows")) return {offset, default_rows};
+  return Window::of_rows(offset, arguments.count("max_rows"), options.max_page_bytes);
+}
+
+std::string ToolCall::show(std::string_view text, std::size_t max_bytes) const {
+  TextPage page(arguments.count("offset"), tool.gives_text ? Spelling::kPlain : Spelling::kInJson,
+                max_bytes);
+  page.append(text);
   notes.add_about_result(page.note(kRepeat));
   return std::string(page.text());
-}
-
-std::string ToolCall::show(std::string_view text) const {
-  TextPage page(arguments.count("offset"));
-  page.append(text);
-  return show(page);
 }
 
 void write_tool(JsonWriter& json, const Tool& tool) {
@@ -95,7 +97,9 @@ void write_tool(JsonWriter& json, const Tool& tool) {
 
   json.key("annotations").begin_object();
   json.key("readOnlyHint").boolean(tool.effect == Tool::Effect::kNone);
-  json.key("destructiveHint").boolean(tool.effect == Tool::Effect::kDestroys);
+  if (tool.effect != Tool::Effect::kNone) {
+    json.key("destructiveHint").boolean(tool.effect == Tool::Effect::kDestroys);
+  }
   json.key("openWorldHint").boolean(false).end_object().end_object();
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/json_writer.hpp"
 #include "mcp/access.hpp"
+#include "mcp/elicitation.hpp"
 #include "mcp/pages.hpp"
 #include "mcp/time_limit.hpp"
 #include "rpc/json.hpp"
@@ -31,8 +32,7 @@ class Arguments {
   [[nodiscard]] std::string_view text(std::string_view name) const;
   [[nodiscard]] std::uint64_t count(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const;
-  // `offset` and `max_rows`.
-  [[nodiscard]] Window window(std::uint64_t default_rows) const;
+  [[nodiscard]] bool has(std::string_view name) const;
 
  private:
   rpc::Json values_;
@@ -47,7 +47,13 @@ struct ToolCall {
   const ServerOptions& options;
   Access& access;
   Notes& notes;
+  Confirmation& confirmation;
   Context context;
+
+  // The one that the argument `resource` names, to read it.
+  Result<ResourceHandle> resource() const { return access.for_reading(arguments.text("resource")); }
+  // The arguments `offset` and `max_rows`.
+  [[nodiscard]] Window window(std::uint64_t default_rows) const;
 
   // Runs `work`, which takes a context and gives a Result, under the server's time limit.
   template <class Work>
@@ -56,10 +62,8 @@ struct ToolCall {
     return work(limit.context()).map_error(std::bind_front(&TimeLimit::explain, &limit));
   }
 
-  // The page's text. If it was cut, a note says so.
-  [[nodiscard]] std::string show(const TextPage& page) const;
-  // The same for the page of `text` that the argument `offset` asks for.
-  [[nodiscard]] std::string show(std::string_view text) const;
+  // The page of `text` that the argument `offset` asks for. If it was cut, a note says so.
+  [[nodiscard]] std::string show(std::string_view text, std::size_t max_bytes = kPageBytes) const;
 };
 
 struct Tool {
@@ -70,6 +74,7 @@ struct Tool {
   Effect effect = Effect::kNone;
   std::vector<Parameter> parameters;
   Result<std::string> (*run)(ToolCall&) = nullptr;
+  bool gives_text = false;  // Otherwise a JSON object.
 };
 
 void write_tool(JsonWriter& json, const Tool& tool);

@@ -47,6 +47,7 @@ Message decode(std::string_view text, bool takes_unversioned) {
   if (document["method"].is_absent() &&
       !(document["result"].is_absent() && document["error"].is_absent())) {
     message.kind = Message::Kind::kResponse;
+    message.result = document["result"];
   } else if (const std::string_view flaw = flaw_of(document, message.versioned); !flaw.empty()) {
     message.problem = {kInvalidRequest, fmt::format("Invalid request: {}", flaw)};
   } else {
@@ -68,6 +69,11 @@ std::string encode_response(const Json& id, const Answer& answer) {
   return text + fmt::format(R"(,"error":{{"code":{},"message":{}{}}}}})", error.code,
                             as_json(error.message),
                             error.data.empty() ? "" : R"(,"data":)" + error.data);
+}
+
+std::string encode_request(std::int64_t id, std::string_view method, std::string_view params) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":{},"params":{}}})", id, as_json(method),
+                     params);
 }
 
 std::string encode_notification(std::string_view method, std::string_view params) {

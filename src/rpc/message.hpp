@@ -35,6 +35,7 @@ struct Message {
   Json id;  // A string or an integer; absent if there is none that could be answered.
   std::string method;
   Json params;            // An object, an array, or absent.
+  Json result;            // Of a response that is no error.
   Fault problem;          // What to answer to a malformed one.
   bool versioned = true;  // Whether it has the member "jsonrpc".
 };
@@ -43,6 +44,8 @@ struct Message {
 
 [[nodiscard]] std::string encode_response(const Json& id, const Answer& answer);
 // `params` is JSON.
+[[nodiscard]] std::string encode_request(std::int64_t id, std::string_view method,
+                                         std::string_view params);
 [[nodiscard]] std::string encode_notification(std::string_view method, std::string_view params);
 
 }  // namespace agents::rpc

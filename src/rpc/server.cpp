@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/errors.hpp"
+#include "rpc/questions.hpp"
 
 namespace agents::rpc {
 namespace {
@@ -31,6 +32,7 @@ class Server {
       if (channel_.await_hangup(finished)) shutdown_.request_stop();
     });
     const Result<void> received = receive_all();
+    questions_.end_input();
     await_pending();
     workers_.clear();
     return received.and_then([this] { return sent_; });
@@ -72,7 +74,7 @@ class Server {
       case Message::Kind::kMalformed:
         send(service_.encode(message, tl::unexpected(message.problem)));
         break;
-      case Message::Kind::kResponse: break;  // Nothing was asked, and an error could start a loop.
+      case Message::Kind::kResponse: questions_.take(message); break;
     }
   }
 
@@ -159,12 +161,18 @@ class Server {
     const auto is_wanted = [&] { return options_.answers_cancelled || !stop.stop_requested(); };
     if (!is_wanted()) return;
     const auto notify = [&](std::string_view method, std::string_view params) {
-      if (!stop.stop_requested()) send(encode_notification(method, params));
+      send(encode_notification(method, params));
+    };
+    const auto ask = [&](std::string_view method, std::string_view params,
+                         std::chrono::milliseconds patience) {
+      const std::int64_t id = questions_.open();
+      send(encode_request(id, method, params));
+      return Reply{id, questions_.await(id, patience, stop)};
     };
     Answer answer;
     try {
       answer = service_.answer({request, stop, notify, std::bind_front(&Server::cancel_queue, this),
-                                [this] { reading_.request_stop(); }});
+                                [this] { reading_.request_stop(); }, ask});
     } catch (const std::exception& exception) {
       answer = fault(kInternalError, fmt::format("Internal error: {}", exception.what()));
     }
@@ -182,6 +190,7 @@ class Server {
   std::stop_source shutdown_;
   std::stop_source reading_;
   Result<void> sent_;  // Written only by the thread whose failure began the shutdown.
+  Questions questions_;
 
   std::mutex mutex_;
   std::condition_variable_any has_work_;

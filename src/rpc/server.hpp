@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -12,16 +13,26 @@
 
 namespace agents::rpc {
 
+// What came of a request to the client.
+struct Reply {
+  std::int64_t id = 0;
+  std::optional<Json> result;  // As Questions::await() gives it.
+};
+
 // A request that is being answered.
 struct Call {
   const Message& request;
   std::stop_token stop;  // Requested when it is cancelled.
-  // Sends a notification, unless the call has been cancelled. For any thread.
+  // Sends a notification. For any thread.
   std::function<void(std::string_view method, std::string_view params)> notify;
   // Cancels the requests that run or wait in a queue.
   std::function<void(const std::string& queue)> cancel_queue;
   // Has the server go on as if its input had ended.
   std::function<void()> stop_reading;
+  // Sends a request, and waits for the response. Only for a slow call.
+  std::function<Reply(std::string_view method, std::string_view params,
+                      std::chrono::milliseconds patience)>
+      ask;
 };
 
 // The methods of one protocol.

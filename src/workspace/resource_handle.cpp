@@ -6,6 +6,8 @@
 
 #include "base/streams.hpp"
 #include "base/text.hpp"
+#include "workspace/files/edit.hpp"
+#include "workspace/files/search.hpp"
 #include "workspace/names.hpp"
 #include "workspace/sandboxes/clone_sandbox.hpp"
 #include "workspace/steps/dry_run.hpp"
@@ -115,6 +117,22 @@ Result<std::vector<std::string>> ResourceHandle::list_children(std::string_view 
                        });
 }
 
+Result<std::vector<Child>> ResourceHandle::list_details(std::string_view path,
+                                                        const Context& context) const {
+  return with_resource(*environment_, name_, "list", context,
+                       [&](UnitOfWork&, const BoundResource& bound) {
+                         return bound.handler->list_details(path, context);
+                       });
+}
+
+Result<SearchResult> ResourceHandle::search(std::string_view pattern, const SearchOptions& options,
+                                            const Context& context) const {
+  return with_resource(*environment_, name_, "search", context,
+                       [&](UnitOfWork&, const BoundResource& bound) {
+                         return workspace::search_files(bound, pattern, options, context);
+                       });
+}
+
 Result<DiffResult> ResourceHandle::diff(std::string_view other, const DiffOptions& options,
                                         const Context& context) const {
   return with_resource(
@@ -159,6 +177,18 @@ Result<WriteResult> ResourceHandle::write_from(std::string_view path, const Byte
                     });
   };
   return with_resource(*environment_, name_, "write to", context, write);
+}
+
+Result<WriteResult> ResourceHandle::edit(std::string_view path, std::string_view old_text,
+                                         std::string_view new_text, const WriteOptions& options,
+                                         const Context& context) const {
+  const auto write = [&](UnitOfWork& unit, const BoundResource& bound) -> Result<WriteResult> {
+    const workspace::FileEdit edit(bound, path, old_text, new_text);
+    TRY(edit.check(context));
+    return undoably(unit, bound, {"write", edit.path()}, options, context,
+                    [&](Writable& writable) { return edit.apply(writable, context); });
+  };
+  return with_resource(*environment_, name_, "edit", context, write);
 }
 
 Result<DeleteResult> ResourceHandle::remove(std::string_view path, const WriteOptions& options,

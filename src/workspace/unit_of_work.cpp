@@ -11,6 +11,7 @@
 #include "types/fields.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
+#include "workspace/readable_folders.hpp"
 #include "workspace/variables.hpp"
 
 namespace agents {
@@ -80,6 +81,23 @@ std::vector<fs::path> paths_of(const ResourceRecord& record, const TypeRegistryM
     if (wanted) paths.push_back(resolve_links(value.text).value_or(value.text));
   }
   return paths;
+}
+
+bool is_kind_of(const ResourceRecord& record, std::string_view type, const TypeRegistryMap& types) {
+  const auto chain = resolve_inheritance_chain(record.type, types);
+  return chain && std::ranges::count(*chain, type) > 0;
+}
+
+std::vector<LocalFiles> local_files(const std::vector<ResourceRecord>& records,
+                                    const TypeRegistryMap& types) {
+  std::vector<LocalFiles> found;
+  for (const ResourceRecord& record : records) {
+    if (is_kind_of(record, "database", types)) continue;
+    for (fs::path& path : paths_of(record, types, Holds::kData)) {
+      found.push_back({&record, std::move(path)});
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -197,6 +215,9 @@ Result<BoundResource> UnitOfWork::bind_wherever(const ResourceRecord& record) {
   for (const GuardedPath& guard : guarded_paths()) {
     // A guard binds what is around it, not what is inside it or at the same place.
     if (!is_within(location.path, guard.path)) config.guarded.push_back(guard);
+  }
+  if (is_kind_of(record, "duckdb", types_)) {
+    config.readable = readable_folders(*this, local_files(registered_, types_));
   }
   BoundResource bound = TRY(make_handler(record, std::move(config)));
   bound.location = location;

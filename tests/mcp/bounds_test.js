@@ -8,7 +8,7 @@ const { test } = require('node:test');
 const { Session } = require('./session');
 const { World, numbers } = require('./world');
 
-const PAGE_BYTES = 50000;
+const PAGE_BYTES = 16000;
 const db = { resource: 'shop/db' };
 const src = { resource: 'shop/src' };
 
@@ -55,21 +55,25 @@ test('200,000 rows give a page that says that it was cut', async (t) => {
   const first = await session.json('query', query);
   assert.deepEqual(first.rows.flat(), range(100));
   assert.match(first.note, /cut after 100 rows.*offset 100/);
-  const most = await session.json('query', { ...query, max_rows: 1e9 });
-  assert.deepEqual([most.rows.length, most.next_offset], [10000, 10000]);
+  const most = await session.text('query', { ...query, max_rows: 1e9 });
+  assertBounded(most);
+  assert.match(most, /^\{"note":"The result was cut after [\d,]+ rows because of its size/);
   const last = await session.json('query', { ...query, offset: 199998, max_rows: 2 });
   assert.deepEqual([last.rows, last.truncated], [[[199999], [200000]], false]);
 });
 
 test('wide rows are paged by their bytes, and none is lost or cut', async (t) => {
   const { session } = await openShop(t);
-  const sql = `${numbers(40)} SELECT i, printf('%.*c', 1000 * i, 'x') FROM n`;
+  const sql = `${numbers(40)} SELECT i, printf('%.*c', 300 * i, 'x') FROM n`;
   const pages = await allItems(session, 'query', { ...db, sql }, 'rows');
-  assert.deepEqual(pages.flat(), range(40).map((i) => [i, 'x'.repeat(1000 * i)]));
+  assert.deepEqual(pages.flat(), range(40).map((i) => [i, 'x'.repeat(300 * i)]));
 });
 
-test('the largest result is one that the client accepts', async (t) => {
-  const { session } = await openShop(t);
+test('--max-page lets a program have more, and as much as its client accepts', async (t) => {
+  const session = await Session.open(World.withShop(t), ['shop', '--max-page', '1000000000']);
+  const most = await session.json('query',
+    { ...db, sql: `${numbers(200000)} SELECT i FROM n`, max_rows: 1e9 });
+  assert.deepEqual([most.rows.length, most.next_offset], [10000, 10000]);
   const sql = `${numbers(10000)} SELECT printf('%.*c', 2000, '"') FROM n`;
   const page = await session.json('query', { ...db, sql, max_rows: 10000 });
   assert.match(page.note, /because of its size/);
@@ -119,6 +123,17 @@ test('bytes that are not UTF-8 are spelled out, with a note', async (t) => {
   assert.match(notes, /not the exact content/);
 });
 
+test('a note comes first, and stands apart when blocks are joined', async (t) => {
+  const { world, session } = await openShop(t);
+  world.write('src/latin', Buffer.alloc(100000, 0xe9));
+  const { content } = await session.callTool({ name: 'read', arguments: { ...src, path: 'latin' } });
+  const joined = content.map((block) => block.text).join('');
+  assert.match(joined, /^\[The text was cut .* offset 4000\..*\]\n\n(\\xe9)+$/);
+  assertBounded(joined);
+  const data = '"\n'.repeat(100000);
+  assertBounded(await session.text('write', { ...src, path: 'quotes', data, dry_run: true }));
+});
+
 test('a huge listing and a long log are paged', async (t) => {
   const { world, session } = await openShop(t);
   const names = range(1200).map((i) => String(i).padStart(200, '0'));
@@ -140,7 +155,7 @@ test('a huge schema is paged, as a tool and as a resource', async (t) => {
   assert.equal(described.join('').match(/^table /gm).length, 32);
   const { contents } = await session.client.readResource({ uri: 'agents:///shop/db/schema' });
   assertBounded(contents[0].text);
-  assert.match(contents[0].text, /call the read tool with offset \d+/);
+  assert.match(contents[0].text, /^-- .*call the read tool with offset \d+/);
 });
 
 test('a huge change is cut, and diff has all of it', async (t) => {

@@ -32,6 +32,12 @@ test('a client changes a container and takes that back', async (t) => {
   assert.equal(content(), 'ID=new');
   await session.call('rollback', { checkpoint: world.checkpointIds()[0] });
   assert.equal(content(), 'ID=busybox');
+
+  assert.ok((await session.json('list', { ...file, path: '/' })).children.includes('etc/'));
+  assert.deepEqual((await session.json('list', file)).sizes, { 'os-release': 11 });
+  await session.call('edit', { ...file, old: 'busy', new: 'idle' });
+  assert.equal(await session.text('search', { ...file, path: '/etc', pattern: 'box' }),
+    '/etc/os-release:1:ID=idlebox\n');
 });
 
 test("a development container does not show a client another resource's secret", async (t) => {
@@ -48,4 +54,7 @@ test("a development container does not show a client another resource's secret",
   await session.call('write', { ...app, path: 'notes.txt', data: 'new' });
   assert.equal(world.read('app/notes.txt'), 'new');
   assert.match(await session.refusal('read', { ...app, path: 'password' }), /a secret/);
+  await session.call('edit', { ...app, path: 'notes.txt', old: 'new', new: 'hunter1' });
+  assert.equal(await session.text('search', { ...app, pattern: 'hunter' }),
+    'notes.txt:1:hunter1\n');
 });

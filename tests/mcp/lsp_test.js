@@ -52,6 +52,17 @@ test('one server answers every call, and sees outside edits and rollbacks', asyn
   assert.deepEqual(fs.readdirSync(world.path('code')), ['main.c', 'sum.h']);
 });
 
+test('edit and search see the text of a file, and not the report on it', async (t) => {
+  const world = worldWithCode(t);
+  const session = await Session.open(world, ['shop']);
+  await session.call('edit', { ...code, path: 'main.c', old: '1, 2', new: '3, 4' });
+  await session.call('edit', { ...code, path: 'main.c#', old: '3', new: '5' });
+  await session.refusal('edit', { ...code, path: 'main.c#add', old: 'add', new: 'plus' });
+  assert.equal(await session.text('search', { ...code, pattern: 'return' }),
+    'main.c:2:int main(void) { return add(5, 4); }\n');
+  assert.equal((await session.json('list', code)).sizes['sum.h'], 23);
+});
+
 test('with --sandbox, a rename reaches the original when a person commits', async (t) => {
   const world = worldWithCode(t);
   const session = await Session.open(world, ['shop', '--sandbox']);

@@ -8,8 +8,10 @@ const { test } = require('node:test');
 const { REVISIONS, Session } = require('./session');
 const { ENDLESS, World } = require('./world');
 
-const READING = ['describe', 'diff', 'list', 'log', 'query', 'read', 'resources', 'steps'];
-const DESTRUCTIVE = ['delete', 'revert', 'rollback', 'write'];
+const READING = [
+  'describe', 'diff', 'list', 'log', 'query', 'read', 'resources', 'search', 'steps',
+];
+const DESTRUCTIVE = ['delete', 'edit', 'revert', 'rollback', 'write'];
 
 const namesOf = (tools) => tools.map((tool) => tool.name).sort();
 
@@ -24,7 +26,7 @@ for (const revision of REVISIONS) {
 
     const listed = await session.client.listTools();
     const { tools } = listed;
-    assert.ok(Buffer.byteLength(JSON.stringify(listed)) < 8000);
+    assert.ok(Buffer.byteLength(JSON.stringify(listed)) < 7700);
     assert.deepEqual(namesOf(tools), [...READING, ...DESTRUCTIVE, 'checkpoint'].sort());
     const marked = (hint) => namesOf(tools.filter((tool) => tool.annotations[hint]));
     assert.deepEqual(marked('readOnlyHint'), READING);

@@ -9,38 +9,44 @@ const { AGENTS } = require('./world');
 
 const NAME = { name: 'agents-tests', version: '1' };
 
-function secondGeneration(parameters, options) {
+const capabilitiesFor = (person) => (person ? { elicitation: {} } : {});
+
+function secondGeneration(parameters, person, options) {
   const { Client } = require('@modelcontextprotocol/client');
   const { StdioClientTransport } = require('@modelcontextprotocol/client/stdio');
-  const client = new Client(NAME, options);
+  const client = new Client(NAME, { ...options, capabilities: capabilitiesFor(person) });
+  if (person) client.setRequestHandler('elicitation/create', person);
   return { client, transport: new StdioClientTransport(parameters), callTool: client.callTool };
 }
 
 // By the revision that each one asks for.
 const CLIENTS = {
-  '2025-06-18': (parameters) =>
-    secondGeneration(parameters, { supportedProtocolVersions: ['2025-06-18'] }),
-  '2025-11-25': (parameters) => {
+  '2025-06-18': (parameters, person) =>
+    secondGeneration(parameters, person, { supportedProtocolVersions: ['2025-06-18'] }),
+  '2025-11-25': (parameters, person) => {
     const { Client } = require('@modelcontextprotocol/sdk/client/index.js');
     const { StdioClientTransport } = require('@modelcontextprotocol/sdk/client/stdio.js');
-    const client = new Client(NAME);
+    const { ElicitRequestSchema } = require('@modelcontextprotocol/sdk/types.js');
+    const client = new Client(NAME, { capabilities: capabilitiesFor(person) });
+    if (person) client.setRequestHandler(ElicitRequestSchema, person);
     return {
       client,
       transport: new StdioClientTransport(parameters),
       callTool: (request, options) => client.callTool(request, undefined, options),
     };
   },
-  '2026-07-28': (parameters) =>
-    secondGeneration(parameters, { versionNegotiation: { mode: 'auto' } }),
+  '2026-07-28': (parameters, person) =>
+    secondGeneration(parameters, person, { versionNegotiation: { mode: 'auto' } }),
 };
 
 class Session {
   stderr = '';
 
-  static async open(world, args, revision = '2025-11-25') {
+  // With a `person` to answer its questions, the client offers elicitation.
+  static async open(world, args, revision = '2025-11-25', person = undefined) {
     const session = new Session(CLIENTS[revision]({
       command: AGENTS, args: ['mcp', ...args], cwd: world.root, env: world.env, stderr: 'pipe',
-    }));
+    }, person));
     world.defer(() => session.client.close());
     await session.client.connect(session.transport);
     return session;
@@ -52,10 +58,12 @@ class Session {
     transport.stderr.on('data', (bytes) => (this.stderr += bytes));
   }
 
-  // The result's text, the notes beside it, and whether it is an error.
+  // The result's text, the notes before it, and whether it is an error.
   async attempt(name, args = {}, options = undefined) {
     const { content, isError } = await this.callTool({ name, arguments: args }, options);
-    return { text: content[0].text, notes: content[1]?.text ?? '', isError };
+    const { text } = content.at(-1);
+    if (content.length > 1) return { text, notes: content[0].text.slice(1, -3), isError };
+    return { text, notes: text.startsWith('{"note":') ? JSON.parse(text).note : '', isError };
   }
 
   async call(name, args, options) {

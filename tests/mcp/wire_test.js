@@ -143,7 +143,7 @@ test('a cancelled script leaves nothing, and its progress only grows', async (t)
   while (seen.at(-1).id === undefined) seen.push(await receive());
   const next = seen.pop();
   assert.equal(next.id, 2);
-  assert.match(next.result.content[1].text, /cancelled call of write ended with: error/);
+  assert.match(next.result.content[0].text, /cancelled call of write ended with: error/);
   seen.forEach(({ params }, i) => {
     assert.equal(params.progressToken, 5);
     assert.ok(params.progress > (seen[i - 1]?.params.progress ?? 0));
@@ -179,4 +179,38 @@ test('a wrong command line fails before any protocol', (t) => {
     assert.deepEqual([result.status, result.stdout], [status, '']);
     assert.match(result.stderr, said);
   }
+});
+
+test("the person's yes counts once, and only for the call that it was given to", async (t) => {
+  const world = World.withShop(t);
+  const checkpoint = world.agents('checkpoint', 'shop');
+  world.write('src/notes.txt', 'later');
+  const server = start(world);
+  const rollback = async (args, requestState) => (await server.ask(message(1, 'tools/call', {
+    name: 'rollback',
+    arguments: { checkpoint, ...args },
+    inputResponses: { confirm: { action: 'accept', content: { confirm: true } } },
+    requestState,
+    _meta: { ...MODERN, [CAPABILITIES]: { elicitation: { form: {} } } },
+  }))).result;
+
+  const narrow = await rollback({ resource: 'shop/src' }, 'made up');
+  const whole = await rollback({}, narrow.requestState);
+  assert.deepEqual([narrow.resultType, whole.resultType], ['input_required', 'input_required']);
+  assert.equal(world.read('src/notes.txt'), 'later');
+  assert.equal((await rollback({}, whole.requestState)).isError, false);
+  assert.equal(world.read('src/notes.txt'), 'one\ntwo\n');
+  world.write('src/notes.txt', 'later');
+  assert.equal((await rollback({}, whole.requestState)).resultType, 'input_required');
+});
+
+test('the end of the input is no yes', (t) => {
+  const world = World.withShop(t);
+  const checkpoint = world.agents('checkpoint', 'shop');
+  world.write('src/notes.txt', 'later');
+  const hello = { protocolVersion: '2025-11-25', capabilities: { elicitation: {} } };
+  const call = tool(2, 'rollback', { resource: 'shop', checkpoint });
+  assert.match(runToEnd(world, `${message(1, 'initialize', hello)}\n${call}\n`).stdout,
+    /elicitation\/create[^]*did not answer/);
+  assert.equal(world.read('src/notes.txt'), 'later');
 });

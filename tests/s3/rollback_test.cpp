@@ -230,6 +230,8 @@ TEST_F(S3Rollback, WorksOverMcp) {
   call("delete", {{"resource", "test/it"}, {"path", "a"}});
   EXPECT_THAT(bucket.keys(), ElementsAre("data/d/new"));
   EXPECT_THAT(call("list", {{"resource", "test/it"}}), HasSubstr("d/"));
+  call("edit", {{"resource", "test/it"}, {"path", "d/new"}, {"old", "x"}, {"new", "yz"}});
+  EXPECT_THAT(call("search", {{"resource", "test/it"}, {"pattern", "z"}}), HasSubstr("d/new:1:yz"));
   EXPECT_THAT(call("diff", {{"checkpoint", id}}), HasSubstr("d/new"));
   call("rollback", {{"checkpoint", id}});
   EXPECT_EQ(bucket.dump(), original);

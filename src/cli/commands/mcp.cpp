@@ -15,6 +15,7 @@ Result<ExitStatus> serve(Invocation& call) {
                              .allow_remote_rollback = call.arguments.has("allow-remote-rollback"),
                              .tell_person = std::bind_front(&Console::say, &call.console)};
   options.timeout = TRY(call.arguments.duration("timeout", true)).value_or(options.timeout);
+  options.max_page_bytes = TRY(call.arguments.count("max-page")).value_or(0);
   if (call.arguments.has("read-only")) options.mode = mcp::Mode::kReadOnly;
   if (call.arguments.has("sandbox")) options.mode = mcp::Mode::kSandbox;
   if (call.console.is_interactive()) {
@@ -38,6 +39,8 @@ std::vector<Command> mcp_commands() {
        .options = {{"read-only", "", "Hide and refuse the tools that write"},
                    {"sandbox", "", "Send all changes to sandboxes, for you to commit"},
                    {"timeout", "S", "Stop a statement after S seconds (default 120; 0 for never)"},
+                   {"max-page", "BYTES",
+                    "Let max_rows raise a page from 16 kB to this, for a program"},
                    {"allow-remote-rollback", "",
                     "Let the client roll back or revert a server on another machine"}},
        .run = serve}};

@@ -120,6 +120,14 @@ Result<std::vector<std::string>> ContainerHandler::list_children(std::string_vie
   return names;
 }
 
+Result<std::vector<Child>> ContainerHandler::list_details(std::string_view path,
+                                                          const Context& context) {
+  std::vector<Child> children = TRY(ResourceHandler::list_details(path, context));
+  const container::Shell shell = TRY(root()).container.as_its_user();
+  container::add_details(shell, TRY(path_from(path)), children, context);
+  return children;
+}
+
 Result<DiffResult> ContainerHandler::diff(std::string_view other_location,
                                           const DiffOptions& options, const Context& context) {
   ContainerHandler other(engine_, config_);

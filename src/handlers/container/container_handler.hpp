@@ -35,6 +35,7 @@ class ContainerHandler final : public ResourceHandler,
                        const Context& context) override;
   Result<std::vector<std::string>> list_children(std::string_view path,
                                                  const Context& context) override;
+  Result<std::vector<Child>> list_details(std::string_view path, const Context& context) override;
   // `other_location` is another container's name or id.
   Result<DiffResult> diff(std::string_view other_location, const DiffOptions& options,
                           const Context& context) override;

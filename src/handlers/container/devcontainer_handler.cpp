@@ -148,6 +148,14 @@ Result<std::vector<std::string>> DevcontainerHandler::list_children(std::string_
   return running.list(TRY(running.path_from(path)), context);
 }
 
+Result<std::vector<Child>> DevcontainerHandler::list_details(std::string_view path,
+                                                             const Context& context) {
+  std::vector<Child> children = TRY(ResourceHandler::list_details(path, context));
+  const Running running = TRY(activate(config_, context));
+  container::add_details(running.exec, TRY(running.path_from(path)), children, context);
+  return children;
+}
+
 Result<DiffResult> DevcontainerHandler::diff(std::string_view other_location,
                                              const DiffOptions& options, const Context& context) {
   TRY(location());

@@ -22,6 +22,12 @@ if [ ! -d "$1" ]; then ls -d "$1" >/dev/null && printf '%s\0' "${1##*/}"; exit; 
 [ -r "$1" ] && cd "$1" 2>/dev/null || { echo "$1: Permission denied" >&2; exit 1; }
 matches * && matches .[!.]* && matches ..?*)";
 
+// Takes the folder, or a file in it, and then names. It prints the mode in hex, and the size.
+constexpr std::string_view kDetails = R"(
+cd "$1" 2>/dev/null || cd "${1%/*}/" || exit
+shift
+exec stat -c '%f %s' -- "$@")";
+
 constexpr std::string_view kRead = R"(
 if [ -e "$1" ] && [ ! -f "$1" ]; then exit 65; fi
 exec cat "$1")";
@@ -112,6 +118,26 @@ Result<Words> list_folder(const Shell& shell, const std::string& path, const Con
   }
   std::ranges::sort(names);
   return names;
+}
+
+void add_details(const Shell& shell, const std::string& path, std::vector<Child>& children,
+                 const Context& context) {
+  Words names;
+  std::ranges::transform(children, std::back_inserter(names), &Child::name);
+  std::size_t first = 0;
+  for (const Words& batch : in_batches({path}, names)) {
+    const std::size_t count = batch.size() - 1;
+    const Reply reply = shell.run_script(kDetails, batch, context).value_or(Reply());
+    const std::vector<std::string_view> lines = split(trim(reply.out), '\n');
+    for (std::size_t i = 0; i < count && lines.size() == count; ++i) {
+      const auto size = parse_integer(trim(split(lines[i], ' ').back()));
+      children[first + i].is_folder = lines[i].starts_with('4');
+      if (size && lines[i].starts_with('8')) {
+        children[first + i].size = static_cast<std::uint64_t>(*size);
+      }
+    }
+    first += count;
+  }
 }
 
 WriteResult written_to(const std::string& path, std::uint64_t size) {

@@ -16,6 +16,9 @@ Result<void> check_names_a_child(std::string_view typed);
 
 // Sorted. A file is its own only child.
 Result<Words> list_folder(const Shell& shell, const std::string& path, const Context& context);
+// Adds what `stat` says of the children of `path`. Where that fails, they stay as they are.
+void add_details(const Shell& shell, const std::string& path, std::vector<Child>& children,
+                 const Context& context);
 
 [[nodiscard]] WriteResult written_to(const std::string& path, std::uint64_t size);
 [[nodiscard]] DeleteResult removal_of(const std::string& path, bool existed);

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engines/engine.hpp"
 #include "handlers/database/copy_sandbox.hpp"
+#include "handlers/database/file_access.hpp"
 #include "handlers/database/inspection.hpp"
 #include "handlers/database/operations.hpp"
 #include "handlers/database/transaction_sandbox.hpp"
@@ -88,8 +89,11 @@ Result<DiffResult> DatabaseResourceHandler::diff_against(const HandlerConfig& ot
 
 Result<WriteResult> DatabaseResourceHandler::write(std::string_view /*path*/, std::string_view data,
                                                    const Context& context) {
-  return sql::run_script(*TRY(engine_.driver().connect(config_, Access::kWrite, context)), data,
-                         context);
+  const auto run = [&](const HandlerConfig& config, std::string_view text) -> Result<WriteResult> {
+    return sql::run_script(*TRY(engine_.driver().connect(config, Access::kWrite, context)), text,
+                           context);
+  };
+  return handlers::with_data_files(engine_, config_, data, context, run);
 }
 
 Result<DeleteResult> DatabaseResourceHandler::remove(std::string_view path,
@@ -101,8 +105,11 @@ Result<DeleteResult> DatabaseResourceHandler::remove(std::string_view path,
 
 Result<void> DatabaseResourceHandler::query(std::string_view sql, const QueryOptions& options,
                                             RowSink& sink, const Context& context) {
-  return sql::run_query(*TRY(engine_.driver().connect(config_, Access::kRead, context)), sql,
-                        options, sink, context);
+  const auto run = [&](const HandlerConfig& config, std::string_view text) -> Result<void> {
+    return sql::run_query(*TRY(engine_.driver().connect(config, Access::kRead, context)), text,
+                          options, sink, context);
+  };
+  return handlers::with_data_files(engine_, config_, sql, context, run);
 }
 
 Result<std::vector<TableInfo>> DatabaseResourceHandler::describe(std::string_view table,

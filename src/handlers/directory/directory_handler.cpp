@@ -97,6 +97,23 @@ Result<std::vector<std::string>> DirectoryHandler::list_children(std::string_vie
   return TRY(parent.open_child(target.name(), O_RDONLY | O_DIRECTORY)).list();
 }
 
+Result<std::vector<Child>> DirectoryHandler::list_details(std::string_view path,
+                                                          const Context& context) {
+  std::vector<Child> children = TRY(ResourceHandler::list_details(path, context));
+  const ConfinedPath target = TRY(resolve(path, Use::kRead));
+  File folder = TRY(target.open_parent());
+  if (auto inner = folder.open_child(target.name(), O_RDONLY | O_DIRECTORY)) {
+    folder = std::move(*inner);
+  }
+  for (Child& child : children) {
+    const std::optional<Stat> status = examine(folder, child.name).value_or(std::nullopt);
+    child.is_folder = status && S_ISDIR(status->st_mode);
+    if (status && S_ISREG(status->st_mode))
+      child.size = static_cast<std::uint64_t>(status->st_size);
+  }
+  return children;
+}
+
 Result<DiffResult> DirectoryHandler::diff(std::string_view other_location,
                                           const DiffOptions& options, const Context& context) {
   DirectoryHandler other(shape_, config_);

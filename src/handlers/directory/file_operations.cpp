@@ -125,6 +125,9 @@ Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& sour
   if (existing) {
     TRY(apply_metadata(staged.file(), Permissions::of(*existing), TRY(read_attributes(old))));
   }
+  // The disk takes its time. Afterwards the source may still call the write off, as an edit does.
+  TRY(staged.file().sync());
+  TRY(source(buffer));
   if (const auto* engine = tree::engine_of_file(folder, path.name())) {
     TRY(tree::remove_sidecars(*engine, folder, path.name()));
   }

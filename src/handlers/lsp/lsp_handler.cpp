@@ -97,6 +97,12 @@ class LanguageServerHandler final : public ResourceHandler,
     return with_project(context, [&](Project& project) { return names_in(project, target); });
   }
 
+  Result<std::vector<Child>> list_details(std::string_view path, const Context& context) override {
+    const Target target = TRY(parse(path));
+    return target.file ? ResourceHandler::list_details(path, context)
+                       : folder_.list_details(target.path, context);
+  }
+
   Result<DiffResult> diff(std::string_view other_location, const DiffOptions& options,
                           const Context& context) override {
     return folder_.diff(other_location, options, context);

@@ -70,6 +70,12 @@ class S3Handler final : public ResourceHandler,
 
   Result<std::vector<std::string>> list_children(std::string_view path,
                                                  const Context& context) override {
+    std::vector<std::string> names;
+    for (Child& child : TRY(list_details(path, context))) names.push_back(std::move(child.name));
+    return names;
+  }
+
+  Result<std::vector<Child>> list_details(std::string_view path, const Context& context) override {
     return list_folder(*TRY(client()), path, context);
   }
 

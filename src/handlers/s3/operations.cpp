@@ -214,19 +214,23 @@ Result<void> read_object(Client& client, std::string_view path, const ByteSink& 
               "it is " + download->object.omission);
 }
 
-Result<std::vector<std::string>> list_folder(Client& client, std::string_view path,
-                                             const Context& context) {
+Result<std::vector<Child>> list_folder(Client& client, std::string_view path,
+                                       const Context& context) {
   const std::string folder = is_top(path) ? "" : as_folder(TRY(key_for(client.address(), path)));
   const Objects children = TRY(list_objects(client, folder, Depth::kOneLevel, context));
   if (children.empty() && !folder.empty()) {
-    if (!TRY(find_object(client, std::string(path), context))) return missing(path);
-    return std::vector{std::string(split(path, '/').back())};
+    const std::optional<Object> object = TRY(find_object(client, std::string(path), context));
+    if (!object) return missing(path);
+    return std::vector<Child>{{.name = std::string(split(path, '/').back()), .size = object->size}};
   }
-  std::vector<std::string> names;
+  std::vector<Child> found;
   for (const Object& child : children) {
-    if (child.key.size() > folder.size()) names.push_back(child.key.substr(folder.size()));
+    if (child.key.size() <= folder.size()) continue;
+    const bool is_folder = child.key.ends_with('/');
+    found.push_back({child.key.substr(folder.size()), is_folder,
+                     is_folder ? std::nullopt : std::optional(child.size)});
   }
-  return names;
+  return found;
 }
 
 Result<WriteResult> write_object(Client& client, std::string_view path, const ByteSource& source,

@@ -15,8 +15,8 @@ namespace agents::s3 {
 Result<void> read_object(Client& client, std::string_view path, const ByteSink& sink,
                          const Context& context);
 // A folder's name ends in a slash.
-Result<std::vector<std::string>> list_folder(Client& client, std::string_view path,
-                                             const Context& context);
+Result<std::vector<Child>> list_folder(Client& client, std::string_view path,
+                                       const Context& context);
 // An object that is replaced keeps its metadata, extras and tags.
 Result<WriteResult> write_object(Client& client, std::string_view path, const ByteSource& source,
                                  const fs::path& scratch, const Context& context);

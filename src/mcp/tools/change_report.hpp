@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,10 @@ void write_changes(JsonWriter& json, const ToolCall& call, ChangeSet changes,
 // The result of a dry run, as JSON: the call's page of the changes.
 [[nodiscard]] std::string dry_run_result(const ToolCall& call, ChangeSet changes,
                                          std::string_view conflicts = {});
+
+// Where the client can ask, has the person agree to what `dry_run` says that the call will change.
+Result<void> confirm_restore(ToolCall& call, std::string_view question,
+                             const std::function<Result<RollbackResult>()>& dry_run);
 
 // Resources, for a message.
 [[nodiscard]] std::string listed(const ToolCall& call, const std::vector<std::string>& names);

@@ -59,7 +59,7 @@ Result<std::string> log(ToolCall& call) {
     json.end_object();
   };
   return page_of("checkpoints", view ? TRY(view->workspace.log()) : std::vector<CheckpointInfo>(),
-                 call.arguments.window(kDefaultCheckpoints), write);
+                 call.window(kDefaultCheckpoints), write);
 }
 
 // Each resource against its latest manual checkpoint.
@@ -98,13 +98,17 @@ Result<std::string> rollback(ToolCall& call) {
   TRY(check_offset(call));
   const View view = TRY(history_of(call));
   const bool dry_run = call.arguments.flag("dry_run");
-  const RollbackOptions options{.dry_run = dry_run,
-                                .allow_remote = call.options.may_restore_remote(),
-                                .limits = limits_of(call),
-                                .report_changes = !dry_run};
-  RollbackResult result = TRY(searched_in(
-      call, view,
-      view.workspace.rollback(call.arguments.text("checkpoint"), options, call.context)));
+  const std::string_view id = call.arguments.text("checkpoint");
+  const auto roll_back = [&](bool only_try) {
+    const RollbackOptions options{.dry_run = only_try,
+                                  .allow_remote = call.options.may_restore_remote(),
+                                  .limits = limits_of(call),
+                                  .report_changes = !only_try};
+    return searched_in(call, view, view.workspace.rollback(id, options, call.context));
+  };
+  TRY(confirm_restore(call, fmt::format("Let the agent roll back to checkpoint {}?", id),
+                      std::bind_front(roll_back, true)));
+  RollbackResult result = TRY(roll_back(dry_run));
   call.notes.warn(result.warnings);
   if (dry_run) return dry_run_result(call, std::move(result.preview));
 
@@ -125,33 +129,31 @@ Result<std::string> rollback(ToolCall& call) {
 }  // namespace
 
 std::vector<Tool> history_tools() {
-  return {
-      {.name = "checkpoint",
-       .description = "Save the present state, and give an id for diff and rollback.",
-       .effect = Tool::Effect::kAdds,
-       .parameters = {kOnly, {"message"}},
-       .run = checkpoint},
-      {.name = "log",
-       .description = "List checkpoints, newest first.",
-       .parameters = {kOnly, kRows, kOffset},
-       .run = log},
-      {.name = "diff",
-       .description = "Show what has changed since a checkpoint: schema, rows and files.",
-       .parameters = {{.name = "checkpoint",
-                       .description = "An id; default: the last that a person took"},
-                      {.name = "to", .description = "Another id; default: now"},
-                      kOnly,
-                      kRowsOfChanges,
-                      kOffset},
-       .run = diff},
-      {.name = "rollback",
-       .description =
-           "Return to a checkpoint. That takes back every change since, other "
-           "programs' too, so prefer revert. It saves the present state first and gives its id.",
-       .effect = Tool::Effect::kDestroys,
-       .parameters =
-           {{.name = "checkpoint", .required = true}, kOnly, kDryRun, kRowsOfChanges, kOffset},
-       .run = rollback}};
+  return {{.name = "checkpoint",
+           .description = "Save the present state, and give an id for diff and rollback.",
+           .effect = Tool::Effect::kAdds,
+           .parameters = {kOnly, {"message"}},
+           .run = checkpoint},
+          {.name = "log",
+           .description = "List checkpoints, newest first.",
+           .parameters = {kOnly, kRows, kOffset},
+           .run = log},
+          {.name = "diff",
+           .description = "Show what has changed since a checkpoint: schema, rows and files.",
+           .parameters = {{.name = "checkpoint",
+                           .description = "An id; default: the last that a person took"},
+                          {.name = "to", .description = "Another id; default: now"},
+                          kOnly,
+                          {"max_rows", Parameter::Type::kCount, "Per table"},
+                          kOffset},
+           .run = diff,
+           .gives_text = true},
+          {.name = "rollback",
+           .description = "Return to a checkpoint. That takes back every change since, other "
+                          "programs' too, so prefer revert.",
+           .effect = Tool::Effect::kDestroys,
+           .parameters = {{.name = "checkpoint", .required = true}, kOnly, kDryRun, kRows, kOffset},
+           .run = rollback}};
 }
 
 }  // namespace agents::mcp

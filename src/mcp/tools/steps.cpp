@@ -38,7 +38,7 @@ std::string as_item(const ToolCall& call, StepInfo step) {
 
 Result<std::string> steps(ToolCall& call) {
   const auto view = TRY(call.access.for_history(call.arguments.text("resource")));
-  const Window window = call.arguments.window(kDefaultSteps);
+  const Window window = call.window(kDefaultSteps);
   const std::uint64_t end = window.offset + window.max_rows;
   const StepFilter filter{.session = std::string(call.arguments.text("session")),
                           .selection = selection_of(call),
@@ -76,8 +76,15 @@ Result<RollbackResult> run_revert(ToolCall& call, const RevertOptions& options) 
     return fail(ErrorCode::kNotFound, "there is no step yet",
                 "changes go to sandboxes, and only steps in those count");
   }
-  return ids.empty() ? view->workspace.revert_session(session, options, call.context)
-                     : view->workspace.revert(ids, options, call.context);
+  if (ids.empty()) return view->workspace.revert_session(session, options, call.context);
+  // A range that ends now is a rollback by another name.
+  if (contains(words, "..")) {
+    RevertOptions trial = options;
+    trial.dry_run = true;
+    TRY(confirm_restore(call, fmt::format("Let the agent revert all of {}?", join(ids, " ")),
+                        [&] { return view->workspace.revert(ids, trial, call.context); }));
+  }
+  return view->workspace.revert(ids, options, call.context);
 }
 
 Result<std::string> revert(ToolCall& call) {
@@ -126,12 +133,12 @@ std::vector<Tool> step_tools() {
            .parameters = {{.name = "step", .description = "Ids, separated by spaces"},
                           {.name = "session", .description = "Instead: all of its steps"},
                           kOnly,
-                          {.name = "table", .description = "Only this one"},
-                          {.name = "path", .description = "Only this one"},
+                          {"table"},
+                          {"path"},
                           {.name = "on_conflict",
                            .description = "stop (default), skip, or overwrite the later work"},
                           kDryRun,
-                          kRowsOfChanges,
+                          kRows,
                           kOffset},
            .run = revert}};
 }

@@ -8,6 +8,7 @@
 namespace agents::mcp {
 
 [[nodiscard]] std::vector<Tool> reading_tools();
+[[nodiscard]] std::vector<Tool> file_tools();
 [[nodiscard]] std::vector<Tool> writing_tools();
 [[nodiscard]] std::vector<Tool> history_tools();
 [[nodiscard]] std::vector<Tool> step_tools();
@@ -17,9 +18,6 @@ inline constexpr Parameter kResource{.name = "resource", .required = true};
 inline constexpr Parameter kOnly{.name = "resource", .description = "Default: all"};
 inline constexpr Parameter kOffset{"offset", Parameter::Type::kCount};
 inline constexpr Parameter kRows{"max_rows", Parameter::Type::kCount};
-inline constexpr Parameter kRowsOfChanges{"max_rows", Parameter::Type::kCount,
-                                          "Changed rows to show per table"};
-inline constexpr Parameter kDryRun{"dry_run", Parameter::Type::kFlag,
-                                   "Only show what would change"};
+inline constexpr Parameter kDryRun{"dry_run", Parameter::Type::kFlag};
 
 }  // namespace agents::mcp

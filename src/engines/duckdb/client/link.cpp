@@ -27,7 +27,10 @@ Failure engine_failure(const char* message) {
   }
   // The line numbers in its excerpt of the SQL are not those of the script.
   text.resize(std::min({text.size(), text.find("\n\nLINE "), text.find("\n\nStack Trace:")}));
-  return fail(code, std::move(text));
+  if (!says("Permission Error", "Cannot access file")) return fail(code, std::move(text));
+  return fail(code, std::move(text), {},
+              "here SQL can only read CSV and Parquet files that exist in a folder resource and "
+              "are not hidden; give the path as one plain string");
 }
 
 Result<c::OwnedChunk> Chunks::next() {

@@ -3,6 +3,7 @@
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
@@ -42,6 +43,19 @@ Result<void> check_is_database(const LockedFile& locked, Use use) {
   return {};
 }
 
+// No folder: DuckDB could create files in it, and knows of nothing hidden there.
+std::string files_to_allow(const HandlerConfig& config) {
+  std::vector<std::string> files;
+  for (const ReadableFolder& each : config.readable) {
+    std::error_code ignored;
+    if (!each.path.empty() && each.hidden.empty() && !fs::is_directory(each.path, ignored) &&
+        is_utf8(each.path.native())) {
+      files.push_back(literal(each.path.native()));
+    }
+  }
+  return join(files, ", ");
+}
+
 Result<std::unique_ptr<UserDatabase>> try_open(const fs::path& path, const fs::path& scratch,
                                                Use use) {
   LockedFile file = TRY(LockedFile::try_open(path, use));
@@ -69,11 +83,11 @@ Result<std::unique_ptr<UserDatabase>> UserDatabase::open(const HandlerConfig& co
   const fs::path path = TRY(database_path(config));
   auto database = TRY(while_busy(config.lock_timeout, context,
                                  [&] { return try_open(path, config.scratch, use); }));
-  TRY(database->set_up(use, config.confined));
+  TRY(database->set_up(use, config));
   return database;
 }
 
-Result<void> UserDatabase::set_up(Use use, bool confined) {
+Result<void> UserDatabase::set_up(Use use, const HandlerConfig& config) {
   // No row arrives until this buffer is full.
   TRY(instance_.run("SET streaming_buffer_size = '32KB'"));
   if (use == Use::kWrite) {
@@ -81,7 +95,10 @@ Result<void> UserDatabase::set_up(Use use, bool confined) {
     // Otherwise a large insert writes blocks before its commit. Older versions lack the setting.
     std::ignore = instance_.run("SET enable_optimistic_write = false");
   }
-  if (confined) {
+  if (config.confined) {
+    if (const std::string files = files_to_allow(config); !files.empty()) {
+      TRY(instance_.run("SET allowed_paths = [" + files + "]"));
+    }
     std::ignore = instance_.run(
         "SET allowed_configs = ['Calendar', 'TimeZone', 'auto_checkpoint_skip_wal_threshold',"
         " 'checkpoint_threshold', 'default_null_order', 'default_order',"

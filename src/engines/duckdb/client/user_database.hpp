@@ -41,7 +41,7 @@ class UserDatabase {
   void never_fold_wal() { may_fold_ = false; }
 
  private:
-  Result<void> set_up(Use use, bool confined);
+  Result<void> set_up(Use use, const HandlerConfig& config);
 
   LockedFile file_;
   Instance instance_;

@@ -1,0 +1,58 @@
+#include "workspace/readable_folders.hpp"
+
+#include <algorithm>
+
+#include "base/os/paths.hpp"
+#include "base/text.hpp"
+
+namespace agents::workspace {
+namespace {
+
+// The pattern for just that path in the folder.
+std::string pattern_for(const fs::path& path, const fs::path& folder) {
+  std::string pattern = "/";
+  for (const char c : path.lexically_relative(folder).string()) {
+    if (contains(R"(\*?[)", c)) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+std::vector<fs::path> paths_not_to_read(UnitOfWork& unit) {
+  std::vector<fs::path> paths = unit.secret_files();
+  for (const GuardedPath& guard : unit.guarded_paths()) {
+    if (!guard.readable) paths.push_back(guard.path);
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::vector<ReadableFolder> readable_folders(UnitOfWork& unit, const std::vector<LocalFiles>& all) {
+  const std::vector<fs::path> barred = paths_not_to_read(unit);
+  const auto has_sandbox = [&](const ResourceRecord& original) {
+    return std::ranges::any_of(unit.resources(), [&](const ResourceRecord& each) {
+      return each.original_id == original.id;
+    });
+  };
+  std::vector<ReadableFolder> searched;
+  std::vector<ReadableFolder> others = {{}};
+  for (const auto& [record, path] : all) {
+    if (record->is_hidden_clone() || !unit.is_visible(record->id) ||
+        std::ranges::count(barred, path) > 0) {
+      continue;
+    }
+    ReadableFolder folder{path};
+    if (unit.is_restricted()) folder.hidden = record->hidden;
+    for (const fs::path& each : barred) {
+      if (is_within(each, path)) folder.hidden.push_back(pattern_for(each, path));
+    }
+    // Elsewhere a path means what it would to SQL that is not confined.
+    (unit.is_restricted() && !has_sandbox(*record) ? searched : others)
+        .push_back(std::move(folder));
+  }
+  std::ranges::move(others, std::back_inserter(searched));
+  return searched;
+}
+
+}  // namespace agents::workspace
