@@ -9,6 +9,7 @@
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
+#include "agents/project.hpp"
 #include "agents/redaction.hpp"
 #include "agents/types.hpp"
 #include "agents/workspace.hpp"

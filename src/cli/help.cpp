@@ -30,7 +30,8 @@ std::string option_table(const std::vector<Option>& options, Style style) {
 }  // namespace
 
 std::vector<std::string> first_examples() {
-  return {"agents resource add sqlite shop/db --path shop.db",
+  return {"agents init",
+          "agents resource add sqlite shop/db --path shop.db",
           "agents resource add directory shop/src --path ./src",
           "agents run shop -- ./migrate.sh",
           "agents steps shop",

@@ -10,6 +10,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> checkpoint_commands();
 [[nodiscard]] std::vector<Command> diff_commands();
 [[nodiscard]] std::vector<Command> doctor_commands();
+[[nodiscard]] std::vector<Command> init_commands();
 [[nodiscard]] std::vector<Command> rollback_commands();
 [[nodiscard]] std::vector<Command> mcp_commands();
 [[nodiscard]] std::vector<Command> resource_add_commands();

@@ -136,12 +136,10 @@ Result<Dotenv> Dotenv::parse(std::string_view bytes) {
     const Dotenv ahead = std::exchange(result, Dotenv());
     std::size_t total = 0;
     for (const Written& written : all) {
-      const auto lookup = [&](const std::string& name) -> std::optional<std::string> {
-        if (auto earlier = result.own(name)) return earlier;
-        if (auto later = ahead.own(name); later && name != written.assignment.name) return later;
-        auto inherited = environment_variable(name);
-        if (inherited) result.borrowed_.insert(name);
-        return inherited;
+      std::set<std::string> borrowed;
+      const auto lookup = [&](const std::string& name) {
+        const bool looks_ahead = !result.own(name) && name != written.assignment.name;
+        return (looks_ahead ? ahead : result).lend(name, borrowed);
       };
       auto assignment = expanded(written, lookup, total);
       if (!assignment) {
@@ -151,6 +149,7 @@ Result<Dotenv> Dotenv::parse(std::string_view bytes) {
                                 written.assignment.line),
                     "check that this is the right file");
       }
+      assignment->borrowed = std::move(borrowed);
       result.latest_[assignment->name] = result.assignments_.size();
       result.assignments_.push_back(std::move(*assignment));
     }
@@ -192,6 +191,22 @@ Result<std::optional<std::string>> Dotenv::find(const std::string& name) const {
               fmt::format("cannot read ${} in {}", name, quote(file_.native())),
               fmt::format("line {}: {}", assignment.line, assignment.flaw),
               "put the whole value in one pair of quotes");
+}
+
+std::set<std::string> Dotenv::borrowed_for(std::string_view name) const {
+  const auto found = latest_.find(name);
+  return found == latest_.end() ? std::set<std::string>() : assignments_[found->second].borrowed;
+}
+
+std::optional<std::string> Dotenv::lend(const std::string& name,
+                                        std::set<std::string>& borrowed) const {
+  if (auto value = own(name)) {
+    borrowed.merge(borrowed_for(name));
+    return value;
+  }
+  auto inherited = environment_variable(name);
+  if (inherited) borrowed.insert(name);
+  return inherited;
 }
 
 Failure Dotenv::missing(const std::string& name, std::string headline) const {
