@@ -93,11 +93,13 @@ std::vector<std::string> volatiles_for(const Survey& survey, const Candidate& ca
 std::string name_like(std::string_view word, std::string_view otherwise) {
   std::string name;
   for (const char c : word.substr(0, character_start(word, kLongestName))) {
-    if (is_word_byte(c))
+    if (is_word_byte(c)) {
       name += c;
-    else if (!name.empty())
+    } else if (!name.empty() && is_word_byte(name.back())) {
       name += c == '.' ? '.' : '-';
+    }
   }
+  if (!name.empty() && !is_word_byte(name.back())) name.pop_back();
   return name.empty() || printable(name) != name ? std::string(otherwise) : name;
 }
 
