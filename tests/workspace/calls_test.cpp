@@ -62,18 +62,19 @@ TEST_F(Calls, AreStepsWithTheirCommandSessionAndPrompt) {
   EXPECT_THAT(history(), ElementsAre(StartsWith("revert ["), StartsWith("command [sqlite3")));
 }
 
-TEST_F(Calls, ThatChangeNothingShareACheckpointAndStoreNothing) {
+TEST_F(Calls, ThatChangeNothingShareACheckpointAndStoreNextToNothing) {
+  put("src/large", random_bytes(300'000));
   call("true");
   const std::uint64_t bytes = pack_bytes();
   for (const char* command : {"ls", "cat src/a", "ls src"}) {
     EXPECT_THAT(call(command).verdicts, IsEmpty());
   }
-  EXPECT_EQ(pack_bytes(), bytes);
+  EXPECT_LT(pack_bytes(), bytes + 3000);
   EXPECT_THAT(history(), IsEmpty());
   EXPECT_THAT(history(true), SizeIs(4));
   call("rm src/a");
   EXPECT_THAT(must(workspace().log()),
-              ElementsAre(Field(&CheckpointInfo::message, "before: rm src/a")));
+              ElementsAre(testing::Field(&CheckpointInfo::message, "before: rm src/a")));
 }
 
 TEST_F(Calls, ThatDestroyNothingAreNotWorthAWord) {

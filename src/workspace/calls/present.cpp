@@ -1,6 +1,7 @@
 #include "workspace/calls/present.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 #include "workspace/calls/timeline.hpp"
@@ -8,6 +9,22 @@
 #include "workspace/checkpoints/checkpoint.hpp"
 
 namespace agents::workspace {
+
+namespace {
+
+// Their first operations. One whose step was cut short may have changed more since.
+Result<std::set<std::int64_t>> calls_under_way(const UnitOfWork& unit) {
+  std::set<std::int64_t> operations;
+  for (const catalog::Step& row : TRY(unit.catalog().unfinished_steps())) {
+    if (is_call_kind(row.kind)) operations.insert(row.operation);
+  }
+  for (const Call& call : TRY(calls_of(unit))) {
+    if (call.running) operations.insert(call.first.number);
+  }
+  return operations;
+}
+
+}  // namespace
 
 Result<Present> capture_present(UnitOfWork& unit, Records records,
                                 const std::function<bool(const Error&)>& is_tolerable,
@@ -35,9 +52,8 @@ void catch_up(const Environment& environment,
               const Context& context) {
   std::ignore = with_unit_of_work(environment, [&](UnitOfWork& unit) -> Result<void> {
     Records records;
-    for (const catalog::Step& row : TRY(unit.catalog().unfinished_steps())) {
-      if (!is_call_kind(row.kind)) continue;
-      const auto step = TRY(step_numbered(unit, row.operation));
+    for (const std::int64_t operation : TRY(calls_under_way(unit))) {
+      const auto step = TRY(step_numbered(unit, operation));
       if (!step || !wanted(unit, *step)) continue;
       for (const ResourceRecord* record : records_of(unit, *step)) {
         if (std::ranges::count(records, record) == 0) records.push_back(record);

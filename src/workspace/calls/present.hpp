@@ -20,8 +20,8 @@ Result<Present> capture_present(UnitOfWork& unit, Records records,
                                 const std::function<bool(const Error&)>& is_tolerable,
                                 const Context& context);
 
-// Ends here the unfinished steps of tool calls that are `wanted`, so that they can be shown and
-// reverted. Where that cannot be done they stay as they are.
+// Records what the tool calls under way have changed so far, if their first step is `wanted`, so
+// that it can be shown and reverted. Where that cannot be done they stay as they are.
 void catch_up(const Environment& environment,
               const std::function<bool(const UnitOfWork&, const RecordedStep&)>& wanted,
               const Context& context);
