@@ -33,6 +33,8 @@ TEST_P(Guards, TellWhatAStepHasDestroyed) {
   EXPECT_TRUE(verdict_on("INSERT INTO users VALUES (4, 'di');"
                          "ALTER TABLE payments ADD COLUMN fee INT DEFAULT 5")
                   .harmless());
+  EXPECT_THAT(verdict_on("ALTER TABLE payments RENAME TO takings").losses, IsEmpty());
+  db.run("ALTER TABLE takings RENAME TO payments");
   EXPECT_THAT(verdict_on("UPDATE users SET name = 'x' WHERE id > 2").losses,
               ElementsAre("overwrote 2 rows of users"));
   if (db.traits().cascades) {

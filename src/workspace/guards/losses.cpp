@@ -49,6 +49,11 @@ std::string rows_of(const std::map<std::string, std::uint64_t>& counts, bool say
   return listed(std::move(items));
 }
 
+bool is_renamed(const ObjectChange& object) {
+  return std::ranges::any_of(
+      object.details, [](const std::string& line) { return line.starts_with("renamed to "); });
+}
+
 std::string with_its(std::string thing, std::uint64_t count, std::string_view noun) {
   return count == 0 ? std::move(thing) : fmt::format("{} ({})", thing, count_of(count, noun));
 }
@@ -87,7 +92,7 @@ std::uint64_t Losses::add(const DatabaseChanges& changes, const std::string& fil
   }
   for (const ObjectChange& object : changes.objects) {
     std::uint64_t& lost = rows[object.name];
-    if (object.kind == ChangeKind::kRemoved &&
+    if (object.kind == ChangeKind::kRemoved && !is_renamed(object) &&
         (table_of(object) == object.name || !gone.contains(object.table))) {
       dropped_.push_back(with_its(object.type + " " + named(object.name), lost, "row"));
     }
