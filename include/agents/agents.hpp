@@ -10,6 +10,7 @@
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
 #include "agents/project.hpp"
+#include "agents/project_status.hpp"
 #include "agents/redaction.hpp"
 #include "agents/types.hpp"
 #include "agents/workspace.hpp"

@@ -2,8 +2,12 @@
 
 #include <sqlite3.h>
 
+#include <chrono>
+#include <thread>
+
 #include "base/errors.hpp"
 #include "base/os/file.hpp"
+#include "base/read_only_state.hpp"
 
 namespace agents::sqlite_api {
 namespace {
@@ -45,10 +49,31 @@ ErrorCode code_of(int result_code) {
   }
 }
 
+// A reader that cannot write the log's index is turned away while a writer is setting that up.
+bool is_too_early(sqlite3* connection) {
+  const int reason = sqlite3_extended_errcode(connection);
+  return (reason == SQLITE_READONLY_RECOVERY || reason == SQLITE_READONLY_CANTINIT) &&
+         is_read_only_state(connection);
+}
+
+// `call` gives one of SQLite's result codes.
+template <class Call>
+int with_patience(sqlite3* connection, Call call) {
+  constexpr int kMostPauses = 5000;
+  int result = call();
+  for (int pauses = 0;
+       result == SQLITE_READONLY && pauses < kMostPauses && is_too_early(connection); ++pauses) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    result = call();
+  }
+  return result;
+}
+
 }  // namespace
 
 Failure last_error(sqlite3* connection) {
   const int result_code = sqlite3_errcode(connection);
+  if (result_code == SQLITE_READONLY && is_read_only_state(connection)) return read_only_state();
   // SQLite says "disk is full" only of some writes. The number may be stale for other errors.
   const int error_number = sqlite3_system_errno(connection);
   if (code_of(result_code) == ErrorCode::kIo &&
@@ -84,7 +109,8 @@ Result<void> Statement::bind(Parameters parameters) {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it moves the statement on.
 Result<bool> Statement::step() {
-  const int result = sqlite3_step(handle());
+  const int result =
+      with_patience(sqlite3_db_handle(handle()), [&] { return sqlite3_step(handle()); });
   if (result == SQLITE_ROW || result == SQLITE_DONE) return result == SQLITE_ROW;
   return last_error(sqlite3_db_handle(handle()));
 }
@@ -144,8 +170,12 @@ Result<Database> Database::open_state(const std::string& path) {
   }
   Database database = TRY(open(path, SQLITE_OPEN_READWRITE));
   sqlite3_busy_timeout(database.handle(), kStateBusyTimeoutMs);
+  // The log's files stay, for open_state_for_reading(). With a limit, the log is left empty.
+  int persists = 1;
+  sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &persists);
   TRY(database.run_script(
-      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST"));
+      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;"
+      "PRAGMA journal_size_limit = 67108864"));
   return database;
 }
 
@@ -155,10 +185,11 @@ Result<Database> Database::open_temporary() {
 
 Result<Statement> Database::prepare(std::string_view sql, Parameters parameters) const {
   sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(handle(), sql.begin(), static_cast<int>(sql.size()), &prepared, nullptr) !=
-      SQLITE_OK) {
-    return last_error(handle());
-  }
+  const int result = with_patience(handle(), [&] {
+    return sqlite3_prepare_v2(handle(), sql.begin(), static_cast<int>(sql.size()), &prepared,
+                              nullptr);
+  });
+  if (result != SQLITE_OK) return last_error(handle());
   Statement statement(prepared);
   TRY(statement.bind(parameters));
   return statement;

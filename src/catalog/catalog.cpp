@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/read_only_state.hpp"
 #include "base/text.hpp"
 
 namespace agents::catalog {
@@ -73,17 +74,24 @@ Result<sqlite_api::Database> connect(const fs::path& path) {
   return alone;
 }
 
+Result<sqlite_api::Database> connect_for_reading(const fs::path& path) {
+  sqlite_api::Database database = TRY(sqlite_api::open_state_for_reading(path));
+  TRY(database.run("PRAGMA query_only = ON"));  // It may be a copy in memory.
+  return database;
+}
+
 }  // namespace
 
 Result<void> Catalog::create(const fs::path& path) {
   return TRY(sqlite_api::Database::open_state(path)).run_script(kSchema);
 }
 
-Result<Catalog> Catalog::open(const fs::path& path) {
+Result<Catalog> Catalog::open(const fs::path& path, bool read_only) {
   const std::string headline = "cannot open the catalog " + quote(path.native());
   // An empty one in its place would make gc take every pack for garbage.
   if (!TRY(examine(path))) return fail(ErrorCode::kDamaged, headline, "it is gone", kRepairHint);
-  auto database = TRY(retitled(connect(path), headline, kRepairHint));
+  auto database =
+      TRY(retitled(read_only ? connect_for_reading(path) : connect(path), headline, kRepairHint));
   TRY(retitled(database.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, kRepairHint));
   Catalog catalog(std::move(database));
   if (const auto kept = catalog.keep_seals(); !kept) {

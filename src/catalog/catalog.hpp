@@ -20,7 +20,7 @@ inline constexpr const char* kRepairHint =
 class Catalog {
  public:
   static Result<void> create(const fs::path& path);
-  static Result<Catalog> open(const fs::path& path);
+  static Result<Catalog> open(const fs::path& path, bool read_only = false);
 
   // Makes several calls one change, with other writers kept out meanwhile.
   Result<void> transaction(const std::function<Result<void>()>& work) const {
@@ -109,6 +109,16 @@ class Catalog {
   // The session's last one; empty if there is none.
   Result<std::string> prompt(std::string_view session) const;
   Result<void> set_prompt(std::string_view session, std::string_view prompt) const;
+
+  // For thinning (pruning.cpp).
+  // The checkpoints of the tool calls that have begun, and are not judged yet.
+  Result<std::vector<std::string>> checkpoints_of_calls() const;
+  // Makes the step follow another operation, unless its predecessor has changed meanwhile.
+  Result<void> set_previous(const Step& step, std::int64_t previous) const;
+  // With its steps. Its checkpoint stays.
+  Result<void> remove_operation(std::int64_t number) const;
+  // Differs after each change that another connection has made.
+  Result<std::int64_t> version() const;
 
  private:
   explicit Catalog(sqlite_api::Database database) : database_(std::move(database)) {}

@@ -1,6 +1,7 @@
 #include "catalog/home.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/os/file_lock.hpp"
 #include "base/os/paths.hpp"
+#include "base/read_only_state.hpp"
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
 #include "catalog/reserve.hpp"
@@ -28,17 +30,39 @@ Result<fs::path> default_path() {
               "none of AGENTS_HOME, XDG_DATA_HOME and HOME is set", "set AGENTS_HOME");
 }
 
+// access() does not know of Landlock, and only opening a file does.
+bool is_closed_to_writing(const fs::path& folder, const fs::path& file_in_it) {
+  if (::access(folder.c_str(), W_OK) != 0) return is_write_denied(errno);
+  const int descriptor = ::open(file_in_it.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return is_write_denied(errno);
+  ::close(descriptor);
+  return false;
+}
+
+Error cannot_create(Error error, const fs::path& root) {
+  if (error.code == ErrorCode::kPermissionDenied) {
+    error.code = ErrorCode::kReadOnly;
+    advise(error,
+           "run this outside the sandbox, or set AGENTS_HOME to a folder that you can write");
+  }
+  return retitled(std::move(error), "cannot create the state folder " + quote(root.native()));
+}
+
 }  // namespace
 
 Result<Home> Home::open(const fs::path& path) {
   Home home(TRY(resolve_links(TRY(path.empty() ? default_path() : absolute_path(path.native())))));
   if (!TRY(examine(home.format_file()))) {
-    TRY(retitled(home.initialize(),
-                 "cannot create the state folder " + quote(home.root().native())));
+    if (auto made = home.initialize(); !made) {
+      return Failure(cannot_create(std::move(made.error()), home.root()));
+    }
   }
+  const std::int64_t format = TRY(home.read_format());
+  home.read_only_ = is_closed_to_writing(home.root(), home.format_file());
+  if (home.read_only_) return home;
   // The catalog and the index upgrade themselves; this keeps older releases out. On a full disk
   // it waits for a later command, so that the folder can still be read.
-  if (TRY(home.read_format()) < kFormat) std::ignore = home.write_format();
+  if (format < kFormat) std::ignore = home.write_format();
   for (const fs::path& folder :
        {home.secrets(), home.sandboxes(), home.scratch(), home.lock("any").parent_path()}) {
     TRY(make_folders(folder, 0700));
@@ -47,9 +71,21 @@ Result<Home> Home::open(const fs::path& path) {
   return home;
 }
 
+fs::path Home::scratch() const {
+  if (!read_only_) return root_ / "scratch";
+  std::error_code unusable;
+  const fs::path folder = fs::temp_directory_path(unusable);
+  return unusable ? "/tmp" : folder;
+}
+
+Result<void> Home::require_writable() const {
+  return read_only_ ? read_only_state() : Result<void>();
+}
+
 bool Home::owns(const fs::path& path) const {
-  const std::array parts = {format_file(), catalog(), store(),   secrets(),
-                            sandboxes(),   scratch(), reserve(), lock("any").parent_path()};
+  const std::array parts = {format_file(), catalog(),   store(),
+                            secrets(),     sandboxes(), root_ / "scratch",
+                            upkeep(),      reserve(),   lock("any").parent_path()};
   return path == root_ ||
          std::ranges::any_of(parts, [&](const fs::path& part) { return is_within(path, part); });
 }

@@ -23,9 +23,16 @@ class Home {
   [[nodiscard]] fs::path store() const { return root_ / "store"; }
   [[nodiscard]] fs::path secrets() const { return root_ / "secrets"; }
   [[nodiscard]] fs::path sandboxes() const { return root_ / "sandboxes"; }
-  [[nodiscard]] fs::path scratch() const { return root_ / "scratch"; }
+  // The system's folder for temporary files, if the state folder is read-only.
+  [[nodiscard]] fs::path scratch() const;
+  [[nodiscard]] fs::path upkeep() const { return root_ / "upkeep"; }
   [[nodiscard]] fs::path reserve() const { return root_ / "reserve"; }
   [[nodiscard]] fs::path lock(std::string_view name) const { return root_ / "locks" / name; }
+
+  // For this process, as in a coding agent's sandbox. Others may be writing to it.
+  [[nodiscard]] bool is_read_only() const { return read_only_; }
+  // Fails with kReadOnly.
+  Result<void> require_writable() const;
 
   // Whether `path` is the folder itself or part of the state in it.
   [[nodiscard]] bool owns(const fs::path& path) const;
@@ -39,6 +46,7 @@ class Home {
   Result<void> write_format() const;
 
   fs::path root_;
+  bool read_only_ = false;
 };
 
 }  // namespace agents::catalog

@@ -15,6 +15,7 @@
 #include "cli/project_names.hpp"
 #include "cli/reference.hpp"
 #include "cli/shared_options.hpp"
+#include "project/upkeep.hpp"
 
 namespace agents::cli {
 namespace {
@@ -78,6 +79,13 @@ void warn_of_unfinished_rollbacks(const Workspace& workspace, Console& console) 
   }
 }
 
+bool adds_history(const Command& command) {
+  const Words names = {"checkpoint",      "run",           "rollback",
+                       "revert",          "undo",          "resource write",
+                       "resource delete", "sandbox commit"};
+  return std::ranges::count(names, command.name) > 0;
+}
+
 Result<ExitStatus> run_command(const Command& command, const Words& words, Console& console) {
   std::vector<Option> options = command.options;
   std::ranges::move(common_options(), std::back_inserter(options));
@@ -98,10 +106,12 @@ Result<ExitStatus> run_command(const Command& command, const Words& words, Conso
       TRY(arguments.duration("lock-timeout", true)).value_or(settings.lock_timeout);
   const Workspace workspace =
       TRY(Workspace::open(std::move(settings))).in_session(inherited_session());
-  warn_of_unfinished_rollbacks(workspace, console);
+  if (command.name != "status") warn_of_unfinished_rollbacks(workspace, console);
   const Arguments named = with_project_names(command, arguments, workspace);
   Invocation invocation{named, console, workspace, {stop_on_interrupt(), console.progress()}};
-  return command.run(invocation);
+  auto status = command.run(invocation);
+  if (adds_history(command) && !arguments.has("dry-run")) project::thin_in_background(workspace);
+  return status;
 }
 
 // What the shells and the build ask for. Help lists none of it.
@@ -114,6 +124,10 @@ std::optional<std::string> answer_a_tool(const std::vector<Command>& commands, c
 }
 
 Result<ExitStatus> dispatch(Words words, Console& console) {
+  if (words.size() == 1 && words.front() == project::kUpkeepCommand) {
+    project::do_upkeep(TRY(Workspace::open()));
+    return ExitStatus::kDone;
+  }
   const std::vector<Command> commands = all_commands();
   if (const auto text = answer_a_tool(commands, words)) {
     console.print(*text);

@@ -15,29 +15,35 @@ std::string verdict_on(const Diagnosis& diagnosis, Style style) {
                      "restorable, with " + count_of(diagnosis.findings.size(), "warning"));
 }
 
-void write_finding(JsonWriter& json, const Finding& finding) {
-  json.begin_object().key("object").text(finding.object).key("problem").text(finding.problem);
-  json.key("fix").text(finding.fix).key("fatal").boolean(finding.fatal).end_object();
-}
-
 }  // namespace
+
+std::string render_findings(const std::vector<Finding>& findings, Style style) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    text += fmt::format("  {} {}\n",
+                        finding.fatal ? style.paint(Colour::kRed, "error:  ")
+                                      : style.paint(Colour::kYellow, "warning:"),
+                        printable(finding.problem));
+    if (finding.fix.empty()) continue;
+    text +=
+        fmt::format("  {} {}\n", style.paint(Colour::kCyan, "fix:    "), printable(finding.fix));
+  }
+  return text;
+}
 
 std::string render_diagnoses(const std::vector<Diagnosis>& diagnoses, Style style) {
   std::string text;
   for (const Diagnosis& diagnosis : diagnoses) {
     text += fmt::format("{}: {}\n", style.paint(Colour::kBold, printable(diagnosis.resource)),
                         verdict_on(diagnosis, style));
-    for (const Finding& finding : diagnosis.findings) {
-      text += fmt::format("  {} {}\n",
-                          finding.fatal ? style.paint(Colour::kRed, "error:  ")
-                                        : style.paint(Colour::kYellow, "warning:"),
-                          printable(finding.problem));
-      if (finding.fix.empty()) continue;
-      text +=
-          fmt::format("  {} {}\n", style.paint(Colour::kCyan, "fix:    "), printable(finding.fix));
-    }
+    text += render_findings(diagnosis.findings, style);
   }
   return text;
+}
+
+void write_finding(JsonWriter& json, const Finding& finding) {
+  json.begin_object().key("object").text(finding.object).key("problem").text(finding.problem);
+  json.key("fix").text(finding.fix).key("fatal").boolean(finding.fatal).end_object();
 }
 
 void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis) {

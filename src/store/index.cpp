@@ -1,9 +1,12 @@
 #include "store/index.hpp"
 
+#include <sqlite3.h>
+
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/read_only_state.hpp"
 #include "store/room.hpp"
 
 namespace agents::store {
@@ -27,6 +30,13 @@ constexpr const char* kSchema = R"sql(
 constexpr const char* kChecksTable =
     "CREATE TABLE IF NOT EXISTS checks"
     " (pack INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, checksum INTEGER NOT NULL)";
+
+// Temporary tables hide those of the same name.
+constexpr const char* kPrivateTables = R"sql(
+  CREATE TEMP TABLE packs (id INTEGER PRIMARY KEY, size INTEGER);
+  CREATE TEMP TABLE checks (pack INTEGER PRIMARY KEY, stamp INTEGER, checksum INTEGER);
+  CREATE TEMP TABLE lost (id BLOB PRIMARY KEY);
+)sql";
 
 Placement placement_in(const sqlite_api::Statement& row) {
   return {.pack = row.integer(0), .extent = {row.size(1), row.size(2)}};
@@ -53,22 +63,53 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
     }
     TRY(index.database_.run("PRAGMA wal_checkpoint(TRUNCATE)"));
   }
+  for (const char* log : {".new-wal", ".new-shm"}) TRY(remove_recursively(folder, name + log));
   if (std::rename(draft.c_str(), path.c_str()) != 0) return cannot("create", path.native());
   return folder.sync();
 }
 
 Result<Index> Index::open(const fs::path& path) {
   sqlite_api::Database database = TRY(sqlite_api::Database::open_state(path));
-  TRY(database.run("PRAGMA cache_size = -16000"));
   TRY(database.run(kChecksTable));
+  return on(std::move(database));
+}
+
+Result<Index> Index::open_for_reading(const fs::path& path) {
+  sqlite_api::Database database = TRY(sqlite_api::open_state_for_reading(path));
+  TRY(database.run("BEGIN"));
+  const bool has_checks =
+      TRY(database.integer("SELECT count(*) FROM sqlite_schema WHERE name = 'checks'")) != 0;
+  TRY(database.run_script(kPrivateTables));
+  TRY(database.run("INSERT INTO temp.packs SELECT * FROM main.packs"));
+  TRY(database.run("INSERT INTO temp.lost SELECT * FROM main.lost"));
+  if (has_checks) TRY(database.run("INSERT INTO temp.checks SELECT * FROM main.checks"));
+  TRY(database.run("COMMIT"));
+  return on(std::move(database));
+}
+
+Result<Index> Index::empty() {
+  sqlite_api::Database database = TRY(sqlite_api::Database::open_temporary());
+  TRY(database.run_script(std::string(kSchema) + kChecksTable));
+  return on(std::move(database));
+}
+
+Result<Index> Index::open_frozen(const fs::path& path, bool read_only) {
+  Index index = TRY(read_only ? sqlite_api::open_state_for_reading(path).and_then(on) : open(path));
+  TRY(index.database_.run("PRAGMA cache_size = -4000"));
+  TRY(index.database_.run("BEGIN"));
+  return index;
+}
+
+Result<Index> Index::on(sqlite_api::Database database) {
+  TRY(database.run("PRAGMA cache_size = -16000"));
   auto find = TRY(database.prepare("SELECT pack, start, length FROM chunks WHERE id = ?"));
   return Index(std::move(database), std::move(find));
 }
 
-Result<Index> Index::open_frozen(const fs::path& path) {
-  Index index = TRY(open(path));
-  TRY(index.database_.run_script("PRAGMA cache_size = -4000; BEGIN"));
-  return index;
+bool Index::is_replaced() const {
+  int moved = 0;
+  sqlite3_file_control(database_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
 }
 
 Result<void> Index::check_structure() const {
@@ -103,10 +144,10 @@ Result<std::map<PackId, std::uint64_t>> Index::pack_sizes() const {
   return sizes;
 }
 
-Result<void> Index::add_pack(PackId pack, const PackWriter& written) {
+Result<void> Index::add_pack(PackId pack, const PackWriter& written, std::int64_t stamp) {
   return database_.transaction([&]() -> Result<void> {
     TRY(add_chunks(pack, written.size(), written.extents()));
-    return set_check(pack, {.checksum = written.checksum()});
+    return set_check(pack, {stamp, written.checksum()});
   });
 }
 
@@ -134,12 +175,14 @@ Result<void> Index::remove_chunks(const std::vector<Digest>& ids) {
   });
 }
 
-Result<void> Index::remove_unused_packs() {
-  std::map<PackId, std::uint64_t> sizes = TRY(pack_sizes());
-  TRY(for_each([&](const Digest&, const Placement& placement) { sizes.erase(placement.pack); }));
-  std::vector<PackId> unused;
-  unused.reserve(sizes.size());
-  for (const auto& [pack, size] : sizes) unused.push_back(pack);
+Result<std::set<PackId>> Index::used_packs() const {
+  std::set<PackId> used;
+  TRY(database_.for_each("SELECT DISTINCT pack FROM chunks", {},
+                         [&](const auto& row) { used.insert(row.integer(0)); }));
+  return used;
+}
+
+Result<void> Index::remove_packs(const std::vector<PackId>& unused) {
   return change_in_batches(database_, unused.size(), [&](std::size_t i) -> Result<void> {
     TRY(database_.run("DELETE FROM packs WHERE id = ?", {unused[i]}));
     return database_.run("DELETE FROM checks WHERE pack = ?", {unused[i]});

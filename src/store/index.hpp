@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_set>
 
 #include "base/sqlite_api.hpp"
@@ -31,15 +32,21 @@ class Index {
   // Makes the index at `path` from the packs, in one durable step.
   static Result<void> build(const fs::path& path, PackFolder& packs);
   static Result<Index> open(const fs::path& path);
+  // In a read-only state folder. What it learns of packs and lost chunks lasts as long as it does.
+  static Result<Index> open_for_reading(const fs::path& path);
+  // Of a store that does not exist yet.
+  static Result<Index> empty();
   // For reading only, and blind to what is published after its first find(). In return, a lookup
   // makes no system call.
-  static Result<Index> open_frozen(const fs::path& path);
+  static Result<Index> open_frozen(const fs::path& path, bool read_only);
 
   // Fails unless SQLite finds the file sound. Its rows may be wrong all the same.
   Result<void> check_structure() const;
   Result<void> transaction(const std::function<Result<void>()>& work) {
     return database_.transaction(work);
   }
+  // Whether its file has been deleted since it was opened, so that others use another.
+  [[nodiscard]] bool is_replaced() const;
   // Gives back the room that past transactions took, if it can.
   void shrink_log();
 
@@ -48,11 +55,12 @@ class Index {
   Result<std::map<PackId, std::uint64_t>> pack_sizes() const;
 
   // Publishes a synced pack. Its copies replace earlier ones, and are no longer lost.
-  Result<void> add_pack(PackId pack, const PackWriter& written);
+  Result<void> add_pack(PackId pack, const PackWriter& written, std::int64_t stamp = 0);
   // The same for chunks that were found in a pack.
   Result<void> add_chunks(PackId pack, std::uint64_t size, const Extents& extents);
   Result<void> remove_chunks(const std::vector<Digest>& ids);
-  Result<void> remove_unused_packs();
+  Result<std::set<PackId>> used_packs() const;
+  Result<void> remove_packs(const std::vector<PackId>& unused);
 
   Result<std::map<PackId, PackCheck>> checks() const;
   Result<void> set_check(PackId pack, const PackCheck& check);
@@ -71,6 +79,7 @@ class Index {
 
  private:
   Index(sqlite_api::Database database, sqlite_api::Statement find);
+  static Result<Index> on(sqlite_api::Database database);
 
   sqlite_api::Database database_;
   sqlite_api::Statement find_;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
+#include <thread>
 
 #include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/parallel.hpp"
 #include "store/record.hpp"
 
@@ -12,6 +15,10 @@ namespace {
 
 // Opening a pack takes as long as reading this much of one.
 constexpr std::uint64_t kCostOfOpening = std::uint64_t{64} << 10U;
+// Reading this much takes about a millisecond.
+constexpr std::uint64_t kSmallStore = std::uint64_t{8} << 20U;
+constexpr std::time_t kSecondsBetweenSamples = 60;
+constexpr std::chrono::milliseconds kFineTick{20};
 
 struct PackReading {
   PackId pack = 0;
@@ -24,9 +31,19 @@ struct PackReading {
 std::int64_t trusted_stamp(const PackFile& file) {
   using namespace std::chrono_literals;
   const std::chrono::nanoseconds changed(file.changed_ns);
-  const auto tick = changed % 10ms == 0ns ? 2000ms : 20ms;
+  const auto tick = changed % 10ms == 0ns ? 2000ms : kFineTick;
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return now - changed > tick ? file.changed_ns : 0;
+}
+
+// If so, it counts as taken.
+bool is_time_for_a_sample(const fs::path& clock) {
+  const std::optional<Stat> last = examine(clock).value_or(std::nullopt);
+  if (last && std::abs(std::time(nullptr) - last->st_mtime) < kSecondsBetweenSamples) return false;
+  if (const auto file = File::open(clock, O_WRONLY | O_CREAT)) {
+    ::futimens(file->descriptor(), nullptr);
+  }
+  return true;
 }
 
 Result<std::vector<Digest>> damaged_among(const Placed& chunks, PackId pack, PackFolder& packs,
@@ -107,11 +124,14 @@ Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackI
   });
 }
 
-Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes) {
+Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes,
+                                      const fs::path& clock) {
   std::set<PackId> sample;
   if (bytes == 0) return sample;
   const std::map<PackId, std::uint64_t> sizes = TRY(index.pack_sizes());
-  if (sizes.empty()) return sample;
+  std::uint64_t total = 0;
+  for (const auto& [pack, size] : sizes) total += std::max(size, kCostOfOpening);
+  if (sizes.empty() || (total > kSmallStore && !is_time_for_a_sample(clock))) return sample;
   const auto skipped = PackFolder::new_id() % static_cast<PackId>(sizes.size());
   auto next = std::next(sizes.begin(), skipped);
   for (std::uint64_t cost = 0; cost < bytes && sample.insert(next->first).second;) {
@@ -119,6 +139,13 @@ Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes) {
     if (++next == sizes.end()) next = sizes.begin();
   }
   return sample;
+}
+
+std::int64_t stamp_of_new_pack(const PackFolder& packs, PackId pack, std::int64_t checksum) {
+  std::this_thread::sleep_for(2 * kFineTick);
+  const std::optional<Stat> status = examine(packs.path_of(pack)).value_or(std::nullopt);
+  const std::int64_t stamp = status ? trusted_stamp(PackFile::of(*status)) : 0;
+  return packs.checksum(pack) == checksum ? stamp : 0;
 }
 
 }  // namespace agents::store

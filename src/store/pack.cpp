@@ -67,6 +67,11 @@ bool is_full_pack(std::uint64_t size, std::size_t chunks) {
   return size >= std::uint64_t{128} << 20U || chunks >= 65536;
 }
 
+PackFile PackFile::of(const Stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size),
+          (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec};
+}
+
 Result<void> PackWriter::append(const Digest& id, std::string_view record) {
   if (!extents_.try_emplace(id, Extent{size(), record.size()}).second) return {};
   buffer_ += record;
@@ -128,10 +133,7 @@ Result<std::map<PackId, PackFile>> PackFolder::list() const {
   for (const std::string& name : TRY(folder_.list())) {
     const PackId pack = parse_id(name);
     if (name != name_of(pack)) continue;
-    if (const auto status = TRY(examine(folder_, name))) {
-      files[pack] = {static_cast<std::uint64_t>(status->st_size),
-                     (status->st_ctim.tv_sec * 1'000'000'000) + status->st_ctim.tv_nsec};
-    }
+    if (const auto status = TRY(examine(folder_, name))) files[pack] = PackFile::of(*status);
   }
   return files;
 }

@@ -42,6 +42,8 @@ void sort_by_offset(Placed& chunks);
 struct PackFile {
   std::uint64_t size = 0;
   std::int64_t changed_ns = 0;
+
+  [[nodiscard]] static PackFile of(const Stat& status);
 };
 
 // Appends records to a file and remembers where they are. Use from one thread at a time.

@@ -6,7 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/read_only_state.hpp"
 #include "base/text.hpp"
+#include "store/census.hpp"
 #include "store/inspection.hpp"
 #include "store/record.hpp"
 
@@ -14,8 +16,9 @@ namespace agents::store {
 namespace {
 
 bool is_broken_index(const Error& error) {
+  // A flipped bit can make SQLite take it for read-only. A read-only folder comes with its advice.
   return error.code == ErrorCode::kDamaged || error.code == ErrorCode::kEngine ||
-         error.code == ErrorCode::kReadOnly;
+         (error.code == ErrorCode::kReadOnly && error.hint.empty());
 }
 
 Error index_failure(Error error, const fs::path& path) {
@@ -58,23 +61,52 @@ Result<std::unique_ptr<Store>> Store::open(const fs::path& folder, FileLock::Mod
                                            const Context& context) {
   TRY(make_folders(folder, 0700));
   TRY(make_folders(folder / "packs", 0700));
-  FileLock lock = TRY(FileLock::acquire(folder / "lease.lock", lease, "the store", context));
+  FileLock lock = TRY(take_lease(folder, lease, context));
   auto packs = std::make_unique<PackFolder>(TRY(open_folder(folder / "packs")));
   const fs::path index_path = folder / "index.db";
   const auto explain = [&](Error error) { return index_failure(std::move(error), index_path); };
   if (lease == FileLock::Mode::kExclusive) TRY(remove_if_broken(index_path).map_error(explain));
   Index index = TRY(open_index(index_path, *packs, context).map_error(explain));
-  std::unique_ptr<Store> store(
-      new Store(std::move(lock), index_path, std::move(packs), std::move(index)));
+  return ready(std::unique_ptr<Store>(
+      new Store(std::move(lock), folder, std::move(packs), std::move(index), false)));
+}
+
+Result<std::unique_ptr<Store>> Store::open_for_reading(const fs::path& folder,
+                                                       const Context& context) {
+  const fs::path index_path = folder / "index.db";
+  if (!TRY(examine(index_path))) {
+    if (TRY(footprint_of(folder)).bytes > 0) return read_only_state();  // It has to be rebuilt.
+    auto no_packs = std::make_unique<PackFolder>(TRY(open_folder(folder.parent_path())));
+    Index index = TRY(Index::empty());
+    return std::unique_ptr<Store>(
+        new Store({}, folder, std::move(no_packs), std::move(index), true));
+  }
+  FileLock lock = TRY(take_lease(folder, FileLock::Mode::kShared, context));
+  auto packs = std::make_unique<PackFolder>(TRY(open_folder(folder / "packs")));
+  Index index = TRY(Index::open_for_reading(index_path).map_error([&](Error error) {
+    return index_failure(std::move(error), index_path);
+  }));
+  return ready(std::unique_ptr<Store>(
+      new Store(std::move(lock), folder, std::move(packs), std::move(index), true)));
+}
+
+Store::Store(std::optional<FileLock> lease, const fs::path& folder,
+             std::unique_ptr<PackFolder> packs, Index index, bool read_only)
+    : lease_(std::move(lease)),
+      index_path_(folder / "index.db"),
+      packs_(std::move(packs)),
+      read_only_(read_only),
+      index_(std::move(index)) {}
+
+Result<std::unique_ptr<Store>> Store::ready(std::unique_ptr<Store> store) {
   TRY(store->with_index([&] { return mark_cut_packs(store->index_, *store->packs_); }));
   return store;
 }
 
-Store::Store(FileLock lease, fs::path index_path, std::unique_ptr<PackFolder> packs, Index index)
-    : lease_(std::move(lease)),
-      index_path_(std::move(index_path)),
-      packs_(std::move(packs)),
-      index_(std::move(index)) {}
+Result<FileLock> Store::take_lease(const fs::path& folder, FileLock::Mode mode,
+                                   const Context& context) {
+  return FileLock::acquire(folder / "lease.lock", mode, "the store", context);
+}
 
 Store::~Store() {
   if (draft_) std::ignore = packs_->remove(draft_id_);  // Else gc collects it.
@@ -95,13 +127,14 @@ Result<void> Store::with_index(const std::function<Result<void>()>& work) {
 
 Result<void> Store::inspect(std::uint64_t more_bytes, const Context& context) {
   return with_index([&]() -> Result<void> {
-    return inspect_packs(index_, *packs_, TRY(sample_packs(index_, more_bytes)), context);
+    const fs::path clock = index_path_.parent_path() / "sampled";
+    return inspect_packs(index_, *packs_, TRY(sample_packs(index_, more_bytes, clock)), context);
   });
 }
 
 Result<void> Store::inspect(const DigestSet& chunks, const Context& context) {
   return with_index([&]() -> Result<void> {
-    Index reader = TRY(Index::open_frozen(index_path_));
+    Index reader = TRY(Index::open_frozen(index_path_, read_only_));
     std::vector<Digest> in_key_order(chunks.begin(), chunks.end());
     std::ranges::sort(in_key_order, {}, &Digest::view);
     std::set<PackId> holders;
@@ -121,6 +154,7 @@ Result<void> Store::check_index() const {
 }
 
 Result<void> Store::mend_index(const Context& context) {
+  if (read_only_) return read_only_state();
   return with_index([&] { return store::mend_index(index_, *packs_, context); });
 }
 
@@ -173,17 +207,21 @@ bool Store::is_lost(const Digest& id) const {
 
 Result<void> Store::mark_verified() {
   const std::scoped_lock lock(mutex_);
-  return unverified_ ? index_.set_unverified(false) : Result<void>();
+  return unverified_ && !read_only_ ? index_.set_unverified(false) : Result<void>();
 }
 
 Result<bool> Store::contains(const Digest& id) {
   const std::scoped_lock lock(mutex_);
   if (lost_.contains(id)) return false;
   if (draft_ && draft_->extents().contains(id)) return true;
-  const auto explain = [&](Error error) { return index_failure(std::move(error), index_path_); };
-  if (!frozen_index_)
-    frozen_index_.emplace(TRY(Index::open_frozen(index_path_).map_error(explain)));
-  return TRY(frozen_index_->find(id).map_error(explain)).has_value();
+  return TRY(locate_quickly(id)).has_value();
+}
+
+Result<std::uint64_t> Store::stored_size(const Digest& id) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Placement> placement = TRY(locate_quickly(id));
+  if (!placement) placement = TRY(locate(id));
+  return placement ? placement->extent.length : 0;
 }
 
 Result<void> Store::commit() {
@@ -192,6 +230,7 @@ Result<void> Store::commit() {
 }
 
 Result<void> Store::append(const Digest& id, std::string_view record) {
+  if (read_only_) return read_only_state();
   if (!draft_) {
     draft_id_ = PackFolder::new_id();
     draft_.emplace(TRY(packs_->create(draft_id_)));
@@ -217,6 +256,15 @@ Result<void> Store::seal() {
 Result<std::optional<Placement>> Store::locate(const Digest& id) {
   return index_.find(id).map_error(
       [&](Error error) { return index_failure(std::move(error), index_path_); });
+}
+
+Result<std::optional<Placement>> Store::locate_quickly(const Digest& id) {
+  if (!lease_) return std::nullopt;  // There is no store yet.
+  const auto explain = [&](Error error) { return index_failure(std::move(error), index_path_); };
+  if (!frozen_index_) {
+    frozen_index_.emplace(TRY(Index::open_frozen(index_path_, read_only_).map_error(explain)));
+  }
+  return frozen_index_->find(id).map_error(explain);
 }
 
 Failure Store::report_lost(const Digest& id, const std::string& problem) {

@@ -10,6 +10,7 @@
 #include "base/os/file_lock.hpp"
 #include "store/index.hpp"
 #include "store/pack.hpp"
+#include "store/repack.hpp"
 #include "store/sweep.hpp"
 
 namespace agents::store {
@@ -21,6 +22,9 @@ class Store final : public ChunkStore {
   // With the exclusive lease, it rebuilds an index whose file is damaged.
   static Result<std::unique_ptr<Store>> open(const fs::path& folder, FileLock::Mode lease,
                                              const Context& context);
+  // A shared lease in a read-only state folder. Nothing can be put.
+  static Result<std::unique_ptr<Store>> open_for_reading(const fs::path& folder,
+                                                         const Context& context);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store() override;
@@ -34,8 +38,11 @@ class Store final : public ChunkStore {
   // another lease has just added.
   Result<bool> contains(const Digest& id);
 
-  // Reads the packs that were touched since they were last read, and about `more_bytes` of the
-  // others. Afterwards is_lost() knows their damaged chunks.
+  // The room that a committed chunk takes in its pack; 0 if there is none.
+  Result<std::uint64_t> stored_size(const Digest& id);
+
+  // Reads the packs that were touched since they were last read, and a sample of about `more_bytes`
+  // of the others if it is time for one. Afterwards is_lost() knows their damaged chunks.
   Result<void> inspect(std::uint64_t more_bytes, const Context& context);
   // The same for the packs that hold these committed chunks.
   Result<void> inspect(const DigestSet& chunks, const Context& context);
@@ -55,26 +62,43 @@ class Store final : public ChunkStore {
   Result<void> mend_index(const Context& context);
   Result<Space> sweep(const DigestSet& live, bool dry_run, const Context& context);
 
+  // Upkeep beside other leases, with a shared one (compaction.cpp). The caller keeps gc out.
+  // Waits until there is no other lease, and does a moment's work before the next.
+  Result<void> alone(const std::function<Result<void>()>& work, const Context& context);
+  // The chunks that are not in `live`. Fails unless the packs confirm where the others lie.
+  Result<std::vector<Digest>> garbage(const DigestSet& live, const Context& context);
+  // Only alone. Their room is freed by repack().
+  Result<void> forget(const std::vector<Digest>& ids);
+  Result<Space> repack(Repacking repacking, const Context& context);
+
  private:
-  Store(FileLock lease, fs::path index_path, std::unique_ptr<PackFolder> packs, Index index);
+  Store(std::optional<FileLock> lease, const fs::path& folder, std::unique_ptr<PackFolder> packs,
+        Index index, bool read_only);
+
+  static Result<std::unique_ptr<Store>> ready(std::unique_ptr<Store> store);
+  static Result<FileLock> take_lease(const fs::path& folder, FileLock::Mode mode,
+                                     const Context& context);
 
   // Runs work on the index that may change which chunks are lost.
   Result<void> with_index(const std::function<Result<void>()>& work);
   Result<void> append(const Digest& id, std::string_view record);
   Result<void> seal();
   Result<std::optional<Placement>> locate(const Digest& id);
+  // It may miss what another lease has just added.
+  Result<std::optional<Placement>> locate_quickly(const Digest& id);
   Failure report_lost(const Digest& id, const std::string& problem);
 
-  FileLock lease_;
+  std::optional<FileLock> lease_;
   fs::path index_path_;
   std::unique_ptr<PackFolder> packs_;
+  bool read_only_;
   std::atomic<bool> distrust_ = false;
   std::atomic<bool> any_lost_ = false;
   std::atomic<std::uint64_t> bytes_added_ = 0;
 
   mutable std::mutex mutex_;  // Guards what follows.
   mutable Index index_;
-  std::optional<Index> frozen_index_;  // For contains(), until the next seal().
+  std::optional<Index> frozen_index_;  // For locate_quickly(), until the next seal().
   bool unverified_ = false;
   DigestSet lost_;
   std::optional<PackWriter> draft_;

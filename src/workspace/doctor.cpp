@@ -47,6 +47,11 @@ Result<std::vector<Finding>> examine_resource(UnitOfWork& unit, const ResourceRe
     return fail(ErrorCode::kUnsupported, "the type " + quote(record.type) +
                                              " has no checkpoints, so no change can be taken back");
   }
+  if (unit.home().is_read_only() && unit.home().owns(resource.location.path)) {
+    return std::vector<Finding>{
+        {.problem = "it lies in the state folder, which is read-only here",
+         .fix = "examine and change it outside the coding agent's sandbox"}};
+  }
   context.begin("Examining " + record.name, 0);
   if (resource.as<Diagnosable>() == nullptr) TRY(resource.handler->test(context));
   std::vector<Finding> findings =

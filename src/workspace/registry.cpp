@@ -60,6 +60,7 @@ Result<ResourceRecord> requested_record(const UnitOfWork& unit, const ResourceRe
 
 Result<void> change_registry(UnitOfWork& unit, const std::function<Result<void>()>& change) {
   TRY(unit.require_full_access());
+  TRY(unit.home().require_writable());
   return unit.catalog().transaction([&] { return unit.reload().and_then(change); });
 }
 

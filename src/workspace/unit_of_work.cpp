@@ -108,7 +108,8 @@ Failure BoundResource::unsupported(std::string_view what) const {
 }
 
 Result<UnitOfWork> UnitOfWork::open(const Environment& environment) {
-  UnitOfWork unit(environment, TRY(catalog::Catalog::open(environment.home.catalog())));
+  const catalog::Home& home = environment.home;
+  UnitOfWork unit(environment, TRY(catalog::Catalog::open(home.catalog(), home.is_read_only())));
   if (auto read = unit.reload(); !read) {
     if (read.error().code == ErrorCode::kDamaged) advise(read.error(), catalog::kRepairHint);
     return Failure(retitled(read.error(), "cannot read the catalog"));
@@ -266,7 +267,10 @@ const std::vector<GuardedPath>& UnitOfWork::guarded_paths() {
 }
 
 Result<store::Store*> UnitOfWork::store(const Context& context, FileLock::Mode lease) {
-  if (!store_) store_ = TRY(store::Store::open(home().store(), lease, context));
+  if (!store_) {
+    store_ = TRY(home().is_read_only() ? store::Store::open_for_reading(home().store(), context)
+                                       : store::Store::open(home().store(), lease, context));
+  }
   return store_.get();
 }
 
@@ -274,6 +278,7 @@ Result<void> UnitOfWork::lock(std::vector<const ResourceRecord*> records, const 
   std::ranges::sort(records, {}, &ResourceRecord::id);  // One order for all, so no deadlock.
   for (const ResourceRecord* record : records) {
     if (locks_.contains(record->id)) continue;
+    if (home().is_read_only() && !TRY(examine(home().lock(record->id)))) continue;  // A dry run.
     FileLock lock = TRY(FileLock::acquire(home().lock(record->id), FileLock::Mode::kExclusive,
                                           quote(record->name), context));
     locks_.emplace(record->id, std::move(lock));

@@ -1,6 +1,7 @@
 #include "base/os/file.hpp"
 
 #include <dirent.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,9 +34,13 @@ Result<File> File::anonymous(const fs::path& folder) {
   std::error_code ignored;
   const fs::path path =
       (folder.empty() ? fs::temp_directory_path(ignored) : folder) / temporary_name();
-  File file = TRY(open(path, O_RDWR | O_CREAT | O_EXCL));
-  ::unlink(path.c_str());
-  return file;
+  auto file = open(path, O_RDWR | O_CREAT | O_EXCL);
+  if (file) ::unlink(path.c_str());
+  if (file || file.error().code != ErrorCode::kPermissionDenied) return file;
+  // A sandbox may let nothing at all be written.
+  const int in_memory = ::memfd_create("agents", MFD_CLOEXEC);
+  if (in_memory < 0) return file;
+  return File(in_memory, path.native());
 }
 
 Result<File> File::open_child(const std::string& child, int flags, mode_t mode) const {

@@ -26,7 +26,11 @@ Result<FileLock> FileLock::acquire(const fs::path& path, Mode mode, std::string_
 }
 
 Result<std::optional<FileLock>> FileLock::try_acquire(const fs::path& path, Mode mode) {
-  File file = TRY(File::open(path, O_RDWR | O_CREAT));
+  auto opened = File::open(path, O_RDWR | O_CREAT);
+  if (!opened && opened.error().code == ErrorCode::kPermissionDenied) {
+    if (auto readable = File::open(path, O_RDONLY)) opened = std::move(readable);  // It locks too.
+  }
+  File file = TRY(std::move(opened));
   const int operation = mode == Mode::kShared ? LOCK_SH : LOCK_EX;
   if (::flock(file.descriptor(), operation | LOCK_NB) == 0) return FileLock(std::move(file));
   if (errno == EWOULDBLOCK) return std::nullopt;

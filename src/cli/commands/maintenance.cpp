@@ -8,13 +8,26 @@
 namespace agents::cli {
 namespace {
 
+Result<GcResult> thin_project_here(const Invocation& call, const GcOptions& options) {
+  if (options.keep_last || options.keep_within || options.dry_run) {
+    return fail(ErrorCode::kUsage, "--project goes with no other option of gc");
+  }
+  if (const auto project = TRY(call.workspace.project_at("."))) {
+    return call.workspace.thin(*project, call.context);
+  }
+  return fail(ErrorCode::kNotFound, "this folder is in no project", {},
+              "run it in the project's folder, which `agents status` shows");
+}
+
 Result<ExitStatus> gc(Invocation& call) {
   GcOptions options{.keep_last = TRY(call.arguments.count("keep-last")),
                     .dry_run = call.arguments.has("dry-run")};
   if (const auto age = TRY(call.arguments.duration("keep-within", false))) {
     options.keep_within = std::chrono::ceil<std::chrono::seconds>(*age);
   }
-  const GcResult result = TRY(call.workspace.gc(options, call.context));
+  const GcResult result =
+      TRY(call.arguments.has("project") ? thin_project_here(call, options)
+                                        : call.workspace.gc(options, call.context));
   const std::string message = fmt::format(
       "{} {} and {} {}; {} stay.", options.dry_run ? "Would remove" : "Removed",
       count_of(result.removed_checkpoints.size(), "checkpoint"), options.dry_run ? "free" : "freed",
@@ -81,14 +94,15 @@ std::vector<Command> upkeep_commands() {
   return {{.name = "gc",
            .summary = "Free the space that no checkpoint needs",
            .details =
-               "Without a --keep option it removes no checkpoint, and it never removes a manual "
-               "one. The\n"
+               "Without an option it removes no checkpoint, and it never removes a manual one. The "
+               "--keep\n"
                "options count for each resource, and a checkpoint stays if either keeps it. Each\n"
                "resource's newest checkpoint, the target of undo and both ends of an unfinished\n"
                "rollback always stay.",
            .examples = {"agents gc", "agents gc --keep-last 20 --keep-within 7d --dry-run"},
            .options = {{"keep-last", "N", "Keep each resource's newest N checkpoints"},
                        {"keep-within", "DURATION", "Keep those younger than, say, 12h, 7d or 2w"},
+                       {"project", "", "Thin this project to its `keep` now, as is done by itself"},
                        {"dry-run", "", "Show what would go, and remove nothing"}},
            .run = gc},
           {.name = "forget",

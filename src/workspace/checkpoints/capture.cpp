@@ -125,6 +125,7 @@ Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, 
 Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
                                         const CheckpointOptions& options, const Context& context,
                                         const std::function<bool(const Error&)>& may_skip) {
+  TRY(unit.home().require_writable());
   store::Store& store = *TRY(unit.store(context));
   TRY(store.inspect(options.automatic ? kSampleBytes : 0, context));
   if (options.rehash) store.distrust_stored_copies();

@@ -267,6 +267,7 @@ Result<RollbackResult> run_restore(UnitOfWork& unit, const RestorePlan& plan,
                                    const RestoreReason& reason,
                                    const std::optional<DiffLimits>& limits,
                                    const Context& context) {
+  TRY(unit.home().require_writable());
   store::Store& store = *TRY(unit.store(context));
   return RestoreRun(unit, store, plan, reason, context).run(store, limits);
 }

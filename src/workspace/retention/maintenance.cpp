@@ -8,7 +8,7 @@
 #include "catalog/reserve.hpp"
 #include "store/reachability.hpp"
 #include "workspace/names.hpp"
-#include "workspace/retention/retention.hpp"
+#include "workspace/retention/marking.hpp"
 #include "workspace/sandboxes/clone.hpp"
 
 namespace agents {
@@ -17,32 +17,6 @@ namespace {
 using catalog::Checkpoint;
 using store::Reachability;
 using workspace::UnitOfWork;
-
-// Below a node that cannot be read, live data would look like garbage.
-Result<void> mark_checkpoint(Reachability& live, const Checkpoint& checkpoint) {
-  for (const catalog::Member& member : checkpoint.members) {
-    const auto damage = TRY(live.visit(member.manifest.root));
-    if (!damage) continue;
-    return fail(ErrorCode::kDamaged,
-                fmt::format("checkpoint {} is damaged, so nothing was removed", checkpoint.id),
-                damage->cause,
-                on_command_line("run `agents verify`, and forget the checkpoints that it names"));
-  }
-  return {};
-}
-
-// Visits all that stays. It goes on after damage below a step, which only makes its revert fail.
-Result<void> mark_live(Reachability& live, const UnitOfWork& unit,
-                       const std::vector<Checkpoint>& checkpoints,
-                       const std::set<std::string>& expired) {
-  for (const Checkpoint& checkpoint : checkpoints) {
-    if (!expired.contains(checkpoint.id)) TRY(mark_checkpoint(live, checkpoint));
-  }
-  for (const catalog::Step& step : TRY(unit.catalog().steps())) {
-    if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
-  }
-  return {};
-}
 
 Result<GcResult> collect_garbage(UnitOfWork& unit, const GcOptions& options,
                                  const Context& context) {
@@ -79,10 +53,15 @@ Result<GcResult> collect_garbage(UnitOfWork& unit, const GcOptions& options,
 // Runs what removes history: alone in the store, on a checked catalog, with the reserve's room.
 template <class Removal>
 std::invoke_result_t<Removal, UnitOfWork&> with_removal_session(
-    const workspace::Environment& environment, const Context& context, Removal removal) {
+    const workspace::Environment& environment, bool is_dry_run, const Context& context,
+    Removal removal) {
   using Outcome = std::invoke_result_t<Removal, UnitOfWork&>;
   return without_exceptions([&]() -> Outcome {
-    const auto reserve = TRY(catalog::Reserve::release(environment.home.reserve(), context));
+    std::optional<catalog::Reserve> reserve;
+    const catalog::Home& home = environment.home;
+    if (!is_dry_run) TRY(home.require_writable());
+    if (!home.is_read_only())
+      reserve.emplace(TRY(catalog::Reserve::release(home.reserve(), context)));
     return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Outcome {
       TRY(unit.require_full_access());
       TRY(unit.store(context, FileLock::Mode::kExclusive));
@@ -119,7 +98,7 @@ Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
          fmt::format("the state after its {}: {}: {}", step.kind, damage->message, damage->cause)});
   }
   // Baselines were not read, and one may refer to a lost chunk.
-  if (store.any_lost()) TRY(unit.catalog().clear_baselines());
+  if (store.any_lost() && !unit.home().is_read_only()) TRY(unit.catalog().clear_baselines());
   TRY(store.mark_verified());
   result.chunks = reader.reached().size();
   result.bytes = reader.bytes_read();
@@ -130,25 +109,27 @@ Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
 
 Result<std::string> Workspace::forget(std::string_view checkpoint_id,
                                       const Context& context) const {
-  return with_removal_session(*environment_, context, [&](UnitOfWork& unit) -> Result<std::string> {
-    const Checkpoint checkpoint = TRY(find_checkpoint(unit, checkpoint_id));
-    std::string id = checkpoint.id;
-    if (!checkpoint.anchors.empty()) {
-      return fail(ErrorCode::kInvalidArgument, "cannot forget checkpoint " + id,
-                  "it is the state " + checkpoint.message + ", and is kept with an earlier one",
-                  on_command_line("to forget both, run: agents forget " + checkpoint.anchors[0]));
-    }
-    if (const auto pinned = TRY(pinned_checkpoints(unit)); pinned.contains(id)) {
-      return fail(ErrorCode::kConflict, "cannot forget checkpoint " + id, pinned.at(id),
-                  "finish or remove that first");
-    }
-    TRY(unit.catalog().remove_checkpoint(id));
-    return id;
-  });
+  return with_removal_session(
+      *environment_, false, context, [&](UnitOfWork& unit) -> Result<std::string> {
+        const Checkpoint checkpoint = TRY(find_checkpoint(unit, checkpoint_id));
+        std::string id = checkpoint.id;
+        if (!checkpoint.anchors.empty()) {
+          return fail(
+              ErrorCode::kInvalidArgument, "cannot forget checkpoint " + id,
+              "it is the state " + checkpoint.message + ", and is kept with an earlier one",
+              on_command_line("to forget both, run: agents forget " + checkpoint.anchors[0]));
+        }
+        if (const auto pinned = TRY(pinned_checkpoints(unit)); pinned.contains(id)) {
+          return fail(ErrorCode::kConflict, "cannot forget checkpoint " + id, pinned.at(id),
+                      "finish or remove that first");
+        }
+        TRY(unit.catalog().remove_checkpoint(id));
+        return id;
+      });
 }
 
 Result<GcResult> Workspace::gc(const GcOptions& options, const Context& context) const {
-  return with_removal_session(*environment_, context, [&](UnitOfWork& unit) {
+  return with_removal_session(*environment_, options.dry_run, context, [&](UnitOfWork& unit) {
     return collect_garbage(unit, options, context);
   });
 }
@@ -161,6 +142,10 @@ Result<VerifyResult> Workspace::verify(const Context& context) const {
                                   [&](UnitOfWork& unit) { return read_everything(unit, context); });
   if (result ? result->damage.empty() : result.error().code != ErrorCode::kDamaged) return result;
   // Users forget what is called damaged, so that must not rest on the index's word.
+  if (const auto writable = environment_->home.require_writable(); !writable) {
+    return Failure(retitled(writable.error(),
+                            "some checkpoints cannot be read, and the index cannot be mended"));
+  }
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<VerifyResult> {
     TRY(TRY(unit.store(context, FileLock::Mode::kExclusive))->mend_index(context));
     return read_everything(unit, context);

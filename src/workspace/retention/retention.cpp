@@ -7,6 +7,11 @@
 
 namespace agents::workspace {
 
+bool is_younger(std::int64_t time_ms, std::chrono::seconds age) {
+  const std::chrono::milliseconds since(catalog::now_ms() - time_ms);
+  return std::chrono::floor<std::chrono::seconds>(since) < age;
+}
+
 Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& unit) {
   std::map<std::string, std::string> pinned;
   for (const ResourceRecord& record : TRY(unit.catalog().resources())) {
@@ -23,28 +28,47 @@ Result<std::map<std::string, std::string>> pinned_checkpoints(const UnitOfWork& 
   return pinned;
 }
 
-Result<std::set<std::string>> expired_checkpoints(
-    const UnitOfWork& unit, const std::vector<catalog::Checkpoint>& checkpoints,
-    const GcOptions& options) {
-  std::set<std::string> expired;
+Result<CheckpointIds> checkpoints_in_use(const UnitOfWork& unit) {
+  CheckpointIds ids;
+  for (const auto& [id, reason] : TRY(pinned_checkpoints(unit))) ids.insert(id);
+  for (std::string& id : TRY(unit.catalog().checkpoints_of_calls())) ids.insert(std::move(id));
+  for (const ResourceRecord& record : unit.registered()) {
+    if (const auto step = TRY(unit.catalog().last_open_step(record.id))) ids.insert(step->before);
+  }
+  return ids;
+}
+
+Result<CheckpointIds> checkpoints_behind(const UnitOfWork& unit,
+                                         const catalog::Operation& operation) {
+  CheckpointIds ids = {operation.before};
+  for (const RecordedStep& step : TRY(steps_at(unit, operation))) {
+    for (const StepPart& part : step.parts) ids.insert(part.anchor);
+  }
+  return ids;
+}
+
+Result<CheckpointIds> expired_checkpoints(const UnitOfWork& unit,
+                                          const std::vector<catalog::Checkpoint>& checkpoints,
+                                          const GcOptions& options) {
+  CheckpointIds expired;
   if (!options.keep_last && !options.keep_within) return expired;
 
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto is_young = [&](std::int64_t time_ms) {
+    return options.keep_within && is_younger(time_ms, *options.keep_within);
+  };
   const std::size_t keep_last = std::max<std::size_t>(options.keep_last.value_or(0), 1);
   std::map<std::string, std::size_t> seen;  // For each resource, how many of its checkpoints.
   for (const catalog::Checkpoint& checkpoint : checkpoints) {
-    const auto age = std::chrono::floor<std::chrono::seconds>(
-        now - std::chrono::milliseconds(checkpoint.created_ms));
-    bool keep = !checkpoint.automatic || (options.keep_within && age < *options.keep_within);
+    bool keep = !checkpoint.automatic || is_young(checkpoint.created_ms);
     for (const catalog::Member& member : checkpoint.members) {
       keep |= ++seen[member.resource_id] <= keep_last;
     }
     if (!keep) expired.insert(checkpoint.id);
   }
-  for (const auto& [id, reason] : TRY(pinned_checkpoints(unit))) expired.erase(id);
-  for (const ResourceRecord& record : unit.registered()) {
-    if (const auto step = TRY(unit.catalog().last_open_step(record.id)))
-      expired.erase(step->before);
+  for (const std::string& id : TRY(checkpoints_in_use(unit))) expired.erase(id);
+  for (const catalog::Operation& operation : TRY(unit.catalog().operations({}))) {
+    if (expired.empty() || !is_young(operation.created_ms)) continue;
+    for (const std::string& id : TRY(checkpoints_behind(unit, operation))) expired.erase(id);
   }
   return expired;
 }

@@ -140,6 +140,7 @@ Result<SandboxInfo> Workspace::create_sandbox(std::string_view resource, std::st
                                               const Context& context) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<SandboxInfo> {
     TRY(unit.require_full_access());
+    TRY(unit.home().require_writable());
     TRY(context.check());
     const ResourceRecord original = *TRY(workspace::find_resource(unit, resource));
     const std::string full_name = name.empty() ? "" : workspace::sandbox_name(name);

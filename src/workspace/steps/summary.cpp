@@ -165,6 +165,10 @@ void remember_touches(const UnitOfWork& unit, const catalog::Operation& operatio
                                            encoded(touches_in(changes)));
 }
 
+std::string summarize(const ResourceChanges& changes) {
+  return summarize(touches_in(changes));
+}
+
 std::string summarize(Touches touches) {
   // Counters move with rows, so they are only named if nothing else has changed.
   const auto is_counter = [](const Touch& each) { return each.kind == Touch::Kind::kCounter; };

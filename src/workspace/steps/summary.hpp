@@ -29,6 +29,7 @@ void remember_touches(const UnitOfWork& unit, const catalog::Operation& operatio
 
 // One line; empty if there is none.
 [[nodiscard]] std::string summarize(std::vector<Touch> touches);
+[[nodiscard]] std::string summarize(const ResourceChanges& changes);
 
 // The changes of one part, volatile ones included.
 Result<ResourceChanges> changes_of(UnitOfWork& unit, const StepPart& part, const DiffLimits& limits,

@@ -200,6 +200,7 @@ Result<void> check_changeable(const UnitOfWork& unit, const ResourceRecord& reco
 Result<ChangeRecord> run_undoable(UnitOfWork& unit, const BoundResource& resource,
                                   const ChangeRequest& request, const WriteOptions& options,
                                   const Change& change, const Context& context) {
+  TRY(unit.home().require_writable());
   TRY(unit.lock({&resource.record}, context));
   TRY(check_changeable(unit, resource.record));
   Writable& writable = *TRY(resource.require<Writable>("writing"));
