@@ -27,6 +27,16 @@ std::optional<Finding> unapplied_file_around(const fs::path& folder,
   return std::nullopt;
 }
 
+// A project that was moved or deleted would only have all its files missing.
+std::vector<Finding> findings_about(const Workspace& workspace, const ProjectRecord& project) {
+  std::vector<Finding> findings = project::drift_of(workspace, project);
+  if (!examine(project.root).value_or(std::nullopt)) return findings;
+  for (const auto& [client, fired] : project.clients) {
+    std::ranges::move(project::check_hooks(client, project.root), std::back_inserter(findings));
+  }
+  return findings;
+}
+
 }  // namespace
 
 Result<Status> project_status(const Workspace& workspace, const fs::path& folder,
@@ -37,6 +47,10 @@ Result<Status> project_status(const Workspace& workspace, const fs::path& folder
     const std::optional<Finding> unapplied = unapplied_file_around(place, here);
     if (selector.empty() && here) selector = here->name;
     Status status = TRY(workspace.status(selector, context));
+    for (const ProjectStatus& each : status.projects) {
+      std::ranges::move(findings_about(workspace, each.project),
+                        std::back_inserter(status.attention));
+    }
     if (unapplied) status.attention.insert(status.attention.begin(), *unapplied);
     std::ranges::stable_partition(status.attention, &Finding::fatal);
     return status;
