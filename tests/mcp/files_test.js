@@ -196,6 +196,26 @@ test('an edit keeps what another program writes during its checkpoint', async (t
   assert.equal(world.read('src/notes.txt'), '1\ntwo\nthree\n');
 });
 
+test('an edit loses no line that another program appends', async (t) => {
+  const { world, session } = await openShop(t);
+  world.write('src/notes.txt', 'v0;\n');
+  const app = spawn('bash', ['-c', 'for i in {1..200}; do echo line $i >> $0; sleep 0.01; done',
+    world.path('src/notes.txt')]);
+  let version = 0;
+  do {
+    const edit = { ...notes, old: `v${version};`, new: `v${version + 1};` };
+    if (!(await session.attempt('edit', edit)).isError) version++;
+  } while (app.exitCode === null);
+  assert.equal(world.read('src/notes.txt'), `v${version};\n${numbered(1, 200)}`);
+
+  const log = fs.openSync(world.path('src/notes.txt'), 'a');
+  const edit = { ...notes, old: 'v', new: 'w' };
+  assert.match(await session.refusal('edit', edit), /another program is writing/);
+  fs.closeSync(log);
+  await session.call('edit', edit);
+  assert.deepEqual(fs.readdirSync(world.path('src')), ['notes.txt']);
+});
+
 test('with --sandbox, edit and search work on the clone', async (t) => {
   const { world, session } = await openShop(t, '--sandbox');
   await session.call('edit', { ...notes, old: 'one', new: 'uno' });

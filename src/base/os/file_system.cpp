@@ -17,13 +17,6 @@
 namespace agents {
 namespace {
 
-// A network file system refuses every lease that its server has not granted.
-bool grants_leases(int descriptor) {
-  struct statfs system{};
-  return ::fstatfs(descriptor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
-         system.f_type != SMB2_SUPER_MAGIC && system.f_type != CIFS_SUPER_MAGIC;
-}
-
 // The kernel refuses a read lease on a file that is open for writing. Safe after a fork().
 bool has_writer(int folder, const char* name) {
   const int file = ::openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
@@ -43,6 +36,12 @@ std::string link_to(const File& file) {
 }
 
 }  // namespace
+
+bool grants_leases(int descriptor) {
+  struct statfs system{};
+  return ::fstatfs(descriptor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
+         system.f_type != SMB2_SUPER_MAGIC && system.f_type != CIFS_SUPER_MAGIC;
+}
 
 bool make_writes_show(const File& file) {
   struct statfs system{};

@@ -19,6 +19,8 @@ Result<void> sync_file_system(const File& file);
 // False if the file system cannot.
 [[nodiscard]] bool punch_hole(const File& file, std::uint64_t offset, std::size_t size);
 
+// A network file system refuses every lease that its server has not granted.
+[[nodiscard]] bool grants_leases(int descriptor);
 // Whether a program has the file open for writing. Only root and its owner can tell.
 [[nodiscard]] bool is_open_for_writing(const File& folder, const std::string& name);
 // The same for a file on which this process may have locks.

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "handlers/conditional_source.hpp"
 #include "handlers/directory/replacement.hpp"
 #include "tree/capture/walk.hpp"
 #include "tree/databases.hpp"
@@ -74,6 +75,14 @@ std::uint64_t move_hard_links(const ConfinedPath& path, const File& folder, cons
   return moved;
 }
 
+Result<void> publish_if(const ConditionalSource& condition, Replacement& staged, const File& folder,
+                        const std::string& name, const fs::path& scratch) {
+  TRY(staged.file().sync());  // Before writers have to wait.
+  const WriterWatch watched(TRY(folder.open_child(name, O_RDONLY | O_NONBLOCK)));
+  if (TRY(condition.is_current()) && TRY(staged.publish_over(watched, name, scratch))) return {};
+  return condition.give_way();
+}
+
 }  // namespace
 
 Result<void> check_regular(const ConfinedPath& path, const Stat& status) {
@@ -125,13 +134,12 @@ Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& sour
   if (existing) {
     TRY(apply_metadata(staged.file(), Permissions::of(*existing), TRY(read_attributes(old))));
   }
-  // The disk takes its time. Afterwards the source may still call the write off, as an edit does.
-  TRY(staged.file().sync());
-  TRY(source(buffer));
   if (const auto* engine = tree::engine_of_file(folder, path.name())) {
     TRY(tree::remove_sidecars(*engine, folder, path.name()));
   }
-  TRY(staged.publish(path.name(), config.scratch));
+  const auto* condition = existing ? source.target<ConditionalSource>() : nullptr;
+  TRY(condition != nullptr ? publish_if(*condition, staged, folder, path.name(), config.scratch)
+                           : staged.publish(path.name(), config.scratch));
   result.message =
       fmt::format("wrote {} to {}", count_of(result.bytes_written, "byte"), shown(path));
   if (existing && existing->st_nlink > 1) {

@@ -40,8 +40,8 @@ std::string report(const ToolCall& call, const ResourceHandle& resource, Outcome
 std::string question_about(const ToolCall& call, const ResourceHandle& resource,
                            const Error& refusal) {
   std::string text = call.access.as_client_knows(
-      fmt::format("Let the agent break a guard of {}?\n\n{}\n\nIt has called {} with",
-                  resource.name(), abridged(refusal.cause, kMaxQuotedBytes * 2), call.tool.name));
+      fmt::format("Let the agent change {}?\n\n{}\n\nIt has called {} with", resource.name(),
+                  abridged(refusal.cause, kMaxQuotedBytes * 2), call.tool.name));
   for (const std::string_view name : {"path", "data", "old", "new", "message"}) {
     const std::string_view value = call.arguments.text(name);
     if (value.empty()) continue;

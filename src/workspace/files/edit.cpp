@@ -5,6 +5,7 @@
 #include "base/binary.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
+#include "handlers/conditional_source.hpp"
 #include "workspace/files/substitution.hpp"
 #include "workspace/files/text_files.hpp"
 
@@ -12,7 +13,7 @@ namespace agents::workspace {
 namespace {
 
 constexpr std::size_t kMaxEditedBytes = 64'000'000;
-constexpr int kEditAttempts = 3;
+constexpr int kEditAttempts = 5;
 
 }  // namespace
 
@@ -35,17 +36,15 @@ Result<WriteResult> FileEdit::apply(Writable& files, const Context& context) con
   for (int attempt = 1;; ++attempt) {
     const std::string before = TRY(read(context));
     const std::string after = TRY(substitute(before, old_text_, new_text_));
-    const ByteSource bytes = source_of(after);
     bool overtaken = false;
-    // A handler replaces the file only once the source has ended, so that is the last moment.
-    const auto unless_overtaken = [&](std::span<char> buffer) -> Result<std::size_t> {
-      if (const std::size_t size = TRY(bytes(buffer))) return size;
-      overtaken = TRY(read(context)) != before;
-      if (!overtaken) return 0;
-      return fail(ErrorCode::kConflict, "another program keeps changing the file",
-                  "nothing was written", "try again when it has finished");
+    const auto is_current = [&]() -> Result<bool> { return TRY(read(context)) == before; };
+    const auto give_way = [&] {
+      overtaken = true;
+      return fail(ErrorCode::kConflict, "another program is writing to the file",
+                  "nothing was changed", "try again when it has finished");
     };
-    Result<WriteResult> written = files.write_from(path_, unless_overtaken, context);
+    Result<WriteResult> written = files.write_from(
+        path_, handlers::ConditionalSource{source_of(after), is_current, give_way}, context);
     if (written) written->message = "edited " + (path_.empty() ? "the file" : quote(path_));
     if (!overtaken || attempt == kEditAttempts) return written;
   }

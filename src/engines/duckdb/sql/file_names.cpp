@@ -102,7 +102,10 @@ bool may_log_to_file(std::string_view script) {
     // U&"…" can spell any name.
     if ((previous == "query" && token->is("(")) || (previous == "u" && token->is("&"))) return true;
     previous = token->kind == sql::Token::Kind::kString ? "" : to_lower(token->unquoted());
-    if (previous == "enable_logging" || previous == "json_execute_serialized_sql") return true;
+    if (previous == "enable_logging" || previous == "enable_profiling" ||
+        previous == "json_execute_serialized_sql") {
+      return true;
+    }
   }
   return false;
 }

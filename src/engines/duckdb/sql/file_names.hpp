@@ -19,7 +19,7 @@ struct Mention {
 [[nodiscard]] std::vector<Mention> mentions_in(std::string_view script,
                                                bool (*looks_like_file)(std::string_view));
 
-// Whether it may have DuckDB write its log to a file, by itself or by SQL that it puts together.
+// Whether it may have DuckDB write a log or a profile, by itself or by SQL that it puts together.
 [[nodiscard]] bool may_log_to_file(std::string_view script);
 
 }  // namespace agents::engines::duckdb
