@@ -10,6 +10,10 @@
 
 #include "agents/result.hpp"
 
+namespace agents {
+struct WorkspaceOptions;
+}  // namespace agents
+
 // Commands are data: one description drives parsing, help and suggestions.
 namespace agents::cli {
 
@@ -47,6 +51,7 @@ struct Arguments {
 };
 
 struct Invocation;
+class Console;
 
 struct Command {
   std::string name;      // "rollback", "resource add".
@@ -58,6 +63,9 @@ struct Command {
   Result<ExitStatus> (*run)(Invocation&) = nullptr;
   // Further options that depend on the registry: those of one type, or of all if it is empty.
   Result<std::vector<Option>> (*field_options)(std::string_view type) = nullptr;
+  // Instead of `run`, for a command with its own answer to a state folder that cannot be opened.
+  Result<ExitStatus> (*run_without_workspace)(const Arguments&, Console&,
+                                              WorkspaceOptions) = nullptr;
 };
 
 // In the order in which help lists them.

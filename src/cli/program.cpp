@@ -104,6 +104,9 @@ Result<ExitStatus> run_command(const Command& command, const Words& words, Conso
   WorkspaceOptions settings;
   settings.lock_timeout =
       TRY(arguments.duration("lock-timeout", true)).value_or(settings.lock_timeout);
+  if (command.run_without_workspace != nullptr) {
+    return command.run_without_workspace(arguments, console, std::move(settings));
+  }
   const Workspace workspace =
       TRY(Workspace::open(std::move(settings))).in_session(inherited_session());
   if (command.name != "status") warn_of_unfinished_rollbacks(workspace, console);

@@ -11,6 +11,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> diff_commands();
 [[nodiscard]] std::vector<Command> status_commands();
 [[nodiscard]] std::vector<Command> doctor_commands();
+[[nodiscard]] std::vector<Command> hook_commands();
 [[nodiscard]] std::vector<Command> init_commands();
 [[nodiscard]] std::vector<Command> rollback_commands();
 [[nodiscard]] std::vector<Command> mcp_commands();
