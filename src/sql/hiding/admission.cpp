@@ -133,8 +133,13 @@ Result<void> check_code(std::string_view text, const HiddenColumns& hidden, cons
 
 // PostgreSQL has the code of a DO or a routine in a string.
 Result<void> check_bodies(const Outline& sql, const HiddenColumns& hidden, Setting setting) {
-  const bool defines = sql.has("FUNCTION PROCEDURE");
-  if (!hidden.dialect.dollar_quotes || !(defines || sql.has("DO"))) return {};
+  const bool defines = sql.has("CREATE") && sql.has("FUNCTION PROCEDURE");
+  const auto is_block = [&](const Mention& each) {
+    return sql.is(each.first, "DO") && !sql.is(each.first + 1, "NOTHING UPDATE");
+  };
+  if (!hidden.dialect.dollar_quotes || !(defines || std::ranges::any_of(sql.mentions, is_block))) {
+    return {};
+  }
   for (const auto& [name, table] : hidden.row_handlers) {
     if (names_any(sql, [&](const auto& each) { return each == name; })) setting.rows.push_back(&table);
   }

@@ -13,7 +13,6 @@ using Role = Mention::Role;
 
 constexpr std::string_view kClauseWords =
     "WHERE GROUP HAVING ORDER BY LIMIT OFFSET FETCH WINDOW QUALIFY VALUES";
-constexpr std::string_view kSetOperators = "UNION INTERSECT EXCEPT MINUS";
 constexpr std::string_view kQueryWords = "SELECT FROM WITH VALUES INSERT UPDATE DELETE MERGE TABLE";
 constexpr std::string_view kBeforeATable =
     "ONLY LATERAL IGNORE LOW_PRIORITY HIGH_PRIORITY DELAYED OR ROLLBACK ABORT REPLACE FAIL INTO";
@@ -225,7 +224,8 @@ class OutlineReader {
     if (is(at_, "SELECT PERFORM") && (is(at_, "SELECT") || level().verb == Verb::kNone)) {
       begin(Verb::kSelect, Clause::kOutput);
       is_ddl_ = false;
-    } else if (is(at_, kSetOperators) && (!is(at_, "MINUS") || is(at_ + 1, "SELECT"))) {
+    } else if (is(at_, "UNION INTERSECT EXCEPT") ||
+               (is(at_, "LOOP") && is(at_ + 1, "INSERT UPDATE DELETE"))) {
       begin(Verb::kNone, Clause::kNone);
     } else if (is(at_, "UPDATE") && is(at_ - 1, "KEY") && is(at_ - 2, "DUPLICATE")) {
       begin(Verb::kUpdate, Clause::kAssignments);
@@ -240,7 +240,7 @@ class OutlineReader {
   }
 
   bool read_change() {
-    if (level().verb == Verb::kSelect || is(at_ + 1, "(") ||
+    if (level().verb == Verb::kSelect || level().clause == Clause::kOutput || is(at_ + 1, "(") ||
         is(at_ - 1, "ON OR OF BEFORE AFTER FOR ,")) {
       return false;
     }
