@@ -17,6 +17,9 @@ namespace agents {
 namespace engines {
 class Engine;
 }
+namespace sql {
+struct HiddenColumns;
+}
 
 // The handler of every database type. It opens a connection for each operation.
 class DatabaseResourceHandler final : public ResourceHandler,
@@ -59,6 +62,9 @@ class DatabaseResourceHandler final : public ResourceHandler,
   Result<void> query(std::string_view sql, const QueryOptions& options, RowSink& sink,
                      const Context& context) override;
   Result<std::vector<TableInfo>> describe(std::string_view table, const Context& context) override;
+  // For the workspace, which masks them in changes and conflicts. Queries and writes keep to
+  // HandlerConfig::hidden by themselves.
+  Result<sql::HiddenColumns> hidden_columns();
 
   Result<std::unique_ptr<Sandbox>> begin_sandbox(const Context& context) override;
   Result<Settings> place_clone(std::string_view id, const std::filesystem::path& folder) override;

@@ -12,6 +12,7 @@ namespace agents::rows {
 namespace {
 
 constexpr std::size_t kMaxDroppedValueWidth = 200;
+constexpr std::string_view kBeforeDroppedValue = " was ";
 constexpr std::string_view kColumn = "column ";
 constexpr std::string_view kDropped = " dropped";
 constexpr std::string_view kWith = ", with ";
@@ -34,8 +35,9 @@ void describe_values(const DroppedColumn& column, std::vector<std::string>& deta
     for (std::size_t i = 0; i < key.size(); ++i) {
       key[i] = column.key[i] + "=" + spell_dropped(row[i]);
     }
-    lines.push_back(fmt::format("{} was {}{}{}", column.name, spell_dropped(row.back()),
-                                key.empty() ? "" : " at ", join(key, ", ")));
+    lines.push_back(fmt::format("{}{}{}{}{}", column.name, kBeforeDroppedValue,
+                                spell_dropped(row.back()), key.empty() ? "" : " at ",
+                                join(key, ", ")));
   }
   if (const std::size_t shown = column.first_rows.size(); shown > 0 && shown < column.values) {
     lines.push_back("… " + count_of(column.values - shown, "more value"));
@@ -57,6 +59,10 @@ std::vector<DroppedColumn> dropped_columns_in(const std::vector<std::string>& de
                        .values = static_cast<std::uint64_t>(parse_integer(count).value_or(0))});
   }
   return columns;
+}
+
+bool may_show_dropped_value(std::string_view detail) {
+  return contains(detail, kBeforeDroppedValue);
 }
 
 }  // namespace agents::rows

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agents/value.hpp"
@@ -23,5 +24,8 @@ void describe_values(const DroppedColumn& column, std::vector<std::string>& deta
 // The names and counts that it has put among `details`.
 [[nodiscard]] std::vector<DroppedColumn> dropped_columns_in(
     const std::vector<std::string>& details);
+
+// True of each line that it adds for a row, and seldom of any other.
+[[nodiscard]] bool may_show_dropped_value(std::string_view detail);
 
 }  // namespace agents::rows

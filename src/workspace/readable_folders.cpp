@@ -3,20 +3,11 @@
 #include <algorithm>
 
 #include "base/os/paths.hpp"
-#include "base/text.hpp"
+#include "tree/hidden_paths.hpp"
+#include "workspace/hiding/patterns.hpp"
 
 namespace agents::workspace {
 namespace {
-
-// The pattern for just that path in the folder.
-std::string pattern_for(const fs::path& path, const fs::path& folder) {
-  std::string pattern = "/";
-  for (const char c : path.lexically_relative(folder).string()) {
-    if (contains(R"(\*?[)", c)) pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
-}
 
 std::vector<fs::path> paths_not_to_read(UnitOfWork& unit) {
   std::vector<fs::path> paths = unit.secret_files();
@@ -42,10 +33,10 @@ std::vector<ReadableFolder> readable_folders(UnitOfWork& unit, const std::vector
         std::ranges::count(barred, path) > 0) {
       continue;
     }
-    ReadableFolder folder{path};
-    if (unit.is_restricted()) folder.hidden = record->hidden;
+    ReadableFolder folder{path, hidden_in(unit, *record)};
     for (const fs::path& each : barred) {
-      if (is_within(each, path)) folder.hidden.push_back(pattern_for(each, path));
+      if (is_within(each, path))
+        folder.hidden.push_back(tree::exact_pattern(each.lexically_relative(path)));
     }
     // Elsewhere a path means what it would to SQL that is not confined.
     (unit.is_restricted() && !has_sandbox(*record) ? searched : others)

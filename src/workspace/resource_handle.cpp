@@ -77,7 +77,9 @@ Result<DiffResult> diff_against(UnitOfWork& unit, const BoundResource& resource,
   }
   const BoundResource counterpart = TRY(unit.bind(*record));
   if (counterpart.handler_type == resource.handler_type) {
-    return resource.handler->diff_with(*counterpart.handler, options, context);
+    DiffResult result = TRY(resource.handler->diff_with(*counterpart.handler, options, context));
+    if (unit.is_restricted()) conceal_as(unit, record->name, result.changes);
+    return result;
   }
   return fail(ErrorCode::kInvalidArgument, quote(record->name) + " is a resource of another kind",
               {}, "compare it with a " + resource.handler_type);

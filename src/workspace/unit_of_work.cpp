@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "handlers/built_in.hpp"
 #include "types/fields.hpp"
+#include "workspace/hiding/patterns.hpp"
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 #include "workspace/readable_folders.hpp"
@@ -83,19 +84,11 @@ std::vector<fs::path> paths_of(const ResourceRecord& record, const TypeRegistryM
   return paths;
 }
 
-bool is_kind_of(const ResourceRecord& record, std::string_view type, const TypeRegistryMap& types) {
-  const auto chain = resolve_inheritance_chain(record.type, types);
-  return chain && std::ranges::count(*chain, type) > 0;
-}
-
-std::vector<LocalFiles> local_files(const std::vector<ResourceRecord>& records,
-                                    const TypeRegistryMap& types) {
+std::vector<LocalFiles> local_files(const UnitOfWork& unit) {
   std::vector<LocalFiles> found;
-  for (const ResourceRecord& record : records) {
-    if (is_kind_of(record, "database", types)) continue;
-    for (fs::path& path : paths_of(record, types, Holds::kData)) {
-      found.push_back({&record, std::move(path)});
-    }
+  for (const ResourceRecord& record : unit.registered()) {
+    if (unit.is_kind_of(record, "database")) continue;
+    for (fs::path& path : unit.data_paths(record)) found.push_back({&record, std::move(path)});
   }
   return found;
 }
@@ -217,9 +210,10 @@ Result<BoundResource> UnitOfWork::bind_wherever(const ResourceRecord& record) {
     // A guard binds what is around it, not what is inside it or at the same place.
     if (!is_within(location.path, guard.path)) config.guarded.push_back(guard);
   }
-  if (is_kind_of(record, "duckdb", types_)) {
-    config.readable = readable_folders(*this, local_files(registered_, types_));
+  if (is_kind_of(record, "duckdb")) {
+    config.readable = readable_folders(*this, local_files(*this));
   }
+  config.hidden = hidden_in(*this, record);
   BoundResource bound = TRY(make_handler(record, std::move(config)));
   bound.location = location;
   return bound;
@@ -227,6 +221,15 @@ Result<BoundResource> UnitOfWork::bind_wherever(const ResourceRecord& record) {
 
 Result<BoundResource> UnitOfWork::bind_detached(const catalog::Member& member) const {
   return make_handler({{.name = member.name, .type = member.handler}}, {});
+}
+
+bool UnitOfWork::is_kind_of(const ResourceRecord& record, std::string_view type) const {
+  const auto chain = resolve_inheritance_chain(record.type, types_);
+  return chain && std::ranges::count(*chain, type) > 0;
+}
+
+std::vector<fs::path> UnitOfWork::data_paths(const ResourceRecord& record) const {
+  return paths_of(record, types_, Holds::kData);
 }
 
 std::vector<fs::path> UnitOfWork::secret_files() const {

@@ -14,6 +14,7 @@
 #include "catalog/catalog.hpp"
 #include "catalog/home.hpp"
 #include "store/store.hpp"
+#include "workspace/hiding/conceal.hpp"
 
 namespace agents::workspace {
 
@@ -89,6 +90,9 @@ class UnitOfWork {
   // A handler without a location, which is enough to compare two checkpoints.
   Result<BoundResource> bind_detached(const catalog::Member& member) const;
 
+  [[nodiscard]] bool is_kind_of(const ResourceRecord& record, std::string_view type) const;
+  // The files and folders on this machine that the resource stands for.
+  [[nodiscard]] std::vector<fs::path> data_paths(const ResourceRecord& record) const;
   // The files that fields take secrets and private keys from, and their copies in sandboxes.
   [[nodiscard]] std::vector<fs::path> secret_files() const;
   // The paths that are not any other resource's to change: the state folder, the read-only
@@ -122,13 +126,15 @@ class UnitOfWork {
   std::unique_ptr<store::Store> store_;
 };
 
-// Runs one public operation: no exception leaves it, and no secret is in its error.
+// Runs one public operation: no exception leaves it, no secret is in its error, and nothing
+// that the view hides is in its result.
 template <class Operation>
 [[nodiscard]] std::invoke_result_t<Operation, UnitOfWork&> with_unit_of_work(
     const Environment& environment, Operation operation) {
   return without_exceptions([&]() -> std::invoke_result_t<Operation, UnitOfWork&> {
     UnitOfWork unit = TRY(UnitOfWork::open(environment));
     auto result = without_exceptions([&] { return operation(unit); });
+    if (unit.is_restricted()) conceal_result(unit, result);
     if (!result) result.error() = redacted(std::move(result.error()), unit.secrets_seen());
     return result;
   });

@@ -139,7 +139,8 @@ Result<Content> DevcontainerHandler::read(std::string_view path, const Context& 
 Result<void> DevcontainerHandler::read_to(std::string_view path, const ByteSink& sink,
                                           const Context& context) {
   const Running running = TRY(activate(config_, context));
-  return running.files.read(TRY(running.path_from(path)), sink, context);
+  return running.files.read(TRY(running.path_from(path)), sink, context,
+                            running.workspace.empty() ? "/" : running.workspace);
 }
 
 Result<std::vector<std::string>> DevcontainerHandler::list_children(std::string_view path,

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::handlers::container {
 namespace {
@@ -201,9 +202,18 @@ Result<Place> Files::to_remove(const std::string& path, const Context& context) 
   return place;
 }
 
-Result<void> Files::read(const std::string& path, const ByteSink& sink,
-                         const Context& context) const {
+Result<void> Files::read(const std::string& path, const ByteSink& sink, const Context& context,
+                         const fs::path& root) const {
   TRY(check_readable(path, context));
+  if (!config_.hidden.empty()) {
+    const tree::HiddenPaths hidden(config_.hidden);
+    const fs::path target = TRY(locate(path, context)).target;
+    for (const fs::path& each : {fs::path(path), target}) {
+      if (hidden.hides((is_within(each, root) ? each.lexically_relative(root) : each).native())) {
+        return tree::refuse_hidden(path);
+      }
+    }
+  }
   const auto pass_on = [&](const ByteSource& output) { return pump(output, sink, context); };
   const Reply reply = TRY(worker_.run_script(kRead, {path}, context, {.drain = pass_on}));
   if (reply.status == kNoRegularFile) return no_regular_file(path);

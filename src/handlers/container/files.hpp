@@ -50,7 +50,9 @@ class Files {
   Result<Place> to_write(const std::string& path, const Context& context) const;
   Result<Place> to_remove(const std::string& path, const Context& context) const;
 
-  Result<void> read(const std::string& path, const ByteSink& sink, const Context& context) const;
+  // The patterns of hidden paths start at `root`.
+  Result<void> read(const std::string& path, const ByteSink& sink, const Context& context,
+                    const fs::path& root = "/") const;
   // Keeps the mode, owner, attributes and other names of the file, and creates missing folders.
   Result<WriteResult> write(const Place& place, const ByteSource& source,
                             const Context& context) const;

@@ -14,6 +14,7 @@
 #include "handlers/database/trials.hpp"
 #include "handlers/live_diff.hpp"
 #include "sql/executor.hpp"
+#include "sql/hiding/connection.hpp"
 #include "sql/script.hpp"
 #include "store/scratch_store.hpp"
 
@@ -32,7 +33,10 @@ Result<std::unique_ptr<DatabaseResourceHandler>> DatabaseResourceHandler::create
 
 DatabaseResourceHandler::DatabaseResourceHandler(const engines::Engine& engine,
                                                  HandlerConfig config)
-    : engine_(engine), config_(std::move(config)), checkpoints_(engine.checkpoints(config_)) {}
+    : engine_(engine), config_(std::move(config)), checkpoints_(engine.checkpoints(config_)) {
+  // What may reach beyond the database could come back in by another name.
+  config_.confined = config_.confined || !config_.hidden.empty();
+}
 
 Result<Location> DatabaseResourceHandler::location() const {
   return engine_.driver().locate(config_);
@@ -90,8 +94,9 @@ Result<DiffResult> DatabaseResourceHandler::diff_against(const HandlerConfig& ot
 Result<WriteResult> DatabaseResourceHandler::write(std::string_view /*path*/, std::string_view data,
                                                    const Context& context) {
   const auto run = [&](const HandlerConfig& config, std::string_view text) -> Result<WriteResult> {
-    return sql::run_script(*TRY(engine_.driver().connect(config, Access::kWrite, context)), text,
-                           context);
+    return sql::run_script(
+        *TRY(sql::connect_hiding(engine_.driver(), config, Access::kWrite, context)), text,
+        context);
   };
   return handlers::with_data_files(engine_, config_, data, context, run);
 }
@@ -99,15 +104,16 @@ Result<WriteResult> DatabaseResourceHandler::write(std::string_view /*path*/, st
 Result<DeleteResult> DatabaseResourceHandler::remove(std::string_view path,
                                                      const Context& context) {
   TRY(handlers::check_table_name(path));
-  return handlers::drop_table(*TRY(engine_.driver().connect(config_, Access::kWrite, context)),
-                              path, context);
+  return handlers::drop_table(
+      *TRY(sql::connect_hiding(engine_.driver(), config_, Access::kWrite, context)), path, context);
 }
 
 Result<void> DatabaseResourceHandler::query(std::string_view sql, const QueryOptions& options,
                                             RowSink& sink, const Context& context) {
   const auto run = [&](const HandlerConfig& config, std::string_view text) -> Result<void> {
-    return sql::run_query(*TRY(engine_.driver().connect(config, Access::kRead, context)), text,
-                          options, sink, context);
+    return sql::run_query(
+        *TRY(sql::connect_hiding(engine_.driver(), config, Access::kRead, context)), text, options,
+        sink, context);
   };
   return handlers::with_data_files(engine_, config_, sql, context, run);
 }
@@ -118,11 +124,16 @@ Result<std::vector<TableInfo>> DatabaseResourceHandler::describe(std::string_vie
   return handlers::describe_tables(*connection, table, context);
 }
 
+Result<sql::HiddenColumns> DatabaseResourceHandler::hidden_columns() {
+  return sql::read_hidden_columns(*TRY(engine_.driver().connect(config_, Access::kRead, {})),
+                                  config_.hidden);
+}
+
 Result<std::unique_ptr<Sandbox>> DatabaseResourceHandler::begin_sandbox(const Context& context) {
   if (engine_.sandboxes_by_copying())
     return handlers::begin_copy_sandbox(engine_, config_, context);
   return handlers::begin_transaction_sandbox(
-      TRY(engine_.driver().connect(config_, Access::kSandbox, context)));
+      TRY(sql::connect_hiding(engine_.driver(), config_, Access::kSandbox, context)));
 }
 
 Result<Settings> DatabaseResourceHandler::place_clone(std::string_view id, const fs::path& folder) {

@@ -5,6 +5,7 @@
 #include "handlers/database/inspection.hpp"
 #include "handlers/database/operations.hpp"
 #include "sql/executor.hpp"
+#include "sql/hiding/connection.hpp"
 #include "sql/script.hpp"
 
 namespace agents::handlers {
@@ -13,7 +14,7 @@ using sql::Access;
 
 Result<std::unique_ptr<sql::Connection>> ForeignDatabaseHandler::connect(
     Access access, const Context& context) const {
-  return driver_.connect(config_, access, context);
+  return sql::connect_hiding(driver_, config_, access, context);
 }
 
 Result<Location> ForeignDatabaseHandler::location() const {

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "handlers/database/file_access.hpp"
 #include "handlers/database/operations.hpp"
+#include "sql/hiding/connection.hpp"
 #include "sql/script.hpp"
 
 namespace agents::handlers {
@@ -39,7 +40,10 @@ class StandIn final : public Writable {
                     Operation operation) {
     T result;
     const auto run = [&](sql::Connection& connection) {
-      return operation(connection).map([&](T done) { result = std::move(done); });
+      const auto hiding = config.hidden.empty() ? nullptr : sql::hiding(connection, config.hidden);
+      return operation(hiding ? *hiding : connection).map([&](T done) {
+        result = std::move(done);
+      });
     };
     TRY(attempt_(config, {script, run}));
     return result;

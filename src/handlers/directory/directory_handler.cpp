@@ -85,7 +85,14 @@ Result<Content> DirectoryHandler::read(std::string_view path, const Context& con
 
 Result<void> DirectoryHandler::read_to(std::string_view path, const ByteSink& sink,
                                        const Context& context) {
-  return read_bytes(TRY(resolve(path, Use::kRead)), sink, context);
+  const ConfinedPath target = TRY(resolve(path, Use::kRead));
+  const bool is_hidden =
+      shape_ == Shape::kFolder
+          ? hidden_.hides((target.root() / path).lexically_relative(target.root()).native()) ||
+                hidden_.hides_file(target.root(), target.relative())
+          : hidden_.hides(target.name());
+  if (is_hidden) return tree::refuse_hidden(path.empty() ? target.name() : path);
+  return read_bytes(target, sink, context);
 }
 
 Result<std::vector<std::string>> DirectoryHandler::list_children(std::string_view path,

@@ -6,6 +6,7 @@
 #include "agents/handler.hpp"
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/stream_writable.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::handlers {
 
@@ -73,6 +74,7 @@ class DirectoryHandler final : public ResourceHandler,
   Shape shape_;
   HandlerConfig config_;
   fs::path alias_;
+  tree::HiddenPaths hidden_{config_.hidden};
 };
 
 }  // namespace agents::handlers

@@ -11,6 +11,7 @@
 #include "handlers/lsp/rename.hpp"
 #include "handlers/lsp/report.hpp"
 #include "handlers/lsp/server_pool.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::lsp {
 namespace {
@@ -243,6 +244,10 @@ class LanguageServerHandler final : public ResourceHandler,
   // The same, but a slip in the name of a symbol's file must not create the file `FILE#symbol`.
   Result<Target> parse(std::string_view path) {
     Target target = TRY(split_path(path));
+    if (target.file && hidden_.hides_file(TRY(location()).path, *target.file)) {
+      if (target.selector) return tree::refuse_hidden(target.path);
+      return Target{.path = target.path};  // To the folder it is a file like any other.
+    }
     const std::size_t mark = path.find('#', path.rfind('/') + 1);
     if (target.file || mark == std::string_view::npos ||
         examine(TRY(location()).path / path).value_or(std::nullopt)) {
@@ -256,9 +261,15 @@ class LanguageServerHandler final : public ResourceHandler,
   template <class Operation>
   std::invoke_result_t<Operation, Project&> with_project(const Context& context,
                                                          Operation operation) {
-    const ProjectFiles files = TRY(ProjectFiles::scan(TRY(location()).path, config_, context));
+    const fs::path root = TRY(location()).path;
+    HandlerConfig config = config_;
+    // What the server has read can come back in a hover or a diagnostic.
+    for (fs::path& path : hidden_.find_all(root)) {
+      if (is_within(path, root)) config.guarded.push_back({std::move(path), "a hidden path"});
+    }
+    const ProjectFiles files = TRY(ProjectFiles::scan(root, config, context));
     std::unique_ptr<Server> server =
-        TRY(servers_->take(TRY(Launch::of(config_, files)), files, context));
+        TRY(servers_->take(TRY(Launch::of(config, files)), files, context));
     Project project(files, *server, context);
     auto result = operation(project);
     servers_->give_back(std::move(server));
@@ -305,6 +316,7 @@ class LanguageServerHandler final : public ResourceHandler,
   }
 
   HandlerConfig config_;
+  tree::HiddenPaths hidden_{config_.hidden};
   DirectoryHandler folder_;
   std::shared_ptr<ServerPool> servers_;
   std::optional<Scope> scope_;  // Of the checkpoint that is to undo the change, if there is one.

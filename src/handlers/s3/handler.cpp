@@ -18,6 +18,7 @@
 #include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "tree/filter.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -65,6 +66,7 @@ class S3Handler final : public ResourceHandler,
 
   Result<void> read_to(std::string_view path, const ByteSink& sink,
                        const Context& context) override {
+    TRY(tree::HiddenPaths(config_.hidden).check(path));
     return read_object(*TRY(client()), path, sink, context);
   }
 

@@ -27,7 +27,8 @@ Failure cannot_judge(const std::string& what, const char* instead) {
 
 std::string columns_to_name(const Relation& relation) {
   std::vector<std::string> shown = relation.columns;
-  std::erase_if(shown, [&](const auto& column) { return relation.hidden.contains(folded(column)); });
+  std::erase_if(shown,
+                [&](const auto& column) { return relation.hidden.contains(folded(column)); });
   if (shown.empty()) return "all columns of " + quote(relation.shown) + " are hidden";
   return fmt::format("name only these columns of '{}': {}", relation.shown, join(shown, ", "));
 }
@@ -66,8 +67,10 @@ Result<void> check_spelling(std::string_view text, const Outline& sql, const Dia
     const Token& token = sql.tokens[at];
     const auto holds = [&](std::string_view space) { return contains(token.text, space); };
     const bool is_escaped = token.kind == Token::Kind::kQuotedName && sql.is(at - 1, "&") &&
-                            sql.is(at - 2, "U") && sql.tokens[at - 1].text.end() == token.text.begin();
-    if (is_escaped || (token.kind == Token::Kind::kWord && std::ranges::any_of(kWideSpaces, holds))) {
+                            sql.is(at - 2, "U") &&
+                            sql.tokens[at - 1].text.end() == token.text.begin();
+    if (is_escaped ||
+        (token.kind == Token::Kind::kWord && std::ranges::any_of(kWideSpaces, holds))) {
       return cannot_judge("a name with escapes or unusual spaces", "spell it plainly");
     }
   }
@@ -141,7 +144,8 @@ Result<void> check_bodies(const Outline& sql, const HiddenColumns& hidden, Setti
     return {};
   }
   for (const auto& [name, table] : hidden.row_handlers) {
-    if (names_any(sql, [&](const auto& each) { return each == name; })) setting.rows.push_back(&table);
+    if (names_any(sql, [&](const auto& each) { return each == name; }))
+      setting.rows.push_back(&table);
   }
   setting.home.reset();
   for (std::size_t at = 1; at < sql.tokens.size(); ++at) {
@@ -157,8 +161,9 @@ Result<void> check_bodies(const Outline& sql, const HiddenColumns& hidden, Setti
     if (goes_on || token.text.size() < 2 * tag || (tag == 0 && token.text.front() != '\'')) {
       return cannot_judge("code in such a string", "put it between $$ and $$");
     }
-    const std::string body =
-        tag == 0 ? token.spelled() : std::string(token.text.substr(tag, token.text.size() - 2 * tag));
+    const std::string body = tag == 0
+                                 ? token.spelled()
+                                 : std::string(token.text.substr(tag, token.text.size() - 2 * tag));
     TRY(check_code(body, hidden, setting));
   }
   return {};
@@ -185,7 +190,8 @@ Result<void> check_around(std::string_view text, const Outline& sql, const Uses&
   return check_bodies(sql, hidden, setting);
 }
 
-Result<void> check_code(std::string_view text, const HiddenColumns& hidden, const Setting& setting) {
+Result<void> check_code(std::string_view text, const HiddenColumns& hidden,
+                        const Setting& setting) {
   const Outline sql = hidden.outline(text);
   const Uses uses = uses_in(sql, hidden, setting);
   TRY(check_around(text, sql, uses, hidden, setting));
@@ -195,13 +201,15 @@ Result<void> check_code(std::string_view text, const HiddenColumns& hidden, cons
 
 bool is_only_about_objects(const Outline& sql) {
   for (std::size_t at = 1; at < sql.tokens.size(); ++at) {
-    if (sql.is(at, "SELECT INSERT UPDATE DELETE REPLACE") && !sql.is(0, "GRANT REVOKE")) return false;
+    if (sql.is(at, "SELECT INSERT UPDATE DELETE REPLACE") && !sql.is(0, "GRANT REVOKE"))
+      return false;
     if (sql.is(at, "TABLE FROM") && sql.is(at - 1, "(")) return false;
   }
   return sql.is(0, kOnlyAboutObjects);
 }
 
-std::string masked_rows(const Relation& table, std::string_view as_written, const Dialect& dialect) {
+std::string masked_rows(const Relation& table, std::string_view as_written,
+                        const Dialect& dialect) {
   std::vector<std::string> items;
   items.reserve(table.columns.size());
   for (const std::string& column : table.columns) {

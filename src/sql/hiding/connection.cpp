@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "sql/hiding/admission.hpp"
 #include "sql/hiding/messages.hpp"
 
@@ -26,7 +27,8 @@ class CensoredCursor final : public Cursor {
   Censor censor_;
 };
 
-Error censored(Error error, const HiddenColumns& hidden, std::string_view statement, Intent intent) {
+Error censored(Error error, const HiddenColumns& hidden, std::string_view statement,
+               Intent intent) {
   if (error.code != ErrorCode::kEngine) return error;
   if (intent == Intent::kWrite && hidden.triggers_may_quote) {
     return {.code = error.code,
@@ -113,7 +115,8 @@ class HidingConnection final : public Connection {
       return std::string(statement);
     }
     TRY(refresh());
-    is_stale_ = !head[0].is_one_of("INSERT UPDATE DELETE REPLACE");
+    is_stale_ = !head[0].is_one_of("INSERT UPDATE DELETE REPLACE") ||
+                contains(to_lower(statement), "set_config");
     return hidden_->any() ? admit(statement, intent, *hidden_) : std::string(statement);
   }
 
@@ -136,9 +139,10 @@ Result<HiddenColumns> read_hidden_columns(Connection& connection,
                                           const std::vector<std::string>& patterns) {
   auto* source = dynamic_cast<LineageSource*>(&connection);
   if (source == nullptr) {
-    return fail(ErrorCode::kPermissionDenied, "this resource has hidden columns, so it runs no SQL",
-                "its type cannot tell which views and routines would reveal them",
-                "ask the user to keep them from the login by the database's own privileges instead");
+    return fail(
+        ErrorCode::kPermissionDenied, "this resource has hidden columns, so it runs no SQL",
+        "its type cannot tell which views and routines would reveal them",
+        "ask the user to keep them from the login by the database's own privileges instead");
   }
   const Lineage lineage = TRY(retitled(source->lineage(), "cannot tell which columns are hidden"));
   return HiddenColumns::of(lineage, ColumnPatterns(patterns), connection.dialect());
@@ -149,8 +153,9 @@ std::unique_ptr<Connection> hiding(Connection& connection,
   return std::make_unique<HidingConnection>(connection, nullptr, patterns);
 }
 
-Result<std::unique_ptr<Connection>> connect_hiding(const Driver& driver, const HandlerConfig& config,
-                                                   Access access, const Context& context) {
+Result<std::unique_ptr<Connection>> connect_hiding(const Driver& driver,
+                                                   const HandlerConfig& config, Access access,
+                                                   const Context& context) {
   auto connection = TRY(driver.connect(config, access, context));
   if (config.hidden.empty()) return connection;
   Connection& inner = *connection;

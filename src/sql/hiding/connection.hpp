@@ -19,7 +19,8 @@ Result<HiddenColumns> read_hidden_columns(Connection& connection,
                                                  const std::vector<std::string>& patterns);
 
 // Connects, and hides what the configuration says.
-Result<std::unique_ptr<Connection>> connect_hiding(const Driver& driver, const HandlerConfig& config,
-                                                   Access access, const Context& context);
+Result<std::unique_ptr<Connection>> connect_hiding(const Driver& driver,
+                                                   const HandlerConfig& config, Access access,
+                                                   const Context& context);
 
 }  // namespace agents::sql

@@ -68,8 +68,8 @@ std::size_t start_of_quoted_value(std::string_view message, const HiddenColumns&
 
 std::string without_values(std::string_view message, const HiddenColumns& hidden,
                            std::string_view statement) {
-  std::size_t cut = std::min({start_of_quoted_value(message, hidden, statement),
-                              message.find("»"), message.find("«")});
+  std::size_t cut = std::min(
+      {start_of_quoted_value(message, hidden, statement), message.find("»"), message.find("«")});
   // A row or a key ends its sentence with a full stop, and a call or a type does not.
   if (quotes_a_row(message) || message.ends_with(").")) {
     cut = std::min(cut, start_of_row(message, hidden));

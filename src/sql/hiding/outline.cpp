@@ -31,7 +31,7 @@ struct Level {
   Verb verb = Verb::kNone;
   std::size_t block = 0;
   Role expects = Role::kOther;
-  bool is_join = false;     // The brackets stand where a table could.
+  bool is_join = false;      // The brackets stand where a table could.
   bool lists_names = false;  // They follow USING.
   std::size_t first_mention = 0;
 };
@@ -158,7 +158,8 @@ class OutlineReader {
     const Role expected = std::exchange(level().expects, Role::kOther);
     const std::size_t before = name.first - 1;
     const std::size_t after = name.last + 1;
-    if (expected == Role::kTarget || (expected == Role::kSource && !is(after, "("))) return expected;
+    if (expected == Role::kTarget || (expected == Role::kSource && !is(after, "(")))
+      return expected;
     if (is_subject(name)) return Role::kSubject;
     if (is(before, "AS") && !is(after, "(") && name.parts.size() == 1) return Role::kLabel;
     const bool is_assigned =

@@ -51,8 +51,8 @@ bool fits(const std::string& glob, const std::string& name) {
 }  // namespace
 
 std::string folded(std::string_view name) {
-  name = name.substr(0, name.size() > kSignificantBytes ? character_start(name, kSignificantBytes)
-                                                        : name.size());
+  name = name.substr(
+      0, name.size() > kSignificantBytes ? character_start(name, kSignificantBytes) : name.size());
   const bool is_ascii =
       std::ranges::all_of(name, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
   return is_ascii ? to_lower(name) : without_case_and_accents(name);

@@ -100,7 +100,8 @@ class Spreader {
     if (row[3].empty()) return;
     for (Relation* table : named(row[0], row[1])) {
       const auto is_hidden = [&](const Token& token) {
-        return token.kind != Token::Kind::kString && table->hidden.contains(folded(token.spelled()));
+        return token.kind != Token::Kind::kString &&
+               table->hidden.contains(folded(token.spelled()));
       };
       if (table->hides() && std::ranges::any_of(outline_of(row[3]).tokens, is_hidden)) {
         hide(*table, row[2]);
@@ -135,7 +136,8 @@ class Spreader {
       for (const Mention& call : body.mentions) {
         if (call.parts.empty() || !body.is(call.last + 1, "(")) continue;
         if (!seen.insert(call.parts.back()).second) continue;
-        for (auto [each, end] = hidden_.routines.equal_range(call.parts.back()); each != end; ++each) {
+        for (auto [each, end] = hidden_.routines.equal_range(call.parts.back()); each != end;
+             ++each) {
           waiting.push_back(code.emplace(each->first, &outline_of(each->second))->second);
         }
       }
@@ -198,8 +200,11 @@ class Spreader {
     const Outline& query = outline_of(text);
     const Uses uses = uses_in(query, hidden_, {.home = view.schema});
     const std::vector<std::size_t> ends = ends_of_items(query);
-    const auto is_confined = [&](const Exposure& each) { return hide_item(view, ends, query, each); };
-    if (query.tokens.empty() || !std::ranges::all_of(uses.exposures, is_confined)) make_opaque(view);
+    const auto is_confined = [&](const Exposure& each) {
+      return hide_item(view, ends, query, each);
+    };
+    if (query.tokens.empty() || !std::ranges::all_of(uses.exposures, is_confined))
+      make_opaque(view);
   }
 
   // False unless the exposure can be pinned on some of the view's columns.

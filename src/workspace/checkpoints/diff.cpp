@@ -10,6 +10,7 @@
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/narrowing.hpp"
+#include "workspace/hiding/patterns.hpp"
 
 namespace agents {
 namespace workspace {
@@ -51,6 +52,10 @@ class Differ {
     TRY(find_pairs(from, to));
     const StatePair& pair = *TRY(the_database());
     const ResourceRecord* record = resource_with_id(unit_, pair.before.resource_id);
+    if (record == nullptr ? unit_.is_restricted() : !hidden_in(unit_, *record).empty()) {
+      return fail(ErrorCode::kPermissionDenied, "cannot write SQL for " + quote(pair.before.name),
+                  "it would hold hidden values", "ask for the changes, in which they are masked");
+    }
     Merge merge{.patches = {{pair.before.manifest, pair.after}}, .selection = options_.selection};
     for (std::string& path : merge.selection.paths) {  // A stored folder does not know its place.
       if (path.starts_with('/') && is_within(path, pair.before.location)) {

@@ -77,7 +77,8 @@ std::set<std::string> CellMask::moved_in(const DatabaseChanges& changes,
 }
 
 // Whether the table came as one with hidden columns went, or the reverse, as in a rename.
-bool CellMask::takes_place_of_hidden(const DatabaseChanges& changes, const std::string& table) const {
+bool CellMask::takes_place_of_hidden(const DatabaseChanges& changes,
+                                     const std::string& table) const {
   const auto own = std::ranges::find_if(changes.objects, [&](const ObjectChange& each) {
     return each.type == "table" && each.name == table && each.kind != ChangeKind::kModified;
   });

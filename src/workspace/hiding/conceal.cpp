@@ -100,8 +100,9 @@ class Veil {
       const BoundResource bound = TRY(unit_.bind(*record_));
       return CellMask(TRY(TRY(bound.require<DatabaseResourceHandler>("hiding"))->hidden_columns()));
     };
-    return cells_.emplace(is_database_ ? without_exceptions(read).value_or(CellMask::of_everything())
-                                       : CellMask::of_everything());
+    return cells_.emplace(is_database_
+                              ? without_exceptions(read).value_or(CellMask::of_everything())
+                              : CellMask::of_everything());
   }
 
   UnitOfWork& unit_;
@@ -120,6 +121,11 @@ void conceal_conflicts(UnitOfWork& unit, Conflicts& conflicts) {
   }
 }
 
+void mask_from(std::size_t place, std::string& text) {
+  if (place == std::string::npos) return;
+  text = std::string(trim(text.substr(0, place))) + " " + std::string(sql::kMask);
+}
+
 bool hides_any_column(const UnitOfWork& unit) {
   return std::ranges::any_of(unit.registered(), [&](const ResourceRecord& each) {
     return !each.hidden.empty() && unit.is_kind_of(each, "database");
@@ -136,7 +142,11 @@ void conceal_rows_in(const UnitOfWork& unit, std::string& text, bool is_the_engi
 }  // namespace
 
 void conceal(UnitOfWork& unit, ResourceChanges& changes) {
-  Veil(unit, changes.resource).cover(changes);
+  conceal_as(unit, changes.resource, changes);
+}
+
+void conceal_as(UnitOfWork& unit, const std::string& resource, ResourceChanges& changes) {
+  Veil(unit, resource).cover(changes);
 }
 
 void conceal(UnitOfWork& unit, ChangeSet& changes) {
@@ -158,14 +168,30 @@ void conceal(UnitOfWork& unit, CommitResult& result) {
 
 // Of SQL the part before its first value stays, and of any other command the program.
 void conceal(UnitOfWork& unit, StepInfo& step) {
-  if (step.command.starts_with("agents ") && step.kind != "run" && step.kind != "command") return;
+  const bool is_ours =
+      step.command.starts_with("agents ") && step.kind != "run" && step.kind != "command";
   const auto is_in_it = [&](const std::string& name) {
     return Veil(unit, name).may_be_in(step.command);
   };
-  if (step.kind == "edit" || std::ranges::none_of(step.resources, is_in_it)) return;
-  const std::size_t end = step.command.find_first_of(step.kind == "write" ? "'=($\n" : " =");
-  if (end == std::string::npos) return;
-  step.command = std::string(trim(step.command.substr(0, end))) + " " + std::string(sql::kMask);
+  if (is_ours || step.kind == "edit" || std::ranges::none_of(step.resources, is_in_it)) return;
+  mask_from(step.command.find_first_of(step.kind == "write" ? "'=($\n" : " ="), step.command);
+}
+
+// The message of a tool call's checkpoint has the start of its command, after a colon.
+void conceal(UnitOfWork& unit, std::vector<CheckpointInfo>& log) {
+  std::map<std::string, Veil> veils;
+  for (CheckpointInfo& checkpoint : log) {
+    std::string& message = checkpoint.message;
+    const std::size_t colon = message.find(": ");
+    const auto is_in_it = [&](const CheckpointMember& member) {
+      const Veil& veil = veils.try_emplace(member.resource, unit, member.resource).first->second;
+      return veil.may_be_in(message) || (veil.hides_anything() && contains(message, "…"));
+    };
+    if (checkpoint.automatic && colon != std::string::npos &&
+        std::ranges::any_of(checkpoint.members, is_in_it)) {
+      mask_from(message.find_first_of(" =", colon + 2), message);
+    }
+  }
 }
 
 void conceal(UnitOfWork& unit, std::vector<StepInfo>& steps) {
@@ -173,11 +199,18 @@ void conceal(UnitOfWork& unit, std::vector<StepInfo>& steps) {
 }
 
 void conceal(UnitOfWork& unit, Error& error) {
-  conceal_rows_in(unit, error.message);
-  conceal_rows_in(unit, error.cause, error.code == ErrorCode::kEngine);
-  if (!error.conflicts) return;
+  if (!error.conflicts) {
+    conceal_rows_in(unit, error.message);
+    conceal_rows_in(unit, error.cause, error.code == ErrorCode::kEngine);
+    return;
+  }
   Conflicts conflicts = *error.conflicts;
   conceal_conflicts(unit, conflicts);
+  // The cause repeats one of the reasons.
+  for (std::size_t i = 0; i < conflicts.listed.size(); ++i) {
+    const std::string& reason = error.conflicts->listed[i].reason;
+    if (!reason.empty()) error.cause = replace_all(error.cause, reason, conflicts.listed[i].reason);
+  }
   error.conflicts = std::make_shared<const Conflicts>(std::move(conflicts));
 }
 

@@ -15,11 +15,14 @@ namespace agents::workspace {
 class UnitOfWork;
 
 void conceal(UnitOfWork& unit, ResourceChanges& changes);
+// By what another resource hides, which was the other side of the comparison.
+void conceal_as(UnitOfWork& unit, const std::string& resource, ResourceChanges& changes);
 void conceal(UnitOfWork& unit, ChangeSet& changes);
 void conceal(UnitOfWork& unit, RollbackResult& result);
 void conceal(UnitOfWork& unit, CommitResult& result);
 void conceal(UnitOfWork& unit, StepInfo& step);
 void conceal(UnitOfWork& unit, std::vector<StepInfo>& steps);
+void conceal(UnitOfWork& unit, std::vector<CheckpointInfo>& log);
 // Of a restore, whose own statements the engine may have refused.
 void conceal(UnitOfWork& unit, Error& error);
 

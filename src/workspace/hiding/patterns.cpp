@@ -9,7 +9,8 @@ namespace agents::workspace {
 namespace {
 
 const ResourceRecord& first_original(const UnitOfWork& unit, const ResourceRecord& record) {
-  const auto original = std::ranges::find(unit.registered(), record.original_id, &ResourceRecord::id);
+  const auto original =
+      std::ranges::find(unit.registered(), record.original_id, &ResourceRecord::id);
   return original == unit.registered().end() ? record : first_original(unit, *original);
 }
 

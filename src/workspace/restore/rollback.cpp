@@ -1,6 +1,7 @@
 // A return to a checkpoint, whole or in part.
 
 #include "base/text.hpp"
+#include "workspace/hiding/patterns.hpp"
 #include "workspace/names.hpp"
 #include "workspace/restore/resume.hpp"
 
@@ -27,6 +28,11 @@ Result<RollbackResult> roll_back(UnitOfWork& unit, std::string_view checkpoint_i
                 on_command_line("name it with one --table"));
   }
   RestorePlan plan = TRY(plan_restore(unit, TRY(find_checkpoint(unit, checkpoint_id)), options));
+  for (const BoundResource& resource : plan.resources) {
+    if (selection.where.empty() || hidden_in(unit, resource.record).empty()) continue;
+    return fail(ErrorCode::kPermissionDenied, "a condition could reveal a hidden column", {},
+                "roll back the whole table, or revert the step");
+  }
   TRY(lock_for(unit, plan, context));
   // gc may have run before the lease.
   const std::int64_t since_ms = TRY(find_checkpoint(unit, plan.checkpoint_id)).created_ms;

@@ -115,10 +115,11 @@ Result<RecordedStep> find_step(UnitOfWork& unit, std::string_view word,
 
 Result<void> check_not_running(const UnitOfWork& unit, const RecordedStep& last) {
   if (!TRY(is_running(unit, last.operation.number))) return {};
-  return fail(ErrorCode::kAmbiguous, "it is not clear which step is the last",
-              fmt::format("{} has changes, but {} has not ended", last.id,
-                          quote(excerpt_of(last.operation.command))),
-              next_step(Action::kSteps, "name the step by its id; see"));
+  return fail(
+      ErrorCode::kAmbiguous, "it is not clear which step is the last",
+      fmt::format("{} has changes, but {} has not ended", last.id,
+                  unit.is_restricted() ? "its command" : quote(excerpt_of(last.operation.command))),
+      next_step(Action::kSteps, "name the step by its id; see"));
 }
 
 Result<void> check_ended(const RecordedStep& step) {

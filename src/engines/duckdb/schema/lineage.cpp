@@ -67,11 +67,13 @@ Result<sql::Lineage> read_lineage(const Instance& instance) {
     return records;
   };
   sql::Lineage lineage{.strings_may_be_names = true, .find_revealing = find_revealing};
-  // A macro can take the place of any function but the system's own, so few are used.
+  // A macro can take the place of any function that is not named in full.
   lineage.relations = TRY(read(R"sql(
-    SELECT schema_name, table_name, 'table', true, '' FROM system.main.duckdb_tables()
-    UNION ALL SELECT schema_name, view_name, 'view', true, sql FROM system.main.duckdb_views()
-    WHERE NOT internal)sql"));
+    SELECT schema_name, table_name, kind,
+      system.main.list_contains(system.main.current_schemas(true), schema_name), query
+    FROM (SELECT schema_name, table_name, 'table' AS kind, '' AS query FROM system.main.duckdb_tables()
+      UNION ALL SELECT schema_name, view_name, 'view', sql FROM system.main.duckdb_views()
+      WHERE NOT internal))sql"));
   lineage.columns = TRY(read(R"sql(
     SELECT schema_name, table_name, column_name, column_default FROM system.main.duckdb_columns()
     WHERE NOT internal ORDER BY column_index)sql"));

@@ -5,6 +5,7 @@
 #include "base/advice.hpp"
 #include "engines/duckdb/client/cursor.hpp"
 #include "engines/duckdb/client/location.hpp"
+#include "engines/duckdb/schema/lineage.hpp"
 #include "engines/duckdb/schema/objects.hpp"
 #include "engines/duckdb/schema/tables.hpp"
 #include "engines/duckdb/sql/dialect.hpp"
@@ -23,7 +24,7 @@ Error on_one_line(Error error) {
   return error;
 }
 
-class DuckdbConnection final : public sql::Connection {
+class DuckdbConnection final : public sql::Connection, public sql::LineageSource {
  public:
   DuckdbConnection(std::unique_ptr<UserDatabase> database, Use use, const HandlerConfig& config)
       : database_(std::move(database)),
@@ -74,6 +75,8 @@ class DuckdbConnection final : public sql::Connection {
     if (const Table* table = find_table(*described_, name)) return table->info;
     return sql::no_such_table(name, names_of(*described_));
   }
+
+  Result<sql::Lineage> lineage() override { return read_lineage(instance()); }
 
  private:
   const Instance& instance() const { return database_->instance(); }

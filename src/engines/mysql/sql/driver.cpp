@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "engines/mysql/client/cursor.hpp"
 #include "engines/mysql/schema/definitions.hpp"
+#include "engines/mysql/schema/lineage.hpp"
 #include "engines/mysql/schema/tables.hpp"
 #include "engines/mysql/sql/guard.hpp"
 #include "engines/mysql/sql/statement_kinds.hpp"
@@ -18,7 +19,7 @@ namespace {
 using sql::Access;
 using sql::Intent;
 
-class MysqlConnection final : public sql::Connection {
+class MysqlConnection final : public sql::Connection, public sql::LineageSource {
  public:
   MysqlConnection(std::unique_ptr<Link> link, Access access, bool confined,
                   DropWatch before_drop = {})
@@ -99,6 +100,10 @@ class MysqlConnection final : public sql::Connection {
   }
   Result<TableInfo> describe(std::string_view table) override {
     return resume().and_then([&] { return describe_table(*link_, table); });
+  }
+
+  Result<sql::Lineage> lineage() override {
+    return resume().and_then([&] { return read_lineage(*link_); });
   }
 
  private:

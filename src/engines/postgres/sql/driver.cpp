@@ -11,6 +11,7 @@
 #include "engines/postgres/checkpoint/sequences.hpp"
 #include "engines/postgres/client/cursor.hpp"
 #include "engines/postgres/sandbox/statistics.hpp"
+#include "engines/postgres/schema/lineage.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/properties.hpp"
 #include "engines/postgres/schema/schema.hpp"
@@ -27,7 +28,7 @@ namespace {
 using sql::Access;
 using sql::Intent;
 
-class PostgresConnection final : public sql::Connection {
+class PostgresConnection final : public sql::Connection, public sql::LineageSource {
  public:
   PostgresConnection(std::unique_ptr<Link> link, bool sandbox,
                      std::optional<Confinement> confinement)
@@ -132,6 +133,11 @@ class PostgresConnection final : public sql::Connection {
     const std::vector<Relation> all = TRY(relations());
     if (const Relation* found = find_relation(all, table)) return describe_relation(*link_, *found);
     return sql::no_such_table(table, TRY(table_names()));
+  }
+
+  Result<sql::Lineage> lineage() override {
+    TRY(revive());
+    return read_lineage(*link_);
   }
 
  private:

@@ -54,7 +54,8 @@ Result<void> add_relation(const sqlite_api::Database& database, const sql::Recor
   lineage.relations.push_back({"", name, is_virtual ? "virtual" : entry[1], "1", entry[4]});
   auto columns = pragma("table_xinfo", name, 7);
   // A broken view, or a table whose module is missing, cannot be read either.
-  if (!columns && columns.error().code == ErrorCode::kEngine && (is_virtual || entry[1] == "view")) {
+  if (!columns && columns.error().code == ErrorCode::kEngine &&
+      (is_virtual || entry[1] == "view")) {
     return {};
   }
   for (const sql::Record& column : TRY(std::move(columns))) {

@@ -8,6 +8,7 @@
 #include "engines/sqlite/client/cursor.hpp"
 #include "engines/sqlite/client/user_database.hpp"
 #include "engines/sqlite/client/values.hpp"
+#include "engines/sqlite/schema/lineage.hpp"
 #include "engines/sqlite/schema/tables.hpp"
 #include "engines/sqlite/sql/guard.hpp"
 #include "engines/sqlite/sql/statement_kinds.hpp"
@@ -18,7 +19,7 @@ namespace {
 using sql::Access;
 using sql::Intent;
 
-class SqliteConnection final : public sql::Connection {
+class SqliteConnection final : public sql::Connection, public sql::LineageSource {
  public:
   // `created` is the file if this connection made it.
   SqliteConnection(UserDatabase database, bool confined, const std::vector<GuardedPath>& guarded,
@@ -36,7 +37,8 @@ class SqliteConnection final : public sql::Connection {
     if (!created_.empty() && fs::file_size(created_, ignored) == 0) fs::remove(created_, ignored);
   }
 
-  Result<void> start(Access access) {
+  Result<void> start(Access access, const std::vector<std::string>& hidden) {
+    guard_.hide(hidden);
     TRY(database_->run("SELECT count(*) FROM sqlite_schema"));
     database_.ignore_stop_token();  // Later operations bring their own.
     if (access == Access::kWrite) database_.fold_wal_on_close(true);
@@ -102,6 +104,8 @@ class SqliteConnection final : public sql::Connection {
     return describe_table(*database_, table);
   }
 
+  Result<sql::Lineage> lineage() override { return read_lineage(*database_); }
+
  private:
   // A query that is under way keeps the connection's read lock beyond the commit.
   Result<std::unique_ptr<sql::Cursor>> commit_watched() {
@@ -132,7 +136,7 @@ Result<std::unique_ptr<sql::Connection>> open_connection(const HandlerConfig& co
   auto connection = std::make_unique<SqliteConnection>(
       std::move(database), config.confined || access == Access::kSandbox, config.guarded,
       create ? path : "", watcher);
-  const auto started = connection->start(access);
+  const auto started = connection->start(access, config.hidden);
   if (started) return connection;
   const bool damaged = started.error().code == ErrorCode::kDamaged;
   return Failure(retitled(started.error(), "cannot open " + quote(path.native()),

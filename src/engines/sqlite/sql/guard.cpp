@@ -54,7 +54,11 @@ Guard::Guard(const sqlite_api::Database& database, bool confined, std::vector<Gu
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
   const auto authorize = [](void* guard, int action, const char* subject, const char* argument,
-                            const char* schema, const char* /*trigger*/) {
+                            const char* schema, const char* view_or_trigger) {
+    if (action == SQLITE_READ && view_or_trigger == nullptr && subject != nullptr &&
+        argument != nullptr && !static_cast<Guard*>(guard)->may_read(subject, argument)) {
+      return SQLITE_DENY;
+    }
     const bool allowed = static_cast<Guard*>(guard)->allows(
         action, subject == nullptr ? "?" : subject, argument, schema);
     return allowed ? SQLITE_OK : SQLITE_DENY;
@@ -106,6 +110,20 @@ bool Guard::allows(int action, std::string_view subject, const char* argument, c
                       action == SQLITE_DELETE ||
                       (action == SQLITE_PRAGMA && !only_reads(action, subject, argument));
   return !writes || may_write_to(schema);
+}
+
+// A write also reads what its constraints need, and an empty name stands for counting rows.
+bool Guard::may_read(std::string_view table, std::string_view column) {
+  if (intent_ != sql::Intent::kRead || column.empty() || table.starts_with("sqlite_") ||
+      table.starts_with("pragma_") ||
+      hidden_.decide({}, sql::folded(table), sql::folded(column)) != true) {
+    return true;
+  }
+  refusal_ = {.code = ErrorCode::kPermissionDenied,
+              .message = "the column " + quote(std::string(table) + "." + std::string(column)) +
+                         " is hidden",
+              .hint = "name only the other columns"};
+  return false;
 }
 
 // DDL counts too, as a write to the schema table.

@@ -7,6 +7,7 @@
 
 #include "base/sqlite_api.hpp"
 #include "sql/driver.hpp"
+#include "sql/hiding/patterns.hpp"
 
 namespace agents::engines::sqlite {
 
@@ -18,6 +19,9 @@ class Guard {
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard();
+
+  // Behind sql::hiding(): a query that names one of these columns is refused by SQLite itself.
+  void hide(const std::vector<std::string>& patterns) { hidden_ = sql::ColumnPatterns(patterns); }
 
   // Applies to every statement from now on.
   Result<void> set_intent(sql::Intent intent);
@@ -34,12 +38,14 @@ class Guard {
 
  private:
   bool allows(int action, std::string_view subject, const char* argument, const char* schema);
+  bool may_read(std::string_view table, std::string_view column);
   bool may_write_to(const char* schema);
 
   const sqlite_api::Database& database_;
   bool confined_;
   sql::Intent intent_ = sql::Intent::kWrite;
   std::vector<GuardedPath> guarded_;
+  sql::ColumnPatterns hidden_{{}};
   std::optional<Error> refusal_;
   std::set<std::string> attached_;
 };
