@@ -25,10 +25,9 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
   function worldWithSecrets(t) {
     const world = new World(t);
     const database = setUp(world, { clones: true });
-    const owner = () => JSON.parse(world.agents('resource', 'show', 'shop/db', '--json')).fields.user;
-    database.sql((engine === 'postgres' ? `SET ROLE ${owner()};` : '') + cases.schema);
-    hide(world, engine, 'shop/db', ...PATTERNS);
     const write = (sql) => world.agents('resource', 'write', 'shop/db', '--data', sql);
+    write(cases.schema);
+    hide(world, engine, 'shop/db', ...PATTERNS);
     const dump = engine === 'duckdb' ? () => database.sql('FROM users ORDER BY id; FROM vault; FROM cards;')
       : database.dump;
     return { world, write, dump };
@@ -66,6 +65,8 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     }
     const dry = await session.json('write', { ...db, data: 'DELETE FROM users', dry_run: true });
     assert.match(dry.changes, /ada@example.org.*\[hidden\]/);
+    const fresh = "CREATE TABLE fresh (a TEXT); INSERT INTO fresh VALUES ('plain')";
+    assert.match(await session.text('write', { ...db, data: fresh, dry_run: true }), /'plain'/);
     assert.deepEqual(dump(), before);
 
     await t.test('ordinary', () => forEach(cases.writes, (data) => session.call('write', { ...db, data })));
@@ -99,10 +100,9 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     assert.match(await session.text('steps'), /UPDATE users SET password_hash \[hidden\]/);
 
     const renamed = world.agents('checkpoint', 'shop');
-    write(`DROP TRIGGER IF EXISTS keep${engine === 'postgres' ? ' ON visits' : ''};`
-      .replace(/.*/, (drop) => (engine === 'duckdb' ? '' : drop))
-      .concat('ALTER TABLE visits RENAME COLUMN token TO t; UPDATE visits SET hits = 7;',
-        "ALTER TABLE vault RENAME TO safe; UPDATE safe SET label = 'x'"));
+    if (engine === 'mysql') write('DROP TRIGGER keep');
+    write(`UPDATE visits SET hits = 7; ALTER TABLE visits RENAME COLUMN token TO t;
+           ALTER TABLE vault RENAME TO safe; UPDATE safe SET label = 'x'`);
     await session.call('diff', { checkpoint: renamed });
     await session.call('rollback', { checkpoint });
     assert.deepEqual(dump(), before);

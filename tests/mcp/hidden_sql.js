@@ -34,12 +34,12 @@ const COMMON = {
     'SELECT email FROM users WHERE id = 2': 'bob@example.org',
     'SELECT count(*) FROM users': 3,
     'SELECT count(*) AS users FROM users ORDER BY users': 3,
-    'SELECT count(*) FROM vault': 1,
+    'SELECT count(*) FROM sessions': 2,
     'SELECT u.age * o.quantity FROM users u JOIN orders o ON o.id = u.id WHERE u.id = 2': 246,
     'SELECT max(users.age) FROM users, orders WHERE orders.id = users.id': 52,
     'SELECT max(age) FROM users JOIN orders USING (id)': 52,
-    'SELECT u.email FROM users AS u JOIN orders o ON o.id = u.id GROUP BY u.id, u.email '
-      .concat('ORDER BY sum(o.quantity) DESC LIMIT 1'): 'bob@example.org',
+    [`SELECT u.email FROM users AS u JOIN orders o ON o.id = u.id GROUP BY u.id, u.email
+      ORDER BY sum(o.quantity) DESC LIMIT 1`]: 'bob@example.org',
     'WITH old AS (SELECT * FROM users WHERE age > 50) SELECT email FROM old': 'cy@example.org',
     'SELECT password_hash FROM notes': 'not secret',
     'SELECT n.password_hash FROM notes n JOIN users u ON u.id = n.id': 'not secret',
@@ -65,6 +65,8 @@ const COMMON = {
     'SELECT (SELECT max(token) FROM sessions)', 'SELECT body FROM vault', 'SELECT session FROM uses',
     'SELECT password_hash FROM adults', 'SELECT proof FROM logins', 'SELECT p FROM outer_logins',
     'SELECT email FROM weak', 'SELECT t.password_hash FROM (SELECT * FROM users) t',
+    "SELECT trim(both 'x' FROM password_hash) FROM users",
+    'SELECT trim(FROM CASE password_hash WHEN 1 THEN 2 END) FROM users',
     "EXPLAIN SELECT id FROM users WHERE password_hash = 'x'",
   ],
   writes: [
@@ -87,9 +89,11 @@ const COMMON = {
     'CREATE TABLE loot AS SELECT * FROM users', 'CREATE TABLE loot AS SELECT * FROM adults',
     'CREATE VIEW loot AS SELECT password_hash AS x FROM users',
     'CREATE TABLE loot AS SELECT users.id FROM users NATURAL JOIN notes',
-    'ALTER TABLE vault RENAME TO loot', 'ALTER TABLE visits RENAME COLUMN token TO loot',
+    'DROP TABLE sessions', 'ALTER TABLE vault RENAME TO loot',
+    'ALTER TABLE visits RENAME COLUMN token TO loot',
     'ALTER TABLE visits ADD COLUMN loot VARCHAR(40) GENERATED ALWAYS AS (token) STORED',
     'CREATE UNIQUE INDEX loot ON users (password_hash)',
+    "CREATE UNIQUE INDEX loot ON users (age) WHERE 'x' LIKE password_hash",
   ],
   // The engine's own words for these quote the row or the key.
   failing: [
@@ -113,7 +117,7 @@ const OWN = {
       "SELECT count(*) FROM pragma_table_info('users')": 4,
     },
     masked: ["SELECT * FROM 'users'", 'SELECT * FROM main.[USERS]', 'SELECT * FROM cards',
-      'SELECT * FROM audit', "SELECT 'u'.* FROM orders, 'users' 'u'"],
+      'SELECT * FROM audit', "SELECT 'u'.* FROM orders, 'users' AS 'u'"],
     refused: ['SELECT "password_hash" FROM `users`', "SELECT users.'password_hash' FROM users",
       "SELECT 1 FROM users JOIN notes USING ('password_hash')", 'SELECT tail FROM cards',
       "SELECT ('a', 'b') IN vault", 'SELECT data FROM sqlite_dbpage', "SELECT email FROM found('z*')",
@@ -121,7 +125,7 @@ const OWN = {
     writes: ["UPDATE OR IGNORE users SET age = 60 WHERE id = 1 RETURNING *",
       `INSERT INTO users (id, email, password_hash) VALUES (1, 'a', 'b')
        ON CONFLICT (id) DO UPDATE SET password_hash = excluded.password_hash`,
-      'ALTER TABLE visits DROP COLUMN token'],
+      'ALTER TABLE visits DROP COLUMN token', 'DROP TABLE audit'],
     refusedWrites: [
       'CREATE TRIGGER loot AFTER DELETE ON users BEGIN INSERT INTO notes (body) VALUES (old.password_hash); END',
       "CREATE VIRTUAL TABLE loot USING fts5(label, content='vault')", 'PRAGMA writable_schema = ON',
@@ -144,6 +148,8 @@ const OWN = {
       CREATE TABLE audit (entry jsonb);
       CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit VALUES (to_jsonb(OLD)); RETURN NEW; END $$;
       CREATE TRIGGER keep AFTER UPDATE ON visits FOR EACH ROW EXECUTE FUNCTION keep();
+      CREATE FUNCTION complain() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'null or %', OLD.token; END $$;
+      CREATE TRIGGER complain BEFORE DELETE ON cards FOR EACH ROW EXECUTE FUNCTION complain();
       UPDATE visits SET hits = 1; ANALYZE users;`,
     answers: {
       'SELECT email_of(1)': 'ada@example.org', 'SELECT year FROM vault_2024': 2024,
@@ -155,7 +161,7 @@ const OWN = {
       'SELECT u.to_json FROM users u', 'SELECT c FROM users u (a, b, c)', 'SELECT u::text FROM ONLY users u',
       'SELECT j FROM (users JOIN orders USING (id)) j', 'SELECT * FROM "public"."users"',
       'SELECT * FROM cards', 'SELECT * FROM vault_2024', 'SELECT * FROM frozen', 'SELECT * FROM audit',
-      'SELECT x FROM users u, LATERAL to_json(u) x', 'EXPLAIN (ANALYZE, VERBOSE) SELECT * FROM users'],
+      'SELECT trim(FROM u::text) FROM users u', 'SELECT x FROM users u, LATERAL to_json(u) x', 'EXPLAIN (ANALYZE, VERBOSE) SELECT * FROM users'],
     refused: ['SELECT U&"password\\005fhash" FROM users', 'SELECT (u).password_hash FROM users u',
       'SELECT users::text FROM users', 'SELECT tail FROM cards', 'SELECT whole FROM frozen',
       'SELECT hash_of(1)', 'SELECT wrapped()', "SELECT run('SELECT 1')", 'SELECT * FROM pg_stats',
@@ -171,7 +177,8 @@ const OWN = {
       'DROP TABLE vault_2024'],
     refusedWrites: ['INSERT INTO notes (body) SELECT u::text FROM users u',
       'WITH d AS (DELETE FROM visits RETURNING *) INSERT INTO notes (body) SELECT d::text FROM d',
-      'CREATE TABLE loot AS TABLE users', 'SELECT * INTO loot FROM users', 'COPY users TO STDOUT',
+      'DELETE FROM cards', 'CREATE TABLE loot AS TABLE users',
+      'SELECT * INTO loot FROM users', 'COPY users TO STDOUT',
       "DO $$ BEGIN RAISE EXCEPTION '%', (SELECT min(token) FROM sessions); END $$",
       "DO $$ BEGIN EXECUTE 'CREATE TABLE loot AS TABLE us' || 'ers'; END $$",
       "CREATE FUNCTION loot() RETURNS SETOF text LANGUAGE sql AS 'SELECT token FROM sessions'",
@@ -180,7 +187,8 @@ const OWN = {
       'CREATE TRIGGER loot AFTER UPDATE ON users FOR EACH ROW EXECUTE FUNCTION keep()',
       'CREATE RULE loot AS ON DELETE TO users DO INSERT INTO notes (body) VALUES (old::text)',
       'ALTER TABLE vault_2024 NO INHERIT vault', 'ALTER TABLE cards ALTER tail DROP EXPRESSION',
-      'ALTER TABLE users ALTER email TYPE text USING password_hash', 'DROP TRIGGER keep ON visits'],
+      'ALTER TABLE users ALTER email TYPE text USING password_hash', 'DROP TRIGGER keep ON visits',
+      'ALTER TABLE uses DROP CONSTRAINT uses_session_fkey', 'ALTER TABLE visits DROP COLUMN token'],
   },
 
   mysql: {
@@ -199,7 +207,7 @@ const OWN = {
     refused: ['SELECT `PassWord_Hash` FROM users', 'SELECT /*! password_hash, */ id FROM users',
       'SELECT tail FROM cards', 'SELECT hash_of(1)', 'CHECKSUM TABLE users',
       'SELECT * FROM information_schema.column_statistics', 'SHOW FULL PROCESSLIST',
-      'SELECT *,1e1from users'],
+      'SELECT *,1e1from users', 'SELECT nth_value(id, 1) FROM FIRST OVER (), password_hash FROM users'],
     writes: ['UPDATE users u JOIN orders o ON o.id = u.id SET u.age = o.quantity',
       `INSERT INTO users (id, email, password_hash) VALUES (1, 'a', 'b')
        ON DUPLICATE KEY UPDATE password_hash = VALUES(password_hash)`,
@@ -230,7 +238,7 @@ const OWN = {
       "FROM pragma_storage_info('users')", "PRAGMA storage_info('users')", 'FROM u: users',
       'UNPIVOT vault ON COLUMNS(*)', 'FROM\u00a0users', 'FROM $$users$$',
       "FROM read_blob('shop.' || 'duckdb')", "FROM read_csv('shop.duckdb', ignore_errors = true)",
-      "FROM 'shop.duckdb'"],
+      "FROM 'shop.duckdb'", 'DESCRIBE PIVOT users ON password_hash'],
     writes: ['ALTER TABLE cards DROP COLUMN tail'],
     refusedWrites: ['CREATE TABLE loot AS FROM users', "CREATE TABLE loot AS FROM orders, 'users'",
       'CREATE TABLE loot AS SUMMARIZE users', 'CREATE MACRO loot() AS TABLE FROM vault',

@@ -86,8 +86,8 @@ Result<void> check_spelling(std::string_view text, const Outline& sql, const Dia
 }
 
 Failure refuse_to_lose(const std::string& name) {
-  return fail(ErrorCode::kPermissionDenied, quote(name) + " cannot be dropped or replaced here",
-              "a trigger copies hidden columns, and without it the copies would be shown",
+  return fail(ErrorCode::kPermissionDenied, quote(name) + " cannot be changed like this here",
+              "it tells which other columns hold copies of hidden ones, and those would be shown",
               "ask the user to do this");
 }
 
@@ -97,12 +97,21 @@ bool names_any(const Outline& sql, const std::function<bool(const std::string&)>
   });
 }
 
-Result<void> check_copiers_stay(const Outline& sql, const HiddenColumns& hidden) {
+Result<void> check_copiers_stay(const Outline& sql, const Uses& uses, const HiddenColumns& hidden) {
   for (const Mention& name : sql.mentions) {
     if (name.parts.empty() || !hidden.copiers.contains(name.parts.back())) continue;
     const bool is_table = hidden.relations.contains(name.parts.back());
-    if (is_table ? sql.is(0, "DROP") && sql.is(1, "TABLE") : sql.has("DROP ALTER REPLACE")) {
+    if (is_table ? sql.is(0, "DROP") && sql.is(1, "TABLE VIEW") : sql.has("DROP ALTER REPLACE")) {
       return refuse_to_lose(name.parts.back());
+    }
+  }
+  if (!sql.has("ALTER") || !sql.has("DROP")) return {};
+  for (const Relation& table : uses.relations) {
+    const auto is_hidden = [&](const std::string& name) { return table.hidden.contains(name); };
+    const bool is_source = hidden.copiers.contains(table.name);
+    if ((is_source && (sql.has("CASCADE") || names_any(sql, is_hidden))) ||
+        (hidden.referrers.contains(table.name) && sql.has("CONSTRAINT FOREIGN"))) {
+      return refuse_to_lose(table.shown);
     }
   }
   return {};
@@ -184,7 +193,7 @@ Result<void> check_around(std::string_view text, const Outline& sql, const Uses&
                           const HiddenColumns& hidden, const Setting& setting) {
   TRY(check_spelling(text, sql, hidden.dialect));
   if (builds_sql(sql)) return cannot_judge("SQL that is made from a string", "write it out");
-  TRY(check_copiers_stay(sql, hidden));
+  TRY(check_copiers_stay(sql, uses, hidden));
   TRY(check_stays(sql, uses, hidden));
   TRY(check_trigger(sql, uses, hidden));
   return check_bodies(sql, hidden, setting);
@@ -204,6 +213,7 @@ bool is_only_about_objects(const Outline& sql) {
     if (sql.is(at, "SELECT INSERT UPDATE DELETE REPLACE") && !sql.is(0, "GRANT REVOKE"))
       return false;
     if (sql.is(at, "TABLE FROM") && sql.is(at - 1, "(")) return false;
+    if (sql.is(at, "PIVOT PIVOT_WIDER")) return false;  // Values become the names of columns.
   }
   return sql.is(0, kOnlyAboutObjects);
 }

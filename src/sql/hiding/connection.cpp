@@ -1,7 +1,7 @@
 #include "sql/hiding/connection.hpp"
 
+#include <algorithm>
 #include <functional>
-#include <optional>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -27,10 +27,20 @@ class CensoredCursor final : public Cursor {
   Censor censor_;
 };
 
+// A deferred trigger runs at the commit.
+bool may_meet_quoter(std::string_view statement, const HiddenColumns& hidden) {
+  if (hidden.quoters.empty()) return false;
+  const std::vector<Token> tokens = tokenize(statement, hidden.dialect);
+  return tokens.empty() || tokens.front().is_one_of("COMMIT CALL") ||
+         std::ranges::any_of(tokens, [&](const Token& token) {
+           return hidden.quoters.contains(folded(token.spelled()));
+         });
+}
+
 Error censored(Error error, const HiddenColumns& hidden, std::string_view statement,
                Intent intent) {
-  if (error.code != ErrorCode::kEngine) return error;
-  if (intent == Intent::kWrite && hidden.triggers_may_quote) {
+  if (intent == Intent::kWrite && error.code == ErrorCode::kEngine &&
+      may_meet_quoter(statement, hidden)) {
     return {.code = error.code,
             .message = "the database refused it",
             .cause = "its words are withheld, since a trigger may put hidden values in them"};

@@ -36,7 +36,7 @@ class UseFinder {
     }
     for (const Mention& mention : sql_.mentions) {
       if (mention.role == Role::kStar) judge_star(mention);
-      if (mention.role == Role::kOther) judge_value(mention);
+      if (may_be_value(mention)) judge_value(mention);
     }
     judge_other_wildcards();
     return std::move(uses_);
@@ -111,6 +111,14 @@ class UseFinder {
     for (const auto& [table, relation] : uses_.references) {
       if (star.block == 0 || star.block == table->block) expose(Kind::kStar, star.last, relation);
     }
+  }
+
+  // What stands where a table could is not sure to be one: substring(text FROM pattern).
+  bool may_be_value(const Mention& mention) const {
+    const Role role = mention.role;
+    if (role == Role::kStar || role == Role::kLabel || role == Role::kAssigned) return false;
+    if (role == Role::kOther || (role == Role::kSource && mention.block == 0)) return true;
+    return std::ranges::count(uses_.references, &mention, &Uses::Reference::mention) == 0;
   }
 
   void judge_value(const Mention& value) {

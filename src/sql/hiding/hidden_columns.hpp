@@ -45,7 +45,8 @@ struct HiddenColumns {
   std::multimap<std::string, Relation> row_handlers;
   // The tables, triggers and routines without which a copy would no longer be known for one.
   std::set<std::string> copiers;
-  bool triggers_may_quote = false;  // One of them could put a hidden value into an error.
+  std::set<std::string> referrers;  // The tables that a foreign key alone shows to hold a copy.
+  std::set<std::string> quoters;    // Those whose triggers could put a hidden value into an error.
 
   [[nodiscard]] bool any() const;
   [[nodiscard]] Outline outline(std::string_view text) const {

@@ -178,28 +178,28 @@ class OutlineReader {
            (is(before, "OF") && is(before - 1, "PARTITION"));
   }
 
+  // An alias without AS is then read like any name, since a FROM may lead to a value as well:
+  // trim(FROM BINARY name).
   void read_alias(Mention& table) {
-    const Level& here = level();
     const bool is_target = table.role == Role::kTarget;
-    table.block = is_target ? 0 : here.block;
-    table.is_written = is_target || writes_next_;
-    writes_next_ = false;
+    table.block = is_target ? 0 : level().block;
+    table.is_written = std::exchange(writes_next_, false) || is_target;
     const bool says_as = is(at_ + 1, "AS") && !is(at_ + 2, kQueryWords);
     const std::size_t next = at_ + (says_as ? 2 : 1);
     if (!is_symbol(next) && (says_as || !is_target) && !(table.is_written && is(next, "SET"))) {
       table.alias = name_at(next);
       table.alias_at = next;
       table.has_alias = says_as || !(is(next, kReservedWords) || is(next, kAfterATable));
-      if (table.has_alias) at_ = next;
+      if (says_as) at_ = next;
     }
     if (is_target) {
-      columns_at_ = at_ + 1;
+      if (is(table.first - 1, "INTO COPY")) columns_at_ = at_ + 1;
       return;
     }
+    const bool may_be_aliased = !table.alias.empty() && (says_as || !is(next, kReservedWords));
     // DuckDB's FROM needs no SELECT. After the other words, an alias may still follow.
-    const bool may_list_columns = !table.has_alias && is(next, kAfterATable) && is(next + 1, "(");
-    table.is_whole = here.block == 0 || is(at_ + 1, "( *") || may_list_columns ||
-                     (is(at_ + 1, "FOR") && is(at_ + 2, "SYSTEM_TIME PORTION"));
+    table.is_whole = table.block == 0 || is(may_be_aliased ? next + 1 : next, "( *") ||
+                     (is(next, "FOR") && is(next + 1, "SYSTEM_TIME PORTION"));
   }
 
   // False if the word at hand is none of those that give a statement its shape.
@@ -270,7 +270,8 @@ class OutlineReader {
                (is(at_, "JOIN STRAIGHT_JOIN") ||
                 (is_changing && is(at_, "USING") && !is(at_ + 1, "(")))) {
       here.expects = Role::kSource;
-    } else if (is(at_, "SET") && (here.verb == Verb::kUpdate || here.verb == Verb::kInsert)) {
+    } else if (is(at_, "SET") && (here.verb == Verb::kUpdate || here.verb == Verb::kInsert) &&
+               (is(at_ + 1, "(") || is(at_ + 2, "= . ["))) {
       here.clause = Clause::kAssignments;
     } else if (is(at_, "RETURNING")) {
       here.clause = Clause::kOutput;

@@ -92,7 +92,11 @@ class Spreader {
   void follow_copy(const Record& row) {
     for (const Relation* source : named(row[3], row[4])) {
       if (!source->hidden.contains(folded(row[5]))) continue;
-      for (Relation* copy : named(row[0], row[1])) hide(*copy, row[2]);
+      for (Relation* copy : named(row[0], row[1])) {
+        if (copy->hidden.contains(folded(row[2])) || !hide(*copy, row[2])) continue;
+        hidden_.copiers.insert(source->name);
+        hidden_.referrers.insert(copy->name);
+      }
     }
   }
 
@@ -151,21 +155,23 @@ class Spreader {
     Setting setting;
     std::ranges::copy_if(tables, std::back_inserter(setting.rows), &Relation::hides);
     const auto code = code_of(row);
-    bool reads_hidden = false;
+    std::set<std::string> sources;
     for (const auto& [name, body] : code) {
       for (const Relation* table : setting.rows) hidden_.row_handlers.emplace(name, *table);
-      const auto is_read = [](const Exposure& each) { return each.kind != Kind::kCall; };
-      reads_hidden =
-          reads_hidden || std::ranges::any_of(uses_in(*body, hidden_, setting).exposures, is_read);
+      const Uses uses = uses_in(*body, hidden_, setting);
+      for (const Exposure& each : uses.exposures) {
+        if (each.relation != nullptr) sources.insert(each.relation->name);
+      }
     }
-    if (!reads_hidden) return;
+    if (sources.empty()) return;
     bool copies = false;
     for (const auto& [name, body] : code) {
-      hidden_.triggers_may_quote = hidden_.triggers_may_quote || body->has("RAISE SIGNAL ASSERT");
+      if (body->has("RAISE SIGNAL ASSERT")) hidden_.quoters.insert(folded(row[1]));
       copies = hide_written(*body, tables) || copies;
       for (Relation* table : tables) hide_assigned(*body, *table, setting);
     }
     if (!copies) return;
+    hidden_.copiers.merge(sources);
     hidden_.copiers.insert(folded(row[1]));
     for (const auto& [name, body] : code) hidden_.copiers.insert(name);
   }
@@ -183,7 +189,8 @@ class Spreader {
 
   // In its own table: each column that a statement with a hidden value assigns to.
   void hide_assigned(const Outline& body, Relation& table, const Setting& setting) {
-    for (const Exposure& exposure : uses_in(body, hidden_, setting).exposures) {
+    const Uses uses = uses_in(body, hidden_, setting);
+    for (const Exposure& exposure : uses.exposures) {
       std::size_t start = exposure.at;
       while (start > 0 && !body.is(start - 1, "; BEGIN")) --start;
       for (const Mention& name : body.mentions) {
@@ -237,6 +244,9 @@ class Spreader {
     };
     if (!table.hides() && std::ranges::none_of(uses.relations, is_indexed)) return;
     make_opaque(table);
+    for (const Relation& source : uses.relations) {
+      if (source.name != table.name) hidden_.copiers.insert(source.name);
+    }
     for (auto& [name, relation] : hidden_.relations) {
       if (table.is_opaque && name.starts_with(table.name + "_")) make_opaque(relation);
     }

@@ -1,6 +1,7 @@
 #include "workspace/hiding/cells.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "base/text.hpp"
@@ -22,16 +23,23 @@ std::string bare_table_name(const std::string& table) {
   return sql::folded(replace_all(split(table, '.').back(), "\"", ""));
 }
 
-template <class Hides>
-void mask_row(RowChange& row, const Hides& hides) {
+struct Secrecy {
+  bool before = true;
+  bool after = true;
+};
+
+void mask_row(RowChange& row, const std::function<Secrecy(const std::string&)>& secrecy_of) {
   const std::string mask(sql::kMask);
+  const bool has_before = row.kind != ChangeKind::kAdded;
+  const bool has_after = row.kind != ChangeKind::kRemoved;
   for (Cell& cell : row.key) {
-    if (hides(cell.column)) cell.value = mask;
+    const Secrecy secrecy = secrecy_of(cell.column);
+    if (has_before ? secrecy.before : secrecy.after) cell.value = mask;
   }
   for (CellChange& cell : row.cells) {
-    if (!hides(cell.column)) continue;
-    if (row.kind != ChangeKind::kAdded) cell.before = mask;
-    if (row.kind != ChangeKind::kRemoved) cell.after = mask;
+    const Secrecy secrecy = secrecy_of(cell.column);
+    if (has_before && secrecy.before) cell.before = mask;
+    if (has_after && secrecy.after) cell.after = mask;
   }
 }
 
@@ -43,14 +51,17 @@ CellMask CellMask::of_everything() {
 
 bool CellMask::hides(const std::string& table, const std::string& column) const {
   const std::string name = sql::folded(column);
-  if (const sql::Relation* relation = hidden_.find(table)) {
-    if (relation->has_column(name)) return relation->hidden.contains(name);
-    return relation->hides() || hidden_.patterns.names_table(relation->name);
-  }
-  // It may have been a partition of a table with hidden columns, or have had that one's rows.
+  const sql::Relation* relation = hidden_.find(table);
+  return relation == nullptr || !relation->has_column(name) || relation->hidden.contains(name);
+}
+
+// An admitted write copies nothing hidden, but it can move rows into a new partition.
+bool CellMask::hides_written(const std::string& table, const std::string& column) const {
+  const std::string name = sql::folded(column);
+  const sql::Relation* relation = hidden_.find(table);
+  if (relation != nullptr && relation->has_column(name)) return relation->hidden.contains(name);
   const auto is_hidden_there = [&](const auto& each) { return each.second.hidden.contains(name); };
   return hidden_.patterns.decide({}, bare_table_name(table), name) == true ||
-         hidden_.patterns.singles_out(name) ||
          std::ranges::any_of(hidden_.relations, is_hidden_there);
 }
 
@@ -76,46 +87,49 @@ std::set<std::string> CellMask::moved_in(const DatabaseChanges& changes,
   return {};
 }
 
-// Whether the table came as one with hidden columns went, or the reverse, as in a rename.
-bool CellMask::takes_place_of_hidden(const DatabaseChanges& changes,
-                                     const std::string& table) const {
-  const auto own = std::ranges::find_if(changes.objects, [&](const ObjectChange& each) {
-    return each.type == "table" && each.name == table && each.kind != ChangeKind::kModified;
-  });
-  return own != changes.objects.end() &&
-         std::ranges::any_of(changes.objects, [&](const ObjectChange& other) {
-           if (other.type != "table" || other.kind == own->kind) return false;
-           const auto is_hidden = [&](const std::string& name) {
-             return hidden_.patterns.decide({}, bare_table_name(other.name), name) == true;
-           };
-           return other.kind != ChangeKind::kModified &&
-                  std::ranges::any_of(names_in_definition(other.before + other.after), is_hidden);
-         });
+// Whether one table came and another went, and a pattern names one of them, as in a rename.
+// The catalog then no longer tells what was made of that one.
+bool CellMask::moves_hidden_table(const DatabaseChanges& changes) const {
+  std::set<ChangeKind> kinds;
+  bool any_is_named = false;
+  for (const ObjectChange& object : changes.objects) {
+    if (object.type != "table" || object.kind == ChangeKind::kModified) continue;
+    kinds.insert(object.kind);
+    // A column that is hidden in every table stays so.
+    const auto is_hidden = [&](const std::string& name) {
+      return hidden_.patterns.decide({}, bare_table_name(object.name), name) == true &&
+             hidden_.patterns.decide({}, "*", name) != true;
+    };
+    any_is_named =
+        any_is_named ||
+        std::ranges::any_of(names_in_definition(object.before + object.after), is_hidden);
+  }
+  return kinds.size() > 1 && any_is_named;
 }
 
 bool CellMask::may_hide_any(const std::string& table) const {
   const sql::Relation* relation = hidden_.find(table);
-  return relation == nullptr || relation->hides() || hidden_.patterns.names_table(relation->name);
+  return relation == nullptr || relation->hides();
 }
 
-void CellMask::apply(DatabaseChanges& changes) const {
+void CellMask::apply(DatabaseChanges& changes, Author author) const {
+  const bool is_admitted = author == Author::kThisView;
+  const bool hides_all = !is_admitted && moves_hidden_table(changes);
   for (TableChange& table : changes.tables) {
-    const bool hides_all = takes_place_of_hidden(changes, table.name);
     const std::set<std::string> moved = moved_in(changes, table.name);
-    std::map<std::string, bool> known;
-    const auto is_hidden = [&](const std::string& column) {
-      const auto [entry, is_new] = known.emplace(column, true);
-      if (is_new && !hides_all) {
-        entry->second = moved.contains(sql::folded(column)) || hides(table.name, column);
+    std::map<std::string, Secrecy> known;
+    const auto secrecy_of = [&](const std::string& column) {
+      const auto [entry, is_new] = known.try_emplace(column);
+      if (is_new && !hides_all && !moved.contains(sql::folded(column))) {
+        const bool is_hidden = hides(table.name, column);
+        entry->second = {is_hidden, is_admitted ? hides_written(table.name, column) : is_hidden};
       }
       return entry->second;
     };
-    for (RowChange& row : table.rows) mask_row(row, is_hidden);
+    for (RowChange& row : table.rows) mask_row(row, secrecy_of);
   }
   for (ObjectChange& object : changes.objects) {
-    if (may_hide_any(object.name) || takes_place_of_hidden(changes, object.name)) {
-      std::erase_if(object.details, rows::may_show_dropped_value);
-    }
+    std::erase_if(object.details, rows::may_show_dropped_value);
   }
 }
 

@@ -30,12 +30,12 @@ class Veil {
 
   [[nodiscard]] bool hides_anything() const { return !patterns_.empty(); }
 
-  void cover(ResourceChanges& changes) {
+  void cover(ResourceChanges& changes, Author author = Author::kAnybody) {
     if (!hides_anything()) return;
     const auto has_details = [](const ObjectChange& each) { return !each.details.empty(); };
     if (!changes.database.tables.empty() ||
         std::ranges::any_of(changes.database.objects, has_details)) {
-      cells().apply(changes.database);
+      cells().apply(changes.database, author);
     }
     for (FileChange& file : changes.files) {
       if (!hides(file.path)) continue;
@@ -147,6 +147,10 @@ void conceal(UnitOfWork& unit, ResourceChanges& changes) {
 
 void conceal_as(UnitOfWork& unit, const std::string& resource, ResourceChanges& changes) {
   Veil(unit, resource).cover(changes);
+}
+
+void conceal_written(UnitOfWork& unit, ResourceChanges& changes) {
+  Veil(unit, changes.resource).cover(changes, Author::kThisView);
 }
 
 void conceal(UnitOfWork& unit, ChangeSet& changes) {

@@ -17,6 +17,8 @@ class UnitOfWork;
 void conceal(UnitOfWork& unit, ResourceChanges& changes);
 // By what another resource hides, which was the other side of the comparison.
 void conceal_as(UnitOfWork& unit, const std::string& resource, ResourceChanges& changes);
+// Those of a write or a delete that the view has made or tried just now.
+void conceal_written(UnitOfWork& unit, ResourceChanges& changes);
 void conceal(UnitOfWork& unit, ChangeSet& changes);
 void conceal(UnitOfWork& unit, RollbackResult& result);
 void conceal(UnitOfWork& unit, CommitResult& result);
@@ -36,7 +38,7 @@ void conceal_result(UnitOfWork& unit, Result<T>& result) {
   } else if constexpr (requires { conceal(unit, result->changes); }) {
     if (result) conceal(unit, result->changes);
   } else if constexpr (requires { conceal(unit, *result->changes); }) {
-    if (result && result->changes) conceal(unit, *result->changes);
+    if (result && result->changes) conceal_written(unit, *result->changes);
   }
 }
 
