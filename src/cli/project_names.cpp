@@ -19,19 +19,6 @@ std::pair<std::size_t, std::size_t> naming_operands(const Command& command,
   return {0, command.operands.starts_with("NAME") || command.name == "diff" ? 1 : 0};
 }
 
-Result<std::string> last_step_of(const Invocation& call, const std::string& project) {
-  for (std::size_t limit = 2;; limit *= 8) {
-    const std::vector<StepInfo> steps =
-        TRY(call.workspace.steps({.selector = project, .limit = limit}, call.context));
-    const auto last =
-        std::ranges::find_if(steps, [](const StepInfo& step) { return step.kind != "outside"; });
-    if (last != steps.end()) return last->id;
-    if (steps.size() == limit) continue;
-    return fail(ErrorCode::kNotFound, "no step has changed anything in " + quote(project) + " yet",
-                {}, next_step(Action::kLog, "to return to a checkpoint, see"));
-  }
-}
-
 }  // namespace
 
 Arguments with_project_names(const Command& command, Arguments arguments,
@@ -61,15 +48,12 @@ Arguments with_project_names(const Command& command, Arguments arguments,
   return arguments;
 }
 
-Result<std::vector<std::string>> steps_meant(const Invocation& call) {
-  std::vector<std::string> steps = call.arguments.operands;
-  for (std::string& step : steps) {
-    if (!equals_ignoring_case(step, "last") || call.arguments.has("resource")) continue;
-    if (const auto project = project_here(call.workspace)) {
-      step = TRY(last_step_of(call, project->name));
-    }
-  }
-  return steps;
+std::vector<std::string> resources_meant(const Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  const bool has_last = std::ranges::count(arguments.operands, "last", to_lower) > 0;
+  const auto project =
+      has_last && !arguments.has("resource") ? project_here(call.workspace) : std::nullopt;
+  return project ? std::vector{project->name} : arguments.values("resource");
 }
 
 }  // namespace agents::cli

@@ -13,8 +13,7 @@ namespace agents::cli {
 [[nodiscard]] Arguments with_project_names(const Command& command, Arguments arguments,
                                            const Workspace& workspace);
 
-// The operands, with "last" turned into the id of the project's last step. With --resource, "last"
-// is left to mean the last of those.
-Result<std::vector<std::string>> steps_meant(const Invocation& call);
+// The values of --resource. Without any, "last" among the operands keeps to the project.
+[[nodiscard]] std::vector<std::string> resources_meant(const Invocation& call);
 
 }  // namespace agents::cli

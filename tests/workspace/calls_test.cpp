@@ -157,6 +157,8 @@ TEST_F(Calls, WhoseStartWasMissedGetWhatChangedSinceTheLastStep) {
   EXPECT_THAT(history(),
               ElementsAre("command [typed  # its start was not reported] users: 3 deleted"));
   EXPECT_THAT(end("typed").verdicts, IsEmpty());
+  sh("rm src/a; agents checkpoint shop; sqlite3 shop.db 'DELETE FROM t'");
+  EXPECT_THAT(losses(end("typed")), ElementsAre("deleted 1 row of t"));
 }
 
 TEST_F(Calls, DoNotStandInTheWayOfAnUndo) {

@@ -47,8 +47,8 @@ Result<ExitStatus> list_steps(Invocation& call) {
 Result<ExitStatus> show_step(Invocation& call) {
   const DiffView view = TRY(view_of(call));
   CompareOptions options = TRY(compare_options(call, view));
-  const std::string named = TRY(steps_meant(call)).front();
-  StepChanges shown = TRY(call.workspace.show(named, options, call.context));
+  options.resources = resources_meant(call);
+  StepChanges shown = TRY(call.workspace.show(call.arguments.operand(0), options, call.context));
   const StepInfo& step = shown.step;
   const std::string note = output::isolation_note({step});
   if (view.sql) {
@@ -65,13 +65,13 @@ Result<ExitStatus> show_step(Invocation& call) {
 }
 
 Result<ExitStatus> revert(Invocation& call) {
-  std::vector<std::string> steps = TRY(steps_meant(call));
+  std::vector<std::string> steps = call.arguments.operands;
   const std::string session = TRY(session_of(call.arguments));
   if (steps.empty() == session.empty()) {
     return fail(ErrorCode::kUsage,
                 steps.empty() ? "STEP is missing" : "give either steps or --session");
   }
-  RevertOptions options{.resources = call.arguments.values("resource")};
+  RevertOptions options{.resources = resources_meant(call)};
   options.selection = TRY(selection_of(call.arguments));
   options.on_conflict = TRY(on_conflict_of(call.arguments));
   const auto attempt = [&](bool dry_run, bool agreed, const DiffLimits& limits) {

@@ -100,19 +100,33 @@ class Cut {
     return nullptr;
   }
 
+  // As the last step has left it. A call whose start is unknown began no earlier than the latest
+  // checkpoint either.
+  Result<std::optional<Member>> start_of_stretch(const Call& heir, const std::string& id) const {
+    const std::optional<Step> last = TRY(unit_.catalog().last_ended_step(id));
+    const auto before = last ? TRY(checkpoint_before(*last)) : std::nullopt;
+    if (heir.first.number == 0) {
+      const auto latest = TRY(unit_.catalog().latest_checkpoint(id, false));
+      if (latest && (!before || latest->sequence > before->sequence)) return *latest->member(id);
+    }
+    if (!last || !last->after || !before) return std::nullopt;
+    Member start = *before->member(id);
+    start.manifest = *last->after;
+    return start;
+  }
+
   Result<void> note_stretch(const Member& now) {
     Call* heir = TRY(heir_of(now));
-    if (heir == nullptr) return {};
-    const std::optional<Step> last = TRY(unit_.catalog().last_ended_step(now.resource_id));
-    if (!last || !last->after || last->after->state == now.manifest.state) return {};
-    const auto checkpoint = TRY(checkpoint_before(*last));
-    if (!checkpoint) return {};
-    const Member& earlier = *checkpoint->member(now.resource_id);
-    if (earlier.location != now.location) return {};
+    const auto earlier =
+        heir == nullptr ? std::nullopt : TRY(start_of_stretch(*heir, now.resource_id));
+    if (!earlier || earlier->location != now.location ||
+        earlier->manifest.state == now.manifest.state) {
+      return {};
+    }
     Stretch& stretch = stretches_[heir];
     Member& start = stretch.before.members.emplace_back(now);
-    start.manifest = *last->after;
-    start.scope = merged(earlier.scope, now.scope);
+    start.manifest = earlier->manifest;
+    start.scope = merged(earlier->scope, now.scope);
     stretch.after.push_back(now.manifest);
     return {};
   }
