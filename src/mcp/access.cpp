@@ -4,12 +4,14 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "project/upkeep.hpp"
 
 namespace agents::mcp {
 
 Access::Access(const Workspace& whole, Workspace selected, const ServerOptions& options,
                Notes& notes)
-    : selected_(std::move(selected)),
+    : whole_(whole),
+      selected_(std::move(selected)),
       source_(options.mode == Mode::kSandbox ? whole : selected_),
       notes_(notes) {
   if (options.mode == Mode::kSandbox) sandboxes_.emplace(whole, options, notes);
@@ -67,6 +69,10 @@ Result<std::optional<View>> Access::for_history(std::string_view selector) {
   }
   if (names.empty()) return std::nullopt;
   return TRY(view_of(std::move(names)));
+}
+
+void Access::keep_up() const {
+  project::thin_in_background(whole_);
 }
 
 std::string Access::as_client_knows(std::string text) const {

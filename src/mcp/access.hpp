@@ -37,6 +37,9 @@ class Access {
   // Nothing if changes go to sandboxes and there is none yet.
   Result<std::optional<View>> for_history(std::string_view selector);
 
+  // After a change: starts the thinning of old checkpoints, if that is due.
+  void keep_up() const;
+
   // The text with the names that the client knows.
   [[nodiscard]] std::string as_client_knows(std::string text) const;
 
@@ -45,6 +48,7 @@ class Access {
   Result<ResourceHandle> among_sandboxes(const std::string& name) const;
   Result<View> view_of(std::vector<std::string> names) const;
 
+  Workspace whole_;
   Workspace selected_;
   Workspace source_;  // What views are cut from: sandboxes lie outside the selection.
   Notes& notes_;

@@ -57,12 +57,13 @@ Handled Toolbox::call(const rpc::Call& call, Era era, JsonWriter& result) {
     notes_.drop_result();
     return ResultType::kInputRequired;
   }
+  const bool dry_run = Arguments(call.request.params["arguments"]).flag("dry_run");
+  if (outcome && tool->effect != Tool::Effect::kNone && !dry_run) access_.keep_up();
   const std::string text =
       outcome ? std::move(*outcome) : access_.as_client_knows(render_error(outcome.error()));
   if (call.stop.stop_requested()) {
     // No answer will be sent, but the change may have been made: the next result says how it ended.
     notes_.drop_result();
-    const bool dry_run = Arguments(call.request.params["arguments"]).flag("dry_run");
     if (tool->effect == Tool::Effect::kDestroys && !dry_run) {
       notes_.add(fmt::format("The cancelled call of {} ended with: {}", name, text));
     }

@@ -126,7 +126,8 @@ test('bytes that are not UTF-8 are spelled out, with a note', async (t) => {
 test('a note comes first, and stands apart when blocks are joined', async (t) => {
   const { world, session } = await openShop(t);
   world.write('src/latin', Buffer.alloc(100000, 0xe9));
-  const { content } = await session.callTool({ name: 'read', arguments: { ...src, path: 'latin' } });
+  const { content } =
+    await session.callTool({ name: 'read', arguments: { ...src, path: 'latin' } });
   const joined = content.map((block) => block.text).join('');
   assert.match(joined, /^\[The text was cut .* offset 4000\..*\]\n\n(\\xe9)+$/);
   assertBounded(joined);

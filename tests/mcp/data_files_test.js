@@ -50,7 +50,8 @@ test('a write and its dry run load files', async (t) => {
   const world = worldWithData(t);
   const session = await Session.open(world, ['shop']);
   const load = { ...db, data: "COPY t FROM 'sales/a.csv'; INSERT INTO t FROM 'big.parquet'" };
-  assert.match((await session.json('write', { ...load, dry_run: true })).changes, /3 rows inserted/);
+  assert.match((await session.json('write', { ...load, dry_run: true })).changes,
+    /3 rows inserted/);
   assert.match(world.agents('resource', 'write', 'shop/db', '--dry-run', '--data',
     "INSERT INTO t FROM 'files/sales/a.csv'"), /2 rows inserted/);
   await session.call('write', load);
@@ -66,7 +67,8 @@ test("with --sandbox, SQL reads the folder's sandbox, and no view leads there", 
   const { sandbox } = await session.json('write',
     { ...db, data: "INSERT INTO t FROM 'sales/*.csv'; CREATE VIEW b AS FROM 'sales/b.csv'" });
   world.agents('sandbox', 'commit', sandbox);
-  assert.deepEqual(await session.rows('shop/db', `SELECT (${sum('t')}), (${sum('b')})`), [[23, 10]]);
+  assert.deepEqual(await session.rows('shop/db', `SELECT (${sum('t')}), (${sum('b')})`),
+    [[23, 10]]);
 });
 
 test('a path that two folders have is refused', async (t) => {
@@ -100,7 +102,7 @@ test('nothing else can be read, and nothing can be written', async (t) => {
     'files/k*', 'files/sales/*/../../key.csv', world.path('files/key.csv')];
   for (const [i, path] of paths.entries()) {
     const sql = `FROM ${['read_text', 'read_blob', 'read_csv', 'glob'][i % 4]}('${path}')`;
-    assert.match(await session.refusal('query', { ...db, sql }), /Cannot access[^]*hint: here/, sql);
+    assert.match(await session.refusal('query', { ...db, sql }), /Cannot access[^]*here SQL/, sql);
   }
   const here = world.path('files/here.csv');
   for (const data of [
