@@ -106,7 +106,7 @@ Result<void> read_call(const Json& object, Event& event) {
     event.call->id = to_hex(Fingerprint::of(event.call->command).view());
   }
   // Codex turns a shell command that is a patch into this call, and reports only this one's end.
-  if (tool == "apply_patch") event.enclosing_call = text_of(object, {"parent_tool_use_id"});
+  if (tool == "apply_patch") event.replaced_call = text_of(object, {"parent_tool_use_id"});
   return {};
 }
 

@@ -25,9 +25,9 @@ struct Event {
   std::string name;  // The client's own.
   std::string session;
   std::string prompt;
-  std::optional<ToolCall> call;   // Nothing for a tool that needs no step.
-  std::string enclosing_call;     // The id of one that ends with this call, and will not say so.
-  bool can_continue = true;       // At a stop: whether the model may be given another turn.
+  std::optional<ToolCall> call;  // Nothing for a tool that needs no step.
+  std::string replaced_call;     // The id of one that this takes over, and whose end will not come.
+  bool can_continue = true;      // At a stop: whether the model may be given another turn.
   std::vector<fs::path> folders;  // Where the agent was started, and where it works.
 };
 

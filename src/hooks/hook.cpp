@@ -23,6 +23,7 @@ namespace {
 
 // For work to notice that its time is up.
 constexpr std::chrono::seconds kGrace{5};
+constexpr std::chrono::milliseconds kTimeoutForOwnCalls = std::chrono::seconds(30);
 
 // The nearest folder with an agents.yaml of ours: other tools use that name too.
 std::optional<fs::path> described_project(const std::vector<fs::path>& folders) {
@@ -59,10 +60,14 @@ std::string explained(std::string headline, const Error& error) {
   return printable(headline, Layout::kKeepLinesAndTabs);
 }
 
+// It is the way to mend things, so it is neither blocked nor kept waiting.
+bool calls_only_us(const Event& event) {
+  return event.call && event.call->kind == ToolCall::Kind::kCommand &&
+         is_plain_agents_call(event.call->command);
+}
+
 bool must_block(const Event& event) {
-  return event.phase == Phase::kBefore && event.call &&
-         !(event.call->kind == ToolCall::Kind::kCommand &&
-           is_plain_agents_call(event.call->command));
+  return event.phase == Phase::kBefore && !calls_only_us(event);
 }
 
 Reply block(Client client, const Error& error) {
@@ -108,14 +113,12 @@ Result<CallReport> record(const Workspace& workspace, const std::string& name, c
                           const Context& context) {
   if (event.phase == Phase::kPrompt) return workspace.begin_turn(name, event.prompt, context);
   if (!event.call) return workspace.end_turn(name, context);
-  if (event.phase == Phase::kBefore) return workspace.begin_call(name, *event.call, context);
-  Result<CallReport> report = workspace.end_call(name, *event.call, context);
-  if (report && !event.enclosing_call.empty()) {
-    ToolCall enclosing = *event.call;
-    enclosing.id = event.enclosing_call;
-    const CallReport more = TRY(workspace.end_call(name, enclosing, context));
-    report->verdicts.insert(report->verdicts.end(), more.verdicts.begin(), more.verdicts.end());
-  }
+  if (event.phase != Phase::kBefore) return workspace.end_call(name, *event.call, context);
+  if (event.replaced_call.empty()) return workspace.begin_call(name, *event.call, context);
+  ToolCall replaced = *event.call;
+  replaced.id = event.replaced_call;
+  CallReport report = TRY(workspace.end_call(name, replaced, context));
+  report.unguarded = TRY(workspace.begin_call(name, *event.call, context)).unguarded;
   return report;
 }
 
@@ -158,14 +161,16 @@ Result<Reply> handle_in_time(const Event& event, const std::string& text,
   });
   std::future<Result<Reply>> outcome = work.get_future();
   std::thread(std::move(work)).detach();
-  if (outcome.wait_for(options.timeout) == std::future_status::ready) return outcome.get();
+  const auto timeout =
+      calls_only_us(event) ? std::min(options.timeout, kTimeoutForOwnCalls) : options.timeout;
+  if (outcome.wait_for(timeout) == std::future_status::ready) return outcome.get();
   stop.request_stop();
   if (outcome.wait_for(kGrace) == std::future_status::ready) {
     if (Result<Reply> late = outcome.get()) return late;
   }
   return fail(ErrorCode::kTimeout, "the checkpoint took too long",
               fmt::format("it had not ended after {:g} seconds",
-                          std::chrono::duration<double>(options.timeout).count()),
+                          std::chrono::duration<double>(timeout).count()),
               "see whether `agents checkpoint` waits for a lock, or exclude what is large");
 }
 

@@ -84,7 +84,7 @@ class EveryClient:
         self.assertRegex(wiped["session"], r"^[\w-]{20,}$")
         self.assertEqual(failed["command"], failing)
         self.assertEqual(self.commands("--all").count(failing), 1)
-        self.assertLessEqual({each["command"] for each in parallel}, {"touch left", "touch right"})
+        self.assertLessEqual(set(self.commands()[3:]), {"touch left", "touch right"})
         self.sh(f"grep -r {PASSWORD} $AGENTS_HOME/catalog.db* $AGENTS_HOME/scratch", status=1)
 
         self.sh(f"agents revert {step} {failed['id']} --yes")
@@ -157,9 +157,9 @@ class Codex(EveryClient, OutsideGit, ClientTest):
             tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True))
         self.client = programs.Codex("workspace-write")
         self.init("codex")
-        *_, listed, refused = self.converse(self.turn("rm index.html"),
-                                            self.turn("agents steps --json"),
-                                            self.turn("agents revert last"))
+        *_, listed, refused = self.converse(
+            self.turn("rm index.html"), self.turn("agents steps --json"),
+            lambda _: self.turn(f"agents revert {self.steps()[0]['id']}"))
         (step,) = self.steps()
         self.assertIn(step["before"], listed)
         self.assertIn("read-only", json.dumps(json.loads(refused)["input"][-2:]))

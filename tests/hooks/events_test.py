@@ -292,6 +292,7 @@ class AnyClient(HookTest):
         cursor = events.Cursor().event("after", self.root, self.call("Shell", command="wipe"))
         for name, event, key, table in [("copilot", copilot, "additionalContext", "users"),
                                         ("cursor", cursor, "additional_context", "orders")]:
+            self.send("before", {**event, "hook_event_name": "PreToolUse"})
             self.sh(f"sqlite3 shop.db 'DELETE FROM {table}'")
             self.assertIn(table, json.loads(self.send("after", event).stdout)[key])
             self.init(name)

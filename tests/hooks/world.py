@@ -61,7 +61,8 @@ class ProjectTest(unittest.TestCase):
         return [step for step in reversed(steps) if step["kind"] in ("command", "edit", "tool")]
 
     def commands(self, flags=""):
-        return [step["command"] for step in self.steps(flags)]
+        """Without the remarks on overlaps and lost events."""
+        return [step["command"].partition("  # ")[0] for step in self.steps(flags)]
 
 
 class SqliteProjectTest(ProjectTest):

@@ -95,7 +95,7 @@ class Planner {
     const std::optional<fs::path> path = user_hooks_file(client_);
     if (!path || *path == setup_.root / about_.hooks_file) return {};
     JsonSettings& settings = *TRY(open(*path, "hooks in your own settings"));
-    if (wanted) files_.back().purpose += ", which act only in a project and its subfolders,";
+    if (wanted) files_.back().purpose += " (idle outside projects)";
     return wanted ? add_hooks(settings, client_, HookLevel::kUser)
                   : remove_hooks(settings, client_);
   }

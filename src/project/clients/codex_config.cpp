@@ -67,7 +67,7 @@ std::string with_server(const std::string& text, const std::vector<std::string>&
                         std::string_view newline) {
   const std::string table =
       fmt::format("[{}]\ncommand = \"agents\"\nargs = [\"mcp\"]\nenv_vars = {}", kServerTable,
-                  JsonWriter().texts(variables).take());
+                  replace_all(JsonWriter().texts(variables).take(), "\",\"", "\", \""));
   std::string addition = table + "\n";
   if (!text.empty()) addition = text.ends_with('\n') ? "\n" + addition : "\n\n" + table;
   return text + replace_all(addition, "\n", newline);
