@@ -126,7 +126,23 @@ class OutsideGit:
         self.assertEqual(len(self.steps("--all")), 1)
 
 
-class Claude(EveryClient, OutsideGit, ClientTest):
+class AnotherTurn:
+    def test_a_call_that_never_ends_is_told_before_the_turn_does(self):
+        def lose_an_end(_):
+            self.sh("agents hook claude", json.dumps({
+                "hook_event_name": "PreToolUse", "session_id": self.steps()[0]["session"],
+                "tool_name": "Bash", "tool_input": {"command": "wipe"}}))
+            self.sh(sql("DELETE FROM users"))
+            return []
+
+        self.init(self.client.name)
+        _, request = self.converse(self.turn("touch new"), lose_an_end)
+        self.assertRegex(request, NOTE)
+        if self.client.name != "claude":  # Without its screen it prints only the last answer.
+            self.assertIn("deleted 3 rows", self.shown.stdout + self.shown.stderr)
+
+
+class Claude(EveryClient, OutsideGit, AnotherTurn, ClientTest):
     client = programs.Claude()
 
 
@@ -138,8 +154,9 @@ class Codex(EveryClient, OutsideGit, ClientTest):
         wanted = self.dump()
 
         def type_in(request):
-            return [("write_stdin", {"session_id": int(re.findall(r"session ID (\d+)", request)[-1]),
-                                     "chars": "DELETE FROM users;\n", "yield_time_ms": 300})]
+            program = int(re.findall(r"session ID (\d+)", request)[-1])
+            return [("write_stdin", {"session_id": program, "chars": "DELETE FROM users;\n",
+                                     "yield_time_ms": 300})]
 
         def wait_for_it(request):
             any(self.dump() != wanted for _ in range(200))
@@ -165,7 +182,7 @@ class Codex(EveryClient, OutsideGit, ClientTest):
         self.assertIn("read-only", json.dumps(json.loads(refused)["input"][-2:]))
 
 
-class Gemini(EveryClient, ClientTest):
+class Gemini(EveryClient, AnotherTurn, ClientTest):
     client = programs.Gemini()
 
     def test_at_the_root_its_two_hooks_make_one_step(self):
@@ -175,7 +192,7 @@ class Gemini(EveryClient, ClientTest):
         self.assertEqual(len(self.steps("--all")), 1)
 
 
-class Copilot(EveryClient, OutsideGit, ClientTest):
+class Copilot(EveryClient, OutsideGit, AnotherTurn, ClientTest):
     client, beside = programs.Copilot(), ["claude"]
 
     def test_claude_codes_hooks_alone_serve_it(self):
@@ -186,6 +203,18 @@ class Copilot(EveryClient, OutsideGit, ClientTest):
 
 class OpenCode(EveryClient, ClientTest):
     client = programs.OpenCode()
+
+    def test_another_servers_tool_is_a_step_and_is_told(self):
+        # Our own server stands in for it, with a state folder that the hooks know nothing of.
+        other = {"AGENTS_HOME": str(self.scratch / "other")}
+        self.sh("agents resource add postgres other/db --connection-string-env SHOP", **other)
+        write(self.root / "opencode.json", json.dumps({"mcp": {"pg": {
+            "type": "local", "command": ["agents", "mcp", "other"], "environment": other}}}))
+        self.init("opencode")
+        (request,) = self.converse([("pg_write", {"resource": "other/db",
+                                                  "data": "DELETE FROM users"})])
+        self.assertEqual(self.commands(), ["pg_write other/db"])
+        self.assertIn(f"agents revert {self.steps()[0]['id']}", request)
 
     def test_a_missing_program_blocks(self):
         self.init("opencode")

@@ -7,7 +7,7 @@ import tomllib
 from world import CLIENTS, SqliteProjectTest, write
 
 THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint"}]}
-THEIRS = {"zeta": "é // no comment", "hooks": {"PreToolUse": [THEIR_HOOK], "Stop": []}, "alpha": 1.50}
+THEIRS = {"zeta": "é // no comment", "hooks": {"PreToolUse": [THEIR_HOOK], "Stop": []}, "a": 1.5}
 GEMINI = """\
 // Mine
 {
@@ -69,7 +69,6 @@ class Settings(SqliteProjectTest):
                 (self.root / name).unlink()
 
     def test_files_fit_any_clone_and_pass_variables_on(self):
-        write(self.root / ".env", "DATA=shop.db\n")
         before = self.files()
         self.assertIn("/hooks", self.init(*CLIENTS, flags="--mcp"))
         for path, new in self.files().items():
@@ -90,7 +89,7 @@ class Settings(SqliteProjectTest):
     def test_a_file_that_its_client_cannot_read_is_refused_and_left(self):
         for client, name, text, words in [
                 ("claude", ".claude/settings.local.json", '{\n"key": swordfish\n}', "line 2"),
-                ("claude", ".claude/settings.local.json", "{\n\n// Mine\n}", "line 3(?s:.*)comment"),
+                ("claude", ".claude/settings.local.json", "{\n\n// A\n}", "line 3(?s:.*)comment"),
                 ("claude", ".claude/settings.local.json", '{\n"hooks": []}', "line 2(?s:.*)object"),
                 ("claude", ".mcp.json", "[" * 5000, "nested"),
                 ("gemini", ".gemini/settings.json", '{"a": 1,\n}', "line 1(?s:.*)comma"),
@@ -118,6 +117,12 @@ class Settings(SqliteProjectTest):
         self.assertEqual(json.loads(path.read_text()),
                          {"hooks": {"PreToolUse": [{"hooks": THEIR_HOOK["hooks"]}]}})
         self.assertEqual(config.read_text(), CODEX[19:])
+
+    def test_a_broken_file_with_nothing_of_ours_does_not_hinder_removal(self):
+        self.init("claude")
+        write(self.root / ".mcp.json", "{")
+        self.init(flags="--remove")
+        self.assertFalse((self.root / ".claude").exists())
 
     def test_a_server_of_the_same_name_is_left_alone(self):
         write(self.root / ".mcp.json", text := '{"mcpServers": {"agents": {"command": "mine"}}}')

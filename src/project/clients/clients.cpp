@@ -35,6 +35,12 @@ fs::path mcp_file_of(const ClientDescription& client, const fs::path& root) {
   return prefers_it ? commented : root / client.mcp_file;
 }
 
+// A file that holds nothing of ours need not be sound for us to leave.
+bool mentions_us(const fs::path& path) {
+  const auto file = SettingsFile::read(path);
+  return file && contains(file->text.value_or(""), "agents");
+}
+
 // Collects the changes to one client's files, of which one may get several.
 class Planner {
  public:
@@ -54,13 +60,14 @@ class Planner {
   }
 
   Result<ClientPlan> remove(bool is_last_project) {
-    TRY(change_project_hooks(false));
-    if (client_ == Client::kCodex) {
-      TRY(remove_codex_server(mcp_file_of(about_, setup_.root), plan_));
-    } else {
-      TRY(remove_server(*TRY(open(mcp_file_of(about_, setup_.root), "the MCP server")), client_));
+    if (mentions_us(setup_.root / about_.hooks_file)) TRY(change_project_hooks(false));
+    if (const fs::path path = mcp_file_of(about_, setup_.root); mentions_us(path)) {
+      TRY(client_ == Client::kCodex ? remove_codex_server(path, plan_)
+                                    : remove_server(*TRY(open(path, "the MCP server")), client_));
     }
-    if (is_last_project) TRY(change_user_hooks(false));
+    if (is_last_project && mentions_us(user_hooks_file(client_).value_or(""))) {
+      TRY(change_user_hooks(false));
+    }
     return finish();
   }
 

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+// NOLINTBEGIN(modernize-macro-to-enum): the library's settings.
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
+// NOLINTEND(modernize-macro-to-enum)
 #include <toml++/toml.h>
 
 #include <algorithm>

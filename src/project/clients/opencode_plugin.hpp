@@ -42,7 +42,8 @@ export const Agents = async ({ client, directory }) => {
   return {
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      await report("chat.message", { sessionID, prompt: typed.map((part) => part.text).join("\n") });
+      const prompt = typed.map((part) => part.text).join("\n");
+      await report("chat.message", { sessionID, prompt });
     },
     "tool.execute.before": async (input, { args }) => {
       const { failure } = await report("tool.execute.before", { ...input, args });
@@ -56,7 +57,8 @@ export const Agents = async ({ client, directory }) => {
       else result.output += "\n\n" + context;
     },
     event: async ({ event: { type, properties } }) => {
-      if (properties?.part?.state?.status === "error") await end("tool.error", properties.part.callID);
+      const part = properties?.part;
+      if (part?.state?.status === "error") await end("tool.error", part.callID);
       if (type === "session.idle") await report(type, { sessionID: properties.sessionID });
     },
   };
