@@ -65,7 +65,7 @@ class Consent(ProjectTest):
         self.assertIsNotNone(self.init("--allow-host", "127.1")["checkpoint_id"])
         self.assertEqual(self.init()["steps_for_person"], [])
         self.write(".env", f"DATABASE_URL=postgres://u@{listener.HOST}:{listener.port}/d")
-        self.assertIn("--allow-host 127.1", self.init()["steps_for_person"][0])
+        self.assertIn("--allow-host 127.1", self.init(status=1)["steps_for_person"][0])
         self.agents("checkpoint", status=1)
         self.assertEqual(listener.connections, 0)
 

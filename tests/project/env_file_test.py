@@ -1,10 +1,11 @@
 """`resource add --env-file`, and the other flags that agents.yaml has keys for."""
 
 import io
+import logging
 
 import dotenv
 
-from world import Mysql, Postgres, ProjectTest, Sqlite
+from world import FOLDER_ONLY, Mysql, Postgres, ProjectTest, Sqlite
 
 # python-dotenv reads these the same way.
 COMMON = ["X=plain", "export X=exported", "  X = spaced  ", "X=a # comment", "X=a#b", "X=a=b",
@@ -24,6 +25,7 @@ class EnvFile(ProjectTest):
 
     def test_it_reads_what_dotenv_libraries_read(self):
         self.add("file", "it", "--path-env", "X", "--allow-missing")
+        logging.disable(logging.WARNING)
         expected = {text: dotenv.dotenv_values(stream=io.StringIO(text))["X"] for text in COMMON}
         for text, value in {**expected, **OTHERS}.items():
             (self.root / ".env").write_bytes(text.encode())
@@ -72,6 +74,7 @@ class EnvFile(ProjectTest):
                    + "REDIS_URL=redis://:pa%24sword@localhost\n"
                    "SENTRY_DSN=https://0123456789abcdef0123@localhost/1\n")
         self.write(".env.production", "API_TOKEN=live-token")
+        self.write("agents.yaml", FOLDER_ONLY)
         self.init()
         hidden = [*secrets.values(), "c2VjcmV0a2V5", "pa$sword", "0123456789abcdef0123",
                   "live-token"]

@@ -110,7 +110,9 @@ class File(ProjectTest):
 
     def test_it_reads_the_same_however_it_was_saved(self):
         text = "name: café\n" + with_entry("{type: sqlite, path: a.db, volatile: [a, b]}")
-        plain = self.outcome(text)["resources"]
+        self.write("agents.yaml", text)
+        self.init()
+        plain = self.plan()["resources"]
         for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"),
                       f"---\n{text}...\n".encode()):
             (self.root / "agents.yaml").write_bytes(saved)

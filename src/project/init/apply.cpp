@@ -36,7 +36,6 @@ Result<void> change_registry(const Workspace& workspace, const Work& work) {
   return {};
 }
 
-// One client after the other, since they share files.
 Result<void> change_clients(const Workspace& workspace, const Work& work, InitResult& result) {
   for (const std::string& client : work.plan.clients) {
     const ClientPlan plan = TRY(client_plan(workspace, work, client));

@@ -63,6 +63,19 @@ void check_protected(const ResourceHandle& resource, const Registration& registr
   }
 }
 
+void note_problem(const Registration& registration, InitResult& result) {
+  const auto& [planned, wanted, preview] = registration;
+  const bool is_left_out = planned.action == PlannedResource::Action::kLeaveOut;
+  std::string fix = planned.fix.empty() ? "correct agents.yaml" : planned.fix;
+  if (planned.consents.empty()) fix += ", and run `agents init` again";
+  result.steps_for_person.push_back(fmt::format(
+      "{} {}: {}; {}", planned.name, is_left_out ? "is not guarded" : "stays as it was registered",
+      planned.problem, fix));
+  // What is registered refers to the same variables, and so cannot be used either.
+  if (!is_left_out && !planned.read_only && (preview.problem || !preview.moved_from.empty()))
+    result.ready = false;
+}
+
 // Says whether a checkpoint can hold it now.
 bool is_reachable(const ResourceHandle& resource, InitResult& result, const Context& context) {
   const auto reached = resource.test(context);
@@ -117,12 +130,7 @@ Result<void> take_first_look(const Workspace& workspace, const Work& work, InitR
   for (const Registration& registration : work.registrations) {
     const PlannedResource& planned = registration.planned;
     if (!planned.problem.empty()) {
-      const bool is_left_out = planned.action == PlannedResource::Action::kLeaveOut;
-      result.steps_for_person.push_back(
-          fmt::format("{} {}: {}. Fix: {}{}", planned.name,
-                      is_left_out ? "is not guarded" : "stays as it was registered",
-                      planned.problem, planned.fix.empty() ? "correct agents.yaml" : planned.fix,
-                      planned.consents.empty() ? " with `agents init`" : ""));
+      note_problem(registration, result);
       continue;
     }
     const bool has_checkpoints = std::ranges::none_of(split("odbc dbx", ' '), [&](auto type) {

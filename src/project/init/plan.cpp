@@ -53,7 +53,6 @@ Result<void> plan_edits(const Workspace& workspace, Work& work) {
   for (const std::string& client : plan.clients) {
     for (const FileEdit& edit : TRY(client_plan(workspace, work, client)).edits) {
       const fs::path path = TRY(resolve_links(edit.path));
-      if (std::ranges::count(plan.edits, path, &PlannedEdit::path) > 0) continue;
       plan.edits.push_back({path, edit.purpose, !edit.text});
     }
   }

@@ -23,6 +23,18 @@ fs::path from_root(const fs::path& root, const std::string& path) {
   return (root / path).lexically_normal();
 }
 
+// A resource that takes nothing from variables gets the project's .env, whose secrets are then
+// masked in its steps.
+fs::path env_file_of(const fs::path& root, ResourceEntry entry) {
+  if (!entry.env_file.empty()) return from_root(root, entry.env_file);
+  const auto is_variable = [](const auto& field) {
+    return field.second.source == Source::kEnvironment;
+  };
+  entry.env_file = ".env";
+  const bool has_use = !entry.from.empty() || std::ranges::any_of(entry.fields, is_variable);
+  return has_use || env_file_outside(root, entry) ? fs::path() : root / entry.env_file;
+}
+
 Result<void> add_sourced_fields(const fs::path& root, const ResourceEntry& entry,
                                 const TypeRegistryMap& types, const types::Dotenv& dotenv,
                                 Wanted& wanted) {
@@ -127,7 +139,7 @@ std::optional<fs::path> env_file_outside(const fs::path& root, const ResourceEnt
 
 Result<Wanted> wanted_for(const fs::path& root, const std::string& project,
                           const ResourceEntry& entry, const TypeRegistryMap& types) {
-  const fs::path env_file = entry.env_file.empty() ? fs::path() : from_root(root, entry.env_file);
+  const fs::path env_file = env_file_of(root, entry);
   Wanted wanted{.request = {.type = entry.type,
                             .name = project + "/" + entry.name,
                             .fields = entry.fields,

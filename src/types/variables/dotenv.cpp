@@ -217,8 +217,7 @@ Failure Dotenv::missing(const std::string& name, std::string headline) const {
   cause += exists_ ? " in " + quote(file_.native()) + " or the environment"
                    : ", and " + quote(file_.native()) + " does not exist";
   if (!oddity_.empty()) cause += "; " + oddity_;
-  return fail(ErrorCode::kNotFound, std::move(headline), cause,
-              "set it in that file, then try again");
+  return fail(ErrorCode::kNotFound, std::move(headline), cause, "set it in that file");
 }
 
 }  // namespace agents::types
