@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "project/clients/clients.hpp"
 
 namespace agents::cli {
 namespace {
@@ -145,11 +146,19 @@ Result<Offers> types(bool only_addable) {
   return offers;
 }
 
+Offers clients() {
+  Offers offers;
+  for (const std::string& name : project::client_names()) offers.push_back({name});
+  return offers;
+}
+
 Result<Offers> values_of(std::string_view placeholder, const Line& line) {
   if (placeholder == "NAME" || placeholder == "OTHER") return resources(false);
   if (placeholder == "SELECTOR") return resources(true);
   if (placeholder == "SANDBOX") return sandboxes();
   if (placeholder == "STEP") return recent_steps();
+  if (placeholder == "CLIENT") return clients();
+  if (placeholder == "ACTION") return Offers{{"tell"}, {"revert"}};
   if (placeholder == "CHOICE") return Offers{{"stop"}, {"skip"}, {"overwrite"}};
   if (placeholder == "TYPE") return types(line.name == "resource add");
   if (placeholder != "CHECKPOINT") return Offers();

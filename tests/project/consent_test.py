@@ -51,6 +51,13 @@ class Consent(ProjectTest):
         self.attempt("init", "-y", "--client=none", "--allow-host", listener.HOST, CLOUD_KEY="k")
         self.assertGreater(listener.connections, 0)
 
+    def test_a_trusted_bucket_still_needs_a_yes_for_its_endpoint(self):
+        listener = Listener(self)
+        self.with_resource("{type: cloud.s3, bucket: files, "
+                           f"endpoint: 'http://{listener.HOST}:{listener.port}'}}")
+        self.assert_skipped(self.init("--trust", "it"), "host", "connects to '127.1'")
+        self.assertEqual(listener.connections, 0)
+
     def test_the_plan_names_what_a_committed_env_takes_from_the_environment(self):
         listener = Listener(self)
         self.write(".env", "A=${CLOUD_KEY}\n"

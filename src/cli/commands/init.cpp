@@ -132,7 +132,7 @@ std::vector<Command> init_commands() {
                     "agents init --yes --allow-host db.example.com", "agents init --remove"},
        .options =
            {{"name", "NAMESPACE", "The project's name on this machine"},
-            {"client", "NAME", "Hook this coding agent, in place of those found; or none", '\0',
+            {"client", "CLIENT", "Hook this coding agent, in place of those found; or none", '\0',
              true},
             {"mcp", "", "Also register the MCP server with the coding agents"},
             {"allow-host", "HOST", "Agree to connect to this other machine", '\0', true},

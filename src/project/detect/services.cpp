@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pasted_text.hpp"
 #include "project/sources/compose.hpp"
 #include "types/settings.hpp"
 
@@ -88,6 +89,10 @@ std::vector<fs::path> detect_services(const Survey& survey, const fs::path& fold
         types::Dotenv::read(survey.root / folder / ".env").value_or(types::Dotenv());
     const auto services = read_compose(survey.root, file, variables);
     if (!services) findings.note(file.native() + " was not searched", services.error());
+    if (const auto advice = advice_on_pasting(survey.text_of(file));
+        advice && services && services->empty()) {
+      findings.notes.push_back(file.native() + " has no database; if it should, " + *advice);
+    }
     for (const ComposeService& service : services.value_or(std::vector<ComposeService>())) {
       for (const fs::path& each : service.data_folders) {
         if (each != survey.root) data_folders.push_back(each.lexically_relative(survey.root));

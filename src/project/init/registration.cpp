@@ -19,8 +19,10 @@ using Planned = PlannedResource::Action;
 
 std::vector<std::string> other_machines(const Location& location) {
   if (!location.remote) return {};
-  const auto url =
-      types::parse_database_url(location.address.empty() ? location.text : location.address);
+  if (location.text.starts_with("s3://")) return {"amazonaws.com"};
+  // A bucket's address lacks its endpoint, and a database's text what a service file says.
+  const bool by_text = location.address.empty() || location.text.starts_with("http");
+  const auto url = types::parse_database_url(by_text ? location.text : location.address);
   std::vector<std::string> hosts = url ? url->hosts : std::vector<std::string>();
   std::erase_if(hosts, types::is_local_host);
   if (hosts.empty()) hosts.push_back(location.text);
