@@ -69,9 +69,13 @@ TEST_F(CommandLine, TellsTheWholeStoryWithResultsOnStdoutAndMessagesOnStderr) {
 
 TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
   put("t.yaml", "name: mine");
+  put("agents.yaml", "resources: {src: {type: directory, path: src}}");
   sh("agents sandbox create shop/src; agents sandbox create shop/src --as spare");
   const std::string id = checkpoint("shop");
   const std::map<std::string, std::string> arguments = {{"checkpoint", "shop"},
+                                                        {"init", "--dry-run --client none"},
+                                                        {"hook", ""},
+                                                        {"status", ""},
                                                         {"log", ""},
                                                         {"diff", id},
                                                         {"rollback", id},
@@ -112,7 +116,7 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
   for (const std::string_view line : split(trim(names), '\n')) {
     const std::string name(line);
     EXPECT_THAT(sh("agents " + name + " --help"), HasSubstr("Examples\n  "));
-    if (name == "mcp") continue;  // Its output is the protocol's.
+    if (name == "mcp" || name == "hook") continue;  // Their output is the protocol's.
     const Json result = json(name + " " + arguments.at(name));
     EXPECT_TRUE(result.at("success") == true && result.at("message").is_string()) << name << result;
   }
