@@ -92,6 +92,13 @@ TEST_F(Calls, ThatDestroyNothingAreNotWorthAWord) {
   EXPECT_THAT(losses(call("rm shop.db")), Contains("removed shop/db"));
 }
 
+TEST_F(Calls, ShowNoSecretOfAnEnvFile) {
+  put("src/.env",
+      "URL=postgres://me:hunter22@db/shop\nDEBUG=1\nexport API_KEY=\"hunter33\" # live\n");
+  call("sed -i s/DEBUG=1/DEBUG=0/ src/.env");
+  EXPECT_THAT(sh("agents show last"), AllOf(HasSubstr("+DEBUG=0"), Not(HasSubstr("hunter"))));
+}
+
 TEST_F(Calls, ThatOverlapHoldEachChangeOnce) {
   const std::string before = dump("shop.db");
   begin("one");

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "workspace/calls/call.hpp"
 #include "workspace/calls/present.hpp"
+#include "workspace/steps/masking.hpp"
 #include "workspace/steps/summary.hpp"
 
 namespace agents {
@@ -154,6 +155,10 @@ Result<StepChanges> Workspace::show(std::string_view step, const CompareOptions&
   of_step.without_volatile = true;
   if (of_step.resources.empty()) of_step.resources = info.resources;
   ChangeSet changes = TRY(diff(info.before, info.after, of_step, context));
+  for (ResourceChanges& resource : changes.resources) {
+    if (workspace::mask_env_files(resource))
+      resource.notes.emplace_back("secrets of .env are masked");
+  }
   return StepChanges{std::move(info), std::move(changes)};
 }
 

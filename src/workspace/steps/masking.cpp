@@ -189,4 +189,29 @@ std::string masked_for_log(std::string_view text, std::vector<std::string> known
   return escape_invalid_utf8(masked);
 }
 
+bool mask_env_files(ResourceChanges& changes) {
+  bool has_masked = false;
+  for (FileChange& file : changes.files) {
+    const std::string name = std::filesystem::path(file.path).filename();
+    if (!name.starts_with(".env") && !name.ends_with(".env")) continue;
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(file.patch, '\n')) {
+      const std::string_view text = trim(line.substr(line.empty() ? 0 : 1));
+      const std::size_t equals = std::min(text.find('='), text.size());
+      std::string value(trim(text.substr(std::min(equals + 1, text.size()))));
+      if (value.size() > 1 && contains("\"'", value.front())) {
+        value = value.substr(1, value.find(value.front(), 1) - 1);
+      }
+      // It may also be one line of a key that has many.
+      Secrets secrets = value.empty() || value == "="
+                            ? secrets_in_variable({}, text.substr(0, equals))
+                            : secrets_in_variable(trim(text.substr(0, equals)), value);
+      has_masked = has_masked || !secrets.empty();
+      lines.push_back(redacted({.message = std::string(line)}, std::move(secrets)).message);
+    }
+    file.patch = join(lines, "\n");
+  }
+  return has_masked;
+}
+
 }  // namespace agents::workspace

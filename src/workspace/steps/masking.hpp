@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agents/changes.hpp"
+
 namespace agents::workspace {
 
 // The start of a shell's command line, an SQL script or a prompt, as a step stores it. Masked are
@@ -14,6 +16,9 @@ namespace agents::workspace {
 // The parts of a variable's value that are secret, by its name or by their looks.
 [[nodiscard]] std::vector<std::string> secrets_in_variable(std::string_view name,
                                                            std::string_view value);
+
+// Masks what looks secret in the patches of .env files, and says whether there was any.
+bool mask_env_files(ResourceChanges& changes);
 
 // No more of a text than this is looked at.
 inline constexpr std::size_t kMaskedBytes = std::size_t{16} << 10U;
