@@ -49,10 +49,15 @@ Result<std::vector<Checkpoint>> Catalog::checkpoints(std::string_view id_prefix)
 
 Result<std::optional<Checkpoint>> Catalog::latest_checkpoint(std::string_view resource_id,
                                                              bool manual_only) const {
+  // Neither goes through the automatic ones, of which there may be many thousands.
   auto found = TRY(select_checkpoints(
-      "sequence = (SELECT checkpoint FROM members JOIN checkpoints ON sequence = checkpoint"
-      "  WHERE resource_id = ? AND NOT (? AND automatic) ORDER BY checkpoint DESC LIMIT 1)",
-      {resource_id, std::int64_t{manual_only ? 1 : 0}}));
+      manual_only
+          ? "sequence = (SELECT sequence FROM checkpoints WHERE NOT automatic AND"
+            " (SELECT 1 FROM members WHERE checkpoint = sequence AND resource_id = ?)"
+            " ORDER BY sequence DESC LIMIT 1)"
+          : "sequence = (SELECT checkpoint FROM members JOIN checkpoints ON sequence = checkpoint"
+            " WHERE resource_id = ? ORDER BY checkpoint DESC LIMIT 1)",
+      {resource_id}));
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kOperationsSchema = R"sql(
   ALTER TABLE steps ADD COLUMN previous INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE steps ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX manual_checkpoints ON checkpoints (sequence) WHERE NOT automatic;
   CREATE INDEX steps_by_resource ON steps (resource_id, operation);
   CREATE INDEX steps_by_end ON steps (resource_id, ended);
   CREATE TABLE operations (

@@ -38,6 +38,9 @@ Result<std::vector<Digest>> Store::garbage(const DigestSet& live, const Context&
                   on_command_line("to mend it, run: agents verify"));
     }
     dead = std::move(census.dead);
+    // While any chunk counts as lost, every checkpoint has more to check.
+    std::ranges::copy_if(lost_, std::back_inserter(dead),
+                         [&](const Digest& id) { return !live.contains(id); });
     return {};
   }));
   return dead;

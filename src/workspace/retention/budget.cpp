@@ -98,7 +98,9 @@ std::vector<std::string> in_order_of_going(const ProjectHistory& history) {
   const auto rate = [&](auto place) {
     const auto age_at = [](auto each) { return static_cast<double>(each->first.first); };
     const double younger = place == by_age.begin() ? 0 : age_at(std::prev(place));
-    const double older = age_at(std::next(place) == by_age.end() ? place : std::next(place));
+    // The oldest must not be cheap, or the history would only be cut off at its end.
+    const double older =
+        std::next(place) == by_age.end() ? 2 * age_at(place) : age_at(std::next(place));
     by_gap.erase({place->second.gap, place->first});
     place->second.gap = (older - younger) / older;
     by_gap.emplace(place->second.gap, place->first);
