@@ -1,0 +1,57 @@
+"""Every checkpoint looks at every pack, so their number must not grow with the history."""
+
+import fcntl
+import re
+
+from project import FolderTest
+
+
+class Packs(FolderTest):
+    def setUp(self):
+        super().setUp()
+        self.register()
+
+    def write(self, count):
+        self.sh(f"for n in $(seq {count}); do agents resource write shop/src a --data $n; done")
+
+    def test_small_ones_are_merged_outside_a_project_too(self):
+        self.write(70)
+        self.wait_for_upkeep()
+        self.assertLess(len(self.packs()), 64)
+        self.assertEqual(len(self.checkpoints()), 70)
+        self.sh("agents verify")
+        self.sh(f"agents rollback {self.checkpoints()[-1]}; [[ $(< src/a) == one ]]")
+
+    def test_gc_merges_them(self):
+        with self.without_upkeep():
+            self.write(64)
+        self.sh("agents gc; agents verify")
+        self.assertEqual(len(self.packs()), 1)
+
+    def test_none_is_removed_under_a_reader_and_a_damaged_one_stays(self):
+        with self.without_upkeep():
+            self.write(64)
+        old = set(self.packs())
+        damaged = min(old, key=lambda pack: pack.stat().st_mtime_ns)
+        damaged.write_bytes(damaged.read_bytes()[:-4] + b"oops")
+        with self.lock("store/lease.lock", fcntl.LOCK_SH):
+            self.write(2)  # It neither waits for the merge nor leaves it a pipe to hold open.
+            self.assertLess(old, set(self.packs()))
+        self.wait_for_upkeep()
+        self.assertEqual(old & set(self.packs()), {damaged})
+
+    def test_a_large_store_is_not_sampled_at_every_step(self):
+        self.fill(1, 9_000_000)
+        self.sh("agents checkpoint shop; rm src/data; sleep 0.1; agents checkpoint shop")
+        large = max(self.packs(), key=lambda pack: pack.stat().st_size)
+
+        def reads_it():
+            trace = self.attempt("strace -f -y -e trace=read agents checkpoint shop --auto").stderr
+            return re.search(rf"read\(\d+<{large}>", trace) is not None
+
+        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"
+        self.assertTrue(reads_it())
+        self.sh("touch -d '30 seconds' $AGENTS_HOME/store/sampled")
+        self.assertFalse(reads_it())
+        self.sh("touch -d '2 minutes ago' $AGENTS_HOME/store/sampled")
+        self.assertTrue(reads_it())
