@@ -34,7 +34,8 @@ class ReadOnly(FolderTest):
     def test_reading_commands_say_what_they_say_outside(self):
         self.make_history()
         commands = ["log", "steps --all", "show last", "diff shop", "diff shop --sql",
-                    "doctor shop", "resource list", "resource read shop/src a", "resource ls shop/src",
+                    "doctor shop", "resource list", "resource read shop/src a",
+                    "resource ls shop/src",
                     "resource query shop/db 'SELECT * FROM users'", "resource describe shop/db",
                     "sandbox list", "sandbox diff try", "verify", "gc --keep-last 1 --dry-run",
                     f"rollback {self.first} --dry-run", "revert last --dry-run",
