@@ -28,14 +28,15 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     const write = (sql) => world.agents('resource', 'write', 'shop/db', '--data', sql);
     write(cases.schema);
     hide(world, engine, 'shop/db', ...PATTERNS);
-    const dump = engine === 'duckdb' ? () => database.sql('FROM users ORDER BY id; FROM vault; FROM cards;')
-      : database.dump;
+    const secrets = () => database.sql('FROM users ORDER BY id; FROM vault; FROM cards;');
+    const dump = engine === 'duckdb' ? secrets : database.dump;
     return { world, write, dump };
   }
 
   test(`${engine}: a query is answered, masked or refused`, async (t) => {
     const { world } = worldWithSecrets(t);
-    assert.match(world.agents('resource', 'query', 'shop/db', 'SELECT * FROM users'), /zebra7-same/);
+    assert.match(world.agents('resource', 'query', 'shop/db', 'SELECT * FROM users'),
+      /zebra7-same/);
     const session = await openWatched(world);
     await t.test('answered', () => forEach(Object.entries(cases.answers), async ([sql, cell]) =>
       assert.equal(String(await session.rows('shop/db', sql)), String(cell))));
@@ -46,8 +47,10 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
 
     assert.deepEqual(await session.rows('shop/db', 'SELECT * FROM users WHERE id = 1'),
       [[1, 'ada@example.org', '[hidden]', 36]]);
-    assert.match(await session.refusal('query', { ...db, sql: cases.refused[0] }), /id, email, age/);
-    assert.match(await session.refusal('query', { ...db, sql: 'SELECT emial FROM users' }), /emial/);
+    assert.match(await session.refusal('query', { ...db, sql: cases.refused[0] }),
+      /id, email, age/);
+    assert.match(await session.refusal('query', { ...db, sql: 'SELECT emial FROM users' }),
+      /emial/);
     assert.match(await session.text('describe', { ...db, table: 'users' }), /password_hash/);
   });
 
@@ -69,7 +72,8 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     assert.match(await session.text('write', { ...db, data: fresh, dry_run: true }), /'plain'/);
     assert.deepEqual(dump(), before);
 
-    await t.test('ordinary', () => forEach(cases.writes, (data) => session.call('write', { ...db, data })));
+    await t.test('ordinary', () =>
+      forEach(cases.writes, (data) => session.call('write', { ...db, data })));
     await session.call('delete', { ...db, path: 'cards' });
     assert.match(await session.text('diff', { checkpoint }), /bob@example.org.*\[hidden\]/);
     await session.call('rollback', { checkpoint, dry_run: true });
@@ -100,7 +104,7 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     assert.match(await session.text('steps'), /UPDATE users SET password_hash \[hidden\]/);
 
     const renamed = world.agents('checkpoint', 'shop');
-    if (engine === 'mysql') write('DROP TRIGGER keep');
+    if (engine === 'mysql') write('DROP TRIGGER IF EXISTS keep');
     write(`UPDATE visits SET hits = 7; ALTER TABLE visits RENAME COLUMN token TO t;
            ALTER TABLE vault RENAME TO safe; UPDATE safe SET label = 'x'`);
     await session.call('diff', { checkpoint: renamed });
@@ -111,7 +115,8 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
   test(`${engine}: a sandbox hides what its original does`, async (t) => {
     const { world } = worldWithSecrets(t);
     const session = await openWatched(world, ['shop', '--sandbox']);
-    const { sandbox } = await session.json('write', { ...db, data: 'DELETE FROM users WHERE id = 1' });
+    const { sandbox } = await session.json('write',
+      { ...db, data: 'DELETE FROM users WHERE id = 1' });
     world.defer(() => world.agents('sandbox', 'discard', sandbox));
     assert.match(await session.text('query', { ...db, sql: 'SELECT * FROM adults' }), /\[hidden\]/);
     assert.match(await session.text('diff'), /\[hidden\]/);

@@ -38,12 +38,14 @@ test('a hidden file is listed, but not read under any of its names', async (t) =
   world.write('src/conf/real', MARKER);
   fs.symlinkSync('conf/real', world.path('src/.env.local'));
   const session = await openWatched(world);
-  await refusesToRead(session, 'shop/src', ['.env', './conf/../.env', world.path('src/.env'), 'soft',
+  await refusesToRead(session, 'shop/src',
+    ['.env', './conf/../.env', world.path('src/.env'), 'soft',
     'secrets/deep/keys.csv', 'door/keys.csv', 'hard', '.env.local', 'conf/real']);
   assert.match(await session.text('list', src), /"\.env"/);
   assert.equal(await session.text('search', { ...src, pattern: 'KEY' }),
     '.env.example:1:KEY=fill me in\n');
-  assert.match(await session.refusal('edit', { ...src, path: '.env', old: 'A=1', new: 'A=2' }), /hidden/);
+  assert.match(await session.refusal('edit', { ...src, path: '.env', old: 'A=1', new: 'A=2' }),
+    /hidden/);
   assert.match(await session.text('delete', { ...src, path: 'hard', dry_run: true }), /hard/);
   assert.match(world.agents('resource', 'read', 'shop/src', '.env'), /zebra7/);
 });
@@ -74,11 +76,13 @@ test('it stays hidden in a sandbox, and in the resources around and inside', asy
   world.agents('resource', 'add', 'directory', 'shop/deep', '--path', 'src/secrets/deep');
   world.agents('resource', 'add', 'file', 'shop/env', '--path', 'src/.env');
   world.agents('resource', 'add', 'directory', 'shop/outer', '--path', 'outer');
-  world.agents('resource', 'add', 'directory', 'other/inner', '--path', 'outer/inner', '--hide', '*.key');
+  world.agents('resource', 'add', 'directory', 'other/inner', '--path', 'outer/inner', '--hide',
+    '*.key');
   world.agents('resource', 'add', 'duckdb', 'shop/duck', '--path', 'new.duckdb', '--allow-missing');
   world.agents('resource', 'write', 'shop/duck', '--data', 'CREATE TABLE t (a INTEGER)');
   const session = await openWatched(world, ['shop', '--sandbox']);
-  await session.refusal('query', { resource: 'shop/duck', sql: "FROM 'src/secrets/deep/keys.csv'" });
+  await session.refusal('query',
+    { resource: 'shop/duck', sql: "FROM 'src/secrets/deep/keys.csv'" });
   await refusesToRead(session, 'shop/deep', ['keys.csv']);
   await refusesToRead(session, 'shop/env', ['.env']);
   await refusesToRead(session, 'shop/outer', ['inner/a.key']);
@@ -91,7 +95,8 @@ test('it stays hidden in a sandbox, and in the resources around and inside', asy
 test('a folder does not give away the hidden columns of a database in it', async (t) => {
   const world = worldWithSecrets(t);
   world.sqlite('src/app.db', ACCOUNTS);
-  world.agents('resource', 'add', 'sqlite', 'other/app', '--path', 'src/app.db', '--hide', '*.token');
+  world.agents('resource', 'add', 'sqlite', 'other/app', '--path', 'src/app.db', '--hide',
+    '*.token');
   const checkpoint = world.agents('checkpoint', 'shop');
   const session = await openWatched(world);
   await refusesToRead(session, 'shop/src', ['app.db', 'app.db-wal']);
@@ -124,12 +129,20 @@ test('in a container, by whatever link', async (t) => {
   world.run('podman', ['run', '--detach', '--name=web', 'localhost/busybox', 'sleep', '3600']);
   const shell = (script) => world.run('podman', ['exec', 'web', 'sh', '-c', script]);
   shell(`echo ${MARKER} > /etc/app.key; ln -s /etc/app.key /etc/soft`);
-  world.agents('resource', 'add', 'container.podman', 'shop/web', '--container', 'web', '--hide', '/etc/*.key');
+  world.agents('resource', 'add', 'container.podman', 'shop/web', '--container', 'web', '--hide',
+    '/etc/*.key');
   const session = await openWatched(world);
   await refusesToRead(session, 'shop/web', ['/etc/app.key', 'etc/soft']);
   const gone = await session.json('delete', { resource: 'shop/web', path: '/etc/app.key' });
   await session.call('revert', { step: gone.step_id });
   assert.equal(shell('cat /etc/app.key'), MARKER);
+
+  world.write('app/.devcontainer.json', '{"image": "localhost/busybox"}');
+  world.write('app/conf/app.key', MARKER);
+  world.agents('resource', 'add', 'container.devcontainer', 'dev/app', '--workspace-folder', 'app',
+    '--docker-path', 'podman', '--hide', '/conf/');
+  await refusesToRead(await openWatched(world, ['dev']), 'dev/app',
+    ['conf/app.key', '/workspaces/app/conf/app.key']);
 });
 
 test('in a bucket', async (t) => {
@@ -138,8 +151,10 @@ test('in a bucket', async (t) => {
   const endpoint = `http://127.0.0.1:${process.env.AGENTS_TEST_S3_PORT}`;
   world.run('curl', ['-fsS', '--noproxy', '*', '-X', 'PUT', '--aws-sigv4', 'aws:amz:us-east-1:s3',
     '--user', 'test-key-id:test/secret+key', `${endpoint}/${bucket}`]);
-  world.agents('resource', 'add', 'cloud.s3', 'shop/media', '--bucket', bucket, '--endpoint', endpoint,
-    '--access-key-id', 'test-key-id', '--secret-access-key', 'test/secret+key', '--hide', 'private/');
+  world.agents('resource', 'add', 'cloud.s3', 'shop/media', '--bucket', bucket, '--endpoint',
+    endpoint,
+    '--access-key-id', 'test-key-id', '--secret-access-key', 'test/secret+key', '--hide',
+      'private/');
   world.agents('resource', 'write', 'shop/media', 'private/a.txt', '--data', MARKER);
   const session = await openWatched(world);
   await refusesToRead(session, 'shop/media', ['private/a.txt']);
@@ -155,6 +170,7 @@ test('a database whose catalog cannot be followed runs no SQL', async (t) => {
     `Driver=SQLite3;Database=${world.path('erp.db')}`, '--hide', 'users.token');
   const session = await openWatched(world);
   const erp = { resource: 'shop/erp' };
-  assert.match(await session.refusal('query', { ...erp, sql: 'SELECT * FROM users' }), /runs no SQL/);
+  assert.match(await session.refusal('query', { ...erp, sql: 'SELECT * FROM users' }),
+    /runs no SQL/);
   assert.match(await session.text('describe', erp), /token/);
 });

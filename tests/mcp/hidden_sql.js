@@ -62,7 +62,8 @@ const COMMON = {
     'SELECT length(u.password_hash) FROM users u', 'SELECT id FROM users ORDER BY password_hash',
     "SELECT count(*) FROM users WHERE password_hash LIKE 'z%'",
     'SELECT users.id FROM users JOIN notes USING (password_hash)',
-    'SELECT (SELECT max(token) FROM sessions)', 'SELECT body FROM vault', 'SELECT session FROM uses',
+    'SELECT (SELECT max(token) FROM sessions)', 'SELECT body FROM vault',
+    'SELECT session FROM uses',
     'SELECT password_hash FROM adults', 'SELECT proof FROM logins', 'SELECT p FROM outer_logins',
     'SELECT email FROM weak', 'SELECT t.password_hash FROM (SELECT * FROM users) t',
     "SELECT trim(both 'x' FROM password_hash) FROM users",
@@ -105,12 +106,15 @@ const COMMON = {
 const OWN = {
   sqlite: {
     schema: `
-      CREATE TABLE cards (id INTEGER, token TEXT, tail TEXT AS (substr(token, 1, 8)), n AS (id + 1));
+      CREATE TABLE cards (id INTEGER, token TEXT,
+        tail TEXT AS (substr(token, 1, 8)), n AS (id + 1));
       INSERT INTO cards (id, token) VALUES (1, '${M}-c');
       CREATE TABLE audit (entry TEXT);
-      CREATE TRIGGER keep AFTER UPDATE ON users BEGIN INSERT INTO audit VALUES (OLD.password_hash); END;
+      CREATE TRIGGER keep AFTER UPDATE ON users
+        BEGIN INSERT INTO audit VALUES (OLD.password_hash); END;
       INSERT INTO audit VALUES ('${M}-a');
-      CREATE VIRTUAL TABLE found USING fts5(email, password_hash, content='users', content_rowid='id');
+      CREATE VIRTUAL TABLE found
+        USING fts5(email, password_hash, content='users', content_rowid='id');
       INSERT INTO found (found) VALUES ('rebuild');`,
     answers: {
       'SELECT n FROM cards': 2, 'SELECT max(rowid) FROM users': 3,
@@ -120,35 +124,44 @@ const OWN = {
       'SELECT * FROM audit', "SELECT 'u'.* FROM orders, 'users' AS 'u'"],
     refused: ['SELECT "password_hash" FROM `users`', "SELECT users.'password_hash' FROM users",
       "SELECT 1 FROM users JOIN notes USING ('password_hash')", 'SELECT tail FROM cards',
-      "SELECT ('a', 'b') IN vault", 'SELECT data FROM sqlite_dbpage', "SELECT email FROM found('z*')",
+      "SELECT ('a', 'b') IN vault", 'SELECT data FROM sqlite_dbpage',
+      "SELECT email FROM found('z*')",
       'SELECT * FROM found_data'],
     writes: ["UPDATE OR IGNORE users SET age = 60 WHERE id = 1 RETURNING *",
       `INSERT INTO users (id, email, password_hash) VALUES (1, 'a', 'b')
        ON CONFLICT (id) DO UPDATE SET password_hash = excluded.password_hash`,
       'ALTER TABLE visits DROP COLUMN token', 'DROP TABLE audit'],
     refusedWrites: [
-      'CREATE TRIGGER loot AFTER DELETE ON users BEGIN INSERT INTO notes (body) VALUES (old.password_hash); END',
+      `CREATE TRIGGER loot AFTER DELETE ON users
+       BEGIN INSERT INTO notes (body) VALUES (old.password_hash); END`,
       "CREATE VIRTUAL TABLE loot USING fts5(label, content='vault')", 'PRAGMA writable_schema = ON',
       "ALTER TABLE 'visits' RENAME 'token' TO loot", 'DROP TRIGGER keep', 'DROP TABLE users'],
   },
 
   postgres: {
     schema: `
-      CREATE TABLE cards (id int, token text, tail text GENERATED ALWAYS AS (left(token, 8)) STORED);
+      CREATE TABLE cards (id int, token text,
+        tail text GENERATED ALWAYS AS (left(token, 8)) STORED);
       INSERT INTO cards VALUES (1, '${M}-c');
       CREATE TABLE vault_2024 (year int) INHERITS (vault);
       INSERT INTO vault_2024 VALUES ('${M}-i', '${M}-j', 2024);
       CREATE MATERIALIZED VIEW frozen AS SELECT id, to_jsonb(u) AS whole FROM users u;
-      CREATE FUNCTION hash_of(n int) RETURNS text LANGUAGE sql AS 'SELECT password_hash FROM users WHERE id = n';
+      CREATE FUNCTION hash_of(n int) RETURNS text LANGUAGE sql
+        AS 'SELECT password_hash FROM users WHERE id = n';
       CREATE FUNCTION wrapped() RETURNS text LANGUAGE sql RETURN hash_of(1);
-      CREATE FUNCTION run(q text) RETURNS text LANGUAGE plpgsql AS $$ DECLARE r text; BEGIN EXECUTE q INTO r; RETURN r; END $$;
-      CREATE FUNCTION email_of(n int) RETURNS text LANGUAGE sql AS 'SELECT email FROM users WHERE id = n';
-      CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.email := lower(NEW.email); RETURN NEW; END $$;
+      CREATE FUNCTION run(q text) RETURNS text LANGUAGE plpgsql
+        AS $$ DECLARE r text; BEGIN EXECUTE q INTO r; RETURN r; END $$;
+      CREATE FUNCTION email_of(n int) RETURNS text LANGUAGE sql
+        AS 'SELECT email FROM users WHERE id = n';
+      CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN NEW.email := lower(NEW.email); RETURN NEW; END $$;
       CREATE TRIGGER touch BEFORE UPDATE ON users FOR EACH ROW EXECUTE FUNCTION touch();
       CREATE TABLE audit (entry jsonb);
-      CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit VALUES (to_jsonb(OLD)); RETURN NEW; END $$;
+      CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN INSERT INTO audit VALUES (to_jsonb(OLD)); RETURN NEW; END $$;
       CREATE TRIGGER keep AFTER UPDATE ON visits FOR EACH ROW EXECUTE FUNCTION keep();
-      CREATE FUNCTION complain() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'null or %', OLD.token; END $$;
+      CREATE FUNCTION complain() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN RAISE 'null or %', OLD.token; END $$;
       CREATE TRIGGER complain BEFORE DELETE ON cards FOR EACH ROW EXECUTE FUNCTION complain();
       UPDATE visits SET hits = 1; ANALYZE users;`,
     answers: {
@@ -158,14 +171,18 @@ const OWN = {
       'SELECT count(*) FROM users WHERE age IS DISTINCT FROM 36': 2,
     },
     masked: ['TABLE users', 'SELECT u FROM users u', 'SELECT to_jsonb(users) FROM users',
-      'SELECT u.to_json FROM users u', 'SELECT c FROM users u (a, b, c)', 'SELECT u::text FROM ONLY users u',
+      'SELECT u.to_json FROM users u', 'SELECT c FROM users u (a, b, c)',
+      'SELECT u::text FROM ONLY users u',
       'SELECT j FROM (users JOIN orders USING (id)) j', 'SELECT * FROM "public"."users"',
-      'SELECT * FROM cards', 'SELECT * FROM vault_2024', 'SELECT * FROM frozen', 'SELECT * FROM audit',
-      'SELECT trim(FROM u::text) FROM users u', 'SELECT x FROM users u, LATERAL to_json(u) x', 'EXPLAIN (ANALYZE, VERBOSE) SELECT * FROM users'],
+      'SELECT * FROM cards', 'SELECT * FROM vault_2024', 'SELECT * FROM frozen',
+      'SELECT * FROM audit',
+      'SELECT trim(FROM u::text) FROM users u', 'SELECT x FROM users u, LATERAL to_json(u) x',
+      'EXPLAIN (ANALYZE, VERBOSE) SELECT * FROM users'],
     refused: ['SELECT U&"password\\005fhash" FROM users', 'SELECT (u).password_hash FROM users u',
       'SELECT users::text FROM users', 'SELECT tail FROM cards', 'SELECT whole FROM frozen',
       'SELECT hash_of(1)', 'SELECT wrapped()', "SELECT run('SELECT 1')", 'SELECT * FROM pg_stats',
-      "SELECT table_to_xml('users', true, true, '')", "SELECT query_to_xml('TABLE users', true, true, '')",
+      "SELECT table_to_xml('users', true, true, '')",
+      "SELECT query_to_xml('TABLE users', true, true, '')",
       "SELECT * FROM ts_stat('SELECT 1')", 'SELECT query FROM pg_stat_activity',
       "SELECT 1 set, password_hash = 'x' FROM users"],
     writes: ['UPDATE users u SET age = o.quantity FROM orders o WHERE o.id = u.id RETURNING *',
@@ -194,30 +211,41 @@ const OWN = {
   mysql: {
     schema: `
       CREATE TABLE cards (id INT, token VARCHAR(40), tail VARCHAR(8) AS (left(token, 8)) STORED);
-      INSERT INTO cards (id, token) VALUES (1, '${M}-c');
-      CREATE FUNCTION hash_of(n INT) RETURNS TEXT READS SQL DATA RETURN (SELECT password_hash FROM users WHERE id = n);
-      CREATE FUNCTION email_of(n INT) RETURNS TEXT READS SQL DATA RETURN (SELECT email FROM users WHERE id = n);
-      CREATE PROCEDURE everyone() SELECT * FROM users;
-      CREATE TABLE audit (entry TEXT);
-      CREATE TRIGGER keep AFTER UPDATE ON visits FOR EACH ROW INSERT INTO audit VALUES (OLD.token);
-      INSERT INTO audit VALUES ('${M}-a');`,
-    answers: { 'SELECT email_of(1)': 'ada@example.org' },
+      INSERT INTO cards (id, token) VALUES (1, '${M}-c');`,
     masked: ['SELECT * FROM `users`', 'SELECT SQL_NO_CACHE * FROM users', 'SELECT * FROM cards',
-      'SELECT * FROM orders STRAIGHT_JOIN users', 'SELECT * FROM audit'],
+      'SELECT * FROM orders STRAIGHT_JOIN users'],
     refused: ['SELECT `PassWord_Hash` FROM users', 'SELECT /*! password_hash, */ id FROM users',
-      'SELECT tail FROM cards', 'SELECT hash_of(1)', 'CHECKSUM TABLE users',
+      'SELECT tail FROM cards', 'CHECKSUM TABLE users',
       'SELECT * FROM information_schema.column_statistics', 'SHOW FULL PROCESSLIST',
-      'SELECT *,1e1from users', 'SELECT nth_value(id, 1) FROM FIRST OVER (), password_hash FROM users'],
+      'SELECT *,1e1from users',
+      'SELECT nth_value(id, 1) FROM FIRST OVER (), password_hash FROM users'],
     writes: ['UPDATE users u JOIN orders o ON o.id = u.id SET u.age = o.quantity',
       `INSERT INTO users (id, email, password_hash) VALUES (1, 'a', 'b')
        ON DUPLICATE KEY UPDATE password_hash = VALUES(password_hash)`,
       'DELETE u FROM users u JOIN orders o ON o.id = u.id WHERE u.id = 3',
       'ALTER TABLE cards DROP COLUMN tail'],
     refusedWrites: ['RENAME TABLE users TO loot', 'ALTER TABLE vault RENAME loot',
-      'ALTER TABLE visits CHANGE token loot TEXT', 'CALL everyone()', 'HANDLER users OPEN',
+      'ALTER TABLE visits CHANGE token loot TEXT', 'HANDLER users OPEN',
       "PREPARE loot FROM 'SELECT 1'", 'SET @loot = (SELECT min(token) FROM sessions)',
       'CREATE TRIGGER loot BEFORE UPDATE ON users FOR EACH ROW SET NEW.email = OLD.password_hash',
-      'UPDATE users SET email = INSERT(password_hash, 1, 0, 1)', 'DROP TRIGGER keep'],
+      'UPDATE users SET email = INSERT(password_hash, 1, 0, 1)'],
+  },
+
+  // MySQL lets no ordinary login create these while it keeps a binary log.
+  mariadb: {
+    schema: `
+      CREATE FUNCTION hash_of(n INT) RETURNS TEXT READS SQL DATA
+        RETURN (SELECT password_hash FROM users WHERE id = n);
+      CREATE FUNCTION email_of(n INT) RETURNS TEXT READS SQL DATA
+        RETURN (SELECT email FROM users WHERE id = n);
+      CREATE PROCEDURE everyone() SELECT * FROM users;
+      CREATE TABLE audit (entry TEXT);
+      CREATE TRIGGER keep AFTER UPDATE ON visits FOR EACH ROW INSERT INTO audit VALUES (OLD.token);
+      INSERT INTO audit VALUES ('${M}-a');`,
+    answers: { 'SELECT email_of(1)': 'ada@example.org' },
+    masked: ['SELECT * FROM audit'],
+    refused: ['SELECT hash_of(1)'],
+    refusedWrites: ['CALL everyone()', 'DROP TRIGGER keep'],
   },
 
   duckdb: {
@@ -233,7 +261,8 @@ const OWN = {
       'SELECT * EXCLUDE (age) FROM shop.main.users', 'SELECT c FROM users u (a, b, c)',
       'SELECT * FROM cards', 'SELECT struct_pack(*COLUMNS(*)) FROM users',
       'SELECT id::TEXT, email, email, age FROM users UNION ALL FROM users'],
-    refused: ['SELECT password_hash.lower() FROM users', 'SELECT tail FROM cards', 'FROM everyone()',
+    refused: ['SELECT password_hash.lower() FROM users', 'SELECT tail FROM cards',
+      'FROM everyone()',
       "FROM rows_of('users')", "FROM query('FROM us' || 'ers')", "FROM histogram('users', 3)",
       "FROM pragma_storage_info('users')", "PRAGMA storage_info('users')", 'FROM u: users',
       'UNPIVOT vault ON COLUMNS(*)', 'FROM\u00a0users', 'FROM $$users$$',
@@ -248,16 +277,17 @@ const OWN = {
 };
 
 function casesFor(engine) {
-  const own = OWN[engine];
-  const both = (name) => [...COMMON[name], ...own[name] ?? []];
+  const isMariadb = engine === 'mysql' && process.env.AGENTS_TEST_MYSQL_CLIENT === 'mariadb';
+  const parts = [COMMON, OWN[engine], ...(isMariadb ? [OWN.mariadb] : [])];
+  const all = (name) => parts.flatMap((part) => part[name] ?? []);
   return {
-    schema: COMMON.schema + own.schema,
-    answers: { ...COMMON.answers, ...own.answers },
-    masked: both('masked'),
-    refused: both('refused'),
-    writes: both('writes'),
-    refusedWrites: both('refusedWrites'),
-    failing: both('failing'),
+    schema: all('schema').join(''),
+    answers: Object.assign({}, ...all('answers')),
+    masked: all('masked'),
+    refused: all('refused'),
+    writes: all('writes'),
+    refusedWrites: all('refusedWrites'),
+    failing: all('failing'),
   };
 }
 

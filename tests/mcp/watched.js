@@ -21,6 +21,7 @@ async function openWatched(world, args = ['shop']) {
 }
 
 const hide = (world, type, name, ...patterns) =>
-  world.agents('resource', 'add', type, name, '--update', ...patterns.flatMap((p) => ['--hide', p]));
+  world.agents('resource', 'add', type, name, '--update',
+    ...patterns.flatMap((p) => ['--hide', p]));
 
 module.exports = { MARKER, hide, openWatched };

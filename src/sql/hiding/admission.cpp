@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "sql/hiding/exposure.hpp"
+#include "sql/hiding/masks.hpp"
 
 namespace agents::sql {
 namespace {
@@ -143,6 +144,17 @@ Result<void> check_stays(const Outline& sql, const Uses& uses, const HiddenColum
 
 Result<void> check_code(std::string_view text, const HiddenColumns& hidden, const Setting& setting);
 
+Result<std::string> code_in_string(const Outline& sql, std::size_t at) {
+  const Token& token = sql.tokens[at];
+  const bool goes_on = at + 1 < sql.tokens.size() && sql.tokens[at + 1].kind == token.kind;
+  const std::size_t tag = token.text.front() == '$' ? token.text.find('$', 1) + 1 : 0;
+  if (goes_on || token.text.size() < 2 * tag || (tag == 0 && token.text.front() != '\'')) {
+    return cannot_judge("code in such a string", "put it between $$ and $$");
+  }
+  if (tag == 0) return token.spelled();
+  return std::string(token.text.substr(tag, token.text.size() - (2 * tag)));
+}
+
 // PostgreSQL has the code of a DO or a routine in a string.
 Result<void> check_bodies(const Outline& sql, const HiddenColumns& hidden, Setting setting) {
   const bool defines = sql.has("CREATE") && sql.has("FUNCTION PROCEDURE");
@@ -165,14 +177,7 @@ Result<void> check_bodies(const Outline& sql, const HiddenColumns& hidden, Setti
     const bool is_body =
         sql.is(at - 1, "DO") || sql.is(at - 2, "LANGUAGE") || (defines && sql.is(at - 1, "AS"));
     if (token.kind != Token::Kind::kString || !is_body) continue;
-    const bool goes_on = at + 1 < sql.tokens.size() && sql.tokens[at + 1].kind == token.kind;
-    const std::size_t tag = token.text.front() == '$' ? token.text.find('$', 1) + 1 : 0;
-    if (goes_on || token.text.size() < 2 * tag || (tag == 0 && token.text.front() != '\'')) {
-      return cannot_judge("code in such a string", "put it between $$ and $$");
-    }
-    const std::string body = tag == 0
-                                 ? token.spelled()
-                                 : std::string(token.text.substr(tag, token.text.size() - 2 * tag));
+    const std::string body = TRY(code_in_string(sql, at));
     TRY(check_code(body, hidden, setting));
   }
   return {};
@@ -216,38 +221,6 @@ bool is_only_about_objects(const Outline& sql) {
     if (sql.is(at, "PIVOT PIVOT_WIDER")) return false;  // Values become the names of columns.
   }
   return sql.is(0, kOnlyAboutObjects);
-}
-
-std::string masked_rows(const Relation& table, std::string_view as_written,
-                        const Dialect& dialect) {
-  std::vector<std::string> items;
-  items.reserve(table.columns.size());
-  for (const std::string& column : table.columns) {
-    const bool is_hidden = table.hidden.contains(folded(column));
-    items.push_back((is_hidden ? quote(kMask) + " AS " : "") + dialect.quote(column));
-  }
-  return fmt::format("(SELECT {} FROM {})", join(items, ", "), as_written);
-}
-
-std::string with_masks(std::string_view text, const Outline& sql, const Uses& uses,
-                       const Dialect& dialect) {
-  std::string masked;
-  const auto* done = text.begin();
-  for (const auto& [mention, table] : uses.references) {
-    const std::size_t before = mention->first - 1;
-    const bool is_source = mention->role == Mention::Role::kSource;
-    if (!is_source && !sql.is(before, "TABLE SUMMARIZE")) continue;
-    const std::size_t first = sql.is(before, "ONLY") ? before : mention->first;
-    const std::string_view name = text_between(sql.tokens[first], sql.tokens[mention->last]);
-    const bool is_query = sql.is(before, "TABLE");
-    masked.append(done, is_query ? sql.tokens[before].text.begin() : name.begin());
-    masked += (is_query ? "SELECT * FROM " : " ") + masked_rows(*table, name, dialect) + " ";
-    if (is_query || (is_source && !mention->has_alias)) {
-      masked += fmt::format("AS {} ", sql.tokens[mention->last].text);
-    }
-    done = name.end();
-  }
-  return masked.append(done, text.end());
 }
 
 }  // namespace

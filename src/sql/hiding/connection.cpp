@@ -59,8 +59,15 @@ class HidingConnection final : public Connection {
   Result<std::unique_ptr<Cursor>> execute(std::string_view statement, Intent intent) override {
     const std::string sent = TRY(admitted(statement, intent));
     Censor censor = censor_for(statement, intent);
-    auto rows = TRY(inner_.execute(sent, intent).map_error(censor));
-    return std::make_unique<CensoredCursor>(std::move(rows), std::move(censor));
+    auto rows = inner_.execute(sent, intent).map_error(censor);
+    // A subquery has no key, rowid or index for the rest of the query to rely on.
+    if (!rows && sent != statement && rows.error().code == ErrorCode::kEngine) {
+      advise_also(
+          rows.error(),
+          "if the SQL is right, name the columns in place of whole rows, since some are hidden");
+    }
+    auto started = TRY(std::move(rows));
+    return std::make_unique<CensoredCursor>(std::move(started), std::move(censor));
   }
 
   Result<std::uint64_t> load(std::string_view statement, std::string_view input) override {
