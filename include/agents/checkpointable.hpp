@@ -33,6 +33,8 @@ struct Scope {
   bool operator==(const Scope&) const = default;
 };
 
+using Approval = std::function<Result<void>(const Manifest& before, const Manifest& after)>;
+
 // What every step of a capture, comparison or restore works with. The members outlive the step.
 struct Job {
   ChunkStore& store;
@@ -42,7 +44,7 @@ struct Job {
   const Manifest* latest = nullptr;
   // In Isolating::isolate(), if set: call it with the states around the change while that can still
   // be dropped, if there is such a moment. Its failure is then the change's.
-  std::function<Result<void>(const Manifest& before, const Manifest& after)> approve;
+  const Approval* approve = nullptr;
 };
 
 // A restore under way. It holds the resource's write lock, where there is one, until it is

@@ -94,7 +94,8 @@ std::vector<fs::path> folders_of(Client client, const Json& event) {
 
 Result<void> read_call(const Json& object, Event& event) {
   const bool is_bare_command = event.name.ends_with("ShellExecution");
-  std::string tool = is_bare_command ? "Shell" : text_of(object, {"tool_name", "toolName", "tool"});
+  const std::string tool =
+      is_bare_command ? "Shell" : text_of(object, {"tool_name", "toolName", "tool"});
   if (tool.empty()) return bad_event("it names no tool");
   const Json& given = is_bare_command ? object : field(object, {"tool_input", "toolArgs", "args"});
   const Json decoded =

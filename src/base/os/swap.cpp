@@ -19,10 +19,10 @@ bool WriterWatch::has_seen_writer() const {
   return was_open_ || (leased_ && ::fcntl(file_.descriptor(), F_GETLEASE) != F_RDLCK);
 }
 
-bool swap_entries(const File& folder, const std::string& name, const File& other_folder,
-                  const std::string& other_name) {
-  return ::renameat2(folder.descriptor(), name.c_str(), other_folder.descriptor(),
-                     other_name.c_str(), RENAME_EXCHANGE) == 0;
+bool swap_entries(const File& first_folder, const std::string& first, const File& second_folder,
+                  const std::string& second) {
+  return ::renameat2(first_folder.descriptor(), first.c_str(), second_folder.descriptor(),
+                     second.c_str(), RENAME_EXCHANGE) == 0;
 }
 
 }  // namespace agents

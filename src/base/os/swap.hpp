@@ -26,7 +26,7 @@ class WriterWatch {
 
 // Two entries take each other's names, in one step. Sets errno if it fails: to EINVAL if the file
 // system cannot do it.
-[[nodiscard]] bool swap_entries(const File& folder, const std::string& name,
-                                const File& other_folder, const std::string& other_name);
+[[nodiscard]] bool swap_entries(const File& first_folder, const std::string& first,
+                                const File& second_folder, const std::string& second);
 
 }  // namespace agents

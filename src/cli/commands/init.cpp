@@ -33,6 +33,17 @@ Result<InitOptions> init_options(const Arguments& arguments) {
   return options;
 }
 
+// A yes goes into the options.
+bool ask_for(const Consent& consent, const std::string& resource, Console& console,
+             InitOptions& options) {
+  const bool is_host = consent.kind == Consent::Kind::kHost;
+  console.say(resource + ": " + consent.reason + ".");
+  if (!console.confirm(is_host ? "Connect to " + consent.subject + "?" : "Allow that?"))
+    return false;
+  (is_host ? options.allowed_hosts : options.trusted_resources).push_back(consent.subject);
+  return true;
+}
+
 // Asks for each yes that a resource needs of its own, until no answer brings up another.
 Result<InitPlan> with_consents(Invocation& call, InitPlan plan) {
   std::set<std::pair<Consent::Kind, std::string>> asked;
@@ -40,15 +51,10 @@ Result<InitPlan> with_consents(Invocation& call, InitPlan plan) {
     InitOptions options = plan.options;
     bool agreed = false;
     for (const PlannedResource& resource : plan.resources) {
-      for (const auto& [kind, subject, reason] : resource.consents) {
-        if (!asked.emplace(kind, subject).second) continue;
-        const bool is_host = kind == Consent::Kind::kHost;
-        call.console.say(resource.name + ": " + reason + ".");
-        const bool yes =
-            call.console.confirm(is_host ? "Connect to " + subject + "?" : "Allow that?");
+      for (const Consent& consent : resource.consents) {
+        if (!asked.emplace(consent.kind, consent.subject).second) continue;
+        agreed = ask_for(consent, resource.name, call.console, options) || agreed;
         TRY(call.context.check());
-        if (yes) (is_host ? options.allowed_hosts : options.trusted_resources).push_back(subject);
-        agreed = agreed || yes;
       }
     }
     if (!agreed) return plan;

@@ -128,6 +128,11 @@ fs::path from_folder(const fs::path& folder, const fs::path& typed, std::size_t 
   return path;
 }
 
+// A stored name must outlast the sandboxes, which lie in the state folder.
+bool may_search(const ReadableFolder& folder, const HandlerConfig& config, bool stored) {
+  return !stored || !is_within(folder.path, config.scratch.parent_path());
+}
+
 }  // namespace
 
 bool names_data_file(std::string_view name) {
@@ -158,10 +163,8 @@ Result<DataFiles> find_data_files(const HandlerConfig& config, const std::string
     for (const ReadableFolder& folder : config.readable) {
       if (folder.path.empty() && (!stored || &folder == config.readable.data())) break;
       const fs::path pattern = from_folder(folder.path, relative, above);
-      if (!pattern.is_absolute() || pattern == found.pattern ||
-          (stored && is_within(folder.path, config.scratch.parent_path()))) {
+      if (!pattern.is_absolute() || pattern == found.pattern || !may_search(folder, config, stored))
         continue;
-      }
       std::vector<fs::path> files = Glob(config, context).expand(pattern);
       if (files.empty()) continue;
       if (!found.files.empty()) {

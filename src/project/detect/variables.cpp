@@ -58,9 +58,10 @@ void add_url(const Survey& survey, const fs::path& folder, const EnvFile& file,
   const std::string origin = fmt::format("{} ({})", file.path.native(), variable);
   const bool says_database = has_word(upper, "DATABASE DB SQLITE");
   if (url->type.empty()) {
-    if (says_database)
+    if (says_database) {
       findings.notes.push_back(
           origin + " is not guarded: there are no checkpoints for its kind of database");
+    }
   } else if (has_word(upper, "PROD PRODUCTION STAGING REPLICA")) {
     findings.notes.push_back(origin +
                              " is passed over, by its name; to guard it, add it to agents.yaml");

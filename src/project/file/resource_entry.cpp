@@ -63,7 +63,8 @@ Result<std::string> literal_of(const Yaml& node, const FieldDefinition& field) {
     return invalid_at(node, quote(node.key) + " is secret, and this file is meant to be committed",
                       by_variable + ", and set that variable in .env");
   }
-  std::string text = types::is_list(field) ? join(TRY(texts_of(node)), ",") : TRY(text_of(node));
+  const std::string text =
+      types::is_list(field) ? join(TRY(texts_of(node)), ",") : TRY(text_of(node));
   if (text.starts_with('$')) {
     return invalid_at(node, "variables are not expanded here", by_variable);
   }

@@ -97,7 +97,7 @@ class FieldReview {
       review_text(name, field, *value);
       return;
     }
-    workspace::ResourceRecord record{
+    const workspace::ResourceRecord record{
         {.fields = wanted_.request.fields, .env_file = dotenv_.file()}};
     const auto path = workspace::as_field_value(record, name, field, *value);
     if (path && path->starts_with('/')) std::ignore = reach(*path);

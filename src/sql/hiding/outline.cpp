@@ -289,11 +289,11 @@ class OutlineReader {
   // Only the first TABLE or ON of a statement leads to its subject.
   bool read_ddl_word() {
     if (!is_ddl_ || levels_.size() > 1) return false;
-    if (is(at_, "TABLE") && !std::exchange(has_said_table_, true) && at_ <= start_ + 4 &&
-        is(at_ - 1, "CREATE ALTER TEMP TEMPORARY UNLOGGED")) {
-      subject_after_ = at_;
-    } else if (is(at_, "ON") && !has_said_table_ && !std::exchange(has_said_on_, true) &&
-               out_.has("INDEX TRIGGER POLICY")) {
+    const bool names_table = is(at_, "TABLE") && !std::exchange(has_said_table_, true) &&
+                             at_ <= start_ + 4 &&
+                             is(at_ - 1, "CREATE ALTER TEMP TEMPORARY UNLOGGED");
+    if (names_table || (is(at_, "ON") && !has_said_table_ && !std::exchange(has_said_on_, true) &&
+                        out_.has("INDEX TRIGGER POLICY"))) {
       subject_after_ = at_;
     } else if (is(at_, "AS")) {
       is_ddl_ = is(start_, "ALTER");

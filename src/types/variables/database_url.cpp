@@ -19,10 +19,11 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kDrivers 
 // URI.
 std::string file_in(std::string_view scheme, std::string_view rest) {
   rest = rest.substr(0, rest.find('?'));
-  if (scheme != "file" && rest.starts_with("///"))
+  if (scheme != "file" && rest.starts_with("///")) {
     rest.remove_prefix(3);
-  else if (rest.starts_with("//"))
+  } else if (rest.starts_with("//")) {
     rest.remove_prefix(2);
+  }
   // Symfony's name for the project's folder.
   return percent_decoded(replace_all(rest, "%kernel.project_dir%/", ""));
 }

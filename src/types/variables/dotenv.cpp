@@ -88,7 +88,7 @@ void take_value(std::string_view& text, Written& written) {
 std::vector<Written> scan(std::string_view text, std::string& oddity) {
   std::vector<Written> all;
   for (std::size_t line = 1; !text.empty();) {
-    const char* start = text.data();
+    const std::string_view start = text;
     skip_blanks(text);
     if (std::string name = take_name(text); !name.empty()) {
       take_value(text, all.emplace_back(Written{{.name = std::move(name), .line = line}}));
@@ -97,7 +97,8 @@ std::vector<Written> scan(std::string_view text, std::string& oddity) {
       oddity = fmt::format("line {} is not NAME=VALUE", line);
       if (const auto advice = advice_on_pasting(odd)) oddity += ": " + *advice;
     }
-    line += static_cast<std::size_t>(std::count(start, text.data(), '\n'));
+    line += static_cast<std::size_t>(
+        std::ranges::count(start.substr(0, start.size() - text.size()), '\n'));
   }
   return all;
 }

@@ -77,14 +77,13 @@ class RecordedChange {
       auto* isolating = resource_.as<Isolating>();
       if (isolating == nullptr) return std::nullopt;
       const Job job{*TRY(unit_.store(context)), member().scope, context};
+      const Approval approve = [&](const Manifest& before, const Manifest& after) -> Result<void> {
+        ResourceChanges changes = TRY(compare(resource_, before, after, {0, 0}, job));
+        // Another connection would wait for the locks of this one.
+        return check_allowed(foresee(unit_, resource_, std::move(changes), false, context));
+      };
       Job guarded = job;
-      if (is_bound_by_guard(resource_, options)) {
-        guarded.approve = [&](const Manifest& before, const Manifest& after) -> Result<void> {
-          ResourceChanges changes = TRY(compare(resource_, before, after, {0, 0}, job));
-          // Another connection would wait for the locks of this one.
-          return check_allowed(foresee(unit_, resource_, std::move(changes), false, context));
-        };
-      }
+      if (is_bound_by_guard(resource_, options)) guarded.approve = &approve;
       return isolating->isolate(watched, path, member().manifest, guarded);
     });
     if (const std::optional<Transition> transition = isolated.value_or(std::nullopt)) {

@@ -87,7 +87,7 @@ class Isolator {
     TRY(connection_.begin());
     const auto seen = trial_.run(connection_).and_then([&]() -> Result<State> {
       State own = TRY(read_own(*earlier, *later, keeps_snapshot));
-      if (job_.approve) TRY(get_approval(*earlier, own));
+      if (job_.approve != nullptr) TRY(get_approval(*earlier, own));
       return own;
     });
     if (!seen) {
@@ -124,7 +124,7 @@ class Isolator {
       after.tables[i] = *changed;
     }
     const Manifest without = TRY(save(before));
-    return job_.approve(without, TRY(save(after)));
+    return (*job_.approve)(without, TRY(save(after)));
   }
 
   Result<Manifest> save(const State& state) {

@@ -58,8 +58,9 @@ class IsolatedWrite {
     if (!captured) return Verdict::kDeclined;
     if (has_overreached(precautions)) return Verdict::kTryAgain;
     if (!save()) return Verdict::kDeclined;
-    const auto approved =
-        job_.approve ? job_.approve(transition_.before, transition_.after) : Result<void>();
+    const auto approved = job_.approve != nullptr
+                              ? (*job_.approve)(transition_.before, transition_.after)
+                              : Result<void>();
     return approved ? commit() : refuse(approved.error());
   }
 
