@@ -33,6 +33,8 @@ struct Merge {
 
   // Records a conflict, and says whether theirs is to win it.
   bool settle(Conflict conflict);
+  // Records one that theirs cannot win, so that only kSkip gets past it.
+  void refuse(Conflict conflict);
   // Records one that no choice gets past.
   void block(Conflict conflict);
   // Forgets the conflicts, before ours is captured again.

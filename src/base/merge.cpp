@@ -24,6 +24,14 @@ bool Merge::settle(Conflict conflict) {
   return on_conflict == OnConflict::kOverwrite;
 }
 
+void Merge::refuse(Conflict conflict) {
+  if (on_conflict == OnConflict::kOverwrite) {
+    block(std::move(conflict));
+  } else {
+    settle(std::move(conflict));
+  }
+}
+
 void Merge::block(Conflict conflict) {
   conflict.settleable = false;
   record_conflict(std::move(conflict), conflicts);

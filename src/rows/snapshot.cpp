@@ -143,6 +143,13 @@ bool can_read(std::string_view stored, std::string_view newest) {
 
 }  // namespace
 
+std::vector<std::string> Table::key_names() const {
+  std::vector<std::string> names;
+  names.reserve(key.size());
+  for (const std::size_t place : key) names.push_back(columns[place].name);
+  return names;
+}
+
 RowSum Table::sum() const {
   RowSum total;
   for (const Piece& piece : pieces) total += piece.sum;

@@ -51,6 +51,7 @@ struct Table {
   std::string note;
 
   [[nodiscard]] RowSum sum() const;
+  [[nodiscard]] std::vector<std::string> key_names() const;
 };
 
 struct Snapshot {

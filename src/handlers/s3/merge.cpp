@@ -133,10 +133,7 @@ class BucketMerge {
     if (!has_base_) return copy_of(theirs);
     for (const Object* object : {ours, theirs}) {
       if (object == nullptr || object->is_captured()) continue;
-      // Theirs cannot win.
-      if (merge_.settle(conflict(key, versions, "it is " + object->omission))) {
-        merge_.conflicts.blocking = true;
-      }
+      merge_.refuse(conflict(key, versions, "it is " + object->omission));
       return copy_of(ours);
     }
     std::string reason = "it has changed since";

@@ -65,7 +65,8 @@ class FolderMerge {
     }
     if (!is_taken) return *sides.ours;
     if (!run_.has_base) return copy_of(sides.theirs);
-    run_.refuse(sides.conflict("it cannot be saved first: " + sides.ours->why_not_captured()));
+    run_.merge.refuse(
+        sides.conflict("it cannot be saved first: " + sides.ours->why_not_captured()));
     return *sides.ours;
   }
 
@@ -95,7 +96,7 @@ class FolderMerge {
     }
     if (!is_folder(sides.ours)) return run_.settle(sides, sides.what_happened());
     if (!is_folder(sides.base) || !is_folder(sides.theirs)) {
-      run_.refuse(sides.conflict("this repository holds later work"));
+      run_.merge.refuse(sides.conflict("this repository holds later work"));
       return *sides.ours;
     }
     Entry merged =
@@ -155,7 +156,7 @@ class FolderMerge {
     TRY(save_listing(listing, folder, store()));
     if (!run_.takes(sides)) return folder;
     if (!listing.empty()) {
-      if (sides.theirs != nullptr) run_.refuse(sides.conflict("it holds files that stay"));
+      if (sides.theirs != nullptr) run_.merge.refuse(sides.conflict("it holds files that stay"));
       return folder;
     }
     const bool goes = run_.merge.resumes ||

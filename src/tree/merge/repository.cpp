@@ -48,7 +48,7 @@ Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const std::s
   for (const auto& [name, value] : refs.base) {
     if (refs.theirs.contains(name) || !theirs_wins(name)) continue;
     if (name == needed) {
-      run.refuse(conflict_over(name, "the branch is to go, but is checked out"));
+      run.merge.refuse(conflict_over(name, "the branch is to go, but is checked out"));
     } else {
       merged.erase(name);
     }
@@ -56,7 +56,7 @@ Refs merge_refs(const std::string& folder, const Three<Refs>& refs, const std::s
   for (const auto& [name, value] : refs.theirs) {
     if (!theirs_wins(name)) continue;
     if (const auto others = in_the_way_of(name, merged); !others.empty()) {
-      run.refuse(conflict_over(name, "the ref " + quote(others.front()) + " is in its way"));
+      run.merge.refuse(conflict_over(name, "the ref " + quote(others.front()) + " is in its way"));
     } else {
       merged[name] = value;
     }

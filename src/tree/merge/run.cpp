@@ -61,10 +61,6 @@ Outcome MergeRun::settle(const Sides& sides, std::string reason) const {
   return copy_of(merge.settle(sides.conflict(std::move(reason))) ? sides.theirs : sides.ours);
 }
 
-void MergeRun::refuse(Conflict conflict) const {
-  if (merge.settle(std::move(conflict))) merge.conflicts.blocking = true;
-}
-
 Result<bool> MergeRun::same_data(const std::string& path, const Entry* one,
                                  const Entry* other) const {
   if (one == nullptr || other == nullptr) return one == other;

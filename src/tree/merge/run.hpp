@@ -51,8 +51,6 @@ struct MergeRun {
   [[nodiscard]] bool takes_any(const Difference& change) const;
   // Records a conflict over the whole entry, and gives the side that wins.
   [[nodiscard]] Outcome settle(const Sides& sides, std::string reason) const;
-  // Records one that theirs cannot win, so only kSkip gets past it.
-  void refuse(Conflict conflict) const;
 
   // Both are absent, or hold the same: databases by their engines, and a git index by what is
   // staged in it.

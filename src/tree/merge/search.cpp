@@ -52,7 +52,7 @@ Result<void> note_databases_in_use(const Tree& base, const Tree& theirs, const M
     const Outcome start = TRY(entry_at(base, place.path, run.job.store));
     if ((!start || start->is_captured()) && is_in_scope(place.path, filter) &&
         run.choice.may_take_tables_of(place.path)) {
-      run.refuse(
+      run.merge.refuse(
           {.kind = Conflict::Kind::kFile,
            .object = place.path,
            .reason = "what is to be brought in was not captured: it was " + std::string(kInUse)});

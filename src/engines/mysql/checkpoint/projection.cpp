@@ -31,7 +31,7 @@ Result<rows::Table> projected(const rows::Table& table, std::vector<rows::Column
     return table;
   const Projection project(table, columns);
   rows::Table result{.name = table.name, .columns = std::move(columns)};
-  result.key = places_in(result, key_names_of(table));
+  result.key = places_in(result, table.key_names());
   const auto scan = [&](const rows::LineSink& sink) {
     return read_rows(table, [&](std::string_view line) { return sink(project(line)); }, job);
   };
@@ -42,13 +42,6 @@ Result<rows::Table> projected(const rows::Table& table, std::vector<rows::Column
 Result<void> read_rows(const rows::Table& table, const rows::LineSink& sink, const Job& job) {
   for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, sink, job));
   return {};
-}
-
-std::vector<std::string> key_names_of(const rows::Table& table) {
-  std::vector<std::string> names;
-  names.reserve(table.key.size());
-  for (const std::size_t place : table.key) names.push_back(table.columns[place].name);
-  return names;
 }
 
 std::vector<std::size_t> places_in(const rows::Table& table,

@@ -27,7 +27,6 @@ Result<rows::Table> projected(const rows::Table& table, std::vector<rows::Column
 // Passes on all of the table's rows.
 Result<void> read_rows(const rows::Table& table, const rows::LineSink& sink, const Job& job);
 
-[[nodiscard]] std::vector<std::string> key_names_of(const rows::Table& table);
 // The places of those columns; none unless it has them all.
 [[nodiscard]] std::vector<std::size_t> places_in(const rows::Table& table,
                                                  const std::vector<std::string>& names);

@@ -19,7 +19,7 @@ bool needs_no_query(const TableParts::Key& key, const rows::Table& table) {
   const auto is_number = [&](std::size_t i) {
     return table.columns[i].kind == rows::ValueKind::kInteger;
   };
-  return (key.columns == key_names_of(table) && std::ranges::all_of(table.key, is_number)) ||
+  return (key.columns == table.key_names() && std::ranges::all_of(table.key, is_number)) ||
          has_opaque_key(key.text);
 }
 

@@ -69,7 +69,7 @@ Result<Prospect> Prospect::load(Link& link, const std::string& table,
   Prospect prospect{.table = table, .parts = TableParts::of(wanted.text)};
   const rows::Table* stored = goal.table(table);
   if (stored == nullptr) return prospect;
-  const std::vector<std::string> key = key_names_of(*stored);
+  const std::vector<std::string> key = stored->key_names();
   columns.insert(columns.end(), key.begin(), key.end());
   const auto used = with_inputs(prospect.parts, columns);
   std::vector<rows::Column> fields;
@@ -85,7 +85,7 @@ Result<Prospect> Prospect::load(Link& link, const std::string& table,
   const bool is_unchanged =
       old_rows == nullptr || covered_rows(goal, wanted, job.scope) == nullptr ||
       (old_rows->columns == stored->columns && old_rows->sum() == stored->sum());
-  const bool is_keyed_alike = !is_unchanged && !key.empty() && key == key_names_of(*old_rows);
+  const bool is_keyed_alike = !is_unchanged && !key.empty() && key == old_rows->key_names();
   prospect.builds_on_live = is_alike && (is_unchanged || is_keyed_alike);
   if (prospect.builds_on_live && is_unchanged) return prospect;
   const ChangeSink add = [&](Role role, std::string_view line) -> Result<void> {

@@ -120,7 +120,7 @@ class TableMerger {
     Definition definition = merged_definition(definitions_, table_merge.columns(), merge_);
     rows::Table table{.name = name_};
     table.pieces = TRY(source.merged_pieces(table_merge));
-    std::vector<std::string> key = key_names_of(*rows_.ours);
+    std::vector<std::string> key = rows_.ours->key_names();
     for (const rows::MergedColumn& column : table_merge.columns()) {
       if (!column.kept || !column.definition().stored) continue;
       table.columns.push_back(stored_in(column.defined_by, column));

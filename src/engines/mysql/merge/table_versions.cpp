@@ -31,7 +31,7 @@ const rows::Table& TableVersions::stored(Role role) const {
 
 rows::TableShape TableVersions::shape_of(Role role) const {
   const rows::Table& table = stored(role);
-  rows::TableShape shape{.key = key_names_of(table)};
+  rows::TableShape shape{.key = table.key_names()};
   for (const TableParts::Column& column : parts_[role].columns) {
     // Another character set is another type, as it has other values and may be stored differently.
     const bool is_recoded = std::ranges::any_of(kRoles, [&](Role other) {

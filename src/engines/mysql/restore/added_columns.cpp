@@ -59,7 +59,7 @@ Result<rows::Table> with_added_columns(rows::Table table, const std::set<std::st
     fields.emplace_back();
     if (is_added) fields.back() = first_field_of(parts.column(column.name), column);
   }
-  wide.key = places_in(wide, key_names_of(table));
+  wide.key = places_in(wide, table.key_names());
   const auto scan = [&](const rows::LineSink& sink) {
     const auto widen = [&](std::string_view line) {
       const std::vector<std::string_view> old_fields = split(line, '\t');

@@ -10,13 +10,6 @@
 namespace agents::engines::postgres {
 namespace {
 
-std::vector<std::string> key_names(const rows::Table& table) {
-  std::vector<std::string> names;
-  names.reserve(table.key.size());
-  for (const std::size_t at : table.key) names.push_back(table.columns[at].name);
-  return names;
-}
-
 void set_key(rows::Table& table, const std::vector<std::string>& names) {
   table.key.clear();
   for (const std::string& name : names) {
@@ -118,8 +111,8 @@ class TableChooser {
     // The key is an entry of its own, which either side may have changed.
     const Role other = side == Role::kOurs ? Role::kTheirs : Role::kOurs;
     if (rows_.base != nullptr && rows_[other] != nullptr && !draft_.disputed.contains(name_) &&
-        key_names(table) == key_names(*rows_.base)) {
-      set_key(table, key_names(*rows_[other]));
+        table.key_names() == rows_.base->key_names()) {
+      set_key(table, rows_[other]->key_names());
     }
   }
 

@@ -38,12 +38,6 @@ std::vector<Cell> cells_in(const rows::Table& table, const Texts& names, const T
   return cells;
 }
 
-Texts key_columns(const rows::Table& table) {
-  Texts names;
-  for (const std::size_t at : table.key) names.push_back(table.columns[at].name);
-  return names;
-}
-
 // From "Failing row contains (1, 7, 3).", in whatever language.
 std::vector<Cell> key_of_failing_row(const std::string& detail, const rows::Table& table) {
   const std::size_t start = detail.find('(') + 1;
@@ -53,7 +47,7 @@ std::vector<Cell> key_of_failing_row(const std::string& detail, const rows::Tabl
   if (values.size() != table.columns.size()) return {};
   Texts key;
   for (const std::size_t at : table.key) key.push_back(values[at]);
-  return cells_in(table, key_columns(table), key);
+  return cells_in(table, table.key_names(), key);
 }
 
 struct NamedValues {

@@ -167,7 +167,7 @@ Result<void> merge_settings(Draft& draft) {
       TRY(draft->run(fmt::format("PRAGMA {} = {}", name, values.theirs.value_or(""))));
       continue;
     }
-    draft.cannot_take(
+    draft.merge().refuse(
         {.kind = Conflict::Kind::kSchema,
          .object = name,
          .base = values.base,

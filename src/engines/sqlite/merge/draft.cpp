@@ -63,14 +63,6 @@ Result<bool> Draft::attempt(const std::string& object, const std::function<Resul
   return false;
 }
 
-void Draft::cannot_take(Conflict conflict) const {
-  if (merge_.on_conflict == OnConflict::kOverwrite) {
-    merge_.block(std::move(conflict));
-  } else {
-    merge_.settle(std::move(conflict));
-  }
-}
-
 // SQLite takes a name in double quotes for a string if no column has it. Old schemas rely on that,
 // so it is only forbidden where a version of the table has such a column.
 Result<void> Draft::define(const std::string& key, const std::string& definition) {

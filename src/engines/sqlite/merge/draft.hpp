@@ -42,8 +42,6 @@ class Draft {
   // Does the work in a transaction. What SQLite refuses is taken back and blocks the merge, as
   // does writing an index in an order that only the application knows. Says whether it is done.
   Result<bool> attempt(const std::string& object, const std::function<Result<void>()>& work);
-  // For a change that cannot be made whatever the choice, but can be skipped.
-  void cannot_take(Conflict conflict) const;
 
   // Runs a CREATE for the table, or for one of its indexes. Its columns must all be there.
   Result<void> define(const std::string& key, const std::string& definition);

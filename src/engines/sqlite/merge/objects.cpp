@@ -62,10 +62,10 @@ Result<void> ObjectMerge::create_missing() {
     if (definitions.contains(entry.definition)) continue;
     if (entry.type == "view") owners.insert(object.key);
     if (object.from == Role::kTheirs && !owners.contains(to_lower(entry.table))) {
-      draft_.cannot_take({.kind = Conflict::Kind::kSchema,
-                          .object = entry.name,
-                          .theirs = entry.definition,
-                          .reason = "its table was dropped or renamed since"});
+      draft_.merge().refuse({.kind = Conflict::Kind::kSchema,
+                             .object = entry.name,
+                             .theirs = entry.definition,
+                             .reason = "its table was dropped or renamed since"});
       continue;
     }
     TRY(draft_.attempt(entry.table, [&] { return create(object); }));
