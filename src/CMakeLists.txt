@@ -27,7 +27,7 @@ target_include_directories(agents SYSTEM PRIVATE
 add_subdirectory(dbx)
 
 add_executable(agents_cli)
-agents_add_folders(agents_cli output mcp hooks cli)
+agents_add_folders(agents_cli output mcp hooks web cli)
 agents_enable_warnings(agents_cli)
 set_target_properties(agents_cli PROPERTIES OUTPUT_NAME agents)
 target_include_directories(agents_cli PRIVATE .)

@@ -80,9 +80,11 @@ struct FileChange {
   bool binary = false;  // Or too large to compare line by line.
   std::uint64_t lines_added = 0;
   std::uint64_t lines_removed = 0;
-  std::string patch;                 // The hunks of a unified diff, bytes kept exactly.
-  bool patch_omitted = false;        // DiffLimits::max_patch_bytes was used up.
-  DatabaseChanges database;          // For a database file.
+  std::string patch;           // The hunks of a unified diff, bytes kept exactly.
+  bool patch_omitted = false;  // DiffLimits::max_patch_bytes was used up.
+  DatabaseChanges database;    // For a database file.
+  // For a CSV or Parquet file: its rows and columns, as one table. It is only for display.
+  DatabaseChanges data;
   std::vector<std::string> details;  // What else differs, such as "owner 0:0 -> 33:33".
 };
 

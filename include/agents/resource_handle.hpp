@@ -8,6 +8,7 @@
 
 #include "agents/context.hpp"
 #include "agents/operations.hpp"
+#include "agents/past.hpp"
 #include "agents/query.hpp"
 #include "agents/result.hpp"
 #include "agents/schema.hpp"
@@ -35,6 +36,11 @@ struct WriteOptions {
 class ResourceHandle {
  public:
   [[nodiscard]] const std::string& name() const { return name_; }
+
+  // The resource as it was then. It can be read, listed, searched, queried and described.
+  [[nodiscard]] Result<ResourceHandle> at(std::string_view when) const;
+  // Of such a handle: the state that it shows.
+  [[nodiscard]] const std::optional<Moment>& moment() const { return moment_; }
 
   [[nodiscard]] Result<std::string> test(const Context& context = {}) const;
 
@@ -94,6 +100,7 @@ class ResourceHandle {
 
   std::shared_ptr<const workspace::Environment> environment_;
   std::string name_;
+  std::optional<Moment> moment_;
 };
 
 }  // namespace agents

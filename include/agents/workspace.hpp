@@ -14,6 +14,7 @@
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/history.hpp"
+#include "agents/past.hpp"
 #include "agents/project_record.hpp"
 #include "agents/resource.hpp"
 #include "agents/resource_handle.hpp"
@@ -180,11 +181,34 @@ class Workspace {
   [[nodiscard]] Result<CallReport> end_turn(std::string_view selector,
                                             const Context& context = {}) const;
 
+  // The past. ResourceHandle::at() reads it.
+  // The steps that changed a row, which the values of its key name as text.
+  [[nodiscard]] Result<Blame> blame_row(std::string_view resource, std::string_view table,
+                                        const std::vector<std::string>& key,
+                                        const BlameOptions& options = {},
+                                        const Context& context = {}) const;
+  [[nodiscard]] Result<Blame> blame_file(std::string_view resource, std::string_view path,
+                                         const BlameOptions& options = {},
+                                         const Context& context = {}) const;
+  // Writes a folder, a database file or, for a server, an SQL script. It needs only the store.
+  [[nodiscard]] Result<ExportResult> export_to(std::string_view resource, std::string_view when,
+                                               const std::filesystem::path& path,
+                                               const ExportOptions& options = {},
+                                               const Context& context = {}) const;
+
   // Sandboxes. The "sandbox/" of a name may be left out.
   // Without a name, one is made up.
   [[nodiscard]] Result<SandboxInfo> create_sandbox(std::string_view resource,
                                                    std::string_view name = {},
                                                    const Context& context = {}) const;
+  // The same with the resource as it was then.
+  [[nodiscard]] Result<SandboxInfo> create_sandbox_at(std::string_view resource,
+                                                      std::string_view when,
+                                                      std::string_view name = {},
+                                                      const Context& context = {}) const;
+  // The variables that lead a program to the clone in place of its original. They hold secrets.
+  [[nodiscard]] Result<std::map<std::string, std::string>> sandbox_variables(
+      std::string_view name) const;
   // Sorted by name.
   [[nodiscard]] Result<std::vector<SandboxInfo>> list_sandboxes() const;
   // From the state that it was cloned from to its present one.

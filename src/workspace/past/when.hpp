@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "workspace/unit_of_work.hpp"
+
+namespace agents::workspace {
+
+// One resource as a checkpoint or a step has recorded it.
+struct PastState {
+  Moment moment;
+  catalog::Member member;
+};
+
+// The state that `when` stands for; see agents/past.hpp. For a time it is the newest that was
+// recorded by then. A resource that was removed still goes by the name that it had.
+Result<PastState> find_past(const UnitOfWork& unit, std::string_view resource,
+                            std::string_view when);
+
+}  // namespace agents::workspace
