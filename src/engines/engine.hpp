@@ -50,6 +50,8 @@ struct Trial {
   DiffLimits limits;
 };
 
+struct PastRequest;
+
 // Everything that the project knows about one database engine.
 class Engine {
  public:
@@ -93,6 +95,14 @@ class Engine {
                                                     const Trial& /*trial*/,
                                                     const Job& /*job*/) const {
     return std::nullopt;
+  }
+
+  // A connection, as for sql::Access::kRead, that sees a captured state which is not absent.
+  // `config` is the original's, and confined. The arguments outlive the connection.
+  virtual Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& /*config*/,
+                                                                   const PastRequest& /*request*/,
+                                                                   const Job& /*job*/) const {
+    return fail(ErrorCode::kUnsupported, "this engine cannot read an earlier state");
   }
 
   // As in Diagnosable. What holds for any file needs no engine to find it.
