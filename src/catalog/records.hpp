@@ -93,7 +93,9 @@ struct Step {
   std::optional<Manifest> after;
   // The operation that had ended last when it began; 0 if there is none, or if the two overlap.
   std::int64_t previous = 0;
-  std::int64_t ended = 0;  // Counts the resource's steps in the order of their ends.
+  // When, in milliseconds, but always later than the resource's step before, whatever the clock
+  // does.
+  std::int64_t ended = 0;
 
   [[nodiscard]] bool is_unfinished_restore() const {
     return state == State::kStarted && !target.empty();

@@ -23,7 +23,8 @@ Result<void> Catalog::begin_step(Step& step) const {
 Result<void> Catalog::end_step(Step& step) const {
   return transaction([&]() -> Result<void> {
     step.ended = TRY(database_.integer(
-        "SELECT coalesce(max(ended), 0) + 1 FROM steps WHERE resource_id = ?", {step.resource_id}));
+        "SELECT max(coalesce(max(ended), 0) + 1, ?) FROM steps WHERE resource_id = ?",
+        {now_ms(), step.resource_id}));
     TRY(database_.run("UPDATE steps SET previous = 0 WHERE resource_id = ? AND operation > ?",
                       {step.resource_id, step.operation}));
     return save_step(step);

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.hpp"
+#include "base/time_text.hpp"
 #include "cli/command.hpp"
 
 namespace agents::cli {
@@ -13,24 +13,6 @@ Failure wrong_value(std::string_view option, std::string_view expected, std::str
                     std::string hint = {}) {
   return fail(ErrorCode::kUsage, fmt::format("--{} takes {}, not '{}'", option, expected, given),
               {}, std::move(hint));
-}
-
-std::optional<double> seconds_in(std::string_view text) {
-  static const std::map<std::string_view, double> kUnits = {
-      {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}};
-  double total = 0;
-  while (!text.empty()) {
-    double number = 0;
-    const auto [end, error] =
-        std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-    const std::string_view unit(end, std::find_if(end, text.end(), is_digit));
-    if (error != std::errc{} || !is_digit(text.front()) || !kUnits.contains(unit)) {
-      return std::nullopt;
-    }
-    total += number * kUnits.at(unit);
-    text = {unit.end(), text.end()};
-  }
-  return total;
 }
 
 }  // namespace
@@ -57,17 +39,12 @@ Result<std::optional<std::uint64_t>> Arguments::count(std::string_view option) c
 
 Result<std::optional<std::chrono::milliseconds>> Arguments::duration(std::string_view option,
                                                                      bool bare_seconds) const {
-  constexpr double kCentury = 100 * 365 * 86400.0;
   if (!has(option)) return std::nullopt;
   const std::string text = value(option);
   const bool bare = bare_seconds && !text.empty() && is_digit(text.back());
-  const std::optional<double> seconds = seconds_in(bare ? text + "s" : text);
-  if (text.empty() || !seconds) {
-    return wrong_value(option, bare_seconds ? "a number of seconds" : "a duration", text,
-                       "for example: 90s, 15m, 12h, 7d or 2w");
-  }
-  return std::chrono::ceil<std::chrono::milliseconds>(
-      std::chrono::duration<double>(std::min(*seconds, kCentury)));
+  if (const auto parsed = parse_duration(bare ? text + "s" : text)) return parsed;
+  return wrong_value(option, bare_seconds ? "a number of seconds" : "a duration", text,
+                     "for example: 90s, 15m, 12h, 7d or 2w");
 }
 
 Result<std::string> Arguments::choice(std::string_view option,

@@ -14,7 +14,6 @@ struct PastState {
 
 // The state that `when` stands for; see agents/past.hpp. For a time it is the newest that was
 // recorded by then. A resource that was removed still goes by the name that it had.
-Result<PastState> find_past(const UnitOfWork& unit, std::string_view resource,
-                            std::string_view when);
+Result<PastState> find_past(UnitOfWork& unit, std::string_view resource, std::string_view when);
 
 }  // namespace agents::workspace
