@@ -12,4 +12,5 @@
 #include "agents/project.hpp"
 #include "agents/redaction.hpp"
 #include "agents/types.hpp"
+#include "agents/viewable.hpp"
 #include "agents/workspace.hpp"

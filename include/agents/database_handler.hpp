@@ -11,6 +11,7 @@
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
+#include "agents/viewable.hpp"
 
 namespace agents {
 
@@ -28,6 +29,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                       public Isolating,
                                       public Measurable,
                                       public Diagnosable,
+                                      public Viewable,
                                       public Checkpointable {
  public:
   // `engine` is a built-in type's name, such as "sqlite".
@@ -75,6 +77,9 @@ class DatabaseResourceHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& spare,
+                                                const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

@@ -8,6 +8,7 @@
 
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
+#include "agents/viewable.hpp"
 
 namespace agents {
 
@@ -20,6 +21,7 @@ class DevcontainerHandler : public ResourceHandler,
                             public Rehearsable,
                             public Isolating,
                             public Checkpointable,
+                            public Viewable,
                             public Diagnosable {
  public:
   explicit DevcontainerHandler(HandlerConfig config) : config_(std::move(config)) {}
@@ -56,6 +58,9 @@ class DevcontainerHandler : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& spare,
+                                                const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

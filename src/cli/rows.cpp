@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "cli/at.hpp"
 #include "output/table.hpp"
 
 namespace agents::cli {
@@ -99,7 +100,8 @@ class CsvPrinter final : public RowSink {
 
 class JsonPrinter final : public RowSink {
  public:
-  explicit JsonPrinter(Console& console) : console_(console) {}
+  JsonPrinter(Console& console, std::optional<Moment> moment)
+      : console_(console), moment_(std::move(moment)) {}
 
   Result<void> begin(const ResultColumns& columns) override {
     json_.begin_object()
@@ -120,6 +122,7 @@ class JsonPrinter final : public RowSink {
 
   Result<void> end(bool truncated) override {
     json_.end_array().key("truncated").boolean(truncated);
+    write_at(json_, moment_);
     if (console_.json()) {
       json_.key("success").boolean(true).key("message").text(count_of(count_, "row"));
     }
@@ -129,14 +132,16 @@ class JsonPrinter final : public RowSink {
 
  private:
   Console& console_;
+  std::optional<Moment> moment_;
   JsonWriter json_;
   std::uint64_t count_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSink> row_printer(std::string_view format, Console& console) {
-  if (format == "json") return std::make_unique<JsonPrinter>(console);
+std::unique_ptr<RowSink> row_printer(std::string_view format, Console& console,
+                                     const std::optional<Moment>& moment) {
+  if (format == "json") return std::make_unique<JsonPrinter>(console, moment);
   if (format == "csv") return std::make_unique<CsvPrinter>(console);
   return std::make_unique<TablePrinter>(console);
 }

@@ -40,6 +40,9 @@ class FileFormat {
                                         std::uint64_t size) const = 0;
   // The file's bytes as they are.
   virtual Result<void> read(const std::filesystem::path& path, const ByteSink& sink) const = 0;
+  // The same for the file in a captured state.
+  virtual Result<void> read_captured(const Manifest& state, const ByteSink& sink,
+                                     const Job& job) const = 0;
 };
 
 // A write or a delete, for the engine to run in a transaction of its own.

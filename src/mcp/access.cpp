@@ -30,6 +30,12 @@ Result<ResourceHandle> Access::for_reading(std::string_view name) {
   return among_sandboxes(TRY(sandboxes_->find(resource)).value_or(resource.name));
 }
 
+Result<ResourceHandle> Access::for_reading_at(std::string_view name, std::string_view when) {
+  Result<ResourceHandle> past = TRY(for_reading(name)).at(when);
+  if (past || !sandboxes_) return past;
+  return TRY(selected_.resource(name)).at(when);
+}
+
 Result<ResourceHandle> Access::for_writing(std::string_view name, const Context& context) {
   if (!sandboxes_) return selected_.resource(name);
   const Resource resource = TRY(selected_.find_resource(name));

@@ -32,6 +32,8 @@ class Access {
   Result<std::optional<std::string>> sandbox_of(const Resource& resource);
 
   Result<ResourceHandle> for_reading(std::string_view name);
+  // What came before a sandbox is the original's past.
+  Result<ResourceHandle> for_reading_at(std::string_view name, std::string_view when);
   Result<ResourceHandle> for_writing(std::string_view name, const Context& context);
   Result<View> for_checkpoint(std::string_view selector, const Context& context);
   // Nothing if changes go to sandboxes and there is none yet.

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "output/times.hpp"
 
 namespace agents::mcp {
 namespace {
@@ -64,6 +65,17 @@ bool Arguments::flag(std::string_view name) const {
 
 bool Arguments::has(std::string_view name) const {
   return !values_[name].is_absent() && !values_[name].is_null();
+}
+
+Result<ResourceHandle> ToolCall::resource() const {
+  const std::string_view name = arguments.text("resource");
+  if (arguments.text("at").empty()) return access.for_reading(name);
+  ResourceHandle past = TRY(access.for_reading_at(name, arguments.text("at")));
+  if (const auto& moment = past.moment()) {
+    notes.add_about_result(fmt::format("At checkpoint {} ({}).", moment->checkpoint_id,
+                                       output::utc_time(moment->created)));
+  }
+  return past;
 }
 
 Window ToolCall::window(std::uint64_t default_rows) const {

@@ -50,8 +50,8 @@ struct ToolCall {
   Confirmation& confirmation;
   Context context;
 
-  // The one that the argument `resource` names, to read it.
-  Result<ResourceHandle> resource() const { return access.for_reading(arguments.text("resource")); }
+  // The one that the argument `resource` names, to read it. With `at`, a note names the checkpoint.
+  Result<ResourceHandle> resource() const;
   // The arguments `offset` and `max_rows`.
   [[nodiscard]] Window window(std::uint64_t default_rows) const;
 

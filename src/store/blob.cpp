@@ -143,15 +143,29 @@ Result<void> check_blob(const Blob& blob, const Blob& present, const Job& job) {
   });
 }
 
+// A reader that has gone through many chunks in order gets as many more, decoded on all cores.
+Result<void> BlobReader::fetch(std::size_t index) {
+  constexpr std::size_t kShortestRun = 8;
+  std::size_t run = 0;
+  while (run < std::min(index, kSlots / 2) &&
+         cache_[(index - run - 1) % kSlots].index == index - run - 1) {
+    ++run;
+  }
+  const std::size_t count = run < kShortestRun ? 1 : std::min(run, blob_.chunks.size() - index);
+  return parallel_for(count, [&](std::size_t ahead) -> Result<void> {
+    Result<std::string> bytes = read_chunk(blob_, index + ahead, store_);
+    if (bytes) cache_[(index + ahead) % kSlots] = {index + ahead, std::move(*bytes)};
+    if (bytes || ahead > 0) return {};  // That one may never be asked for.
+    return Failure(bytes.error());
+  });
+}
+
 Result<std::size_t> BlobReader::read_at(std::uint64_t offset, std::span<char> buffer) {
   std::size_t done = 0;
   while (done < buffer.size() && offset + done < blob_.size) {
     const std::size_t index = (offset + done) / blob_.chunk_size;
-    Slot& slot = cache_[index % kSlots];
-    if (slot.index != index) {
-      slot.bytes = TRY(read_chunk(blob_, index, store_));
-      slot.index = index;
-    }
+    const Slot& slot = cache_[index % kSlots];
+    if (slot.index != index) TRY(fetch(index));
     const std::size_t within = (offset + done) % blob_.chunk_size;
     done += slot.bytes.copy(&buffer[done], buffer.size() - done, within);
   }

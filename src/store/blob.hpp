@@ -60,6 +60,8 @@ class BlobReader {
     std::string bytes;
   };
 
+  Result<void> fetch(std::size_t index);
+
   const Blob& blob_;
   ChunkStore& store_;
   std::vector<Slot> cache_;

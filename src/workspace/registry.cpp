@@ -216,6 +216,7 @@ Result<void> Workspace::remove_resource(std::string_view name) const {
     TRY(unit.lock({&record}, {}));
     if (record.is_clone()) return remove_sandbox(unit, record, workspace::IfStuck::kLeaveToGc, {});
     TRY(unit.catalog().remove_resource(record.id));
+    TRY(remove_abandoned_clones(unit, record.id, {}));
     return remove_unused_secrets(unit);
   });
 }

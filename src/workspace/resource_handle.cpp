@@ -1,5 +1,6 @@
 #include "agents/resource_handle.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "workspace/files/edit.hpp"
 #include "workspace/files/search.hpp"
 #include "workspace/names.hpp"
+#include "workspace/past/view.hpp"
 #include "workspace/sandboxes/clone_sandbox.hpp"
 #include "workspace/steps/dry_run.hpp"
 #include "workspace/steps/masking.hpp"
@@ -32,6 +34,51 @@ auto with_resource(const workspace::Environment& environment, const std::string&
     return retitled(bound ? operation(unit, *bound) : Outcome(Failure(bound.error())),
                     "cannot " + std::string(verb) + " " + quote(name));
   });
+}
+
+std::string cannot_at(std::string_view verb, const ResourceHandle& handle, const Moment& moment) {
+  return fmt::format("cannot {} {} at checkpoint {}", verb, quote(handle.name()),
+                     moment.checkpoint_id);
+}
+
+Result<void> check_present(const ResourceHandle& handle, std::string_view verb) {
+  const std::optional<Moment>& moment = handle.moment();
+  if (!moment) return {};
+  return fail(ErrorCode::kReadOnly, cannot_at(verb, handle, *moment),
+              "an earlier state can only be read",
+              "use the resource as it is now, or create a sandbox at that checkpoint");
+}
+
+// As with_resource(), for an operation that only reads, and so may be of the past.
+template <class Operation>
+auto reading(const workspace::Environment& environment, const ResourceHandle& handle,
+             std::string_view verb, const Context& context, Operation operation) {
+  using Outcome = std::invoke_result_t<Operation, const BoundResource&>;
+  const std::optional<Moment>& moment = handle.moment();
+  if (!moment) {
+    return with_resource(environment, handle.name(), verb, context,
+                         [&](UnitOfWork&, const BoundResource& bound) { return operation(bound); });
+  }
+  return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Outcome {
+    TRY(context.check());
+    Outcome outcome;
+    const Result<void> viewed = with_view(unit, *TRY(workspace::find_resource(unit, handle.name())),
+                                          *moment, context, [&](const BoundResource& view) {
+                                            outcome = operation(view);
+                                            return Result<void>();
+                                          });
+    if (!viewed) outcome = Failure(viewed.error());
+    return retitled(std::move(outcome), cannot_at(verb, handle, *moment));
+  });
+}
+
+// As with_resource(), for one that needs the present.
+template <class Operation>
+std::invoke_result_t<Operation, UnitOfWork&, const BoundResource&> in_present(
+    const workspace::Environment& environment, const ResourceHandle& handle, std::string_view verb,
+    const Context& context, Operation operation) {
+  TRY(check_present(handle, verb));
+  return with_resource(environment, handle.name(), verb, context, operation);
 }
 
 // `change` is a write or a delete, and gives that operation's result.
@@ -89,10 +136,17 @@ ResourceHandle::ResourceHandle(std::shared_ptr<const workspace::Environment> env
                                std::string name)
     : environment_(std::move(environment)), name_(std::move(name)) {}
 
+Result<ResourceHandle> ResourceHandle::at(std::string_view when) const {
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<ResourceHandle> {
+    ResourceHandle past(environment_, name_);
+    past.moment_ = TRY(find_moment(unit, *TRY(workspace::find_resource(unit, name_)), when));
+    return past;
+  });
+}
+
 Result<std::string> ResourceHandle::test(const Context& context) const {
-  return with_resource(
-      *environment_, name_, "reach", context,
-      [&](UnitOfWork&, const BoundResource& bound) { return bound.handler->test(context); });
+  return reading(*environment_, *this, "reach", context,
+                 [&](const BoundResource& bound) { return bound.handler->test(context); });
 }
 
 Result<Content> ResourceHandle::read(std::string_view path, const Context& context) const {
@@ -103,40 +157,36 @@ Result<Content> ResourceHandle::read(std::string_view path, const Context& conte
 
 Result<void> ResourceHandle::read_to(std::string_view path, const ByteSink& sink,
                                      const Context& context) const {
-  return with_resource(*environment_, name_, "read", context,
-                       [&](UnitOfWork&, const BoundResource& bound) {
-                         return bound.handler->read_to(path, sink, context);
-                       });
+  return reading(*environment_, *this, "read", context, [&](const BoundResource& bound) {
+    return bound.handler->read_to(path, sink, context);
+  });
 }
 
 Result<std::vector<std::string>> ResourceHandle::list_children(std::string_view path,
                                                                const Context& context) const {
-  return with_resource(*environment_, name_, "list", context,
-                       [&](UnitOfWork&, const BoundResource& bound) {
-                         return bound.handler->list_children(path, context);
-                       });
+  return reading(*environment_, *this, "list", context, [&](const BoundResource& bound) {
+    return bound.handler->list_children(path, context);
+  });
 }
 
 Result<std::vector<Child>> ResourceHandle::list_details(std::string_view path,
                                                         const Context& context) const {
-  return with_resource(*environment_, name_, "list", context,
-                       [&](UnitOfWork&, const BoundResource& bound) {
-                         return bound.handler->list_details(path, context);
-                       });
+  return reading(*environment_, *this, "list", context, [&](const BoundResource& bound) {
+    return bound.handler->list_details(path, context);
+  });
 }
 
 Result<SearchResult> ResourceHandle::search(std::string_view pattern, const SearchOptions& options,
                                             const Context& context) const {
-  return with_resource(*environment_, name_, "search", context,
-                       [&](UnitOfWork&, const BoundResource& bound) {
-                         return workspace::search_files(bound, pattern, options, context);
-                       });
+  return reading(*environment_, *this, "search", context, [&](const BoundResource& bound) {
+    return workspace::search_files(bound, pattern, options, context);
+  });
 }
 
 Result<DiffResult> ResourceHandle::diff(std::string_view other, const DiffOptions& options,
                                         const Context& context) const {
-  return with_resource(
-      *environment_, name_, "compare", context,
+  return in_present(
+      *environment_, *this, "compare", context,
       [&](UnitOfWork& unit, const BoundResource& bound) -> Result<DiffResult> {
         DiffResult result = TRY(diff_against(unit, bound, other, options, context));
         result.changes.resource = name_;
@@ -152,8 +202,8 @@ Result<DiffResult> ResourceHandle::diff(std::string_view other, const DiffOption
 Result<WriteResult> ResourceHandle::write(std::string_view path, std::string_view data,
                                           const WriteOptions& options,
                                           const Context& context) const {
-  return with_resource(
-      *environment_, name_, "write to", context, [&](UnitOfWork& unit, const BoundResource& bound) {
+  return in_present(
+      *environment_, *this, "write to", context, [&](UnitOfWork& unit, const BoundResource& bound) {
         return undoably(unit, bound, {"write", path, data.substr(0, workspace::kMaskedBytes)},
                         options, context,
                         [&](Writable& writable) { return writable.write(path, data, context); });
@@ -176,7 +226,7 @@ Result<WriteResult> ResourceHandle::write_from(std::string_view path, const Byte
                                                  context);
                     });
   };
-  return with_resource(*environment_, name_, "write to", context, write);
+  return in_present(*environment_, *this, "write to", context, write);
 }
 
 Result<WriteResult> ResourceHandle::edit(std::string_view path, std::string_view old_text,
@@ -188,17 +238,17 @@ Result<WriteResult> ResourceHandle::edit(std::string_view path, std::string_view
     return undoably(unit, bound, {"write", edit.path()}, options, context,
                     [&](Writable& writable) { return edit.apply(writable, context); });
   };
-  return with_resource(*environment_, name_, "edit", context, write);
+  return in_present(*environment_, *this, "edit", context, write);
 }
 
 Result<DeleteResult> ResourceHandle::remove(std::string_view path, const WriteOptions& options,
                                             const Context& context) const {
-  return with_resource(*environment_, name_, "delete from", context,
-                       [&](UnitOfWork& unit, const BoundResource& bound) {
-                         return undoably(
-                             unit, bound, {"delete", path}, options, context,
-                             [&](Writable& writable) { return writable.remove(path, context); });
-                       });
+  return in_present(*environment_, *this, "delete from", context,
+                    [&](UnitOfWork& unit, const BoundResource& bound) {
+                      return undoably(
+                          unit, bound, {"delete", path}, options, context,
+                          [&](Writable& writable) { return writable.remove(path, context); });
+                    });
 }
 
 Result<QueryResult> ResourceHandle::query(std::string_view sql, const QueryOptions& options,
@@ -210,37 +260,37 @@ Result<QueryResult> ResourceHandle::query(std::string_view sql, const QueryOptio
 
 Result<void> ResourceHandle::query_to(std::string_view sql, RowSink& sink,
                                       const QueryOptions& options, const Context& context) const {
-  return with_resource(
-      *environment_, name_, "query", context,
-      [&](UnitOfWork&, const BoundResource& bound) -> Result<void> {
+  return reading(
+      *environment_, *this, "query", context, [&](const BoundResource& bound) -> Result<void> {
         return TRY(bound.require<Queryable>("queries"))->query(sql, options, sink, context);
       });
 }
 
 Result<std::vector<TableInfo>> ResourceHandle::describe(std::string_view table,
                                                         const Context& context) const {
-  return with_resource(
-      *environment_, name_, "describe", context,
-      [&](UnitOfWork&, const BoundResource& bound) -> Result<std::vector<TableInfo>> {
-        return TRY(bound.require<Queryable>("tables"))->describe(table, context);
-      });
+  return reading(*environment_, *this, "describe", context,
+                 [&](const BoundResource& bound) -> Result<std::vector<TableInfo>> {
+                   return TRY(bound.require<Queryable>("tables"))->describe(table, context);
+                 });
 }
 
 Result<CheckpointResult> ResourceHandle::create_checkpoint(const Context& context) const {
+  TRY(check_present(*this, "checkpoint"));
   return Workspace(environment_).checkpoint({name_}, {}, context);
 }
 
 Result<RollbackResult> ResourceHandle::rollback_to(std::string_view checkpoint_id,
                                                    const Context& context) const {
-  TRY(with_resource(*environment_, name_, "roll back", context,
-                    [](UnitOfWork&, const BoundResource& bound) {
-                      return bound.require<Checkpointable>("rollbacks");
-                    }));
+  TRY(in_present(*environment_, *this, "roll back", context,
+                 [](UnitOfWork&, const BoundResource& bound) {
+                   return bound.require<Checkpointable>("rollbacks");
+                 }));
   return Workspace(environment_).rollback(checkpoint_id, {.resources = {name_}}, context);
 }
 
 Result<std::unique_ptr<Sandbox>> ResourceHandle::create_sandbox(
     std::optional<SandboxStrategy> strategy, const Context& context) const {
+  TRY(check_present(*this, "make a sandbox of"));
   const Workspace workspace(environment_);
   if (!strategy) {
     const std::string type = TRY(workspace.find_resource(name_)).type;

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "cli/at.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/invocation.hpp"
@@ -30,13 +31,22 @@ Result<Target> target_of(const Invocation& call) {
   return Target{TRY(call.workspace.resource(first.substr(0, colon))), first.substr(colon + 1)};
 }
 
+Result<Target> target_to_read(Invocation& call) {
+  Target target = TRY(target_of(call));
+  target.resource = TRY(as_asked(call, target.resource));
+  return target;
+}
+
 Result<ExitStatus> read_path(Invocation& call) {
-  const auto [resource, path] = TRY(target_of(call));
+  const Target target = TRY(target_to_read(call));
+  const auto& [resource, path] = target;
   Console& console = call.console;
   if (console.json()) {
     const Content content = TRY(resource.read(path, call.context));
-    console.print_json(count_of(content.data.size(), "byte"),
-                       [&](JsonWriter& json) { json.exact_text("content", content.data); });
+    console.print_json(count_of(content.data.size(), "byte"), [&](JsonWriter& json) {
+      json.exact_text("content", content.data);
+      write_at(json, target.resource.moment());
+    });
     return ExitStatus::kDone;
   }
   const auto print = [&](std::string_view bytes) {
@@ -125,15 +135,17 @@ Result<ExitStatus> delete_path(Invocation& call) {
 }
 
 Result<ExitStatus> list_children(Invocation& call) {
-  const auto [resource, path] = TRY(target_of(call));
-  const auto names = TRY(resource.list_children(path, call.context));
+  const Target target = TRY(target_to_read(call));
+  const auto names = TRY(target.resource.list_children(target.path, call.context));
   std::string lines;
   for (const std::string& name : names) {
     const bool escape = call.console.style().terminal || contains(name, '\n');
     lines += (escape ? printable(name) : name) + "\n";
   }
-  call.console.present(count_of(names.size(), "item"), lines,
-                       [&](JsonWriter& json) { json.key("children").texts(names); });
+  call.console.present(count_of(names.size(), "item"), lines, [&](JsonWriter& json) {
+    json.key("children").texts(names);
+    write_at(json, target.resource.moment());
+  });
   return ExitStatus::kDone;
 }
 
@@ -152,11 +164,14 @@ std::vector<Command> resource_content_commands() {
        .summary = "List a folder, or a database's tables and views",
        .examples = {"agents resource ls shop/db", "agents resource ls shop/src lib",
                     "agents resource ls shop/web:/etc"},
+       .options = {at_option()},
        .run = list_children},
       {.name = "resource read",
        .operands = "NAME [PATH]",
        .summary = "Print a file, or a database's DDL",
-       .examples = {"agents resource read shop/src lib/cart.py", "agents resource read shop/db"},
+       .examples = {"agents resource read shop/src lib/cart.py", "agents resource read shop/db",
+                    "agents resource read shop/src lib/cart.py --at 2h"},
+       .options = {at_option()},
        .run = read_path},
       {.name = "resource write",
        .operands = "NAME [PATH]",

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "cli/at.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
 #include "cli/rows.hpp"
@@ -12,16 +13,19 @@ Result<ExitStatus> query(Invocation& call) {
   options.max_rows = TRY(call.arguments.count("max-rows")).value_or(options.max_rows);
   options.timeout = TRY(call.arguments.duration("timeout", true)).value_or(options.timeout);
   const std::string format = TRY(call.arguments.choice("format", {"table", "csv", "json"}));
-  const auto printer = row_printer(call.console.json() ? "json" : format, call.console);
-  TRY(TRY(call.resource()).query_to(call.arguments.operand(1), *printer, options, call.context));
+  const ResourceHandle resource = TRY(as_asked(call, TRY(call.resource())));
+  const auto printer =
+      row_printer(call.console.json() ? "json" : format, call.console, resource.moment());
+  TRY(resource.query_to(call.arguments.operand(1), *printer, options, call.context));
   return ExitStatus::kDone;
 }
 
 Result<ExitStatus> describe(Invocation& call) {
   const std::string format = TRY(call.arguments.choice("format", {"text", "json", "mermaid"}));
   if (format == "json") call.console.use_json();
+  const ResourceHandle resource = TRY(as_asked(call, TRY(call.resource())));
   const std::vector<TableInfo> tables =
-      TRY(TRY(call.resource()).describe(call.arguments.operand(1), call.context));
+      TRY(resource.describe(call.arguments.operand(1), call.context));
   std::vector<std::string> blocks;
   blocks.reserve(tables.size());
   for (const TableInfo& table : tables) {
@@ -31,6 +35,7 @@ Result<ExitStatus> describe(Invocation& call) {
   call.console.present(count_of(tables.size(), "table"), text, [&](JsonWriter& json) {
     json.key("tables").array(tables, output::write_table_info);
     if (format == "mermaid") json.key("mermaid").text(text);
+    write_at(json, resource.moment());
   });
   return ExitStatus::kDone;
 }
@@ -43,17 +48,20 @@ std::vector<Command> resource_sql_commands() {
            .summary = "Run one SQL statement that cannot write",
            .examples =
                {"agents resource query shop/db 'SELECT * FROM orders' --max-rows 20",
-                "agents resource query shop/db 'SELECT * FROM orders' --format csv > orders.csv"},
+                "agents resource query shop/db 'SELECT * FROM orders' --format csv > orders.csv",
+                "agents resource query shop/db 'SELECT * FROM orders' --at 2h"},
            .options = {{"max-rows", "N", "Stop after N rows (default 10000)"},
                        {"timeout", "S", "Stop after S seconds"},
-                       {"format", "FORMAT", "table (default), csv or json"}},
+                       {"format", "FORMAT", "table (default), csv or json"},
+                       at_option()},
            .run = query},
           {.name = "resource describe",
            .operands = "NAME [TABLE]",
            .summary = "Show tables with their columns, keys, indexes and triggers",
            .examples = {"agents resource describe shop/db orders",
                         "agents resource describe shop/db --format mermaid"},
-           .options = {{"format", "FORMAT", "text (default), json, or mermaid for an ER diagram"}},
+           .options = {{"format", "FORMAT", "text (default), json, or mermaid for an ER diagram"},
+                       at_option()},
            .run = describe}};
 }
 

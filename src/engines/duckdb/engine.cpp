@@ -8,6 +8,7 @@
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/checkpoint/isolation.hpp"
+#include "engines/duckdb/checkpoint/past.hpp"
 #include "engines/duckdb/client/library.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/merge/merge.hpp"
@@ -101,6 +102,13 @@ class DuckdbFileFormat final : public FileFormat {
       TRY(sink({block.data(), size}));
     return {};
   }
+
+  Result<void> read_captured(const Manifest& state, const ByteSink& sink,
+                             const Job& job) const override {
+    const Snapshot snapshot = TRY(load_snapshot(state, job.store));
+    TRY(store::stream_blob(snapshot.headers, sink, job));
+    return store::stream_blob(snapshot.blocks, sink, job);
+  }
 };
 
 class DuckdbEngine final : public Engine {
@@ -134,6 +142,12 @@ class DuckdbEngine final : public Engine {
   Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
                                             const Job& job) const override {
     return run_isolated(config, trial, job);
+  }
+
+  Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& /*config*/,
+                                                           const PastRequest& request,
+                                                           const Job& job) const override {
+    return connect_to_copy(request, job);
   }
 
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,

@@ -5,10 +5,12 @@
 #include "base/errors.hpp"
 #include "base/os/obstacles.hpp"
 #include "engines/database_file.hpp"
+#include "engines/past.hpp"
 #include "engines/sqlite/checkpoint/compare.hpp"
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "engines/sqlite/checkpoint/isolation.hpp"
+#include "engines/sqlite/checkpoint/past.hpp"
 #include "engines/sqlite/client/live_database.hpp"
 #include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/merge/script.hpp"
@@ -100,6 +102,12 @@ class SqliteFileFormat final : public FileFormat {
     }
     return {};
   }
+
+  Result<void> read_captured(const Manifest& state, const ByteSink& sink,
+                             const Job& job) const override {
+    const Snapshot snapshot = TRY(load_snapshot(state, job.store));
+    return store::stream_blob(snapshot.image(), sink, job);
+  }
 };
 
 // The bytes that a writer locks: two of the database with a rollback journal, else one of "-shm".
@@ -135,6 +143,12 @@ class SqliteEngine final : public Engine {
   Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
                                             const Job& job) const override {
     return isolate_trial(config, trial, job);
+  }
+
+  Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& config,
+                                                           const PastRequest& request,
+                                                           const Job& job) const override {
+    return connect_to_image(config, request.state, job);
   }
 
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& /*scope*/,

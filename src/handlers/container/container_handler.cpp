@@ -16,6 +16,7 @@
 #include "handlers/container/restore/restore.hpp"
 #include "handlers/isolation.hpp"
 #include "handlers/live_diff.hpp"
+#include "handlers/tree_view.hpp"
 #include "tree/compare/compare.hpp"
 #include "types/settings.hpp"
 
@@ -60,6 +61,19 @@ bool is_remote(std::string_view url) {
 Result<bool> is_mount_in(const Manifest& manifest, const std::string& path, ChunkStore& store) {
   const auto entry = TRY(tree::entry_at(TRY(tree::load_tree(manifest, store)), path, store));
   return entry && entry->kind == Kind::kExcluded;
+}
+
+// A checkpoint that the user took holds the secrets that a bind mount among the volumes shows.
+std::vector<GuardedPath> guarded_in_volumes(const container::Root& root, const Context& context) {
+  if (const auto inspection = root.container.inspect_any(context)) {
+    return container::Mounts(*inspection, {}, root.guarded).guarded();
+  }
+  std::vector<GuardedPath> volumes;
+  volumes.reserve(root.volumes.size());
+  for (const std::string& volume : root.volumes) {
+    volumes.push_back({volume, "a volume that may hold secrets"});
+  }
+  return volumes;
 }
 
 }  // namespace
@@ -212,6 +226,14 @@ Result<ResourceChanges> ContainerHandler::compare(const Manifest& before, const 
     changes.files.push_back(std::move(file));
   }
   return changes;
+}
+
+Result<std::unique_ptr<ResourceHandler>> ContainerHandler::view(const Manifest& state,
+                                                                const SpareCloneSource& /*spare*/,
+                                                                const Job& job) {
+  TreeSite site{.root = "/", .is_on_this_machine = false, .hidden = config_.hidden};
+  if (config_.confined) site.guarded = guarded_in_volumes(TRY(root()), job.context);
+  return view_tree(std::move(site), state, job);
 }
 
 Result<bool> ContainerHandler::equivalent(const Manifest& one, const Manifest& other,

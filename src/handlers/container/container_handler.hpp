@@ -5,6 +5,7 @@
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/measurable.hpp"
+#include "agents/viewable.hpp"
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
 #include "handlers/stream_writable.hpp"
@@ -20,6 +21,7 @@ class ContainerHandler final : public ResourceHandler,
                                public Isolating,
                                public Measurable,
                                public Checkpointable,
+                               public Viewable,
                                public Diagnosable {
  public:
   enum class Engine { kDocker, kPodman };
@@ -58,6 +60,9 @@ class ContainerHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& spare,
+                                                const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

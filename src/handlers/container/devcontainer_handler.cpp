@@ -265,6 +265,12 @@ Result<ResourceChanges> DevcontainerHandler::compare(const Manifest& before, con
   return folder_of(config_).compare(before, after, limits, job);
 }
 
+Result<std::unique_ptr<ResourceHandler>> DevcontainerHandler::view(const Manifest& state,
+                                                                   const SpareCloneSource& spare,
+                                                                   const Job& job) {
+  return folder_of(config_).view(state, spare, job);
+}
+
 Result<bool> DevcontainerHandler::equivalent(const Manifest& one, const Manifest& other,
                                              const Job& job) {
   return folder_of(config_).equivalent(one, other, job);

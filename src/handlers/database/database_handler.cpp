@@ -12,6 +12,7 @@
 #include "handlers/database/operations.hpp"
 #include "handlers/database/transaction_sandbox.hpp"
 #include "handlers/database/trials.hpp"
+#include "handlers/database/view.hpp"
 #include "handlers/live_diff.hpp"
 #include "sql/executor.hpp"
 #include "sql/script.hpp"
@@ -179,6 +180,16 @@ Result<ResourceChanges> DatabaseResourceHandler::compare(const Manifest& before,
                                                          const Manifest& after,
                                                          const DiffLimits& limits, const Job& job) {
   return checkpoints_->compare(before, after, limits, job);
+}
+
+Result<std::unique_ptr<ResourceHandler>> DatabaseResourceHandler::view(
+    const Manifest& state, const SpareCloneSource& spare, const Job& job) {
+  const auto place = [&spare]() -> Result<engines::PastPlace> {
+    const SpareClone clone = TRY(spare());
+    const HandlerConfig& placed = dynamic_cast<DatabaseResourceHandler&>(clone.handler).config_;
+    return engines::PastPlace{handlers::confined_for_view(placed), clone.folder};
+  };
+  return handlers::view_database(engine_, config_, {.state = state, .place = place}, job);
 }
 
 Result<bool> DatabaseResourceHandler::equivalent(const Manifest& one, const Manifest& other,

@@ -6,7 +6,6 @@
 #include "tree/databases.hpp"
 
 namespace agents::handlers {
-namespace {
 
 Result<void> check_guards(const fs::path& path, std::string_view typed, Use use,
                           const std::vector<GuardedPath>& guarded) {
@@ -21,8 +20,6 @@ Result<void> check_guards(const fs::path& path, std::string_view typed, Use use,
   }
   return {};
 }
-
-}  // namespace
 
 Result<ConfinedPath> ConfinedPath::resolve(const fs::path& root, std::string_view typed, Use use,
                                            const std::vector<GuardedPath>& guarded) {

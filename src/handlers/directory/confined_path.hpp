@@ -14,6 +14,10 @@ enum class Use {
   kRemove,  // A link at the end of the path is the thing meant, not its target.
 };
 
+// Fails if that use of an absolute path without links would reach what is guarded.
+Result<void> check_guards(const fs::path& path, std::string_view typed, Use use,
+                          const std::vector<GuardedPath>& guarded);
+
 // A path that is known to stay inside a root and to keep clear of what is guarded there.
 class ConfinedPath {
  public:

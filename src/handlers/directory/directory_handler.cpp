@@ -10,6 +10,7 @@
 #include "handlers/directory/file_operations.hpp"
 #include "handlers/isolation.hpp"
 #include "handlers/live_diff.hpp"
+#include "handlers/tree_view.hpp"
 #include "tree/compare/compare.hpp"
 #include "tree/compare/equivalence.hpp"
 #include "tree/databases.hpp"
@@ -199,6 +200,13 @@ Result<Manifest> DirectoryHandler::capture(const Manifest* previous, const Job& 
 Result<ResourceChanges> DirectoryHandler::compare(const Manifest& before, const Manifest& after,
                                                   const DiffLimits& limits, const Job& job) {
   return tree::compare_trees(before, after, limits, job);
+}
+
+Result<std::unique_ptr<ResourceHandler>> DirectoryHandler::view(const Manifest& state,
+                                                                const SpareCloneSource& /*spare*/,
+                                                                const Job& job) {
+  return view_tree({.root = TRY(root()), .guarded = config_.guarded, .hidden = config_.hidden},
+                   state, job);
 }
 
 Result<bool> DirectoryHandler::equivalent(const Manifest& one, const Manifest& other,

@@ -4,6 +4,7 @@
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
+#include "agents/viewable.hpp"
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/stream_writable.hpp"
 
@@ -17,6 +18,7 @@ class DirectoryHandler final : public ResourceHandler,
                                public Rehearsable,
                                public Isolating,
                                public Checkpointable,
+                               public Viewable,
                                public Diagnosable {
  public:
   enum class Shape { kFolder, kOneFile };
@@ -51,6 +53,9 @@ class DirectoryHandler final : public ResourceHandler,
   Result<Manifest> capture(const Manifest* previous, const Job& job) override;
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override;
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& spare,
+                                                const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

@@ -11,6 +11,7 @@
 #include "handlers/lsp/rename.hpp"
 #include "handlers/lsp/report.hpp"
 #include "handlers/lsp/server_pool.hpp"
+#include "handlers/lsp/view.hpp"
 
 namespace agents::lsp {
 namespace {
@@ -41,6 +42,7 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Rehearsable,
                                     public Isolating,
                                     public Checkpointable,
+                                    public Viewable,
                                     public Diagnosable {
  public:
   LanguageServerHandler(HandlerConfig config, std::shared_ptr<ServerPool> servers)
@@ -146,6 +148,11 @@ class LanguageServerHandler final : public ResourceHandler,
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
     return folder_.compare(before, after, limits, job);
+  }
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& spare,
+                                                const Job& job) override {
+    return view_project(TRY(folder_.view(state, spare, job)));
   }
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
     return folder_.equivalent(one, other, job);

@@ -15,6 +15,7 @@
 #include "handlers/s3/merge.hpp"
 #include "handlers/s3/operations.hpp"
 #include "handlers/s3/restore.hpp"
+#include "handlers/s3/view.hpp"
 #include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "tree/filter.hpp"
@@ -44,6 +45,7 @@ class S3Handler final : public ResourceHandler,
                         public Isolating,
                         public Measurable,
                         public Checkpointable,
+                        public Viewable,
                         public Diagnosable {
  public:
   explicit S3Handler(HandlerConfig config) : config_(std::move(config)) {}
@@ -155,6 +157,12 @@ class S3Handler final : public ResourceHandler,
                                   const DiffLimits& limits, const Job& job) override {
     const Snapshot earlier = TRY(load_snapshot(before, job.store));
     return compare_snapshots(earlier, TRY(load_snapshot(after, job.store)), limits, job);
+  }
+
+  Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
+                                                const SpareCloneSource& /*spare*/,
+                                                const Job& job) override {
+    return view_objects(state, config_.hidden, job);
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {

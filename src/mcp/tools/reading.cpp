@@ -52,7 +52,7 @@ std::vector<Tool> reading_tools() {
        .run = resources},
       {.name = "describe",
        .description = "Show the columns, keys, indexes and triggers of a table, or of all.",
-       .parameters = {kResource, {"table"}, kOffset},
+       .parameters = {kResource, {"table"}, kAt, kOffset},
        .run = describe,
        .gives_text = true},
       {.name = "query",
@@ -61,6 +61,7 @@ std::vector<Tool> reading_tools() {
        .parameters = {kResource,
                       {.name = "sql", .required = true},
                       {"max_rows", Parameter::Type::kCount, "Default 100"},
+                      kAt,
                       kOffset},
        .run = query}};
 }

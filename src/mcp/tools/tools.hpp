@@ -18,6 +18,7 @@ inline constexpr Parameter kResource{.name = "resource", .required = true};
 inline constexpr Parameter kOnly{.name = "resource", .description = "Default: all"};
 inline constexpr Parameter kOffset{"offset", Parameter::Type::kCount};
 inline constexpr Parameter kRows{"max_rows", Parameter::Type::kCount};
+inline constexpr Parameter kAt{.name = "at", .description = "Past: checkpoint, step, time, or 2h"};
 inline constexpr Parameter kDryRun{"dry_run", Parameter::Type::kFlag};
 
 }  // namespace agents::mcp

@@ -14,8 +14,6 @@
 namespace agents::workspace {
 namespace {
 
-constexpr std::size_t kIdDigits = 16;
-
 // Under a name that no user can give.
 ResourceRecord hidden(ResourceRecord clone) {
   clone.name = std::string(kSandboxNamespace) + "." + clone.id;
@@ -63,8 +61,22 @@ Result<Clone> fill(UnitOfWork& unit, const BoundResource& original, const Resour
 
 Result<ResourceRecord> record_new_clone(UnitOfWork& unit, const BoundResource& original,
                                         const Context& context) {
+  const std::string id = random_hex(kCloneIdDigits);
+  const fs::path folder = unit.home().sandboxes() / id;
+  ResourceRecord record = TRY(hidden_clone_of(original, id, folder));
+  TRY(unit.lock({&record}, context));
+  TRY(unit.catalog().save_resource(record));
+  TRY(make_folders(folder, 0700));
+  record.name = original.record.name;  // For messages.
+  return record;
+}
+
+}  // namespace
+
+Result<ResourceRecord> hidden_clone_of(const BoundResource& original, const std::string& id,
+                                       const fs::path& folder) {
   ResourceRecord record = original.record;
-  record.id = random_hex(kIdDigits);
+  record.id = id;
   record.read_only = false;
   record.sandbox_of = original.record.name;
   record.sandbox_base.clear();
@@ -72,18 +84,16 @@ Result<ResourceRecord> record_new_clone(UnitOfWork& unit, const BoundResource& o
   record.next_base.clear();
   record.original_id = original.record.id;
   record.original_location = original.location.text;
-  const fs::path folder = unit.home().sandboxes() / record.id;
   for (auto& [name, value] : TRY(original.as<Cloneable>()->place_clone(record.id, folder))) {
     record.fields[name] = {std::move(value)};
     record.secret_files.erase(name);
   }
-  TRY(unit.lock({&record}, context));
-  TRY(unit.catalog().save_resource(hidden(record)));
-  TRY(make_folders(folder, 0700));
-  return record;
+  return hidden(std::move(record));
 }
 
-}  // namespace
+std::string spare_clone_id(const std::string& original_id, const std::string& original_location) {
+  return Digest::of(original_id + " " + original_location).hex().substr(0, kCloneIdDigits);
+}
 
 Result<void> with_new_clone(UnitOfWork& unit, const BoundResource& original, const Manifest& state,
                             const Job& job, const std::function<Result<void>(Clone&)>& use) {
@@ -116,12 +126,19 @@ Result<void> remove_sandbox(UnitOfWork& unit, const ResourceRecord& sandbox, IfS
     return dropped;
   }
   TRY(hide_with_history(unit, sandbox));
-  return dropped ? remove_from_home(unit, sandbox.id) : Result<void>();
+  if (!dropped) return {};
+  TRY(remove_from_home(unit, sandbox.id));
+  return remove_abandoned_clones(unit, sandbox.id, {});
 }
 
 Result<void> remove_abandoned_clones(UnitOfWork& unit, std::string_view original_id,
                                      const Context& context) {
-  for (const ResourceRecord& seen : TRY(unit.catalog().resources())) {
+  const std::vector<ResourceRecord> records = TRY(unit.catalog().resources());
+  const bool keeps_spare = std::ranges::count(records, original_id, &ResourceRecord::id) > 0;
+  for (const ResourceRecord& seen : records) {
+    if (keeps_spare && seen.id == spare_clone_id(seen.original_id, seen.original_location)) {
+      continue;
+    }
     if (!seen.is_hidden_clone() || (!original_id.empty() && seen.original_id != original_id)) {
       continue;
     }

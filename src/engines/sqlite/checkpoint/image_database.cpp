@@ -160,6 +160,11 @@ Result<ImageDatabase> ImageDatabase::open(const store::Blob& image, const Job& j
   return ImageDatabase(std::move(system), std::move(*database));
 }
 
+Result<sqlite_api::Database> ImageDatabase::connect() const {
+  return sqlite_api::Database::open("/" + file_system_->name, SQLITE_OPEN_READONLY,
+                                    file_system_->vfs.zName);
+}
+
 Result<store::Blob> ImageDatabase::save(const Context& context) {
   return file_system_->overlay.save(context);
 }

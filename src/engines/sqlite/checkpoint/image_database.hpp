@@ -27,6 +27,9 @@ class ImageDatabase {
   const sqlite_api::Database& operator*() const { return database_; }
   const sqlite_api::Database* operator->() const { return &database_; }
 
+  // Another connection, which only reads and knows no invented collation. It must end first.
+  Result<sqlite_api::Database> connect() const;
+
   // Fails if the store has failed a read, which SQLite reports only as "disk I/O error".
   Result<void> check_store() const;
 

@@ -89,6 +89,13 @@ Result<UserDatabase> UserDatabase::open_in_memory(std::chrono::milliseconds lock
                       lock_timeout, {});
 }
 
+UserDatabase UserDatabase::of_image(sqlite_api::Database database,
+                                    std::shared_ptr<const void> image, std::stop_token stop) {
+  UserDatabase opened(std::move(database), {}, std::move(stop));
+  opened.image_ = std::move(image);
+  return opened;
+}
+
 UserDatabase::UserDatabase(sqlite_api::Database database, std::chrono::milliseconds lock_timeout,
                            std::stop_token stop)
     : waiting_(std::make_unique<Waiting>()), database_(std::move(database)) {

@@ -23,6 +23,10 @@ class UserDatabase {
   static Result<UserDatabase> open(const HandlerConfig& config, bool create, std::stop_token stop);
   // The process's one database in memory, which lasts while a connection to it is open.
   static Result<UserDatabase> open_in_memory(std::chrono::milliseconds lock_timeout);
+  // Takes over a connection to a stored image, and keeps that open for it.
+  [[nodiscard]] static UserDatabase of_image(sqlite_api::Database database,
+                                             std::shared_ptr<const void> image,
+                                             std::stop_token stop);
 
   const sqlite_api::Database& operator*() const { return database_; }
   const sqlite_api::Database* operator->() const { return &database_; }
@@ -46,6 +50,7 @@ class UserDatabase {
                std::stop_token stop);
 
   std::unique_ptr<Waiting> waiting_;  // SQLite's callbacks point here.
+  std::shared_ptr<const void> image_;
   sqlite_api::Database database_;
 };
 

@@ -123,12 +123,11 @@ class SqliteConnection final : public sql::Connection {
   std::optional<bool> foreign_keys_asked_;
 };
 
-Result<std::unique_ptr<sql::Connection>> open_connection(const HandlerConfig& config, Access access,
-                                                         TransactionWatcher* watcher,
-                                                         const Context& context) {
+Result<std::unique_ptr<sql::Connection>> start_connection(UserDatabase database, bool create,
+                                                          const HandlerConfig& config,
+                                                          Access access,
+                                                          TransactionWatcher* watcher) {
   const fs::path path = TRY(database_path(config));
-  const bool create = access == Access::kWrite && !TRY(examine(path));
-  auto database = TRY(UserDatabase::open(config, access == Access::kWrite, context.stop_token()));
   auto connection = std::make_unique<SqliteConnection>(
       std::move(database), config.confined || access == Access::kSandbox, config.guarded,
       create ? path : "", watcher);
@@ -139,6 +138,14 @@ Result<std::unique_ptr<sql::Connection>> open_connection(const HandlerConfig& co
                           damaged
                               ? next_step(Action::kLog, "find a checkpoint to roll back to with")
                               : "check the permissions of the file and its folder"));
+}
+
+Result<std::unique_ptr<sql::Connection>> open_connection(const HandlerConfig& config, Access access,
+                                                         TransactionWatcher* watcher,
+                                                         const Context& context) {
+  const bool create = access == Access::kWrite && !TRY(examine(TRY(database_path(config))));
+  auto database = TRY(UserDatabase::open(config, access == Access::kWrite, context.stop_token()));
+  return start_connection(std::move(database), create, config, access, watcher);
 }
 
 class SqliteDriver final : public sql::Driver {
@@ -164,6 +171,11 @@ class SqliteDriver final : public sql::Driver {
 const sql::Driver& driver() {
   static const SqliteDriver kDriver;
   return kDriver;
+}
+
+Result<std::unique_ptr<sql::Connection>> connect_for_reading(UserDatabase database,
+                                                             const HandlerConfig& config) {
+  return start_connection(std::move(database), false, config, Access::kRead, nullptr);
 }
 
 Result<std::unique_ptr<sql::Connection>> connect_watched(const HandlerConfig& config,

@@ -1,12 +1,17 @@
 #pragma once
 
 #include "base/sqlite_api.hpp"
+#include "engines/sqlite/client/user_database.hpp"
 #include "sql/driver.hpp"
 
 namespace agents::engines::sqlite {
 
 // Its connections enforce foreign keys, except in DROP TABLE, until a script sets them itself.
 [[nodiscard]] const sql::Driver& driver();
+
+// The same on a database that is open already.
+Result<std::unique_ptr<sql::Connection>> connect_for_reading(UserDatabase database,
+                                                             const HandlerConfig& config);
 
 // Looks at the database on both sides of the transaction that sql::Connection::begin() starts.
 class TransactionWatcher {
