@@ -93,8 +93,6 @@ Result<pid_t> start(std::vector<std::string>& words, bool quiet_output) {
   return os_failure(error, "cannot run " + quote(words[0]));
 }
 
-}  // namespace
-
 Result<Ending> run_in_foreground(std::vector<std::string> words, bool quiet_output) {
   siginfo_t end{};
   {
@@ -109,6 +107,18 @@ Result<Ending> run_in_foreground(std::vector<std::string> words, bool quiet_outp
   ::waitpid(end.si_pid, nullptr, 0);
   if (end.si_code == CLD_EXITED) return Ending{.status = end.si_status};
   return Ending{.status = 128 + end.si_status, .signal = end.si_status};
+}
+
+}  // namespace
+
+Ending execute(Console& console, const std::vector<std::string>& words) {
+  constexpr int kCannotExecute = 126;
+  constexpr int kNotFound = 127;
+  console.flush();
+  const auto ending = run_in_foreground(words, console.json());
+  if (ending) return *ending;
+  console.complain(ending.error());
+  return {.status = ending.error().code == ErrorCode::kNotFound ? kNotFound : kCannotExecute};
 }
 
 void raise_file_limit() {

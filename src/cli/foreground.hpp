@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agents/result.hpp"
+#include "cli/console.hpp"
 
 namespace agents::cli {
 
@@ -13,9 +13,9 @@ struct Ending {
 };
 
 // Runs a program to its end as a shell would, on this process's terminal and streams. Signals that
-// would end this process meanwhile go to the program instead. With `quiet_output`, its standard
-// output goes to standard error.
-Result<Ending> run_in_foreground(std::vector<std::string> words, bool quiet_output);
+// would end this process meanwhile go to the program instead. Where the result is to be JSON, its
+// standard output goes to standard error.
+[[nodiscard]] Ending execute(Console& console, const std::vector<std::string>& words);
 
 // Lets this process open as many files as the system allows. A program that it runs in the
 // foreground gets the old limit.

@@ -8,9 +8,10 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands;
   for (const auto group :
        {init_commands, checkpoint_commands, diff_commands, run_commands, step_commands,
-        rollback_commands, sandbox_commands, sandbox_diff_commands, mcp_commands, doctor_commands,
-        upkeep_commands, resource_add_commands, resource_registry_commands,
-        resource_content_commands, resource_diff_commands, resource_sql_commands, type_commands}) {
+        rollback_commands, export_commands, sandbox_commands, sandbox_exec_commands,
+        sandbox_diff_commands, mcp_commands, doctor_commands, upkeep_commands,
+        resource_add_commands, resource_registry_commands, resource_content_commands,
+        resource_diff_commands, resource_sql_commands, type_commands}) {
     std::ranges::move(group(), std::back_inserter(commands));
   }
   return commands;

@@ -10,6 +10,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> checkpoint_commands();
 [[nodiscard]] std::vector<Command> diff_commands();
 [[nodiscard]] std::vector<Command> doctor_commands();
+[[nodiscard]] std::vector<Command> export_commands();
 [[nodiscard]] std::vector<Command> init_commands();
 [[nodiscard]] std::vector<Command> rollback_commands();
 [[nodiscard]] std::vector<Command> mcp_commands();
@@ -21,6 +22,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> run_commands();
 [[nodiscard]] std::vector<Command> sandbox_commands();
 [[nodiscard]] std::vector<Command> sandbox_diff_commands();
+[[nodiscard]] std::vector<Command> sandbox_exec_commands();
 [[nodiscard]] std::vector<Command> step_commands();
 [[nodiscard]] std::vector<Command> type_commands();
 [[nodiscard]] std::vector<Command> upkeep_commands();

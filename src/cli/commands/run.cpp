@@ -15,8 +15,6 @@ namespace agents::cli {
 namespace {
 
 constexpr std::size_t kSummaryLines = 30;
-constexpr int kCannotExecute = 126;
-constexpr int kNotFound = 127;
 
 // What there is to tell once the command has ended.
 struct Aftermath {
@@ -53,14 +51,6 @@ Result<StartedRun> begin(Invocation& call, const std::vector<std::string>& selec
   options.allow_remote = call.console.confirm("Roll it back if the command fails?");
   if (!options.allow_remote) return fail(ErrorCode::kCancelled, "the command was not run");
   return call.workspace.begin_run(selectors, options, call.context);
-}
-
-Ending execute(Console& console, const std::vector<std::string>& words) {
-  console.flush();
-  const auto ending = run_in_foreground(words, console.json());
-  if (ending) return *ending;
-  console.complain(ending.error());
-  return {.status = ending.error().code == ErrorCode::kNotFound ? kNotFound : kCannotExecute};
 }
 
 std::string describe(const Ending& ending) {

@@ -22,14 +22,22 @@ void write_fields(JsonWriter& json, const SandboxInfo& sandbox) {
 }
 
 Result<ExitStatus> create(Invocation& call) {
-  if (call.arguments.has("as") && call.arguments.value("as").empty()) {
-    return fail(ErrorCode::kUsage, "--as needs a name");
+  for (const char* option : {"as", "at"}) {
+    if (!call.arguments.has(option) || !call.arguments.value(option).empty()) continue;
+    return fail(ErrorCode::kUsage, fmt::format("--{} needs a value", option));
   }
-  const SandboxInfo sandbox = TRY(call.workspace.create_sandbox(
-      call.arguments.operand(0), call.arguments.value("as"), call.context));
-  call.console.conclude(fmt::format("Cloned {} to {}. Review it with: agents sandbox diff {}",
-                                    sandbox.original, sandbox.address, sandbox.name),
-                        sandbox.warnings, [&](JsonWriter& json) { write_fields(json, sandbox); });
+  const std::string name = call.arguments.operand(0);
+  std::string when = call.arguments.value("at");
+  if (!when.empty()) {
+    const ResourceHandle past = TRY(TRY(call.resource()).at(when));
+    when = past.moment().value_or(Moment()).checkpoint_id;
+  }
+  const SandboxInfo sandbox =
+      TRY(call.workspace.create_sandbox_at(name, when, call.arguments.value("as"), call.context));
+  call.console.conclude(
+      fmt::format("Cloned {}{} to {}. Review it with: agents sandbox diff {}", sandbox.original,
+                  when.empty() ? "" : " as of checkpoint " + when, sandbox.address, sandbox.name),
+      sandbox.warnings, [&](JsonWriter& json) { write_fields(json, sandbox); });
   if (!call.console.json()) call.console.print(sandbox.name + "\n");
   return ExitStatus::kDone;
 }
@@ -165,8 +173,11 @@ std::vector<Command> sandbox_commands() {
        .details = "Prints the sandbox's name. It is a resource, so every command works on it, and\n"
                   "`resource show` gives its address for other programs.",
        .examples = {"box=$(agents sandbox create shop/db)",
-                    "agents sandbox create shop/src --as try"},
-       .options = {{"as", "NAME", "Call it sandbox/NAME"}},
+                    "agents sandbox create shop/src --as try",
+                    "agents sandbox create shop/db --at 2h"},
+       .options = {{"as", "NAME", "Call it sandbox/NAME"},
+                   {"at", "WHEN",
+                    "As it was at a checkpoint, before a step, at a time or an age ago"}},
        .run = create},
       {.name = "sandbox list",
        .summary = "List the sandboxes",

@@ -11,6 +11,7 @@
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/effective_settings.hpp"
+#include "workspace/past/when.hpp"
 #include "workspace/registry.hpp"
 #include "workspace/sandboxes/clone.hpp"
 #include "workspace/steps/undoable.hpp"
@@ -41,9 +42,8 @@ std::string unused_name(const UnitOfWork& unit, const ResourceRecord& original) 
 
 // Where the clone falls short of being a full and separate copy.
 Result<std::vector<std::string>> shortcomings(const UnitOfWork& unit, const BoundResource& original,
-                                              const catalog::Checkpoint& source, const Clone& clone,
+                                              const catalog::Member& member, const Clone& clone,
                                               const Job& job) {
-  const catalog::Member& member = source.members.front();
   std::vector<std::string> lines = member.manifest.not_covered;
   for (std::string& gap : lines) gap.insert(0, member.name + ": ");
   std::ranges::move(describe_spared(unit, member, job.scope, {}), std::back_inserter(lines));
@@ -70,27 +70,50 @@ Result<BoundResource> bind_cloneable(UnitOfWork& unit, const ResourceRecord& rec
   return original;
 }
 
-// `name` is empty if it is to be made up.
+Result<catalog::Member> state_to_clone(UnitOfWork& unit, const BoundResource& original,
+                                       std::string_view when, std::string& origin,
+                                       const Context& context) {
+  origin = "cloned from " + original.record.name;
+  if (when.empty()) {
+    if (!original.record.read_only) TRY(check_changeable(unit, original.record));
+    catalog::Member now = TRY(capture_set(unit, {&original, 1}, {}, context)).members.front();
+    TRY(unit.catalog().set_baseline(now.resource_id, now.manifest));
+    return now;
+  }
+  TRY(unit.store(context));
+  PastState past = TRY(find_past(unit, original.record.name, when));
+  origin += " as of checkpoint " + past.moment.checkpoint_id;
+  const Condition condition = past.member.manifest.condition;
+  if (condition == Condition::kPresent && past.member.handler == original.handler_type) {
+    past.member.scope = merged(past.member.scope, scope_within(unit, original));
+    return std::move(past.member);
+  }
+  return fail(
+      ErrorCode::kNotFound,
+      fmt::format("in checkpoint {} it is {}", past.moment.checkpoint_id,
+                  condition == Condition::kPresent ? "of another type" : to_string(condition)),
+      {}, see(Action::kLog, shell_word(original.record.name)));
+}
+
+// `name` is empty if it is to be made up, and `when` for the present.
 Result<SandboxInfo> create(UnitOfWork& unit, const ResourceRecord& record, const std::string& name,
-                           const Context& context) {
+                           std::string_view when, const Context& context) {
   const BoundResource original = TRY(bind_cloneable(unit, record));
   TRY(unit.lock({&original.record}, context));
-  if (!record.read_only) TRY(check_changeable(unit, record));
-  const catalog::Checkpoint source = TRY(capture_set(unit, {&original, 1}, {}, context));
-  const catalog::Member& member = source.members.front();
-  TRY(unit.catalog().set_baseline(member.resource_id, member.manifest));
+  std::string origin;
+  const catalog::Member member = TRY(state_to_clone(unit, original, when, origin, context));
 
   store::Store& store = *TRY(unit.store(context));
   const Job job{store, member.scope, context};
   SandboxInfo info;
   TRY(with_new_clone(unit, original, member.manifest, job, [&](Clone& clone) -> Result<void> {
-    std::vector<std::string> warnings = TRY(shortcomings(unit, original, source, clone, job));
+    std::vector<std::string> warnings = TRY(shortcomings(unit, original, member, clone, job));
     TRY(store.commit());
     return change_registry(unit, [&]() -> Result<void> {
       ResourceRecord& sandbox = clone.resource.record;
       if (!name.empty()) TRY(check_new_sandbox_name(unit, name));
       sandbox.name = name.empty() ? unused_name(unit, original.record) : name;
-      TRY(set_base(unit, clone.resource, member.scope, clone.state, "cloned from " + member.name));
+      TRY(set_base(unit, clone.resource, member.scope, clone.state, origin));
       info = TRY(info_of(unit, sandbox));
       info.warnings = std::move(warnings);
       return {};
@@ -138,13 +161,19 @@ using workspace::UnitOfWork;
 
 Result<SandboxInfo> Workspace::create_sandbox(std::string_view resource, std::string_view name,
                                               const Context& context) const {
+  return create_sandbox_at(resource, {}, name, context);
+}
+
+Result<SandboxInfo> Workspace::create_sandbox_at(std::string_view resource, std::string_view when,
+                                                 std::string_view name,
+                                                 const Context& context) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<SandboxInfo> {
     TRY(unit.require_full_access());
     TRY(context.check());
     const ResourceRecord original = *TRY(workspace::find_resource(unit, resource));
     const std::string full_name = name.empty() ? "" : workspace::sandbox_name(name);
     if (!name.empty()) TRY(check_new_sandbox_name(unit, full_name));
-    return retitled(workspace::create(unit, original, full_name, context),
+    return retitled(workspace::create(unit, original, full_name, when, context),
                     "cannot make a sandbox of " + quote(original.name));
   });
 }
