@@ -38,6 +38,21 @@ TEST_F(S3Sandbox, ACommitMergesByKeyAndRefusesAConflict) {
   EXPECT_THAT(bucket.keys(), ElementsAre("data/both", "data/gone", "data/theirs"));
 }
 
+TEST_F(S3Sandbox, ThePastCanBeClonedAndExported) {
+  const std::string large = random_bytes(5 * kMebibyte);
+  bucket.put("data/deep/large", large);
+  bucket.put("data/a", "1");
+  const std::string id = checkpoint("test/it");
+  bucket.put("data/a", "2");
+  bucket.remove("data/deep/large");
+  must(workspace().create_sandbox_at("test/it", id));
+  EXPECT_EQ(must(resource("sandbox/it").read("a")).data, "1");
+  must(workspace().discard_sandbox("it"));
+  must(workspace().export_to("test/it", id, path("out")));
+  EXPECT_EQ(sh("find out -type f | sort; cat out/a"), "out/a\nout/deep/large\n1");
+  EXPECT_TRUE(get("out/deep/large") == large);
+}
+
 TEST_F(S3Sandbox, AWholeBucketIsClonedIntoAnotherBucket) {
   enrol("test/it", {{"prefix", {""}}});
   bucket.put("a", "1");
