@@ -7,6 +7,7 @@
 #include "agents/viewable.hpp"
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/stream_writable.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::handlers {
 
@@ -78,6 +79,7 @@ class DirectoryHandler final : public ResourceHandler,
   Shape shape_;
   HandlerConfig config_;
   fs::path alias_;
+  tree::HiddenPaths hidden_{config_.hidden};
 };
 
 }  // namespace agents::handlers

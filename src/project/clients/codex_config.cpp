@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+// NOLINTBEGIN(modernize-macro-to-enum): the library's settings.
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
+// NOLINTEND(modernize-macro-to-enum)
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -67,7 +69,7 @@ std::string with_server(const std::string& text, const std::vector<std::string>&
                         std::string_view newline) {
   const std::string table =
       fmt::format("[{}]\ncommand = \"agents\"\nargs = [\"mcp\"]\nenv_vars = {}", kServerTable,
-                  JsonWriter().texts(variables).take());
+                  replace_all(JsonWriter().texts(variables).take(), "\",\"", "\", \""));
   std::string addition = table + "\n";
   if (!text.empty()) addition = text.ends_with('\n') ? "\n" + addition : "\n\n" + table;
   return text + replace_all(addition, "\n", newline);
