@@ -146,6 +146,20 @@ TEST_P(HandlerContract, AWriteAndADeleteCanBeUndone) {
   EXPECT_EQ(contents(), original);
 }
 
+TEST_P(HandlerContract, EarlierStatesCanBeRead) {
+  const std::string first = checkpoint("test");
+  must(it().write(rig.path, rig.data));
+  const std::string second = checkpoint("test");
+  if (rig.is_database) dynamic_cast<const Database&>(*subject).allow_clones();
+  if (rig.type != "postgres" && rig.type != "mysql") subject->destroy();
+  const ResourceHandle then = must(it().at(first));
+  EXPECT_EQ(must(then.list_children(rig.folder)), rig.children);
+  EXPECT_THAT(must(then.read(rig.path)).data, Not(HasSubstr("written")));
+  EXPECT_THAT(must(must(it().at(second)).read(rig.path)).data, HasSubstr("written"));
+  EXPECT_THAT(then.write(rig.path, rig.data), fails_with(kReadOnly));
+  must(workspace().gc({}));
+}
+
 TEST_P(HandlerContract, AnEmptyPathDeletesNothingAndASecondDeleteIsHarmless) {
   EXPECT_THAT(it().remove(""), fails_with(kInvalidArgument));
   EXPECT_EQ(contents(), original);

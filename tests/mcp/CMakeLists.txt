@@ -1,5 +1,5 @@
 # These drive the command through the official SDK clients, which scripts/test installs.
-foreach(suite bounds confirmation containers data_files files hidden_paths protocol reach sandbox steps tools wire)
+foreach(suite bounds confirmation containers data_files files hidden_paths past protocol reach sandbox steps tools wire)
   add_test(NAME mcp.${suite} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.js")
 endforeach()
 foreach(suite endless engines hidden_columns)

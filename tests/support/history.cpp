@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "support/sights.hpp"
+
 namespace agents::test {
 namespace {
 
@@ -30,6 +32,7 @@ class HistoryRun {
       saved_.pop_back();
       if (!testing::Test::HasFailure() && dice_.one_in(3)) change();
     }
+    if (!testing::Test::HasFailure()) read_the_past();
   }
 
   [[nodiscard]] const std::string& story() const { return story_; }
@@ -43,6 +46,22 @@ class HistoryRun {
   void save() {
     saved_.push_back({world_.checkpoint(history_.resource), present_});
     story_ += "-- checkpoint " + saved_.back().id + "\n";
+    seen_.emplace_back(saved_.back().id, sights_of(resource(), history_.folders));
+  }
+
+  [[nodiscard]] ResourceHandle resource() const {
+    const Workspace chosen = must(world_.workspace().restricted_to({history_.resource}));
+    return world_.resource(must(chosen.list_resources()).at(0).name);
+  }
+
+  void read_the_past() {
+    if (history_.allow_clones) history_.allow_clones();
+    for (const auto& [id, sights] : seen_) {
+      SCOPED_TRACE("at checkpoint " + id);
+      expect_same_sights(sights_of(must(resource().at(id)), history_.folders), sights);
+    }
+    ASSERT_EQ(subject_.dump(), present_) << "reading the past has left a trace";
+    must(world_.workspace().gc({}));
   }
 
   void change() {
@@ -82,6 +101,7 @@ class HistoryRun {
   Dice& dice_;
   std::string present_ = subject_.dump();
   std::vector<Saved> saved_;
+  std::vector<std::pair<std::string, Sights>> seen_;  // By checkpoint, oldest first.
   std::string story_;
 };
 

@@ -36,9 +36,13 @@ struct History {
   // differs. It must work in any state that earlier calls have left.
   std::function<std::string()> step;
   std::size_t steps = 6;
+  std::vector<std::string> folders = {""};  // Where the steps change files.
+  // Called before the checkpoints are read, as a server needs room for that.
+  std::function<void()> allow_clones;
 };
 
-// The subject's dump judges every diff, rollback and undo. A failure tells what was done.
+// The subject's dump judges every diff, rollback and undo. Each checkpoint must also show what the
+// resource did at the time. A failure tells what was done.
 void check_history(const World& world, const Subject& subject, const History& history, Dice& dice);
 
 }  // namespace agents::test

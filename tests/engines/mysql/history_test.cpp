@@ -134,7 +134,11 @@ class MysqlHistory : public MysqlShop, public testing::WithParamInterface<unsign
     }
     run_random(9, 1, 4);
     const auto step = [this] { return run_random(8, 0, kHistoryStatements.size()); };
-    check_history(*this, DerivedValuesToo(db), {.resource = "shop", .step = step, .steps = 5},
+    check_history(*this, DerivedValuesToo(db),
+                  {.resource = "shop",
+                   .step = step,
+                   .steps = 5,
+                   .allow_clones = [this] { db.allow_clones(); }},
                   dice);
   }
 

@@ -119,7 +119,12 @@ TEST_P(PostgresHistory, EveryRollbackGivesTheDumpOfItsCheckpoint) {
     while (!dice.one_in(3)) story += "\n" + change_at_random(*this, database, dice, alters_roles);
     return story;
   };
-  check_history(*this, database, {.resource = "shop/db", .step = step, .steps = 4}, dice);
+  check_history(*this, database,
+                {.resource = "shop/db",
+                 .step = step,
+                 .steps = 4,
+                 .allow_clones = [&] { database.allow_clones(); }},
+                dice);
 }
 
 using PostgresSettings = PostgresShop;

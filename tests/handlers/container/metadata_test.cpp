@@ -134,7 +134,10 @@ TEST_P(ContainerHistory, EveryRollbackIsExact) {
     box->from_outside(script);
     return script;
   };
-  check_history(*this, *box, {.resource = "test/box", .step = step, .steps = 3}, dice);
+  check_history(
+      *this, *box,
+      {.resource = "test/box", .step = step, .steps = 3, .folders = {"/data", "/scratch", "/tmp"}},
+      dice);
 }
 
 }  // namespace
