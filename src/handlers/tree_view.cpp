@@ -10,6 +10,7 @@
 #include "tree/content.hpp"
 #include "tree/databases.hpp"
 #include "tree/hard_links.hpp"
+#include "tree/hidden_paths.hpp"
 #include "tree/stored_paths.hpp"
 
 namespace agents::handlers {
@@ -119,7 +120,36 @@ class TreeView final : public View {
     }
     if (site_.is_on_this_machine) names.push_back(resolve_links(file).value_or(file));
     for (const fs::path& name : names) TRY(check_guards(name, typed, Use::kRead, site_.guarded));
+    if (site_.hidden.empty()) return {};
+    for (const fs::path& name : names) {
+      if (TRY(is_hidden(name)))
+        return tree::refuse_hidden(typed.empty() ? file.filename().native() : typed);
+    }
     return {};
+  }
+
+  Result<bool> is_hidden(const fs::path& file) {
+    if (is_one_file_) return hidden_.hides(site_.root.filename().native());
+    if (!is_within(file, site_.root)) return false;
+    const std::string path = paths_.relative(file);
+    if (site_.is_on_this_machine ? hidden_.hides_file(site_.root, path) : hidden_.hides(path))
+      return true;
+    if (!hidden_targets_) hidden_targets_ = TRY(targets_of_hidden_links());
+    return std::ranges::any_of(*hidden_targets_,
+                               [&](const fs::path& target) { return is_within(file, target); });
+  }
+
+  // Of those in the root folder, as in the present.
+  Result<std::vector<fs::path>> targets_of_hidden_links() {
+    const Found root = TRY(paths_.nearest(site_.root));
+    const tree::Listing entries = *TRY(paths_.children(root.entry));
+    std::vector<fs::path> targets;
+    for (const tree::Entry& entry : entries) {
+      if (entry.kind != tree::Entry::Kind::kSymlink || !hidden_.hides(entry.name, true)) continue;
+      const fs::path link = site_.root / entry.name;
+      targets.push_back(paths_.resolve(link).value_or(link));
+    }
+    return targets;
   }
 
   TreeSite site_;
@@ -127,6 +157,8 @@ class TreeView final : public View {
   tree::StoredPaths paths_;
   tree::HardLinks hard_links_;
   tree::LinkIndex links_{hard_links_};
+  tree::HiddenPaths hidden_{site_.hidden};
+  std::optional<std::vector<fs::path>> hidden_targets_;  // Looked up at first use.
   const Job& job_;
 };
 

@@ -158,6 +158,15 @@ TEST_P(HandlerContract, EarlierStatesCanBeRead) {
   EXPECT_THAT(must(must(it().at(second)).read(rig.path)).data, HasSubstr("written"));
   EXPECT_THAT(then.write(rig.path, rig.data), fails_with(kReadOnly));
   must(workspace().gc({}));
+  if (rig.is_database) return;
+  must(workspace().add_resource({.type = rig.type,
+                                 .name = "test/it",
+                                 .update = true,
+                                 .allow_missing = true,
+                                 .hidden = std::vector<std::string>{"*"}}));
+  const Workspace restricted = must(workspace().restricted_to({"test"}));
+  EXPECT_THAT(must(must(restricted.resource("test/it")).at(first)).read(rig.path),
+              fails_with(kPermissionDenied, "is hidden"));
 }
 
 TEST_P(HandlerContract, AnEmptyPathDeletesNothingAndASecondDeleteIsHarmless) {

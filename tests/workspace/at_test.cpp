@@ -75,6 +75,22 @@ TEST_P(AtDatabase, WhatItKeepsOutlivesADryRunButNotGcOrTheResource) {
   EXPECT_EQ(places(), "");
 }
 
+TEST_P(AtDatabase, ARestrictedViewHidesNowWhatItShowedThen) {
+  database->sql("DROP VIEW items; DROP TABLE orders;");
+  must(workspace().add_resource({.type = GetParam(),
+                                 .name = "shop/db",
+                                 .update = true,
+                                 .hidden = std::vector<std::string>{"orders.item"}}));
+  const ResourceHandle then =
+      must(must(must(workspace().restricted_to({"shop"})).resource("shop/db")).at(first));
+  EXPECT_THAT(must(then.query("SELECT id FROM orders")).rows, SizeIs(2));
+  for (const char* statement : {"SELECT item FROM orders", "SELECT item FROM items",
+                                "SELECT id FROM orders WHERE item = 'tea'"}) {
+    EXPECT_THAT(then.query(statement), fails_with(kPermissionDenied, "hidden")) << statement;
+  }
+  EXPECT_EQ(query("SELECT item FROM items ORDER BY 1", first).out, "item\nmug\ntea\n");
+}
+
 class AtFile : public AtDatabase {};
 
 INSTANTIATE_TEST_SUITE_P(Engines, AtFile, testing::Values("sqlite", "duckdb"),
@@ -109,7 +125,8 @@ TEST_P(AtDatabase, WorksWithAReadOnlyStateFolder) {
   database->sql("DELETE FROM notes");
   const Finished answer = run(R"sh(unshare --map-root-user --mount sh -ec '
     mount --bind "$AGENTS_HOME" "$AGENTS_HOME"; mount -o remount,bind,ro "$AGENTS_HOME"
-    agents resource query shop/db "SELECT body FROM notes" --format csv --at $0' )sh" + first);
+    agents resource query shop/db "SELECT body FROM notes" --format csv --at $0' )sh" +
+                              first);
   EXPECT_EQ(answer.out, "body\nkept\n") << answer.err;
 }
 
@@ -206,6 +223,24 @@ TEST_F(AtFolder, AHandleStaysAtItsMoment) {
   must(resource("shop/src").write("lib/a.txt", "two"));
   checkpoint("shop");
   EXPECT_EQ(must(then.read("lib/a.txt")).data, "one\n");
+}
+
+TEST_F(AtFolder, ARestrictedViewGetsNoHiddenFileByAnyName) {
+  sh("cd src; mkdir keys; echo key > keys/k; ln keys/k twin; ln -s keys door; echo key > behind; "
+     "ln -s behind a.pem");
+  const std::string id = checkpoint("shop");
+  sh("rm -r src/{keys,twin,door,behind,a.pem}");
+  must(workspace().add_resource({.type = "directory",
+                                 .name = "shop/src",
+                                 .update = true,
+                                 .hidden = std::vector<std::string>{"keys/", "*.pem"}}));
+  const Workspace restricted = must(workspace().restricted_to({"shop/src"}));
+  const ResourceHandle then = must(must(restricted.resource("shop/src")).at(id));
+  for (const std::string name : {"keys/k", "twin", "door/k", "a.pem", "behind", "lib/../keys/k"}) {
+    EXPECT_THAT(then.read(name), fails_with(kPermissionDenied, "is hidden")) << name;
+  }
+  EXPECT_THAT(must(then.search("key")).matches, IsEmpty());
+  EXPECT_EQ(must(then.read("far")).data, "one\n");
 }
 
 TEST_F(AtFolder, ARestrictedViewGetsNoSecretByAnyName) {

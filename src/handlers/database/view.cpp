@@ -5,6 +5,7 @@
 #include "handlers/database/operations.hpp"
 #include "handlers/view.hpp"
 #include "sql/executor.hpp"
+#include "sql/hiding/connection.hpp"
 
 namespace agents::handlers {
 namespace {
@@ -31,7 +32,9 @@ class DatabaseView final : public View, public Queryable {
   Result<void> query(std::string_view sql, const QueryOptions& options, RowSink& sink,
                      const Context& context) override {
     Result<void> done = with_connection(sql, [&](sql::Connection& connection) {
-      return sql::run_query(connection, sql, options, sink, context);
+      const auto hiding =
+          config_.hidden.empty() ? nullptr : sql::hiding(connection, config_.hidden);
+      return sql::run_query(hiding ? *hiding : connection, sql, options, sink, context);
     });
     if (!done && advises(done.error(), Action::kWrite)) {
       advise(done.error(), next_step(Action::kWrite, "the past stays; to change the present, use"));

@@ -7,14 +7,15 @@
 #include "handlers/s3/snapshot.hpp"
 #include "handlers/view.hpp"
 #include "tree/content.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::s3 {
 namespace {
 
 class BucketView final : public handlers::View {
  public:
-  BucketView(Objects objects, const std::vector<std::string>& /*hidden*/, const Job& job)
-      : objects_(std::move(objects)), job_(job) {}
+  BucketView(Objects objects, const std::vector<std::string>& hidden, const Job& job)
+      : objects_(std::move(objects)), hidden_(hidden), job_(job) {}
 
   Result<void> read_to(std::string_view path, const ByteSink& sink,
                        const Context& /*context*/) override {
@@ -22,6 +23,7 @@ class BucketView final : public handlers::View {
       return fail(ErrorCode::kInvalidArgument, "nothing inside the resource was named", {},
                   "give an object's key" + see(Action::kList));
     }
+    TRY(hidden_.check(path));
     const Object* object = find_key(objects_, path);
     if (object == nullptr) return not_held(path);
     if (!object->is_captured()) return handlers::left_out_then(path, "it is " + object->omission);
@@ -68,6 +70,7 @@ class BucketView final : public handlers::View {
   }
 
   Objects objects_;
+  tree::HiddenPaths hidden_;
   const Job& job_;
 };
 

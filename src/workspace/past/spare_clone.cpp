@@ -1,7 +1,5 @@
 #include "workspace/past/spare_clone.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "agents/cloneable.hpp"
@@ -28,8 +26,7 @@ SpareCloneLease::~SpareCloneLease() {
 Result<SpareClone> SpareCloneLease::get() {
   if (!clone_.handler) {
     TRY(original_.require<Cloneable>("clones"));
-    const bool can_record = ::access(unit_.home().sandboxes().c_str(), W_OK) == 0;
-    clone_ = TRY(can_record ? bind_lasting() : bind_passing());
+    clone_ = TRY(unit_.home().is_read_only() ? bind_passing() : bind_lasting());
   }
   return SpareClone{*clone_.handler, folder_};
 }
@@ -56,7 +53,7 @@ Result<BoundResource> SpareCloneLease::bind_lasting() {
 }
 
 Result<BoundResource> SpareCloneLease::bind_passing() {
-  folder_ = passing_.emplace(TRY(TemporaryFolder::create({}))).path();
+  folder_ = passing_.emplace(TRY(TemporaryFolder::create(unit_.home().scratch()))).path();
   return bind(TRY(hidden_clone_of(original_, random_hex(kCloneIdDigits), folder_)));
 }
 

@@ -53,9 +53,6 @@ Result<void> with_view(UnitOfWork& unit, const ResourceRecord& record, const Mom
     return fail(ErrorCode::kConflict, "that name belonged to a " + quote(member.type) + " then", {},
                 on_command_line("to get that one's data, use: agents export"));
   }
-  if (unit.is_restricted() && !record.hidden.empty()) {
-    return fail(ErrorCode::kPermissionDenied, "the past of a resource with `hide` is not shown");
-  }
   SpareCloneLease lease(unit, present, context);
   const SpareCloneSource spare = [&] { return lease.get(); };
   const Job job{store, member.scope, context};
