@@ -108,7 +108,7 @@ TEST_P(AtFile, NeedsNeitherTheFileNorTheVariableThatNamedIt) {
   EXPECT_EQ(sh("agents resource query env/db --format csv 'SELECT * FROM notes' --at " + id),
             "body\nkept\n");
   EXPECT_FALSE(database->exists());
-  EXPECT_THAT(query("SELECT 1", checkpoint("shop")).err, HasSubstr("did not exist then"));
+  EXPECT_THAT(query("SELECT 1", checkpoint("shop", true)).err, HasSubstr("did not exist then"));
 }
 
 TEST_P(AtFile, SqlReachesNoOtherFile) {

@@ -2,10 +2,10 @@
 
 #include "base/errors.hpp"
 #include "handlers/database/inspection.hpp"
-#include "handlers/database/operations.hpp"
 #include "handlers/view.hpp"
 #include "sql/executor.hpp"
 #include "sql/hiding/connection.hpp"
+#include "sql/schema_diff.hpp"
 
 namespace agents::handlers {
 namespace {
@@ -18,7 +18,8 @@ class DatabaseView final : public View, public Queryable {
 
   Result<void> read_to(std::string_view /*path*/, const ByteSink& sink,
                        const Context& /*context*/) override {
-    return sink(TRY(with_connection({}, read_ddl)).data);
+    const auto schema = [](sql::Connection& connection) { return connection.schema(); };
+    return sink(sql::to_ddl(TRY(with_connection({}, schema))));
   }
 
   Result<std::vector<Child>> list_details(std::string_view /*path*/,
