@@ -6,6 +6,7 @@
 #include "engines/mysql/checkpoint/capture.hpp"
 #include "engines/mysql/checkpoint/upgrade.hpp"
 #include "engines/mysql/merge/script.hpp"
+#include "engines/mysql/past/past.hpp"
 #include "engines/mysql/restore/diagnosis.hpp"
 #include "engines/mysql/restore/restore.hpp"
 #include "engines/mysql/sandbox/clone.hpp"
@@ -143,6 +144,12 @@ class MysqlEngine final : public Engine {
   Result<std::vector<Finding>> diagnose(const HandlerConfig& config, const Scope& scope,
                                         const Context& context) const override {
     return mysql::diagnose(TRY(Address::of(config)), scope, context);
+  }
+
+  Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& config,
+                                                           const PastRequest& request,
+                                                           const Job& job) const override {
+    return mysql::connect_to_past(config, request, job);
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

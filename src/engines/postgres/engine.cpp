@@ -12,6 +12,7 @@
 #include "engines/postgres/checkpoint/settings.hpp"
 #include "engines/postgres/merge/merge.hpp"
 #include "engines/postgres/merge/script.hpp"
+#include "engines/postgres/past/past.hpp"
 #include "engines/postgres/restore/restore.hpp"
 #include "engines/postgres/sandbox/clone.hpp"
 #include "engines/postgres/sandbox/dry_run.hpp"
@@ -179,6 +180,12 @@ class PostgresEngine final : public Engine {
   Result<std::optional<Transition>> isolate(const HandlerConfig& config, const Trial& trial,
                                             const Job& job) const override {
     return postgres::isolate(config, trial, job);
+  }
+
+  Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& config,
+                                                           const PastRequest& request,
+                                                           const Job& job) const override {
+    return postgres::connect_to_past(config, request, job);
   }
 
   std::unique_ptr<Checkpointable> checkpoints(HandlerConfig config) const override {

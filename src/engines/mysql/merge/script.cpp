@@ -37,8 +37,6 @@ class ScriptWriter {
       : plan_(plan), from_(from), to_(to), sink_(sink), job_(job) {}
 
   Result<void> run() {
-    if (!from_.inventory.exists)
-      TRY(sink_("-- The database was missing. Create it, and run this in it.\n"));
     TRY(write(kScriptSettings));
     TRY(write("SET foreign_key_checks = 0 /*M! , check_constraint_checks = 0 */"));
     TRY(try_a_trigger());
@@ -58,6 +56,7 @@ class ScriptWriter {
     }
     if (options_ != to_.inventory.options)
       TRY(write("ALTER DATABASE /*M!100500 COMMENT '' */ " + to_.inventory.options));
+    if (!from_.inventory.exists) TRY(write("COMMIT"));  // The server may not commit by itself.
     return write("SET foreign_key_checks = 1 /*M! , check_constraint_checks = 1 */");
   }
 
@@ -200,11 +199,23 @@ Result<void> check_rebuilds(const Plan& plan, const State& to, const Scope& scop
   return {};
 }
 
+Result<void> write_whole_database(const Manifest& state, const ByteSink& sink, const Job& job) {
+  const State none;
+  const State to = TRY(load_state(state, job.store));
+  if (!to.inventory.exists) {
+    return fail(ErrorCode::kNotFound, "the database did not exist then", {},
+                "choose another checkpoint");
+  }
+  const Plan plan = TRY(Plan::between(none, to, {}, job));
+  TRY(sink("-- Run this in an empty database: mysql --comments NAME < FILE\n"));
+  return ScriptWriter(plan, none, to, sink, job).run();
+}
+
 }  // namespace
 
 Result<void> write_script(Merge& merge, const ByteSink& sink, const Job& job) {
   const std::optional<Manifest>& base = merge.patches.at(0).base;
-  if (!base) return fail(ErrorCode::kInternal, "a script needs a state to start from");
+  if (!base) return write_whole_database(merge.patches.front().theirs, sink, job);
   // With the base as ours, each table is taken whole.
   const Server none = []() -> Result<Link*> {
     return fail(ErrorCode::kInternal, "a script is written without a server");
@@ -220,6 +231,8 @@ Result<void> write_script(Merge& merge, const ByteSink& sink, const Job& job) {
   const Plan plan = TRY(Plan::between(from, to, terms, job));
   TRY(check_rebuilds(plan, to, job.scope));
   if (plan.is_empty() && from.inventory.options == to.inventory.options) return {};
+  if (!from.inventory.exists)
+    TRY(sink("-- The database was missing. Create it, and run this in it.\n"));
   return ScriptWriter(plan, from, to, sink, job).run();
 }
 

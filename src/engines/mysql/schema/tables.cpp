@@ -9,8 +9,13 @@
 namespace agents::engines::mysql {
 
 Result<std::vector<sql::SchemaObject>> read_schema(Link& link) {
+  return read_definitions(link).map(schema_of);
+}
+
+std::vector<sql::SchemaObject> schema_of(std::vector<Definition> definitions) {
   std::vector<sql::SchemaObject> objects;
-  for (Definition& object : TRY(read_definitions(link))) {
+  objects.reserve(definitions.size());
+  for (Definition& object : definitions) {
     if (object.text.empty()) {
       object.text = "-- " + printable(object.label()) + " is hidden from this login";
     }

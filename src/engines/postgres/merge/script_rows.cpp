@@ -17,13 +17,13 @@ namespace {
 
 using Line = std::optional<std::string_view>;
 
-// Gives the large object {0} the owner {1} and the privileges {2}.
+// Gives the large object {0} the owner {1} and the privileges {2}. The block ends with {3}.
 constexpr std::string_view kGrantLargeObject =
     "DECLARE item record; BEGIN FOR item IN SELECT * FROM aclexplode({2}::aclitem[]) LOOP "
     "EXECUTE format('GRANT %s ON LARGE OBJECT {0} TO %s %s', item.privilege_type, "
     "CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END, "
     "CASE WHEN item.is_grantable THEN 'WITH GRANT OPTION' END); END LOOP; "
-    "EXECUTE format('ALTER LARGE OBJECT {0} OWNER TO %I', {1}); END";
+    "EXECUTE format('ALTER LARGE OBJECT {0} OWNER TO %I', {1}); {3}";
 
 // Two versions of a table, both in the columns of the second. A new column is NULL.
 class AlteredSource final : public rows::StoredSource {
@@ -183,13 +183,14 @@ Result<void> for_each_row(const rows::Table& table, const rows::LineSink& sink, 
   return {};
 }
 
-std::string creation_of_large_object(const rows::Fields& fields) {
+std::string creation_of_large_object(const rows::Fields& fields, ScriptTarget target) {
+  const std::string_view ending = target == ScriptTarget::kEmptyDatabase ? kUnlessForbidden : "END";
   const auto constant = [&](std::size_t at) { return constant_of(fields.at(at), {}); };
   return fmt::format(
       "SELECT lo_truncate64(lo_open(lo_create({0}), 131072), {1});\n"
       "COMMENT ON LARGE OBJECT {0} IS {2};\nDO {3};\n",
       fields.at(0), fields.at(1), constant(4),
-      string_constant(fmt::format(kGrantLargeObject, fields[0], constant(2), constant(3))));
+      string_constant(fmt::format(kGrantLargeObject, fields[0], constant(2), constant(3), ending)));
 }
 
 }  // namespace
@@ -223,7 +224,8 @@ Result<void> write_row_statements(const rows::Table* from, const rows::Table& to
 }
 
 Result<void> write_large_object_statements(const rows::Snapshot& from, const rows::Snapshot& to,
-                                           const ByteSink& sink, const Job& job) {
+                                           ScriptTarget target, const ByteSink& sink,
+                                           const Job& job) {
   const auto agree = [&](std::string_view name) {
     return rows_agree(from.table(name), to.table(name));
   };
@@ -241,11 +243,37 @@ Result<void> write_large_object_statements(const rows::Snapshot& from, const row
     };
     return for_each_row(*to.table(table), write, job);
   };
-  TRY(for_each_new(LargeObjects::kList, creation_of_large_object));
+  TRY(for_each_new(LargeObjects::kList, [&](const rows::Fields& fields) {
+    return creation_of_large_object(fields, target);
+  }));
   return for_each_new(LargeObjects::kBlocks, [](const rows::Fields& fields) {
     return fmt::format("SELECT lo_put({}, {}, {});\n", fields.at(0), fields.at(1),
                        constant_of(fields.at(2), {}));
   });
+}
+
+std::string copy_statement(const rows::Table& table, const std::string& sql_name,
+                           std::vector<std::string> options) {
+  const auto list = [](const std::vector<std::string>& items) {
+    return items.empty() ? "" : " (" + join(items, ", ") + ")";
+  };
+  std::vector<std::string> columns;
+  columns.reserve(table.columns.size());
+  for (const rows::Column& column : table.columns) columns.push_back(kDialect.quote(column.name));
+  if (!table.columns.empty() && !table.columns.front().charset.empty()) {
+    options.push_back("ENCODING " + kDialect.quote(table.columns.front().charset));
+  }
+  return fmt::format("COPY {}{} FROM STDIN{}", sql_name, list(columns), list(options));
+}
+
+Result<void> write_copy_data(const rows::Table& table, const ByteSink& sink, const Job& job) {
+  for (const rows::Piece& piece : table.pieces) {
+    for (const Digest& chunk : piece.chunks) {
+      TRY(job.context.check());
+      TRY(sink(TRY(job.store.get(chunk))));
+    }
+  }
+  return {};
 }
 
 // An extension's table has no entry.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engines/postgres/merge/versions.hpp"
+#include "engines/postgres/merge/script_entries.hpp"
 
 // The statements of a script that changes what a database holds.
 namespace agents::engines::postgres {
@@ -14,7 +14,14 @@ Result<void> write_row_statements(const rows::Table* from, const rows::Table& to
 
 // Makes each large object that differs anew.
 Result<void> write_large_object_statements(const rows::Snapshot& from, const rows::Snapshot& to,
-                                           const ByteSink& sink, const Job& job);
+                                           ScriptTarget target, const ByteSink& sink,
+                                           const Job& job);
+
+// "COPY table (columns) FROM STDIN", for the stored rows.
+[[nodiscard]] std::string copy_statement(const rows::Table& table, const std::string& sql_name,
+                                         std::vector<std::string> options = {});
+// What that statement reads, without the mark of its end.
+Result<void> write_copy_data(const rows::Table& table, const ByteSink& sink, const Job& job);
 
 // A table's or a sequence's name for users, as SQL.
 [[nodiscard]] std::string sql_name_of(const std::string& name, const EntryIndex& entries);

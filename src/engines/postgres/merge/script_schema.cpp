@@ -7,13 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/postgres/schema/ddl_text.hpp"
-#include "engines/postgres/schema/ddl_tokens.hpp"
-#include "engines/postgres/schema/definitions.hpp"
 #include "engines/postgres/schema/names.hpp"
 #include "engines/postgres/schema/table_parts.hpp"
-#include "engines/postgres/sql/dialect.hpp"
-#include "engines/postgres/sql/values.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -48,50 +43,10 @@ bool can_be_altered(const Item& old_table, const Item& table, const EntryIndex& 
          std::ranges::all_of(after->columns, is_safe);
 }
 
-// The script does not know the name of the database that it will run in.
-std::string in_this_database(const std::string& statements) {
-  std::string block;
-  for (const std::vector<sql::Token>& tokens : ddl::statements_in(statements)) {
-    const std::string text = replace_all(ddl::text_of(tokens, 0, tokens.size()), "%", "%%");
-    block += fmt::format("EXECUTE format({}, current_database()); ",
-                         string_constant(with_database(text, "%I")));
-  }
-  return "DO " + string_constant("BEGIN " + block + "END");
-}
-
-std::string statement_line(const Entry& entry, std::string_view statements) {
-  std::string text(trim(for_replay(statements)));
-  if (text.empty()) return text;
-  if (concerns_database(entry)) text = in_this_database(text);
-  return text + (text.ends_with(';') ? "\n" : ";\n");
-}
-
-Result<std::string> creation_of(const std::vector<const Entry*>& entries) {
-  std::string script;
-  for (const Entry* entry : entries) {
-    const rows::Object shown = to_objects({*entry}).front();
-    if (!shown.unmasked.empty() && !shown.definition.starts_with(trim(shown.unmasked))) {
-      return fail(ErrorCode::kUnsupported,
-                  "the script would show a password of the " + shown.type + " " + quote(shown.name),
-                  {}, on_command_line("choose the tables with --table"));
-    }
-    const std::string method = entry->access_method == "heap" ? "" : entry->access_method;
-    std::string resets;
-    for (const auto& [setting, value] : {std::pair{"default_tablespace", entry->tablespace},
-                                         {"default_table_access_method", method}}) {
-      if (value.empty()) continue;
-      script += fmt::format("SET LOCAL {} = {};\n", setting, kDialect.quote(value));
-      resets += fmt::format("SET LOCAL {} TO DEFAULT;\n", setting);
-    }
-    script +=
-        statement_line(*entry, entry->create) + resets + statement_line(*entry, set_owner(*entry));
-  }
-  return script;
-}
-
 }  // namespace
 
-ScriptSchema::ScriptSchema(const Version& from, const Version& to) : to_(to) {
+ScriptSchema::ScriptSchema(const Version& from, const Version& to, ScriptTarget target)
+    : to_(to), speller_(to, target) {
   for (const rows::Table& table : to.snapshot.tables) {
     const rows::Table* old = from.snapshot.table(table.name);
     if (old != nullptr && rows_agree(old, &table) &&
@@ -193,23 +148,34 @@ std::string ScriptSchema::row_security(std::string_view setting) const {
   return script;
 }
 
+Result<std::string> ScriptSchema::creation_of(const std::vector<const Entry*>& entries) const {
+  std::string script;
+  for (const Entry* entry : entries) script += TRY(speller_.creation(*entry));
+  return script;
+}
+
 Result<std::string> ScriptSchema::before_rows() const {
   std::string script;
   for (const Entry* entry : plan_.undo) {
-    if (!goes_with_its_parent(*entry))
-      script += statement_line(*entry, undo_of(*entry).value_or(""));
+    if (!goes_with_its_parent(*entry)) script += speller_.removal(*entry);
   }
-  for (const Entry* entry : plan_.new_owners) script += statement_line(*entry, set_owner(*entry));
+  for (const Entry* entry : plan_.new_owners) script += speller_.ownership(*entry);
   script += TRY(creation_of(plan_.before_rows));
   return script + row_security("NO FORCE");
 }
 
+Result<std::string> ScriptSchema::indexes() const {
+  return creation_of(plan_.indexes);
+}
+
 Result<std::string> ScriptSchema::after_rows() const {
   std::string script;
-  for (const auto* steps : {&plan_.indexes, &plan_.after_rows, &plan_.last}) {
-    script += TRY(creation_of(*steps));
-  }
+  for (const auto* steps : {&plan_.after_rows, &plan_.last}) script += TRY(creation_of(*steps));
   return script + row_security("FORCE");
+}
+
+bool ScriptSchema::awaits_indexes(const rows::Table& table) const {
+  return creates(table.name) && std::ranges::any_of(table.columns, names_objects);
 }
 
 }  // namespace agents::engines::postgres

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "engines/postgres/merge/versions.hpp"
+#include "engines/postgres/merge/script_entries.hpp"
 #include "engines/postgres/restore/schema_plan.hpp"
 
 namespace agents::engines::postgres {
@@ -13,7 +13,7 @@ namespace agents::engines::postgres {
 class ScriptSchema {
  public:
   // Both must outlive it.
-  ScriptSchema(const Version& from, const Version& to);
+  ScriptSchema(const Version& from, const Version& to, ScriptTarget target);
   ScriptSchema(const ScriptSchema&) = delete;
   ScriptSchema& operator=(const ScriptSchema&) = delete;
   ~ScriptSchema() = default;
@@ -25,13 +25,17 @@ class ScriptSchema {
   [[nodiscard]] bool refills(const std::string& name) const { return refilled_.contains(name); }
   // The tables whose rows differ, and those.
   [[nodiscard]] const std::set<std::string>& written() const { return written_; }
+  // Whether its rows follow indexes(), since their values may name one.
+  [[nodiscard]] bool awaits_indexes(const rows::Table& table) const;
 
-  // These fail rather than give a password away.
+  // In this order. They give no password away: see EntrySpeller.
   [[nodiscard]] Result<std::string> before_rows() const;
+  [[nodiscard]] Result<std::string> indexes() const;
   [[nodiscard]] Result<std::string> after_rows() const;
 
  private:
   void note_written(const std::string& table);
+  [[nodiscard]] Result<std::string> creation_of(const std::vector<const Entry*>& entries) const;
   void plan(const Version& from);
   [[nodiscard]] bool remakes_what_values_name() const;
   [[nodiscard]] bool is_in_the_way(const Item& item) const;
@@ -39,6 +43,7 @@ class ScriptSchema {
   [[nodiscard]] std::string row_security(std::string_view setting) const;
 
   const Version& to_;
+  EntrySpeller speller_;
   std::set<std::string> written_;
   std::set<std::string> families_;  // Those, and the tables that they are partitions of.
   Entries present_;                 // The plan points into these two.

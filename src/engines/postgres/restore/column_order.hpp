@@ -11,4 +11,7 @@ namespace agents::engines::postgres {
 // create it again in the order of `wanted`; or nothing, if it has that order.
 Result<std::string> reordering_of(Link& link, const Entry& entry, const rows::Table& wanted);
 
+// The same without a server, for a table whose parents have their columns as in `wanted`.
+[[nodiscard]] std::string reordering_of(const Entry& entry, const rows::Snapshot& wanted);
+
 }  // namespace agents::engines::postgres

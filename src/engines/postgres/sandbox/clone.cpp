@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agents/chunks.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
@@ -52,20 +53,31 @@ Result<bool> copy_as_template(const Address& original, const Address& clone,
   return true;
 }
 
+std::string twin_of(const std::string& clone) {
+  const std::size_t id = clone.rfind('_') + 1;
+  return clone.substr(0, id) + Digest::of(clone).hex().substr(0, clone.size() - id);
+}
+
+Result<void> drop_clone(Link& neighbour, const std::string& clone) {
+  TRY(check_is_clone(clone, neighbour.address().clone_of));
+  const Records found = TRY(neighbour.query(
+      "SELECT datistemplate FROM pg_catalog.pg_database WHERE datname = $1", {clone}));
+  if (found.empty()) return {};
+  const std::string name = kDialect.quote(clone);
+  if (found[0][0] == "t")
+    TRY(run_on_database(neighbour, "ALTER DATABASE " + name + " IS_TEMPLATE false"));
+  auto dropped = run_on_database(neighbour, "DROP DATABASE IF EXISTS " + name + " (FORCE)");
+  if (!dropped && (neighbour.state() == kInUse || neighbour.state() == "42501")) {
+    advise(dropped.error(), "close the other logins' connections to it, then try again");
+  }
+  return retitled(std::move(dropped), "cannot drop the database " + quote(clone));
+}
+
 Result<void> remove_clone(const Address& clone, const Context& context) {
   TRY(check_is_clone(clone.database(), clone.clone_of));
   const auto neighbour = TRY(open_neighbour(clone, context));
-  const Records found = TRY(neighbour->query(
-      "SELECT datistemplate FROM pg_catalog.pg_database WHERE datname = $1", {clone.database()}));
-  if (found.empty()) return {};
-  const std::string name = kDialect.quote(clone.database());
-  if (found[0][0] == "t")
-    TRY(run_on_database(*neighbour, "ALTER DATABASE " + name + " IS_TEMPLATE false"));
-  auto dropped = run_on_database(*neighbour, "DROP DATABASE IF EXISTS " + name + " (FORCE)");
-  if (!dropped && (neighbour->state() == kInUse || neighbour->state() == "42501")) {
-    advise(dropped.error(), "close the other logins' connections to it, then try again");
-  }
-  return retitled(std::move(dropped), "cannot drop the database " + quote(clone.database()));
+  TRY(drop_clone(*neighbour, twin_of(clone.database())));
+  return drop_clone(*neighbour, clone.database());
 }
 
 }  // namespace agents::engines::postgres
