@@ -130,13 +130,13 @@ Result<std::unique_ptr<sql::Connection>> open_place(Place& place, const Snapshot
   const std::vector<const Source*> missing = not_loaded(needs, held, connection.get());
   if (missing.empty() && connection) return connection;
   connection.reset();
-  for (const Source* source : missing) held.loaded.erase(source->name);
-  TRY(held.write(ledger));
   for (const Source* source : missing) {
+    held.loaded.erase(source->name);
+    TRY((place.loads_in_one_step() ? held : Ledger()).write(ledger));
     TRY(load_source(place, *source, hides));
     held.loaded[source->name] = source->digest;
+    TRY(held.write(ledger));
   }
-  TRY(held.write(ledger));
   return place.connect();
 }
 

@@ -26,6 +26,8 @@ class Place {
   virtual Result<Unbuilt> build() = 0;
   // Replaces the rows of a source that has a digest, and commits.
   virtual Result<void> load(const Source& source) = 0;
+  // If not, a load that is cut short may leave definitions missing.
+  [[nodiscard]] virtual bool loads_in_one_step() const = 0;
 };
 
 // Fails if the state lacks rows that may be needed.

@@ -1,4 +1,5 @@
-// Whatever another program does, on whatever server and login, a rollback brings back the dump.
+// Whatever another program does, on whatever server and login, a rollback brings back the dump,
+// and so does an export.
 
 #include "support/history.hpp"
 
@@ -8,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "engines/mysql/shop.hpp"
+#include "support/past.hpp"
 
 namespace agents::test {
 namespace {
@@ -127,13 +129,19 @@ class MysqlHistory : public MysqlShop, public testing::WithParamInterface<unsign
     db.as_root(script);
   }
 
-  void check() {
+  void draw_tables() {
     for (int table = 0; table < 3; ++table) {
       db.sql(fmt::format("CREATE TABLE t{} {}", table,
                          kTableKinds.at(dice.below(kTableKinds.size()))));
     }
     run_random(9, 1, 4);
-    const auto step = [this] { return run_random(8, 0, kHistoryStatements.size()); };
+  }
+
+  std::string change() { return run_random(8, 0, kHistoryStatements.size()); }
+
+  void check() {
+    draw_tables();
+    const auto step = [this] { return change(); };
     check_history(*this, DerivedValuesToo(db),
                   {.resource = "shop",
                    .step = step,
@@ -171,6 +179,44 @@ TEST_P(MysqlHistory, EveryRollbackIsExact) {
   draw_login();
   draw_audit();
   check();
+}
+
+TEST_P(MysqlHistory, QueriesAndExportsAgreeWithTheirTime) {
+  struct Saved {
+    std::string id;
+    std::string dump;
+    std::string query;
+    std::string answer;
+  };
+  db.allow_clones();
+  db.allow_triggers();
+  draw_tables();
+  std::string story;
+  std::vector<Saved> history;
+  while (history.size() < 3) {
+    for (int i = 0; i < 2; ++i) story += change();
+    const std::string query =
+        db.sql(
+            "SET group_concat_max_len = 100000;"
+            "SELECT CONCAT('SELECT md5(CONCAT_WS(0, ', GROUP_CONCAT('hex(CONCAT(', column_name, "
+            "'))'),"
+            " ')) FROM ', table_name, ' UNION ALL') FROM information_schema.columns"
+            " WHERE table_schema = DATABASE() GROUP BY table_name") +
+        "SELECT '' ORDER BY 1";
+    history.push_back({checkpoint("shop"), DerivedValuesToo(db).dump(), query, db.sql(query)});
+    story += "-- checkpoint " + history.back().id + "\n";
+  }
+  SCOPED_TRACE(story);
+  for (const Saved& saved : history) {
+    SCOPED_TRACE(saved.id);
+    EXPECT_EQ(must(answer_at(*this, saved.id, saved.query)), saved.answer);
+    db.destroy();
+    must(workspace().export_to("shop/db", saved.id, path("shop.sql"), {.overwrite = true}));
+    db.as_root("CREATE DATABASE {} CHARACTER SET latin1");
+    db.sql(get("shop.sql"));
+    EXPECT_EQ(DerivedValuesToo(db).dump(), saved.dump);
+  }
+  must(workspace().gc());
 }
 
 class MysqlOwnServerHistory : public MysqlHistory {

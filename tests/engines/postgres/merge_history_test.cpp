@@ -61,6 +61,13 @@ TEST_P(PostgresMergeHistory, AScriptReachesEitherStateAndARevertKeepsLaterWork) 
   }
 }
 
+TEST_P(PostgresMergeHistory, AScriptKeepsTheOrderOfAnInheritingTablesColumns) {
+  start_from("ALTER TABLE animals ADD late text");
+  database.sql("DROP TABLE birds");
+  run_script(checkpoint("shop"), id);
+  EXPECT_EQ(database.dump(), original);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, PostgresMergeHistory, testing::ValuesIn(history_seeds(2)));
 
 }  // namespace

@@ -95,6 +95,8 @@ class MysqlPlace final : public rows::Place {
     return {};
   }
 
+  bool loads_in_one_step() const override { return false; }
+
  private:
   Result<void> open() {
     const Address address = TRY(Address::of(config_));

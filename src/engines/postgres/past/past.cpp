@@ -47,6 +47,8 @@ class PostgresPlace final : public rows::Place {
     return load_rows(*link_, state_, source.name, job_);
   }
 
+  bool loads_in_one_step() const override { return true; }
+
  private:
   const HandlerConfig& original_;
   HandlerConfig config_;
