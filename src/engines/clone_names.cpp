@@ -29,6 +29,11 @@ Settings clone_settings(const HandlerConfig& config, const std::string& database
   return {{"dbname", clone_prefix(original).append(id)}, {kCloneOf, original}};
 }
 
+bool is_made_already(const std::filesystem::path& folder) {
+  std::error_code error;
+  return !std::filesystem::is_empty(folder, error) && !error;
+}
+
 Result<void> check_is_clone(std::string_view database, std::string_view clone_of) {
   const std::string prefix = clone_prefix(clone_of);
   if (!clone_of.empty() && database != clone_of && database.starts_with(prefix) &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,9 @@ inline constexpr const char* kCloneOf = "clone_of";
 // As Cloneable::place_clone. A clone of a clone has the first original as its own.
 [[nodiscard]] Settings clone_settings(const HandlerConfig& config, const std::string& database,
                                       std::string_view id);
+
+// Whether the clone with that folder was made before, so the login's rights need no new check.
+[[nodiscard]] bool is_made_already(const std::filesystem::path& folder);
 
 // Fails unless clone_settings() could have given these two names.
 Result<void> check_is_clone(std::string_view database, std::string_view clone_of);

@@ -116,8 +116,8 @@ class MysqlEngine final : public Engine {
   }
 
   Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
-                               const fs::path& /*folder*/) const override {
-    return mysql::place_clone(config, id);
+                               const fs::path& folder) const override {
+    return mysql::place_clone(config, id, folder);
   }
 
   Result<void> remove_clone(const HandlerConfig& clone, const Context& context) const override {

@@ -55,7 +55,7 @@ class MysqlPlace final : public rows::Place {
   }
 
   Result<rows::Unbuilt> build() override {
-    TRY(place_clone(original_, {}));  // It names the grant.
+    TRY(place_clone(original_, {}, {}));  // It names the grant.
     TRY(remove_clone(TRY(Address::of(config_)), job_.context));
     TRY(open());
     Editor editor(*link_);

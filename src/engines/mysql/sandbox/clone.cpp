@@ -54,9 +54,11 @@ Result<void> check_object(const Definition& object, const Inventory& inventory,
 
 }  // namespace
 
-Result<Settings> place_clone(const HandlerConfig& config, std::string_view id) {
+Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
+                             const std::filesystem::path& folder) {
   const Address address = TRY(Address::of(config));
   Settings settings = clone_settings(config, address.database, id);
+  if (is_made_already(folder)) return settings;
   const auto link = TRY(Link::open(address));
   const Privileges privileges = TRY(Privileges::load(*link, settings.at("dbname")));
   const auto has = [&](const char* privilege) { return privileges.on_database(privilege); };

@@ -74,7 +74,7 @@ Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& co
   PastPlace where = TRY(request.place());
   std::string& database = where.config.settings["dbname"];
   if (!needs_rows) database = twin_of(database);
-  const fs::path ledger = where.folder / (database + ".ledger");
+  const std::filesystem::path ledger = where.folder / (database + ".ledger");
   PostgresPlace place(config, std::move(where.config), state,
                       needs_rows ? Purpose::kRows : Purpose::kDefinitions, job);
   return rows::open_place(place, state.snapshot, needs, ledger,

@@ -27,6 +27,9 @@ constexpr const char* kIsIdleAndOurs = R"sql(
 Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
                              const std::filesystem::path& folder) {
   const Address address = TRY(Address::of(config));
+  Settings settings = clone_settings(config, address.database(), id);
+  settings[kCloneFolder] = folder;
+  if (is_made_already(folder)) return settings;
   const auto neighbour = TRY(open_neighbour(address, {}));
   if (!TRY(may_create(*neighbour))) {
     return fail(
@@ -34,8 +37,6 @@ Result<Settings> place_clone(const HandlerConfig& config, std::string_view id,
         "a clone is a database of its own",
         "have an administrator run: ALTER ROLE " + kDialect.quote(neighbour->user()) + " CREATEDB");
   }
-  Settings settings = clone_settings(config, address.database(), id);
-  settings[kCloneFolder] = folder;
   return settings;
 }
 
