@@ -24,10 +24,12 @@ namespace agents::test {
   return text;
 }
 
-// What `resource read`, `ls` and `describe` print of shop/db with those options.
+// What `resource ls`, `describe` and `read` print of shop/db with those options. The last names
+// where it has read, and has the objects in the order of their making; neither counts here.
 [[nodiscard]] inline std::string schema_shown(const World& world, const std::string& options = {}) {
-  return world.sh("for verb in read ls describe; do agents resource $verb shop/db " + options +
-                  " || exit; done");
+  const std::string of_it = " shop/db " + options;
+  return world.sh("agents resource ls" + of_it + " && agents resource describe" + of_it +
+                  " && agents resource read" + of_it + " | grep -v '^-- ' | sort");
 }
 
 }  // namespace agents::test

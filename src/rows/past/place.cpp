@@ -46,7 +46,7 @@ std::string digest_of_definitions(const Snapshot& state) {
 Result<void> check_is_built(const Needs& needs, const Unbuilt& unbuilt, bool hides) {
   const auto refuse = [](std::string message, const std::string& cause) {
     return fail(ErrorCode::kUnsupported, std::move(message), cause,
-                on_command_line("once the login may create it, run `agents gc` and try again"));
+                on_command_line("if a grant mends that, run `agents gc` and try again"));
   };
   if (const auto copier = unbuilt.find(kUnbuiltCopier); hides && copier != unbuilt.end()) {
     return refuse("cannot tell which columns were hidden then", copier->second);
