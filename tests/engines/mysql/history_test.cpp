@@ -195,14 +195,11 @@ TEST_P(MysqlHistory, QueriesAndExportsAgreeWithTheirTime) {
   std::vector<Saved> history;
   while (history.size() < 3) {
     for (int i = 0; i < 2; ++i) story += change();
-    const std::string query =
-        db.sql(
-            "SET group_concat_max_len = 100000;"
-            "SELECT CONCAT('SELECT md5(CONCAT_WS(0, ', GROUP_CONCAT('hex(CONCAT(', column_name, "
-            "'))'),"
-            " ')) FROM ', table_name, ' UNION ALL') FROM information_schema.columns"
-            " WHERE table_schema = DATABASE() GROUP BY table_name") +
-        "SELECT '' ORDER BY 1";
+    const std::string query = db.sql(R"sql(SET group_concat_max_len = 100000;
+      SELECT CONCAT('SELECT CONCAT_WS(''-'', ''row'', ',
+        GROUP_CONCAT('hex(CONCAT(', column_name, '))'), ') FROM ', table_name, ' UNION ALL')
+      FROM information_schema.columns WHERE table_schema = DATABASE() GROUP BY table_name;
+      SELECT 'SELECT '''' ORDER BY 1')sql");
     history.push_back({checkpoint("shop"), DerivedValuesToo(db).dump(), query, db.sql(query)});
     story += "-- checkpoint " + history.back().id + "\n";
   }

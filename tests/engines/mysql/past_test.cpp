@@ -58,7 +58,7 @@ TEST_F(MysqlPast, ReadsThroughOthersViewsButNeverThePresent) {
     CREATE TRIGGER doubling BEFORE INSERT ON orders FOR EACH ROW SET NEW.total = 2 * NEW.total)sql");
   const std::string schema = schema_shown(*this);
   start();
-  db.sql("DELETE FROM orders; DROP VIEW big");
+  db.as_root("USE {}; DELETE FROM orders; DROP VIEW big");
   EXPECT_EQ(then("SELECT * FROM big"), "2\n");
   EXPECT_EQ(schema_shown(*this, "--at " + id), schema);
   EXPECT_THAT(answer_at(*this, id, "SELECT * FROM " + db.name() + ".orders"),

@@ -76,7 +76,7 @@ TEST_F(PostgresPast, FindsTheTablesBehindRoutinesOperatorsAndPolicies) {
     CREATE FUNCTION plain() RETURNS int LANGUAGE sql AS 'SELECT n FROM T1';
     CREATE FUNCTION plus(a int, b text) RETURNS int LANGUAGE plpgsql
       AS $$ BEGIN RETURN a + (SELECT n FROM public."t2"); END $$;
-    CREATE OPERATOR +++ (LEFTARG = int, RIGHTARG = text, FUNCTION = plus);
+    CREATE OPERATOR <+> (LEFTARG = int, RIGHTARG = text, FUNCTION = plus);
     CREATE POLICY some_rows ON t3 USING (n < (SELECT n FROM t4));
     ALTER TABLE t3 ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
     CREATE MATERIALIZED VIEW stale AS TABLE t5;
@@ -86,7 +86,7 @@ TEST_F(PostgresPast, FindsTheTablesBehindRoutinesOperatorsAndPolicies) {
       AS $$ DECLARE n int; BEGIN EXECUTE 'TABLE t' || i INTO n; RETURN n; END $$;)sql");
   database.sql("DROP SCHEMA public CASCADE");
   EXPECT_EQ(then("SELECT plain()"), "1\n");
-  EXPECT_EQ(then("SELECT 10 +++ 'x'"), "12\n");
+  EXPECT_EQ(then("SELECT 10 <+> 'x'"), "12\n");
   EXPECT_EQ(then("TABLE t3"), "3\n");
   EXPECT_EQ(then("TABLE stale"), "5\n");
   EXPECT_EQ(then("SELECT last_value, encode(lo_get(77), 'escape') FROM numbers"), "9|large\n");
@@ -144,7 +144,9 @@ TEST_F(PostgresPast, AnswersRightBesideOtherQueriesAndAfterAKill) {
 }
 
 TEST_F(PostgresPast, AnExportLoadsAsAnotherOwnerUnderAnotherName) {
-  start_from(every_kind_of_object() + "SELECT lo_from_bytea(77, 'large')");
+  start_from(every_kind_of_object() + R"sql(
+    SELECT lo_from_bytea(77, 'large');
+    ALTER DEFAULT PRIVILEGES IN SCHEMA sales REVOKE SELECT ON TABLES FROM pg_monitor;)sql");
   must(workspace().export_to("shop/db", id, path("shop.sql")));
   const PostgresDatabase copy(*this, "copy");
   sh(copy.client() + " <shop.sql");
@@ -170,7 +172,7 @@ class PostgresPastHistory : public PostgresPast, public testing::WithParamInterf
       ORDER BY 1)sql");
     for (const std::string_view query : split(trim(listed), '\n')) {
       if (!dice.one_in(3)) continue;
-      saved.answers.emplace_back(query, database.sql(std::string(query)));
+      saved.answers.emplace_back(query, database.sql("SET datestyle = ISO;" + std::string(query)));
     }
     return saved;
   }
