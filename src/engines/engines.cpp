@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
+#include "engines/dialects.hpp"
 #include "engines/duckdb/engine.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 #include "engines/engine.hpp"
 #include "engines/mysql/engine.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 #include "engines/postgres/engine.hpp"
+#include "engines/postgres/sql/dialect.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "engines/sqlite/engine.hpp"
 #include "types/declaration.hpp"
 
@@ -22,6 +28,16 @@ const Engine* find_engine(std::string_view name) {
   const auto found = std::ranges::find_if(
       all(), [&](const Engine* engine) { return types::goes_by(engine->type(), name); });
   return found == all().end() ? nullptr : *found;
+}
+
+const sql::Dialect* find_dialect(std::string_view engine) {
+  static const std::map<std::string_view, const sql::Dialect*> kDialects = {
+      {"duckdb", &duckdb::kDialect},
+      {"mysql", &mysql::kDialect},
+      {"postgres", &postgres::kDialect},
+      {"sqlite", &sqlite::kDialect}};
+  const auto found = kDialects.find(engine);
+  return found == kDialects.end() ? nullptr : found->second;
 }
 
 }  // namespace agents::engines

@@ -11,6 +11,7 @@ std::vector<Command> all_commands() {
                            diff_commands,
                            run_commands,
                            step_commands,
+                           blame_commands,
                            rollback_commands,
                            export_commands,
                            sandbox_commands,

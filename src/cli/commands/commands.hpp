@@ -7,6 +7,7 @@
 // Each file of this folder describes a few related commands.
 namespace agents::cli {
 
+[[nodiscard]] std::vector<Command> blame_commands();
 [[nodiscard]] std::vector<Command> checkpoint_commands();
 [[nodiscard]] std::vector<Command> diff_commands();
 [[nodiscard]] std::vector<Command> status_commands();
