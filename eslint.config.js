@@ -15,4 +15,8 @@ module.exports = [
       'strict': 'error',
     },
   },
+  {
+    files: ['src/web/assets/*.js'],
+    languageOptions: { sourceType: 'module', globals: globals.browser },
+  },
 ];

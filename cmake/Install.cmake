@@ -11,6 +11,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/agents")
 # The programs.
 get_target_property(shipped_agents dbx_agents MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS agents_cli ${shipped_agents})
+install(TARGETS agents_http DESTINATION "${private_dir}")
 if(EXISTS "${AGENTS_DUCKDB_LIBRARY}")
   file(REAL_PATH "${AGENTS_DUCKDB_LIBRARY}" duckdb_file)
   install(FILES "${duckdb_file}" DESTINATION "${private_dir}" RENAME libduckdb.so)

@@ -27,7 +27,7 @@ target_include_directories(agents SYSTEM PRIVATE
 add_subdirectory(dbx)
 
 add_executable(agents_cli)
-agents_add_folders(agents_cli output mcp hooks web cli)
+agents_add_folders(agents_cli output mcp hooks web cli EXCEPT web/http)
 agents_enable_warnings(agents_cli)
 set_target_properties(agents_cli PROPERTIES OUTPUT_NAME agents)
 target_include_directories(agents_cli PRIVATE .)
@@ -38,3 +38,4 @@ add_custom_command(TARGET agents_cli POST_BUILD
   COMMAND agents_cli __man-page > "${PROJECT_BINARY_DIR}/agents.1"
   BYPRODUCTS "${PROJECT_BINARY_DIR}/agents.1"
   VERBATIM)
+add_subdirectory(web)

@@ -47,12 +47,13 @@ class Browser:
         return reply["result"]
 
     def open(self, path, scheme="light", width=1200):
+        """Goes to a file, or to a URL."""
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=800,
                   deviceScaleFactor=1, mobile=False)
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call("Page.navigate", url=path if isinstance(path, str) else path.as_uri())
         self.evaluate("new Promise(done => document.readyState == 'complete' ? done()"
                       " : addEventListener('load', () => done()))")
 

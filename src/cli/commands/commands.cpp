@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
                            sandbox_exec_commands,
                            sandbox_diff_commands,
                            hook_commands,
+                           ui_commands,
                            mcp_commands,
                            status_commands,
                            doctor_commands,

@@ -28,6 +28,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> sandbox_exec_commands();
 [[nodiscard]] std::vector<Command> step_commands();
 [[nodiscard]] std::vector<Command> type_commands();
+[[nodiscard]] std::vector<Command> ui_commands();
 [[nodiscard]] std::vector<Command> upkeep_commands();
 
 }  // namespace agents::cli

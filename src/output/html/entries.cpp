@@ -19,7 +19,9 @@ std::size_t share_of(std::size_t room, const Html& used, std::size_t later) {
 }
 
 Html left_out(std::string_view what) {
-  return left_out(what, markup("The same command without <code>--html</code> prints more."));
+  return left_out(what,
+                  markup("<span class=of-command>The same command without <code>--html</code> "
+                         "prints more.</span>"));
 }
 
 Html left_out(std::string_view what, const Html& remedy) {

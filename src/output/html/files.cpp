@@ -30,13 +30,6 @@ Html render_content(const FileChange& file, Detail detail, std::size_t room) {
                          "<code>agents resource read</code> prints a file as it is now."));
 }
 
-Html render_file(const FileChange& file, Detail detail, std::size_t room) {
-  return render_entry({.kind = file.kind,
-                       .name = shown_path(file),
-                       .remarks = excerpt(remarks_on(file)),
-                       .body = render_content(file, detail, room)});
-}
-
 Html render_repository(const RepositoryChange& repository, std::size_t room) {
   const auto [refs, rest] = fit(repository.refs, room, [](const RefChange& ref, std::size_t) {
     return markup("<dt>{}</dt><dd>{}</dd>\n", excerpt(ref.name), excerpt(summarize(ref)));
@@ -50,11 +43,19 @@ Html render_repository(const RepositoryChange& repository, std::size_t room) {
 
 }  // namespace
 
+Entry entry_of(const FileChange& file, Detail detail, std::size_t room) {
+  return {.kind = file.kind,
+          .name = shown_path(file),
+          .remarks = excerpt(remarks_on(file)),
+          .body = render_content(file, detail, room)};
+}
+
 Html render_files(const ResourceChanges& changes, Detail detail, std::size_t room) {
   const auto git = fit(changes.repositories, room / 4, render_repository);
-  const auto files = fit(
-      changes.files, room_after(git.html, room),
-      [&](const FileChange& each, std::size_t share) { return render_file(each, detail, share); });
+  const auto files = fit(changes.files, room_after(git.html, room),
+                         [&](const FileChange& each, std::size_t share) {
+                           return render_entry(entry_of(each, detail, share));
+                         });
   return render_group("Files", files.html + more_left_out(files.rest.size(), "path")) +
          render_group("Git", git.html + more_left_out(git.rest.size(), ".git folder"));
 }

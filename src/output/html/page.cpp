@@ -102,16 +102,6 @@ Html render_summary(const ChangeSet& changes) {
   return markup("<nav aria-label=Resources><dl class=summary>\n{}</dl></nav>\n", lines);
 }
 
-Html render_condition(const ResourceChanges& resource) {
-  if (resource.before == resource.after) {
-    if (resource.after == Condition::kPresent) return {};
-    return markup("<p class=condition>It is <b>{}</b> on both sides.</p>\n",
-                  to_string(resource.after));
-  }
-  return markup("<p class=condition>It was <b>{}</b> before, and is <b>{}</b> after.</p>\n",
-                to_string(resource.before), to_string(resource.after));
-}
-
 Html render_resource(const ResourceChanges& resource, Detail detail, std::size_t room) {
   Html html = render_condition(resource) + render_notes(resource.notes, room / 8);
   html += render_database(resource.database, detail, room_after(html, room));
@@ -141,6 +131,20 @@ Html render_footer(Detail detail, std::time_t written) {
 
 }  // namespace
 
+Html render_totals(const ChangeSet& changes) {
+  return Totals(changes).render();
+}
+
+Html render_condition(const ResourceChanges& resource) {
+  if (resource.before == resource.after) {
+    if (resource.after == Condition::kPresent) return {};
+    return markup("<p class=condition>It is <b>{}</b> on both sides.</p>\n",
+                  to_string(resource.after));
+  }
+  return markup("<p class=condition>It was <b>{}</b> before, and is <b>{}</b> after.</p>\n",
+                to_string(resource.before), to_string(resource.after));
+}
+
 std::string render_page(const ChangeSet& changes, std::string_view subtitle, Detail detail,
                         std::time_t written) {
   const std::string heading = heading_of(changes);
@@ -152,7 +156,7 @@ std::string render_page(const ChangeSet& changes, std::string_view subtitle, Det
       "<title>{}</title>\n<style>{}</style>\n",
       style_sheet_hash(), heading, style_sheet());
   const Html header = markup("<header>\n<h1>{}</h1>\n<p class=subtitle>{}</p>\n{}{}{}</header>\n",
-                             heading, excerpt(subtitle), Totals(changes).render(),
+                             heading, excerpt(subtitle), render_totals(changes),
                              render_summary(changes), render_notes(changes.notes, kPageRoom / 32));
   return std::string(kPageStart) +
          markup(

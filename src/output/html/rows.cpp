@@ -33,17 +33,6 @@ Html as_blob(const Bytes& bytes, const Html& digits) {
                 length_class(2 * bytes.data.size()), human_size(bytes.data.size()), digits);
 }
 
-Html render_value(const Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return as_text(*text, excerpt(*text, kCellWindow));
-  }
-  if (const auto* bytes = std::get_if<Bytes>(&value)) {
-    return as_blob(*bytes, hex_excerpt(bytes->data));
-  }
-  if (std::holds_alternative<Null>(value)) return markup("<span class=null>NULL</span>");
-  return markup("<span class=number>{}</span>", to_text(value));
-}
-
 Versions render_versions(const CellChange& cell) {
   const auto* old_text = std::get_if<std::string>(&cell.before);
   const auto* new_text = std::get_if<std::string>(&cell.after);
@@ -108,12 +97,14 @@ struct Grid {
 };
 
 // Takes the rows that it shows off `unshown`.
-Html render_grid(const Grid& grid, std::size_t room, TableChange& unshown) {
+Html render_grid(const Grid& grid, std::size_t room, const RowMargin& margin,
+                 TableChange& unshown) {
   const Columns columns = columns_of(grid.rows);
   const auto [body, rest] = fit(grid.rows, room, [&](const RowChange* row, std::size_t) {
     Html cells;
     for (const std::string_view column : columns.shown) cells += render_cell(*row, column);
-    return markup("<tr class={}><th>{}</th>{}\n", to_string(grid.kind), sign_of(grid.kind), cells);
+    return markup("<tr class={}><th>{}{}</th>{}\n", to_string(grid.kind), sign_of(grid.kind),
+                  margin ? margin(*row) : Html(), cells);
   });
   if (body.empty()) return {};
   unshown.*grid.count -= grid.rows.size() - rest.size();
@@ -129,7 +120,18 @@ Html render_grid(const Grid& grid, std::size_t room, TableChange& unshown) {
 
 }  // namespace
 
-Html render_rows(const TableChange& table, std::size_t room) {
+Html render_value(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return as_text(*text, excerpt(*text, kCellWindow));
+  }
+  if (const auto* bytes = std::get_if<Bytes>(&value)) {
+    return as_blob(*bytes, hex_excerpt(bytes->data));
+  }
+  if (std::holds_alternative<Null>(value)) return markup("<span class=null>NULL</span>");
+  return markup("<span class=number>{}</span>", to_text(value));
+}
+
+Html render_rows(const TableChange& table, std::size_t room, const RowMargin& margin) {
   std::vector<Grid> grids = {{ChangeKind::kRemoved, "Deleted", &TableChange::deleted},
                              {ChangeKind::kAdded, "Inserted", &TableChange::inserted},
                              {ChangeKind::kModified, "Updated", &TableChange::updated}};
@@ -141,7 +143,7 @@ Html render_rows(const TableChange& table, std::size_t room) {
   TableChange unshown{
       .inserted = table.inserted, .deleted = table.deleted, .updated = table.updated};
   Html html = fit(grids, room, [&](const Grid& grid, std::size_t share) {
-                return render_grid(grid, share, unshown);
+                return render_grid(grid, share, margin, unshown);
               }).html;
   if (unshown.total() == 0) return html;
   const bool all_fitted = table.total() - unshown.total() == table.rows.size();

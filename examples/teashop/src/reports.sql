@@ -1,0 +1,3 @@
+SELECT strftime('%Y-%m', placed) AS month, count(*) AS orders
+FROM orders
+GROUP BY month;
