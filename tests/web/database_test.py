@@ -56,6 +56,16 @@ class DatabaseTasks:
         self.click("Confirm revert")
         self.assertEqual(self.dump(), wanted)
 
+    def test_a_dropped_column_comes_back(self):
+        wanted = self.dump()
+        self.change("ALTER TABLE products DROP COLUMN shelf")
+        self.visit()
+        self.until("document.querySelector('.loss')?.innerText.includes('products.shelf')")
+        self.open_step("DROP")
+        self.click("Revert table")
+        self.click("Confirm revert")
+        self.assertEqual(self.dump(), wanted)
+
     def test_conflicts_show_three_values_and_either_choice_settles_them(self):
         at_first = self.dump()
         self.sql("UPDATE orders SET quantity = 77 WHERE id = 4")

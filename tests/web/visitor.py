@@ -54,7 +54,7 @@ class UiTest(ShopTest):
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             try:
-                if self.browser.evaluate(expression):
+                if self.browser.evaluate(f"!!({expression})"):
                     return
             except AssertionError:
                 pass  # The page was replaced meanwhile.

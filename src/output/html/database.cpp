@@ -33,7 +33,15 @@ Html render_definitions(const ObjectChange& object, std::size_t room) {
                       kDefinitionLineBytes, room);
 }
 
-Html render_object(const ObjectChange& object, Detail detail, std::size_t room) {
+Html render_table(const TableChange& table, Detail detail, std::size_t room) {
+  return render_entry({.name = table.name,
+                       .remarks = Html(summarize(table)),
+                       .body = detail == Detail::kFull ? render_rows(table, room) : Html()});
+}
+
+}  // namespace
+
+Entry entry_of(const ObjectChange& object, Detail detail, std::size_t room) {
   Entry entry{.kind = object.kind,
               .type = object.type,
               .name = object.name,
@@ -43,21 +51,13 @@ Html render_object(const ObjectChange& object, Detail detail, std::size_t room) 
   } else if (detail == Detail::kFull) {
     entry.body += render_definitions(object, room_after(entry.body, room));
   }
-  return render_entry(entry);
+  return entry;
 }
-
-Html render_table(const TableChange& table, Detail detail, std::size_t room) {
-  return render_entry({.name = table.name,
-                       .remarks = Html(summarize(table)),
-                       .body = detail == Detail::kFull ? render_rows(table, room) : Html()});
-}
-
-}  // namespace
 
 Html render_database(const DatabaseChanges& changes, Detail detail, std::size_t room) {
   const auto objects = fit(changes.objects, changes.tables.empty() ? room : room / 2,
                            [&](const ObjectChange& each, std::size_t share) {
-                             return render_object(each, detail, share);
+                             return render_entry(entry_of(each, detail, share));
                            });
   const auto tables = fit(changes.tables, room_after(objects.html, room),
                           [&](const TableChange& each, std::size_t share) {

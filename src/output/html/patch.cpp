@@ -70,20 +70,23 @@ Html text_of(const Line& line, Window window) {
                           : compare_texts(*line.counterpart, line.text, window).after;
 }
 
+// An empty cell of the margin is no heading to a screen reader.
 Html render_line(const Line& line, Window window) {
   const std::string old_number = std::to_string(line.old_number);
   const std::string new_number = std::to_string(line.new_number);
   switch (line.mark) {
-    case '@': return markup("<tr class=gap><th><th><th><td>⋯</td>\n");
-    case '\\': return markup("<tr class=remark><th><th><th><td>{}</td>\n", trim(line.text));
+    case '@': return markup("<tr class=gap><th role=cell><th role=cell><th role=cell><td>⋯</td>\n");
+    case '\\':
+      return markup("<tr class=remark><th role=cell><th role=cell><th role=cell><td>{}</td>\n",
+                    trim(line.text));
     case '-':
-      return markup("<tr class=removed><th>{}<th><th>−<td>{}</td>\n", old_number,
+      return markup("<tr class=removed><th>{}<th role=cell><th>−<td>{}</td>\n", old_number,
                     text_of(line, window));
     case '+':
-      return markup("<tr class=added><th><th>{}<th>+<td>{}</td>\n", new_number,
+      return markup("<tr class=added><th role=cell><th>{}<th>+<td>{}</td>\n", new_number,
                     text_of(line, window));
     default:
-      return markup("<tr><th>{}<th>{}<th><td>{}</td>\n", old_number, new_number,
+      return markup("<tr><th>{}<th>{}<th role=cell><td>{}</td>\n", old_number, new_number,
                     text_of(line, window));
   }
 }

@@ -131,6 +131,19 @@ class ChangesView {
                                .body = body + toolbar(tools)});
   }
 
+  Html render_object(ObjectChange object, const std::string& path, bool has_tools) const {
+    if (object.details.size() > kRowsInOverview) {  // Such as the values of a dropped column.
+      object.details.resize(kRowsInOverview);
+      object.details.back() = "…";
+    }
+    html::Entry entry = html::entry_of(object, Detail::kFull, kRoomOfAnEntry);
+    if (has_tools && object.type == "table") {
+      const Html browse = links_.past && path.empty() ? browse_buttons(object.name) : Html();
+      entry.body += toolbar(browse + revert_button(object.name, path, "Revert table"));
+    }
+    return html::render_entry(entry);
+  }
+
   Html render_database(const DatabaseChanges& database, const std::string& path,
                        bool is_revertible = true) const {
     Html tables;
@@ -138,10 +151,14 @@ class ChangesView {
       if (table_.empty() || table.name == table_)
         tables += render_table(table, path, is_revertible);
     }
-    const Html schema = table_.empty() ? html::render_database({.objects = database.objects},
-                                                               Detail::kFull, kRoomOfAPage)
-                                       : Html();
-    return schema + html::render_group("Rows", tables);
+    Html objects;
+    for (const ObjectChange& object : database.objects) {
+      if (!table_.empty()) break;
+      const bool has_rows =
+          std::ranges::count(database.tables, object.name, &TableChange::name) > 0;
+      objects += render_object(object, path, is_revertible && !has_rows);
+    }
+    return html::render_group("Schema", objects) + html::render_group("Rows", tables);
   }
 
   Html render_file(const FileChange& file) const {

@@ -45,7 +45,8 @@ Result<Page> sandboxes_page(const Visit& visit) {
                     link(visit, Url("/sandbox", {{"sandbox", sandbox.name}}), Html(sandbox.name)),
                     render_origin(sandbox), render_sandbox_actions(visit, sandbox));
   }
-  Html body = page_heading(Html("Sandboxes"), Html("Clones whose changes wait for your word."));
+  Html body = page_heading(Html("Sandboxes"),
+                           Html("Clones to try changes on. Commit each one, or discard it."));
   body += items.empty()
               ? empty_state("No sandboxes",
                             markup("Make one with <code>agents sandbox create NAME</code>."))

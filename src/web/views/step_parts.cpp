@@ -59,10 +59,11 @@ Memo<Damage>::Shared damage_of(const Visit& visit, const StepInfo& step, bool fi
 Html render_step(const Visit& visit, const StepInfo& step, const Html& more) {
   std::string_view tone = "plain";
   Html mark;
+  Html loss;
   if (const auto damage = damage_of(visit, step, false); damage && !damage->words.empty()) {
     tone = damage->removes ? "removed" : "modified";
-    mark = markup("<span class='badge {}' title=\"It {}\">{}</span>", tone, damage->words,
-                  damage->removes ? "Destructive" : "Overwrites");
+    mark = badge(tone, damage->removes ? "Destructive" : "Overwrites");
+    if (damage->removes && more.empty()) loss = markup("<p class=loss>It {}.</p>", damage->words);
   }
   return markup(
       "<li class='step {}'><p class=what>{}{}</p><p class=when><span>{}</span>{}</p>"
@@ -70,7 +71,7 @@ Html render_step(const Visit& visit, const StepInfo& step, const Html& more) {
       tone,
       link(visit, Url("/step", {{"id", step.id}}),
            step.command.empty() ? Html(name_of(step)) : markup("<code>{}</code>", name_of(step))),
-      mark, step.kind, render_time(step.created), render_phrases(step.summary), more);
+      mark, step.kind, render_time(step.created), render_phrases(step.summary), loss + more);
 }
 
 }  // namespace agents::web
