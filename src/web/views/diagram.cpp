@@ -1,7 +1,6 @@
 #include "web/views/diagram.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <map>
 #include <optional>
 
@@ -39,7 +38,10 @@ struct Box {
     return y + kBoxHeading + remark + kBoxPadding + (static_cast<int>(line) * kBoxLine);
   }
   bool is_cut() const { return columns.size() < info().columns.size(); }
-  int bottom() const { return top_of_line(columns.size() + (is_cut() ? 1 : 0)) + kBoxPadding; }
+  int bottom() const {
+    if (columns.empty()) return top_of_line(0) - kBoxPadding;
+    return top_of_line(columns.size() + (is_cut() ? 1 : 0)) + kBoxPadding;
+  }
   // Where an arrow meets the first of those columns, or else the heading.
   int height_of(const std::vector<std::string>& names) const {
     for (std::size_t i = 0; i < columns.size() && !names.empty(); ++i) {
@@ -103,17 +105,37 @@ Html render_box(const Box& box) {
                 printable(label), html);
 }
 
-Html render_arrow(const Box& child, const Box& parent, const ForeignKeyInfo& key) {
-  const int from_y = child.height_of(key.columns);
-  const int to_y = parent.height_of(key.referenced_columns.empty() ? parent.info().primary_key
-                                                                   : key.referenced_columns);
-  const int to_x = parent.x + kBoxWidth + 1;
-  const bool goes_left = parent.x < child.x;
-  const int from_x = goes_left ? child.x : child.x + kBoxWidth;
+// The height nearest to `y` at which an arrow can cross the lane at `x`.
+int passage(const std::vector<Box>& boxes, int x, int y) {
+  for (const Box& box : boxes) {
+    const int above = box.y - (kBoxGap / 2);
+    const int below = box.bottom() + (kBoxGap / 2);
+    if (box.x == x && y > above && y < below) return y - above < below - y ? above : below;
+  }
+  return y;
+}
+
+Html render_arrow(const std::vector<Box>& boxes, const Box& child, const Box& parent,
+                  const ForeignKeyInfo& key) {
   constexpr int kBend = 40;
-  return Html::unescaped(
-      fmt::format("<path class=arrow d='M{0} {1}C{2} {1} {3} {5} {4} {5}m6 -4-6 4 6 4'/>\n", from_x,
-                  from_y, from_x + (goes_left ? -kBend : kBend), to_x + kBend, to_x, to_y));
+  const int end_y = parent.height_of(key.referenced_columns.empty() ? parent.info().primary_key
+                                                                    : key.referenced_columns);
+  const bool goes_left = parent.x < child.x;
+  int x = goes_left ? child.x : child.x + kBoxWidth;
+  int y = child.height_of(key.columns);
+  std::string path = fmt::format("M{} {}", x, y);
+  const auto curve_to = [&](int next_x, int next_y) {
+    path += fmt::format("C{0} {1} {2} {4} {3} {4}", x + (goes_left ? -kBend : kBend), y,
+                        next_x + kBend, next_x, next_y);
+    y = next_y;
+  };
+  for (int lane = child.x - kLaneWidth; lane > parent.x; lane -= kLaneWidth) {
+    curve_to(lane + kBoxWidth, passage(boxes, lane, (y + end_y) / 2));
+    x = lane;
+    path += fmt::format("H{}", x);
+  }
+  curve_to(parent.x + kBoxWidth + 1, end_y);
+  return markup("<path class=arrow d='{}m6 -4-6 4 6 4'/>\n", path);
 }
 
 class Diagram {
@@ -141,7 +163,7 @@ class Diagram {
       boxes += render_box(box);
       width = std::max(width, box.x + kBoxWidth + (2 * kPictureMargin));
       for (const ForeignKeyInfo& key : box.info().foreign_keys) {
-        if (const Box* parent = parent_of(key)) arrows += render_arrow(box, *parent, key);
+        if (const Box* parent = parent_of(key)) arrows += render_arrow(boxes_, box, *parent, key);
       }
     }
     return markup(
@@ -183,24 +205,11 @@ class Diagram {
     for (Box& box : boxes_) {
       if (box.is_linked) lanes[lane_of(box)].push_back(&box);
     }
-    // An arrow that skips a lane would run behind its boxes, so a table without parents moves up
-    // to its nearest child.
-    std::map<Box*, std::size_t> nearest;
-    for (const auto& [lane, members] : lanes) {
-      for (const Box* box : members) {
-        for (Box* parent : box->parents) nearest.emplace(parent, lane);
-      }
-    }
-    for (const auto& [parent, lane] : nearest) {
-      if (!parent->parents.empty() || lane < 2) continue;
-      std::erase(lanes[0], parent);
-      lanes[lane - 1].push_back(parent);
-    }
     for (auto& [lane, members] : lanes) {
       std::ranges::stable_sort(members, {}, [](const Box* box) {
         int sum = 0;
         for (const Box* parent : box->parents) sum += parent->y;
-        return box->parents.empty() ? INT_MAX : sum / static_cast<int>(box->parents.size());
+        return box->parents.empty() ? 0 : sum / static_cast<int>(box->parents.size());
       });
       for (Box* box : members) place(*box, lane);
     }
