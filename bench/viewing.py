@@ -1,5 +1,6 @@
 """Times the first view of `agents ui` on a short and a long history, and a very large step."""
 
+import json
 import subprocess
 import time
 import urllib.request
@@ -67,14 +68,20 @@ def measure_large_step(runs: int, scale: float) -> list[Line]:
           f" INSERT INTO large SELECT value, value, hex(value) FROM generate_series(1, {count})'")
     start_afresh(f"sqlite {NAME} --path data.db")
     shell(f"agents run {NAME} -- sqlite3 data.db 'UPDATE large SET n = -n'")
-    first, second = Row(f"SQLite, a step of {count:,} changed rows"), Row("Its second page")
+    step_id = json.loads(shell("agents steps --json"))["steps"][0]["id"]
+    cold = Row(f"SQLite, a step of {count:,} changed rows, by its address")
+    warm, second = Row("The same from the timeline, once it is marked"), Row("Its second page")
     for _ in range(runs):
         with serving() as url:
-            step = url.replace("/?", "/step?id=last&")
-            expect(f"All {count:,} rows" in fetch(first, step), True, "the link to all rows")
+            step = url.replace("/?", f"/step?id={step_id}&")
+            expect(f"All {count:,} rows" in fetch(cold, step), True, "the link to all rows")
+        with serving() as url:
+            step = url.replace("/?", f"/step?id={step_id}&")
+            expect("Overwrites" in fetch(Row(""), url + "&follow=yes"), True, "the mark")
+            expect(f"All {count:,} rows" in fetch(warm, step), True, "the link to all rows")
             page = fetch(second, f"{step}&resource={NAME}&table=large&page=2")
             expect(f"Rows 51 to 100 of {count:,}" in page, True, "the second page")
-    return [line(first), line(second)]
+    return [line(cold), line(warm), line(second)]
 
 
 def main() -> None:

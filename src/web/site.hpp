@@ -36,8 +36,8 @@ struct Site {
   std::string selector;  // Empty for every resource.
   std::string token;
 
-  Memo<Damage> damage{2000};     // By a step's id and outcome.
-  Memo<StepChanges> changes{2};  // So that the next page of rows needs no new comparison.
+  Memo<Damage> damage{2000};     // By a step's id, outcome and resources.
+  Memo<StepChanges> changes{8};  // So that the next page of rows needs no new comparison.
   Memo<Notice> notices{100};
   std::mutex confirming;  // One confirmation at a time.
 

@@ -18,7 +18,8 @@ using output::Detail;
 
 constexpr std::size_t kRowsInOverview = 15;
 constexpr std::size_t kChangedRowsOnAPage = 50;
-constexpr std::size_t kRowsInABlock = 20 * kChangedRowsOnAPage;  // As one comparison keeps.
+static_assert(kRowsInABlock % kChangedRowsOnAPage == 0);
+constexpr std::uint64_t kRowsOfALargeStep = 20'000;
 constexpr std::size_t kFilesOnAPage = 50;
 constexpr std::size_t kRoomOfAnEntry = 100'000;
 constexpr std::size_t kRoomOfAPage = 8'000'000;
@@ -26,6 +27,10 @@ constexpr std::size_t kPatchInOverview = 10'000;  // Surely fits the room of an 
 
 std::size_t first_row_of(const Url& url) {
   return url.value("table").empty() ? 0 : (url.page() - 1) * kChangedRowsOnAPage;
+}
+
+std::string block_key(std::string_view comparison, std::size_t first_row) {
+  return fmt::format("{} {}", comparison, first_row);
 }
 
 template <class Item>
@@ -232,10 +237,7 @@ Html render_sections(const Visit& visit, const ChangeSet& changes, const ChangeL
 Result<Memo<StepChanges>::Shared> changes_for_page(const Visit& visit, const std::string& key,
                                                    const Comparison& compare) {
   const std::size_t skipped = first_row_of(visit.url) / kRowsInABlock * kRowsInABlock;
-  const std::string block = fmt::format("{} {}", key, skipped);
-  if (!key.empty() && !visit.url.value("table").empty()) {
-    if (auto kept = visit.site.changes.find(block)) return kept;
-  }
+  if (auto kept = visit.site.changes.find(block_key(key, skipped))) return kept;
   StepChanges found = TRY(compare({.max_rows = skipped + kRowsInABlock}));
   for (ResourceChanges& resource : found.changes.resources) {
     drop_first_rows(resource.database, skipped);
@@ -244,7 +246,22 @@ Result<Memo<StepChanges>::Shared> changes_for_page(const Visit& visit, const std
       drop_first_rows(file.data, skipped);
     }
   }
-  return visit.site.changes.store(block, std::move(found));
+  if (key.empty()) return std::make_shared<const StepChanges>(std::move(found));
+  return visit.site.changes.store(block_key(key, skipped), std::move(found));
+}
+
+void keep_if_large(const Visit& visit, StepChanges changes) {
+  std::uint64_t rows = 0;
+  const auto count = [&](const DatabaseChanges& database) {
+    for (const TableChange& table : database.tables) rows += table.total();
+  };
+  for (const ResourceChanges& resource : changes.changes.resources) {
+    count(resource.database);
+    for (const FileChange& file : resource.files) count(file.database);
+  }
+  if (rows < kRowsOfALargeStep) return;
+  std::string key = block_key(changes.step.id, 0);
+  visit.site.changes.store(std::move(key), std::move(changes));
 }
 
 Html render_changes(const Visit& visit, const ChangeSet& changes, const ChangeLinks& links) {

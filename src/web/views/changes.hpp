@@ -10,12 +10,16 @@
 // Otherwise it counts files.
 namespace agents::web {
 
+inline constexpr std::size_t kRowsInABlock = 1000;  // Of each table, as one comparison keeps.
+
 using Comparison = std::function<Result<StepChanges>(const DiffLimits&)>;
 
-// Changes that hold the rows of the visit's page. `key` names the comparison, so that the next
-// pages of a table come from the same one. It is empty if the result may be another by then.
+// Changes that hold the rows of the visit's page. `key` names a comparison whose result stays the
+// same, so that other pages can come from it: a step's id, for one. Otherwise it is empty.
 Result<Memo<StepChanges>::Shared> changes_for_page(const Visit& visit, const std::string& key,
                                                    const Comparison& compare);
+// Lets the page of a step with very many rows open at once. They hold the first block.
+void keep_if_large(const Visit& visit, StepChanges changes);
 
 // What the changes lead on to.
 struct ChangeLinks {

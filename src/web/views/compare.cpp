@@ -5,9 +5,12 @@
 #include "web/views/changes.hpp"
 #include "web/views/points.hpp"
 #include "web/views/views.hpp"
+#include "workspace/names.hpp"
 
 namespace agents::web {
 namespace {
+
+constexpr std::size_t kShortestId = 6;
 
 // A resource's state at a point that belongs to a step of other resources: what its last step
 // before that has left, or else what its first one found. Empty if there is no such step.
@@ -91,8 +94,11 @@ Html render_comparison(const Visit& visit) {
   if (from.empty()) {
     return empty_state("Choose where to start", Html("You will see all that has changed since."));
   }
+  const auto is_fixed = [](const std::string& point) {  // Not an age, nor the present.
+    return workspace::could_be_id(point) && point.size() >= kShortestId;
+  };
   const auto found =
-      changes_for_page(visit, to.empty() ? "" : fmt::format("compare {} {}", from, to),
+      changes_for_page(visit, is_fixed(from) && is_fixed(to) ? from + ".." + to : "",
                        [&](const DiffLimits& limits) { return compare_points(visit, limits); });
   if (!found) return render_error(found.error());
   const ChangeSet& changes = (*found)->changes;

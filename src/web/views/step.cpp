@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "output/steps.hpp"
 #include "web/parts.hpp"
@@ -43,18 +45,18 @@ Html render_step_actions(const Visit& visit, const StepInfo& step, const ChangeS
 
 Result<Page> step_page(const Visit& visit) {
   const std::string id = visit.url.value("id");
-  const auto found = TRY(changes_for_page(visit, "step " + id, [&](const DiffLimits& limits) {
+  const std::string key = equals_ignoring_case(id, "last") ? "" : id;
+  const auto found = TRY(changes_for_page(visit, key, [&](const DiffLimits& limits) {
     CompareOptions options{.limits = limits};
     if (!visit.site.selector.empty()) options.resources = {visit.site.selector};
     return visit.workspace().show(id, options, visit.context);
   }));
   const auto& [step, changes] = *found;
-  const Damage damage = *visit.site.damage.store(step.id + step.after, damage_in(changes));
   Html body = page_heading(markup("Step <code>{}</code>", step.id),
                            markup("{} · {}", step.command.empty() ? name_of(step) : step.kind,
                                   render_time(step.created)),
                            render_step_actions(visit, step, changes));
-  body += render_damage(damage) + render_facts(visit, step);
+  body += render_damage(damage_in(changes)) + render_facts(visit, step);
   body += render_changes(
       visit, changes, {.past = true, .step = step.id, .before = step.before, .after = step.after});
   if (changes.empty()) {

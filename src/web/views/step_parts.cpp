@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "web/parts.hpp"
+#include "web/views/changes.hpp"
 #include "workspace/guards/losses.hpp"
 
 namespace agents::web {
@@ -47,13 +48,18 @@ Damage damage_in(const ChangeSet& changes) {
 }
 
 Memo<Damage>::Shared damage_of(const Visit& visit, const StepInfo& step, bool find_out) {
-  const std::string key = step.id + step.after;
+  CompareOptions options{
+      .resources = step.resources, .limits = {.max_rows = kRowsInABlock}, .without_volatile = true};
+  std::erase_if(options.resources, [&](const auto& name) { return !visit.site.shows(name); });
+  const std::string key = step.id + step.after + join(options.resources, " ");
   auto known = visit.site.damage.find(key);
   if (known || !find_out || step.after.empty()) return known;
-  CompareOptions options{.resources = step.resources, .limits = {0, 0}, .without_volatile = true};
-  std::erase_if(options.resources, [&](const auto& name) { return !visit.site.shows(name); });
-  const auto changes = visit.workspace().diff(step.before, step.after, options, visit.context);
-  return changes ? visit.site.damage.store(key, damage_in(*changes)) : nullptr;
+  auto changes = visit.workspace().diff(step.before, step.after, options, visit.context);
+  if (!changes) return nullptr;
+  known = visit.site.damage.store(key, damage_in(*changes));
+  // A filter may have left out some of its resources.
+  if (visit.url.value("resource").empty()) keep_if_large(visit, {step, std::move(*changes)});
+  return known;
 }
 
 Html render_step(const Visit& visit, const StepInfo& step, const Html& more) {
