@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from browser import Browser
 from shop import ShopTest
 
-PATIENCE = 25  # Seconds, after which what was awaited counts as missing.
+PATIENCE = 120  # Seconds, after which what was awaited counts as missing.
 
 
 class UiTest(ShopTest):

@@ -38,10 +38,14 @@ Result<std::string> page_query(const Visit& visit, const std::string& resource,
   const sql::Dialect dialect{.identifier_quote = is("mysql") ? '`' : '"'};
   std::vector<std::string> order = table.primary_key;
   for (std::string& column : order) column = dialect.quote(column);
-  return fmt::format(
-      "SELECT * FROM {}{} LIMIT {} OFFSET {}",
-      is("sqlite") || is("mysql") ? dialect.quote(table.name) : quoted_parts(table.name, dialect),
-      order.empty() ? "" : " ORDER BY " + join(order, ", "), kRowsOnAPage + 1, first);
+  const std::string whole = dialect.quote(table.name);
+  // DuckDB shows a name with a dot as it is.
+  const bool is_one_part =
+      is("sqlite") || is("mysql") || (is("duckdb") && contains(table.definition, " " + whole));
+  return fmt::format("SELECT * FROM {}{} LIMIT {} OFFSET {}",
+                     is_one_part ? whole : quoted_parts(table.name, dialect),
+                     order.empty() ? "" : " ORDER BY " + join(order, ", "), kRowsOnAPage + 1,
+                     first);
 }
 
 std::vector<Cell> key_in(const Row& row, const ResultColumns& columns, const TableInfo& table) {
