@@ -108,6 +108,21 @@ for (const [engine, setUp] of Object.entries(ENGINES)) {
     assert.deepEqual(dump(), before);
   });
 
+  test(`${engine}: the past hides what the present does`, async (t) => {
+    const { world, write } = worldWithSecrets(t);
+    const then = { ...db, at: world.agents('checkpoint', 'shop') };
+    world.defer(() => world.agents('gc'));
+    write('DELETE FROM users WHERE id = 1');
+    const session = await openWatched(world);
+    await t.test('masked', () => forEach(cases.masked, async (sql) =>
+      assert.match(await session.text('query', { ...then, sql }), /\[hidden\]/i)));
+    await t.test('refused', () => forEach(cases.refused, async (sql) =>
+      assert.match(await session.refusal('query', { ...then, sql }), /hidden/)));
+    const sql = 'SELECT * FROM users WHERE id = 1';
+    const { rows } = await session.json('query', { ...then, sql });
+    assert.deepEqual(rows, [[1, 'ada@example.org', '[hidden]', 36]]);
+  });
+
   test(`${engine}: a sandbox hides what its original does`, async (t) => {
     const { world } = worldWithSecrets(t);
     const session = await openWatched(world, ['shop', '--sandbox']);

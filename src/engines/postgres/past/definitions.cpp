@@ -34,17 +34,20 @@ bool is_created(const Entry& entry) {
          !entry.type.starts_with("PUBLICATION");
 }
 
-// Only a refresh fills such a view, and its own query would not give the rows that it had. That
-// query stays in it, since it tells where the columns come from.
-std::string fed_view(const Entry& view) {
+std::string feed_of(const Entry& view) {
+  return "agents_past.feed_" + to_hex(Fingerprint::of(name_of(view)).view());
+}
+
+std::string_view query_of(const Entry& view) {
   const std::vector<sql::Token> tokens = sql::tokenize(view.create, kDialect);
-  const std::size_t query = ddl::find(tokens, {"AS"}) + 1;
-  const std::size_t end = ddl::find(tokens, {"WITH", "NO", "DATA"});
-  return fmt::format(
-      "CREATE SCHEMA IF NOT EXISTS agents_past; CREATE UNLOGGED TABLE {0} AS {2} WITH NO DATA;"
-      "{1} SELECT * FROM ({2}) AS original WHERE false UNION ALL SELECT * FROM {0} {3}",
-      feed_of(name_of(view)), ddl::text_of(tokens, 0, query), ddl::text_of(tokens, query, end),
-      ddl::text_of(tokens, end, tokens.size()));
+  return ddl::text_of(tokens, ddl::find(tokens, {"AS"}) + 1,
+                      ddl::find(tokens, {"WITH", "NO", "DATA"}));
+}
+
+std::string fed_view(const Entry& view) {
+  ddl::Edits edits(view.create);
+  edits.replace(query_of(view), "TABLE " + feed_of(view));
+  return "CREATE SCHEMA IF NOT EXISTS agents_past;" + feed_definition(view) + edits.apply();
 }
 
 // The search path, the time zone and the like. The server may keep some from the login.
@@ -116,8 +119,9 @@ Result<rows::Unbuilt> create_definitions(Link& link, const Version& state, Purpo
   return unbuilt;
 }
 
-std::string feed_of(const std::string& materialized_view) {
-  return "agents_past.feed_" + to_hex(Fingerprint::of(materialized_view).view());
+std::string feed_definition(const Entry& view, std::string_view query) {
+  return fmt::format("CREATE OR REPLACE VIEW {} AS {};", feed_of(view),
+                     query.empty() ? query_of(view) : query);
 }
 
 }  // namespace agents::engines::postgres

@@ -69,10 +69,13 @@ Result<void> load_relation(Link& link, const Version& state, const rows::Table& 
     return copy_into(link, name, table, {"FREEZE"}, job);
   };
   const auto fill_view = [&]() -> Result<void> {
-    const std::string feed = feed_of(table.name);
-    TRY(copy_into(link, feed, table, {}, job));
+    const std::string stored = "agents_past.stored";
+    TRY(link.run(fmt::format("CREATE UNLOGGED TABLE {} (LIKE {})", stored, name)));
+    TRY(copy_into(link, stored, table, {}, job));
     return as_the_user(link, [&] {
-      return link.run(fmt::format("REFRESH MATERIALIZED VIEW {}; TRUNCATE {}", name, feed));
+      return link.run(fmt::format("{} REFRESH MATERIALIZED VIEW {}; {} DROP TABLE {}",
+                                  feed_definition(item->entry, "TABLE " + stored), name,
+                                  feed_definition(item->entry), stored));
     });
   };
   return item->entry.type == "TABLE" ? past_obstacles(link, name, fill_table)
