@@ -13,4 +13,5 @@
 #include "agents/project_status.hpp"
 #include "agents/redaction.hpp"
 #include "agents/types.hpp"
+#include "agents/viewable.hpp"
 #include "agents/workspace.hpp"

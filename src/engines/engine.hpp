@@ -40,6 +40,9 @@ class FileFormat {
                                         std::uint64_t size) const = 0;
   // The file's bytes as they are.
   virtual Result<void> read(const std::filesystem::path& path, const ByteSink& sink) const = 0;
+  // The same for the file in a captured state.
+  virtual Result<void> read_captured(const Manifest& state, const ByteSink& sink,
+                                     const Job& job) const = 0;
 };
 
 // A write or a delete, for the engine to run in a transaction of its own.
@@ -49,6 +52,8 @@ struct Trial {
   const Manifest* previous = nullptr;
   DiffLimits limits;
 };
+
+struct PastRequest;
 
 // Everything that the project knows about one database engine.
 class Engine {
@@ -93,6 +98,14 @@ class Engine {
                                                     const Trial& /*trial*/,
                                                     const Job& /*job*/) const {
     return std::nullopt;
+  }
+
+  // A connection, as for sql::Access::kRead, that sees a captured state which is not absent.
+  // `config` is the original's, and confined. The arguments outlive the connection.
+  virtual Result<std::unique_ptr<sql::Connection>> connect_to_past(const HandlerConfig& /*config*/,
+                                                                   const PastRequest& /*request*/,
+                                                                   const Job& /*job*/) const {
+    return fail(ErrorCode::kUnsupported, "this engine cannot read an earlier state");
   }
 
   // As in Diagnosable. What holds for any file needs no engine to find it.
