@@ -134,6 +134,7 @@ Result<Blame> Workspace::blame_file(std::string_view name, std::string_view path
     }
     const std::filesystem::path typed = std::filesystem::path(path).lexically_normal();
     const auto find = [&](ResourceChanges& changes, BlameEntry& entry) -> Result<void> {
+      workspace::mask_env_files(changes);
       for (FileChange& file : changes.files) {
         // The selection has placed an absolute path already.
         const bool is_it = typed.is_absolute() ? typed.native().ends_with("/" + file.path)
