@@ -63,6 +63,10 @@ void write_file(JsonWriter& json, const FileChange& file) {
   json.exact_text("patch", file.patch).key("patch_omitted").boolean(file.patch_omitted);
   json.key("details").texts(file.details);
   if (!file.database.empty()) write_database(json, file.database);
+  if (!file.data.empty()) {
+    write_database(json.key("data").begin_object(), file.data);
+    json.end_object();
+  }
   json.end_object();
 }
 

@@ -94,13 +94,14 @@ std::string summarize(const FileChange& file) {
     remarks.push_back(
         fmt::format("+{} -{}", with_commas(file.lines_added), with_commas(file.lines_removed)));
   }
-  if (file.binary) {
+  if (file.binary && file.data.empty()) {
     const std::string was =
         file.kind == ChangeKind::kModified ? human_size(before.size) + " → " : "";
     remarks.push_back((after.type == FileType::kDatabase ? "database, " : "binary, ") + was +
                       human_size(after.size));
   }
   if (!file.database.empty()) remarks.push_back(summarize(file.database));
+  if (!file.data.empty()) remarks.push_back(summarize(file.data));
   return join(remarks, ", ");
 }
 

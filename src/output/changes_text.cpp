@@ -59,11 +59,16 @@ std::string render_contents(const std::vector<FileChange>& files, Style style) {
   std::string text;
   std::uint64_t omitted = 0;
   for (const FileChange& file : files) {
-    if (file.patch_omitted) ++omitted;
-    if (!file.patch.empty()) text += "\n" + render_patch(file, style);
-    if (file.database.empty()) continue;
-    text += "\n" + style.paint(Colour::kBold, printable(file.path)) + "\n" +
-            render_database(file.database, Detail::kFull, style);
+    if (file.patch_omitted && file.data.empty()) ++omitted;
+    for (const DatabaseChanges* tables : {&file.database, &file.data}) {
+      if (tables->empty()) continue;
+      text += "\n" + style.paint(Colour::kBold, printable(file.path)) + "\n" +
+              render_database(*tables, Detail::kFull, style);
+    }
+    // Beside a table, the lines are only for `patch`.
+    if (!file.patch.empty() && (file.data.empty() || !style.terminal)) {
+      text += "\n" + render_patch(file, style);
+    }
   }
   if (omitted == 0) return text;
   return text + "\n… the lines of " + count_of(omitted, "more file") + " are too many to show\n";

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "tree/compare/compare.hpp"
+#include "tree/compare/data_files.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -67,6 +68,7 @@ class Report {
     if (!change.content_changed) return {};
     const tree::Entry old_file = before != nullptr ? as_file(*before) : tree::Entry();
     const tree::Entry new_file = after != nullptr ? as_file(*after) : tree::Entry();
+    if (both) TRY(data_files_.add_to(change, old_file, new_file));
     return tree::compare_lines(before != nullptr ? &old_file : nullptr,
                                after != nullptr ? &new_file : nullptr, change, patch_budget_, job_);
   }
@@ -88,6 +90,7 @@ class Report {
   const DiffLimits& limits_;
   const Job& job_;
   std::size_t patch_budget_;
+  tree::DataFileDiffs data_files_{limits_, job_};
   std::uint64_t unnoted_ = 0;
 };
 

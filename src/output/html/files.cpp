@@ -20,8 +20,9 @@ std::string remarks_on(const FileChange& file) {
 }
 
 Html render_content(const FileChange& file, Detail detail, std::size_t room) {
-  if (!file.database.empty()) {
-    return markup("<div class=nested>\n{}</div>\n", render_database(file.database, detail, room));
+  if (const DatabaseChanges& tables = file.data.empty() ? file.database : file.data;
+      !tables.empty()) {
+    return markup("<div class=nested>\n{}</div>\n", render_database(tables, detail, room));
   }
   if (detail == Detail::kNames) return {};
   if (!file.patch_omitted) return render_patch(file.patch, kLineBytes, room);

@@ -3,6 +3,7 @@
 #include "base/descend.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "tree/compare/data_files.hpp"
 #include "tree/compare/difference.hpp"
 #include "tree/compare/edits.hpp"
 #include "tree/compare/equivalence.hpp"
@@ -118,6 +119,9 @@ class Report {
     } else if (is(before, Kind::kFile) || is(after, Kind::kFile)) {
       TRY(compare_lines(before, after, change, patch_budget_, job_));
     }
+    if (is(before, Kind::kFile) && is(after, Kind::kFile)) {
+      TRY(data_files_.add_to(change, *difference.before, *difference.after));
+    }
     return change;
   }
 
@@ -133,6 +137,7 @@ class Report {
   const DiffLimits& limits_;
   const Job& job_;
   std::size_t patch_budget_;
+  DataFileDiffs data_files_{limits_, job_};
 };
 
 }  // namespace

@@ -41,6 +41,7 @@ class Veil {
       if (!hides(file.path)) continue;
       if (!file.patch.empty()) file.details.emplace_back("its content is hidden");
       file.patch.clear();
+      file.data = {};
       CellMask::of_everything().apply(file.database);
     }
   }
