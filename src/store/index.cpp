@@ -89,7 +89,7 @@ Result<Index> Index::open_for_reading(const fs::path& path) {
 
 Result<Index> Index::empty() {
   sqlite_api::Database database = TRY(sqlite_api::Database::open_temporary());
-  TRY(database.run_script(std::string(kSchema) + kChecksTable));
+  for (const char* script : {kSchema, kChecksTable}) TRY(database.run_script(script));
   return on(std::move(database));
 }
 

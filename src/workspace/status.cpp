@@ -145,9 +145,10 @@ class Survey {
   }
 
   void measure(ProjectStatus& project, store::Store& store) {
-    const auto occupancy = ProjectHistory::read(unit_, project.project).and_then([&](auto history) {
-      return occupancy_of(history, store, context_);
-    });
+    const auto occupancy =
+        ProjectHistory::read(unit_, project.project).and_then([&](const auto& history) {
+          return occupancy_of(history, store, context_);
+        });
     if (occupancy) {
       project.stored_bytes = occupancy->all;
       project.kept_bytes = occupancy->kept;
