@@ -32,7 +32,7 @@ class Folder(UiTest):
     def test_a_file_has_a_history_and_a_conflict_can_be_overwritten(self):
         self.sh("echo one > 'src/a+b &c.txt'")
         at_first = self.tree()
-        self.step("echo two > src/a+*")
+        self.step("echo two > 'src/a+b &c.txt'")
         self.step("echo other > src/other.txt")
         self.step("echo three > 'src/a+b &c.txt'")
         self.visit()

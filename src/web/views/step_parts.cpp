@@ -62,14 +62,15 @@ Memo<Damage>::Shared damage_of(const Visit& visit, const StepInfo& step, bool fi
   return known;
 }
 
-Html render_step(const Visit& visit, const StepInfo& step, const Html& more) {
+Html render_step(const Visit& visit, const StepInfo& step, const Html& part) {
   std::string_view tone = "plain";
   Html mark;
   Html loss;
-  if (const auto damage = damage_of(visit, step, false); damage && !damage->words.empty()) {
+  const auto damage = part.empty() ? damage_of(visit, step, false) : nullptr;
+  if (damage && !damage->words.empty()) {
     tone = damage->removes ? "removed" : "modified";
     mark = badge(tone, damage->removes ? "Destructive" : "Overwrites");
-    if (damage->removes && more.empty()) loss = markup("<p class=loss>It {}.</p>", damage->words);
+    if (damage->removes) loss = markup("<p class=loss>It {}.</p>", damage->words);
   }
   return markup(
       "<li class='step {}'><p class=what>{}{}</p><p class=when><span>{}</span>{}</p>"
@@ -77,7 +78,7 @@ Html render_step(const Visit& visit, const StepInfo& step, const Html& more) {
       tone,
       link(visit, Url("/step", {{"id", step.id}}),
            step.command.empty() ? Html(name_of(step)) : markup("<code>{}</code>", name_of(step))),
-      mark, step.kind, render_time(step.created), render_phrases(step.summary), loss + more);
+      mark, step.kind, render_time(step.created), render_phrases(step.summary), loss + part);
 }
 
 }  // namespace agents::web

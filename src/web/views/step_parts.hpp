@@ -14,7 +14,7 @@ namespace agents::web {
 [[nodiscard]] Memo<Damage>::Shared damage_of(const Visit& visit, const StepInfo& step,
                                              bool find_out);
 
-// An item of a list of class `steps`. `more` stands below its summary.
-[[nodiscard]] Html render_step(const Visit& visit, const StepInfo& step, const Html& more = {});
+// An item of a list of class `steps`. With `part`, it shows that in place of what it destroyed.
+[[nodiscard]] Html render_step(const Visit& visit, const StepInfo& step, const Html& part = {});
 
 }  // namespace agents::web
