@@ -102,6 +102,7 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
                                                         {"resource diff", "shop/db other.db"},
                                                         {"resource query", "shop/db 'SELECT 1'"},
                                                         {"resource describe", "shop/db"},
+                                                        {"ui", ""},
                                                         {"type list", ""},
                                                         {"type show", "sqlite"},
                                                         {"type add", "t.yaml"},
@@ -113,6 +114,7 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
     const std::string name(line);
     EXPECT_THAT(sh("agents " + name + " --help"), HasSubstr("Examples\n  "));
     if (name == "mcp") continue;  // Its output is the protocol's.
+    if (name == "ui") continue;   // It runs until it is stopped.
     const Json result = json(name + " " + arguments.at(name));
     EXPECT_TRUE(result.at("success") == true && result.at("message").is_string()) << name << result;
   }
