@@ -55,7 +55,11 @@ class HistoryRun {
   }
 
   void read_the_past() {
-    if (history_.allow_clones) history_.allow_clones();
+    if (history_.allow_clones) {
+      history_.allow_clones();
+      // Each costs a server a new database.
+      while (seen_.size() > 2) seen_.erase(seen_.begin() + std::ssize(seen_) / 2);
+    }
     for (const auto& [id, sights] : seen_) {
       SCOPED_TRACE("at checkpoint " + id);
       expect_same_sights(sights_of(must(resource().at(id)), history_.folders), sights);

@@ -37,7 +37,7 @@ struct History {
   std::function<std::string()> step;
   std::size_t steps = 6;
   std::vector<std::string> folders = {""};  // Where the steps change files.
-  // Called before the checkpoints are read, as a server needs room for that.
+  // For a server, which needs that to show its past. Only its first and last checkpoint are read.
   std::function<void()> allow_clones;
 };
 

@@ -50,19 +50,7 @@ std::string fed_view(const Entry& view) {
   return "CREATE SCHEMA IF NOT EXISTS agents_past;" + feed_definition(view) + edits.apply();
 }
 
-// The search path, the time zone and the like. The server may keep some from the login.
-Result<void> take_settings(Link& link, const Entry& properties) {
-  const std::string aimed = with_database(properties.create, kDialect.quote(link.database()));
-  for (const std::vector<sql::Token>& tokens : ddl::statements_in(aimed)) {
-    if (!sql::is_at(tokens, ddl::find(tokens, {"DATABASE"}) + 2, "SET")) continue;
-    auto done = link.attempt(std::string(ddl::text_of(tokens, 0, tokens.size())));
-    if (!done && !is_refusal(done.error())) return done;
-  }
-  return {};
-}
-
 Result<void> create_entry(Link& link, const Entry& entry, const Version& state, Purpose purpose) {
-  if (entry.type == "DATABASE PROPERTIES") return take_settings(link, entry);
   if (concerns_database(entry)) return {};
   std::string statements = entry.create;
   if (entry.type == "TABLE") statements += reordering_of(entry, state.snapshot);
@@ -97,6 +85,21 @@ Result<Refused> create_items(Link& link, std::span<const Item* const> items, con
 }
 
 }  // namespace
+
+Result<void> take_settings(Link& neighbour, const std::string& database, const Version& state) {
+  const auto& items = state.entries.items();
+  const auto properties = std::ranges::find_if(
+      items, [](const Item& item) { return item.entry.type == "DATABASE PROPERTIES"; });
+  if (properties == items.end()) return {};
+  const std::string aimed = with_database(properties->entry.create, kDialect.quote(database));
+  TRY(neighbour.run("BEGIN;" + writable_settings(neighbour)));
+  for (const std::vector<sql::Token>& tokens : ddl::statements_in(aimed)) {
+    if (!sql::is_at(tokens, ddl::find(tokens, {"DATABASE"}) + 2, "SET")) continue;
+    auto done = neighbour.attempt(std::string(ddl::text_of(tokens, 0, tokens.size())));
+    if (!done && !is_refusal(done.error())) return done;
+  }
+  return neighbour.run("COMMIT");
+}
 
 Result<rows::Unbuilt> create_definitions(Link& link, const Version& state, Purpose purpose) {
   std::vector<const Item*> items;

@@ -14,6 +14,10 @@ enum class Purpose {
   kRows,         // Each materialized view reads a feed: see feed_definition().
 };
 
+// Gives a new database the state's search path, time zone and the like, as far as the login may.
+// Call it before the first connection there, which a pooler would keep with the old settings.
+Result<void> take_settings(Link& neighbour, const std::string& database, const Version& state);
+
 // Gives a new database the state's definitions, all as the login's own. It leaves out privileges,
 // and whatever would act by itself or hold a password.
 Result<rows::Unbuilt> create_definitions(Link& link, const Version& state, Purpose purpose);

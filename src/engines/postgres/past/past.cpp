@@ -33,11 +33,13 @@ class PostgresPlace final : public rows::Place {
   Result<rows::Unbuilt> build() override {
     TRY(place_clone(original_, {}, {}));  // It names the grant.
     const Address address = TRY(Address::of(config_));
-    const auto neighbour = TRY(open_neighbour(address, job_.context));
+    auto neighbour = TRY(open_neighbour(address, job_.context));
     TRY(drop_clone(*neighbour, address.database()));
     TRY(create_database(*neighbour, address.database(), TRY(to_entries(state_.snapshot.objects))));
     TRY(run_on_database(*neighbour, "REVOKE ALL ON DATABASE " + kDialect.quote(address.database()) +
                                         " FROM PUBLIC"));
+    neighbour.reset();  // Behind a pooler, that link can no longer hold a transaction.
+    TRY(take_settings(*TRY(open_neighbour(address, job_.context)), address.database(), state_));
     return create_definitions(*TRY(Link::open(address, job_.context.stop_token())), state_,
                               purpose_);
   }
