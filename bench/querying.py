@@ -1,11 +1,12 @@
-"""Times queries of a checkpoint beside the same queries of the live database."""
+"""Times queries of a checkpoint beside those of the live database, and `blame`."""
 
 import shlex
 from collections.abc import Callable
 
+import datasets
 import options
 import report
-from measuring import Row, expect, say, scratch_folder, shell
+from measuring import Peer, Row, expect, say, scratch_folder, shell
 from subjects import NAME, Database, Duckdb, Mariadb, Postgres, Sqlite
 
 ENGINES: dict[str, tuple[Callable[[], Database], str]] = {
@@ -14,6 +15,7 @@ ENGINES: dict[str, tuple[Callable[[], Database], str]] = {
 QUERIES = {
     "a table's sums": "SELECT count(*), sum(customer), sum(length(note)) FROM t0",
     "one row": "SELECT code FROM t0 WHERE id = 50"}
+STEPS = 1000
 SAMPLES = 3  # For each run.
 
 
@@ -49,14 +51,41 @@ def measure(database: Database, target: str, runs: int, scale: float) -> list[di
     return lines
 
 
+def measure_blame(runs: int, scale: float) -> str:
+    """Each step updates one row, of each table in turn. Every tenth turn it is the first."""
+    database = Sqlite()
+    database.fill(scale)
+    database.register()
+    shell("cp data.db peer.db")
+    own = 0
+    for step in range(STEPS):
+        turn, place = divmod(step, len(datasets.TABLES))
+        row = 1 if turn % 10 == 0 else 2 + turn
+        own += place == 0 and row == 1
+        shell(f"agents resource write {NAME} 2>&1 --data"
+              f" 'UPDATE {datasets.TABLES[place]} SET customer = customer + 1 WHERE id = {row}'")
+    ours, peer = Row("blame"), Peer("sqldiff")
+    for _ in range(runs):
+        found = ours.run_ours(f"agents blame {NAME} {datasets.TABLES[0]} 1")
+        expect(found.count("Step "), own, "the number of steps that changed the row")
+        peer.run("sqldiff peer.db data.db")
+    return (f"`blame` of a row over {STEPS:,} steps in {report.megabytes(database.size)} of SQLite"
+            f" takes {report.duration(ours.seconds)}, which is {ours.seconds / peer.seconds:.2f}"
+            " times one `sqldiff` (target: under 1).")
+
+
 def main() -> None:
-    chosen = options.parse("bench/past", __doc__, ENGINES)
-    lines = []
-    for case in dict.fromkeys(chosen.only or ENGINES):
-        make, target = ENGINES[case]
+    chosen = options.parse("bench/past", __doc__, [*ENGINES, "blame"])
+    lines, remarks = [], []
+    for case in dict.fromkeys(chosen.only or [*ENGINES, "blame"]):
         with scratch_folder():
-            lines += measure(make(), target, chosen.runs, chosen.scale)
-    text = f"{report.table(lines)}\n\nRuns: {chosen.runs}.\n{report.conditions()}"
+            if case == "blame":
+                remarks.append(measure_blame(chosen.runs, chosen.scale))
+            else:
+                make, target = ENGINES[case]
+                lines += measure(make(), target, chosen.runs, chosen.scale)
+    parts = [report.table(lines)] if lines else []
+    text = "\n\n".join([*parts, *remarks, f"Runs: {chosen.runs}.\n{report.conditions()}"])
     print(text)
     if chosen.publish:
         report.publish("bench/past", text)
