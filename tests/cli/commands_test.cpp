@@ -87,7 +87,7 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
       {"run", "shop -- touch src/new"},
       {"sandbox create", "shop/db"},
       {"sandbox list", ""},
-      {"sandbox exec", "src --json -- true"},
+      {"sandbox exec", "src -- true"},
       {"blame", "shop/src a"},
       {"export", "0s --resource shop/db --to copy.db"},
       {"sandbox commit", "db"},
