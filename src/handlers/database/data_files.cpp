@@ -137,9 +137,11 @@ bool may_search(const ReadableFolder& folder, const HandlerConfig& config, bool 
 
 bool names_data_file(std::string_view name) {
   constexpr std::size_t kLongestEnding = 12;
-  std::string end = to_lower(name.substr(name.size() - std::min(name.size(), kLongestEnding)));
+  const std::string lower =
+      to_lower(name.substr(name.size() - std::min(name.size(), kLongestEnding)));
+  std::string_view end = lower;
   for (const std::string_view ending : kCompressedEndings) {
-    if (end.ends_with(ending)) end.resize(end.size() - ending.size());
+    if (end.ends_with(ending)) end.remove_suffix(ending.size());
   }
   return std::ranges::any_of(kDataEndings, [&](const char* each) { return end.ends_with(each); });
 }

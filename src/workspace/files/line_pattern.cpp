@@ -104,7 +104,7 @@ Result<std::optional<std::size_t>> LinePattern::find_in(std::string_view line) c
                                    compiled_->data.get(), compiled_->context.get());
   if (outcome >= 0) return pcre().get_startchar(compiled_->data.get());
   if (outcome == PCRE2_ERROR_NOMATCH) return std::nullopt;
-  TRY(std::exchange(compiled_->checked, {}));
+  if (outcome == PCRE2_ERROR_CALLOUT) TRY(compiled_->checked);
   return fail(ErrorCode::kInvalidArgument, "the pattern is too costly", pcre_message(outcome),
               "do without a repetition inside another, as in (a+)+");
 }
