@@ -22,7 +22,7 @@ class FormatUpgrade : public NamespaceTest {
     sql("home/catalog.db", script + R"sql(
       DROP TABLE calls; DROP TABLE prompts; DROP TABLE clients; DROP TABLE projects;
       DROP TABLE seals; DROP TABLE summaries; DROP TABLE operations;
-      DROP INDEX steps_by_resource; DROP INDEX steps_by_end;
+      DROP INDEX steps_by_resource; DROP INDEX steps_by_end; DROP INDEX manual_checkpoints;
       ALTER TABLE steps DROP COLUMN previous; ALTER TABLE steps DROP COLUMN ended)sql");
     sql("home/store/index.db", "DROP TABLE checks");
     put("home/FORMAT", "agents state format 1\n");
