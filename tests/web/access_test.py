@@ -75,8 +75,7 @@ class Access(UiTest):
         emptied = self.dump()
         self.navigating(lambda: self.browser.evaluate(
             f"location.href = 'http://127.0.0.1:{neighbour.server_port}/'"))
-        self.assertTrue(heard)
-        self.assertNotRegex("".join(heard), "Cookie|Referer")
+        self.assertNotRegex(heard[0], "Cookie|Referer")  # Its own icon may follow.
         self.navigating(lambda: self.browser.evaluate(
             f"document.forms[0].action = {json.dumps(self.origin + confirm)};"
             "document.forms[0].submit()"))
