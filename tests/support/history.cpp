@@ -26,6 +26,7 @@ class HistoryRun {
       EXPECT_FALSE(world_.changes_since(saved_.back().id).empty());
       save();
     }
+    const std::vector<Saved> all = saved_;
     while (!saved_.empty() && !testing::Test::HasFailure()) {
       std::swap(saved_[dice_.below(saved_.size())], saved_.back());
       return_to(saved_.back());
@@ -33,6 +34,7 @@ class HistoryRun {
       if (!testing::Test::HasFailure() && dice_.one_in(3)) change();
     }
     if (!testing::Test::HasFailure()) read_the_past();
+    if (!testing::Test::HasFailure() && subject_.location().starts_with('/')) export_each(all);
   }
 
   [[nodiscard]] const std::string& story() const { return story_; }
@@ -66,6 +68,15 @@ class HistoryRun {
     }
     ASSERT_EQ(subject_.dump(), present_) << "reading the past has left a trace";
     must(world_.workspace().gc({}));
+  }
+
+  // Into the place of the subject, where its dump can judge.
+  void export_each(const std::vector<Saved>& all) const {
+    for (const Saved& saved : all) {
+      subject_.destroy();
+      must(world_.workspace().export_to(resource().name(), saved.id, subject_.location()));
+      ASSERT_EQ(subject_.dump(), saved.dump) << "the export of " << saved.id;
+    }
   }
 
   void change() {

@@ -38,7 +38,8 @@ TEST_F(DataFileDiff, CountsEqualRowsWhereThereIsNoKey) {
 TEST_F(DataFileDiff, FallsBackOnLinesWhereTheRowsTellNothing) {
   EXPECT_THAT(diff_of("id,n\n1,a\n2,b\n", "\xEF\xBB\xBFid,n\r\n2,b\r\n\"1\",a\r\n"),
               AllOf(HasSubstr("the same rows"), HasSubstr("-1,a")));
-  EXPECT_THAT(diff_of("id,n\n1,caf\xE9\n", "id,n\n1,th\xE9\n"), HasSubstr("+1,th"));
+  EXPECT_THAT(diff_of("id,n\n1,caf\xE9\n", "id,n\n1,th\xE9\n"),
+              AllOf(HasSubstr("cannot compare it as a table"), HasSubstr("+1,th")));
 }
 
 TEST_F(DataFileDiff, ReadsParquetUnlessItIsHidden) {

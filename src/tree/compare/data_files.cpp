@@ -25,6 +25,7 @@ Result<void> DataFileDiffs::add_to(FileChange& change, const Entry& before, cons
   auto changes =
       compare_data_files(is_parquet ? DataFormat::kParquet : DataFormat::kCsv, path.filename(),
                          bytes_of(before), bytes_of(after), limits_.max_rows, job_.context);
+  if (!changes) change.details.emplace_back("DuckDB cannot compare it as a table");
   if (changes && changes->empty()) change.details.emplace_back("the same rows");
   if (changes) change.data = std::move(*changes);
   return job_.context.check();
