@@ -39,7 +39,7 @@ std::optional<std::chrono::sys_seconds> parse_time(std::string_view text) {
   for (const std::string format : {"%F %T", "%F %R", "%F", "%T", "%R"}) {
     for (const bool has_zone : {false, true}) {
       std::tm time{};
-      ::localtime_r(&now, &time);
+      if (::localtime_r(&now, &time) == nullptr) return std::nullopt;
       time.tm_hour = time.tm_min = time.tm_sec = 0;
       const char* rest =
           ::strptime(spaced.c_str(), (has_zone ? format + "%z" : format).c_str(), &time);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "engines/dialects.hpp"
 #include "engines/duckdb/engine.hpp"
@@ -30,14 +29,14 @@ const Engine* find_engine(std::string_view name) {
   return found == all().end() ? nullptr : *found;
 }
 
-const sql::Dialect* find_dialect(std::string_view engine) {
-  static const std::map<std::string_view, const sql::Dialect*> kDialects = {
-      {"duckdb", &duckdb::kDialect},
-      {"mysql", &mysql::kDialect},
-      {"postgres", &postgres::kDialect},
-      {"sqlite", &sqlite::kDialect}};
-  const auto found = kDialects.find(engine);
-  return found == kDialects.end() ? nullptr : found->second;
+std::optional<sql::Dialect> find_dialect(std::string_view type, const TypeRegistryMap& types) {
+  for (const auto& [engine, dialect] : {std::pair{"duckdb", &duckdb::kDialect},
+                                        {"mysql", &mysql::kDialect},
+                                        {"postgres", &postgres::kDialect},
+                                        {"sqlite", &sqlite::kDialect}}) {
+    if (is_subtype_of(type, engine, types)) return *dialect;
+  }
+  return std::nullopt;
 }
 
 }  // namespace agents::engines

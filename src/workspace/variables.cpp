@@ -20,7 +20,7 @@ std::string headline_for(const std::string& name, const FieldDefinition& field) 
 // Prisma's `file:` starts at the schema's folder, or in its later versions at the project's.
 fs::path prisma_file(const ResourceRecord& record, const fs::path& folder, const fs::path& path) {
   const fs::path at_project = (folder / path).lexically_normal();
-  const fs::path at_schema = (folder / "prisma" / path).lexically_normal();
+  fs::path at_schema = (folder / "prisma" / path).lexically_normal();
   std::error_code ignored;
   for (const fs::path& each : {at_schema, at_project}) {
     if (resolve_links(each).value_or(each) == record.location) return each;
@@ -78,9 +78,10 @@ std::vector<std::string> secrets_beside(const fs::path& env_file) {
   if (env_file.empty()) return {};
   const std::string own = env_file.filename();
   const std::string start = own.starts_with(".env.") ? ".env" : own;
-  std::vector<std::string> names = open_folder(env_file.parent_path())
-                                       .and_then([](const File& folder) { return folder.list(); })
-                                       .value_or(std::vector{own});
+  const std::vector<std::string> names =
+      open_folder(env_file.parent_path())
+          .and_then([](const File& folder) { return folder.list(); })
+          .value_or(std::vector{own});
   std::vector<std::string> secrets;
   for (const std::string& name : names) {
     const bool is_kin = (name == start || name.starts_with(start + ".")) && !is_template(name);

@@ -21,7 +21,7 @@ struct Ledger {
   static Ledger read(const fs::path& path) {
     const std::string bytes = read_file(path).value_or("");
     Decoder in(bytes);
-    Ledger ledger{std::string(in.text()), in.pairs<Unbuilt>(), in.pairs<Unbuilt>()};
+    const Ledger ledger{std::string(in.text()), in.pairs<Unbuilt>(), in.pairs<Unbuilt>()};
     return in.finish("ledger") ? ledger : Ledger();
   }
 

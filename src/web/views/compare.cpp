@@ -33,7 +33,8 @@ Result<std::string> state_beside(const Visit& visit, const std::string& name,
     if (last != steps.end()) {
       state = last->after;
       found = {*last};
-    } else if (const auto first = std::find_if(steps.rbegin(), steps.rend(), is_of_resource);
+    } else if (const auto first =
+                   std::ranges::find_if(steps.rbegin(), steps.rend(), is_of_resource);
                first != steps.rend()) {
       state = first->before;
     }

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engines/dialects.hpp"
 #include "output/html/rows.hpp"
-#include "sql/dialect.hpp"
+#include "sql/table_name.hpp"
 #include "web/views/changes.hpp"
 #include "web/views/points.hpp"
 #include "web/views/views.hpp"
@@ -15,35 +16,15 @@ namespace {
 constexpr std::size_t kRowsOnAPage = 50;
 constexpr std::chrono::seconds kQueryTimeout{60};
 
-// "sales.orders" has two parts. One that holds a dot or starts with a quote is already quoted.
-std::string quoted_parts(std::string_view name, const sql::Dialect& dialect) {
-  std::size_t end = 0;
-  while (end < name.size() && name[end] == '"') {
-    end = std::min(name.find('"', end + 1), name.size() - 1) + 1;
-  }
-  const std::size_t dot = name.find('.', end);
-  const std::string_view part = name.substr(0, dot);
-  const std::string first = dialect.quote(
-      end < 2 ? std::string(part) : replace_all(part.substr(1, part.size() - 2), "\"\"", "\""));
-  if (dot == std::string_view::npos) return first;
-  return first + "." + quoted_parts(name.substr(dot + 1), dialect);
-}
-
 // With one row more than the page holds.
 Result<std::string> page_query(const Visit& visit, const std::string& resource,
                                const TableInfo& table, std::size_t first) {
   const std::string type = TRY(visit.workspace().find_resource(resource)).type;
-  const TypeRegistryMap types = TRY(visit.workspace().types());
-  const auto is = [&](std::string_view engine) { return is_subtype_of(type, engine, types); };
-  const sql::Dialect dialect{.identifier_quote = is("mysql") ? '`' : '"'};
+  const sql::Dialect dialect =
+      engines::find_dialect(type, TRY(visit.workspace().types())).value_or(sql::Dialect());
   std::vector<std::string> order = table.primary_key;
   for (std::string& column : order) column = dialect.quote(column);
-  const std::string whole = dialect.quote(table.name);
-  // DuckDB shows a name with a dot as it is.
-  const bool is_one_part =
-      is("sqlite") || is("mysql") || (is("duckdb") && contains(table.definition, " " + whole));
-  return fmt::format("SELECT * FROM {}{} LIMIT {} OFFSET {}",
-                     is_one_part ? whole : quoted_parts(table.name, dialect),
+  return fmt::format("SELECT * FROM {}{} LIMIT {} OFFSET {}", sql::table_in_sql(table, dialect),
                      order.empty() ? "" : " ORDER BY " + join(order, ", "), kRowsOnAPage + 1,
                      first);
 }

@@ -83,11 +83,8 @@ Result<void> check_key(const ResourceHandle& resource, RowName& row, const Conte
               {}, "give a value for each of: " + join(key, ", "));
 }
 
-Result<const sql::Dialect*> dialect_of(const Workspace& workspace, const Resource& resource) {
-  for (const std::string& type :
-       TRY(resolve_inheritance_chain(resource.type, TRY(workspace.types())))) {
-    if (const sql::Dialect* dialect = engines::find_dialect(type)) return dialect;
-  }
+Result<sql::Dialect> dialect_of(const Workspace& workspace, const Resource& resource) {
+  if (auto dialect = engines::find_dialect(resource.type, TRY(workspace.types()))) return *dialect;
   return fail(ErrorCode::kUnsupported, quote(resource.name) + " has no history of rows", {},
               "for a file, give only its path");
 }
@@ -95,12 +92,12 @@ Result<const sql::Dialect*> dialect_of(const Workspace& workspace, const Resourc
 }  // namespace
 }  // namespace workspace
 
-Result<Blame> Workspace::blame_row(std::string_view name, std::string_view table,
+Result<Blame> Workspace::blame_row(std::string_view resource, std::string_view table,
                                    const std::vector<std::string>& key, const BlameOptions& options,
                                    const Context& context) const {
   return without_exceptions([&]() -> Result<Blame> {
-    const ResourceHandle handle = TRY(resource(name));
-    const sql::Dialect& dialect = *TRY(workspace::dialect_of(*this, TRY(find_resource(name))));
+    const ResourceHandle handle = TRY(this->resource(resource));
+    const sql::Dialect dialect = TRY(workspace::dialect_of(*this, TRY(find_resource(resource))));
     workspace::RowName row{std::string(table), key};
     TRY(workspace::check_key(handle, row, context));
     const auto is_it = [&](const RowChange& change) {
@@ -124,10 +121,10 @@ Result<Blame> Workspace::blame_row(std::string_view name, std::string_view table
   });
 }
 
-Result<Blame> Workspace::blame_file(std::string_view name, std::string_view path,
+Result<Blame> Workspace::blame_file(std::string_view resource, std::string_view path,
                                     const BlameOptions& options, const Context& context) const {
   return without_exceptions([&]() -> Result<Blame> {
-    const Resource found = TRY(find_resource(name));
+    const Resource found = TRY(find_resource(resource));
     if (workspace::dialect_of(*this, found)) {
       return fail(ErrorCode::kUsage, quote(found.name) + " is a database", {},
                   "give a table, and then the values of the row's key");

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "sql/table_name.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -13,26 +14,6 @@ struct FoundRow {
   std::vector<Cell> cells;
 };
 
-// Where an engine has schemas, a table's name has its schema before a dot, and quotes around a part
-// that could be misread.
-std::string table_as_sql(const std::string& name, const sql::Dialect& dialect) {
-  if (dialect.switch_schema.empty() || dialect.backtick_identifiers) return dialect.quote(name);
-  std::vector<std::string> parts(1);
-  bool is_quoted = false;
-  for (const char c : name) {
-    if (c == '"') is_quoted = !is_quoted;
-    if (c == '.' && !is_quoted) {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  for (std::string& part : parts) {
-    if (!part.starts_with('"')) part = dialect.quote(part);
-  }
-  return join(parts, ".");
-}
-
 std::string text_as_sql(const std::string& text, const sql::Dialect& dialect) {
   const std::string escaped = dialect.backslash_escapes ? replace_all(text, "\\", "\\\\") : text;
   return "'" + replace_all(escaped, "'", "''") + "'";
@@ -41,14 +22,15 @@ std::string text_as_sql(const std::string& text, const sql::Dialect& dialect) {
 Result<std::optional<FoundRow>> find_row(const ResourceHandle& past, const sql::Dialect& dialect,
                                          const RowName& row, const Context& context) {
   if (std::ranges::count(TRY(past.list_children("", context)), row.table) == 0) return std::nullopt;
-  const std::vector<std::string> key = TRY(past.describe(row.table, context)).at(0).primary_key;
+  const TableInfo table = TRY(past.describe(row.table, context)).at(0);
+  const std::vector<std::string>& key = table.primary_key;
   if (key.size() != row.key.size()) return std::nullopt;
   std::vector<std::string> conditions(key.size());
   for (std::size_t i = 0; i < key.size(); ++i) {
     conditions[i] = dialect.quote(key[i]) + " = " + text_as_sql(row.key[i], dialect);
   }
   const QueryResult result = TRY(past.query(
-      "SELECT * FROM " + table_as_sql(row.table, dialect) + " WHERE " + join(conditions, " AND "),
+      "SELECT * FROM " + sql::table_in_sql(table, dialect) + " WHERE " + join(conditions, " AND "),
       {.max_rows = 1}, context));
   if (result.rows.empty()) return std::nullopt;
   FoundRow found;
