@@ -8,7 +8,7 @@ namespace {
 
 using testing::Field;
 
-constexpr WriteOptions kDry{.dry_run = true};
+const WriteOptions as_dry_run{.dry_run = true};
 
 class SandboxCases : public WorldTest, public testing::WithParamInterface<std::string> {
  protected:
@@ -72,13 +72,13 @@ INSTANTIATE_TEST_SUITE_P(Engines, SandboxCases, testing::ValuesIn(engine_names()
 
 TEST_P(SandboxCases, ADryRunShowsRowsAndCascades) {
   const WriteResult renamed =
-      must(it().write("", "UPDATE kinds SET name = 'pin' WHERE id = 3", kDry));
+      must(it().write("", "UPDATE kinds SET name = 'pin' WHERE id = 3", as_dry_run));
   ASSERT_THAT(counts(renamed.changes), ElementsAre("kinds +0 -0 ~1"));
   const RowChange row = renamed.changes.value_or(ResourceChanges()).database.tables[0].rows.at(0);
   EXPECT_EQ(row.cells.at(0).before, Value("rivet"));
   EXPECT_EQ(row.cells.at(0).after, Value("pin"));
   if (traits.cascades) {
-    EXPECT_THAT(counts(must(it().write("", "DELETE FROM kinds WHERE id = 1", kDry)).changes),
+    EXPECT_THAT(counts(must(it().write("", "DELETE FROM kinds WHERE id = 1", as_dry_run)).changes),
                 ElementsAre("kinds +0 -1 ~0", "parts +0 -2 ~0"));
   }
   expect_no_trace();
@@ -87,20 +87,20 @@ TEST_P(SandboxCases, ADryRunShowsRowsAndCascades) {
 
 TEST_P(SandboxCases, ADryRunAdvancesNoSequence) {
   const std::string insert = "INSERT INTO tickets (note) VALUES ('second');";
-  EXPECT_THAT(counts(must(it().write("", insert + insert, kDry)).changes),
+  EXPECT_THAT(counts(must(it().write("", insert + insert, as_dry_run)).changes),
               ElementsAre("tickets +2 -0 ~0"));
-  EXPECT_THAT(it().write("", insert + "INSERT INTO parts VALUES (9, 99)", kDry),
+  EXPECT_THAT(it().write("", insert + "INSERT INTO parts VALUES (9, 99)", as_dry_run),
               fails_with(kEngine));
   expect_no_trace();
   EXPECT_EQ(database->sql(insert + "SELECT max(id) FROM tickets"), "2\n");
 }
 
 TEST_P(SandboxCases, ADryRunOfDdlCommitsNothing) {
-  const WriteResult made = must(
-      it().write("", "BEGIN; DELETE FROM parts; COMMIT; CREATE TABLE bins (id INTEGER);", kDry));
+  const WriteResult made = must(it().write(
+      "", "BEGIN; DELETE FROM parts; COMMIT; CREATE TABLE bins (id INTEGER);", as_dry_run));
   EXPECT_THAT(made.changes.value_or(ResourceChanges()).database.objects,
               ElementsAre(Field(&ObjectChange::name, "bins")));
-  const DeleteResult dropped = must(it().remove("parts", kDry));
+  const DeleteResult dropped = must(it().remove("parts", as_dry_run));
   EXPECT_TRUE(dropped.existed);
   EXPECT_THAT(counts(dropped.changes), ElementsAre("parts +0 -3 ~0"));
   expect_no_trace();
@@ -156,7 +156,8 @@ TEST_P(SandboxCases, EveryCommandWorksOnASandboxAndDiscardLeavesNothing) {
     return "agents resource query " + name + " 'SELECT * FROM names ORDER BY 1' --format csv";
   };
   EXPECT_THAT(sh(names(sandbox.name())), AllOf(HasSubstr("pin"), Not(HasSubstr("rivet"))));
-  EXPECT_THAT(counts(must(sandbox.remove("parts", kDry)).changes), ElementsAre("parts +0 -3 ~0"));
+  EXPECT_THAT(counts(must(sandbox.remove("parts", as_dry_run)).changes),
+              ElementsAre("parts +0 -3 ~0"));
   EXPECT_THAT(counts(must(it().diff(sandbox.name(), {.data = true})).changes),
               ElementsAre("kinds +0 -0 ~1"));
   const std::string inner = must(workspace().create_sandbox(sandbox.name(), "inner")).name;

@@ -5,7 +5,7 @@
 namespace agents::test {
 namespace {
 
-constexpr WriteOptions kDry{.dry_run = true};
+const WriteOptions as_dry_run{.dry_run = true};
 
 class MysqlDryRun : public MysqlShop {
  protected:
@@ -29,7 +29,7 @@ class MysqlDryRun : public MysqlShop {
 
   [[nodiscard]] std::vector<std::string> dry(const std::string& script) const {
     std::vector<std::string> lines;
-    const WriteResult result = must(it().write("", script, kDry));
+    const WriteResult result = must(it().write("", script, as_dry_run));
     for (const TableChange& table : result.changes.value_or(ResourceChanges()).database.tables) {
       lines.push_back(
           fmt::format("{} +{} -{} ~{}", table.name, table.inserted, table.deleted, table.updated));
@@ -56,7 +56,8 @@ TEST_F(MysqlDryRun, CountersAreSetBackIfTheLoginMayAlterThem) {
   for (const std::string& script : scripts) EXPECT_THAT(dry(script), Not(IsEmpty()));
   db.as_root("REVOKE ALTER ON {}.* FROM {}");
   for (const std::string& script : scripts) {
-    EXPECT_THAT(it().write("", script, kDry), fails_with(kPermissionDenied, "GRANT ALL")) << script;
+    EXPECT_THAT(it().write("", script, as_dry_run), fails_with(kPermissionDenied, "GRANT ALL"))
+        << script;
   }
 }
 
@@ -69,10 +70,11 @@ TEST_F(MysqlDryRun, WhatCouldLeaveATraceNeedsOne) {
   EXPECT_THAT(dry("DELETE FROM feeder"), ElementsAre("customers +1 -0 ~0", "feeder +0 -1 ~0"));
   forbid_clones();
   for (const std::string& script : scripts) {
-    EXPECT_THAT(it().write("", script, kDry), fails_with(kPermissionDenied, "GRANT ALL")) << script;
+    EXPECT_THAT(it().write("", script, as_dry_run), fails_with(kPermissionDenied, "GRANT ALL"))
+        << script;
   }
   db.as_root("REVOKE TRIGGER ON {}.* FROM {}");
-  EXPECT_THAT(it().write("", "DELETE FROM feeder", kDry),
+  EXPECT_THAT(it().write("", "DELETE FROM feeder", as_dry_run),
               fails_with(kPermissionDenied, "GRANT ALL"));
   EXPECT_EQ(db.dump(), original);
 }
@@ -81,7 +83,7 @@ TEST_F(MysqlDryRun, FailsAsTheWriteDoes) {
   for (const char* script :
        {"UPDATE orders SET customer = 9", "DELETE FROM plain;\nDELETE FROM nothing",
         "INSERT INTO orders (customer) VALUES (9)"}) {
-    const auto foreseen = it().write("", script, kDry);
+    const auto foreseen = it().write("", script, as_dry_run);
     const auto real = it().write("", script, {.checkpoint = false});
     ASSERT_FALSE(foreseen || real) << script;
     EXPECT_EQ(describe(foreseen.error()), describe(real.error()));

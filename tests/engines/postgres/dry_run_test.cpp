@@ -8,7 +8,7 @@ namespace {
 
 using testing::IsSupersetOf;
 
-constexpr WriteOptions kDry{.dry_run = true};
+const WriteOptions as_dry_run{.dry_run = true};
 
 // The login cannot clone, so whatever succeeds here was tried in a transaction.
 class PostgresDryRun : public PostgresShop {
@@ -34,14 +34,15 @@ class PostgresDryRun : public PostgresShop {
   [[nodiscard]] ResourceChanges dry(const std::string& script) const {
     const std::string before = database.dump();
     ResourceChanges changes =
-        must(it().write("", script, kDry)).changes.value_or(ResourceChanges());
+        must(it().write("", script, as_dry_run)).changes.value_or(ResourceChanges());
     EXPECT_EQ(database.dump(), before) << script;
     return changes;
   }
 
   void expect_needs_clone(const std::string& script) const {
     const std::string before = database.dump();
-    EXPECT_THAT(it().write("", script, kDry), fails_with(kPermissionDenied, "CREATEDB")) << script;
+    EXPECT_THAT(it().write("", script, as_dry_run), fails_with(kPermissionDenied, "CREATEDB"))
+        << script;
     EXPECT_EQ(database.dump(), before);
   }
 };
@@ -113,7 +114,7 @@ TEST_F(PostgresDryRun, RunsWhatWaitsForTheCommitAndFailsAsTheWriteDoes) {
               ElementsAre("audit +1 -0 ~0", "t +1 -0 ~0", "audit_id_seq 1"));
   for (const char* script :
        {"INSERT INTO t VALUES (7)", "DELETE FROM t;\nSELECT nothing", "COMMIT"}) {
-    const auto foreseen = it().write("", script, kDry);
+    const auto foreseen = it().write("", script, as_dry_run);
     const auto real = it().write("", script, {.checkpoint = false});
     ASSERT_FALSE(foreseen || real) << script;
     EXPECT_EQ(describe(foreseen.error()), describe(real.error()));
@@ -151,7 +152,7 @@ TEST_F(PostgresDryRun, LeavesThePlannersStatisticsAlone) {
         "DO 'BEGIN CREATE INDEX ON p1 (x); END'", "SELECT build('t')",
         "DO $$ DECLARE s text = 'CREATE INDEX ON p' || 1 || '(x)'; BEGIN EXECUTE s; END $$",
         "BEGIN; CREATE INDEX ON t (x); ROLLBACK; CREATE INDEX ON t (x)"}) {
-    EXPECT_THAT(must(it().write("", empty + script, kDry))
+    EXPECT_THAT(must(it().write("", empty + script, as_dry_run))
                     .changes.value_or(ResourceChanges())
                     .database.tables,
                 SizeIs(2));
@@ -166,7 +167,7 @@ TEST_F(PostgresDryRun, LeavesThePlannersStatisticsAlone) {
   }
   EXPECT_EQ(statistics(), before);
   for (const char* script : {"ANALYZE nothing", "ANALYZE t (z)", "ANALYZE t p"}) {
-    EXPECT_THAT(it().write("", script, kDry), fails_with(kEngine)) << script;
+    EXPECT_THAT(it().write("", script, as_dry_run), fails_with(kEngine)) << script;
   }
 }
 

@@ -71,13 +71,14 @@ TEST_P(EitherClient, AnyBytesUnderAnyName) {
   const std::vector<std::string> names = {"$(touch pwned) '*\\c", "..\xe9\\n\n", "two\nlines"};
   const std::string data = random_bytes(3'000'000);
   for (const std::string& name : names) {
-    EXPECT_EQ(must(it().write("/new/" + name, data, kUnchecked)).bytes_written, data.size());
+    EXPECT_EQ(must(it().write("/new/" + name, data, without_checkpoint)).bytes_written,
+              data.size());
     EXPECT_TRUE(must(it().read("new/" + name)).data == data);
   }
   EXPECT_EQ(must(it().list_children("/new")), names);
   put("data", data);
   EXPECT_EQ(box->sh("cat /new/two* | sha256sum"), sh("sha256sum <data"));
-  EXPECT_TRUE(must(it().remove("/new/" + names[1], kUnchecked)).existed);
+  EXPECT_TRUE(must(it().remove("/new/" + names[1], without_checkpoint)).existed);
   EXPECT_EQ(box->sh("find /new /pwned -type f -exec printf . ';' 2>/dev/null || :"), "..");
 }
 
@@ -89,7 +90,7 @@ TEST_P(EitherClient, AStoppedOrMissingContainerOrClientIsAClearFailure) {
   EXPECT_THAT(it().list_children("/"), stopped);
   EXPECT_THAT(it().read("/etc/passwd"), stopped);
   EXPECT_THAT(it().write("/a", "1"), stopped);
-  EXPECT_THAT(it().remove("/a", kUnchecked), stopped);
+  EXPECT_THAT(it().remove("/a", without_checkpoint), stopped);
   box->destroy();
   EXPECT_THAT(workspace().rollback(id), fails_with(kNotFound, "there is no container 'box'"));
   EXPECT_THAT(it().write("/a", "1"), fails_with(kNotFound, "there is no container 'box'"));
@@ -129,10 +130,11 @@ TEST_F(ContainerTest, TheRootTheKernelAndMountsAreNeverDeleted) {
   box->sh("ln -s / /up");
   const std::string before = box->dump();
   for (const char* path : {"", "/", "//", ".", "/tmp/..", "../..", "/proc/1", "/up/srv", "/etc"}) {
-    EXPECT_THAT(it().remove(path, kUnchecked), fails_with(kInvalidArgument)) << path;
+    EXPECT_THAT(it().remove(path, without_checkpoint), fails_with(kInvalidArgument)) << path;
   }
   EXPECT_THAT(it().remove(std::string_view("/tmp\0x", 6)), fails_with(kInvalidArgument, "NUL"));
-  EXPECT_THAT(it().write("/tmp", "x", kUnchecked), fails_with(kInvalidArgument, "regular file"));
+  EXPECT_THAT(it().write("/tmp", "x", without_checkpoint),
+              fails_with(kInvalidArgument, "regular file"));
   EXPECT_THAT(it().read("/dev/zero"), fails_with(kInvalidArgument, "regular file"));
   EXPECT_THAT(it().read("/nothing"), fails_with(kNotFound));
   EXPECT_THAT(it().list_children("/nothing"), fails_with(kNotFound, "'/nothing'"));
@@ -146,13 +148,13 @@ TEST_F(ContainerTest, AWriteActsAsTheContainersUserAndACheckpointAsRoot) {
       "echo 1 >/tmp/run; chown 1000 /tmp/run; chmod 750 /tmp/run; ln -s /tmp/run /link\n"
       "chmod 700 /root; echo 1 >/root/secret");
   const std::string id = checkpoint("test");
-  must(it().write("/link", "2", kUnchecked));
-  must(it().write("/tmp/new", "3", kUnchecked));
+  must(it().write("/link", "2", without_checkpoint));
+  must(it().write("/tmp/new", "3", without_checkpoint));
   EXPECT_EQ(box->sh("cat /tmp/run; stat -c '%a %u' /tmp/*; ls -A /tmp"),
             "2644 1000\n750 1000\nnew\nrun\n");
-  EXPECT_THAT(it().write("/etc/new", "x", kUnchecked), fails_with(kPermissionDenied));
+  EXPECT_THAT(it().write("/etc/new", "x", without_checkpoint), fails_with(kPermissionDenied));
   EXPECT_THAT(it().write("/etc/new", "x", {.dry_run = true}), fails_with(kPermissionDenied));
-  EXPECT_THAT(it().remove("/root/secret", kUnchecked), fails_with(kPermissionDenied));
+  EXPECT_THAT(it().remove("/root/secret", without_checkpoint), fails_with(kPermissionDenied));
   EXPECT_THAT(it().list_children("/root"), fails_with(kPermissionDenied));
   box->sh("rm /root/secret");
   rollback(id);
@@ -174,7 +176,7 @@ TEST_F(ContainerTest, WhatIsNotCoveredIsNamedAndSpared) {
   }
   EXPECT_THAT(it().remove("/new"), fails_with(kConflict, "'/new/a.log'"));
   EXPECT_THAT(it().remove("/pipes"), fails_with(kConflict, "'/pipes/pipe'"));
-  must(it().write("/etc/hosts", "# mine\n", kUnchecked));
+  must(it().write("/etc/hosts", "# mine\n", without_checkpoint));
   rollback(saved.checkpoint_id);
   EXPECT_EQ(box->sh("cat /data/file /bound/file /scratch/file /etc/hosts; echo /new/* /pipes/*"),
             "1\n22# mine\n/new/a.log /pipes/pipe\n");
@@ -219,7 +221,7 @@ TEST_F(ContainerTest, ABindMountDoesNotOpenTheStateFolderOrAReadOnlyResource) {
   start("-v $PWD:/host", "--volumes /host");
   const std::string id = checkpoint("test");
   EXPECT_THAT(it().read("/host/home/anything"), fails_with(kPermissionDenied, "state folder"));
-  EXPECT_THAT(it().write("/host/reference/file", "2", kUnchecked), fails_with(kReadOnly));
+  EXPECT_THAT(it().write("/host/reference/file", "2", without_checkpoint), fails_with(kReadOnly));
   EXPECT_EQ(must(it().read("/host/reference/file")).data, "1");
   put("reference/file", "2");
   put("added", "1");

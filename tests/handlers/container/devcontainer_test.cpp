@@ -153,13 +153,13 @@ TEST_F(DevcontainerTest, OnlyTheWorkspaceFolderIsCoveredAndItIsNeverDeleted) {
   EXPECT_THAT(it().write("cache/file", "1"), fails_with(kConflict, "repeat the command"));
   EXPECT_THAT(it().write("cache/file", "1"), fails_with(kConflict, "--no-checkpoint"));
   EXPECT_THAT(it().remove("/etc/group"), fails_with(kConflict, "outside the workspace folder"));
-  EXPECT_THAT(it().write("reference/file", "2", kUnchecked), fails_with(kReadOnly));
+  EXPECT_THAT(it().write("reference/file", "2", without_checkpoint), fails_with(kReadOnly));
   for (const char* path : {"", "/", ".", "a/..", "..", "cache"}) {
-    EXPECT_THAT(it().remove(path, kUnchecked), fails_with(kInvalidArgument)) << path;
+    EXPECT_THAT(it().remove(path, without_checkpoint), fails_with(kInvalidArgument)) << path;
   }
-  EXPECT_FALSE(it().remove("/workspaces/app", kUnchecked).has_value());
+  EXPECT_FALSE(it().remove("/workspaces/app", without_checkpoint).has_value());
   EXPECT_EQ(get("app/file") + get("app/reference/file"), "11");
-  EXPECT_TRUE(must(it().remove("/etc/group", kUnchecked)).existed);
+  EXPECT_TRUE(must(it().remove("/etc/group", without_checkpoint)).existed);
   EXPECT_THAT(must(it().list_children("/etc")), AllOf(Contains("passwd"), Not(Contains("group"))));
 }
 

@@ -7,7 +7,7 @@
 
 namespace agents::test {
 
-inline const WriteOptions kUnchecked{.checkpoint = false};
+inline const WriteOptions without_checkpoint{.checkpoint = false};
 
 // An engine of its own, from scripts/container-engine. While it lasts, `podman`, `docker` and
 // `devcontainer` reach only that, for this process and for a world's scripts.
