@@ -77,7 +77,8 @@ class Deb(Installation, user.UserTest):
 
     def test_it_depends_on_the_package_of_each_library_that_it_loads(self):
         # At first use.
-        needed = {"libarchive.so.13", "libgit2.so.1.5", "libmariadb.so.3", "libpq.so.5"}
+        needed = {"libarchive.so.13", "libgit2.so.1.5", "libmariadb.so.3", "libpcre2-8.so.0",
+                  "libpq.so.5"}
         for program in [*(self.prefix / "bin").iterdir(), *self.prefix.glob("lib/agents/*.so")]:
             needed.update(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program)))
         owners = set()
