@@ -41,8 +41,13 @@ void look_below(const ResourceHandle& resource, const std::string& folder, Sight
   for (const Child& child : *children) {
     const std::string path =
         folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + child.name;
-    names += child.name + "\n";
     if (child.is_folder) look_below(resource, path, sights);
+    // A store that keeps versions still lists a prefix whose objects are all deleted.
+    if (path.ends_with('/') && sights["folder " + path].empty()) {
+      sights.erase("folder " + path);
+      continue;
+    }
+    names += child.name + "\n";
     if (!child.size) continue;
     const auto content = resource.read(path);
     sights["file " + path] =
