@@ -43,8 +43,10 @@ void look_below(const ResourceHandle& resource, const std::string& folder, Sight
         folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + child.name;
     if (child.is_folder) look_below(resource, path, sights);
     // A store that keeps versions still lists a prefix whose objects are all deleted.
-    if (path.ends_with('/') && sights["folder " + path].empty()) {
-      sights.erase("folder " + path);
+    if (const auto below = sights.find("folder " + path);
+        path.ends_with('/') && below != sights.end() &&
+        (below->second.empty() || below->second.starts_with(kUnreadable))) {
+      sights.erase(below);
       continue;
     }
     names += child.name + "\n";
