@@ -77,10 +77,7 @@ def main() -> None:
     for case in dict.fromkeys(chosen.only or SERVERS):
         with scratch_folder():
             lines += measure(SERVERS[case](), chosen.runs, chosen.scale)
-    text = f"{report.table(lines)}\n\nRuns: {chosen.runs}.\n{report.conditions()}"
-    print(text)
-    if chosen.publish:
-        report.publish("bench/definitions", text)
+    report.conclude("bench/definitions", [report.table(lines)], chosen.runs, chosen.publish)
 
 
 if __name__ == "__main__":

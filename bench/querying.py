@@ -85,10 +85,7 @@ def main() -> None:
                 make, target = ENGINES[case]
                 lines += measure(make(), target, chosen.runs, chosen.scale)
     parts = [report.table(lines)] if lines else []
-    text = "\n\n".join([*parts, *remarks, f"Runs: {chosen.runs}.\n{report.conditions()}"])
-    print(text)
-    if chosen.publish:
-        report.publish("bench/past", text)
+    report.conclude("bench/past", [*parts, *remarks], chosen.runs, chosen.publish)
 
 
 if __name__ == "__main__":

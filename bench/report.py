@@ -81,3 +81,11 @@ def publish(section: str, text: str) -> None:
     if not found:
         raise SystemExit(f"{PAGE} lacks the lines {start.strip()} and {end.strip()}")
     PAGE.write_text(f"{before}{start}{text}\n{end}{after}")
+
+
+def conclude(section: str, parts: list[str], runs: int, publishes: bool) -> None:
+    """Prints the results with their conditions, and writes them into the page if it is to."""
+    text = "\n\n".join([*parts, f"Runs: {runs}.\n{conditions()}"])
+    print(text)
+    if publishes:
+        publish(section, text)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import options
 import report
-from measuring import Row, expect, say, scratch_folder, shell, start_afresh
+from histories import grow_history
+from measuring import Row, expect, say, scratch_folder, shell
 from subjects import NAME, Database, Duckdb, Mariadb, Postgres, Sqlite
 
 ENGINES: dict[str, Callable[[], Database]] = {
@@ -78,13 +79,8 @@ def measure_large_revert(database: Database, scale: float) -> Line:
 
 def measure_steps(runs: int, scale: float) -> Line:
     many = max(int(MANY_STEPS * scale), FEW_STEPS)
-    shell("sqlite3 data.db 'CREATE TABLE counter AS SELECT 0 AS n'")
-    start_afresh(f"sqlite {NAME} --path data.db")
-    write = f"agents resource write {NAME} --data 'UPDATE counter SET n = n + 1'"
     short, long = Row(f"of {FEW_STEPS}"), Row(f"`steps -n {FEW_STEPS}` of {many:,}")
-    for row, count in (short, FEW_STEPS), (long, many - FEW_STEPS):
-        say(f"Making {count:,} steps")
-        shell(f"for _ in $(seq {count}); do {write} >/dev/null || exit; done")
+    for row in grow_history(NAME, [(short, FEW_STEPS), (long, many - FEW_STEPS)]):
         for _ in range(runs * STEPS_SAMPLES):
             listed = json.loads(row.run_ours(f"agents steps -n {FEW_STEPS} --json"))
             expect(len(listed["steps"]), FEW_STEPS, "the steps listed")

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 import options
 import report
-from measuring import Row, expect, say, scratch_folder, shell, start_afresh
+from histories import grow_history
+from measuring import Row, expect, scratch_folder, shell, start_afresh
 
 NAME = "bench/db"
 FEW_STEPS, MANY_STEPS = 100, 10_000
@@ -49,13 +50,8 @@ def line(row: Row, target: str = "", beside: Row | None = None) -> Line:
 
 def measure_timeline(runs: int, scale: float) -> list[Line]:
     many = max(int(MANY_STEPS * scale), FEW_STEPS)
-    shell("sqlite3 data.db 'CREATE TABLE counter AS SELECT 0 AS n'")
-    start_afresh(f"sqlite {NAME} --path data.db")
-    write = f"agents resource write {NAME} --data 'UPDATE counter SET n = n + 1'"
     short, long = Row(f"of {FEW_STEPS}"), Row(f"First view of {many:,} steps")
-    for row, count in (short, FEW_STEPS), (long, many - FEW_STEPS):
-        say(f"Making {count:,} steps")
-        shell(f"for _ in $(seq {count}); do {write} >/dev/null || exit; done")
+    for row in grow_history(NAME, [(short, FEW_STEPS), (long, many - FEW_STEPS)]):
         for _ in range(runs * SAMPLES):
             with serving() as url:
                 expect(fetch(row, url).count("<li class='step"), STEPS_ON_A_PAGE, "the steps shown")
@@ -91,10 +87,7 @@ def main() -> None:
     for case in dict.fromkeys(chosen.only or cases):
         with scratch_folder():
             lines += cases[case](chosen.runs, chosen.scale)
-    text = f"{report.table(lines)}\n\nRuns: {chosen.runs}.\n{report.conditions()}"
-    print(text)
-    if chosen.publish:
-        report.publish("bench/ui", text)
+    report.conclude("bench/ui", [report.table(lines)], chosen.runs, chosen.publish)
 
 
 if __name__ == "__main__":
