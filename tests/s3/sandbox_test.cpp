@@ -40,6 +40,7 @@ TEST_F(S3Sandbox, ACommitMergesByKeyAndRefusesAConflict) {
 
 TEST_F(S3Sandbox, ThePastCanBeClonedAndExported) {
   const std::string large = random_bytes(5 * kMebibyte);
+  bucket.put("data/", "");
   bucket.put("data/deep/large", large);
   bucket.put("data/a", "1");
   const std::string id = checkpoint("test/it");

@@ -18,7 +18,8 @@ bool has_place(std::string_view key, const Objects& objects) {
            contains(name, '\0');
   };
   const auto is_file = [&](std::string_view above) {
-    return above != key && find_key(objects, above) != nullptr;
+    // An empty key is the marker of the prefix itself.
+    return !above.empty() && above != key && find_key(objects, above) != nullptr;
   };
   return std::ranges::none_of(split(key, '/'), is_unfit) && !tree::any_part_of(key, is_file);
 }
