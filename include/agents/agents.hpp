@@ -12,6 +12,7 @@
 #include "agents/project.hpp"
 #include "agents/project_status.hpp"
 #include "agents/redaction.hpp"
+#include "agents/remotes.hpp"
 #include "agents/types.hpp"
 #include "agents/viewable.hpp"
 #include "agents/workspace.hpp"

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ struct CheckpointInfo {
   std::string message;
   std::uint64_t stored_bytes = 0;  // What it added to the store when it was taken.
   std::vector<CheckpointMember> members;
+  std::string origin;  // The remote that it was pulled from, if any.
 };
 
 struct CheckpointOptions {
@@ -58,6 +60,8 @@ struct RollbackOptions {
   bool skip_unrestorable = false;  // Likewise the objects that the login cannot bring back.
   Selection selection;             // Only this goes back; all else stays as it is now.
   bool report_changes = false;     // Work out the result's `changes`.
+  // By a member's name: the resource that it is restored into. Only these members are restored.
+  std::map<std::string, std::string> into;
 };
 
 // One action, with a checkpoint before and after it.
@@ -150,12 +154,23 @@ struct VerifyResult {
     std::string checkpoint_id;
     std::string resource;
     std::string problem;
+    std::vector<std::string>
+        parts;  // The files or tables that cannot be read; empty if nothing can.
+  };
+  // One that has to be given again.
+  struct LostSecret {
+    std::string owner;  // A resource or a remote.
+    std::string field;
+    std::string command;  // The command that takes it.
   };
 
   std::uint64_t checkpoints = 0;
   std::uint64_t chunks = 0;
   std::uint64_t bytes = 0;
   std::vector<Damage> damage;  // Empty if every checkpoint can be read in full.
+  std::vector<LostSecret> lost_secrets;
+  std::vector<std::string> repairs;  // What was mended, in words.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace agents

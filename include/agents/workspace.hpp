@@ -16,6 +16,7 @@
 #include "agents/history.hpp"
 #include "agents/past.hpp"
 #include "agents/project_record.hpp"
+#include "agents/remotes.hpp"
 #include "agents/resource.hpp"
 #include "agents/resource_handle.hpp"
 #include "agents/result.hpp"
@@ -33,6 +34,8 @@ struct WorkspaceOptions {
   std::chrono::milliseconds lock_timeout{5000};
   // A program's own handlers, by type name. Subtypes inherit them.
   std::map<std::string, HandlerFactory, std::less<>> handlers;
+  // For a repair: also opens a folder whose FORMAT file is damaged, and writes that again.
+  bool mend_format = false;
 };
 
 // What Workspace::add_resource() would do.
@@ -222,6 +225,20 @@ class Workspace {
   [[nodiscard]] Result<void> discard_sandbox(std::string_view name,
                                              const Context& context = {}) const;
 
+  // Remotes. Without a selector, all checkpoints move. What a step has left moves as a checkpoint.
+  [[nodiscard]] Result<Remote> add_remote(const Remote& remote, const Context& context = {}) const;
+  // Sorted by name.
+  [[nodiscard]] Result<std::vector<Remote>> list_remotes() const;
+  // Forgets the remote. What it holds stays there, and what was pulled stays here.
+  [[nodiscard]] Result<void> remove_remote(std::string_view name) const;
+  [[nodiscard]] Result<TransferResult> push(std::string_view remote, std::string_view selector = {},
+                                            const Context& context = {}) const;
+  [[nodiscard]] Result<TransferResult> pull(std::string_view remote, std::string_view selector = {},
+                                            const Context& context = {}) const;
+  // As gc(), for the remote's checkpoints. Other machines may push and pull meanwhile.
+  [[nodiscard]] Result<GcResult> gc_remote(std::string_view remote, const GcOptions& options = {},
+                                           const Context& context = {}) const;
+
   // Upkeep.
   // Removes a checkpoint and returns its full id. gc() frees the data.
   [[nodiscard]] Result<std::string> forget(std::string_view checkpoint_id,
@@ -232,6 +249,13 @@ class Workspace {
   [[nodiscard]] Result<GcResult> thin(const ProjectRecord& project,
                                       const Context& context = {}) const;
   [[nodiscard]] Result<VerifyResult> verify(const Context& context = {}) const;
+  // Reads all that the remote holds.
+  [[nodiscard]] Result<VerifyResult> verify_remote(std::string_view remote,
+                                                   const Context& context = {}) const;
+  // Rebuilds the catalog and the index where they are damaged, takes good copies of damaged chunks
+  // from the resources and from a remote (any, unless one is named), and verifies.
+  [[nodiscard]] Result<VerifyResult> repair(std::string_view remote = {},
+                                            const Context& context = {}) const;
 
  private:
   friend class ResourceHandle;

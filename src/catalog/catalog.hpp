@@ -47,6 +47,11 @@ class Catalog {
   Result<void> save_resource(const ResourceRecord& resource) const;
   Result<void> remove_resource(std::string_view id) const;
 
+  // Sorted by name.
+  Result<std::vector<RemoteRecord>> remotes() const;
+  Result<void> save_remote(const RemoteRecord& remote) const;
+  Result<void> remove_remote(std::string_view name) const;
+
   // Projects (projects.cpp). Sorted by name.
   Result<std::vector<ProjectRecord>> projects() const;
   Result<void> save_project(const ProjectRecord& project) const;
@@ -56,6 +61,8 @@ class Catalog {
   // Checkpoints (checkpoints.cpp). Lists are newest first.
   // Gives the checkpoint its id and time. Its chunks must be durable already.
   Result<void> add_checkpoint(Checkpoint& checkpoint) const;
+  // One that has its id, time and origin.
+  Result<void> add_pulled(Checkpoint& checkpoint) const;
   Result<void> replace_manifest(const Checkpoint& checkpoint, const Member& member) const;
   Result<void> set_message(std::string_view checkpoint_id, std::string_view message) const;
   // Also removes the steps that it would take back.
@@ -128,6 +135,7 @@ class Catalog {
   // Adds to such a catalog what format 2 records of operations (upgrade.cpp).
   Result<void> add_operations() const;
 
+  Result<void> insert(Checkpoint& checkpoint) const;
   Result<std::vector<Checkpoint>> select_checkpoints(std::string_view condition,
                                                      sqlite_api::Parameters parameters) const;
   Result<std::vector<Operation>> select_operations(std::string_view condition,

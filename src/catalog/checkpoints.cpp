@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "base/errors.hpp"
 #include "catalog/catalog.hpp"
 #include "store/room.hpp"
@@ -10,19 +12,31 @@ Result<void> Catalog::add_checkpoint(Checkpoint& checkpoint) const {
   checkpoint.id = new_id();
   checkpoint.created_ms = now_ms();
   return transaction([&]() -> Result<void> {
-    checkpoint.sequence = TRY(database_.integer(
-        "INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?) RETURNING sequence",
-        {checkpoint.id, checkpoint.created_ms, std::int64_t{checkpoint.automatic ? 1 : 0},
-         checkpoint.message, sqlite_api::integer(checkpoint.stored_bytes)}));
+    TRY(insert(checkpoint));
     for (const Member& member : checkpoint.members) {
-      TRY(database_.run(
-          "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-          {checkpoint.sequence, member.resource_id, member.name, member.type, member.handler,
-           member.location, Blob{encode(member.scope)}, Blob{encode(member.manifest)}}));
       TRY(set_baseline(member.resource_id, member.manifest));
     }
     return {};
   });
+}
+
+Result<void> Catalog::add_pulled(Checkpoint& checkpoint) const {
+  return transaction([&] { return insert(checkpoint); });
+}
+
+Result<void> Catalog::insert(Checkpoint& checkpoint) const {
+  if (unsealed_) return Failure(*unsealed_);
+  checkpoint.sequence = TRY(database_.integer(
+      "INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING sequence",
+      {checkpoint.id, checkpoint.created_ms, std::int64_t{checkpoint.automatic ? 1 : 0},
+       checkpoint.message, sqlite_api::integer(checkpoint.stored_bytes), checkpoint.origin}));
+  for (const Member& member : checkpoint.members) {
+    TRY(database_.run(
+        "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        {checkpoint.sequence, member.resource_id, member.name, member.type, member.handler,
+         member.location, Blob{encode(member.scope)}, Blob{encode(member.manifest)}}));
+  }
+  return {};
 }
 
 Result<void> Catalog::replace_manifest(const Checkpoint& checkpoint, const Member& member) const {
@@ -65,12 +79,13 @@ Result<std::optional<Checkpoint>> Catalog::latest_checkpoint(std::string_view re
 Result<std::vector<Checkpoint>> Catalog::select_checkpoints(
     std::string_view condition, sqlite_api::Parameters parameters) const {
   std::vector<Checkpoint> checkpoints;
-  auto row =
-      TRY(database_.prepare("SELECT sequence, id, created_ms, automatic, message, stored_bytes,"
-                            "  resource_id, name, type, handler, location, scope, manifest"
-                            " FROM checkpoints JOIN members ON checkpoint = sequence WHERE " +
-                                std::string(condition) + " ORDER BY sequence DESC, name",
-                            parameters));
+  auto row = TRY(database_.prepare(
+      fmt::format("SELECT sequence, id, created_ms, automatic, message, stored_bytes,"
+                  "  resource_id, name, type, handler, location, scope, manifest, {}"
+                  " FROM checkpoints JOIN members ON checkpoint = sequence WHERE {}"
+                  " ORDER BY sequence DESC, name",
+                  unsealed_ ? "''" : "origin", condition),
+      parameters));
   while (TRY(row.step())) {
     if (checkpoints.empty() || checkpoints.back().sequence != row.integer(0)) {
       checkpoints.push_back({.sequence = row.integer(0),
@@ -78,7 +93,8 @@ Result<std::vector<Checkpoint>> Catalog::select_checkpoints(
                              .created_ms = row.integer(2),
                              .automatic = row.integer(3) != 0,
                              .message = row.text(4),
-                             .stored_bytes = row.size(5)});
+                             .stored_bytes = row.size(5),
+                             .origin = row.text(13)});
     }
     Member member{.resource_id = row.text(6),
                   .name = row.text(7),

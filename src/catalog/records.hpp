@@ -28,6 +28,13 @@ struct ResourceRecord : Resource {
   [[nodiscard]] bool is_hidden_clone() const { return is_clone() && sandbox_base.empty(); }
 };
 
+// Its address and its key are among the fields, whose secrets are kept as a resource's are.
+struct RemoteRecord {
+  std::string name;
+  FieldValues fields;
+  std::map<std::string, std::string> secret_files;
+};
+
 // One resource in a checkpoint.
 struct Member {
   std::string resource_id;
@@ -49,6 +56,8 @@ struct Checkpoint {
   std::vector<Member> members;
   // For a state that is kept with steps, and has no row of its own: the checkpoints it goes with.
   std::vector<std::string> anchors;
+  // The remote that it was pulled from. Then no member has the id of a resource of this machine.
+  std::string origin;
 
   [[nodiscard]] const Member* member(std::string_view resource_id) const;
 };

@@ -37,14 +37,29 @@ Result<ResourceTypeDefinition> decode_type(std::string name, std::string_view by
   return type;
 }
 
+void write_fields(const auto& record, Encoder& out) {
+  out.number(record.fields.size());
+  for (const auto& [name, value] : record.fields) {
+    const auto secret = record.secret_files.find(name);
+    out.text(name).choice(value.source).text(value.text);
+    out.text(secret == record.secret_files.end() ? "" : secret->second);
+  }
+}
+
+void read_fields(Decoder& in, auto& record) {
+  for (std::size_t left = in.count(); left > 0; --left) {
+    const std::string name(in.text());
+    FieldValue& value = record.fields[name];
+    value.source = in.choice(FieldValue::Source::kFile);
+    value.text = in.text();
+    if (const auto file = in.text(); !file.empty()) record.secret_files[name] = file;
+  }
+}
+
 std::string encode_settings(const ResourceRecord& resource) {
   Encoder out;
-  out.flag(resource.read_only).texts(resource.excludes).number(resource.fields.size());
-  for (const auto& [name, value] : resource.fields) {
-    const auto secret = resource.secret_files.find(name);
-    out.text(name).choice(value.source).text(value.text);
-    out.text(secret == resource.secret_files.end() ? "" : secret->second);
-  }
+  out.flag(resource.read_only).texts(resource.excludes);
+  write_fields(resource, out);
   out.text(resource.original_id).text(resource.original_location).text(resource.location);
   out.text(resource.next_base).texts(resource.volatiles).texts(resource.hidden);
   const Guard& guard = resource.guard;
@@ -58,13 +73,7 @@ Result<void> decode_settings(std::string_view bytes, ResourceRecord& resource) {
   Decoder in(bytes);
   resource.read_only = in.flag();
   resource.excludes = in.texts();
-  for (std::size_t left = in.count(); left > 0; --left) {
-    const std::string name(in.text());
-    FieldValue& value = resource.fields[name];
-    value.source = in.choice(FieldValue::Source::kFile);
-    value.text = in.text();
-    if (const auto file = in.text(); !file.empty()) resource.secret_files[name] = file;
-  }
+  read_fields(in, resource);
   resource.original_id = in.text();
   resource.original_location = in.text();
   if (!in.at_end()) {  // Format 1 ends here.
@@ -126,6 +135,31 @@ Result<void> Catalog::save_resource(const ResourceRecord& resource) const {
 
 Result<void> Catalog::remove_resource(std::string_view id) const {
   return database_.run("DELETE FROM resources WHERE id = ?", {id});
+}
+
+Result<std::vector<RemoteRecord>> Catalog::remotes() const {
+  std::vector<RemoteRecord> remotes;
+  if (unsealed_) return remotes;
+  auto row = TRY(database_.prepare("SELECT name, settings FROM remotes ORDER BY name"));
+  while (TRY(row.step())) {
+    Decoder in(row.view(1));
+    remotes.push_back({.name = row.text(0)});
+    read_fields(in, remotes.back());
+    TRY(in.finish("remote"));
+  }
+  return remotes;
+}
+
+Result<void> Catalog::save_remote(const RemoteRecord& remote) const {
+  if (unsealed_) return Failure(*unsealed_);
+  Encoder out;
+  write_fields(remote, out);
+  return database_.run("INSERT OR REPLACE INTO remotes VALUES (?, ?)",
+                       {remote.name, sqlite_api::Blob{out.bytes()}});
+}
+
+Result<void> Catalog::remove_remote(std::string_view name) const {
+  return database_.run("DELETE FROM remotes WHERE name = ?", {name});
 }
 
 }  // namespace agents::catalog

@@ -35,8 +35,9 @@ struct SealedTable {
 constexpr SealedTable kTypes = {"types", "@.name", "''", "@.definition"};
 constexpr SealedTable kResources = {"resources", "@.id", "''",
                                     "@.name, @.type, @.settings, @.sandbox_of, @.sandbox_base"};
-constexpr SealedTable kCheckpoints = {"checkpoints", "@.sequence", "@.id",
-                                      "@.created_ms, @.automatic, @.message, @.stored_bytes"};
+constexpr SealedTable kCheckpoints = {
+    "checkpoints", "@.sequence", "@.id",
+    "@.created_ms, @.automatic, @.message, @.stored_bytes, @.origin"};
 constexpr SealedTable kMembers = {"members", "@.checkpoint", "@.resource_id",
                                   "@.name, @.type, @.handler, @.location, @.scope, @.manifest"};
 constexpr SealedTable kSteps = {
@@ -46,8 +47,9 @@ constexpr SealedTable kOperations = {"operations", "@.number", "''",
                                      "@.before, @.id, @.after_id, @.outside_id, @.created_ms,"
                                      " @.command, @.session, @.prompt, @.isolated"};
 constexpr SealedTable kProjects = {"projects", "@.name", "''", "@.root, @.applied, @.max_size"};
+constexpr SealedTable kRemotes = {"remotes", "@.name", "''", "@.settings"};
 constexpr std::array kSealedTables = {kTypes, kResources,  kCheckpoints, kMembers,
-                                      kSteps, kOperations, kProjects};
+                                      kSteps, kOperations, kProjects,    kRemotes};
 
 void row_checksum(sqlite3_context* call, int count, sqlite3_value** values) {
   const auto sum = without_exceptions([&]() -> Result<std::int64_t> {
@@ -151,6 +153,7 @@ Result<void> Catalog::check_integrity() const {
 
 Result<void> Catalog::check_resources() const {
   if (unsealed_) return Failure(*unsealed_);
+  TRY(check_table(database_, kRemotes));
   return check_table(database_, kResources);
 }
 

@@ -13,6 +13,8 @@ namespace {
 constexpr const char* kOperationsSchema = R"sql(
   ALTER TABLE steps ADD COLUMN previous INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE steps ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE checkpoints ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+  CREATE TABLE remotes (name TEXT PRIMARY KEY, settings BLOB NOT NULL);
   CREATE INDEX manual_checkpoints ON checkpoints (sequence) WHERE NOT automatic;
   CREATE INDEX steps_by_resource ON steps (resource_id, operation);
   CREATE INDEX steps_by_end ON steps (resource_id, ended);

@@ -176,17 +176,38 @@ Result<Digest> Store::put(std::string_view data) {
   return id;
 }
 
+Result<void> Store::put_record(const Digest& id, std::string_view record) {
+  TRY(decode_record(id, record));
+  const std::scoped_lock lock(mutex_);
+  return append(id, record);
+}
+
 Result<std::string> Store::get(const Digest& id) {
+  std::string record;
+  return read(id, record);
+}
+
+Result<std::string> Store::get_record(const Digest& id) {
+  std::string record;
+  TRY(read(id, record));
+  return record;
+}
+
+Result<std::string> Store::read(const Digest& id, std::string& record) {
   std::unique_lock lock(mutex_);
-  const auto drafted = draft_ ? TRY(draft_->read(id)) : std::nullopt;
+  auto drafted = draft_ ? TRY(draft_->read(id)) : std::nullopt;
   const auto placement = drafted ? std::nullopt : TRY(locate(id));
   lock.unlock();
-  if (drafted) return decode_record(id, *drafted);
+  if (drafted) {
+    record = std::move(*drafted);
+    return decode_record(id, record);
+  }
   if (!placement) return report_lost(id, "it is not in the index");
 
-  const auto record = packs_->read(placement->pack, placement->extent);
-  if (!record && record.error().code != ErrorCode::kNotFound) return Failure(record.error());
-  auto data = record ? decode_record(id, *record) : fail(ErrorCode::kDamaged, "the pack is gone");
+  auto stored = packs_->read(placement->pack, placement->extent);
+  if (!stored && stored.error().code != ErrorCode::kNotFound) return Failure(stored.error());
+  if (stored) record = std::move(*stored);
+  auto data = stored ? decode_record(id, record) : fail(ErrorCode::kDamaged, "the pack is gone");
   if (!data) {
     return report_lost(
         id, fmt::format("{} ({})", data.error().message, packs_->path_of(placement->pack)));

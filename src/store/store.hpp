@@ -34,6 +34,11 @@ class Store final : public ChunkStore {
   bool is_lost(const Digest& id) const override;
   bool any_lost() const override { return any_lost_; }
 
+  // The same with the chunk as a pack holds it (store/record.hpp), so that it moves between stores
+  // without being compressed again. Both check it against its name.
+  Result<void> put_record(const Digest& id, std::string_view record);
+  Result<std::string> get_record(const Digest& id);
+
   // Whether the store is believed to hold the chunk, without reading it. It may miss one that
   // another lease has just added.
   Result<bool> contains(const Digest& id);
@@ -81,6 +86,8 @@ class Store final : public ChunkStore {
 
   // Runs work on the index that may change which chunks are lost.
   Result<void> with_index(const std::function<Result<void>()>& work);
+  // Sets `record` to the chunk as it is stored.
+  Result<std::string> read(const Digest& id, std::string& record);
   Result<void> append(const Digest& id, std::string_view record);
   Result<void> seal();
   Result<std::optional<Placement>> locate(const Digest& id);

@@ -7,6 +7,7 @@
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
+#include "workspace/secrets.hpp"
 #include "workspace/variables.hpp"
 
 namespace agents {
@@ -16,7 +17,7 @@ namespace {
 // With its stored secrets in place of their masks.
 Result<ResourceRecord> unmasked(const UnitOfWork& unit, ResourceRecord record) {
   for (const auto& [name, file] : std::exchange(record.secret_files, {})) {
-    record.fields[name].text = TRY(read_file(unit.home().secrets() / file));
+    record.fields[name].text = TRY(read_secret(unit.home(), file));
   }
   return record;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
@@ -14,6 +13,7 @@
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 #include "workspace/sandboxes/clone.hpp"
+#include "workspace/secrets.hpp"
 
 namespace agents {
 namespace workspace {
@@ -64,22 +64,6 @@ Result<void> change_registry(UnitOfWork& unit, const std::function<Result<void>(
   return unit.catalog().transaction([&] { return unit.reload().and_then(change); });
 }
 
-Result<void> remove_unused_secrets(const UnitOfWork& unit) {
-  // In a transaction, because a secret's file is written before its resource is committed.
-  return unit.catalog().transaction([&]() -> Result<void> {
-    if (!unit.catalog().check_resources()) return {};  // One that uses a secret may be hidden.
-    std::set<std::string> used;
-    for (const ResourceRecord& record : TRY(unit.catalog().resources())) {
-      for (const auto& [field, file] : record.secret_files) used.insert(file);
-    }
-    const File folder = TRY(open_folder(unit.home().secrets()));
-    for (const std::string& file : TRY(folder.list())) {
-      if (file.ends_with(".secret") && !used.contains(file)) TRY(remove_recursively(folder, file));
-    }
-    return {};
-  });
-}
-
 }  // namespace workspace
 
 namespace {
@@ -92,8 +76,7 @@ Result<void> set_fields(const UnitOfWork& unit, const FieldValues& given, Resour
   for (auto& [name, value] : TRY(types::normalize_values(given, fields))) {
     record.secret_files.erase(name);
     if (fields.at(name).secret && value.source == FieldValue::Source::kLiteral) {
-      const std::string& file = record.secret_files[name] = random_hex(16) + ".secret";
-      TRY(write_private_file(unit.home().secrets() / file, value.text));
+      record.secret_files[name] = TRY(workspace::store_secret(unit.home(), value.text));
       value.text = types::mask_value(fields.at(name), value.text);
     }
     record.fields[name] = std::move(value);

@@ -10,7 +10,4 @@ Result<ResourceRecord> requested_record(const UnitOfWork& unit, const ResourceRe
 // Runs a change to the registry on an up-to-date view, with other writers kept out.
 Result<void> change_registry(UnitOfWork& unit, const std::function<Result<void>()>& change);
 
-// Deletes the stored secrets that no resource refers to.
-Result<void> remove_unused_secrets(const UnitOfWork& unit);
-
 }  // namespace agents::workspace

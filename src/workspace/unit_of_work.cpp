@@ -13,6 +13,7 @@
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 #include "workspace/readable_folders.hpp"
+#include "workspace/secrets.hpp"
 #include "workspace/variables.hpp"
 
 namespace agents {
@@ -163,7 +164,7 @@ Result<Settings> UnitOfWork::settings_of(const ResourceRecord& record) {
     const FieldDefinition field = fields.contains(name) ? fields.at(name) : FieldDefinition();
     std::string& text = settings[name];
     if (const auto file = record.secret_files.find(name); file != record.secret_files.end()) {
-      text = TRY(read_file(home().secrets() / file->second));
+      text = TRY(read_secret(home(), file->second));
     } else if (value.source == FieldValue::Source::kEnvironment) {
       if (!variables) return Failure(variables.error());
       text = TRY(field_from_variable(record, name, field, *variables));

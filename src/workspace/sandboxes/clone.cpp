@@ -10,6 +10,7 @@
 #include "workspace/names.hpp"
 #include "workspace/registry.hpp"
 #include "workspace/restore/part.hpp"
+#include "workspace/secrets.hpp"
 
 namespace agents::workspace {
 namespace {
