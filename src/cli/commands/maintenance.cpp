@@ -76,7 +76,7 @@ Result<ExitStatus> verify(Invocation& call) {
     call.console.print_json(message, add_members, sound);
     return sound ? ExitStatus::kDone : ExitStatus::kFailed;
   }
-  for (const auto& [id, resource, problem] : result.damage) {
+  for (const auto& [id, resource, problem, parts] : result.damage) {
     call.console.print(printable(fmt::format("{}  {}  {}", id, resource, problem)) + "\n");
   }
   if (!sound) {
