@@ -46,6 +46,8 @@ struct CompareOptions {
   DiffLimits limits;
   Selection selection;            // Its tables and paths.
   bool without_volatile = false;  // Leave out what is volatile, as a step does.
+  // As in RollbackOptions: the resources, or the second checkpoint's members, to compare with.
+  std::map<std::string, std::string> into;
 };
 
 struct RollbackOptions {
@@ -61,6 +63,7 @@ struct RollbackOptions {
   Selection selection;             // Only this goes back; all else stays as it is now.
   bool report_changes = false;     // Work out the result's `changes`.
   // By a member's name: the resource that it is restored into. Only these members are restored.
+  // An empty name stands for the only member of that resource's kind, or else for its namesake.
   std::map<std::string, std::string> into;
 };
 

@@ -12,13 +12,14 @@
 #include "agents/history.hpp"
 
 // Reading earlier states. A `when` is a checkpoint, a step (the state before it), a time such as
-// "2026-01-31 15:05", or an age such as "2h".
+// "2026-01-31 15:05", or an age such as "2h". "CHECKPOINT:MEMBER" is the state of that member.
 namespace agents {
 
 // The recorded state that a `when` stands for.
 struct Moment {
   std::string checkpoint_id;
   std::chrono::system_clock::time_point created;
+  std::string member;  // Whose state it is, if that was another resource's.
 };
 
 struct BlameOptions {

@@ -185,6 +185,9 @@ class Workspace {
                                             const Context& context = {}) const;
 
   // The past. ResourceHandle::at() reads it.
+  // The same as at(), but the name may also be that of a member of a pulled checkpoint.
+  [[nodiscard]] Result<ResourceHandle> resource_at(std::string_view name,
+                                                   std::string_view when) const;
   // The steps that changed a row, which the values of its key name as text.
   [[nodiscard]] Result<Blame> blame_row(std::string_view resource, std::string_view table,
                                         const std::vector<std::string>& key,

@@ -87,6 +87,8 @@ class UnitOfWork {
   Result<BoundResource> bind(const ResourceRecord& record);
   // The same for a caller that checks the location itself, or does not go there.
   Result<BoundResource> bind_wherever(const ResourceRecord& record);
+  // The resource's fields, with their secrets.
+  Result<Settings> settings_of(const ResourceRecord& record);
   // A handler without a location, which is enough to compare two checkpoints.
   Result<BoundResource> bind_detached(const catalog::Member& member) const;
 
@@ -111,7 +113,6 @@ class UnitOfWork {
   UnitOfWork(const Environment& environment, catalog::Catalog catalog)
       : environment_(environment), catalog_(std::move(catalog)) {}
 
-  Result<Settings> settings_of(const ResourceRecord& record);
   Result<BoundResource> make_handler(const ResourceRecord& record, HandlerConfig config) const;
 
   const Environment& environment_;
