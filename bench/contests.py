@@ -46,6 +46,8 @@ class Contest:
                    for each, first in zip(self.backups, firsts)]
         self._add_row("first checkpoint", firsts)
         self._add_row("repeat checkpoint", repeats)
+        self._add_row("nothing changed", [Peer(each.name, [] if each.incremental else first.times)
+                                          for each, first in zip(self.backups, firsts)])
         for work, step in (("row diff", self.diff), ("rollback", self.restore)):
             if step:
                 self._add_row(work, [Peer(step.name)])
@@ -68,6 +70,10 @@ class Contest:
             self.subject.change()
             checkpoint = self.subject.time_checkpoint(row)
             self._back_up(row, incremental=True)
+        self.subject.rest()
+        for _ in range(REPEATS):
+            self.subject.time_unchanged(self.rows["nothing changed"])
+            self._back_up(self.rows["nothing changed"], incremental=True)
         self._back_up(first, incremental=False)
         return checkpoint
 
@@ -137,7 +143,8 @@ def measure_tree(runs: int, scale: float) -> list[Row]:
     restic = "RESTIC_PASSWORD=bench restic -q --repo peer.restic --cache-dir peer.cache"
     return Contest(
         Tree(),
-        [Backup("git add -A && git commit", f"{git} add -A && {git} commit -qm step",
+        [Backup("git add -A && git commit",
+                f"{git} add -A && {git} commit --allow-empty -qm step",
                 "rm -rf peer.git; git init -q --bare peer.git", incremental=True),
          Backup("restic backup", f"{restic} backup tree",
                 f"rm -rf peer.restic peer.cache; {restic} init", incremental=True)],

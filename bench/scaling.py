@@ -10,7 +10,8 @@ from subjects import NAME, Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
 GROWTH = 10
 HISTORY = 1000
 HISTORY_SCALE = 0.02  # Small data, in which a cost of the history would stand out.
-HISTORY_SAMPLES = 5  # For each run.
+HISTORY_SAMPLES = 5  # For each run,
+UNCHANGED_SAMPLES = 3  # and so are these.
 
 SUBJECTS: dict[str, Callable[[], Subject]] = {
     "sqlite": Sqlite, "postgres": Postgres, "mysql": Mariadb, "duckdb": Duckdb, "tree": Tree}
@@ -21,12 +22,16 @@ def measure_size(subject: Subject, runs: int, scale: float) -> list[Row]:
     with scratch_folder():
         subject.fill(scale)
         subject.register()
-        rows = first, repeat, diff, rollback = [
+        rows = first, repeat, unchanged, diff, rollback = [
             Row(f"{subject.title}, {work}", size=subject.size)
-            for work in ("first checkpoint", "repeat checkpoint", "diff", "rollback")]
+            for work in ("first checkpoint", "repeat checkpoint", "nothing changed", "diff",
+                         "rollback")]
         for row in [first, *[repeat] * runs]:
             subject.change()
             checkpoint = subject.time_checkpoint(row)
+        subject.rest()
+        for _ in range(runs * UNCHANGED_SAMPLES):
+            subject.time_unchanged(unchanged)
         digest = subject.digest()
         subject.change()
         diff.run_ours(f"agents diff {checkpoint}")

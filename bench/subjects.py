@@ -14,6 +14,7 @@ import datasets
 from measuring import Row, expect, say, shell, start_afresh
 
 NAME = "data"  # What every subject is registered as.
+REST_SECONDS = 3
 
 
 class Subject(ABC):
@@ -41,6 +42,16 @@ class Subject(ABC):
 
     def time_checkpoint(self, row: Row) -> str:
         return row.run_ours(f"agents checkpoint {NAME}")
+
+    def rest(self) -> None:
+        """Outwaits the time in which a recent change makes us scan, and takes a checkpoint."""
+        time.sleep(REST_SECONDS)
+        self.latest = shell(f"agents checkpoint --auto {NAME}")
+
+    def time_unchanged(self, row: Row) -> None:
+        """After rest(). This is the checkpoint that a hook takes."""
+        found = row.run_ours(f"agents checkpoint --auto {NAME}")
+        expect(found, self.latest, f"{self.title}'s checkpoint with nothing changed")
 
     def time_rollback(self, row: Row, checkpoint: str, digest: str) -> None:
         row.run_ours(f"agents rollback {checkpoint}")

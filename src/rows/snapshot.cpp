@@ -7,6 +7,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/parallel.hpp"
 #include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
 #include "sql/exclusions.hpp"
@@ -106,18 +107,6 @@ Digest digest_of(const std::vector<Object>& objects) {
   return Digest::of(out.bytes());
 }
 
-Digest state_of(const Snapshot& snapshot) {
-  Encoder out;
-  encode_counters(out, snapshot);
-  out.text(digest_of(snapshot.objects).hex());
-  for (const Table& table : snapshot.tables) {
-    out.text(table.name).flag(table.excluded).number(table.columns.size());
-    for (const Column& column : table.columns) out.text(column.name);
-    encode_sum(out, table.sum());
-  }
-  return Digest::of(out.bytes());
-}
-
 bool counters_agree(const Counterparts<Counter>& pair) {
   const auto is_left_out = [](const Counter* side) {
     return side != nullptr && side->value.empty();
@@ -141,6 +130,25 @@ bool can_read(std::string_view stored, std::string_view newest) {
   return stored == newest || (version && version <= parse_integer(newest.substr(version_at)));
 }
 
+Result<Node> load_root(const Manifest& manifest, std::string_view format, ChunkStore& store) {
+  if (can_read(manifest.format, format)) return store.get_node(manifest.root);
+  return fail(ErrorCode::kInvalidArgument,
+              fmt::format("the checkpoint has the format '{}', not '{}'", manifest.format, format));
+}
+
+Result<Snapshot> decode_head(const Node& root) {
+  Decoder in(root.payload);
+  Snapshot snapshot{.condition = in.choice(Condition::kAbsent)};
+  snapshot.counters.resize(in.count());
+  for (Counter& counter : snapshot.counters) {
+    counter = {std::string(in.text()), std::string(in.text())};
+  }
+  snapshot.note = in.text();
+  if (root.nodes.empty()) in.reject();
+  TRY(in.finish("database snapshot"));
+  return snapshot;
+}
+
 }  // namespace
 
 std::vector<std::string> Table::key_names() const {
@@ -162,6 +170,18 @@ const Table* Snapshot::table(std::string_view name) const {
 
 const Counter* Snapshot::counter(std::string_view name) const {
   return find_sorted(counters, name);
+}
+
+Digest state_of(const Snapshot& snapshot) {
+  Encoder out;
+  encode_counters(out, snapshot);
+  out.text(digest_of(snapshot.objects).hex());
+  for (const Table& table : snapshot.tables) {
+    out.text(table.name).flag(table.excluded).number(table.columns.size());
+    for (const Column& column : table.columns) out.text(column.name);
+    encode_sum(out, table.sum());
+  }
+  return Digest::of(out.bytes());
 }
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
@@ -188,26 +208,30 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format
 
 Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
                                ChunkStore& store) {
-  if (!can_read(manifest.format, format)) {
-    return fail(
-        ErrorCode::kInvalidArgument,
-        fmt::format("the checkpoint has the format '{}', not '{}'", manifest.format, format));
-  }
-  const Node root = TRY(store.get_node(manifest.root));
-  Decoder in(root.payload);
-  Snapshot snapshot{.condition = in.choice(Condition::kAbsent)};
-  snapshot.counters.resize(in.count());
-  for (Counter& counter : snapshot.counters) {
-    counter = {std::string(in.text()), std::string(in.text())};
-  }
-  snapshot.note = in.text();
-  if (root.nodes.empty()) in.reject();
-  TRY(in.finish("database snapshot"));
+  const Node root = TRY(load_root(manifest, format, store));
+  Snapshot snapshot = TRY(decode_head(root));
   snapshot.objects = TRY(decode_objects(TRY(store.get_node(root.nodes.front()))));
   for (const Digest& link : std::span(root.nodes).subspan(1)) {
     snapshot.tables.push_back(TRY(decode_table(TRY(store.get_node(link)))));
   }
   return snapshot;
+}
+
+Result<Snapshot> load_head(const Manifest& manifest, std::string_view format, ChunkStore& store) {
+  return decode_head(TRY(load_root(manifest, format, store)));
+}
+
+bool is_intact(const Manifest& manifest, ChunkStore& store) {
+  const auto root = store.get_node(manifest.root);
+  if (!root) return false;
+  const bool any_lost = store.any_lost();
+  const auto is_lost = [&](const Digest& id) { return store.is_lost(id); };
+  const auto check = [&](std::size_t index) -> Result<void> {
+    const Node node = TRY(store.get_node(root->nodes[index]));
+    if (any_lost && std::ranges::any_of(node.chunks, is_lost)) return fail(ErrorCode::kDamaged, {});
+    return {};
+  };
+  return parallel_for(root->nodes.size(), check).has_value();
 }
 
 bool equivalent_snapshots(const Snapshot& one, const Snapshot& other, const Scope& scope) {

@@ -66,14 +66,24 @@ struct Snapshot {
   [[nodiscard]] const Counter* counter(std::string_view name) const;
 };
 
-// The manifest's state is the same wherever the rows lie and however they are cut into pieces.
-// Its `not_covered` names the excluded tables.
+// A manifest's `state`. It is the same wherever the rows lie and however they are cut into pieces,
+// and whatever the notes say.
+[[nodiscard]] Digest state_of(const Snapshot& snapshot);
+
+// The manifest's `not_covered` names the excluded tables.
 Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
                                ChunkStore& store);
 
 // Fails unless the manifest has that format, or an earlier version of it.
 Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format,
                                ChunkStore& store);
+
+// The same without objects and tables, from one chunk.
+Result<Snapshot> load_head(const Manifest& manifest, std::string_view format, ChunkStore& store);
+
+// Whether a capture may hand out the manifest again: all that load_snapshot() needs reads back, and
+// none of its rows is known to be lost.
+[[nodiscard]] bool is_intact(const Manifest& manifest, ChunkStore& store);
 
 // As Checkpointable::equivalent: the same definitions, counters, columns and rows. Rows and
 // counters that either side or the scope leaves out do not count, since a restore spares them. If

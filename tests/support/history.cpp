@@ -8,11 +8,6 @@
 namespace agents::test {
 namespace {
 
-unsigned number_in_variable(const char* name, unsigned otherwise) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return text == nullptr ? otherwise : static_cast<unsigned>(std::stoul(text));
-}
-
 class HistoryRun {
  public:
   HistoryRun(const World& world, const Subject& subject, const History& history, Dice& dice)
@@ -121,6 +116,11 @@ class HistoryRun {
 };
 
 }  // namespace
+
+unsigned number_in_variable(const char* name, unsigned otherwise) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return text == nullptr ? otherwise : static_cast<unsigned>(std::stoul(text));
+}
 
 std::vector<unsigned> history_seeds(unsigned usual) {
   std::vector<unsigned> seeds(number_in_variable("AGENTS_TEST_SEEDS", usual));

@@ -27,6 +27,9 @@ class Dice {
   std::mt19937 engine_;
 };
 
+// The number in that environment variable, if it is set.
+[[nodiscard]] unsigned number_in_variable(const char* name, unsigned otherwise);
+
 // `usual` seeds from 1, or $AGENTS_TEST_SEEDS of them from $AGENTS_TEST_FIRST_SEED.
 [[nodiscard]] std::vector<unsigned> history_seeds(unsigned usual);
 
