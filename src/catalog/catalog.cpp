@@ -6,11 +6,13 @@
 #include "base/os/paths.hpp"
 #include "base/read_only_state.hpp"
 #include "base/text.hpp"
+#include "catalog/recorder.hpp"
+#include "catalog/seals.hpp"
 
 namespace agents::catalog {
 namespace {
 
-// Format 1. Opening it adds the rest: see upgrade.cpp and seals.cpp.
+// Format 1. Opening it adds the rest: see upgrade.cpp.
 constexpr const char* kSchema = R"sql(
   PRAGMA journal_mode = WAL;
   BEGIN;
@@ -86,18 +88,45 @@ Result<void> Catalog::create(const fs::path& path) {
   return TRY(sqlite_api::Database::open_state(path)).run_script(kSchema);
 }
 
-Result<Catalog> Catalog::open(const fs::path& path, bool read_only) {
+Catalog::Catalog(sqlite_api::Database database, const Home& home)
+    : database_(std::move(database)), recorder_(std::make_shared<Recorder>(home)) {}
+
+Result<Catalog> Catalog::open(const Home& home) {
+  Catalog catalog = TRY(open_at(home.catalog(), home));
+  std::ignore = catalog.catch_up();  // It can be read all the same, and a change tries again.
+  return catalog;
+}
+
+Result<Catalog> Catalog::open_at(const fs::path& path, const Home& home) {
   const std::string headline = "cannot open the catalog " + quote(path.native());
-  // An empty one in its place would make gc take every pack for garbage.
   if (!TRY(examine(path))) return fail(ErrorCode::kDamaged, headline, "it is gone", kRepairHint);
-  auto database =
-      TRY(retitled(read_only ? connect_for_reading(path) : connect(path), headline, kRepairHint));
-  TRY(retitled(database.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, kRepairHint));
-  Catalog catalog(std::move(database));
-  if (const auto kept = catalog.keep_seals(); !kept) {
-    catalog.unsealed_ = retitled(kept.error(), "cannot upgrade the catalog", kRepairHint);
+  Catalog catalog(TRY(retitled(home.is_read_only() ? connect_for_reading(path) : connect(path),
+                               headline, kRepairHint)),
+                  home);
+  TRY(retitled(catalog.database_.run("SELECT 1 FROM checkpoints LIMIT 0"), headline, kRepairHint));
+  TRY(define_row_checksum(catalog.database_));
+  TRY(catalog.recorder_->listen_to(catalog.database_));
+  if (const auto upgraded = catalog.upgrade(); !upgraded) {
+    catalog.unsealed_ = retitled(upgraded.error(), "cannot upgrade the catalog", kRepairHint);
   }
   return catalog;
+}
+
+Result<void> Catalog::transaction(const std::function<Result<void>()>& work) const {
+  if (unsealed_) return Failure(*unsealed_);
+  return recorder_->transaction(database_, work);
+}
+
+Result<void> Catalog::change(std::string_view sql, sqlite_api::Parameters parameters) const {
+  return transaction([&] { return database_.run(sql, parameters); });
+}
+
+Result<void> Catalog::catch_up() const {
+  return unsealed_ ? Result<void>() : recorder_->catch_up(database_);
+}
+
+Result<void> Catalog::compact_ledger() const {
+  return recorder_->compact(database_);
 }
 
 }  // namespace agents::catalog

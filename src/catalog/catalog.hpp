@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -9,26 +10,35 @@
 #include "agents/types.hpp"
 #include "base/os/file.hpp"
 #include "base/sqlite_api.hpp"
+#include "catalog/home.hpp"
 #include "catalog/records.hpp"
 
 namespace agents::catalog {
 
-inline constexpr const char* kRepairHint =
-    "restore the state folder from a backup, or set AGENTS_HOME to a new one";
+inline constexpr const char* kRepairHint = "run: agents verify --repair";
 
-// The state database. Each change is atomic and durable. Use from one thread at a time.
+class Recorder;
+
+// The state database, which is a copy of what the ledger holds, arranged for queries. Each change
+// is atomic and durable in both. Use from one thread at a time.
 class Catalog {
  public:
   static Result<void> create(const fs::path& path);
-  static Result<Catalog> open(const fs::path& path, bool read_only = false);
+  static Result<Catalog> open(const Home& home);
+  // Replaces a catalog that is damaged or gone (rebuild.cpp). False if records may be missing,
+  // because the ledger was damaged too.
+  static Result<bool> rebuild(const Home& home);
 
   // Makes several calls one change, with other writers kept out meanwhile.
-  Result<void> transaction(const std::function<Result<void>()>& work) const {
-    return database_.transaction(work);
-  }
+  Result<void> transaction(const std::function<Result<void>()>& work) const;
+  // Takes in what a process has put into the ledger just before it was killed.
+  Result<void> catch_up() const;
+  // Drops the ledger's records that later ones have replaced. Only after check_integrity().
+  Result<void> compact_ledger() const;
 
-  // Whether rows are as they were written, and none is missing (seals.cpp). All fail with kDamaged.
-  // Everything; it must pass before anything is removed because the catalog does not mention it.
+  // Whether rows are as they were written, and none is missing (checks.cpp). All fail with
+  // kDamaged. Everything; it must pass before anything is removed because the catalog does not
+  // mention it. A sound catalog mends a damaged ledger.
   Result<void> check_integrity() const;
   Result<void> check_resources() const;
   // The user's types.
@@ -79,7 +89,7 @@ class Catalog {
   Result<void> clear_baselines() const;
 
   // The operation log (operations.cpp, steps.cpp). Lists are newest first.
-  // Gives the operation its number, ids and time.
+  // Gives the operation its number, ids and time. Only in a transaction, with its steps.
   Result<void> add_operation(Operation& operation) const;
   Result<void> set_isolated(std::int64_t operation) const;
   // Saves its command and its session.
@@ -128,12 +138,15 @@ class Catalog {
   Result<std::int64_t> version() const;
 
  private:
-  explicit Catalog(sqlite_api::Database database) : database_(std::move(database)) {}
+  Catalog(sqlite_api::Database database, const Home& home);
 
-  // Seals the rows of a new catalog, or one of format 1, and every row that is written later.
-  Result<void> keep_seals() const;
-  // Adds to such a catalog what format 2 records of operations (upgrade.cpp).
-  Result<void> add_operations() const;
+  static Result<Catalog> open_at(const fs::path& path, const Home& home);
+  // Brings a new catalog, or one of format 1, to format 2 (upgrade.cpp).
+  Result<void> upgrade() const;
+  Result<void> link_steps() const;
+
+  // Every change to a row that the ledger holds is in a transaction().
+  Result<void> change(std::string_view sql, sqlite_api::Parameters parameters) const;
 
   Result<void> insert(Checkpoint& checkpoint) const;
   Result<std::vector<Checkpoint>> select_checkpoints(std::string_view condition,
@@ -144,6 +157,7 @@ class Catalog {
                                          sqlite_api::Parameters parameters) const;
 
   sqlite_api::Database database_;
+  std::shared_ptr<Recorder> recorder_;
   std::optional<Error> unsealed_;  // Why a catalog of format 1 could not be upgraded.
 };
 

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <span>
+
 #include "base/errors.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/seals.hpp"
 #include "store/room.hpp"
 
 namespace agents::catalog {
@@ -25,7 +28,6 @@ Result<void> Catalog::add_pulled(Checkpoint& checkpoint) const {
 }
 
 Result<void> Catalog::insert(Checkpoint& checkpoint) const {
-  if (unsealed_) return Failure(*unsealed_);
   checkpoint.sequence = TRY(database_.integer(
       "INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING sequence",
       {checkpoint.id, checkpoint.created_ms, std::int64_t{checkpoint.automatic ? 1 : 0},
@@ -40,21 +42,27 @@ Result<void> Catalog::insert(Checkpoint& checkpoint) const {
 }
 
 Result<void> Catalog::replace_manifest(const Checkpoint& checkpoint, const Member& member) const {
-  return database_.run("UPDATE members SET manifest = ? WHERE checkpoint = ? AND resource_id = ?",
-                       {Blob{encode(member.manifest)}, checkpoint.sequence, member.resource_id});
+  return change("UPDATE members SET manifest = ? WHERE checkpoint = ? AND resource_id = ?",
+                {Blob{encode(member.manifest)}, checkpoint.sequence, member.resource_id});
 }
 
 Result<void> Catalog::set_message(std::string_view checkpoint_id, std::string_view message) const {
-  return database_.run("UPDATE checkpoints SET message = ? WHERE id = ?", {message, checkpoint_id});
+  return change("UPDATE checkpoints SET message = ? WHERE id = ?", {message, checkpoint_id});
 }
 
 Result<void> Catalog::remove_checkpoint(std::string_view id) const {
-  return database_.run("DELETE FROM checkpoints WHERE id = ?", {id});
+  return change("DELETE FROM checkpoints WHERE id = ?", {id});
 }
 
 Result<void> Catalog::remove_checkpoints(const std::vector<std::string>& ids) const {
-  return store::change_in_batches(database_, ids.size(),
-                                  [&](std::size_t i) { return remove_checkpoint(ids[i]); });
+  return store::in_batches_that_fit(ids.size(), [&](std::size_t first, std::size_t count) {
+    auto removed = transaction([&]() -> Result<void> {
+      for (const std::string& id : std::span(ids).subspan(first, count)) TRY(remove_checkpoint(id));
+      return {};
+    });
+    store::shrink_log(database_);
+    return removed.map([&] { return count; });
+  });
 }
 
 Result<std::vector<Checkpoint>> Catalog::checkpoints(std::string_view id_prefix) const {
@@ -111,7 +119,8 @@ Result<std::vector<Checkpoint>> Catalog::select_checkpoints(
 Result<std::optional<Manifest>> Catalog::baseline(std::string_view resource_id) const {
   const std::string bytes =
       TRY(database_.text("SELECT manifest FROM baselines WHERE resource_id = ?", {resource_id}));
-  if (auto manifest = decode_manifest(bytes)) return std::move(*manifest);
+  if (auto manifest = decode_manifest(without_seal(bytes).value_or("")))
+    return std::move(*manifest);
   const std::optional<Checkpoint> latest = TRY(latest_checkpoint(resource_id, false));
   const Member* member = latest ? latest->member(resource_id) : nullptr;
   if (member == nullptr) return std::nullopt;
@@ -120,7 +129,7 @@ Result<std::optional<Manifest>> Catalog::baseline(std::string_view resource_id) 
 
 Result<void> Catalog::set_baseline(std::string_view resource_id, const Manifest& manifest) const {
   return database_.run("INSERT OR REPLACE INTO baselines SELECT id, ? FROM resources WHERE id = ?",
-                       {Blob{encode(manifest)}, resource_id});
+                       {Blob{with_seal(encode(manifest))}, resource_id});
 }
 
 Result<void> Catalog::clear_baselines() const {

@@ -12,6 +12,7 @@
 #include "base/read_only_state.hpp"
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/ledger.hpp"
 #include "catalog/reserve.hpp"
 
 namespace agents::catalog {
@@ -50,12 +51,16 @@ Error cannot_create(Error error, const fs::path& root) {
 
 }  // namespace
 
-Result<Home> Home::open(const fs::path& path) {
+Result<Home> Home::open(const fs::path& path, bool mend_format) {
   Home home(TRY(resolve_links(TRY(path.empty() ? default_path() : absolute_path(path.native())))));
   if (!TRY(examine(home.format_file()))) {
     if (auto made = home.initialize(); !made) {
       return Failure(cannot_create(std::move(made.error()), home.root()));
     }
+  }
+  if (mend_format && !home.read_format() &&
+      TRY(TRY(Ledger::open(home.ledger(), true)).has_our_format())) {
+    TRY(home.write_format());
   }
   const std::int64_t format = TRY(home.read_format());
   home.read_only_ = is_closed_to_writing(home.root(), home.format_file());
@@ -83,9 +88,9 @@ Result<void> Home::require_writable() const {
 }
 
 bool Home::owns(const fs::path& path) const {
-  const std::array parts = {format_file(), catalog(),   store(),
-                            secrets(),     sandboxes(), root_ / "scratch",
-                            upkeep(),      reserve(),   lock("any").parent_path()};
+  const std::array parts = {
+      format_file(), catalog(),         ledger(), store(),   secrets(),
+      sandboxes(),   root_ / "scratch", upkeep(), reserve(), lock("any").parent_path()};
   return path == root_ ||
          std::ranges::any_of(parts, [&](const fs::path& part) { return is_within(path, part); });
 }
@@ -98,6 +103,8 @@ Result<void> Home::initialize() const {
   const FileLock turn =
       TRY(FileLock::acquire(lock_path, FileLock::Mode::kExclusive, "the state folder", {}));
   if (TRY(examine(format_file()))) return {};
+  // A new catalog without a ledger to fill it would make gc take every pack for garbage.
+  if (TRY(examine(store() / "packs")) && !TRY(examine(ledger()))) return write_format();
   TRY(Catalog::create(catalog()));
   return write_format();
 }
@@ -115,12 +122,12 @@ Result<std::int64_t> Home::read_format() const {
   const std::string headline = "cannot use the state folder " + quote(root_.native());
   if (!format || *format < kFormat) {
     return fail(ErrorCode::kDamaged, headline, "its FORMAT file is not one that agents wrote",
-                "point AGENTS_HOME at another folder");
+                "if it is the right folder, " + std::string(kRepairHint));
   }
   return fail(ErrorCode::kUnsupported, headline,
               fmt::format("a newer release wrote it: it has format {}, and this one knows {}",
                           *format, kFormat),
-              "upgrade agents");
+              "upgrade agents; if no newer one has used it, " + std::string(kRepairHint));
 }
 
 }  // namespace agents::catalog

@@ -14,12 +14,13 @@ class Home {
   static constexpr int kFormat = 2;
 
   // Creates the folder on first use, upgrades an older format and refuses a newer one.
-  // An empty path is the default.
-  static Result<Home> open(const fs::path& path);
+  // An empty path is the default. With `mend_format`, the ledger has the last word on the format.
+  static Result<Home> open(const fs::path& path, bool mend_format = false);
 
   // With links resolved.
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] fs::path catalog() const { return root_ / "catalog.db"; }
+  [[nodiscard]] fs::path ledger() const { return root_ / "ledger"; }
   [[nodiscard]] fs::path store() const { return root_ / "store"; }
   [[nodiscard]] fs::path secrets() const { return root_ / "secrets"; }
   [[nodiscard]] fs::path sandboxes() const { return root_ / "sandboxes"; }

@@ -1,10 +1,10 @@
 #include "base/errors.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/seals.hpp"
 
 namespace agents::catalog {
 
 Result<void> Catalog::add_operation(Operation& operation) const {
-  if (unsealed_) return Failure(*unsealed_);
   operation.id = new_id();
   operation.after_id = new_id();
   operation.outside_id = new_id();
@@ -18,13 +18,12 @@ Result<void> Catalog::add_operation(Operation& operation) const {
 }
 
 Result<void> Catalog::set_isolated(std::int64_t operation) const {
-  return database_.run("UPDATE operations SET isolated = 1 WHERE number = ?", {operation});
+  return change("UPDATE operations SET isolated = 1 WHERE number = ?", {operation});
 }
 
 Result<void> Catalog::relabel(const Operation& operation) const {
-  TRY(check(operation));  // Saving would put a new seal on a damaged row.
-  return database_.run("UPDATE operations SET command = ?, session = ? WHERE number = ?",
-                       {operation.command, operation.session, operation.number});
+  return change("UPDATE operations SET command = ?, session = ? WHERE number = ?",
+                {operation.command, operation.session, operation.number});
 }
 
 Result<std::optional<Operation>> Catalog::operation(std::int64_t number) const {
@@ -63,13 +62,13 @@ Result<std::optional<std::string>> Catalog::summary(std::string_view step_id,
   auto row = TRY(database_.prepare(
       "SELECT summary FROM summaries WHERE step = ? AND resource_id = ?", {step_id, resource_id}));
   if (!TRY(row.step())) return std::nullopt;
-  return row.text(0);
+  return without_seal(row.view(0));
 }
 
 Result<void> Catalog::set_summary(std::int64_t operation, std::string_view step_id,
                                   std::string_view resource_id, std::string_view bytes) const {
   return database_.run("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?)",
-                       {operation, step_id, resource_id, sqlite_api::Blob{bytes}});
+                       {operation, step_id, resource_id, sqlite_api::Blob{with_seal(bytes)}});
 }
 
 Result<std::vector<Operation>> Catalog::select_operations(std::string_view condition,

@@ -23,7 +23,6 @@ Result<std::vector<ProjectRecord>> Catalog::projects() const {
 }
 
 Result<void> Catalog::save_project(const ProjectRecord& project) const {
-  if (unsealed_) return Failure(*unsealed_);
   const std::string& root = project.root.native();
   return transaction([&]() -> Result<void> {
     TRY(remove_project(root));
@@ -40,12 +39,13 @@ Result<void> Catalog::save_project(const ProjectRecord& project) const {
 }
 
 Result<void> Catalog::remove_project(const fs::path& root) const {
-  return database_.run("DELETE FROM projects WHERE root = ?", {root.native()});
+  return change("DELETE FROM projects WHERE root = ?", {root.native()});
 }
 
 Result<void> Catalog::note_hook(const fs::path& root, std::string_view client) const {
-  return database_.run(
-      "INSERT OR REPLACE INTO clients SELECT root, ?, ? FROM projects WHERE root = ?",
+  return change(
+      "INSERT INTO clients SELECT root, ?1, ?2 FROM projects WHERE root = ?3"
+      " ON CONFLICT DO UPDATE SET fired_ms = ?2",
       {client, now_ms(), root.native()});
 }
 

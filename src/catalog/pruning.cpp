@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/recorder.hpp"
 
 namespace agents::catalog {
 
@@ -14,7 +15,7 @@ Result<std::vector<std::string>> Catalog::checkpoints_of_calls() const {
 }
 
 Result<void> Catalog::set_previous(const Step& step, std::int64_t previous) const {
-  return database_.run(
+  return change(
       "UPDATE steps SET previous = ? WHERE operation = ? AND resource_id = ? AND previous = ?",
       {previous, step.operation, step.resource_id, step.previous});
 }
@@ -27,7 +28,8 @@ Result<void> Catalog::remove_operation(std::int64_t number) const {
 }
 
 Result<std::int64_t> Catalog::version() const {
-  return database_.integer("PRAGMA data_version");
+  TRY(catch_up());
+  return TRY(database_.integer("PRAGMA data_version")) + recorder_->replays();
 }
 
 }  // namespace agents::catalog

@@ -99,12 +99,12 @@ Result<TypeRegistryMap> Catalog::user_types() const {
 }
 
 Result<void> Catalog::add_type(const ResourceTypeDefinition& type) const {
-  return database_.run("INSERT INTO types VALUES (?, ?)",
-                       {type.name, sqlite_api::Blob{encode_type(type)}});
+  return change("INSERT INTO types VALUES (?, ?)",
+                {type.name, sqlite_api::Blob{encode_type(type)}});
 }
 
 Result<void> Catalog::remove_type(std::string_view name) const {
-  return database_.run("DELETE FROM types WHERE name = ?", {name});
+  return change("DELETE FROM types WHERE name = ?", {name});
 }
 
 Result<std::vector<ResourceRecord>> Catalog::resources() const {
@@ -124,8 +124,7 @@ Result<std::vector<ResourceRecord>> Catalog::resources() const {
 }
 
 Result<void> Catalog::save_resource(const ResourceRecord& resource) const {
-  TRY(check(resource));  // Saving would put a new seal on what was read from a damaged row.
-  return database_.run(
+  return change(
       "INSERT INTO resources VALUES (?, ?, ?, ?, ?, ?)"
       " ON CONFLICT (id) DO UPDATE SET name = excluded.name, settings = excluded.settings,"
       "  sandbox_base = excluded.sandbox_base",
@@ -134,7 +133,7 @@ Result<void> Catalog::save_resource(const ResourceRecord& resource) const {
 }
 
 Result<void> Catalog::remove_resource(std::string_view id) const {
-  return database_.run("DELETE FROM resources WHERE id = ?", {id});
+  return change("DELETE FROM resources WHERE id = ?", {id});
 }
 
 Result<std::vector<RemoteRecord>> Catalog::remotes() const {
@@ -151,15 +150,14 @@ Result<std::vector<RemoteRecord>> Catalog::remotes() const {
 }
 
 Result<void> Catalog::save_remote(const RemoteRecord& remote) const {
-  if (unsealed_) return Failure(*unsealed_);
   Encoder out;
   write_fields(remote, out);
-  return database_.run("INSERT OR REPLACE INTO remotes VALUES (?, ?)",
-                       {remote.name, sqlite_api::Blob{out.bytes()}});
+  return change("INSERT OR REPLACE INTO remotes VALUES (?, ?)",
+                {remote.name, sqlite_api::Blob{out.bytes()}});
 }
 
 Result<void> Catalog::remove_remote(std::string_view name) const {
-  return database_.run("DELETE FROM remotes WHERE name = ?", {name});
+  return change("DELETE FROM remotes WHERE name = ?", {name});
 }
 
 }  // namespace agents::catalog

@@ -32,10 +32,12 @@ Result<void> Catalog::end_step(Step& step) const {
 }
 
 Result<void> Catalog::save_step(const Step& step) const {
-  if (unsealed_) return Failure(*unsealed_);
   const std::string after = step.after ? encode(*step.after) : "";
-  return database_.run(
-      "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?)",
+  // An update, and not a replacement, so that a damaged row is noticed.
+  return change(
+      "INSERT INTO steps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, nullif(?8, x''), ?9, ?10)"
+      " ON CONFLICT DO UPDATE SET (kind, before, target, finish_command, state, after, previous,"
+      "  ended) = (?3, ?4, ?5, ?6, ?7, excluded.after, ?9, ?10)",
       {step.operation, step.resource_id, step.kind, step.before, step.target, step.finish_command,
        code_of(step.state), sqlite_api::Blob{after}, step.previous, step.ended});
 }

@@ -1,19 +1,26 @@
-// From the operation log of format 1 to steps that have ids, and that follow each other.
+// From format 1, whose operation log becomes steps that have ids, and that follow each other.
 
 #include <map>
 #include <ranges>
 
 #include "base/errors.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/seals.hpp"
 
 namespace agents::catalog {
 namespace {
 
 // An operation's number is never used again, so that `previous` cannot come to mean another.
-constexpr const char* kOperationsSchema = R"sql(
+constexpr const char* kAdditionsOfFormat2 = R"sql(
   ALTER TABLE steps ADD COLUMN previous INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE steps ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE checkpoints ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+  CREATE TABLE ledger (
+    one INTEGER PRIMARY KEY,
+    serial INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
+  );
   CREATE TABLE remotes (name TEXT PRIMARY KEY, settings BLOB NOT NULL);
   CREATE INDEX manual_checkpoints ON checkpoints (sequence) WHERE NOT automatic;
   CREATE INDEX steps_by_resource ON steps (resource_id, operation);
@@ -81,8 +88,17 @@ bool surely_follows(const Step& step, const Step& earlier) {
 
 }  // namespace
 
-Result<void> Catalog::add_operations() const {
-  TRY(database_.run_script(kOperationsSchema));
+Result<void> Catalog::upgrade() const {
+  if (has_seals(database_)) return {};
+  return database_.transaction([&]() -> Result<void> {
+    if (has_seals(database_)) return {};
+    TRY(database_.run_script(kAdditionsOfFormat2));
+    TRY(link_steps());
+    return add_seals(database_);
+  });
+}
+
+Result<void> Catalog::link_steps() const {
   std::vector<Step> log = TRY(steps());
   if (log.empty()) return {};
   std::map<std::pair<std::string, Digest>, Manifest> kept;

@@ -104,6 +104,7 @@ Result<ExitStatus> run_command(const Command& command, const Words& words, Conso
   WorkspaceOptions settings;
   settings.lock_timeout =
       TRY(arguments.duration("lock-timeout", true)).value_or(settings.lock_timeout);
+  settings.mend_format = arguments.has("repair");
   if (command.run_without_workspace != nullptr) {
     return command.run_without_workspace(arguments, console, std::move(settings));
   }

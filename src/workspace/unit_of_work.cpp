@@ -23,7 +23,7 @@ Workspace::Workspace(std::shared_ptr<const workspace::Environment> environment)
 
 Result<Workspace> Workspace::open(WorkspaceOptions options) {
   return without_exceptions([&]() -> Result<Workspace> {
-    catalog::Home home = TRY(catalog::Home::open(options.home));
+    catalog::Home home = TRY(catalog::Home::open(options.home, options.mend_format));
     auto factories = handlers::built_in_handlers();
     for (auto& [type, factory] : options.handlers) {
       factories[handlers::canonical_name(type)] = std::move(factory);
@@ -102,8 +102,7 @@ Failure BoundResource::unsupported(std::string_view what) const {
 }
 
 Result<UnitOfWork> UnitOfWork::open(const Environment& environment) {
-  const catalog::Home& home = environment.home;
-  UnitOfWork unit(environment, TRY(catalog::Catalog::open(home.catalog(), home.is_read_only())));
+  UnitOfWork unit(environment, TRY(catalog::Catalog::open(environment.home)));
   if (auto read = unit.reload(); !read) {
     if (read.error().code == ErrorCode::kDamaged) advise(read.error(), catalog::kRepairHint);
     return Failure(retitled(read.error(), "cannot read the catalog"));
@@ -287,6 +286,7 @@ Result<void> UnitOfWork::lock(std::vector<const ResourceRecord*> records, const 
                                           quote(record->name), context));
     locks_.emplace(record->id, std::move(lock));
   }
+  std::ignore = catalog_.catch_up();  // The last holder may have been killed.
   return {};
 }
 

@@ -60,6 +60,7 @@ class BitFlip : public NamespaceTest, public testing::WithParamInterface<std::st
       fs::remove(path("home/store/index.db") += ending);
     }
     put("home/catalog.db", get("intact/catalog.db"));
+    put("home/ledger", get("intact/ledger"));
     EXPECT_THAT(must(workspace().verify()).damage, IsEmpty());
     EXPECT_FALSE(fs::is_empty(path("home/secrets")));
     EXPECT_FALSE(fs::is_empty(path("home/sandboxes")));
@@ -121,7 +122,10 @@ TEST_F(SoundButWrong, ACatalogThatIsShortOfARowRemovesNothing) {
   for (const char* change :
        {"DELETE FROM members WHERE checkpoint = 1; DELETE FROM checkpoints WHERE sequence = 1",
         "DELETE FROM members WHERE checkpoint = 1 AND name = 'shop/src'",
-        "UPDATE checkpoints SET automatic = 1", "DELETE FROM baselines; DELETE FROM resources"}) {
+        "UPDATE checkpoints SET automatic = 1", "DELETE FROM baselines; DELETE FROM resources",
+        // Only the ledger knows better.
+        "DELETE FROM members WHERE checkpoint = 1; DELETE FROM checkpoints WHERE sequence = 1;"
+        "DELETE FROM seals WHERE key LIKE 'members 1 %' OR key LIKE 'checkpoints 1 %'"}) {
     tamper(change);
     EXPECT_THAT(workspace().gc({.keep_last = 1}), fails_with(kDamaged, "nothing was removed"));
     EXPECT_THAT(workspace().forget(id), fails_with(kDamaged, "nothing was removed"));
@@ -140,9 +144,8 @@ TEST_F(SoundButWrong, OnlyWhatRestsOnTheDamagedRecordIsRefused) {
   EXPECT_TRUE(get("src/large") == large);
 
   tamper("UPDATE resources SET name = 'shop/sr' WHERE name = 'shop/src'");
-  EXPECT_THAT(resource("shop/sr").remove("a"), fails_with(kDamaged, "add it again"));
-  must(workspace().remove_resource("shop/sr"));
-  add("directory", "shop/src", "src");
+  EXPECT_THAT(resource("shop/sr").remove("a"), fails_with(kDamaged, "verify --repair"));
+  must(workspace().repair());
   must(resource("shop/src").remove("a"));
 }
 

@@ -21,12 +21,14 @@ class FormatUpgrade : public NamespaceTest {
                                    " WHERE type = 'trigger'");
     sql("home/catalog.db", script + R"sql(
       DROP TABLE calls; DROP TABLE prompts; DROP TABLE clients; DROP TABLE projects;
-      DROP TABLE seals; DROP TABLE summaries; DROP TABLE operations;
+      DROP TABLE seals; DROP TABLE summaries; DROP TABLE operations; DROP TABLE remotes;
+      DROP TABLE ledger; ALTER TABLE checkpoints DROP COLUMN origin;
       DROP INDEX steps_by_resource; DROP INDEX steps_by_end; DROP INDEX manual_checkpoints;
       ALTER TABLE steps DROP COLUMN previous; ALTER TABLE steps DROP COLUMN ended)sql");
     sql("home/store/index.db", "DROP TABLE checks");
     put("home/FORMAT", "agents state format 1\n");
     fs::remove(path("home/reserve"));
+    fs::remove(path("home/ledger"));
   }
 };
 

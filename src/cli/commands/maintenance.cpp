@@ -57,33 +57,76 @@ void write_damage(JsonWriter& json, const VerifyResult::Damage& damage) {
       .text(damage.checkpoint_id)
       .key("resource")
       .text(damage.resource);
-  json.key("problem").text(damage.problem).end_object();
+  json.key("problem").text(damage.problem).key("parts").texts(damage.parts).end_object();
+}
+
+void write_lost_secret(JsonWriter& json, const VerifyResult::LostSecret& secret) {
+  json.begin_object().key("owner").text(secret.owner).key("field").text(secret.field);
+  json.key("command").text(secret.command).end_object();
+}
+
+std::string findings_of(const VerifyResult& result) {
+  std::vector<std::string> lines;
+  lines.reserve(result.repairs.size());
+  for (const std::string& repair : result.repairs) lines.push_back("Repaired: " + repair + ".");
+  for (const auto& [id, resource, problem, parts] : result.damage) {
+    lines.push_back(fmt::format("{}  {}  {}", id, resource, problem));
+    for (const std::string& part : parts) lines.push_back("    " + part);
+  }
+  for (const auto& [owner, field, command] : result.lost_secrets) {
+    lines.push_back(fmt::format("The {} of {} must be given again: {}", field, owner, command));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + "\n";
+  return text;
+}
+
+Failure failure_of(const VerifyResult& result, const Arguments& arguments) {
+  if (result.damage.empty()) {
+    return fail(ErrorCode::kDamaged, "a stored secret is lost", "the checkpoints are intact",
+                "give it again with the command above");
+  }
+  const char* cause = "the checkpoints listed cannot be read in full";
+  if (arguments.has("repair")) {
+    return fail(ErrorCode::kDamaged, "the store is damaged", cause,
+                "`rollback --skip-damaged` restores the rest of them, and `forget` removes one");
+  }
+  if (arguments.has("remote")) {
+    return fail(ErrorCode::kDamaged, "the remote is damaged", cause,
+                "push again from a machine that has them");
+  }
+  return fail(ErrorCode::kDamaged, "the store is damaged", cause, "run: agents verify --repair");
+}
+
+Result<VerifyResult> verify_as_asked(const Invocation& call) {
+  const std::string remote = call.arguments.value("remote");
+  if (call.arguments.has("repair")) return call.workspace.repair(remote, call.context);
+  // REMOTE if (call.arguments.has("remote")) return call.workspace.verify_remote(remote,
+  // call.context);
+  return call.workspace.verify(call.context);
 }
 
 Result<ExitStatus> verify(Invocation& call) {
-  const VerifyResult result = TRY(call.workspace.verify(call.context));
-  const bool sound = result.damage.empty();
+  const VerifyResult result = TRY(verify_as_asked(call));
+  const bool sound = result.damage.empty() && result.lost_secrets.empty();
   const std::string message =
       sound ? fmt::format("Verified {}: {} in {}, all intact.",
                           count_of(result.checkpoints, "checkpoint"), human_size(result.bytes),
                           count_of(result.chunks, "chunk"))
-            : "the store is damaged";
+            : failure_of(result, call.arguments).value().message;
+  for (const std::string& warning : result.warnings) call.console.warn(warning);
   if (call.console.json()) {
     const auto add_members = [&](JsonWriter& json) {
       json.key("checkpoints").number(result.checkpoints).key("chunks").number(result.chunks);
       json.key("bytes").number(result.bytes).key("damage").array(result.damage, write_damage);
+      json.key("lost_secrets").array(result.lost_secrets, write_lost_secret);
+      json.key("repairs").texts(result.repairs);
     };
     call.console.print_json(message, add_members, sound);
     return sound ? ExitStatus::kDone : ExitStatus::kFailed;
   }
-  for (const auto& [id, resource, problem, parts] : result.damage) {
-    call.console.print(printable(fmt::format("{}  {}  {}", id, resource, problem)) + "\n");
-  }
-  if (!sound) {
-    return fail(
-        ErrorCode::kDamaged, message, "the checkpoints listed cannot be read in full",
-        "take a new checkpoint, which stores lost data again; forget those that stay damaged");
-  }
+  call.console.print(findings_of(result));
+  if (!sound) return failure_of(result, call.arguments);
   call.console.print(message + "\n");
   return ExitStatus::kDone;
 }
@@ -91,29 +134,37 @@ Result<ExitStatus> verify(Invocation& call) {
 }  // namespace
 
 std::vector<Command> upkeep_commands() {
-  return {{.name = "gc",
-           .summary = "Free the space that no checkpoint needs",
-           .details =
-               "Without an option it removes no checkpoint, and it never removes a manual one. The "
-               "--keep\n"
-               "options count for each resource, and a checkpoint stays if either keeps it. Each\n"
-               "resource's newest checkpoint, the target of undo and both ends of an unfinished\n"
-               "rollback always stay.",
-           .examples = {"agents gc", "agents gc --keep-last 20 --keep-within 7d --dry-run"},
-           .options = {{"keep-last", "N", "Keep each resource's newest N checkpoints"},
-                       {"keep-within", "DURATION", "Keep those younger than, say, 12h, 7d or 2w"},
-                       {"project", "", "Thin this project to its `keep` now, as is done by itself"},
-                       {"dry-run", "", "Show what would go, and remove nothing"}},
-           .run = gc},
-          {.name = "forget",
-           .operands = "CHECKPOINT",
-           .summary = "Remove one checkpoint",
-           .examples = {"agents forget 7f3a9c && agents gc"},
-           .run = forget},
-          {.name = "verify",
-           .summary = "Read every checkpoint and check it against its checksums",
-           .examples = {"agents verify"},
-           .run = verify}};
+  return {
+      {.name = "gc",
+       .summary = "Free the space that no checkpoint needs",
+       .details =
+           "Without an option it removes no checkpoint, and it never removes a manual one. The "
+           "--keep\n"
+           "options count for each resource, and a checkpoint stays if either keeps it. Each\n"
+           "resource's newest checkpoint, the target of undo and both ends of an unfinished\n"
+           "rollback always stay.",
+       .examples = {"agents gc", "agents gc --keep-last 20 --keep-within 7d --dry-run"},
+       .options = {{"keep-last", "N", "Keep each resource's newest N checkpoints"},
+                   {"keep-within", "DURATION", "Keep those younger than, say, 12h, 7d or 2w"},
+                   {"project", "", "Thin this project to its `keep` now, as is done by itself"},
+                   {"dry-run", "", "Show what would go, and remove nothing"}},
+       .run = gc},
+      {.name = "forget",
+       .operands = "CHECKPOINT",
+       .summary = "Remove one checkpoint",
+       .examples = {"agents forget 7f3a9c && agents gc"},
+       .run = forget},
+      {.name = "verify",
+       .summary = "Read every checkpoint and check it against its checksums",
+       .details =
+           "A repair rebuilds the history and the index if they are damaged or gone, and takes\n"
+           "good copies of damaged data from the resources and the remotes. It names the files "
+           "and\n"
+           "tables that stay affected, and the secrets that must be given again.",
+       .examples = {"agents verify", "agents verify --repair", "agents verify --remote ci"},
+       .options = {{"repair", "", "Mend what can be mended"},
+                   {"remote", "NAME", "Read this remote instead; with --repair, ask no other"}},
+       .run = verify}};
 }
 
 }  // namespace agents::cli

@@ -1,8 +1,4 @@
-// forget, gc and verify.
-
-#include <fmt/core.h>
-
-#include <algorithm>
+// forget and gc.
 
 #include "base/advice.hpp"
 #include "catalog/reserve.hpp"
@@ -45,6 +41,7 @@ Result<GcResult> collect_garbage(UnitOfWork& unit, const GcOptions& options,
     TRY(remove_abandoned_clones(unit, {}, context));
   }
   const store::Space space = TRY(store.sweep(live->reached(), options.dry_run, context));
+  if (!options.dry_run) std::ignore = catalog.compact_ledger();  // There may be no room.
   result.freed_bytes = space.freed;
   result.kept_bytes = space.kept;
   return result;
@@ -69,40 +66,6 @@ std::invoke_result_t<Removal, UnitOfWork&> with_removal_session(
       return removal(unit);
     });
   });
-}
-
-Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
-  store::Store& store = *TRY(unit.store(context));
-  TRY(store.check_index());
-  Reachability reader(store, Reachability::Depth::kBytes, context);
-  context.begin("Verifying", 0);
-  VerifyResult result;
-  for (const Checkpoint& checkpoint : TRY(unit.catalog().checkpoints())) {
-    ++result.checkpoints;
-    for (const catalog::Member& member : checkpoint.members) {
-      if (const auto damage = TRY(reader.visit(member.manifest.root))) {
-        result.damage.push_back(
-            {checkpoint.id, member.name, damage->message + ": " + damage->cause});
-      }
-    }
-  }
-  for (const catalog::Step& step : TRY(unit.catalog().steps())) {
-    const auto damage = step.after ? TRY(reader.visit(step.after->root)) : std::nullopt;
-    const auto* record = workspace::resource_with_id(unit, step.resource_id);
-    const auto is_named = [&](const VerifyResult::Damage& each) {
-      return each.checkpoint_id == step.before;
-    };
-    if (!damage || record == nullptr || std::ranges::any_of(result.damage, is_named)) continue;
-    result.damage.push_back(
-        {step.before, record->name,
-         fmt::format("the state after its {}: {}: {}", step.kind, damage->message, damage->cause)});
-  }
-  // Baselines were not read, and one may refer to a lost chunk.
-  if (store.any_lost() && !unit.home().is_read_only()) TRY(unit.catalog().clear_baselines());
-  TRY(store.mark_verified());
-  result.chunks = reader.reached().size();
-  result.bytes = reader.bytes_read();
-  return result;
 }
 
 }  // namespace
@@ -131,24 +94,6 @@ Result<std::string> Workspace::forget(std::string_view checkpoint_id,
 Result<GcResult> Workspace::gc(const GcOptions& options, const Context& context) const {
   return with_removal_session(*environment_, options.dry_run, context, [&](UnitOfWork& unit) {
     return collect_garbage(unit, options, context);
-  });
-}
-
-Result<VerifyResult> Workspace::verify(const Context& context) const {
-  TRY(with_unit_of_work(*environment_, [](UnitOfWork& unit) {
-    return unit.require_full_access().and_then([&] { return unit.catalog().check_integrity(); });
-  }));
-  auto result = with_unit_of_work(*environment_,
-                                  [&](UnitOfWork& unit) { return read_everything(unit, context); });
-  if (result ? result->damage.empty() : result.error().code != ErrorCode::kDamaged) return result;
-  // Users forget what is called damaged, so that must not rest on the index's word.
-  if (const auto writable = environment_->home.require_writable(); !writable) {
-    return Failure(retitled(writable.error(),
-                            "some checkpoints cannot be read, and the index cannot be mended"));
-  }
-  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<VerifyResult> {
-    TRY(TRY(unit.store(context, FileLock::Mode::kExclusive))->mend_index(context));
-    return read_everything(unit, context);
   });
 }
 
