@@ -1,7 +1,7 @@
 add_library(agents STATIC)
 add_library(agents::agents ALIAS agents)
 agents_add_folders(agents
-  base types store catalog rpc s3 sql rows engines drivers tree handlers workspace project)
+  base types store catalog rpc s3 remote sql rows engines drivers tree handlers workspace project)
 agents_enable_warnings(agents)
 # In a unit with others, their handlers of exceptions would make every program load yaml-cpp.
 set_source_files_properties(types/yaml.cpp types/yaml_limits.cpp PROPERTIES

@@ -144,12 +144,16 @@ struct GcOptions {
   std::optional<std::size_t> keep_last;
   std::optional<std::chrono::seconds> keep_within;
   bool dry_run = false;
+  // Only for a remote.
+  bool include_manual = false;      // The rules remove manual checkpoints too.
+  std::vector<std::string> forget;  // These go whatever the rules say.
 };
 
 struct GcResult {
   std::vector<std::string> removed_checkpoints;
   std::uint64_t freed_bytes = 0;
   std::uint64_t kept_bytes = 0;
+  std::vector<std::string> warnings;
 };
 
 struct VerifyResult {

@@ -27,6 +27,7 @@ class Home {
   // The system's folder for temporary files, if the state folder is read-only.
   [[nodiscard]] fs::path scratch() const;
   [[nodiscard]] fs::path upkeep() const { return root_ / "upkeep"; }
+  [[nodiscard]] fs::path remotes() const { return root_ / "remotes"; }
   [[nodiscard]] fs::path reserve() const { return root_ / "reserve"; }
   [[nodiscard]] fs::path lock(std::string_view name) const { return root_ / "locks" / name; }
 

@@ -15,6 +15,25 @@ std::string shown_name(const std::string& field, const FieldValue& value) {
   return field + (value.source == Source::kFile ? "_file" : "_env");
 }
 
+std::string in_one_line(const FieldValues& fields) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : fields)
+    words.push_back(shown_name(name, value) + "=" + value.text);
+  return join(words, " ");
+}
+
+void write_fields(JsonWriter& json, const FieldValues& fields) {
+  json.key("fields").begin_object();
+  for (const auto& [name, value] : fields) json.exact_text(shown_name(name, value), value.text);
+  json.end_object();
+}
+
+FieldValues with_key(const Remote& remote) {
+  FieldValues fields = remote.fields;
+  fields["key"] = remote.key;
+  return fields;
+}
+
 std::string yes_or_no(bool value) {
   return value ? "true" : "false";
 }
@@ -55,12 +74,8 @@ std::string render_resource(const Resource& resource, Style style) {
 std::string render_resources(const std::vector<Resource>& resources, Style style) {
   Table table({"NAME", "TYPE", "ACCESS", "FIELDS"});
   for (const Resource& resource : resources) {
-    std::vector<std::string> fields;
-    for (const auto& [name, value] : resource.fields) {
-      fields.push_back(shown_name(name, value) + "=" + value.text);
-    }
     table.add({resource.name, resource.type, resource.read_only ? "read-only" : "read-write",
-               join(fields, " ")});
+               in_one_line(resource.fields)});
   }
   return table.render(style);
 }
@@ -73,15 +88,8 @@ void write_resource(JsonWriter& json, const Resource& resource) {
       .text(resource.type)
       .key("id")
       .text(resource.id);
-  json.key("fields").begin_object();
-  for (const auto& [name, value] : resource.fields) {
-    json.exact_text(shown_name(name, value), value.text);
-  }
-  json.end_object()
-      .key("read_only")
-      .boolean(resource.read_only)
-      .key("excludes")
-      .texts(resource.excludes);
+  write_fields(json, resource.fields);
+  json.key("read_only").boolean(resource.read_only).key("excludes").texts(resource.excludes);
   json.key("volatile").texts(resource.volatiles).key("hide").texts(resource.hidden);
   json.key("env_file").text_or_null(resource.env_file);
   json.key("guard").begin_object().key("max_rows_lost");
@@ -94,6 +102,20 @@ void write_resource(JsonWriter& json, const Resource& resource) {
   json.key("action").text(action_of(resource.guard)).end_object();
   if (!resource.address.empty()) json.exact_text("address", resource.address);
   json.key("sandbox_of").text_or_null(resource.sandbox_of).end_object();
+}
+
+std::string render_remotes(const std::vector<Remote>& remotes, Style style) {
+  Table table({"NAME", "URL", "FIELDS"});
+  for (const Remote& remote : remotes) {
+    table.add({remote.name, remote.url, in_one_line(with_key(remote))});
+  }
+  return table.render(style);
+}
+
+void write_remote(JsonWriter& json, const Remote& remote) {
+  json.begin_object().key("name").text(remote.name).exact_text("url", remote.url);
+  write_fields(json, with_key(remote));
+  json.end_object();
 }
 
 std::string render_type(const ResourceTypeDefinition& type, const TypeRegistryMap& registry,

@@ -100,9 +100,10 @@ Result<void> Keyring::add(Storage& storage, const std::string& name, const Conte
 
 // A label holds the salt, so a record that can be decrypted proves a key as well as its object.
 Result<void> Keyring::recover(Storage& storage, const Listing& records, const Context& context) {
-  constexpr std::size_t kTries = 4;
-  std::size_t tries = 0;
+  constexpr int kTries = 8;
+  int tries = 0;
   for (const auto& [name, size] : records) {
+    if (++tries > kTries) break;
     if (size < kLabelSize || size > kMaxRecordSize) continue;
     const std::string object = TRY(storage.get(name, 0, size, context)).value_or("");
     if (object.size() != size) continue;
@@ -115,7 +116,6 @@ Result<void> Keyring::recover(Storage& storage, const Listing& records, const Co
       break;
     }
     masters_.erase(key);
-    if (++tries == kTries) break;
   }
   return {};
 }

@@ -13,6 +13,7 @@
 #include "workspace/location.hpp"
 #include "workspace/names.hpp"
 #include "workspace/readable_folders.hpp"
+#include "workspace/remotes/settings.hpp"
 #include "workspace/secrets.hpp"
 #include "workspace/variables.hpp"
 
@@ -116,8 +117,16 @@ Result<void> UnitOfWork::reload() {
                 [&](const auto& each) { return each.is_hidden_clone() || !is_visible(each.id); });
   types_ = TRY(catalog_.user_types());
   types_.insert(built_in_types().begin(), built_in_types().end());
+  remote_paths_.clear();
+  for (const catalog::RemoteRecord& remote : TRY(catalog_.remotes())) {
+    std::ranges::move(paths_to_guard(remote), std::back_inserter(remote_paths_));
+  }
   guarded_.reset();
   return {};
+}
+
+void UnitOfWork::note_secret(std::string secret) {
+  if (std::ranges::count(secrets_seen_, secret) == 0) secrets_seen_.push_back(std::move(secret));
 }
 
 std::string UnitOfWork::describe(const Error& error) const {
@@ -148,10 +157,7 @@ Result<std::vector<catalog::Checkpoint>> UnitOfWork::checkpoints(std::string_vie
 Result<Settings> UnitOfWork::settings_of(const ResourceRecord& record) {
   const FieldMap fields = TRY(resolve_fields(record.type, types_));
   const auto note = [&](std::vector<std::string> secrets) {
-    for (std::string& secret : secrets) {
-      if (std::ranges::count(secrets_seen_, secret) == 0)
-        secrets_seen_.push_back(std::move(secret));
-    }
+    for (std::string& secret : secrets) note_secret(std::move(secret));
   };
   if (env_files_seen_.insert(record.env_file).second) {
     std::ranges::move(secrets_beside(record.env_file), std::back_inserter(secrets_seen_));
@@ -237,6 +243,7 @@ std::vector<fs::path> UnitOfWork::secret_files() const {
   for (const ResourceRecord& record : registered_) {
     std::ranges::move(paths_of(record, types_, Holds::kSecret), std::back_inserter(files));
   }
+  for (const GuardedPath& guard : remote_paths_) files.push_back(guard.path);
   // A sandbox of a folder has copies of them, and so has a sandbox of that.
   for (std::size_t i = 0; i < files.size(); ++i) {
     for (const ResourceRecord& clone : registered_) {
@@ -257,6 +264,7 @@ std::vector<fs::path> UnitOfWork::secret_files() const {
 const std::vector<GuardedPath>& UnitOfWork::guarded_paths() {
   if (guarded_) return *guarded_;
   std::vector<GuardedPath> guarded = {{home().root(), "the state folder"}};
+  guarded.insert(guarded.end(), remote_paths_.begin(), remote_paths_.end());
   for (const ResourceRecord& record : registered_) {
     if (!record.read_only) continue;
     for (fs::path& path : paths_of(record, types_, Holds::kData)) {

@@ -66,6 +66,7 @@ class UnitOfWork {
   // Without hidden clones, and without what a restricted view does not reach.
   [[nodiscard]] const std::vector<ResourceRecord>& resources() const { return resources_; }
   [[nodiscard]] const std::vector<std::string>& secrets_seen() const { return secrets_seen_; }
+  void note_secret(std::string secret);
   // An error as a line of a warning, with those secrets masked.
   [[nodiscard]] std::string describe(const Error& error) const;
 
@@ -98,7 +99,7 @@ class UnitOfWork {
   // The files that fields take secrets and private keys from, and their copies in sandboxes.
   [[nodiscard]] std::vector<fs::path> secret_files() const;
   // The paths that are not any other resource's to change: the state folder, the read-only
-  // resources and, in a restricted view, the files that hold secrets.
+  // resources, the folders and secrets of remotes and, in a restricted view, all files of secrets.
   [[nodiscard]] const std::vector<GuardedPath>& guarded_paths();
 
   // Taken at first use and held to the end, so that gc removes nothing meanwhile. Take it after
@@ -120,6 +121,7 @@ class UnitOfWork {
   TypeRegistryMap types_;
   std::vector<ResourceRecord> registered_;
   std::vector<ResourceRecord> resources_;
+  std::vector<GuardedPath> remote_paths_;
   std::vector<std::string> secrets_seen_;
   std::set<std::string> env_files_seen_;
   std::optional<std::vector<GuardedPath>> guarded_;

@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
                            status_commands,
                            doctor_commands,
                            upkeep_commands,
+                           remote_commands,
                            resource_add_commands,
                            resource_registry_commands,
                            resource_content_commands,

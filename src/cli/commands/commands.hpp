@@ -17,6 +17,7 @@ namespace agents::cli {
 [[nodiscard]] std::vector<Command> init_commands();
 [[nodiscard]] std::vector<Command> rollback_commands();
 [[nodiscard]] std::vector<Command> mcp_commands();
+[[nodiscard]] std::vector<Command> remote_commands();
 [[nodiscard]] std::vector<Command> resource_add_commands();
 [[nodiscard]] std::vector<Command> resource_registry_commands();
 [[nodiscard]] std::vector<Command> resource_content_commands();

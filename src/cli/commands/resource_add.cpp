@@ -8,47 +8,13 @@
 #include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/field_flags.hpp"
 #include "cli/invocation.hpp"
 #include "cli/shared_options.hpp"
 #include "output/registry.hpp"
-#include "types/declaration.hpp"
-#include "types/fields.hpp"
 
 namespace agents::cli {
 namespace {
-
-using Source = FieldValue::Source;
-
-struct FieldFlag {
-  Option option;
-  std::string field;
-  Source source = Source::kLiteral;
-  bool in_help = true;
-};
-
-std::vector<FieldFlag> flags_of(const FieldMap& fields) {
-  std::vector<FieldFlag> flags;
-  for (const auto& [name, field] : fields) {
-    const std::string flag = types::flag_name(name);
-    std::string help = field.description;
-    if (field.required && !field.default_value) help += " (required)";
-    if (field.default_value) help += " (default " + *field.default_value + ")";
-    flags.push_back({{flag, field.type == FieldType::kPath ? "PATH" : "VALUE", help, '\0',
-                      types::is_list(field)},
-                     name});
-    if (!fields.contains(name + "_env")) {
-      flags.push_back({{flag + "-env", "VAR", "The same, read from a variable at each use (safer)"},
-                       name,
-                       Source::kEnvironment,
-                       field.secret});
-    }
-    if (!field.secret) continue;
-    flags.push_back({{flag + "-file", "FILE", "The same, read from a file at each use (safer)"},
-                     name,
-                     Source::kFile});
-  }
-  return flags;
-}
 
 Result<std::vector<Option>> field_options(std::string_view type) {
   const TypeRegistryMap registry = TRY(TRY(Workspace::open()).types());
@@ -127,13 +93,7 @@ Result<FieldValues> field_values(const Arguments& arguments, const std::string& 
       return fail(ErrorCode::kUsage, fmt::format("the type '{}' has no --{}", type, name), {},
                   fmt::format("see its fields with: agents resource add {} --help", type));
     }
-    if (given.size() > 1 && !flag->option.repeats) {
-      return fail(ErrorCode::kUsage, fmt::format("--{} is given twice", name));
-    }
-    if (!values.try_emplace(flag->field, FieldValue{join(given, ","), flag->source}).second) {
-      return fail(ErrorCode::kUsage,
-                  fmt::format("--{} is given in two ways", types::flag_name(flag->field)));
-    }
+    TRY(add_value(*flag, given, values));
   }
   return values;
 }
