@@ -8,6 +8,7 @@
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "workspace/remotes/settings.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -71,18 +72,22 @@ Result<void> remove_unused_secrets(const UnitOfWork& unit) {
 
 Result<std::vector<VerifyResult::LostSecret>> lost_secrets(const UnitOfWork& unit) {
   std::vector<VerifyResult::LostSecret> lost;
-  const auto check = [&](const auto& owner, const std::string& command) {
+  const auto check = [&](const auto& owner, const auto& command_for) {
     for (const auto& [field, file] : owner.secret_files) {
       if (read_secret(unit.home(), file)) continue;
-      lost.push_back({owner.name, field, command + " " + flag_for(field)});
+      lost.push_back({owner.name, field, command_for(field)});
     }
   };
   for (const ResourceRecord& record : unit.resources()) {
-    check(record, fmt::format("agents resource add {} {} --update", record.type, record.name));
+    check(record, [&](const std::string& field) {
+      return fmt::format("agents resource add {} {} --update {}", record.type, record.name,
+                         flag_for(field));
+    });
   }
   for (const catalog::RemoteRecord& remote : TRY(unit.catalog().remotes())) {
-    check(remote,
-          fmt::format("agents remote remove {0} && agents remote add {0} URL", remote.name));
+    check(remote, [&](const std::string& /*field*/) {
+      return fmt::format("agents remote remove {} && {}", remote.name, command_to_add(remote));
+    });
   }
   return lost;
 }

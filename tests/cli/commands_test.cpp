@@ -71,6 +71,8 @@ TEST_F(CommandLine, EveryCommandHasExamplesAndTakesJson) {
   put("t.yaml", "name: mine");
   put("agents.yaml", "resources: {src: {type: directory, path: src}}");
   sh("agents sandbox create shop/src; agents sandbox create shop/src --as spare");
+  put("key", "a long random text");
+  sh("mkdir spare; agents remote add spare spare --key-file key");
   const std::string id = checkpoint("shop");
   const std::map<std::string, std::string> arguments = {
       {"checkpoint", "shop"},

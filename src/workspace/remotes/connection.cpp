@@ -55,6 +55,7 @@ Result<catalog::RemoteRecord> find_remote(const UnitOfWork& unit, std::string_vi
 Result<std::unique_ptr<remote::Repository>> open_remote(UnitOfWork& unit, std::string_view name,
                                                         IfAbsent if_absent) {
   const catalog::RemoteRecord record = TRY(find_remote(unit, name));
+  TRY(unit.catalog().check_resources());  // That covers the remotes.
   const FieldMap fields = remote_fields();
   Settings settings;
   for (const auto& [field, value] : record.fields) {
