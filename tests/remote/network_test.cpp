@@ -46,7 +46,7 @@ TEST_F(S3Remote, EveryRequestFailsOnce) {
     switch (count++ % 4) {
       case 0: return "";
       case 1: return Proxy::error(503, "SlowDown");
-      case 2: return forward().substr(0, 0);
+      case 2: forward(); return "";
       default: {
         const std::string reply = forward();
         return reply.ends_with("\r\n\r\n") ? "" : reply.substr(0, reply.size() - 1);
@@ -82,6 +82,16 @@ TEST_F(S3Remote, APushAndAPullResumeAfterTheLinkFailsAtAnyRequest) {
   }
   EXPECT_GT(failures, 15);
   EXPECT_THAT(must(laptop.workspace().verify()).damage, IsEmpty());
+}
+
+TEST_F(S3Remote, APushWarnsOfAResourceAroundTheRemote) {
+  FieldValues fields = bucket.fields();
+  fields["endpoint"] = {proxy.endpoint()};
+  fields["prefix"] = {"team/shopping"};
+  must(ci.workspace().add_resource({.type = "cloud.s3", .name = "beside", .fields = fields}));
+  fields["prefix"] = {"team"};
+  must(ci.workspace().add_resource({.type = "cloud.s3", .name = "around", .fields = fields}));
+  EXPECT_THAT(ci.push().warnings, ElementsAre(HasSubstr("'local/around'")));
 }
 
 TEST_F(S3Remote, RequestsFollowWhatIsNewAndNotTheHistory) {

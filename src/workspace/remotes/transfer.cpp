@@ -21,12 +21,14 @@ namespace {
 Failure incomplete(const TransferResult& result, std::string_view verb,
                    const remote::Errors& failed, Advice advice) {
   const auto& [name, first] = *failed.begin();
-  std::string what = could_be_id(name) ? "checkpoint " + name : "all that " + quote(result.remote) + " holds";
-  if (could_be_id(name) && failed.size() > 1) what += fmt::format(" and {} more", failed.size() - 1);
+  std::string what =
+      could_be_id(name) ? "checkpoint " + name : "all that " + quote(result.remote) + " holds";
+  if (could_be_id(name) && failed.size() > 1)
+    what += fmt::format(" and {} more", failed.size() - 1);
   Error error = retitled(first, fmt::format("cannot {} {}", verb, what));
   if (!result.checkpoints.empty()) {
-    error.cause += fmt::format("; {}ed {}", verb,
-                               count_of(result.checkpoints.size(), "other checkpoint"));
+    error.cause +=
+        fmt::format("; {}ed {}", verb, count_of(result.checkpoints.size(), "other checkpoint"));
   }
   if (error.code == ErrorCode::kDamaged) advise(error, std::move(advice));
   return Failure(std::move(error));
@@ -37,6 +39,21 @@ void warn_of_unreadable(const UnitOfWork& unit, const remote::Errors& objects,
   if (objects.empty()) return;
   result.warnings.push_back(fmt::format("{}; see: agents verify --remote {}",
                                         unit.describe(objects.begin()->second), result.remote));
+}
+
+// A folder remote is guarded, but a bucket's resource knows nothing of remotes.
+void warn_of_resources_around(UnitOfWork& unit, const std::string& location,
+                              TransferResult& result) {
+  for (const ResourceRecord& record : unit.resources()) {
+    if (record.read_only || !record.excludes.empty() || !unit.is_kind_of(record, "cloud.s3"))
+      continue;
+    const auto bound = unit.bind_wherever(record);
+    if (!bound || !location.starts_with(bound->location.text)) continue;
+    result.warnings.push_back(
+        fmt::format("the remote lies inside {}, whose rollback would delete what was pushed; "
+                    "--exclude it there",
+                    quote(record.name)));
+  }
 }
 
 Result<std::vector<Traveller>> selected_travellers(const UnitOfWork& unit,
@@ -94,6 +111,7 @@ Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::str
                                           count_of(removed, "checkpoint"), quote(name)));
   }
   warn_of_unreadable(unit, repository->unreadable_packs(), result);
+  warn_of_resources_around(unit, repository->storage().location(), result);
   return result;
 }
 
@@ -101,14 +119,16 @@ Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::str
 bool is_same(const catalog::Checkpoint& here, const catalog::Checkpoint& there) {
   const auto is_there = [&](const catalog::Member& member) {
     const catalog::Member* other = there.member(member.resource_id);
-    return other != nullptr && (here.origin.empty() || other->manifest.root == member.manifest.root);
+    return other != nullptr &&
+           (here.origin.empty() || other->manifest.root == member.manifest.root);
   };
   return here.created_ms == there.created_ms && here.members.size() == there.members.size() &&
          std::ranges::all_of(here.members, is_there);
 }
 
 Error id_is_taken() {
-  return {ErrorCode::kConflict, "another checkpoint or step of this machine has that id",
+  return {ErrorCode::kConflict,
+          "another checkpoint or step of this machine has that id",
           {},
           "forget the one here, or pull into another state folder"};
 }
