@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/os/paths.hpp"
+#include "base/os/seekable_input.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 
@@ -42,6 +43,9 @@ Result<ByteSource> open_input(Invocation& call) {
   const auto file = std::make_shared<File>(TRY(open_input_file(call)));
   const mode_t mode = TRY(file->status()).st_mode;
   if (S_ISDIR(mode)) return os_failure(EISDIR, "cannot read " + quote(file->name()));
+  if (S_ISREG(mode)) {
+    if (const auto input = TRY(SeekableInput::in_place(file))) return input->stream();
+  }
   ByteSource source = std::bind_front(&File::read, file);
   if (S_ISREG(mode) || S_ISBLK(mode)) return source;
   if (S_ISCHR(mode) && ::isatty(file->descriptor()) == 0) {

@@ -1,10 +1,10 @@
 #include "agents/resource_handle.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include "base/os/seekable_input.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
 #include "workspace/files/edit.hpp"
@@ -100,18 +100,6 @@ auto undoably(UnitOfWork& unit, const BoundResource& resource,
   result.verdict = std::move(record.verdict);
   std::ranges::move(record.warnings, std::back_inserter(result.warnings));
   return result;
-}
-
-// Input that takes its time is collected first: whatever another program does between the
-// checkpoint and the write would count as part of the write.
-Result<File> spool(const ByteSource& source, const fs::path& folder, const Context& context) {
-  File file = TRY(File::anonymous(folder));
-  std::vector<char> buffer(65536);
-  while (const std::size_t size = TRY(source(buffer))) {
-    TRY(context.check());
-    TRY(file.write({buffer.data(), size}));
-  }
-  return file;
 }
 
 Result<DiffResult> diff_against(UnitOfWork& unit, const BoundResource& resource,
@@ -216,17 +204,15 @@ Result<WriteResult> ResourceHandle::write_from(std::string_view path, const Byte
                                                const WriteOptions& options,
                                                const Context& context) const {
   const auto write = [&](UnitOfWork& unit, const BoundResource& bound) -> Result<WriteResult> {
-    const File input = TRY(spool(source, unit.home().scratch(), context));
-    std::string start(workspace::kMaskedBytes, '\0');
-    start.resize(TRY(input.read_at(0, start)));
-    return undoably(unit, bound, {"write", path, start}, options, context,
-                    [&](Writable& writable) -> Result<WriteResult> {
-                      // A dry run may need a second try.
-                      if (::lseek(input.descriptor(), 0, SEEK_SET) != 0)
-                        return cannot("rewind", input.name());
-                      return writable.write_from(path, std::bind_front(&File::read, &input),
-                                                 context);
-                    });
+    // Input that takes its time is collected first: whatever another program does between the
+    // checkpoint and the write would count as part of the write.
+    const SeekableInput input = TRY(SeekableInput::of(source, unit.home().scratch(), context));
+    std::string start(std::min<std::uint64_t>(input.size(), workspace::kMaskedBytes), '\0');
+    TRY(input.read_at(0, start));
+    // A dry run may need a second try, so each gets a stream of its own.
+    return undoably(unit, bound, {"write", path, start}, options, context, [&](Writable& writable) {
+      return writable.write_from(path, input.stream(), context);
+    });
   };
   return in_present(*environment_, *this, "write to", context, write);
 }

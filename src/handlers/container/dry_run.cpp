@@ -1,6 +1,7 @@
 #include "handlers/container/dry_run.hpp"
 
 #include "base/errors.hpp"
+#include "base/os/seekable_input.hpp"
 #include "base/text.hpp"
 #include "handlers/captured_tree.hpp"
 #include "handlers/container/inventory.hpp"
@@ -26,11 +27,10 @@ class CapturedContainer final : public CapturedTree {
     TRY(check_names_a_file(path));
     const Place place = TRY(files_.to_write(TRY(path_from(path)), context));
     if (place.target == place.entry) TRY(check_may_create(place));
-    const Spool spool = TRY(Spool::of(source, config_.scratch, context));
-    Entry file{.permissions = {.mode = 0644}, .size = spool.size};
+    const SeekableInput content = TRY(SeekableInput::of(source, config_.scratch, context));
+    Entry file{.permissions = {.mode = 0644}, .size = content.size()};
     const auto read = [&, offset = std::uint64_t{0}](std::span<char> buffer) mutable {
-      return spool.file.read_at(std::exchange(offset, offset + buffer.size()), buffer)
-          .map([](std::size_t) {});
+      return content.read_at(std::exchange(offset, offset + buffer.size()), buffer);
     };
     TRY(store_content(read, file, job()));
     const auto existing = TRY(entry_at(place.target.substr(1)));
@@ -39,7 +39,7 @@ class CapturedContainer final : public CapturedTree {
       file.attributes = existing->attributes;
     }
     for (const std::string& name : names_of(place.target.substr(1))) TRY(put(name, file));
-    return written_to(place.target, spool.size);
+    return written_to(place.target, content.size());
   }
 
   Result<DeleteResult> remove(std::string_view path, const Context& context) override {

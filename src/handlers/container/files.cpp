@@ -1,12 +1,12 @@
 #include "handlers/container/files.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
+#include "base/os/seekable_input.hpp"
 #include "base/text.hpp"
 #include "tree/hidden_paths.hpp"
 
@@ -34,8 +34,9 @@ if [ -e "$1" ] && [ ! -f "$1" ]; then exit 65; fi
 exec cat "$1")";
 
 // Takes the path, a temporary path, the size, and whether the file is a mount point, which cannot
-// be replaced. The input also ends if the client dies, so it is counted. A failure reads it to
-// its end, or Podman might report the broken pipe in place of the cause.
+// be replaced. The input also ends if the client dies, so it is counted; BusyBox's `wc` would
+// read it all again for that. A failure reads it to its end, or Podman might report the broken
+// pipe in place of the cause.
 // A rename keeps nothing of the old file. So it is overwritten, unless it has one name and GNU's
 // `cp` can pass on all else about it, or it cannot be opened.
 constexpr std::string_view kWrite = R"sh(
@@ -45,7 +46,8 @@ umask 022
 mkdir -p "${1%/*}/"
 if [ -f "$1" ]; then umask 077; fi
 cat >"$2"
-[ "$(wc -c <"$2")" -eq "$3" ] || { echo "the data arrived incomplete" >&2; exit 1; }
+[ "$(stat -c %s "$2" 2>/dev/null || wc -c <"$2")" -eq "$3" ] ||
+  { echo "the data arrived incomplete" >&2; exit 1; }
 if [ "$4" = mounted ]; then cat "$2" >"$1"; exit; fi
 if [ -f "$1" ] && ! {
   cp --attributes-only --preserve=mode,ownership,xattr "$1" "$2" 2>/dev/null &&
@@ -157,14 +159,6 @@ Failure not_covered(const std::string& path, const std::string& why) {
               on_command_line("to go ahead anyway, add --no-checkpoint"));
 }
 
-Result<Spool> Spool::of(const ByteSource& source, const fs::path& folder, const Context& context) {
-  File file = TRY(File::anonymous(folder));
-  TRY(pump(source, std::bind_front(&File::write, &file), context));
-  const auto size = static_cast<std::uint64_t>(TRY(file.status()).st_size);
-  if (::lseek(file.descriptor(), 0, SEEK_SET) != 0) return cannot("rewind", file.name());
-  return Spool{std::move(file), size};
-}
-
 Result<Place> Files::locate(const std::string& path, const Context& context) const {
   return container::locate(scout_, path, context);
 }
@@ -223,17 +217,15 @@ Result<void> Files::read(const std::string& path, const ByteSink& sink, const Co
 
 Result<WriteResult> Files::write(const Place& place, const ByteSource& source,
                                  const Context& context) const {
-  const Spool spool = TRY(Spool::of(source, config_.scratch, context));
+  const SeekableInput content = TRY(SeekableInput::of(source, config_.scratch, context));
   const std::string& path = place.target;
   const Words arguments = {path, fs::path(path).replace_filename(temporary_name()),
-                           std::to_string(spool.size),
+                           std::to_string(content.size()),
                            mounts_at(place).points().contains(path) ? "mounted" : "plain"};
-  const auto feed = [&](const ByteSink& input) {
-    return pump(std::bind_front(&File::read, &spool.file), input, context);
-  };
+  const auto feed = [&](const ByteSink& input) { return pump(content.stream(), input, context); };
   const Reply reply = TRY(worker_.run_script(kWrite, arguments, context, {.feed = feed}));
   if (reply.status != 0) return failed_to("write", path, reply);
-  return written_to(path, spool.size);
+  return written_to(path, content.size());
 }
 
 Result<DeleteResult> Files::remove(const Place& place, const Context& context) const {

@@ -24,14 +24,6 @@ void add_details(const Shell& shell, const std::string& path, std::vector<Child>
 [[nodiscard]] DeleteResult removal_of(const std::string& path, bool existed);
 [[nodiscard]] Failure not_covered(const std::string& path, const std::string& why);
 
-// A stream kept in a temporary file, so that its size is known. It is read from its start.
-struct Spool {
-  File file;
-  std::uint64_t size = 0;
-
-  static Result<Spool> of(const ByteSource& source, const fs::path& folder, const Context& context);
-};
-
 class Files {
  public:
   // `worker` reads and changes files, and `scout` finds out where paths lead. The configuration

@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/errors.hpp"
+#include "base/os/seekable_input.hpp"
 #include "base/parallel_requests.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -15,7 +16,6 @@
 #include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "s3/inspection.hpp"
-#include "store/blob.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -112,21 +112,14 @@ struct Write {
   Bytes bytes;
 };
 
-// Parts are read in parallel and counted beforehand, so the source goes into a file.
-Result<Bytes> spool(const ByteSource& source, const fs::path& scratch, const Context& context) {
-  const auto file = std::make_shared<File>(TRY(File::anonymous(scratch)));
-  Bytes bytes{.read = [file](std::uint64_t offset, std::size_t size) -> Result<std::string> {
+// Parts are read in parallel and counted beforehand.
+Bytes bytes_in(const SeekableInput& input) {
+  const auto read = [input](std::uint64_t offset, std::size_t size) -> Result<std::string> {
     std::string piece(size, '\0');
-    TRY(store::reader_of(*file)(offset, piece));
+    TRY(input.read_at(offset, piece));
     return piece;
-  }};
-  std::vector<char> buffer(tree::kFileChunkSize);
-  while (const std::size_t size = TRY(source(buffer))) {
-    TRY(context.check());
-    TRY(file->write({buffer.data(), size}));
-    bytes.size += size;
-  }
-  return bytes;
+  };
+  return {input.size(), read};
 }
 
 Result<Write> prepare_write(Client& client, std::string_view path, const ByteSource& source,
@@ -148,7 +141,7 @@ Result<Write> prepare_write(Client& client, std::string_view path, const ByteSou
     write.object.tags = write.replaced->tags;
   }
   write.object.metadata.try_emplace("content-type", content_type_of(key));
-  write.bytes = TRY(spool(source, scratch, context));
+  write.bytes = bytes_in(TRY(SeekableInput::of(source, scratch, context)));
   write.object.size = write.bytes.size;
   return write;
 }
