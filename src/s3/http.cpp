@@ -123,6 +123,7 @@ void apply_options(CURL* handle, const HttpOptions& options) {
   set(handle, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(handle, CURLOPT_USERAGENT, "agents");
   set(handle, CURLOPT_BUFFERSIZE, 256L << 10U);
+  set(handle, CURLOPT_UPLOAD_BUFFERSIZE, 256L << 10U);
   set(handle, CURLOPT_CONNECTTIMEOUT, long{options.timeout.count()});
   set(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
   if (options.direct) set(handle, CURLOPT_PROXY, "");

@@ -4,6 +4,8 @@
 #include <pugixml.hpp>
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
 
 #include "base/errors.hpp"
 #include "base/parallel_requests.hpp"
@@ -42,6 +44,26 @@ Result<std::string> fetch_range(Client& client, const Object& object, std::uint6
   }
   return std::move(reply.body);
 }
+
+// Has threads do a last step one at a time, in the order of their indexes, while the others go on
+// with what comes before it. After a failure, later steps are left out.
+class Turns {
+ public:
+  Result<void> take(std::size_t index, const std::function<Result<void>()>& step) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return next_ == index; });
+    if (outcome_) outcome_ = without_exceptions(step);
+    ++next_;
+    changed_.notify_all();
+    return outcome_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t next_ = 0;
+  Result<void> outcome_;
+};
 
 Headers headers_of(const Object& object, Headers more = {}) {
   more.insert(object.metadata.begin(), object.metadata.end());
@@ -169,19 +191,17 @@ Result<std::optional<Download>> begin_download(Client& client, const std::string
 }
 
 Result<void> stream_download(const Bytes& bytes, const ByteSink& sink, const Context& context) {
-  const std::size_t count = bytes.count_pieces(kRangeSize);
-  for (std::size_t first = 0; first < count; first += kParallelRequests) {
-    std::vector<std::string> batch(std::min(kParallelRequests, count - first));
-    TRY(parallel_requests(batch.size(), [&](std::size_t i) -> Result<void> {
-      batch[i] = TRY(bytes.piece(first + i, kRangeSize));
-      return {};
-    }));
-    for (const std::string& piece : batch) {
+  // The first piece is there already, and may be all that the sink wants.
+  TRY(sink(TRY(bytes.piece(0, kRangeSize))));
+  Turns turns;
+  return parallel_requests(bytes.count_pieces(kRangeSize) - 1, [&](std::size_t i) {
+    const Result<std::string> piece =
+        without_exceptions([&] { return bytes.piece(i + 1, kRangeSize); });
+    return turns.take(i, [&]() -> Result<void> {
       TRY(context.check());
-      TRY(sink(piece));
-    }
-  }
-  return {};
+      return piece ? sink(*piece) : Failure(piece.error());
+    });
+  });
 }
 
 Result<std::string> upload(Client& client, const Object& object, const Bytes& bytes,

@@ -36,7 +36,7 @@ struct Download {
 // Nothing if the object is absent.
 Result<std::optional<Download>> begin_download(Client& client, const std::string& key,
                                                const Context& context);
-// Sends all of a download to `sink`, in order.
+// Sends all of a download to `sink`, in order and from one thread at a time.
 Result<void> stream_download(const Bytes& bytes, const ByteSink& sink, const Context& context);
 
 // Writes the object, with its metadata, extras and tags, all or nothing. Returns its new ETag.

@@ -3,6 +3,7 @@
 #include <regex>
 #include <set>
 
+#include "base/streams.hpp"
 #include "base/text.hpp"
 #include "s3/bucket.hpp"
 #include "s3/proxy.hpp"
@@ -73,6 +74,36 @@ TEST_F(S3Requests, AnObjectReplacedWhileItIsFetchedIsNeverAMix) {
   bucket.remove("data/a");
   rollback(id);
   EXPECT_TRUE(bucket.get("data/a") == later);
+}
+
+TEST_F(S3Requests, ALongReadComesInOrderAndEndsAtTheFirstFailure) {
+  const std::string data = random_bytes((41 * kMebibyte) + 1);
+  put("large", data);
+  sh("agents resource write test/it a --file large --no-checkpoint");
+  EXPECT_TRUE(must(it().read("a")).data == data);
+
+  std::ignore = proxy.take_requests();
+  const auto has_enough = [](std::string_view) -> Result<void> { return fail(kCancelled, "full"); };
+  EXPECT_THAT(it().read_to("a", has_enough), fails_with(kCancelled));
+  EXPECT_THAT(proxy.take_requests(), SizeIs(1));
+
+  const std::size_t lost = 12 * kMebibyte;
+  proxy.set_hook([=](auto& request, auto& forward) {
+    return has(request, "GET", "bytes=" + std::to_string(lost)) ? Proxy::error(403, "AccessDenied")
+                                                                : forward();
+  });
+  std::string start;
+  EXPECT_THAT(it().read_to("a", append_to(start)), fails_with(kPermissionDenied));
+  EXPECT_TRUE(start == data.substr(0, lost));
+}
+
+TEST_F(S3Requests, AWriteOfAFileThatChangesMeanwhileLeavesTheObjectAlone) {
+  bucket.put("data/a", "1");
+  sh("truncate -s 9M large; touch -d yesterday large");
+  before("POST", "uploads", [&] { sh("printf x | dd of=large conv=notrunc status=none"); });
+  EXPECT_THAT(sh("! agents resource write test/it a --file large --no-checkpoint 2>&1"),
+              HasSubstr("changed while it was read"));
+  EXPECT_EQ(bucket.get("data/a"), "1");
 }
 
 TEST_F(S3Requests, ARollbackStopsRatherThanDestroyAWriteThatItHasNotSaved) {
