@@ -24,6 +24,7 @@ namespace {
 using Deadline = ChildProcess::Deadline;
 
 constexpr std::size_t kPipeBytes = std::size_t{64} << 10U;
+constexpr int kBulkPipeBytes = 1 << 20;  // The most that Linux allows by default.
 constexpr std::size_t kMaxErrorBytes = std::size_t{8} << 10U;
 constexpr std::size_t kMaxUnreadBytes = std::size_t{64} << 20U;
 
@@ -84,6 +85,11 @@ int milliseconds_until(Deadline deadline) {
   return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));
 }
 
+// Whether await() would fail at once.
+bool is_over(Deadline deadline, const std::stop_token& stop) {
+  return stop.stop_requested() || milliseconds_until(deadline) == 0;
+}
+
 // Waits until one of the events has happened.
 Result<void> await(std::vector<pollfd> events, Deadline deadline, const std::stop_token& stop,
                    const std::string& program) {
@@ -121,6 +127,11 @@ Result<void> ChildProcess::launch(Options& options) {
   Pipe output = TRY(make_pipe());
   Pipe errors = TRY(make_pipe());
   Pipe report = TRY(make_pipe());
+  if (options.moves_bulk) {
+    for (const Pipe* pipe : {&input, &output}) {
+      ::fcntl(pipe->reader.descriptor(), F_SETPIPE_SZ, kBulkPipeBytes);
+    }
+  }
   std::vector<std::string> environment = environment_with(options.environment);
   const Launch plan{
       .arguments = pointers_to(options.arguments),
@@ -177,24 +188,29 @@ void ChildProcess::collect_errors(const File& errors) {
   }
 }
 
-bool ChildProcess::take_output(std::string& buffer) {
-  if (output_.descriptor() < 0) return false;
-  std::array<char, kPipeBytes> bytes;  // NOLINT(*-member-init): filled by the call.
-  const ssize_t size = ::read(output_.descriptor(), bytes.data(), bytes.size());
+std::size_t ChildProcess::take_output(std::span<char> buffer) {
+  if (output_.descriptor() < 0) return 0;
+  const ssize_t size = ::read(output_.descriptor(), buffer.data(), buffer.size());
   if (size == 0) output_ = File();
-  if (size > 0) buffer.append(bytes.data(), static_cast<std::size_t>(size));
-  return size > 0;
+  return static_cast<std::size_t>(std::max<ssize_t>(size, 0));
+}
+
+void ChildProcess::take_output(std::string& buffer) {
+  std::array<char, kPipeBytes> bytes;  // NOLINT(*-member-init): filled by the call.
+  buffer.append(bytes.data(), take_output(std::span(bytes)));
 }
 
 Result<void> ChildProcess::write(std::string_view bytes, Deadline deadline,
                                  const std::stop_token& stop) {
-  while (!bytes.empty()) {
+  for (bool is_full = false; !bytes.empty(); is_full = true) {
     if (!is_running()) return fail(ErrorCode::kIo, quote(name_) + " has ended");
-    const bool has_room = unread_.size() < kMaxUnreadBytes;
-    std::vector<pollfd> events = {{input_.descriptor(), POLLOUT, 0}, readable(exit_)};
-    if (has_room) events.push_back(readable(output_));
-    TRY(await(std::move(events), deadline, stop, name_));
-    if (has_room) take_output(unread_);
+    if (is_full || is_over(deadline, stop)) {
+      const bool has_room = unread_.size() < kMaxUnreadBytes;
+      std::vector<pollfd> events = {{input_.descriptor(), POLLOUT, 0}, readable(exit_)};
+      if (has_room) events.push_back(readable(output_));
+      TRY(await(std::move(events), deadline, stop, name_));
+      if (has_room) take_output(unread_);
+    }
     const ssize_t size = ::write(input_.descriptor(), bytes.data(), bytes.size());
     if (size < 0 && errno != EAGAIN && errno != EINTR) return cannot("write to", name_);
     if (size > 0) bytes.remove_prefix(static_cast<std::size_t>(size));
@@ -208,14 +224,25 @@ Result<bool> ChildProcess::read(std::string& buffer, Deadline deadline,
     buffer += std::exchange(unread_, {});
     return true;
   }
-  while (output_.descriptor() >= 0) {
+  std::array<char, kPipeBytes> bytes;  // NOLINT(*-member-init): filled by the call.
+  const std::size_t size = TRY(read(std::span(bytes), deadline, stop));
+  buffer.append(bytes.data(), size);
+  return size > 0;
+}
+
+Result<std::size_t> ChildProcess::read(std::span<char> buffer, Deadline deadline,
+                                       const std::stop_token& stop) {
+  std::size_t size = unread_.copy(buffer.data(), buffer.size());
+  unread_.erase(0, size);
+  if (size == 0 && !is_over(deadline, stop)) size = take_output(buffer);
+  while (size == 0 && output_.descriptor() >= 0) {
     TRY(await({readable(output_), readable(exit_)}, deadline, stop, name_));
     // A program that it started may hold the pipe open after it has ended.
     const bool had_ended = !is_running();
-    if (take_output(buffer)) return true;
+    size = take_output(buffer);
     if (had_ended) break;
   }
-  return false;
+  return size;
 }
 
 int ChildProcess::finish(std::chrono::milliseconds grace) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -34,6 +35,7 @@ class ChildProcess {
     std::vector<std::string> arguments;              // The first is looked up on the PATH.
     std::filesystem::path folder;                    // Where it runs; empty for here.
     std::map<std::string, std::string> environment;  // On top of this process's.
+    bool moves_bulk = false;  // Its pipes get more room, so that each side waits less often.
   };
 
   // Fails with kNotFound if there is no such program or folder.
@@ -50,6 +52,8 @@ class ChildProcess {
   // Appends at least one byte to `buffer`, or gives false at the end of the output. Fails with
   // kTimeout once the deadline has passed, even if there is more to read, or with kCancelled.
   Result<bool> read(std::string& buffer, Deadline deadline, const std::stop_token& stop);
+  // The same into a buffer, of which it says how much it has filled; 0 means the end.
+  Result<std::size_t> read(std::span<char> buffer, Deadline deadline, const std::stop_token& stop);
 
   // Closes its input, gives it `grace` to end, then kills its group. Gives its exit status, or 128
   // plus the number of the signal that ended it; a further call gives the same.
@@ -64,8 +68,9 @@ class ChildProcess {
   explicit ChildProcess(std::string name) : name_(std::move(name)) {}
   Result<void> launch(Options& options);
   void collect_errors(const File& errors);
-  // Says whether there was anything to read.
-  bool take_output(std::string& buffer);
+  // These take what there is to read.
+  void take_output(std::string& buffer);
+  std::size_t take_output(std::span<char> buffer);
 
   std::string name_;
   pid_t id_ = 0;

@@ -44,7 +44,7 @@ class Exchange {
     if (!outcome && !broke_off_) return Failure(outcome.error());
     Reply reply{.status = child_.finish(timeout_), .errors = child_.stderr_tail(kErrorLines)};
     if (reply.status == 0) TRY(outcome);
-    if (!streams.drain) reply.out = std::move(pending_);
+    reply.out = std::move(output_);
     return reply;
   }
 
@@ -52,7 +52,7 @@ class Exchange {
   Result<void> transfer(const Streams& streams) {
     if (streams.feed) return streams.feed(std::bind_front(&Exchange::send, this));
     if (streams.drain) return streams.drain(std::bind_front(&Exchange::receive, this));
-    while (TRY(child_.read(pending_, deadline(), context_.stop_token()))) {
+    while (TRY(child_.read(output_, deadline(), context_.stop_token()))) {
     }
     return {};
   }
@@ -64,13 +64,8 @@ class Exchange {
   }
 
   Result<std::size_t> receive(std::span<char> buffer) {
-    if (taken_ == pending_.size()) {
-      pending_.clear();
-      taken_ = 0;
-      broke_off_ = !TRY(child_.read(pending_, deadline(), context_.stop_token()));
-    }
-    const std::size_t size = pending_.copy(buffer.data(), buffer.size(), taken_);
-    taken_ += size;
+    const std::size_t size = TRY(child_.read(buffer, deadline(), context_.stop_token()));
+    broke_off_ = size == 0;
     return size;
   }
 
@@ -79,8 +74,7 @@ class Exchange {
   ChildProcess& child_;
   std::chrono::seconds timeout_;
   const Context& context_;
-  std::string pending_;
-  std::size_t taken_ = 0;
+  std::string output_;
   bool broke_off_ = false;
 };
 
@@ -119,7 +113,8 @@ Client Client::with(const Words& more) const {
 
 Result<Reply> Client::run(const Words& more, const Context& context, const Streams& streams) const {
   TRY(context.check());
-  auto child = ChildProcess::start({.arguments = with(more).words_});
+  auto child = ChildProcess::start(
+      {.arguments = with(more).words_, .moves_bulk = streams.feed || streams.drain});
   if (!child) {
     advise(child.error(), Advice("install " + quote(program()) + ", or put it on the PATH"));
     return Failure(std::move(child.error()));

@@ -41,6 +41,9 @@ class Inventory {
                     const std::string& base);
   void note(const std::string& path, const std::string& reason) { omissions_.add(path, reason); }
 
+  [[nodiscard]] bool has_other_names(const std::string& path) const {
+    return identities_.contains(path);
+  }
   [[nodiscard]] tree::Entry* find(const std::string& path);
   [[nodiscard]] std::map<std::string, tree::Entry>& entries_in(const std::string& folder) {
     return folders_[folder];

@@ -20,6 +20,9 @@ using Kind = Entry::Kind;
 constexpr std::int64_t kStampResolutionNs = 2'000'000'000;
 // For more programs than this, the engine is asked once for their whole file system.
 constexpr std::size_t kMaxSingleCopies = 8;
+// Podman's `cp` moves a file for a third of the work of its `exec`. From this size on, that saves
+// more than another call costs.
+constexpr std::uint64_t kLargeFileSize = std::uint64_t{64} << 20U;
 
 constexpr std::string_view kPackWithAttributes = R"(
 exec tar --xattrs --xattrs-include='*' --no-recursion --no-unquote -cf - "$@")";
@@ -46,6 +49,7 @@ class Refresh {
                                : tree::load_tree(*job_.latest, job_.store).value_or(tree::Tree());
     TRY(reuse_or_want("/", previous_.top(), latest.top()));
     TRY(fetch_programs());
+    TRY(fetch_large_files());
     if (!TRY(fetch_the_rest()) || !wanted_.empty()) return std::nullopt;
     return TRY(
         inventory_.save(found.began_ns, site_.abilities.has_gnu_tar ? nullptr : previous_.top()));
@@ -112,13 +116,30 @@ class Refresh {
     for (const auto& [mount, paths] : programs_) {
       const bool singly = paths.size() <= kMaxSingleCopies && std::ranges::all_of(paths, is_utf8);
       for (const std::string& path : singly ? paths : Words{mount}) {
-        const auto copy = [&](const Streams& streams) {
-          return site_.container.client().run(site_.archive_of(path), job_.context, streams);
-        };
-        TRY(fetch(copy, {path, mount, Sight::kCapabilities}));
+        TRY(fetch_from_engine(path));
       }
     }
     return {};
+  }
+
+  // Only where the engine shows as much as the container's `tar` would.
+  Result<void> fetch_large_files() {
+    Words large;
+    std::ranges::copy_if(wanted_, std::back_inserter(large), [&](const std::string& path) {
+      const Entry& entry = *inventory_.find(path);
+      return site_.inspection.is_podmans && entry.kind == Kind::kFile &&
+             entry.size >= kLargeFileSize && sight_at(path) == Sight::kCapabilities &&
+             is_utf8(path) && !inventory_.has_other_names(path);
+    });
+    for (const std::string& path : large) TRY(fetch_from_engine(path));
+    return {};
+  }
+
+  Result<bool> fetch_from_engine(const std::string& path) {
+    const auto copy = [&](const Streams& streams) {
+      return site_.container.client().run(site_.archive_of(path), job_.context, streams);
+    };
+    return fetch(copy, {path, site_.mounts.point_of(path), Sight::kCapabilities});
   }
 
   Result<bool> fetch_the_rest() {

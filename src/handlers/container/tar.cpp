@@ -16,7 +16,7 @@ namespace {
 
 using Type = TarMember::Type;
 
-constexpr std::size_t kReadSize = std::size_t{64} << 10U;
+constexpr std::size_t kReadSize = std::size_t{256} << 10U;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define AGENTS_LIBARCHIVE(name) decltype(&archive_##name) name = find("archive_" #name)

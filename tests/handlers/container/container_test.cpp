@@ -247,6 +247,22 @@ TEST_F(ContainerTest, OnlyChangedFilesAreReadEvenIfTheirSizeAndTimeAreKept) {
   EXPECT_EQ(box->sh("cat /dev/shm/read"), "-cf - /tmp/file\n");
 }
 
+TEST_F(ContainerTest, ALargeFileIsReadThroughTheEngine) {
+  start("-v other:/other", "--volumes /other");
+  box->sh(R"(
+    rm /bin/tar; printf '#!/bin/sh\necho "$@" >>/dev/shm/read; exec busybox tar "$@"' >/bin/tar
+    chmod +x /bin/tar
+    for file in /large /other/large; do
+      truncate -s 64M $file; echo $file >>$file; chown 1000:1000 $file; chmod 640 $file
+    done)");
+  const std::string before = box->dump();
+  const std::string id = checkpoint("test");
+  box->sh("rm /large; printf x | dd of=/other/large conv=notrunc");
+  rollback(id);
+  EXPECT_THAT(box->sh("cat /dev/shm/read; rm /dev/shm/read"), Not(HasSubstr("large")));
+  EXPECT_EQ(box->dump(), before);
+}
+
 TEST_P(EitherClient, WorksWithGnuProgramsToo) {
   start();
   box->install_gnu();
