@@ -13,6 +13,7 @@ namespace agents {
 namespace {
 
 constexpr std::int64_t kMaxExactInteger = (std::int64_t{1} << 53U) - 1;
+constexpr std::size_t kFirstCapacity = 256;  // A usual row then takes one allocation.
 constexpr unsigned char kLeadOfC1 = 0xc2;
 
 // The bytes that are never part of an escape.
@@ -32,6 +33,29 @@ bool is_json_literal(const Value& value) {
   return std::holds_alternative<bool>(value);
 }
 
+// Takes UTF-8, and closes the string.
+void append_escaped(std::string& json, std::string_view value) {
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    const std::size_t start = i;
+    while (i < value.size() && kIsPlain[static_cast<unsigned char>(value[i])]) ++i;
+    json.append(value.data() + start, i - start);
+    if (i == value.size()) break;
+    const auto byte = static_cast<unsigned char>(value[i]);
+    if (byte == '"' || byte == '\\' || byte == '\n') {
+      json += '\\';
+      json += byte == '\n' ? 'n' : value[i];
+    } else if (byte != kLeadOfC1) {
+      json += fmt::format("\\u{:04x}", byte);
+    } else if (static_cast<unsigned char>(value[i + 1]) < 0xa0) {
+      // JSON allows C1 controls, but a terminal would act on them.
+      json += fmt::format("\\u{:04x}", static_cast<unsigned char>(value[++i]));
+    } else {
+      json += value[i];
+    }
+  }
+  json += '"';
+}
+
 }  // namespace
 
 JsonWriter& JsonWriter::key(std::string_view name) {
@@ -44,25 +68,7 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 JsonWriter& JsonWriter::text(std::string_view value) {
   if (!is_utf8(value)) return text(escape_invalid_utf8(value));
   literal("\"");
-  for (std::size_t i = 0; i < value.size(); ++i) {
-    const std::size_t start = i;
-    while (i < value.size() && kIsPlain[static_cast<unsigned char>(value[i])]) ++i;
-    buffer_.append(value.data() + start, i - start);
-    if (i == value.size()) break;
-    const auto byte = static_cast<unsigned char>(value[i]);
-    if (byte == '"' || byte == '\\' || byte == '\n') {
-      buffer_ += '\\';
-      buffer_ += byte == '\n' ? 'n' : value[i];
-    } else if (byte != kLeadOfC1) {
-      buffer_ += fmt::format("\\u{:04x}", byte);
-    } else if (static_cast<unsigned char>(value[i + 1]) < 0xa0) {
-      // JSON allows C1 controls, but a terminal would act on them.
-      buffer_ += fmt::format("\\u{:04x}", static_cast<unsigned char>(value[++i]));
-    } else {
-      buffer_ += value[i];
-    }
-  }
-  buffer_ += '"';
+  append_escaped(buffer_, value);
   return *this;
 }
 
@@ -73,7 +79,8 @@ JsonWriter& JsonWriter::texts(const std::vector<std::string>& values) {
 JsonWriter& JsonWriter::cell(const Value& value) {
   if (std::holds_alternative<Null>(value)) return null();
   if (const auto* string = std::get_if<std::string>(&value); string && is_utf8(*string)) {
-    return text(*string);  // Without a copy.
+    append_escaped(literal("\"").buffer_, *string);
+    return *this;
   }
   return is_json_literal(value) ? literal(to_text(value)) : text(to_text(value));
 }
@@ -89,6 +96,7 @@ std::string JsonWriter::take() {
 }
 
 JsonWriter& JsonWriter::open(char bracket) {
+  if (buffer_.empty()) buffer_.reserve(kFirstCapacity);
   literal({&bracket, 1});
   needs_comma_ = false;
   return *this;

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "engines/postgres/keeping.hpp"
 #include "mcp/revision.hpp"
 #include "mcp/schemas.hpp"
 #include "mcp/toolbox.hpp"
@@ -117,6 +118,7 @@ class Server final : public rpc::Service {
 Result<void> serve_stdio(const Workspace& workspace, ServerOptions options,
                          const std::stop_token& stop) {
   if (options.session.empty()) options.session = "mcp-" + random_hex(kSessionDigits);
+  const engines::postgres::ConnectionKeeping keeping;
   const Workspace whole = workspace.in_session(options.session);
   Server server(whole, TRY(whole.restricted_to(options.selectors)), options);
   auto [input, output] = TRY(rpc::take_standard_streams());

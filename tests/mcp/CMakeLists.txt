@@ -7,6 +7,8 @@ foreach(suite endless engines hidden_columns)
   add_test(NAME mcp.${suite} COMMAND ${command})
   add_test(NAME mcp.${suite}.mysql9 COMMAND "${on_mysql9}" ${command} mysql)
 endforeach()
+add_test(NAME mcp.kept_connection COMMAND "${with_servers}" --only postgres
+  node "${CMAKE_CURRENT_SOURCE_DIR}/kept_connection_test.js")
 
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT

@@ -1,3 +1,4 @@
+#include "base/os/heap.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
 #include "cli/shared_options.hpp"
@@ -21,6 +22,7 @@ Result<ExitStatus> serve(Invocation& call) {
   if (call.console.is_interactive()) {
     call.console.say("An MCP client starts this command. It now waits for one; end with Ctrl-D.");
   }
+  keep_freed_memory();
   TRY(mcp::serve_stdio(call.workspace, std::move(options), call.context.stop_token()));
   return ExitStatus::kDone;
 }

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/client/errors.hpp"
+#include "engines/postgres/client/keeper.hpp"
 #include "engines/postgres/client/library.hpp"
 #include "engines/postgres/client/link.hpp"
 #include "sql/postgres_family.hpp"
@@ -99,6 +100,7 @@ std::string value_in_sql(std::string_view setting, std::string_view value) {
 
 Result<std::unique_ptr<Link>> Link::open(Address address, std::stop_token stop) {
   TRY(load_library());
+  close_kept_link();  // It could be in the way, or take the login's last connection.
   address.parameters["client_encoding"] = "UTF8";
   std::unique_ptr<Link> link(new Link(std::move(address), std::move(stop)));
   TRY(link->connect());

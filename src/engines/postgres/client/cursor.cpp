@@ -73,9 +73,7 @@ class PostgresCursor final : public sql::Cursor {
     if (next_row_ >= pq().row_count(reply_.get())) return false;
     row.resize(kinds_.size());
     for (int i = 0; const ValueKind kind : kinds_) {
-      const bool null = pq().get_is_null(reply_.get(), next_row_, i) != 0;
-      row[static_cast<std::size_t>(i)] =
-          null ? Value() : rows::to_value(kind, pq().get_value(reply_.get(), next_row_, i));
+      read_cell(i, kind, row[static_cast<std::size_t>(i)]);
       ++i;
     }
     ++next_row_;
@@ -84,6 +82,19 @@ class PostgresCursor final : public sql::Cursor {
 
  private:
   bool is_running() const { return pq().result_status(reply_.get()) == PGRES_SINGLE_TUPLE; }
+
+  // A text goes into the string that the last row has left there.
+  void read_cell(int column, ValueKind kind, Value& cell) const {
+    const std::string_view text = pq().get_value(reply_.get(), next_row_, column);
+    auto* last_text = kind == ValueKind::kText ? std::get_if<std::string>(&cell) : nullptr;
+    if (text.empty() && pq().get_is_null(reply_.get(), next_row_, column) != 0) {
+      cell = Value();
+    } else if (last_text != nullptr) {
+      last_text->assign(text);
+    } else {
+      cell = rows::to_value(kind, text);
+    }
+  }
 
   // There, the link must know where transactions begin and end. False for an ordinary statement.
   Result<bool> start_behind_pooler(const std::string& statement) {

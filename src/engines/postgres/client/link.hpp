@@ -105,6 +105,16 @@ class Link {
   // session went with it.
   Result<void> revive();
 
+  // Whether nothing runs, and no request to cancel can still arrive.
+  [[nodiscard]] bool is_settled() const;
+  // The first value of the last statement, if any. After a failure, such as a second of silence,
+  // the link can only be closed.
+  Result<std::string> ask_promptly(const std::string& sql);
+  // Makes the session as it was after the login, and then runs `settings`. It may fail likewise.
+  Result<void> reset_session(const std::string& settings);
+  // Closes it, and waits a moment for the server to let go.
+  void hang_up();
+
   // While set, whatever runs or waits fails soon with kCancelled.
   void interrupt(bool interrupted) { interrupted_ = interrupted; }
   void ignore_stop_token() { stop_ = {}; }

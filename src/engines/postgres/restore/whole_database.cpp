@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
+#include "engines/postgres/client/keeper.hpp"
 #include "engines/postgres/schema/ddl_text.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 #include "sql/lexer.hpp"
@@ -118,7 +119,9 @@ Result<bool> has_other_sessions(Link& link) {
   TRY(link.run("SELECT pg_stat_clear_snapshot()"));
   return !TRY(link.query(R"sql(
     SELECT FROM pg_stat_activity
-    WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL)sql"))
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
+      AND application_name <> $1)sql",
+                         {std::string(kIdleApplication)}))
               .empty();
 }
 

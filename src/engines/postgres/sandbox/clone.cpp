@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/clone_names.hpp"
+#include "engines/postgres/client/keeper.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
 #include "engines/postgres/sql/dialect.hpp"
 
@@ -20,7 +21,7 @@ constexpr const char* kIsIdleAndOurs = R"sql(
   SELECT FROM pg_catalog.pg_database d
   WHERE datname = $1 AND pg_catalog.pg_has_role(datdba, 'USAGE') AND NOT EXISTS (
     SELECT FROM pg_catalog.pg_stat_activity
-    WHERE datid = d.oid AND usesysid IS NOT NULL AND application_name <> 'agents'))sql";
+    WHERE datid = d.oid AND usesysid IS NOT NULL AND application_name NOT IN ('agents', $2)))sql";
 
 }  // namespace
 
@@ -44,7 +45,8 @@ Result<bool> copy_as_template(const Address& original, const Address& clone,
                               const Context& context) {
   const auto neighbour = TRY(open_neighbour(original, context));
   if (neighbour->is_pooled()) return false;  // The pool stays connected to the original.
-  if (TRY(neighbour->query(kIsIdleAndOurs, {original.database()})).empty()) return false;
+  const Record names = {original.database(), std::string(kIdleApplication)};
+  if (TRY(neighbour->query(kIsIdleAndOurs, names)).empty()) return false;
   const auto copied = run_on_database(
       *neighbour, fmt::format("CREATE DATABASE {} TEMPLATE {}", kDialect.quote(clone.database()),
                               kDialect.quote(original.database())));

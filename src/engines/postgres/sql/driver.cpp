@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/sequences.hpp"
 #include "engines/postgres/client/cursor.hpp"
+#include "engines/postgres/client/keeper.hpp"
 #include "engines/postgres/sandbox/statistics.hpp"
 #include "engines/postgres/schema/lineage.hpp"
 #include "engines/postgres/schema/names.hpp"
@@ -30,9 +31,17 @@ using sql::Intent;
 
 class PostgresConnection final : public sql::Connection, public sql::LineageSource {
  public:
-  PostgresConnection(std::unique_ptr<Link> link, bool sandbox,
-                     std::optional<Confinement> confinement)
-      : link_(std::move(link)), sandbox_(sandbox), confinement_(std::move(confinement)) {}
+  PostgresConnection(Lease lease, bool sandbox, std::optional<Confinement> confinement)
+      : link_(std::move(lease.link)),
+        tenure_(std::move(lease.tenure)),
+        sandbox_(sandbox),
+        confinement_(std::move(confinement)),
+        types_(std::move(lease.types)),
+        has_fresh_types_(!types_.empty()) {}
+  PostgresConnection(PostgresConnection&&) = delete;
+  ~PostgresConnection() override {
+    give_back({std::move(link_), std::move(tenure_), std::move(types_)});
+  }
 
   const sql::Dialect& dialect() const override { return link_->dialect(); }
 
@@ -53,7 +62,9 @@ class PostgresConnection final : public sql::Connection, public sql::LineageSour
     TRY(revive());
     const std::string sent =
         TRY(intent == Intent::kRead ? admit_query(statement) : admit(statement));
-    if (intent == Intent::kRead || types_.empty()) types_ = TRY(read_type_names(*link_));
+    const bool are_types_fresh = std::exchange(has_fresh_types_, false);
+    if (types_.empty() || (intent == Intent::kRead && !are_types_fresh))
+      types_ = TRY(read_type_names(*link_));
     return open_cursor(*link_, sent, intent, types_);
   }
 
@@ -170,12 +181,14 @@ class PostgresConnection final : public sql::Connection, public sql::LineageSour
   // These two give what to send. Any SQL of a user's may leave something in its session.
   Result<std::string> admit_query(std::string_view statement) {
     TRY(check_is_query(statement, dialect()));
+    tenure_.note(statement, dialect());
     if (confinement_) TRY(confinement_->check(statement, dialect()));
     TRY(link_->keep_session());
     return std::string(statement);
   }
 
   Result<std::string> admit(std::string_view statement) {
+    tenure_ = {};
     const bool commits =
         sql::transaction_control(statement, kDialect) == sql::TransactionControl::kCommit;
     if ((sandbox_ && commits) || prepares_transaction(statement)) {
@@ -205,6 +218,7 @@ class PostgresConnection final : public sql::Connection, public sql::LineageSour
   }
 
   std::unique_ptr<Link> link_;
+  Tenure tenure_;
   ScriptBlocks blocks_{*link_};
   Routines routines_;
   std::string isolation_;
@@ -212,8 +226,15 @@ class PostgresConnection final : public sql::Connection, public sql::LineageSour
   std::optional<Confinement> confinement_;
   bool started_ = false;
   TypeNames types_;
+  bool has_fresh_types_;
   std::set<std::string> reached_;
 };
+
+Result<std::unique_ptr<sql::Connection>> connection_on(Lease lease, bool confined) {
+  std::optional<Confinement> confinement;
+  if (confined) confinement = TRY(Confinement::to_database_of(*lease.link));
+  return std::make_unique<PostgresConnection>(std::move(lease), false, std::move(confinement));
+}
 
 class PostgresDriver final : public sql::Driver {
  public:
@@ -227,10 +248,16 @@ class PostgresDriver final : public sql::Driver {
 
   Result<std::unique_ptr<sql::Connection>> connect(const HandlerConfig& config, Access access,
                                                    const Context& context) const override {
-    auto link = TRY(Link::open(TRY(Address::of(config)), context.stop_token()));
-    link->ignore_stop_token();  // Later operations bring their own.
-    if (access == Access::kSandbox) return sandbox_on(std::move(link));
-    return writer_on(std::move(link), config.confined);
+    Address address = TRY(Address::of(config));
+    Lease lease;
+    if (access == Access::kRead) {
+      lease = TRY(lease_link(std::move(address), context.stop_token()));
+    } else {
+      lease.link = TRY(Link::open(std::move(address), context.stop_token()));
+    }
+    lease.link->ignore_stop_token();  // Later operations bring their own.
+    if (access == Access::kSandbox) return sandbox_on(std::move(lease.link));
+    return connection_on(std::move(lease), config.confined);
   }
 };
 
@@ -238,13 +265,11 @@ class PostgresDriver final : public sql::Driver {
 
 Result<std::unique_ptr<sql::Connection>> sandbox_on(std::unique_ptr<Link> link) {
   Confinement confinement = TRY(Confinement::to_database_of(*link));
-  return std::make_unique<PostgresConnection>(std::move(link), true, std::move(confinement));
+  return std::make_unique<PostgresConnection>(Lease{std::move(link)}, true, std::move(confinement));
 }
 
 Result<std::unique_ptr<sql::Connection>> writer_on(std::unique_ptr<Link> link, bool confined) {
-  std::optional<Confinement> confinement;
-  if (confined) confinement = TRY(Confinement::to_database_of(*link));
-  return std::make_unique<PostgresConnection>(std::move(link), false, std::move(confinement));
+  return connection_on({std::move(link)}, confined);
 }
 
 const sql::Driver& driver() {
