@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import time
 import urllib.request
 from collections import Counter
 from pathlib import Path
@@ -68,6 +69,7 @@ def measure_many(runs: int, count: int) -> list[Row]:
 
 def measure_large(size: int) -> list[Row]:
     shell(f"head -c {size} /dev/urandom >large")
+    time.sleep(3)  # A file that has just been written is copied before it is sent.
     start_afresh(f"cloud.s3 s3 --endpoint {endpoint()} --bucket bench --prefix one")
     write = Row(f"S3, write of {size / 1e6:,.0f} MB", [Peer("rclone copyto")])
     read = Row("S3, read of it", [Peer("rclone cat")])

@@ -2,6 +2,7 @@
 
 import buckets
 import chart
+import containers
 import contests
 import options
 import report
@@ -10,7 +11,7 @@ from measuring import Row, scratch_folder
 CASES = {"sqlite": contests.measure_sqlite, "postgres": contests.measure_postgres,
          "mysql": contests.measure_mariadb, "duckdb": contests.measure_duckdb,
          "tree": contests.measure_tree, "mcp": contests.measure_mcp}
-ON_REQUEST = {"s3": buckets.measure_s3}
+ON_REQUEST = {"s3": buckets.measure_s3, "container": containers.measure_container}
 
 
 def main() -> None:
