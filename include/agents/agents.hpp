@@ -16,3 +16,4 @@
 #include "agents/types.hpp"
 #include "agents/viewable.hpp"
 #include "agents/workspace.hpp"
+#include "agents/repairable.hpp"

@@ -12,6 +12,7 @@
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
 #include "agents/viewable.hpp"
+#include "agents/repairable.hpp"
 
 namespace agents {
 
@@ -32,7 +33,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                       public Isolating,
                                       public Measurable,
                                       public Diagnosable,
-                                      public Viewable,
+                                      public Viewable, public Repairable,
                                       public Checkpointable {
  public:
   // `engine` is a built-in type's name, such as "sqlite".
@@ -86,6 +87,7 @@ class DatabaseResourceHandler final : public ResourceHandler,
   Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
                                                 const SpareCloneSource& spare,
                                                 const Job& job) override;
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

@@ -9,6 +9,7 @@
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/viewable.hpp"
+#include "agents/repairable.hpp"
 
 namespace agents {
 
@@ -21,7 +22,7 @@ class DevcontainerHandler : public ResourceHandler,
                             public Rehearsable,
                             public Isolating,
                             public Checkpointable,
-                            public Viewable,
+                            public Viewable, public Repairable,
                             public Diagnosable {
  public:
   explicit DevcontainerHandler(HandlerConfig config) : config_(std::move(config)) {}
@@ -61,6 +62,7 @@ class DevcontainerHandler : public ResourceHandler,
   Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
                                                 const SpareCloneSource& spare,
                                                 const Job& job) override;
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

@@ -184,6 +184,18 @@ Digest state_of(const Snapshot& snapshot) {
   return Digest::of(out.bytes());
 }
 
+Result<std::vector<Object>> load_objects(const Digest& id, ChunkStore& store) {
+  return decode_objects(TRY(store.get_node(id)));
+}
+
+Result<Table> load_table(const Digest& id, ChunkStore& store) {
+  return decode_table(TRY(store.get_node(id)));
+}
+
+Result<Digest> save_table(const Table& table, ChunkStore& store) {
+  return store.put_node(table_node(table));
+}
+
 Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format,
                                ChunkStore& store) {
   Manifest manifest{
@@ -195,7 +207,7 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, std::string_view format
   for (const Object& object : snapshot.objects) manifest.size += object.definition.size();
   std::vector<std::string> excluded;
   for (const Table& table : snapshot.tables) {
-    root.nodes.push_back(TRY(store.put_node(table_node(table))));
+    root.nodes.push_back(TRY(save_table(table, store)));
     manifest.size += table.sum().bytes;
     if (table.excluded) excluded.push_back(quote(table.name));
   }
@@ -210,9 +222,9 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, std::string_view format
                                ChunkStore& store) {
   const Node root = TRY(load_root(manifest, format, store));
   Snapshot snapshot = TRY(decode_head(root));
-  snapshot.objects = TRY(decode_objects(TRY(store.get_node(root.nodes.front()))));
+  snapshot.objects = TRY(load_objects(root.nodes.front(), store));
   for (const Digest& link : std::span(root.nodes).subspan(1)) {
-    snapshot.tables.push_back(TRY(decode_table(TRY(store.get_node(link)))));
+    snapshot.tables.push_back(TRY(load_table(link, store)));
   }
   return snapshot;
 }

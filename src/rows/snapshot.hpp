@@ -85,6 +85,11 @@ Result<Snapshot> load_head(const Manifest& manifest, std::string_view format, Ch
 // none of its rows is known to be lost.
 [[nodiscard]] bool is_intact(const Manifest& manifest, ChunkStore& store);
 
+// The nodes below a snapshot's root, one at a time.
+Result<std::vector<Object>> load_objects(const Digest& id, ChunkStore& store);
+Result<Table> load_table(const Digest& id, ChunkStore& store);
+Result<Digest> save_table(const Table& table, ChunkStore& store);
+
 // As Checkpointable::equivalent: the same definitions, counters, columns and rows. Rows and
 // counters that either side or the scope leaves out do not count, since a restore spares them. If
 // one side has an older format, first take from the other what that format did not capture.

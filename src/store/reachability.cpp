@@ -59,6 +59,15 @@ Result<std::optional<Error>> Reachability::visit(const Digest& root) {
   return found->second;
 }
 
+void Reachability::forget_damage() {
+  for (const auto& [id, error] : damage_) {
+    reached_.erase(id);
+    visited_nodes_.erase(id);
+  }
+  damage_.clear();
+  lost_.clear();
+}
+
 Result<void> Reachability::enter(const Digest& id, std::vector<Visit>& path) {
   // The same bytes may be a node in one place and a user's file in another, hence two sets.
   if (!visited_nodes_.insert(id).second) return {};
@@ -68,6 +77,7 @@ Result<void> Reachability::enter(const Digest& id, std::vector<Visit>& path) {
   if (!node) {
     if (node.error().code != ErrorCode::kDamaged) return Failure(node.error());
     damage_.emplace(id, std::move(node.error()));
+    lost_.insert(id);
     return {};
   }
   std::vector<Digest> unseen;
@@ -97,6 +107,7 @@ Result<void> Reachability::read_chunks(const std::vector<Digest>& ids) {
       context_.advance(data->size());
     } else {
       damage_.emplace(ids[i], data.error());
+      lost_.insert(ids[i]);
     }
     return {};
   });

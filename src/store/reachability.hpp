@@ -25,6 +25,13 @@ class Reachability {
   // The first damage below `root`, if any. It fails only if it could not look.
   Result<std::optional<Error>> visit(const Digest& root);
 
+  // Makes the next visits look again at all that was damaged, and at nothing else.
+  void forget_damage();
+
+  // The chunks that could not be read. A lost node hides whatever else is lost below it.
+  [[nodiscard]] const DigestSet& lost() const { return lost_; }
+  // Whether it is one of those, or a node that leads to one.
+  [[nodiscard]] bool is_damaged(const Digest& id) const { return damage_.contains(id); }
   [[nodiscard]] const DigestSet& reached() const { return reached_; }
   [[nodiscard]] bool found_damage() const { return !damage_.empty(); }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
@@ -46,6 +53,7 @@ class Reachability {
   const Context& context_;
   DigestSet reached_;
   DigestSet visited_nodes_;
+  DigestSet lost_;
   std::unordered_map<Digest, Error, DigestHash> damage_;
   std::uint64_t bytes_read_ = 0;
 };

@@ -70,6 +70,10 @@ Result<bool> capture_content(const File& folder, Entry& entry, const Entry* prev
   }
 }
 
+Result<Digest> store_file(const store::ReadAt& read, std::uint64_t size, const Job& job) {
+  return store_bytes(read, {.size = size}, nullptr, job);
+}
+
 bool is_stamp_sound(const Entry& file, std::int64_t scanned_ns) {
   return file.attributes && !file.stamp_is_blind && has_settled(file.stamp, scanned_ns);
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "agents/operations.hpp"
+#include "store/blob.hpp"
 #include "tree/entry.hpp"
 
 // The bytes of regular files, into and out of the store.
@@ -12,6 +13,9 @@ namespace agents::tree {
 // work. False if the file changed during every attempt to read it; the last is kept.
 Result<bool> capture_content(const File& folder, Entry& entry, const Entry* previous,
                              std::int64_t scanned_ns, const Job& job);
+
+// Stores bytes as a capture would, and gives the link to them.
+Result<Digest> store_file(const store::ReadAt& read, std::uint64_t size, const Job& job);
 
 // Whether a file that has this entry's stamp and size still has all that a scan found in it. File
 // systems stamp times coarsely, so a stamp from just before the scan proves nothing.

@@ -16,11 +16,12 @@
 #include "engines/duckdb/sandbox/clone.hpp"
 #include "engines/duckdb/sql/driver.hpp"
 #include "types/declaration.hpp"
+#include "engines/duckdb/checkpoint/repair.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
 
-class DuckdbCheckpoints final : public Checkpointable {
+class DuckdbCheckpoints final : public Checkpointable, public Repairable {
  public:
   explicit DuckdbCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 
@@ -48,6 +49,10 @@ class DuckdbCheckpoints final : public Checkpointable {
 
   Result<void> write_sql(Merge& merge, const ByteSink& sink, const Job& job) override {
     return write_patch(merge, sink, config_.scratch, job);
+  }
+
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override {
+    return duckdb::begin_repair(std::move(is_damaged), config_.scratch, job);
   }
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,

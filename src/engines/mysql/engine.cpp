@@ -17,6 +17,7 @@
 #include "rows/compare.hpp"
 #include "sql/exclusions.hpp"
 #include "types/declaration.hpp"
+#include "rows/repair.hpp"
 
 namespace agents::engines::mysql {
 namespace {
@@ -35,7 +36,7 @@ Result<std::pair<rows::Snapshot, rows::Snapshot>> load_alike(const Manifest& one
   return std::pair(snapshot_of(first), snapshot_of(second));
 }
 
-class MysqlCheckpoints final : public Checkpointable, public Measurable {
+class MysqlCheckpoints final : public Checkpointable, public Measurable, public rows::RepairableSnapshots {
  public:
   explicit MysqlCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 

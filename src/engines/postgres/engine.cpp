@@ -21,11 +21,12 @@
 #include "rows/compare.hpp"
 #include "store/scratch_store.hpp"
 #include "types/declaration.hpp"
+#include "rows/repair.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
-class PostgresCheckpoints final : public Checkpointable, public Measurable {
+class PostgresCheckpoints final : public Checkpointable, public Measurable, public rows::RepairableSnapshots {
  public:
   explicit PostgresCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 

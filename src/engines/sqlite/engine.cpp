@@ -18,11 +18,12 @@
 #include "engines/sqlite/sandbox/clone.hpp"
 #include "engines/sqlite/sql/driver.hpp"
 #include "types/declaration.hpp"
+#include "engines/sqlite/checkpoint/repair.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
 
-class SqliteCheckpoints final : public Checkpointable {
+class SqliteCheckpoints final : public Checkpointable, public Repairable {
  public:
   explicit SqliteCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 
@@ -32,6 +33,10 @@ class SqliteCheckpoints final : public Checkpointable {
         previous == nullptr ? Snapshot() : load_snapshot(*previous, job.store).value_or(Snapshot());
     LiveDatabase live = TRY(LiveDatabase::open(config_, LiveDatabase::Lock::kRead, job.context));
     return save_snapshot(TRY(live.capture(earlier, job)), job.store);
+  }
+
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override {
+    return sqlite::begin_repair(std::move(is_damaged), job);
   }
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,

@@ -19,6 +19,7 @@
 #include "handlers/tree_view.hpp"
 #include "tree/compare/compare.hpp"
 #include "types/settings.hpp"
+#include "tree/repair.hpp"
 
 namespace agents::handlers {
 namespace {
@@ -234,6 +235,10 @@ Result<std::unique_ptr<ResourceHandler>> ContainerHandler::view(const Manifest& 
   TreeSite site{.root = "/", .is_on_this_machine = false, .hidden = config_.hidden};
   if (config_.confined) site.guarded = guarded_in_volumes(TRY(root()), job.context);
   return view_tree(std::move(site), state, job);
+}
+
+std::unique_ptr<Repair> ContainerHandler::begin_repair(DamageTest is_damaged, const Job& job) {
+  return tree::begin_repair(config_, std::move(is_damaged), job);
 }
 
 Result<bool> ContainerHandler::equivalent(const Manifest& one, const Manifest& other,

@@ -9,6 +9,7 @@
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
 #include "handlers/stream_writable.hpp"
+#include "agents/repairable.hpp"
 
 namespace agents::handlers {
 
@@ -21,7 +22,7 @@ class ContainerHandler final : public ResourceHandler,
                                public Isolating,
                                public Measurable,
                                public Checkpointable,
-                               public Viewable,
+                               public Viewable, public Repairable,
                                public Diagnosable {
  public:
   enum class Engine { kDocker, kPodman };
@@ -63,6 +64,7 @@ class ContainerHandler final : public ResourceHandler,
   Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
                                                 const SpareCloneSource& spare,
                                                 const Job& job) override;
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

@@ -12,6 +12,7 @@
 #include "handlers/isolation.hpp"
 #include "handlers/stream_writable.hpp"
 #include "types/settings.hpp"
+#include "tree/repair.hpp"
 
 namespace agents {
 namespace {
@@ -270,6 +271,10 @@ Result<std::unique_ptr<ResourceHandler>> DevcontainerHandler::view(const Manifes
                                                                    const SpareCloneSource& spare,
                                                                    const Job& job) {
   return folder_of(config_).view(state, spare, job);
+}
+
+std::unique_ptr<Repair> DevcontainerHandler::begin_repair(DamageTest is_damaged, const Job& job) {
+  return tree::begin_repair(config_, std::move(is_damaged), job);
 }
 
 Result<bool> DevcontainerHandler::equivalent(const Manifest& one, const Manifest& other,

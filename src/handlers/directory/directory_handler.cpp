@@ -19,6 +19,7 @@
 #include "tree/merge/sql.hpp"
 #include "tree/restore/restore.hpp"
 #include "tree/restore/seed.hpp"
+#include "tree/repair.hpp"
 
 namespace agents::handlers {
 
@@ -214,6 +215,10 @@ Result<std::unique_ptr<ResourceHandler>> DirectoryHandler::view(const Manifest& 
                                                                 const Job& job) {
   return view_tree({.root = TRY(root()), .guarded = config_.guarded, .hidden = config_.hidden},
                    state, job);
+}
+
+std::unique_ptr<Repair> DirectoryHandler::begin_repair(DamageTest is_damaged, const Job& job) {
+  return tree::begin_repair(config_, std::move(is_damaged), job);
 }
 
 Result<bool> DirectoryHandler::equivalent(const Manifest& one, const Manifest& other,

@@ -8,6 +8,7 @@
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/stream_writable.hpp"
 #include "tree/hidden_paths.hpp"
+#include "agents/repairable.hpp"
 
 namespace agents::handlers {
 
@@ -19,7 +20,7 @@ class DirectoryHandler final : public ResourceHandler,
                                public Rehearsable,
                                public Isolating,
                                public Checkpointable,
-                               public Viewable,
+                               public Viewable, public Repairable,
                                public Diagnosable {
  public:
   enum class Shape { kFolder, kOneFile };
@@ -57,6 +58,7 @@ class DirectoryHandler final : public ResourceHandler,
   Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
                                                 const SpareCloneSource& spare,
                                                 const Job& job) override;
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override;
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override;
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override;
   Result<Manifest> merge(const Manifest& ours, Merge& merge, const Job& job) override;

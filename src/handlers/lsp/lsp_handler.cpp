@@ -43,7 +43,7 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Rehearsable,
                                     public Isolating,
                                     public Checkpointable,
-                                    public Viewable,
+                                    public Viewable, public Repairable,
                                     public Diagnosable {
  public:
   LanguageServerHandler(HandlerConfig config, std::shared_ptr<ServerPool> servers)
@@ -145,6 +145,9 @@ class LanguageServerHandler final : public ResourceHandler,
   }
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     return folder_.capture(previous, job);
+  }
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override {
+    return folder_.begin_repair(std::move(is_damaged), job);
   }
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {

@@ -20,6 +20,7 @@
 #include "s3/bucket.hpp"
 #include "tree/filter.hpp"
 #include "tree/hidden_paths.hpp"
+#include "handlers/s3/repair.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -46,7 +47,7 @@ class S3Handler final : public ResourceHandler,
                         public Isolating,
                         public Measurable,
                         public Checkpointable,
-                        public Viewable,
+                        public Viewable, public Repairable,
                         public Diagnosable {
  public:
   explicit S3Handler(HandlerConfig config) : config_(std::move(config)) {}
@@ -153,6 +154,10 @@ class S3Handler final : public ResourceHandler,
     Client& bucket = *TRY(client());
     return save_snapshot(TRY(capture_prefix(bucket, objects_of(previous, job.store), job)),
                          job.store);
+  }
+
+  std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override {
+    return s3::begin_repair(std::move(is_damaged), job);
   }
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,

@@ -144,6 +144,12 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   return snapshot;
 }
 
+Result<Objects> load_objects(const Digest& page, std::string_view format, ChunkStore& store) {
+  Objects objects;
+  TRY(load_page(TRY(store.get_node(page)), format, objects));
+  return objects;
+}
+
 const Object* find_key(const Objects& objects, std::string_view key) {
   const auto found = std::ranges::lower_bound(objects, key, std::less(), &Object::key);
   return found != objects.end() && found->key == key ? &*found : nullptr;

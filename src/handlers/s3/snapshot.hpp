@@ -22,6 +22,8 @@ struct Snapshot {
 
 Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
+// Those of one of the pages that the root links to.
+Result<Objects> load_objects(const Digest& page, std::string_view format, ChunkStore& store);
 
 // Null if there is none.
 [[nodiscard]] const Object* find_key(const Objects& objects, std::string_view key);

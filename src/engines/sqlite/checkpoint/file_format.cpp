@@ -111,6 +111,15 @@ Header Header::succeeding(const Header& live, PageNumber page_count) const {
   return header;
 }
 
+Header Header::after_commits(std::int32_t commits, PageNumber page_count) const {
+  Header header = *this;
+  for (const std::size_t offset : {kChangeCounter, kVersionValidFor}) {
+    header.set(offset, big_endian(bytes_, offset) + static_cast<std::uint32_t>(commits));
+  }
+  header.set(kPageCount, page_count);
+  return header;
+}
+
 Header Header::without_wal() const {
   Header header = *this;
   header.bytes_.replace(kJournalMode, 2, 2, '\1');

@@ -52,6 +52,8 @@ class Header {
   // As it must be when it replaces `live`: the same journal mode and change counter, and a new
   // schema cookie, so that open connections reload the schema.
   [[nodiscard]] Header succeeding(const Header& live, PageNumber page_count) const;
+  // As it is that many commits later, or earlier, if those change nothing else in it.
+  [[nodiscard]] Header after_commits(std::int32_t commits, PageNumber page_count) const;
   [[nodiscard]] Header without_wal() const;
   [[nodiscard]] Header with_journal_mode_of(const Header& other) const;
 

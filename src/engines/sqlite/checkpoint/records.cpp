@@ -36,6 +36,20 @@ bool StoredRecord::extends(const StoredRecord& other) const {
          values.starts_with(other_values);
 }
 
+std::vector<PageNumber> overflow_chains(const BtreePage& page) {
+  std::vector<PageNumber> chains;
+  if (!page.is_leaf() && (!page.is_interior() || page.is_table())) return chains;
+  const std::string_view bytes = page.bytes();
+  for (std::size_t cell = 0; cell < page.cell_count(); ++cell) {
+    std::size_t at = page.cell_at(cell) + (page.is_interior() ? sizeof(PageNumber) : 0);
+    const std::uint64_t size = read_varint(bytes, at);
+    if (page.is_table()) std::ignore = read_varint(bytes, at);
+    const std::size_t local = local_size(size, bytes.size(), page.is_table());
+    if (local < size) chains.push_back(big_endian(bytes, at + local));
+  }
+  return chains;
+}
+
 RecordCursor::RecordCursor(const store::Blob& image, Header header, PageNumber root,
                            ChunkStore& store)
     : reader_(image, store),

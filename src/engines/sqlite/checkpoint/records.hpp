@@ -19,6 +19,9 @@ struct StoredRecord {
   [[nodiscard]] bool extends(const StoredRecord& other) const;
 };
 
+// The first overflow page of each record that has one. The page ends with its usable part.
+[[nodiscard]] std::vector<PageNumber> overflow_chains(const BtreePage& page);
+
 // Reads a b-tree of a stored image in order. It bypasses SQLite, which would convert text, and
 // would need the application's functions, collations and modules.
 class RecordCursor {
