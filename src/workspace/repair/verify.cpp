@@ -1,54 +1,85 @@
 // verify, and the order of a repair.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/advice.hpp"
-#include "store/reachability.hpp"
-#include "workspace/names.hpp"
+#include "base/os/paths.hpp"
+#include "base/text.hpp"
+#include "workspace/repair/naming.hpp"
+#include "workspace/repair/salvage.hpp"
 #include "workspace/secrets.hpp"
 
 namespace agents {
 namespace {
 
-using catalog::Checkpoint;
-using store::Reachability;
+using workspace::Survey;
 using workspace::UnitOfWork;
 
-Result<VerifyResult> read_everything(UnitOfWork& unit, const Context& context) {
-  store::Store& store = *TRY(unit.store(context));
-  TRY(store.check_index());
-  Reachability reader(store, Reachability::Depth::kBytes, context);
-  context.begin("Verifying", 0);
-  VerifyResult result;
-  for (const Checkpoint& checkpoint : TRY(unit.catalog().checkpoints())) {
-    ++result.checkpoints;
-    for (const catalog::Member& member : checkpoint.members) {
-      if (const auto damage = TRY(reader.visit(member.manifest.root))) {
-        result.damage.push_back(
-            {checkpoint.id, member.name, damage->message + ": " + damage->cause});
-      }
-    }
-  }
-  for (const catalog::Step& step : TRY(unit.catalog().steps())) {
-    const auto damage = step.after ? TRY(reader.visit(step.after->root)) : std::nullopt;
-    const auto* record = workspace::resource_with_id(unit, step.resource_id);
-    const auto is_named = [&](const VerifyResult::Damage& each) {
-      return each.checkpoint_id == step.before;
-    };
-    if (!damage || record == nullptr || std::ranges::any_of(result.damage, is_named)) continue;
-    result.damage.push_back(
-        {step.before, record->name,
-         fmt::format("the state after its {}: {}: {}", step.kind, damage->message, damage->cause)});
-  }
+// What may follow the finding of damage, with the store to itself.
+using Mending = std::function<Result<void>(Survey&, VerifyResult&)>;
+
+Result<void> conclude(Survey& survey, VerifyResult& result) {
+  UnitOfWork& unit = survey.unit();
   // Baselines were not read, and one may refer to a lost chunk.
-  if (store.any_lost() && !unit.home().is_read_only()) TRY(unit.catalog().clear_baselines());
-  TRY(store.mark_verified());
+  if (survey.store().any_lost() && !unit.home().is_read_only()) {
+    TRY(unit.catalog().clear_baselines());
+  }
+  TRY(survey.store().mark_verified());
   result.lost_secrets = TRY(workspace::lost_secrets(unit));
-  result.chunks = reader.reached().size();
-  result.bytes = reader.bytes_read();
-  return result;
+  result.checkpoints = survey.checkpoints();
+  result.chunks = survey.reader().reached().size();
+  result.bytes = survey.reader().bytes_read();
+  return {};
+}
+
+// Adds to `result`. Other commands go on beside it, unless it finds damage.
+Result<void> read_everything(const workspace::Environment& environment, const Mending& mend,
+                             VerifyResult& result, const Context& context) {
+  store::DigestSet missed;
+  auto first = with_unit_of_work(environment, [&](UnitOfWork& unit) -> Result<void> {
+    Survey survey(unit, *TRY(unit.store(context)), context);
+    context.begin("Verifying", 0);
+    TRY(survey.read_all());
+    missed = survey.reader().lost();
+    return missed.empty() ? conclude(survey, result) : Result<void>();
+  });
+  if (first ? missed.empty() : first.error().code != ErrorCode::kDamaged) return first;
+  // Users forget what is called damaged, so that must not rest on the index's word.
+  TRY(retitled(environment.home.require_writable(),
+               "some checkpoints cannot be read, and the index cannot be mended"));
+  return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Result<void> {
+    store::Store& store = *TRY(unit.store(context, FileLock::Mode::kExclusive));
+    TRY(store.mend_index(context));
+    Survey survey(unit, store, context);
+    context.begin("Verifying", 0);
+    TRY(survey.read_all());
+    const auto is_found = [&](const Digest& id) { return !survey.reader().lost().contains(id); };
+    if (!first || std::ranges::any_of(missed, is_found)) {
+      result.repairs.emplace_back("mended the index from the packs");
+    }
+    if (mend && survey.reader().found_damage()) TRY(mend(survey, result));
+    result.damage = TRY(workspace::name_damage(survey, context));
+    return conclude(survey, result);
+  });
+}
+
+// No resource is locked: they are only read, and no other command runs without a lease.
+Result<void> mend_chunks(Survey& survey, std::string_view remote, VerifyResult& result,
+                         const Context& context) {
+  TRY(workspace::copy_from_remotes(survey, remote, result, context));
+  store::ScratchStore scratch(survey.unit().home().scratch(), &survey.store());
+  scratch.distrust_stored_copies();
+  const auto live = TRY(workspace::copy_from_resources(survey, scratch, result, context));
+  return workspace::salvage(survey, scratch, live, result, context);
+}
+
+Result<void> check_remote_name(const UnitOfWork& unit, std::string_view name) {
+  if (name.empty() ||
+      std::ranges::count(TRY(unit.catalog().remotes()), name, &catalog::RemoteRecord::name) > 0) {
+    return {};
+  }
+  return fail(ErrorCode::kNotFound, "no remote is named " + quote(name), {},
+              on_command_line("see: agents remote list"));
 }
 
 Result<void> check_catalog(const workspace::Environment& environment) {
@@ -71,8 +102,7 @@ Result<void> mend_catalog(const workspace::Environment& environment, VerifyResul
   if (!TRY(catalog::Catalog::rebuild(environment.home))) {
     result.warnings.emplace_back(
         "the ledger was damaged too, so a checkpoint, a step or a resource may be missing; the "
-        "next "
-        "gc removes the data of those that are");
+        "next gc removes the data of those that are");
   }
   result.repairs.emplace_back("rebuilt the catalog from the ledger");
   return {};
@@ -82,28 +112,27 @@ Result<void> mend_catalog(const workspace::Environment& environment, VerifyResul
 
 Result<VerifyResult> Workspace::verify(const Context& context) const {
   TRY(check_catalog(*environment_));
-  auto result = with_unit_of_work(*environment_,
-                                  [&](UnitOfWork& unit) { return read_everything(unit, context); });
-  if (result ? result->damage.empty() : result.error().code != ErrorCode::kDamaged) return result;
-  // Users forget what is called damaged, so that must not rest on the index's word.
-  if (const auto writable = environment_->home.require_writable(); !writable) {
-    return Failure(retitled(writable.error(),
-                            "some checkpoints cannot be read, and the index cannot be mended"));
-  }
-  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<VerifyResult> {
-    TRY(TRY(unit.store(context, FileLock::Mode::kExclusive))->mend_index(context));
-    return read_everything(unit, context);
-  });
+  VerifyResult result;
+  TRY(read_everything(*environment_, {}, result, context));
+  return result;
 }
 
-Result<VerifyResult> Workspace::repair(std::string_view /*remote*/, const Context& context) const {
+Result<VerifyResult> Workspace::repair(std::string_view remote, const Context& context) const {
   return without_exceptions([&]() -> Result<VerifyResult> {
-    TRY(environment_->home.require_writable());
-    VerifyResult done;
-    TRY(mend_catalog(*environment_, done));
-    VerifyResult result = TRY(verify(context));
-    result.repairs = std::move(done.repairs);
-    result.warnings = std::move(done.warnings);
+    const catalog::Home& home = environment_->home;
+    TRY(home.require_writable());
+    VerifyResult result;
+    TRY(mend_catalog(*environment_, result));
+    TRY(check_catalog(*environment_));
+    TRY(with_unit_of_work(*environment_,
+                          [&](UnitOfWork& unit) { return check_remote_name(unit, remote); }));
+    if (!TRY(examine(home.store() / "index.db")) && TRY(examine(home.store() / "packs"))) {
+      result.repairs.emplace_back("rebuilt the index from the packs");  // At the first lease.
+    }
+    const Mending mend = [&](Survey& survey, VerifyResult& done) {
+      return mend_chunks(survey, remote, done, context);
+    };
+    TRY(read_everything(*environment_, mend, result, context));
     return result;
   });
 }
