@@ -197,7 +197,7 @@ class GoodCopies(DamageTest):
                       agents remote add $it {self.scratch}/$it --key-env KEY
                     done
                     agents push full; rm -r src shop.db ../away $AGENTS_HOME/store/packs/*""")
-        self.assertIn("no remote is named", self.attempt("agents verify --repair --remote x").stderr)
+        self.assertIn("there is no remote", self.attempt("agents verify --repair --remote x").stderr)
         self.assertEqual(self.parts("--repair --remote empty"), {first: []})
         self.assertIn("the remote 'away'", str(self.verify("--repair --remote away")))
         self.assert_repaired("from the remote 'full'")

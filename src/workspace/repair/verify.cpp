@@ -4,7 +4,7 @@
 
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
-#include "base/text.hpp"
+#include "workspace/remotes/connection.hpp"
 #include "workspace/repair/naming.hpp"
 #include "workspace/repair/salvage.hpp"
 #include "workspace/secrets.hpp"
@@ -66,20 +66,12 @@ Result<void> read_everything(const workspace::Environment& environment, const Me
 // No resource is locked: they are only read, and no other command runs without a lease.
 Result<void> mend_chunks(Survey& survey, std::string_view remote, VerifyResult& result,
                          const Context& context) {
+  survey.store().distrust_stored_copies();
   TRY(workspace::copy_from_remotes(survey, remote, result, context));
   store::ScratchStore scratch(survey.unit().home().scratch(), &survey.store());
   scratch.distrust_stored_copies();
   const auto live = TRY(workspace::copy_from_resources(survey, scratch, result, context));
   return workspace::salvage(survey, scratch, live, result, context);
-}
-
-Result<void> check_remote_name(const UnitOfWork& unit, std::string_view name) {
-  if (name.empty() ||
-      std::ranges::count(TRY(unit.catalog().remotes()), name, &catalog::RemoteRecord::name) > 0) {
-    return {};
-  }
-  return fail(ErrorCode::kNotFound, "no remote is named " + quote(name), {},
-              on_command_line("see: agents remote list"));
 }
 
 Result<void> check_catalog(const workspace::Environment& environment) {
@@ -124,8 +116,10 @@ Result<VerifyResult> Workspace::repair(std::string_view remote, const Context& c
     VerifyResult result;
     TRY(mend_catalog(*environment_, result));
     TRY(check_catalog(*environment_));
-    TRY(with_unit_of_work(*environment_,
-                          [&](UnitOfWork& unit) { return check_remote_name(unit, remote); }));
+    TRY(with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<void> {
+      if (!remote.empty()) TRY(workspace::find_remote(unit, remote));
+      return {};
+    }));
     if (!TRY(examine(home.store() / "index.db")) && TRY(examine(home.store() / "packs"))) {
       result.repairs.emplace_back("rebuilt the index from the packs");  // At the first lease.
     }
