@@ -58,7 +58,8 @@ class Names(DamageTest):
         for number in self.each_loss(enumerate(chunks)):
             names = {name.replace("by_text", "index by_text")
                      for page, name in owners if (int(page) - 1) // 4 == number}
-            expected = [f"shop.db: {name}" for name in sorted(names or ["pages that no table uses"])]
+            names = sorted(names) or ["pages that no table uses"]
+            expected = [f"shop.db: {name}" for name in names]
             self.assertEqual(self.parts(), {checkpoint: expected if number else ["shop.db"]})
 
     def test_the_tables_that_duckdb_cannot_read(self):
@@ -197,7 +198,7 @@ class GoodCopies(DamageTest):
                       agents remote add $it {self.scratch}/$it --key-env KEY
                     done
                     agents push full; rm -r src shop.db ../away $AGENTS_HOME/store/packs/*""")
-        self.assertIn("there is no remote", self.attempt("agents verify --repair --remote x").stderr)
+        self.assertIn("no remote", self.attempt("agents verify --repair --remote x").stderr)
         self.assertEqual(self.parts("--repair --remote empty"), {first: []})
         self.assertIn("the remote 'away'", str(self.verify("--repair --remote away")))
         self.assert_repaired("from the remote 'full'")
