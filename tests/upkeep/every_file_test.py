@@ -28,7 +28,7 @@ class EveryFile(DamageTest):
         self.call("echo two >src/a; sqlite3 shop.db 'DELETE FROM notes WHERE value > 500'")
         self.sh("agents resource write shop/db --data 'INSERT INTO users VALUES (4)'")
         self.note(self.checkpoint())
-        self.sh("agents sandbox create shop/db --name try; rm src/docs/list; echo three >src/a")
+        self.sh("agents sandbox create shop/db --as try; rm src/docs/list; echo three >src/a")
         self.note(self.checkpoint())
         self.sh(f"agents remote add far {self.scratch}/far --key-env KEY; agents push far")
         self.wait_for_upkeep()

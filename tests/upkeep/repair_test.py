@@ -65,8 +65,8 @@ class Names(DamageTest):
     def test_the_tables_that_duckdb_cannot_read(self):
         def shell(database, script):
             program = Path(os.environ["AGENTS_BIN_DIR"]) / "duckdb_shell"
-            return subprocess.run([program, database], input=script, text=True, check=False,
-                                  capture_output=True).returncode == 0
+            return subprocess.run([program, database, "--bail"], input=script, text=True,
+                                  check=False, capture_output=True).returncode == 0
 
         database, copy = self.folder / "it.duckdb", self.folder / "copy.duckdb"
         self.assertTrue(shell(database, """
@@ -126,7 +126,7 @@ class GoodCopies(DamageTest):
 
     def test_from_a_sandbox(self):
         self.checkpoint()
-        self.sh("agents sandbox create shop/src --name try; rm src/a")
+        self.sh("agents sandbox create shop/src --as try; rm src/a")
         self.lose(b"one\n")
         self.assert_repaired("from 'sandbox/try'")
 
@@ -197,9 +197,9 @@ class GoodCopies(DamageTest):
         self.sh(f"""for it in away empty full; do
                       agents remote add $it {self.scratch}/$it --key-env KEY
                     done
-                    agents push full; rm -r src shop.db ../away $AGENTS_HOME/store/packs/*""")
+                    agents push full; rm -r src shop.db $AGENTS_HOME/store/packs/*""")
         self.assertIn("no remote", self.attempt("agents verify --repair --remote x").stderr)
         self.assertEqual(self.parts("--repair --remote empty"), {first: []})
-        self.assertIn("the remote 'away'", str(self.verify("--repair --remote away")))
+        self.assertIn("in the remote 'away'", str(self.verify("--repair --remote away")))
         self.assert_repaired("from the remote 'full'")
         self.assertEqual(files_in(self.export(first, "shop/src")), files)
