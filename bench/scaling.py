@@ -5,6 +5,7 @@ from collections.abc import Callable
 import options
 import report
 from measuring import Row, say, scratch_folder, shell
+from mysql_cases import Mysql
 from subjects import NAME, Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
 
 GROWTH = 10
@@ -14,7 +15,8 @@ HISTORY_SAMPLES = 5  # For each run,
 UNCHANGED_SAMPLES = 3  # and so are these.
 
 SUBJECTS: dict[str, Callable[[], Subject]] = {
-    "sqlite": Sqlite, "postgres": Postgres, "mysql": Mariadb, "duckdb": Duckdb, "tree": Tree}
+    "sqlite": Sqlite, "postgres": Postgres, "mysql": Mariadb, "duckdb": Duckdb, "tree": Tree,
+    "mysql9": Mysql}
 
 
 def measure_size(subject: Subject, runs: int, scale: float) -> list[Row]:

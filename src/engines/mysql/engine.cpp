@@ -55,11 +55,10 @@ class MysqlCheckpoints final : public Checkpointable, public Measurable, public 
   }
 
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
-    // An earlier state only saves work, so one that cannot be read is no obstacle.
-    const State earlier =
-        previous == nullptr ? State() : load_state(*previous, job.store).value_or(State());
     const Address address = TRY(Address::of(config_));
-    return save_state(as_in_original(TRY(capture_live(address, earlier, job)), address), job.store);
+    std::optional<State> state = TRY(capture_live(address, previous, job));
+    if (!state) return *previous;
+    return save_state(as_in_original(std::move(*state), address), job.store);
   }
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,

@@ -1,16 +1,27 @@
 #pragma once
 
+#include <optional>
+
 #include "engines/mysql/checkpoint/state.hpp"
 
-// In these, `previous` only saves storing again what it holds.
+// In these, `previous` only saves reading or storing again what it holds.
 namespace agents::engines::mysql {
 
-// The database at one instant. Writers to InnoDB tables go on meanwhile.
-Result<State> capture_live(const Address& address, const State& previous, const Job& job);
+// The database at one instant, or nothing if `previous` is that already. Writers to InnoDB tables
+// go on meanwhile.
+Result<std::optional<State>> capture_live(const Address& address, const Manifest* previous,
+                                          const Job& job);
 
-// The database whose tables and sequences are locked: those without transactions by `plain`.
-Result<State> capture_locked(Link& link, Link& plain, Inventory inventory, const State& previous,
-                             const Job& job);
+struct LockingSessions {
+  Link& transactional;
+  Link& plain;    // Holds the tables without transactions.
+  Link& catalog;  // Holds nothing.
+};
+
+// The database whose tables and sequences are locked. It goes by the signs of the job's latest
+// state.
+Result<State> capture_locked(const LockingSessions& sessions, Inventory inventory,
+                             const State& previous, const Job& job);
 
 // One table as the session sees it.
 Result<rows::Table> read_table(Link& link, const std::string& name, const State& previous,

@@ -9,7 +9,8 @@ namespace agents::engines::mysql {
 
 Result<State> reread(Link& reader, Link& catalog, const std::set<std::string>& names,
                      const State& known, const Job& job) {
-  State state{.inventory = TRY(read_inventory(catalog)), .caveats = known.caveats};
+  State state{
+      .inventory = TRY(read_inventory(catalog)), .caveats = known.caveats, .signs = known.signs};
   for (Definition& object : state.inventory.objects) {
     if (!has_own_rows(object)) continue;
     const bool is_named = names.contains(object.name);

@@ -10,11 +10,12 @@
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/json_values.hpp"
 #include "engines/mysql/checkpoint/time_zones.hpp"
-#include "engines/mysql/schema/definitions.hpp"
 #include "engines/mysql/schema/table_parts.hpp"
 
 namespace agents::engines::mysql {
 namespace {
+
+constexpr std::size_t kTablesInAQuery = 1000;
 
 // For a character that another set lacks, in which case the bytes are stored.
 constexpr unsigned kCannotConvertString = 3854;  // MySQL's.
@@ -74,12 +75,40 @@ Result<RowFormat> RowFormat::read(Link& link, const std::string& table,
   std::vector<ColumnInfo> columns = TRY(read_columns(link, table));
   Definition shown{.name = table};
   TRY(show(link, shown));
-  std::erase_if(columns, [&](const ColumnInfo& column) {
-    return column.generated || omitted.contains(column.name);
-  });
-  RowFormat format(table, shown.text, columns);
+  std::erase_if(columns, [&](const ColumnInfo& column) { return omitted.contains(column.name); });
+  RowFormat format = with_key(shown, std::move(columns), TRY(read_indexes(link, table)));
   if (!omitted.empty()) format.write_warnings_.push_back(ER_NO_DEFAULT_FOR_FIELD);
-  for (const IndexInfo& index : TRY(read_indexes(link, table))) {
+  return format;
+}
+
+Result<std::vector<RowFormat>> RowFormat::read_all(Link& link,
+                                                   std::span<const Definition* const> tables) {
+  std::vector<RowFormat> formats;
+  formats.reserve(tables.size());
+  while (!tables.empty()) {
+    const auto batch = tables.first(std::min(tables.size(), kTablesInAQuery));
+    tables = tables.subspan(batch.size());
+    std::vector<std::string> names;
+    names.reserve(batch.size());
+    for (const Definition* table : batch) names.push_back(table->name);
+    auto columns = TRY(read_columns_by_table(link, names));
+    auto indexes = TRY(read_indexes_by_table(link, names));
+    for (const Definition* table : batch) {
+      // A table that cannot be opened is left out of the lists, and its own query says why.
+      const auto own = columns.find(table->name);
+      formats.push_back(own == columns.end()
+                            ? TRY(read(link, table->name))
+                            : with_key(*table, std::move(own->second), indexes[table->name]));
+    }
+  }
+  return formats;
+}
+
+RowFormat RowFormat::with_key(const Definition& table, std::vector<ColumnInfo> columns,
+                              std::span<const IndexInfo> indexes) {
+  std::erase_if(columns, [](const ColumnInfo& column) { return column.generated; });
+  RowFormat format(table.name, table.text, columns);
+  for (const IndexInfo& index : indexes) {
     std::vector<std::size_t> key;
     for (const std::string& name : index.columns) {
       const auto found = std::ranges::find(columns, name, &ColumnInfo::name);

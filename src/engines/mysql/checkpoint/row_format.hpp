@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engines/mysql/checkpoint/column_format.hpp"
+#include "engines/mysql/schema/definitions.hpp"
 
 namespace agents::engines::mysql {
 
@@ -20,6 +21,10 @@ class RowFormat {
   // The `omitted` columns are neither read nor written.
   static Result<RowFormat> read(Link& link, const std::string& table,
                                 const std::set<std::string>& omitted = {});
+
+  // The same for tables that were just shown, in their order, with few queries.
+  static Result<std::vector<RowFormat>> read_all(Link& link,
+                                                 std::span<const Definition* const> tables);
 
   // For stored rows, without a server.
   [[nodiscard]] static RowFormat of(const rows::Table& table, std::string_view create_table);
@@ -59,6 +64,8 @@ class RowFormat {
 
  private:
   RowFormat(std::string name, std::string_view create_table, std::span<const ColumnInfo> columns);
+  static RowFormat with_key(const Definition& table, std::vector<ColumnInfo> columns,
+                            std::span<const IndexInfo> indexes);
 
   std::string name_;
   std::vector<ColumnFormat> columns_;

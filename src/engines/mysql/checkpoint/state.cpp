@@ -55,6 +55,12 @@ std::vector<rows::Counter> counters_of(const State& state) {
   return counters;
 }
 
+State decode_note(std::string_view note) {
+  Decoder in(note);
+  State state{.signs = std::string(in.text()), .outline = std::string(in.text())};
+  return in.finish("note") ? state : State();
+}
+
 }  // namespace
 
 std::string shown_text(const Definition& object) {
@@ -100,7 +106,9 @@ rows::Snapshot snapshot_of(const State& state) {
 }
 
 Result<Manifest> save_state(const State& state, ChunkStore& store) {
-  Manifest manifest = TRY(rows::save_snapshot(snapshot_of(state), kFormat, store));
+  rows::Snapshot snapshot = snapshot_of(state);
+  if (!state.signs.empty()) snapshot.note = Encoder().text(state.signs).text(state.outline).take();
+  Manifest manifest = TRY(rows::save_snapshot(snapshot, kFormat, store));
   std::ranges::move(state.inventory.not_covered(), std::back_inserter(manifest.not_covered));
   std::ranges::copy(state.caveats, std::back_inserter(manifest.not_covered));
   return manifest;
@@ -117,7 +125,15 @@ Result<State> load_state(const Manifest& manifest, ChunkStore& store) {
   for (const rows::Object& stored : std::span(snapshot.objects).subspan(1)) {
     inventory.objects.push_back(TRY(decode(stored)));
   }
-  return State{std::move(inventory), std::move(snapshot.tables)};
+  return State{.inventory = std::move(inventory),
+               .tables = std::move(snapshot.tables),
+               .signs = decode_note(snapshot.note).signs};
+}
+
+State load_note(const Manifest* manifest, ChunkStore& store) {
+  if (manifest == nullptr || manifest->format != kFormat) return {};
+  const auto head = rows::load_head(*manifest, kFormat, store);
+  return head ? decode_note(head->note) : State();
 }
 
 }  // namespace agents::engines::mysql

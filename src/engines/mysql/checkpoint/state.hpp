@@ -18,6 +18,8 @@ struct State {
   Inventory inventory;
   std::vector<rows::Table> tables;   // Those whose rows can be covered, sorted by name.
   std::vector<std::string> caveats;  // About how it was read. They are not stored.
+  std::string signs;                 // Encoded Signs, which any state may pass on.
+  std::string outline;  // Stands for all but the rows of a live capture. It is not loaded again.
 
   // Null if there is none.
   [[nodiscard]] const rows::Table* table(std::string_view name) const;
@@ -32,5 +34,7 @@ struct State {
 [[nodiscard]] rows::Snapshot snapshot_of(const State& state);
 Result<Manifest> save_state(const State& state, ChunkStore& store);
 Result<State> load_state(const Manifest& manifest, ChunkStore& store);
+// Only the signs and the outline. Empty if there is no manifest, or it cannot be read.
+[[nodiscard]] State load_note(const Manifest* manifest, ChunkStore& store);
 
 }  // namespace agents::engines::mysql

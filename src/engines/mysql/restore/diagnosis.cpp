@@ -39,6 +39,16 @@ Result<bool> is_kept_from_writing(Link& link) {
          !(privileges.on_server("SUPER") || privileges.on_server("CONNECTION_ADMIN"));
 }
 
+// Whether PROCESS would save time that anybody notices.
+Result<bool> scans_much_for_lack_of_process(Link& link) {
+  if (!link.product().mariadb ||
+      TRY(Privileges::load(link, link.address().database)).on_server("PROCESS"))
+    return false;
+  return TRY(link.value("SELECT SUM(data_length) > 16 << 20 AND COUNT(*) > 1"
+                        " FROM information_schema.tables"
+                        " WHERE table_schema = DATABASE() AND engine = 'InnoDB'")) == "1";
+}
+
 class Examination {
  public:
   Examination(const Link& link, const Inventory& inventory, const Rights& rights,
@@ -149,6 +159,12 @@ Result<std::vector<Finding>> diagnose(const Address& address, const Scope& scope
   if (TRY(is_kept_from_writing(*link))) {
     findings.push_back({"", "the server is read-only, as a replica is",
                         "register the server that takes the writes", true});
+  }
+  if (TRY(scans_much_for_lack_of_process(*link))) {
+    findings.push_back({"",
+                        "while other sessions are connected, a checkpoint after a change reads "
+                        "every table, since the login cannot see their transactions",
+                        rights.global_grant_of("PROCESS")});
   }
   return findings;
 }

@@ -64,7 +64,7 @@ Result<void> Holder::hold(const std::vector<Definition>& relations) {
 Result<State> Holder::capture(Inventory inventory, const State& previous) {
   std::optional<StopRelay> relay;
   if (plain_link_) relay.emplace(*plain_link_, job_.context);
-  return capture_locked(*link_, plain_link(), std::move(inventory), previous, job_);
+  return capture_locked({*link_, plain_link(), catalog_}, std::move(inventory), previous, job_);
 }
 
 Result<void> Holder::lock_again(const State& present, std::string_view moment) {

@@ -64,6 +64,7 @@ Result<Outcome> read_outcome(Link& link, const Plan& plan, const std::vector<Obs
   }
   outcome.state.tables = rows_reached(reached, before, target, job.scope);
   outcome.state.inventory = std::move(reached);
+  outcome.state.signs = before.signs;
   return outcome;
 }
 

@@ -187,58 +187,94 @@ class MysqlMetadata final : public sql::Metadata {
   Link& link_;
 };
 
+// Each row ends with its table's name. `{tables}` is a condition on that.
+constexpr std::string_view kColumnsOfTables = R"sql(
+  SELECT column_name, column_type, is_nullable, extra, column_comment, numeric_precision,
+         numeric_scale, character_maximum_length, character_set_name, collation_name,
+         column_default IS NOT NULL, data_type, column_default, table_name
+  FROM information_schema.columns WHERE table_schema = {schema} AND table_name {tables}
+  ORDER BY ordinal_position)sql";
+
+// Only MySQL has indexes on expressions.
+constexpr std::string_view kIndexesOfTables = R"sql(
+  SELECT index_name, non_unique, index_type, index_comment, column_name /*!80013 , expression */,
+         table_name
+  FROM information_schema.statistics WHERE table_schema = {schema} AND table_name {tables}
+  ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index)sql";
+
+Result<sql::Records> look_up_one(Link& link, std::string_view query, std::string_view schema,
+                                 std::string_view table) {
+  return look_up_in(link, replace_all(query, "{tables}", "= {name}"), schema, table);
+}
+
+Result<sql::Records> look_up_many(Link& link, std::string_view query,
+                                  std::span<const std::string> tables) {
+  std::vector<std::string> names;
+  names.reserve(tables.size());
+  for (const std::string& table : tables) names.push_back(text_literal(table));
+  const std::string condition = "IN (" + join(names, ", ") + ")";
+  return look_up_in(link, replace_all(query, "{tables}", condition), {}, {});
+}
+
+ColumnInfo column_in(const Record& row, const Product& product) {
+  const std::string& extra = row[3];
+  return {.name = row[0],
+          .type = row[1],
+          .nullable = is_true(row[2]),
+          .default_value = is_true(row[10]) ? default_expression(product, row[11], row[12], extra)
+                                            : std::nullopt,
+          .auto_increment = contains(extra, "auto_increment"),
+          .generated = contains(extra, "VIRTUAL GENERATED") || contains(extra, "STORED GENERATED"),
+          .extra = extra,
+          .comment = row[4],
+          .precision = parse_integer(row[5]),
+          .scale = parse_integer(row[6]),
+          .length = parse_integer(row[7]),
+          .character_set = row[8],
+          .collation = row[9]};
+}
+
+void add_index_part(std::vector<IndexInfo>& indexes, const Record& row) {
+  if (indexes.empty() || indexes.back().name != row[0]) {
+    indexes.push_back({.name = row[0],
+                       .unique = !is_true(row[1]),
+                       .primary = row[0] == "PRIMARY",
+                       .type = row[2],
+                       .comment = row[3]});
+  }
+  indexes.back().columns.push_back(row[4].empty() ? row[row.size() - 2] : row[4]);
+  indexes.back().expressions.push_back(row[4].empty());
+}
+
 }  // namespace
 
 Result<std::vector<ColumnInfo>> read_columns(Link& link, std::string_view table,
                                              std::string_view schema) {
   std::vector<ColumnInfo> found;
-  for (const Record& row : TRY(look_up_in(link, R"sql(
-    SELECT column_name, column_type, is_nullable, extra, column_comment, numeric_precision,
-           numeric_scale, character_maximum_length, character_set_name, collation_name,
-           column_default IS NOT NULL, data_type, column_default
-    FROM information_schema.columns WHERE table_schema = {schema} AND table_name = {name}
-    ORDER BY ordinal_position)sql",
-                                          schema, table))) {
-    const std::string& extra = row[3];
-    found.push_back(
-        {.name = row[0],
-         .type = row[1],
-         .nullable = is_true(row[2]),
-         .default_value = is_true(row[10])
-                              ? default_expression(link.product(), row[11], row[12], extra)
-                              : std::nullopt,
-         .auto_increment = contains(extra, "auto_increment"),
-         .generated = contains(extra, "VIRTUAL GENERATED") || contains(extra, "STORED GENERATED"),
-         .extra = extra,
-         .comment = row[4],
-         .precision = parse_integer(row[5]),
-         .scale = parse_integer(row[6]),
-         .length = parse_integer(row[7]),
-         .character_set = row[8],
-         .collation = row[9]});
-  }
+  for (const Record& row : TRY(look_up_one(link, kColumnsOfTables, schema, table)))
+    found.push_back(column_in(row, link.product()));
   return found;
 }
 
-// Only MySQL has indexes on expressions.
 Result<std::vector<IndexInfo>> read_indexes(Link& link, std::string_view table,
                                             std::string_view schema) {
   std::vector<IndexInfo> found;
-  for (const Record& row : TRY(look_up_in(link, R"sql(
-    SELECT index_name, non_unique, index_type, index_comment, column_name /*!80013 , expression */
-    FROM information_schema.statistics WHERE table_schema = {schema} AND table_name = {name}
-    ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index)sql",
-                                          schema, table))) {
-    if (found.empty() || found.back().name != row[0]) {
-      found.push_back({.name = row[0],
-                       .unique = !is_true(row[1]),
-                       .primary = row[0] == "PRIMARY",
-                       .type = row[2],
-                       .comment = row[3]});
-    }
-    found.back().columns.push_back(row[4].empty() ? row.back() : row[4]);
-    found.back().expressions.push_back(row[4].empty());
-  }
+  for (const Record& row : TRY(look_up_one(link, kIndexesOfTables, schema, table)))
+    add_index_part(found, row);
+  return found;
+}
+
+Result<ByTable<ColumnInfo>> read_columns_by_table(Link& link, std::span<const std::string> tables) {
+  ByTable<ColumnInfo> found;
+  for (const Record& row : TRY(look_up_many(link, kColumnsOfTables, tables)))
+    found[row.back()].push_back(column_in(row, link.product()));
+  return found;
+}
+
+Result<ByTable<IndexInfo>> read_indexes_by_table(Link& link, std::span<const std::string> tables) {
+  ByTable<IndexInfo> found;
+  for (const Record& row : TRY(look_up_many(link, kIndexesOfTables, tables)))
+    add_index_part(found[row.back()], row);
   return found;
 }
 
