@@ -103,9 +103,12 @@ INSTANTIATE_TEST_SUITE_P(Seeds, MysqlOwnServerShortcut, testing::ValuesIn(histor
 class BytesRead final : public Progress {
  public:
   void begin(std::string_view /*label*/, std::uint64_t /*expected_bytes*/) override {}
-  void advance(std::uint64_t bytes) override { total += bytes; }
+  void advance(std::uint64_t bytes) override {
+    if (total.fetch_add(bytes) == 0 && at_first) at_first();
+  }
 
   std::atomic<std::uint64_t> total = 0;
+  std::function<void()> at_first;
 };
 
 class MysqlOwnServerSigns : public MysqlShop {
@@ -179,6 +182,23 @@ TEST_F(MysqlOwnServerSigns, AChangeThatLeavesTheSameStampIsFound) {
   }
   db.sql("TRUNCATE ballast");
   capture();
+}
+
+// So many are not held against DDL. The snapshot would show the new names with the old rows.
+TEST_F(MysqlOwnServerSigns, ACaptureOfManyTablesStartsOverAfterDdl) {
+  std::string script = "CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE z AS SELECT 2 AS v;";
+  for (int i = 0; i < 200; ++i) script += "CREATE TABLE m" + std::to_string(i) + " LIKE a;";
+  db.sql(script);
+  capture_until_still();
+  const auto other = link_to(db);
+  BytesRead read;
+  read.at_first = [&] {
+    must(other->run("RENAME TABLE z TO aside, m99 TO z, aside TO m99"));
+    must(other->run("UPDATE m99 SET v = 3"));
+  };
+  const Scope scope;
+  const Manifest found = must(checkpoints_of(db)->capture(nullptr, {store, scope, {{}, &read}}));
+  EXPECT_EQ(found.state, must(checkpoints_of(db)->capture(nullptr, {store, scope, {}})).state);
 }
 
 TEST_F(MysqlOwnServerSigns, OnMariadbARollbackReadsOnlyTheTableThatChanged) {

@@ -15,9 +15,10 @@ namespace {
 
 constexpr std::string_view kCounters = R"sql(
   SHOW GLOBAL STATUS WHERE variable_name IN (
-    'Com_alter_db_upgrade', 'Com_alter_instance', 'Com_alter_table', 'Com_create_index',
-    'Com_create_table', 'Com_drop_db', 'Com_drop_index', 'Com_drop_table', 'Com_optimize',
-    'Com_rename_table', 'Com_repair', 'Com_truncate',
+    'Com_alter_db', 'Com_alter_db_upgrade', 'Com_alter_instance', 'Com_alter_sequence',
+    'Com_alter_table', 'Com_create_index', 'Com_create_sequence', 'Com_create_table',
+    'Com_create_trigger', 'Com_drop_db', 'Com_drop_index', 'Com_drop_sequence', 'Com_drop_table',
+    'Com_drop_trigger', 'Com_optimize', 'Com_rename_table', 'Com_repair', 'Com_truncate',
     'Innodb_lsn_current', 'Innodb_log_write_requests', 'Innodb_redo_log_current_lsn',
     'Innodb_redo_log_enabled', 'Ongoing_anonymous_transaction_count', 'Threads_connected',
     'Threads_running', 'wsrep_connected'))sql";

@@ -12,7 +12,7 @@ namespace agents::engines::mysql {
 // One reading of the server's counters.
 struct Pulse {
   std::string log;  // Moves before any change to InnoDB is visible. Empty if it cannot be trusted.
-  std::string ddl;  // Moves when a statement begins that can replace or empty a table.
+  std::string ddl;  // Moves when a statement begins that can redefine or empty a table.
   std::int64_t running = 0;    // Statements under way, ours included.
   std::int64_t connected = 0;  // Sessions, ours included.
 };

@@ -57,6 +57,18 @@ Result<void> Watch::close(Link& link) {
   return {};
 }
 
+Result<bool> Watch::can_see_all_ddl(Link& link) {
+  if (found_.era.empty() || run_.is_applying) return false;
+  return TRY(await_quiet(link)).has_value() && !found_.era.empty();
+}
+
+Result<bool> Watch::has_seen_no_ddl(Link& link) {
+  TRY(take_steady_pulse(link));
+  const bool is_same_run = TRY(read_server_run(link)).identity == run_.identity;
+  TRY(take_steady_pulse(link));
+  return is_same_run && !found_.era.empty();
+}
+
 Result<void> Watch::unless_refused(Result<void> outcome) {
   if (!outcome || found_.era.empty()) found_ = {};
   return outcome || is_refusal(outcome.error()) ? Result<void>() : outcome;

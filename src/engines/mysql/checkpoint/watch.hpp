@@ -17,10 +17,15 @@ class Watch {
  public:
   explicit Watch(Signs known) : known_(std::move(known)) {}
 
-  // Around the moment that the capture shows. By the second call, the tables must be held so that
-  // no DDL can reach them. A new pair of calls starts over.
+  // Around the moment that the capture shows. From the second call on, no DDL may reach the
+  // tables. A new pair of calls starts over.
   Result<void> before_snapshot(Link& link);
   Result<void> after_snapshot(Link& link);
+
+  // For a capture that does not keep DDL waiting: if the first is true between those two calls, the
+  // second says whether none has reached a table since.
+  Result<bool> can_see_all_ddl(Link& link);
+  Result<bool> has_seen_no_ddl(Link& link);
 
   // Nothing in InnoDB has changed since the known signs were taken.
   [[nodiscard]] bool is_log_still() const;
