@@ -1,7 +1,6 @@
 """MySQL itself, and a MariaDB database of many tables."""
 
 import os
-import time
 from pathlib import Path
 
 import datasets
@@ -10,7 +9,6 @@ from measuring import Peer, Row, shell
 from subjects import Mariadb
 
 SMALL_TABLES = 5000
-PURGE_SECONDS = 7  # MySQL goes on writing its log for longer than the others.
 
 
 class Mysql(Mariadb):
@@ -26,16 +24,12 @@ class Mysql(Mariadb):
                       " --password bench --ssl-mode disable")
         self.client = f"MYSQL_PWD=bench {client} {self.login} --local-infile=1 -N bench -e"
         self.dump = (f"MYSQL_PWD=bench {dump} {self.login} --skip-dump-date --no-tablespaces"
-                     " --set-gtid-purged=OFF --loose-skip-masking-policies bench")
+                     " --set-gtid-purged=OFF bench")
 
     def create(self) -> None:
         shell(f"{self.admin} -e 'DROP DATABASE IF EXISTS bench; CREATE DATABASE bench;"
               " CREATE USER IF NOT EXISTS bench IDENTIFIED BY \"bench\";"
               " GRANT ALL ON bench.* TO bench; SET GLOBAL local_infile = 1'")
-
-    def rest(self) -> None:
-        time.sleep(PURGE_SECONDS)
-        super().rest()
 
 
 def measure_mysql(runs: int, scale: float) -> list[Row]:

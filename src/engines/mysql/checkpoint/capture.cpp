@@ -47,7 +47,9 @@ class LiveCapture {
     TRY(link_->run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
     auto captured = attempt();
     if (!is_unheld_ || !job_.context.check()) return captured;
-    if (TRY(watch_.has_seen_no_ddl(*link_))) return captured;
+    const auto is_whole = watch_.has_seen_no_ddl(*link_);
+    if (is_whole ? *is_whole : !captured) return captured;
+    TRY(is_whole);
     may_go_unheld_ = false;
     locker_.reset();
     return attempt();
@@ -95,7 +97,7 @@ class LiveCapture {
 
   // The snapshot begins with the first row that is read. A TRUNCATE or ALTER after that would hide
   // the rows from it, so every table is opened first, which keeps those waiting. Of many
-  // tables only one is, and the capture is repeated if there has been any DDL by its end.
+  // tables only one is, and run() starts over if there has been any DDL by the end.
   Result<void> hold(const std::vector<Definition>& relations) {
     TRY(link_->run("START TRANSACTION"));
     TRY(watch_.before_snapshot(*link_));
