@@ -185,7 +185,7 @@ TEST_F(MysqlOwnServerSigns, AChangeThatLeavesTheSameStampIsFound) {
 }
 
 // So many are not held against DDL. The snapshot would show the new names with the old rows.
-TEST_F(MysqlOwnServerSigns, ACaptureOfManyTablesStartsOverAfterDdl) {
+TEST_F(MysqlOwnServerSigns, OnMariadbACaptureOfManyTablesStartsOverAfterDdl) {
   std::string script = "CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE z AS SELECT 2 AS v;";
   for (int i = 0; i < 200; ++i) script += "CREATE TABLE m" + std::to_string(i) + " LIKE a;";
   db.sql(script);

@@ -12,7 +12,8 @@
 namespace agents::engines::mysql {
 namespace {
 
-// The server searches a session's locks for each statement, so holding more tables gets slow.
+// MariaDB searches a session's locks for each statement, so holding more tables gets slow. MySQL
+// holds all, since a return to a savepoint would move its log.
 constexpr std::size_t kManyTables = 200;
 constexpr std::size_t kTablesHeldAtOnce = 50;
 
@@ -101,8 +102,8 @@ class LiveCapture {
   Result<void> hold(const std::vector<Definition>& relations) {
     TRY(link_->run("START TRANSACTION"));
     TRY(watch_.before_snapshot(*link_));
-    is_unheld_ =
-        may_go_unheld_ && relations.size() > kManyTables && TRY(watch_.can_see_all_ddl(*link_));
+    is_unheld_ = may_go_unheld_ && link_->product().mariadb && relations.size() > kManyTables &&
+                 TRY(watch_.can_see_all_ddl(*link_));
     plain_.clear();
     std::string readable;
     for (const Definition& relation : relations) {
