@@ -128,8 +128,11 @@ Result<std::optional<Manifest>> Catalog::baseline(std::string_view resource_id) 
 }
 
 Result<void> Catalog::set_baseline(std::string_view resource_id, const Manifest& manifest) const {
-  return database_.run("INSERT OR REPLACE INTO baselines SELECT id, ? FROM resources WHERE id = ?",
-                       {Blob{with_seal(encode(manifest))}, resource_id});
+  // The same one again writes nothing, and so waits for no disk.
+  return database_.run(
+      "INSERT INTO baselines SELECT id, ?1 FROM resources WHERE id = ?2"
+      " ON CONFLICT DO UPDATE SET manifest = ?1 WHERE manifest <> ?1",
+      {Blob{with_seal(encode(manifest))}, resource_id});
 }
 
 Result<void> Catalog::clear_baselines() const {
