@@ -4,6 +4,7 @@ import buckets
 import chart
 import containers
 import contests
+import hooking
 import mysql_cases
 import options
 import report
@@ -11,7 +12,7 @@ from measuring import Row, scratch_folder
 
 CASES = {"sqlite": contests.measure_sqlite, "postgres": contests.measure_postgres,
          "mysql": contests.measure_mariadb, "duckdb": contests.measure_duckdb,
-         "tree": contests.measure_tree, "mcp": contests.measure_mcp,
+         "tree": contests.measure_tree, "mcp": contests.measure_mcp, "hook": hooking.measure_hook,
          "mysql9": mysql_cases.measure_mysql, "mysql-tables": mysql_cases.measure_mariadb_tables}
 ON_REQUEST = {"s3": buckets.measure_s3, "container": containers.measure_container}
 

@@ -109,6 +109,16 @@ Result<std::vector<ProjectRecord>> projects_of(const Workspace& workspace, const
   return projects;
 }
 
+// The time is shown to the minute, and writing it takes a commit of its own.
+void note_client(const Workspace& workspace, const ProjectRecord& project, Client client) {
+  const std::string name(project::description_of(client).name);
+  const auto known = project.clients.find(name);
+  const auto fired = known == project.clients.end() ? std::nullopt : known->second;
+  const auto now = std::chrono::system_clock::now();
+  if (fired && std::chrono::abs(now - *fired) < std::chrono::minutes(1)) return;
+  std::ignore = workspace.note_hook(project.root, name);
+}
+
 Result<CallReport> record(const Workspace& workspace, const std::string& name, const Event& event,
                           const Context& context) {
   if (event.phase == Phase::kPrompt) return workspace.begin_turn(name, event.prompt, context);
@@ -141,7 +151,7 @@ Result<Reply> handle(const Event& event, std::string_view text, const HookOption
                 notes);
   }
   for (const ProjectRecord& project : projects) {
-    std::ignore = workspace.note_hook(project.root, project::description_of(event.client).name);
+    note_client(workspace, project, event.client);
     const Result<CallReport> report = record(workspace, project.name, event, context);
     if (!report && (must_block(event) || !context.check())) return Failure(report.error());
     if (report) add_report(event, *report, notes);

@@ -27,7 +27,7 @@ class Schedule {
   static std::optional<Schedule> of(const Workspace& workspace) {
     auto home = catalog::Home::open(workspace.home());
     if (!home || home->is_read_only()) return std::nullopt;
-    const auto now = store::footprint_of(home->store());
+    const auto now = store::indexed_footprint_of(home->store());
     if (!now) return std::nullopt;
     return Schedule(std::move(*home), *now);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -10,8 +9,7 @@
 namespace agents::store {
 namespace {
 
-// The chunk list is stored in segments, so that a small change rewrites little of it.
-constexpr std::size_t kSegmentChunks = 64;
+constexpr std::size_t kChunksPerTask = 64;
 // Large enough to hide the system call, small enough to be hashed while in the processor's cache.
 constexpr std::size_t kReadSize = std::size_t{64} << 10U;
 constexpr std::size_t kStreamBatchBytes = std::size_t{4} << 20U;
@@ -20,12 +18,15 @@ std::size_t parts_needed(std::uint64_t total, std::size_t part) {
   return (total / part) + (total % part == 0 ? 0 : 1);
 }
 
-Result<std::string> read_chunk(const Blob& blob, std::size_t index, ChunkStore& store) {
-  std::string bytes = TRY(store.get(blob.chunks[index]));
-  const std::uint64_t left = blob.size - (index * blob.chunk_size);
-  if (bytes.size() == std::min<std::uint64_t>(left, blob.chunk_size)) return bytes;
+Failure malformed_blob() {
   return fail(ErrorCode::kDamaged, "a stored blob is malformed", {},
               on_command_line("run: agents verify"));
+}
+
+Result<std::string> read_chunk(const Blob& blob, std::size_t index, ChunkStore& store) {
+  std::string bytes = TRY(store.get(blob.chunks[index]));
+  if (bytes.size() != blob.size_of(index)) return malformed_blob();
+  return bytes;
 }
 
 Result<void> capture_chunk(Blob& blob, std::size_t index, std::string_view bytes,
@@ -38,10 +39,10 @@ Result<void> capture_chunk(Blob& blob, std::size_t index, std::string_view bytes
   return {};
 }
 
-Result<void> capture_segment(Blob& blob, std::size_t segment, const ReadAt& read,
-                             const Blob& previous, const Job& job) {
-  const std::uint64_t start = segment * kSegmentChunks * blob.chunk_size;
-  const std::uint64_t end = std::min(blob.size, start + (kSegmentChunks * blob.chunk_size));
+Result<void> capture_run(Blob& blob, std::size_t task, const ReadAt& read, const Blob& previous,
+                         const Job& job) {
+  const std::uint64_t start = task * kChunksPerTask * blob.chunk_size;
+  const std::uint64_t end = std::min(blob.size, start + (kChunksPerTask * blob.chunk_size));
   const std::size_t read_size = parts_needed(kReadSize, blob.chunk_size) * blob.chunk_size;
   std::string buffer;
   for (std::uint64_t offset = start; offset < end; offset += read_size) {
@@ -58,9 +59,22 @@ Result<void> capture_segment(Blob& blob, std::size_t segment, const ReadAt& read
 
 }  // namespace
 
+std::uint64_t Blob::start_of(std::size_t index) const {
+  return is_cut_by_content() && index > 0 ? ends[index - 1] : index * chunk_size;
+}
+
+std::size_t Blob::size_of(std::size_t index) const {
+  return std::min(size, start_of(index + 1)) - start_of(index);
+}
+
+std::size_t Blob::index_at(std::uint64_t offset) const {
+  if (!is_cut_by_content()) return offset / chunk_size;
+  return static_cast<std::size_t>(std::ranges::upper_bound(ends, offset) - ends.begin());
+}
+
 bool Blob::shares_chunk(const Blob& other, std::size_t index) const {
-  return chunk_size == other.chunk_size && index < chunks.size() && index < other.chunks.size() &&
-         chunks[index] == other.chunks[index];
+  return index < chunks.size() && index < other.chunks.size() &&
+         chunks[index] == other.chunks[index] && start_of(index) == other.start_of(index);
 }
 
 ReadAt reader_of(const File& file) {
@@ -76,45 +90,35 @@ Result<Blob> capture_blob(std::uint64_t size, std::size_t chunk_size, const Read
   Blob blob{.size = size, .chunk_size = chunk_size};
   blob.chunks.resize(parts_needed(size, chunk_size));
   blob.fingerprints.resize(blob.chunks.size());
-  TRY(parallel_for(parts_needed(blob.chunks.size(), kSegmentChunks), [&](std::size_t segment) {
-    return capture_segment(blob, segment, read, previous, job);
-  }));
+  TRY(parallel_for(parts_needed(blob.chunks.size(), kChunksPerTask),
+                   [&](std::size_t task) { return capture_run(blob, task, read, previous, job); }));
   return blob;
 }
 
-Result<Digest> save_blob(const Blob& blob, ChunkStore& store) {
-  Node root{.payload = Encoder().number(blob.size).number(blob.chunk_size).take()};
-  for (std::size_t first = 0; first < blob.chunks.size(); first += kSegmentChunks) {
-    Node segment;
-    for (std::size_t i = first; i < std::min(first + kSegmentChunks, blob.chunks.size()); ++i) {
-      segment.chunks.push_back(blob.chunks[i]);
-      segment.payload += blob.fingerprints[i].view();
-    }
-    root.nodes.push_back(TRY(store.put_node(segment)));
+Result<bool> begins_with(const Blob& whole, const Blob& start, const Job& job) {
+  if (start.size > whole.size) return false;
+  BlobReader reader(whole, job.store);
+  std::string bytes;
+  for (std::size_t i = 0; i < start.chunks.size(); ++i) {
+    if (start.shares_chunk(whole, i)) continue;
+    TRY(job.context.check());
+    bytes.resize(start.size_of(i));
+    TRY(reader.read_at(start.start_of(i), bytes));
+    if (Digest::of(bytes) != start.chunks[i]) return false;
   }
-  return store.put_node(root);
+  return true;
 }
 
-Result<Blob> load_blob(const Digest& id, ChunkStore& store) {
-  const Node root = TRY(store.get_node(id));
-  Decoder header(root.payload);
-  Blob blob{.size = header.number(), .chunk_size = header.number()};
-  blob.chunks.reserve(root.nodes.size() * kSegmentChunks);
-  blob.fingerprints.reserve(root.nodes.size() * kSegmentChunks);
-  for (const Digest& link : root.nodes) {
-    const Node segment = TRY(store.get_node(link));
-    Decoder in(segment.payload);
-    for (const Digest& chunk : segment.chunks) {
-      blob.chunks.push_back(chunk);
-      blob.fingerprints.push_back(hash_from<Fingerprint>(in.raw(sizeof(Fingerprint))));
-    }
-    TRY(in.finish("chunk list"));
+Result<std::string> read_range(const Blob& blob, std::uint64_t offset, std::size_t size,
+                               ChunkStore& store) {
+  if (offset > blob.size || size > blob.size - offset) return malformed_blob();
+  std::string range;
+  range.reserve(size);
+  for (std::size_t index = blob.index_at(offset); range.size() < size; ++index) {
+    range.append(TRY(read_chunk(blob, index, store)), offset + range.size() - blob.start_of(index),
+                 size - range.size());
   }
-  if (blob.chunk_size == 0 || blob.chunks.size() != parts_needed(blob.size, blob.chunk_size)) {
-    header.reject();
-  }
-  TRY(header.finish("blob"));
-  return blob;
+  return range;
 }
 
 Result<void> stream_blob(const Blob& blob, const ByteSink& sink, const Job& job) {
@@ -163,10 +167,10 @@ Result<void> BlobReader::fetch(std::size_t index) {
 Result<std::size_t> BlobReader::read_at(std::uint64_t offset, std::span<char> buffer) {
   std::size_t done = 0;
   while (done < buffer.size() && offset + done < blob_.size) {
-    const std::size_t index = (offset + done) / blob_.chunk_size;
+    const std::size_t index = blob_.index_at(offset + done);
     const Slot& slot = cache_[index % kSlots];
     if (slot.index != index) TRY(fetch(index));
-    const std::size_t within = (offset + done) % blob_.chunk_size;
+    const std::size_t within = offset + done - blob_.start_of(index);
     done += slot.bytes.copy(&buffer[done], buffer.size() - done, within);
   }
   return done;

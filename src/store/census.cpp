@@ -64,6 +64,35 @@ Result<Footprint> footprint_of(const fs::path& store) {
   return footprint_of(TRY(PackFolder(TRY(open_folder(store / "packs"))).list()));
 }
 
+Result<Footprint> indexed_footprint_of(const fs::path& store) {
+  if (!TRY(examine(store / "index.db"))) return footprint_of(store);
+  const auto sizes = Index::open_frozen(store / "index.db", true).and_then(&Index::pack_sizes);
+  if (!sizes) return footprint_of(store);
+  std::map<PackId, PackFile> files;
+  for (const auto& [pack, size] : *sizes) files[pack].size = size;
+  return footprint_of(files);
+}
+
+bool is_lightly_compressed(PackFolder& packs, PackId pack, const Placed& survivors) {
+  constexpr std::uint64_t kLeastSize = std::uint64_t{1} << 20U;
+  constexpr std::size_t kProbes = 16;
+  constexpr std::uint64_t kWorthOnePartIn = 10;
+  if (size_with_only(survivors) < kLeastSize) return false;
+  std::uint64_t now = 0;
+  std::uint64_t usual = 0;
+  for (std::size_t i = 0; i < survivors.size(); i += (survivors.size() / kProbes) + 1) {
+    const Digest& id = survivors[i].first;
+    const std::string record = packs.read(pack, survivors[i].second).value_or("");
+    const auto again = decode_record(id, record).and_then([&](const std::string& data) {
+      return encode_record(id, data);
+    });
+    if (!again) return false;
+    now += record.size();
+    usual += again->size();
+  }
+  return usual < now - (now / kWorthOnePartIn);
+}
+
 bool is_worth_merging(const PackFile& file, const Placed& survivors) {
   return is_small_pack(file.size, survivors.size());
 }

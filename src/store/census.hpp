@@ -24,7 +24,7 @@ Result<bool> is_confirmed(const Census& census, DigestSet unconfirmed, PackFolde
 // Of a pack that holds nothing else.
 [[nodiscard]] std::uint64_t size_with_only(const Placed& survivors);
 
-// Every checkpoint looks at every pack, so small ones are merged once there are this many.
+// Most steps add a pack, so small ones are merged once there are this many.
 inline constexpr std::size_t kSmallPacksToMerge = 64;
 
 // What the folder of packs holds.
@@ -36,6 +36,11 @@ struct Footprint {
 [[nodiscard]] Footprint footprint_of(const std::map<PackId, PackFile>& files);
 // The same by the store's folder, which need not exist. It takes no lease.
 Result<Footprint> footprint_of(const fs::path& store);
+// The same on the word of the index, if that can be read. It leaves out what a crash has left.
+Result<Footprint> indexed_footprint_of(const fs::path& store);
+
+// Judges by a few of the records, so that nothing has to remember how a pack was written.
+[[nodiscard]] bool is_lightly_compressed(PackFolder& packs, PackId pack, const Placed& survivors);
 
 [[nodiscard]] bool is_worth_merging(const PackFile& file, const Placed& survivors);
 

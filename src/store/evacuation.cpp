@@ -1,15 +1,16 @@
 #include "store/evacuation.hpp"
 
 #include "base/errors.hpp"
+#include "base/parallel.hpp"
 #include "store/inspection.hpp"
 #include "store/record.hpp"
 #include "store/room.hpp"
 
 namespace agents::store {
 
-void Evacuation::add(PackId pack, const Placed& survivors) {
+void Evacuation::add(PackId pack, const Placed& survivors, bool recompress) {
   for (std::size_t i = survivors.size(); i-- > 0;) {
-    moves_.push_back({survivors[i].first, {pack, survivors[i].second}, i == 0});
+    moves_.push_back({survivors[i].first, {pack, survivors[i].second}, i == 0, recompress});
   }
 }
 
@@ -70,15 +71,38 @@ Result<void> Evacuation::copy(std::span<const Move> batch, bool vouch) {
   return published;
 }
 
+Result<std::string> Evacuation::new_record(const Move& move) {
+  std::string record = TRY(packs_.read(move.from.pack, move.from.extent));
+  const Result<std::string> data = decode_record(move.id, record);
+  if (!data) return std::string();
+  if (!move.recompress) return record;
+  std::string smaller = TRY(encode_record(move.id, *data, Effort::kHard));
+  // It is about to be the only copy.
+  if (smaller.size() < record.size() && decode_record(move.id, smaller)) return smaller;
+  return record;
+}
+
 Result<void> Evacuation::fill(PackWriter& writer, std::span<const Move> batch) {
-  for (std::size_t i = batch.size(); i-- > 0;) {
+  constexpr std::uint64_t kBytesAtOnce = std::uint64_t{4} << 20U;
+  while (!batch.empty()) {
     TRY(context_.check());
-    const Move& move = batch[i];
-    const std::string record = TRY(packs_.read(move.from.pack, move.from.extent));
-    if (decode_record(move.id, record)) {
-      TRY(writer.append(move.id, record));
-    } else {
-      damaged_.insert(move.from.pack);
+    std::size_t count = 0;
+    for (std::uint64_t size = 0; count < batch.size() && size < kBytesAtOnce; ++count) {
+      size += batch[batch.size() - 1 - count].from.extent.length;
+    }
+    const std::span<const Move> some = batch.last(count);
+    batch = batch.first(batch.size() - count);
+    std::vector<std::string> records(count);
+    TRY(parallel_for(count, [&](std::size_t i) -> Result<void> {
+      records[i] = TRY(new_record(some[i]));
+      return {};
+    }));
+    for (std::size_t i = count; i-- > 0;) {
+      if (records[i].empty()) {
+        damaged_.insert(some[i].from.pack);
+      } else {
+        TRY(writer.append(some[i].id, records[i]));
+      }
     }
   }
   TRY(writer.sync());

@@ -18,8 +18,8 @@ class Evacuation {
   Evacuation(Index& index, PackFolder& packs, const Context& context)
       : index_(index), packs_(packs), context_(context) {}
 
-  // `survivors` are in the order of their offsets.
-  void add(PackId pack, const Placed& survivors);
+  // `survivors` are in the order of their offsets. With `recompress` they are compressed harder.
+  void add(PackId pack, const Placed& survivors, bool recompress);
 
   // With the exclusive lease. Each pack is emptied from its end, so that whatever has been moved
   // can be cut off to make room for the rest.
@@ -32,12 +32,15 @@ class Evacuation {
     Digest id;
     Placement from;
     bool empties_pack = false;
+    bool recompress = false;
   };
 
   // As many as fill one pack in `parts`.
   std::span<const Move> next_batch(std::size_t first, std::size_t most, std::size_t parts) const;
   Result<void> copy(std::span<const Move> batch, bool vouch);
   Result<void> fill(PackWriter& writer, std::span<const Move> batch);
+  // Empty if it is damaged.
+  Result<std::string> new_record(const Move& move);
   Result<void> cut_off(std::span<const Move> batch);
 
   Index& index_;

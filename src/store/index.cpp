@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/read_only_state.hpp"
@@ -26,10 +27,15 @@ constexpr const char* kSchema = R"sql(
   CREATE TABLE lost (id BLOB PRIMARY KEY) WITHOUT ROWID;
 )sql";
 
-// An index of state format 1 lacks it.
-constexpr const char* kChecksTable =
-    "CREATE TABLE IF NOT EXISTS checks"
-    " (pack INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, checksum INTEGER NOT NULL)";
+// An index of state format 1 lacks them.
+constexpr const char* kLaterTables = R"sql(
+  CREATE TABLE IF NOT EXISTS checks
+    (pack INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE IF NOT EXISTS holders (root BLOB NOT NULL UNIQUE, list BLOB NOT NULL);
+  CREATE TABLE IF NOT EXISTS moves (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);
+)sql";
+
+constexpr std::int64_t kListsOfHolders = 256;
 
 // Temporary tables hide those of the same name.
 constexpr const char* kPrivateTables = R"sql(
@@ -70,7 +76,7 @@ Result<void> Index::build(const fs::path& path, PackFolder& packs) {
 
 Result<Index> Index::open(const fs::path& path) {
   sqlite_api::Database database = TRY(sqlite_api::Database::open_state(path));
-  TRY(database.run(kChecksTable));
+  TRY(database.run_script(kLaterTables));
   return on(std::move(database));
 }
 
@@ -89,7 +95,7 @@ Result<Index> Index::open_for_reading(const fs::path& path) {
 
 Result<Index> Index::empty() {
   sqlite_api::Database database = TRY(sqlite_api::Database::open_temporary());
-  for (const char* script : {kSchema, kChecksTable}) TRY(database.run_script(script));
+  for (const char* script : {kSchema, kLaterTables}) TRY(database.run_script(script));
   return on(std::move(database));
 }
 
@@ -157,12 +163,19 @@ Result<void> Index::add_chunks(PackId pack, std::uint64_t size, const Extents& e
   std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first.view(); });
   return database_.transaction([&]() -> Result<void> {
     TRY(database_.run("INSERT OR REPLACE INTO packs VALUES (?, ?)", {pack, integer(size)}));
-    auto insert = TRY(database_.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)"));
+    auto insert = TRY(database_.prepare("INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?)"));
+    auto replace = TRY(database_.prepare("REPLACE INTO chunks VALUES (?, ?, ?, ?)"));
+    bool has_moved = false;
     for (const auto& [id, extent] : sorted) {
-      TRY(insert.run(
-          {sqlite_api::Blob{id.view()}, pack, integer(extent.offset), integer(extent.length)}));
+      const sqlite_api::Blob name{id.view()};
+      TRY(insert.run({name, pack, integer(extent.offset), integer(extent.length)}));
+      if (sqlite3_changes(database_.handle()) > 0) continue;
+      TRY(replace.run({name, pack, integer(extent.offset), integer(extent.length)}));
+      has_moved = true;
     }
+    if (has_moved) TRY(note_move());
     if (TRY(database_.integer("SELECT EXISTS (SELECT 1 FROM lost)")) == 0) return {};
+    if (!has_moved) TRY(note_move());  // A lost one may have been in no pack.
     for (const auto& [id, extent] : sorted) TRY(mark_found(id));
     return {};
   });
@@ -189,17 +202,66 @@ Result<void> Index::remove_packs(const std::vector<PackId>& unused) {
   });
 }
 
-Result<std::map<PackId, PackCheck>> Index::checks() const {
-  std::map<PackId, PackCheck> checks;
-  TRY(database_.for_each("SELECT pack, stamp, checksum FROM checks", {}, [&](const auto& row) {
-    checks[row.integer(0)] = {row.integer(1), row.integer(2)};
-  }));
-  return checks;
+Result<std::optional<PublishedPack>> Index::published(PackId pack) const {
+  std::optional<PublishedPack> found;
+  const auto take = [&](const sqlite_api::Statement& row) {
+    found = {.size = row.size(0)};
+    if (!row.is_null(1)) found->check = {row.integer(1), row.integer(2)};
+  };
+  TRY(database_.for_each(
+      "SELECT size, stamp, checksum FROM packs LEFT JOIN checks ON pack = id WHERE id = ?", {pack},
+      take));
+  return found;
 }
 
 Result<void> Index::set_check(PackId pack, const PackCheck& check) {
   return database_.run("INSERT OR REPLACE INTO checks VALUES (?, ?, ?)",
                        {pack, check.stamp, check.checksum});
+}
+
+Result<std::int64_t> Index::moves() const {
+  return database_.integer("SELECT count FROM moves");
+}
+
+Result<void> Index::note_move() {
+  return database_.run_script(
+      "INSERT INTO moves VALUES (0, 1) ON CONFLICT DO UPDATE SET count = count + 1;"
+      "DELETE FROM holders");
+}
+
+// A list starts with its own fingerprint, since a wrong one would hide a pack.
+Result<std::optional<Holders>> Index::holders_of(const Digest& root) const {
+  auto row = TRY(database_.prepare("SELECT list FROM holders WHERE root = ?",
+                                   {sqlite_api::Blob{root.view()}}));
+  if (!TRY(row.step())) return std::nullopt;
+  const std::string_view bytes = row.view(0);
+  const std::string_view list = bytes.substr(std::min(bytes.size(), sizeof(Fingerprint)));
+  if (!bytes.starts_with(Fingerprint::of(list).view())) return std::nullopt;
+  Decoder in(list);
+  Holders holders{.exact_count = in.number()};
+  while (!in.at_end()) holders.packs.insert(static_cast<PackId>(in.number()));
+  return holders;
+}
+
+Result<void> Index::set_holders(const Digest& root, const Holders& holders, std::int64_t moves) {
+  Encoder list;
+  list.number(holders.exact_count);
+  for (const PackId pack : holders.packs) list.number(static_cast<std::uint64_t>(pack));
+  const std::string bytes = std::string(Fingerprint::of(list.bytes()).view()) + list.bytes();
+  return database_.transaction([&]() -> Result<void> {
+    if (TRY(this->moves()) != moves) return {};
+    TRY(database_.run("REPLACE INTO holders VALUES (?, ?)",
+                      {sqlite_api::Blob{root.view()}, sqlite_api::Blob{bytes}}));
+    return database_.run("DELETE FROM holders WHERE rowid <= last_insert_rowid() - ?",
+                         {kListsOfHolders});
+  });
+}
+
+Result<void> Index::unsynced_transaction(const std::function<Result<void>()>& work) {
+  TRY(database_.run("PRAGMA synchronous = NORMAL"));
+  auto done = database_.transaction(work);
+  TRY(database_.run("PRAGMA synchronous = FULL"));
+  return done;
 }
 
 Result<bool> Index::is_unverified() const {

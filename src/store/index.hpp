@@ -26,6 +26,17 @@ struct PackCheck {
   std::int64_t checksum = 0;
 };
 
+struct PublishedPack {
+  std::uint64_t size = 0;
+  std::optional<PackCheck> check;  // Nothing for a pack of state format 1 that was never read.
+};
+
+// Packs among which are all that hold a part of some state.
+struct Holders {
+  std::set<PackId> packs;
+  std::size_t exact_count = 0;  // How many there were when none was needless.
+};
+
 // Which pack holds each chunk. It can be rebuilt from the packs. Use from one thread at a time.
 class Index {
  public:
@@ -62,8 +73,19 @@ class Index {
   Result<std::set<PackId>> used_packs() const;
   Result<void> remove_packs(const std::vector<PackId>& unused);
 
-  Result<std::map<PackId, PackCheck>> checks() const;
+  // Nothing for another lease's draft.
+  Result<std::optional<PublishedPack>> published(PackId pack) const;
   Result<void> set_check(PackId pack, const PackCheck& check);
+
+  // How often chunks have moved to another pack. Each time, all lists of holders are void.
+  Result<std::int64_t> moves() const;
+  // Nothing unless there is a valid list for the state with this root. Only the newest are kept.
+  Result<std::optional<Holders>> holders_of(const Digest& root) const;
+  // `moves` is from before the list was made.
+  Result<void> set_holders(const Digest& root, const Holders& holders, std::int64_t moves);
+
+  // For what is only found out again if a power failure loses it. Not within a transaction.
+  Result<void> unsynced_transaction(const std::function<Result<void>()>& work);
 
   // A rebuilt index cannot tell what the packs have lost, until every checkpoint has been read.
   Result<bool> is_unverified() const;
@@ -80,6 +102,7 @@ class Index {
  private:
   Index(sqlite_api::Database database, sqlite_api::Statement find);
   static Result<Index> on(sqlite_api::Database database);
+  Result<void> note_move();
 
   sqlite_api::Database database_;
   sqlite_api::Statement find_;

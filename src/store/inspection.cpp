@@ -23,6 +23,7 @@ constexpr std::chrono::milliseconds kFineTick{20};
 struct PackReading {
   PackId pack = 0;
   std::int64_t stamp = 0;
+  std::optional<PackCheck> last;
   std::optional<std::int64_t> checksum;  // Nothing if the pack cannot be read.
 };
 
@@ -88,17 +89,18 @@ Result<void> decode_packs(Index& index, PackFolder& packs, const std::vector<Pac
 
 }  // namespace
 
-Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& wanted,
-                           const Context& context) {
-  // A pack that is not in the index is another process's draft.
-  const std::map<PackId, std::uint64_t> published = TRY(index.pack_sizes());
-  const std::map<PackId, PackCheck> checks = TRY(index.checks());
+Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& seen,
+                           const std::set<PackId>& wanted, const Context& context) {
   std::vector<PackReading> readings;
-  for (const auto& [pack, file] : TRY(packs.list())) {
-    const auto check = checks.find(pack);
-    const bool untouched = check != checks.end() && check->second.stamp == file.changed_ns;
-    if (published.contains(pack) && (!untouched || wanted.contains(pack))) {
-      readings.push_back({pack, trusted_stamp(file)});
+  for (const PackId pack : seen) {
+    const std::optional<PublishedPack> known = TRY(index.published(pack));
+    if (!known) continue;
+    const std::optional<PackFile> file = TRY(packs.look_at(pack));
+    const std::uint64_t size = file ? file->size : 0;
+    if (size < known->size) TRY(index.mark_cut(pack, size));
+    if (file &&
+        (!known->check || known->check->stamp != file->changed_ns || wanted.contains(pack))) {
+      readings.push_back({pack, trusted_stamp(*file), known->check});
     }
   }
   TRY(parallel_for(readings.size(), [&](std::size_t i) {
@@ -109,19 +111,28 @@ Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackI
   std::vector<PackReading> suspects;
   std::map<PackId, PackCheck> restamped;
   for (const PackReading& reading : readings) {
-    const auto check = checks.find(reading.pack);
-    if (check == checks.end() || check->second.checksum != reading.checksum) {
+    if (!reading.last || reading.last->checksum != reading.checksum) {
       suspects.push_back(reading);
-    } else if (check->second.stamp != reading.stamp) {
-      restamped[reading.pack] = {reading.stamp, check->second.checksum};
+    } else if (reading.last->stamp != reading.stamp) {
+      restamped[reading.pack] = {reading.stamp, reading.last->checksum};
     }
   }
   TRY(decode_packs(index, packs, suspects, context));
   if (restamped.empty()) return {};
-  return index.transaction([&]() -> Result<void> {
+  return index.unsynced_transaction([&]() -> Result<void> {
     for (const auto& [pack, check] : restamped) TRY(index.set_check(pack, check));
     return {};
   });
+}
+
+Result<void> mark_cut_packs(Index& index, const PackFolder& packs) {
+  // The index is read first: a pack is on disk before it is indexed.
+  const auto expected = TRY(index.pack_sizes());
+  auto actual = TRY(packs.list());
+  for (const auto& [pack, size] : expected) {
+    if (actual[pack].size < size) TRY(index.mark_cut(pack, actual[pack].size));
+  }
+  return {};
 }
 
 Result<std::set<PackId>> sample_packs(const Index& index, std::uint64_t bytes,

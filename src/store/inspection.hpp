@@ -9,10 +9,14 @@
 // holds what it held.
 namespace agents::store {
 
-// Reads the packs in `wanted`, and every one that the file system says was touched since it was
-// last read. The chunks that it finds damaged are marked as lost.
-Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& wanted,
-                           const Context& context);
+// Looks at the packs in `seen`. It reads those that the file system says were touched since they
+// were last read, and those that are also in `wanted`. The chunks that it finds damaged, cut off or
+// missing are marked as lost.
+Result<void> inspect_packs(Index& index, PackFolder& packs, const std::set<PackId>& seen,
+                           const std::set<PackId>& wanted, const Context& context);
+
+// Marks the chunks of all packs that are missing or too short, without reading any.
+Result<void> mark_cut_packs(Index& index, const PackFolder& packs);
 
 // Packs that together take about as long to read as that many bytes, from a random one on. In a
 // store that is not small there are none, unless a minute has passed since the last sample, whose

@@ -7,14 +7,13 @@
 #include <charconv>
 
 #include "base/errors.hpp"
-#include "base/os/file_system.hpp"
 #include "base/os/paths.hpp"
+#include "store/checksum.hpp"
 #include "store/record.hpp"
 
 namespace agents::store {
 namespace {
 
-constexpr std::size_t kWriteSize = std::size_t{1} << 20U;
 constexpr std::size_t kScanSize = std::size_t{128} << 10U;
 constexpr std::size_t kMaxOpenPacks = 64;
 constexpr std::size_t kIdDigits = 15;  // So that an id fits a signed 64-bit integer.
@@ -72,38 +71,6 @@ PackFile PackFile::of(const Stat& status) {
           (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec};
 }
 
-Result<void> PackWriter::append(const Digest& id, std::string_view record) {
-  if (!extents_.try_emplace(id, Extent{size(), record.size()}).second) return {};
-  buffer_ += record;
-  return buffer_.size() < kWriteSize ? Result<void>() : flush();
-}
-
-Result<std::optional<std::string>> PackWriter::read(const Digest& id) const {
-  const auto found = extents_.find(id);
-  if (found == extents_.end()) return std::nullopt;
-  const Extent& extent = found->second;
-  if (extent.offset >= written_) return buffer_.substr(extent.offset - written_, extent.length);
-  return TRY(read_extent(file_, extent));
-}
-
-Result<void> PackWriter::sync() {
-  TRY(flush());
-  return file_.sync();
-}
-
-Result<void> PackWriter::flush() {
-  // From the known offset, so that a write that failed halfway leaves no gap or stray bytes.
-  if (::lseek(file_.descriptor(), static_cast<off_t>(written_), SEEK_SET) < 0) {
-    return cannot("write", file_.name());
-  }
-  TRY(file_.write(buffer_));
-  start_writeback(file_, written_, buffer_.size());
-  checksum_.add(buffer_);
-  written_ += buffer_.size();
-  buffer_.clear();
-  return {};
-}
-
 PackId PackFolder::new_id() {
   return parse_id(random_hex(kIdDigits));
 }
@@ -133,9 +100,15 @@ Result<std::map<PackId, PackFile>> PackFolder::list() const {
   for (const std::string& name : TRY(folder_.list())) {
     const PackId pack = parse_id(name);
     if (name != name_of(pack)) continue;
-    if (const auto status = TRY(examine(folder_, name))) files[pack] = PackFile::of(*status);
+    if (const auto file = TRY(look_at(pack))) files[pack] = *file;
   }
   return files;
+}
+
+Result<std::optional<PackFile>> PackFolder::look_at(PackId pack) const {
+  const std::optional<Stat> status = TRY(examine(folder_, name_of(pack)));
+  if (!status) return std::nullopt;
+  return PackFile::of(*status);
 }
 
 Result<std::int64_t> PackFolder::checksum(PackId pack) const {

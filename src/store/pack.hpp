@@ -13,7 +13,6 @@
 
 #include "base/hash.hpp"
 #include "base/os/file.hpp"
-#include "store/checksum.hpp"
 
 // A pack is a file of records. One process writes it once; afterwards gc alone may cut it short.
 namespace agents::store {
@@ -49,7 +48,10 @@ struct PackFile {
 // Appends records to a file and remembers where they are. Use from one thread at a time.
 class PackWriter {
  public:
-  explicit PackWriter(File file) : file_(std::move(file)) {}
+  explicit PackWriter(File file);
+  PackWriter(PackWriter&& other) noexcept;
+  PackWriter& operator=(PackWriter&& other) noexcept;
+  ~PackWriter();
 
   Result<void> append(const Digest& id, std::string_view record);
   // Nothing if this pack does not hold the chunk.
@@ -59,16 +61,17 @@ class PackWriter {
   [[nodiscard]] const Extents& extents() const { return extents_; }
   [[nodiscard]] std::uint64_t size() const { return written_ + buffer_.size(); }
   // Of the whole file, after sync().
-  [[nodiscard]] std::int64_t checksum() const { return checksum_.value(); }
+  [[nodiscard]] std::int64_t checksum() const;
 
  private:
-  Result<void> flush();
+  class Output;
 
-  File file_;
+  Result<void> hand_over();
+
+  std::unique_ptr<Output> output_;
   std::string buffer_{kPackMagic};
-  std::uint64_t written_ = 0;
+  std::uint64_t written_ = 0;  // Or on its way.
   Extents extents_;
-  Checksum checksum_;
 };
 
 // The folder of packs. Safe to use from several threads at once.
@@ -85,6 +88,8 @@ class PackFolder {
   Result<void> sync() const { return folder_.sync(); }
 
   Result<std::map<PackId, PackFile>> list() const;
+  // Nothing if it is gone.
+  Result<std::optional<PackFile>> look_at(PackId pack) const;
   Result<std::int64_t> checksum(PackId pack) const;
   // Shorter than the extent if the pack has been cut.
   Result<std::string> read(PackId pack, const Extent& extent);

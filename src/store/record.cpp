@@ -27,17 +27,25 @@ std::uint32_t load_u32(std::string_view record, std::size_t offset) {
   return le32toh(little);
 }
 
-// Compressing is most of a first checkpoint. With longer matches and a smaller table than level 1
-// has, rows take half the time and a tenth more room. The negative levels save less and cost more.
-ZSTD_CCtx* compressor_for(std::size_t size) {
+// With longer matches and a smaller table than level 1 has, rows take half the time and a tenth
+// more room. The negative levels also leave out the entropy coding, which is most of what remains.
+ZSTD_CCtx* compressor_for(std::size_t size, Effort effort) {
+  constexpr int kLightLevel = -7;
+  constexpr int kHardLevel = 3;
   constexpr int kMinMatch = 7;
   constexpr std::size_t kBytesPerSlot = 64;
   constexpr int kMinTableBits = 8;
   constexpr int kMaxTableBits = 14;
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
       ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_reset(kContext.get(), ZSTD_reset_session_and_parameters);
+  if (effort == Effort::kHard) {
+    ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_compressionLevel, kHardLevel);
+    return kContext.get();
+  }
   const auto table_bits = static_cast<int>(std::bit_width(size / kBytesPerSlot));
-  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_compressionLevel,
+                         effort == Effort::kLight ? kLightLevel : 1);
   ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_minMatch, kMinMatch);
   ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_hashLog,
                          std::clamp(table_bits, kMinTableBits, kMaxTableBits));
@@ -66,7 +74,7 @@ bool RecordHeader::may_precede(std::string_view body) const {
   return body.size() >= sizeof(std::uint32_t) && load_u32(body, 0) == ZSTD_MAGICNUMBER;
 }
 
-Result<std::string> encode_record(const Digest& id, std::string_view data) {
+Result<std::string> encode_record(const Digest& id, std::string_view data, Effort effort) {
   if (data.size() > kMaxChunkSize) {
     return fail(ErrorCode::kInvalidArgument, "a chunk cannot be larger than 64 MiB");
   }
@@ -75,7 +83,7 @@ Result<std::string> encode_record(const Digest& id, std::string_view data) {
   record.resize(RecordHeader::kSize + room);
   char* body = &record[RecordHeader::kSize];
   std::size_t stored_size =
-      ZSTD_compress2(compressor_for(data.size()), body, room, data.data(), data.size());
+      ZSTD_compress2(compressor_for(data.size(), effort), body, room, data.data(), data.size());
   if (ZSTD_isError(stored_size) != 0 || stored_size >= data.size()) {
     stored_size = data.copy(body, data.size());
   }

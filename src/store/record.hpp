@@ -27,7 +27,15 @@ struct RecordHeader {
   [[nodiscard]] bool may_precede(std::string_view body) const;
 };
 
-Result<std::string> encode_record(const Digest& id, std::string_view data);
+// How hard to compress. Records of all kinds are read alike.
+enum class Effort {
+  kLight,  // Only finds long repetitions, in a third of the usual time or less.
+  kUsual,
+  kHard,  // Takes three times as long, for a tenth to a fifth less room.
+};
+
+Result<std::string> encode_record(const Digest& id, std::string_view data,
+                                  Effort effort = Effort::kUsual);
 
 // Fails with kDamaged unless the record holds exactly the chunk named `id`.
 Result<std::string> decode_record(const Digest& id, std::string_view record);

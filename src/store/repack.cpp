@@ -66,9 +66,13 @@ Result<Space> repack(Index& index, PackFolder& packs, Repacking repacking, const
     if (repacking == Repacking::kMerge && garbage > 0) continue;
     if (survivors.empty()) {
       unused.push_back(pack);
-    } else if (garbage * kToleratedGarbage > file.size ||
-               (merges && is_worth_merging(file, survivors))) {
-      evacuation.add(pack, survivors);
+      continue;
+    }
+    const bool is_light =
+        repacking == Repacking::kFree && is_lightly_compressed(packs, pack, survivors);
+    if (garbage * kToleratedGarbage > file.size || is_light ||
+        (merges && is_worth_merging(file, survivors))) {
+      evacuation.add(pack, survivors, is_light);
     }
   }
   const auto remove = [&](const std::vector<PackId>& some) {

@@ -13,7 +13,8 @@ using Alone = std::function<Result<void>(const std::function<Result<void>()>&)>;
 
 enum class Repacking {
   kMerge,  // Only small packs, and only those of which the index knows every byte.
-  kFree,   // Also drops what the index does not list. The packs must have confirmed the index.
+  kFree,   // Also compresses harder, and drops what the index does not list. The packs must have
+           // confirmed the index.
 };
 
 // Rewrites packs beside other leases. It is alone only to remove those that it has copied.

@@ -15,6 +15,10 @@
 namespace agents::store {
 namespace {
 
+// What one lease adds beyond this is compressed lightly, since somebody is waiting for it. gc and
+// thinning compress it harder.
+constexpr std::uint64_t kBulkBytes = std::uint64_t{8} << 20U;
+
 bool is_broken_index(const Error& error) {
   // A flipped bit can make SQLite take it for read-only. A read-only folder comes with its advice.
   return error.code == ErrorCode::kDamaged || error.code == ErrorCode::kEngine ||
@@ -45,16 +49,6 @@ Result<void> remove_if_broken(const fs::path& path) {
   return remove_recursively(TRY(open_folder(path.parent_path())), path.filename());
 }
 
-Result<void> mark_cut_packs(Index& index, const PackFolder& packs) {
-  // The index is read first: a pack is on disk before it is indexed.
-  const auto expected = TRY(index.pack_sizes());
-  auto actual = TRY(packs.list());
-  for (const auto& [pack, size] : expected) {
-    if (actual[pack].size < size) TRY(index.mark_cut(pack, actual[pack].size));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Store>> Store::open(const fs::path& folder, FileLock::Mode lease,
@@ -68,7 +62,8 @@ Result<std::unique_ptr<Store>> Store::open(const fs::path& folder, FileLock::Mod
   if (lease == FileLock::Mode::kExclusive) TRY(remove_if_broken(index_path).map_error(explain));
   Index index = TRY(open_index(index_path, *packs, context).map_error(explain));
   return ready(std::unique_ptr<Store>(
-      new Store(std::move(lock), folder, std::move(packs), std::move(index), false)));
+                   new Store(std::move(lock), folder, std::move(packs), std::move(index), false)),
+               lease == FileLock::Mode::kExclusive);
 }
 
 Result<std::unique_ptr<Store>> Store::open_for_reading(const fs::path& folder,
@@ -87,7 +82,8 @@ Result<std::unique_ptr<Store>> Store::open_for_reading(const fs::path& folder,
     return index_failure(std::move(error), index_path);
   }));
   return ready(std::unique_ptr<Store>(
-      new Store(std::move(lock), folder, std::move(packs), std::move(index), true)));
+                   new Store(std::move(lock), folder, std::move(packs), std::move(index), true)),
+               true);
 }
 
 Store::Store(std::optional<FileLock> lease, const fs::path& folder,
@@ -98,8 +94,11 @@ Store::Store(std::optional<FileLock> lease, const fs::path& folder,
       read_only_(read_only),
       index_(std::move(index)) {}
 
-Result<std::unique_ptr<Store>> Store::ready(std::unique_ptr<Store> store) {
-  TRY(store->with_index([&] { return mark_cut_packs(store->index_, *store->packs_); }));
+Result<std::unique_ptr<Store>> Store::ready(std::unique_ptr<Store> store, bool looks_at_all) {
+  TRY(store->with_index([&]() -> Result<void> {
+    if (!store->read_only_) store->moves_at_start_ = TRY(store->index_.moves());
+    return looks_at_all ? mark_cut_packs(store->index_, *store->packs_) : Result<void>();
+  }));
   return store;
 }
 
@@ -115,35 +114,45 @@ Store::~Store() {
 Result<void> Store::with_index(const std::function<Result<void>()>& work) {
   const std::scoped_lock lock(mutex_);
   TRY(seal());
-  const auto reload = [&]() -> Result<void> {
-    lost_ = TRY(index_.lost());
-    unverified_ = TRY(index_.is_unverified());
-    any_lost_ = unverified_ || !lost_.empty();
-    return {};
-  };
-  return work().and_then(reload).map_error(
-      [&](Error error) { return index_failure(std::move(error), index_path_); });
+  return with_losses(work);
+}
+
+Result<void> Store::with_losses(const std::function<Result<void>()>& work) {
+  return work().and_then([&] { return reload_losses(); }).map_error([&](Error error) {
+    return index_failure(std::move(error), index_path_);
+  });
+}
+
+Result<void> Store::reload_losses() {
+  lost_ = TRY(index_.lost());
+  if (draft_)
+    std::erase_if(lost_, [&](const Digest& id) { return draft_->extents().contains(id); });
+  unverified_ = TRY(index_.is_unverified());
+  any_lost_ = unverified_ || !lost_.empty();
+  return {};
 }
 
 Result<void> Store::inspect(std::uint64_t more_bytes, const Context& context) {
+  TRY(with_index([&]() -> Result<void> {
+    std::set<PackId> all;
+    for (const auto& [pack, size] : TRY(index_.pack_sizes())) all.insert(pack);
+    return inspect_packs(index_, *packs_, all, {}, context);
+  }));
+  return sample(more_bytes, context);
+}
+
+Result<void> Store::sample(std::uint64_t bytes, const Context& context) {
+  if (bytes == 0) return {};
   return with_index([&]() -> Result<void> {
-    const fs::path clock = index_path_.parent_path() / "sampled";
-    return inspect_packs(index_, *packs_, TRY(sample_packs(index_, more_bytes, clock)), context);
+    const auto chosen = TRY(sample_packs(index_, bytes, index_path_.parent_path() / "sampled"));
+    return inspect_packs(index_, *packs_, chosen, chosen, context);
   });
 }
 
 Result<void> Store::inspect(const DigestSet& chunks, const Context& context) {
   return with_index([&]() -> Result<void> {
-    Index reader = TRY(Index::open_frozen(index_path_, read_only_));
-    std::vector<Digest> in_key_order(chunks.begin(), chunks.end());
-    std::ranges::sort(in_key_order, {}, &Digest::view);
-    std::set<PackId> holders;
-    for (const Digest& id : in_key_order) {
-      const std::optional<Placement> placement = TRY(reader.find(id));
-      if (placement) holders.insert(placement->pack);
-      if (!placement) TRY(index_.mark_lost(id));
-    }
-    return inspect_packs(index_, *packs_, holders, context);
+    const std::set<PackId> holders = TRY(packs_holding(chunks));
+    return inspect_packs(index_, *packs_, holders, holders, context);
   });
 }
 
@@ -170,7 +179,8 @@ Result<Space> Store::sweep(const DigestSet& live, bool dry_run, const Context& c
 Result<Digest> Store::put(std::string_view data) {
   const Digest id = Digest::of(data);
   if (TRY(contains(id)) && (!distrust_ || get(id))) return id;
-  const std::string record = TRY(encode_record(id, data));
+  const std::string record =
+      TRY(encode_record(id, data, bytes_added_ < kBulkBytes ? Effort::kUsual : Effort::kLight));
   const std::scoped_lock lock(mutex_);
   TRY(append(id, record));
   return id;
@@ -235,7 +245,12 @@ Result<bool> Store::contains(const Digest& id) {
   const std::scoped_lock lock(mutex_);
   if (lost_.contains(id)) return false;
   if (draft_ && draft_->extents().contains(id)) return true;
-  return TRY(locate_quickly(id)).has_value();
+  const std::optional<Placement> placement = TRY(locate_quickly(id));
+  if (!placement) return false;
+  if (used_packs_.contains(placement->pack)) return true;
+  TRY(with_losses([&] { return inspect_packs(index_, *packs_, {placement->pack}, {}, {}); }));
+  used_packs_.insert(placement->pack);
+  return !lost_.contains(id);
 }
 
 Result<std::uint64_t> Store::stored_size(const Digest& id) {
@@ -247,7 +262,19 @@ Result<std::uint64_t> Store::stored_size(const Digest& id) {
 
 Result<void> Store::commit() {
   const std::scoped_lock lock(mutex_);
-  return seal();
+  TRY(seal());
+  std::ignore = save_holders();  // They only save work.
+  return {};
+}
+
+Result<void> Store::save_holders() {
+  if (unsaved_holders_.empty()) return {};
+  return index_.unsynced_transaction([&]() -> Result<void> {
+    for (const auto& [root, holders] : std::exchange(unsaved_holders_, {})) {
+      TRY(index_.set_holders(root, holders, moves_at_start_));
+    }
+    return {};
+  });
 }
 
 Result<void> Store::append(const Digest& id, std::string_view record) {
@@ -269,6 +296,7 @@ Result<void> Store::seal() {
   TRY(packs_->sync());
   // A commit that reports a failure may still have happened, so the pack stays either way.
   const PackWriter sealed = *std::exchange(draft_, std::nullopt);
+  used_packs_.insert(draft_id_);
   return index_.add_pack(draft_id_, sealed).map_error([&](Error error) {
     return index_failure(std::move(error), index_path_);
   });

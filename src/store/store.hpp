@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "agents/chunks.hpp"
 #include "agents/context.hpp"
@@ -39,8 +41,8 @@ class Store final : public ChunkStore {
   Result<void> put_record(const Digest& id, std::string_view record);
   Result<std::string> get_record(const Digest& id);
 
-  // Whether the store is believed to hold the chunk, without reading it. It may miss one that
-  // another lease has just added.
+  // Whether the store is believed to hold the chunk, without reading it unless its pack was
+  // touched. It may miss one that another lease has just added.
   Result<bool> contains(const Digest& id);
 
   // The room that a committed chunk takes in its pack; 0 if there is none.
@@ -49,8 +51,18 @@ class Store final : public ChunkStore {
   // Reads the packs that were touched since they were last read, and a sample of about `more_bytes`
   // of the others if it is time for one. Afterwards is_lost() knows their damaged chunks.
   Result<void> inspect(std::uint64_t more_bytes, const Context& context);
-  // The same for the packs that hold these committed chunks.
+  // Reads only the sample.
+  Result<void> sample(std::uint64_t bytes, const Context& context);
+  // Reads only the packs that hold these committed chunks.
   Result<void> inspect(const DigestSet& chunks, const Context& context);
+
+  // Call it before a capture that starts from the state with this root (reliance.cpp). It looks at
+  // the packs that hold that state, and reads those that were touched. It returns them if they are
+  // all known.
+  Result<std::optional<Holders>> rely_on(const Digest& root, const Context& context);
+  // Saves rely_on() from following the links of what has just been captured into this store.
+  // `inherited` is what it returned for the state that the capture started from, if any.
+  void note_capture(const Digest& root, Holders inherited);
 
   // Says that every chunk in use has been read, so that the record of lost ones is complete.
   Result<void> mark_verified();
@@ -80,12 +92,18 @@ class Store final : public ChunkStore {
   Store(std::optional<FileLock> lease, const fs::path& folder, std::unique_ptr<PackFolder> packs,
         Index index, bool read_only);
 
-  static Result<std::unique_ptr<Store>> ready(std::unique_ptr<Store> store);
+  static Result<std::unique_ptr<Store>> ready(std::unique_ptr<Store> store, bool looks_at_all);
   static Result<FileLock> take_lease(const fs::path& folder, FileLock::Mode mode,
                                      const Context& context);
 
   // Runs work on the index that may change which chunks are lost.
   Result<void> with_index(const std::function<Result<void>()>& work);
+  // These need the mutex.
+  Result<void> with_losses(const std::function<Result<void>()>& work);  // Without sealing.
+  Result<void> reload_losses();
+  Result<std::set<PackId>> packs_holding(const DigestSet& chunks);
+  Result<void> save_holders();
+
   // Sets `record` to the chunk as it is stored.
   Result<std::string> read(const Digest& id, std::string& record);
   Result<void> append(const Digest& id, std::string_view record);
@@ -110,6 +128,9 @@ class Store final : public ChunkStore {
   DigestSet lost_;
   std::optional<PackWriter> draft_;
   PackId draft_id_ = 0;
+  std::set<PackId> used_packs_;  // Those that contains() has looked at, and those sealed here.
+  std::map<Digest, Holders> unsaved_holders_;
+  std::int64_t moves_at_start_ = 0;
 };
 
 }  // namespace agents::store

@@ -57,8 +57,9 @@ Result<Space> sweep(Index& index, PackFolder& packs, const DigestSet& live, bool
     space.kept += needed;
     space.freed += file.size - needed;
     if (survivors.empty()) unused.push_back(pack);
-    if (needed < file.size || (merges && is_worth_merging(file, survivors))) {
-      evacuation.add(pack, survivors);
+    const bool is_light = !dry_run && is_lightly_compressed(packs, pack, survivors);
+    if (needed < file.size || is_light || (merges && is_worth_merging(file, survivors))) {
+      evacuation.add(pack, survivors, is_light);
     }
   }
   if (dry_run) return space;

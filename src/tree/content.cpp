@@ -7,7 +7,7 @@
 #include "base/os/file_system.hpp"
 #include "base/streams.hpp"
 #include "base/text.hpp"
-#include "store/blob.hpp"
+#include "store/cut_blob.hpp"
 #include "tree/holes.hpp"
 
 namespace agents::tree {
@@ -32,8 +32,8 @@ Result<Digest> store_bytes(const store::ReadAt& read, const Entry& entry, const 
       previous != nullptr && previous->is_blob()
           ? store::load_blob(previous->link, job.store).value_or(store::Blob())
           : store::Blob();
-  return store::save_blob(TRY(store::capture_blob(entry.size, kFileChunkSize, read, earlier, job)),
-                          job.store);
+  const store::Source source = store::Source::of(entry.size, read);
+  return store::save_blob(TRY(store::capture_by_content(source, earlier, job)), job.store);
 }
 
 }  // namespace
@@ -91,6 +91,18 @@ Result<Entry> new_file(std::string_view bytes, const Permissions& permissions, c
   return file;
 }
 
+Result<store::Blob> blob_of(const Entry& file, ChunkStore& store) {
+  if (file.is_blob()) return store::load_blob(file.link, store);
+  if (file.size == 0) return store::Blob();
+  return store::Blob{.size = file.size, .chunk_size = file.size, .chunks = {file.link}};
+}
+
+Result<bool> have_same_bytes(const Entry& one, const Entry& other, const Job& job) {
+  if (one.same_content(other)) return true;
+  if (!one.is_blob() || !other.is_blob() || one.size != other.size) return false;
+  return store::hold_the_same(one.link, other.link, job);
+}
+
 bool is_content_lost(const Entry& file, ChunkStore& store) {
   if (!store.any_lost()) return false;
   if (!file.is_blob()) return store.is_lost(file.link);
@@ -104,6 +116,19 @@ Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& 
   }
   job.context.advance(file.size);
   return sink(TRY(job.store.get(file.link)));
+}
+
+Result<void> stream_in_blocks(const Entry& file, const ByteSink& sink, const Job& job) {
+  std::string held;
+  const auto pass_on = [&](std::string_view bytes) -> Result<void> {
+    held += bytes;
+    const std::size_t whole = held.size() - (held.size() % kBlockSize);
+    TRY(sink(std::string_view(held).substr(0, whole)));
+    held.erase(0, whole);
+    return {};
+  };
+  TRY(stream_content(file, pass_on, job));
+  return sink(held);
 }
 
 Result<std::string> load_content(const Entry& file, const Job& job) {
@@ -133,7 +158,7 @@ Result<void> write_content(const File& file, const Entry& goal, const Holes& hol
   const auto write = [&](std::string_view bytes) {
     return write_sparsely(file, std::exchange(offset, offset + bytes.size()), bytes, holes);
   };
-  TRY(stream_content(goal, write, job));
+  TRY(stream_in_blocks(goal, write, job));
   return resize(file, offset);
 }
 

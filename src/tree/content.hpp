@@ -24,10 +24,19 @@ Result<Digest> store_file(const store::ReadAt& read, std::uint64_t size, const J
 // A file that is on no disk yet.
 Result<Entry> new_file(std::string_view bytes, const Permissions& permissions, const Job& job);
 
+// The file's chunks, also if it has only one.
+Result<store::Blob> blob_of(const Entry& file, ChunkStore& store);
+
+// As Entry::same_content(), but it also knows a large file that is stored in two ways: the formats
+// "tree/1" and "s3/1" have it in chunks of one size.
+Result<bool> have_same_bytes(const Entry& one, const Entry& other, const Job& job);
+
 // Whether the store is known to have lost any of the file.
 [[nodiscard]] bool is_content_lost(const Entry& file, ChunkStore& store);
 
 Result<void> stream_content(const Entry& file, const ByteSink& sink, const Job& job);
+// The same in pieces that end where blocks of a disk do, so that each can become a hole.
+Result<void> stream_in_blocks(const Entry& file, const ByteSink& sink, const Job& job);
 Result<std::string> load_content(const Entry& file, const Job& job);
 // Nothing if it has a NUL byte, or is too large to be compared line by line.
 Result<std::optional<std::string>> load_text(const Entry& file, const Job& job);

@@ -13,7 +13,7 @@
 // A captured tree. Each folder is a node, so equal folders are stored and compared once.
 namespace agents::tree {
 
-// A file up to this size is one chunk; a larger one is a blob of such chunks.
+// A file up to this size is one chunk; a larger one is a blob.
 inline constexpr std::size_t kFileChunkSize = std::size_t{128} << 10U;
 
 // Folders that lie deeper are not captured. The paths in a tree grow with the square of its depth.

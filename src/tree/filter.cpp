@@ -13,8 +13,19 @@ namespace {
 
 constexpr std::string_view kAnyDepth = "**";
 
+// Most globs are a name or an ending, and every file of a tree meets each of them.
+bool match_one(const std::string& glob, std::string_view name) {
+  const bool is_ending = glob.starts_with('*');
+  const std::string_view rest = std::string_view(glob).substr(is_ending ? 1 : 0);
+  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+  if (std::ranges::any_of(rest, is_special)) {
+    return ::fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0;
+  }
+  return is_ending ? name.ends_with(rest) : name == rest;
+}
+
 // Only the latest "**" ever takes more names, since an earlier one could gain nothing by that.
-bool matches(std::span<const std::string> globs, std::span<const std::string_view> names) {
+bool match_all(std::span<const std::string> globs, std::span<const std::string_view> names) {
   std::optional<std::size_t> after_any_depth;
   std::size_t first_untaken = 0;
   std::size_t glob = 0;
@@ -24,8 +35,7 @@ bool matches(std::span<const std::string> globs, std::span<const std::string_vie
       if (++glob == globs.size()) return true;
       after_any_depth = glob;
       first_untaken = name;
-    } else if (glob < globs.size() &&
-               ::fnmatch(globs[glob].c_str(), std::string(names[name]).c_str(), 0) == 0) {
+    } else if (glob < globs.size() && match_one(globs[glob], names[name])) {
       ++glob;
       ++name;
     } else if (after_any_depth) {
@@ -39,6 +49,14 @@ bool matches(std::span<const std::string> globs, std::span<const std::string_vie
 }
 
 }  // namespace
+
+bool Filter::Pattern::matches(std::string_view path) const {
+  const bool is_of_any_folder = segments.size() == 2 && segments.front() == kAnyDepth;
+  if (path.empty() || segments.empty()) return match_all(segments, split(path, '/'));
+  // The last glob has to match the last name, which rules out most paths without a split.
+  if (!match_one(segments.back(), path.substr(path.rfind('/') + 1))) return false;
+  return is_of_any_folder || match_all(segments, split(path, '/'));
+}
 
 Filter::Pattern Filter::parse(std::string_view text) {
   Pattern pattern{.negated = text.starts_with('!'), .folders_only = text.ends_with('/')};
@@ -65,11 +83,9 @@ Filter::Filter(const Scope& scope) : left_out_(scope.left_out) {
 
 bool Filter::leaves_out(std::string_view path, bool is_folder) const {
   if (std::ranges::find(left_out_, path) != left_out_.end()) return true;
-  if (lists_.empty()) return false;
-  const std::vector<std::string_view> names = split(path, '/');
   return std::ranges::any_of(lists_, [&](const std::vector<Pattern>& list) {
     const auto last = std::ranges::find_if(list, [&](const Pattern& pattern) {
-      return (is_folder || !pattern.folders_only) && matches(pattern.segments, names);
+      return (is_folder || !pattern.folders_only) && pattern.matches(path);
     });
     return last != list.end() && !last->negated;
   });

@@ -21,6 +21,8 @@ class Filter {
     std::vector<std::string> segments;  // Globs, or "**".
     bool negated = false;
     bool folders_only = false;
+
+    [[nodiscard]] bool matches(std::string_view path) const;
   };
 
   static Pattern parse(std::string_view text);

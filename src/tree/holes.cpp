@@ -10,7 +10,6 @@
 namespace agents::tree {
 namespace {
 
-constexpr std::size_t kBlockSize = 4096;
 // So that an entry stays small. Further holes come back as zeros.
 constexpr std::size_t kMaxHoles = 8192;
 

@@ -8,6 +8,9 @@
 // The parts of a sparse file that take no space.
 namespace agents::tree {
 
+// Holes are made of blocks of this size.
+inline constexpr std::size_t kBlockSize = 4096;
+
 [[nodiscard]] bool may_have_holes(const Stat& status);
 
 // Ask after reading the file: until then, space that is reserved but unwritten looks like a hole.

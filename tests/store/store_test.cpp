@@ -71,6 +71,7 @@ TEST_F(StoreTest, NoticesAFlipOfAnyByteOfARecord) {
 TEST_F(StoreTest, StoresALostChunkAgain) {
   const Digest id = keep(noise);
   fs::resize_file(packs().at(0), 100);
+  EXPECT_FALSE(must(open()->contains(id)));
   EXPECT_TRUE(open()->is_lost(id));
   EXPECT_EQ(keep(noise), id);
   EXPECT_FALSE(open()->any_lost());
@@ -125,6 +126,25 @@ TEST_F(StoreTest, InspectsThePacksThatWereTouchedAndThoseThatItIsAskedTo) {
   EXPECT_FALSE(store->is_lost(rotten));  // So that pack was not read.
   must(store->inspect(store::DigestSet{rotten}, {}));
   EXPECT_TRUE(open()->is_lost(rotten));
+}
+
+TEST_F(StoreTest, KnowsThePacksOfAStateAfterAChunkHasMoved) {
+  const Digest leaf = keep(noise);
+  const fs::path first = packs().at(0);
+  const auto slow = open();
+  const Digest root = must(slow->put_node({.chunks = {must(slow->put(noise))}}));
+  slow->note_capture(root, {});
+  const auto other = open();
+  must(other->put_record(leaf, must(other->get_record(leaf))));
+  const std::vector<fs::path> drafts = packs();
+  must(other->commit());
+  must(slow->commit());
+  for (const fs::path& pack : drafts) {
+    if (pack != first && fs::file_size(pack) > noise.size()) fs::remove(pack);
+  }
+  const auto next = open();
+  must(next->rely_on(root, {}));
+  EXPECT_TRUE(next->is_lost(leaf));
 }
 
 TEST_F(StoreTest, FollowsLinksToAnyDepth) {

@@ -1,9 +1,12 @@
-// A checkpoint of the format tree/1 knows no attributes, holes or hard links.
+// A checkpoint of the format tree/1 knows no attributes, holes or hard links, and has its large
+// files in chunks of one size.
 
 #include <unistd.h>
 
 #include "base/codec.hpp"
+#include "store/blob.hpp"
 #include "store/scratch_store.hpp"
+#include "tree/compare/compare.hpp"
 #include "tree/compare/equivalence.hpp"
 #include "tree/judge.hpp"
 #include "tree/restore/restore.hpp"
@@ -31,16 +34,32 @@ class FirstTreeFormat : public WorldTest {
     entries.number(0);
     for (const auto& [name, bytes] : files) {
       add_entry(entries, name, false, bytes.size());
-      folder.chunks.push_back(must(store.put(bytes)));
+      if (bytes.size() <= tree::kFileChunkSize) {
+        folder.chunks.push_back(must(store.put(bytes)));
+      } else {
+        folder.nodes.push_back(in_equal_chunks(bytes));
+      }
     }
     folder.payload = entries.take();
     Encoder root;
     add_entry(root.number(4), "src", true, 0);
-    root.raw(Digest::of("its state").view());
+    const Digest listing = must(store.put_node(folder));
+    root.raw(listing.view());  // Any state will do that differs where the content does.
     return {.format = "tree/1",
-            .root = must(
-                store.put_node({.nodes = {must(store.put_node(folder))}, .payload = root.take()}))};
+            .root = must(store.put_node({.nodes = {listing}, .payload = root.take()})),
+            .state = listing};
   }
+
+  Digest in_equal_chunks(std::string_view bytes) {
+    const auto read = [&](std::uint64_t offset, std::span<char> buffer) {
+      bytes.copy(buffer.data(), buffer.size(), offset);
+      return Result<void>();
+    };
+    return must(store::save_blob(
+        must(store::capture_blob(bytes.size(), tree::kFileChunkSize, read, {}, job)), store));
+  }
+
+  Manifest present() { return must(tree::capture_tree({path("src")}, {}, job)); }
 
   store::ScratchStore store{path()};
   Scope scope;
@@ -63,6 +82,44 @@ TEST_F(FirstTreeFormat, IsNoChangeAndCostsNoAttributeHoleOrLink) {
   EXPECT_THAT(restore->warnings(), IsEmpty());
   EXPECT_EQ(full_listing(*this, "src"), before);
   EXPECT_EQ(sh("stat -c %b src/sparse"), "0\n");
+}
+
+TEST_F(FirstTreeFormat, ALargeFileIsTheSameHoweverItWasCut) {
+  const std::string bytes = random_bytes(700'000);
+  for (const char* name : {"src/same", "src/mode", "src/edited"}) put(name, bytes);
+  sh("chmod 750 src; chmod 660 src/*");
+  const Manifest old = stored({{"edited", bytes}, {"mode", bytes}, {"same", bytes}});
+  EXPECT_TRUE(must(tree::equivalent(old, present(), job)));
+
+  sh("chmod 600 src/mode");
+  flip_byte(path("src/edited"), 0.9);
+  const ResourceChanges changes = must(tree::compare_trees(old, present(), {}, job));
+  ASSERT_THAT(changes.files, SizeIs(2));
+  EXPECT_TRUE(changes.files[0].content_changed);
+  EXPECT_FALSE(changes.files[1].content_changed);
+
+  const std::string untouched = "stat -c '%i %y' src/same src/mode";
+  const std::string before = sh(untouched);
+  const auto restore = must(tree::begin_restore({path("src")}, old, job));
+  must(restore->capture());
+  must(restore->check());
+  EXPECT_TRUE(must(tree::equivalent(old, must(restore->apply()), job)));
+  EXPECT_THAT(restore->warnings(), IsEmpty());
+  EXPECT_TRUE(get("src/edited") == bytes);
+  EXPECT_EQ(sh(untouched), before);
+}
+
+TEST_F(FirstTreeFormat, AStepOnALargeFileIsTakenBackWithoutAConflict) {
+  const std::string first = random_bytes(300'000, 1);
+  const std::string second = random_bytes(300'000, 2);
+  put("src/data", second);
+  sh("chmod 750 src; chmod 660 src/*");
+  Merge merge{.patches = {{stored({{"data", second}}), stored({{"data", first}})}}};
+  const auto restore = must(tree::begin_merge({path("src")}, merge, job));
+  must(restore->capture());
+  must(restore->check());
+  must(restore->apply());
+  EXPECT_TRUE(get("src/data") == first);
 }
 
 }  // namespace

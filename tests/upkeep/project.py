@@ -59,11 +59,13 @@ class FolderTest(unittest.TestCase):
         (self.folder / "agents.yaml").write_text(SETTINGS + more)
         self.sh("agents init --yes --client claude", days_ago=days_ago)
 
+    def event(self, name, command):
+        return {"hook_event_name": name, "session_id": "s", "cwd": str(self.folder),
+                "tool_name": "Bash", "tool_use_id": command, "tool_input": {"command": command},
+                "tool_response": {}}
+
     def hook(self, event, command, **options):
-        self.sh("agents hook claude", stdin=json.dumps({
-            "hook_event_name": event, "session_id": "s", "cwd": str(self.folder),
-            "tool_name": "Bash", "tool_use_id": command, "tool_input": {"command": command},
-            "tool_response": {}}), **options)
+        self.sh("agents hook claude", stdin=json.dumps(self.event(event, command)), **options)
 
     def call(self, command, **options):
         """As a coding agent would run it."""

@@ -4,16 +4,13 @@
 
 #include "base/descend.hpp"
 #include "base/errors.hpp"
-#include "store/blob.hpp"
+#include "store/cut_blob.hpp"
 
 namespace agents::handlers::container {
 namespace {
 
 using tree::Entry;
 using Kind = Entry::Kind;
-
-// Enough to keep two cores hashing and compressing.
-constexpr std::size_t kBatchSize = 128 * tree::kFileChunkSize;
 
 Entry uncaptured(std::string_view why) {
   return {.kind = Kind::kUncaptured, .text = std::string(why)};
@@ -157,26 +154,16 @@ Result<void> Inventory::save_folder(const std::string& path, Entry& folder,
 
 Result<void> store_content(const std::function<Result<void>(std::span<char>)>& read, Entry& file,
                            const Job& job) {
-  std::string batch(std::min<std::uint64_t>(file.size, kBatchSize), '\0');
   if (!file.is_blob()) {
-    TRY(read(batch));
+    std::string bytes(file.size, '\0');
+    TRY(read(bytes));
     job.context.advance(file.size);
-    file.state = file.link = TRY(job.store.put(batch));
+    file.state = file.link = TRY(job.store.put(bytes));
     return {};
   }
-  const auto from_batch = [&](std::uint64_t offset, std::span<char> buffer) {
-    batch.copy(buffer.data(), buffer.size(), offset);
-    return Result<void>();
-  };
-  store::Blob blob{.chunk_size = tree::kFileChunkSize};
-  for (; blob.size < file.size; blob.size += batch.size()) {
-    batch.resize(std::min<std::uint64_t>(file.size - blob.size, kBatchSize));
-    TRY(read(batch));
-    const store::Blob part =
-        TRY(store::capture_blob(batch.size(), blob.chunk_size, from_batch, {}, job));
-    std::ranges::copy(part.chunks, std::back_inserter(blob.chunks));
-    std::ranges::copy(part.fingerprints, std::back_inserter(blob.fingerprints));
-  }
+  const auto next = [&](std::uint64_t /*offset*/, std::span<char> buffer) { return read(buffer); };
+  const store::Source source = store::Source::of(file.size, next, store::Source::Access::kInOrder);
+  const store::Blob blob = TRY(store::capture_by_content(source, {}, job));
   file.state = file.link = TRY(store::save_blob(blob, job.store));
   return {};
 }

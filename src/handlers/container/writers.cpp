@@ -10,6 +10,7 @@
 #include "handlers/container/restore/steps.hpp"
 #include "store/blob.hpp"
 #include "tree/capture/omissions.hpp"
+#include "tree/content.hpp"
 #include "tree/restore/amendments.hpp"
 #include "tree/restore/shortfalls.hpp"
 
@@ -23,21 +24,13 @@ bool is_plain_file(const Entry* entry) {
   return entry != nullptr && entry->kind == Entry::Kind::kFile;
 }
 
-Result<std::vector<Digest>> chunks_of(const Entry& file, ChunkStore& store) {
-  if (!file.is_blob()) return std::vector{file.link};
-  return TRY(store::load_blob(file.link, store)).chunks;
-}
-
 Result<bool> has_only_grown(const Difference& change, ChunkStore& store) {
   if (!is_plain_file(change.before.get()) || !is_plain_file(change.after.get()) ||
       !change.same_metadata() || change.after->size <= change.before->size) {
     return false;
   }
-  const std::vector<Digest> shorter = TRY(chunks_of(*change.before, store));
-  const std::vector<Digest> longer = TRY(chunks_of(*change.after, store));
-  if (!std::equal(shorter.begin(), shorter.end() - 1, longer.begin())) return false;
-  const std::string last = TRY(store.get(shorter.back()));
-  return TRY(store.get(longer[shorter.size() - 1])).starts_with(last);
+  const store::Blob shorter = TRY(tree::blob_of(*change.before, store));
+  return store::begins_with(TRY(tree::blob_of(*change.after, store)), shorter, {store, {}, {}});
 }
 
 class Allowance {

@@ -162,8 +162,10 @@ class S3Handler final : public ResourceHandler,
 
   Result<ResourceChanges> compare(const Manifest& before, const Manifest& after,
                                   const DiffLimits& limits, const Job& job) override {
-    const Snapshot earlier = TRY(load_snapshot(before, job.store));
-    return compare_snapshots(earlier, TRY(load_snapshot(after, job.store)), limits, job);
+    Snapshot earlier = TRY(load_snapshot(before, job.store));
+    const Snapshot later = TRY(load_snapshot(after, job.store));
+    TRY(adopt_equal_content(earlier.objects, later.objects, job));
+    return compare_snapshots(earlier, later, limits, job);
   }
 
   Result<std::unique_ptr<ResourceHandler>> view(const Manifest& state,
@@ -173,8 +175,10 @@ class S3Handler final : public ResourceHandler,
   }
 
   Result<bool> equivalent(const Manifest& one, const Manifest& other, const Job& job) override {
-    const Snapshot first = TRY(load_snapshot(one, job.store));
-    return are_equivalent(first, TRY(load_snapshot(other, job.store)), job.scope);
+    Snapshot first = TRY(load_snapshot(one, job.store));
+    const Snapshot second = TRY(load_snapshot(other, job.store));
+    TRY(adopt_equal_content(first.objects, second.objects, job));
+    return are_equivalent(first, second, job.scope);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {

@@ -193,8 +193,11 @@ class BucketMerge {
 
 Result<Snapshot> merge_snapshots(Snapshot ours, Merge& merge, const Job& job) {
   for (const Patch& patch : merge.patches) {
-    const Snapshot base = patch.base ? TRY(load_snapshot(*patch.base, job.store)) : ours;
-    const Snapshot theirs = TRY(load_snapshot(patch.theirs, job.store));
+    Snapshot base = patch.base ? TRY(load_snapshot(*patch.base, job.store)) : ours;
+    Snapshot theirs = TRY(load_snapshot(patch.theirs, job.store));
+    TRY(adopt_equal_content(base.objects, ours.objects, job));
+    TRY(adopt_equal_content(theirs.objects, base.objects, job));
+    TRY(adopt_equal_content(theirs.objects, ours.objects, job));
     // Without its bucket a state has no objects, so only the bucket itself needs a decision.
     if (ours.condition == Condition::kAbsent && base.condition == Condition::kPresent &&
         theirs.condition == Condition::kPresent && !are_equivalent(base, theirs, job.scope) &&

@@ -77,6 +77,7 @@ class BucketRestore final : public Restore {
   Result<Manifest> capture() override {
     present_ = TRY(capture_prefix(*client_, target_.objects, job_));
     if (merge_ != nullptr) target_ = TRY(merge_snapshots(present_, *merge_, job_));
+    TRY(adopt_equal_content(target_.objects, present_.objects, job_));
     for (const Step& step : differences(present_.objects, target_.objects, job_.scope)) {
       if (is_possible(step)) (step.after == nullptr ? removals_ : uploads_).push_back(step);
     }
@@ -196,7 +197,8 @@ class BucketRestore final : public Restore {
     }
     // If the answer to an upload was lost, its repetition finds the work done.
     if (etag.error().code == ErrorCode::kConflict || etag.error().code == ErrorCode::kNotFound) {
-      const Objects now = TRY(capture_objects(*client_, {{.key = object.key}}, {}, job_));
+      Objects now = TRY(capture_objects(*client_, {{.key = object.key}}, {}, job_));
+      TRY(adopt_equal_content(now, {object}, job_));
       if (is_same(find_key(now, object.key), &object)) return now.front();
     }
     return Failure(std::move(etag.error()));
@@ -223,6 +225,7 @@ class BucketRestore final : public Restore {
       reached.objects = with_objects_of(reached.objects, present_.objects,
                                         std::bind_front(&BucketRestore::was_planned, this));
     }
+    TRY(adopt_equal_content(target_.objects, reached.objects, job_));
     tree::Omissions shortfalls;
     for (const Step& left : differences(reached.objects, target_.objects, job_.scope)) {
       const std::string& key = left.either().key;

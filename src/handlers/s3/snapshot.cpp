@@ -6,11 +6,11 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
-#include "base/parallel_requests.hpp"
 #include "base/text.hpp"
 #include "s3/tags.hpp"
-#include "store/blob.hpp"
+#include "store/cut_blob.hpp"
 #include "tree/capture/omissions.hpp"
+#include "tree/content.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -163,6 +163,18 @@ bool is_same(const Object* one, const Object* other) {
          one->has_metadata_of(*other) && one->has_tags_of(*other);
 }
 
+Result<void> adopt_equal_content(Objects& objects, const Objects& models, const Job& job) {
+  for (Object& object : objects) {
+    if (!object.is_captured() || !as_file(object).is_blob()) continue;
+    const Object* model = find_key(models, object.key);
+    if (model != nullptr && model->is_captured() &&
+        TRY(tree::have_same_bytes(as_file(object), as_file(*model), job))) {
+      object.content = model->content;
+    }
+  }
+  return {};
+}
+
 std::vector<Counterparts<Object>> differences(const Objects& before, const Objects& after,
                                               const Scope& scope) {
   const tree::Filter filter(scope);
@@ -201,35 +213,15 @@ Result<Digest> store_content(const Bytes& bytes, const Job& job) {
     job.context.advance(bytes.size);
     return job.store.put(TRY(bytes.piece(0, kRangeSize)));
   }
-  store::Blob blob{.size = bytes.size, .chunk_size = kFileChunkSize};
-  blob.chunks.resize(bytes.count_pieces(kFileChunkSize));
-  blob.fingerprints.resize(blob.chunks.size());
-  TRY(parallel_requests(bytes.count_pieces(kRangeSize), [&](std::size_t range) -> Result<void> {
-    const std::string piece = TRY(bytes.piece(range, kRangeSize));
-    for (std::size_t at = 0; at < piece.size(); at += kFileChunkSize) {
-      const std::string_view chunk = std::string_view(piece).substr(at, kFileChunkSize);
-      const std::size_t index = ((range * kRangeSize) + at) / kFileChunkSize;
-      blob.fingerprints[index] = Fingerprint::of(chunk);
-      blob.chunks[index] = TRY(job.store.put(chunk));
-    }
-    job.context.advance(piece.size());
-    return job.context.check();
-  }));
-  return store::save_blob(blob, job.store);
+  const store::Source source{bytes.size, bytes.read, kRangeSize,
+                             store::Source::Access::kByRequests};
+  return store::save_blob(TRY(store::capture_by_content(source, {}, job)), job.store);
 }
 
 Result<Bytes> stored_content(const Object& object, ChunkStore& store) {
-  std::vector<Digest> chunks = {object.content};
-  if (as_file(object).is_blob()) chunks = TRY(store::load_blob(object.content, store)).chunks;
-  auto read = [chunks = std::move(chunks), &store](std::uint64_t offset,
-                                                   std::size_t size) -> Result<std::string> {
-    std::string piece;
-    piece.reserve(size);
-    for (std::size_t i = offset / kFileChunkSize; i < chunks.size() && piece.size() < size; ++i) {
-      piece += TRY(store.get(chunks[i]));
-    }
-    if (piece.size() != size) return fail(ErrorCode::kDamaged, "a stored object is malformed");
-    return piece;
+  store::Blob content = TRY(tree::blob_of(as_file(object), store));
+  auto read = [blob = std::move(content), &store](std::uint64_t offset, std::size_t size) {
+    return store::read_range(blob, offset, size, store);
   };
   return Bytes{object.size, std::move(read)};
 }

@@ -28,6 +28,10 @@ Result<Objects> load_objects(const Digest& page, std::string_view format, ChunkS
 // Null if there is none.
 [[nodiscard]] const Object* find_key(const Objects& objects, std::string_view key);
 
+// An object that has the bytes of the model of its key gets that one's name for them. Do this
+// before comparing: content from "s3/1" is cut in another way, and later captures take it over.
+Result<void> adopt_equal_content(Objects& objects, const Objects& models, const Job& job);
+
 // Whether two objects have the same content, metadata and tags, as far as is known. Null is absent.
 [[nodiscard]] bool is_same(const Object* one, const Object* other);
 // The keys in the scope whose objects are not the same.

@@ -1,6 +1,7 @@
 #include "tree/capture/capture.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #include "base/errors.hpp"
@@ -55,6 +56,11 @@ class Capture {
                   tree.root->text, "check what it is, and its permissions");
     }
     tree.hard_links = collect_hard_links();
+    // Every stamp was sound at the earlier time already. With that, an unchanged tree stores
+    // nothing.
+    if (!has_read_ && restoring_ == nullptr && previous_.scanned_ns > 0) {
+      tree.scanned_ns = std::min(scanned_ns_, previous_.scanned_ns);
+    }
     Manifest manifest = TRY(save_tree(tree, job_.store));
     manifest.not_covered = omissions_.describe();
     return manifest;
@@ -144,6 +150,7 @@ class Capture {
   }
 
   Result<void> capture_file(const Place& place, Item& item) {
+    has_read_ = true;
     const Entry* similar = is_at_stake(place, item) ? item.goal : item.previous;
     if (!TRY(capture_content(place.folder.file(), item.entry, similar, scanned_ns_, job_))) {
       omissions_.add(place.path_of(item.entry.name), "changed while it was read");
@@ -161,7 +168,8 @@ class Capture {
       std::vector<std::string> names = TRY(folder.file().list());
       std::vector<Item> items(names.size());
       for (std::size_t i = 0; i < names.size(); ++i) {
-        items[i].previous = find_entry(earlier, names[i]);
+        const bool has_its_place = i < earlier.size() && earlier[i].name == names[i];
+        items[i].previous = has_its_place ? &earlier[i] : find_entry(earlier, names[i]);
         items[i].goal = find_entry(goals, names[i]);
         items[i].entry.name = std::move(names[i]);
       }
@@ -216,6 +224,7 @@ class Capture {
   const Restoring* restoring_;
   std::int64_t scanned_ns_ =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  std::atomic<bool> has_read_ = false;
   Filter filter_;
   Omissions omissions_;
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
+#include "tree/content.hpp"
 #include "tree/hard_links.hpp"
 
 namespace agents::tree {
@@ -45,12 +46,19 @@ class Comparison {
     const bool relinked = relinked_.contains(path);
     const bool alike =
         before != nullptr && after != nullptr && before->same_metadata(*after) && !relinked;
-    if (alike && before->same_content(*after) && !holds_relinked(path)) return std::nullopt;
+    const bool same_bytes =
+        before != nullptr && after != nullptr && TRY(have_same_bytes(*before, *after, job_));
+    if (alike && same_bytes && !holds_relinked(path)) return std::nullopt;
     TRY(job_.context.check());
 
     Difference difference{.path = std::move(path), .relinked = relinked};
     if (before != nullptr) difference.before = std::make_unique<Entry>(*before);
     if (after != nullptr) difference.after = std::make_unique<Entry>(*after);
+    // So that same_content() is right about the two sides, however each was cut.
+    if (same_bytes && before->is_blob()) {
+      difference.after->state = before->state;
+      difference.after->link = before->link;
+    }
     if ((before != nullptr && !before->is_captured()) ||
         (after != nullptr && !after->is_captured())) {
       return difference;

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "tree/compare/equivalence.hpp"
+#include "tree/content.hpp"
 
 namespace agents::tree {
 namespace {
@@ -64,7 +65,7 @@ Outcome MergeRun::settle(const Sides& sides, std::string reason) const {
 Result<bool> MergeRun::same_data(const std::string& path, const Entry* one,
                                  const Entry* other) const {
   if (one == nullptr || other == nullptr) return one == other;
-  if (one->same_content(*other)) return true;
+  if (TRY(have_same_bytes(*one, *other, job))) return true;
   if (is_folder(one)) return false;
   Difference pair{.path = path};
   pair.before = std::make_unique<Entry>(*one);

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "store/reachability.hpp"
 #include "tree/compare/difference.hpp"
+#include "tree/content.hpp"
 #include "tree/git/goal.hpp"
 #include "tree/hard_links.hpp"
 #include "tree/restore/amendments.hpp"
@@ -20,7 +21,8 @@ class DamageSearch {
       : amendments_(amendments), job_(job), filter_(job.scope) {}
 
   Result<void> visit(const Entry* present, const Entry& wanted, const std::string& path) {
-    if (!wanted.is_captured() || (present != nullptr && present->same_content(wanted))) return {};
+    if (!wanted.is_captured()) return {};
+    if (present != nullptr && TRY(have_same_bytes(*present, wanted, job_))) return {};
     auto sound = is_folder(&wanted) ? visit_folder(present, wanted, path) : check(wanted);
     if (sound || sound.error().code != ErrorCode::kDamaged) return sound;
     amendments_.keep(path, present);

@@ -58,7 +58,7 @@ Result<void> overwrite_in_place(const File& file, const Entry& captured, const E
     if (is_dense && offset <= captured.size && TRY(holds_at(file, at, bytes))) return {};
     return write_sparsely(file, at, bytes, holes);
   };
-  return stream_content(goal, write, job);
+  return stream_in_blocks(goal, write, job);
 }
 
 }  // namespace agents::tree

@@ -13,6 +13,10 @@ constexpr std::size_t kExcerptWidth = 100;
 
 }  // namespace
 
+bool Call::covers(std::string_view resource_id) const {
+  return std::ranges::count(resource_ids, resource_id) > 0;
+}
+
 std::string step_kind_of(ToolCall::Kind kind) {
   return std::string(kCallKinds.at(static_cast<std::size_t>(kind)));
 }
@@ -31,6 +35,8 @@ Result<std::vector<Call>> calls_of(const UnitOfWork& unit) {
     if (!first || rows.empty()) continue;
     Call& call = calls.emplace_back(
         Call{.id = step.id, .kind = rows.front().kind, .first = *first, .running = step.running});
+    std::ranges::transform(rows, std::back_inserter(call.resource_ids),
+                           &catalog::Step::resource_id);
     for (const catalog::CallStep& each : steps) {
       if (each.first == step.first) call.operations.push_back(each.operation);
     }
@@ -50,11 +56,6 @@ Result<void> forget_call(const UnitOfWork& unit, const Call& call) {
     TRY(unit.catalog().remove_call_step(operation));
   }
   return {};
-}
-
-Result<bool> covers(const UnitOfWork& unit, const Call& call, std::string_view resource_id) {
-  return std::ranges::count(TRY(unit.catalog().steps_of(call.first.number)), resource_id,
-                            &catalog::Step::resource_id) > 0;
 }
 
 Result<bool> is_running(const UnitOfWork& unit, std::int64_t operation) {

@@ -19,7 +19,9 @@ struct Call {
   catalog::Operation first;              // Its number is 0 if the call's start was not reported.
   std::vector<std::int64_t> operations;  // Newest first.
   bool running = true;
+  std::vector<std::string> resource_ids;  // Of those whose checkpoint it began with.
 
+  [[nodiscard]] bool covers(std::string_view resource_id) const;
   [[nodiscard]] bool is_overdue() const {
     return catalog::now_ms() - first.created_ms > kLongestCall.count();
   }
@@ -34,8 +36,6 @@ Result<void> save_call(const UnitOfWork& unit, const Call& call);
 // Its steps stay.
 Result<void> forget_call(const UnitOfWork& unit, const Call& call);
 
-// Whether the call began with a checkpoint of the resource.
-Result<bool> covers(const UnitOfWork& unit, const Call& call, std::string_view resource_id);
 // Whether the operation belongs to a call whose end may still be reported.
 Result<bool> is_running(const UnitOfWork& unit, std::int64_t operation);
 

@@ -58,14 +58,19 @@ class Event {
     });
     Call call = known == calls.end() ? TRY(new_call(ended)) : *known;
     call.running = false;
+    bool is_judged = false;
     TRY(unit_.catalog().transaction([&]() -> Result<void> {
       TRY(cut_calls(unit_, present.checkpoint.members, &call));
       TRY(save_call(unit_, call));
-      if (call.first.number != 0) return sign_overlapped_steps(call);
-      if (call.operations.empty()) return {};
-      return remark_on(unit_, call.operations.front(), "its start was not reported");
+      if (call.first.number == 0) {
+        if (call.operations.empty()) return {};
+        return remark_on(unit_, call.operations.front(), "its start was not reported");
+      }
+      TRY(sign_overlapped_steps(call));
+      is_judged = TRY(has_changed_nothing(call));
+      return is_judged ? forget_call(unit_, call) : Result<void>();
     }));
-    if (!call.operations.empty()) TRY(judge(call, why_not_to_revert(call), false));
+    if (!is_judged && !call.operations.empty()) TRY(judge(call, why_not_to_revert(call), false));
     return judge_late_steps(call);
   }
 
@@ -126,12 +131,11 @@ class Event {
 
   // Those of any session that began on one of the resources.
   Result<std::vector<Call>> calls_here() const {
-    std::vector<Call> calls;
-    for (Call& call : TRY(calls_of(unit_))) {
-      bool is_here = false;
-      for (const ResourceRecord* record : records_) is_here |= TRY(covers(unit_, call, record->id));
-      if (is_here) calls.push_back(std::move(call));
-    }
+    std::vector<Call> calls = TRY(calls_of(unit_));
+    std::erase_if(calls, [&](const Call& call) {
+      return std::ranges::none_of(records_,
+                                  [&](const auto* each) { return call.covers(each->id); });
+    });
     return calls;
   }
 
@@ -164,6 +168,18 @@ class Event {
   Result<bool> is_unfinished(const Call& call) const {
     return std::ranges::count(TRY(unit_.catalog().unfinished_steps()), call.operations.back(),
                               &catalog::Step::operation) > 0;
+  }
+
+  // Then there is nothing to judge, and its end takes one commit.
+  Result<bool> has_changed_nothing(const Call& call) const {
+    const auto is_unchanged = [](const StepPart& part) {
+      return part.after && part.after->state == part.before.manifest.state;
+    };
+    for (const std::int64_t number : call.operations) {
+      const std::optional<RecordedStep> step = TRY(step_numbered(unit_, number));
+      if (!step || !std::ranges::all_of(step->parts, is_unchanged)) return false;
+    }
+    return !TRY(is_unfinished(call));
   }
 
   Result<void> judge(const Call& call, std::string why_not_to_revert, bool is_late) {

@@ -35,13 +35,21 @@ Result<Present> capture_present(UnitOfWork& unit, Records records,
     present.failures.push_back(error);
     return true;
   };
-  std::erase_if(records, [&](const ResourceRecord* record) {
-    const auto bound = retitled(unit.bind(*record), "cannot checkpoint " + quote(record->name));
-    return !bound && may_skip(bound.error());
-  });
-  if (records.empty()) return present;
   std::vector<std::string> read_only;
-  present.set = TRY(bind_members(unit, records, read_only));
+  auto set = bind_members(unit, records, read_only);
+  if (!set) {
+    std::erase_if(records, [&](const ResourceRecord* record) {
+      const auto bound = retitled(unit.bind(*record), "cannot checkpoint " + quote(record->name));
+      return !bound && may_skip(bound.error());
+    });
+    if (records.empty()) return present;
+    read_only.clear();
+    set = bind_members(unit, records, read_only);
+  }
+  present.set = TRY(std::move(set));
+  for (const ResourceRecord* record : records) {
+    if (record->read_only) std::ignore = unit.bind(*record);  // For its secrets.
+  }
   TRY(unit.lock(records, context));
   present.checkpoint = TRY(capture_set(unit, present.set, {.automatic = true}, context, may_skip));
   return present;

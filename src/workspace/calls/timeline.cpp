@@ -74,7 +74,7 @@ class Cut {
     const bool keeps_it = start.location == now.location &&
                           merged(start.scope, now.scope) == start.scope &&
                           (ending_ == nullptr || std::ranges::none_of(others_, owns_it) ||
-                           !TRY(is_within_reach(*ending_, now)));
+                           !is_within_reach(*ending_, now));
     const Manifest& after = keeps_it ? now.manifest : start.manifest;
     if (after.state == start.manifest.state) {
       step.state = Step::State::kClosed;
@@ -87,15 +87,15 @@ class Cut {
     return keeps_it;
   }
 
-  Result<bool> is_within_reach(const Call& call, const Member& member) const {
-    return call.first.number == 0 ? true : covers(unit_, call, member.resource_id);
+  static bool is_within_reach(const Call& call, const Member& member) {
+    return call.first.number == 0 || call.covers(member.resource_id);
   }
 
   // Null if no call was running on the resource.
-  Result<Call*> heir_of(const Member& member) {
-    if (ending_ != nullptr && TRY(is_within_reach(*ending_, member))) return ending_;
+  Call* heir_of(const Member& member) {
+    if (ending_ != nullptr && is_within_reach(*ending_, member)) return ending_;
     for (Call& call : others_) {
-      if (TRY(is_within_reach(call, member))) return &call;
+      if (is_within_reach(call, member)) return &call;
     }
     return nullptr;
   }
@@ -116,7 +116,7 @@ class Cut {
   }
 
   Result<void> note_stretch(const Member& now) {
-    Call* heir = TRY(heir_of(now));
+    Call* heir = heir_of(now);
     const auto earlier =
         heir == nullptr ? std::nullopt : TRY(start_of_stretch(*heir, now.resource_id));
     if (!earlier || earlier->location != now.location ||

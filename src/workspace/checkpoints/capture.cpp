@@ -119,7 +119,15 @@ Result<Manifest> capture_state(UnitOfWork& unit, const BoundResource& resource, 
   const std::optional<Manifest> baseline = TRY(unit.catalog().baseline(resource.record.id));
   job.context.begin("Reading " + resource.record.name, baseline ? baseline->size : 0);
   TRY(job.context.check());
-  return checkpoints->capture(baseline && !rehash ? &*baseline : nullptr, job);
+  const Manifest* previous = baseline && !rehash ? &*baseline : nullptr;
+  store::Store& store = *TRY(unit.store(job.context));
+  std::optional<store::Holders> holders = store::Holders();
+  if (previous != nullptr) holders = TRY(store.rely_on(previous->root, job.context));
+  Manifest state = TRY(checkpoints->capture(previous, job));
+  if (holders && &job.store == &store && (previous == nullptr || previous->root != state.root)) {
+    store.note_capture(state.root, std::move(*holders));
+  }
+  return state;
 }
 
 Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundResource> set,
@@ -127,7 +135,7 @@ Result<catalog::Checkpoint> capture_set(UnitOfWork& unit, std::span<const BoundR
                                         const std::function<bool(const Error&)>& may_skip) {
   TRY(unit.home().require_writable());
   store::Store& store = *TRY(unit.store(context));
-  TRY(store.inspect(options.automatic ? kSampleBytes : 0, context));
+  TRY(store.sample(options.automatic ? kSampleBytes : 0, context));
   if (options.rehash) store.distrust_stored_copies();
   catalog::Checkpoint checkpoint{.automatic = options.automatic, .message = options.message};
   for (const BoundResource& resource : set) {

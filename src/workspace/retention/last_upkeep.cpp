@@ -28,7 +28,7 @@ std::optional<LastUpkeep> LastUpkeep::load(const catalog::Home& home, std::strin
 
 Result<void> LastUpkeep::save(const catalog::Home& home, std::string_view project) {
   time_ms = catalog::now_ms();
-  store = store::footprint_of(home.store()).value_or(store::Footprint());
+  store = store::indexed_footprint_of(home.store()).value_or(store::Footprint());
   Encoder out;
   out.number(static_cast<std::uint64_t>(time_ms)).number(store.bytes).number(store.small_packs);
   out.number(project_bytes).number(max_size).text(failure.problem).text(failure.fix);

@@ -10,12 +10,13 @@
 namespace agents::workspace {
 namespace {
 
-Result<std::optional<ResourceChanges>> rehearse(const UnitOfWork& unit,
+Result<std::optional<ResourceChanges>> rehearse(UnitOfWork& unit,
                                                 const BoundResource& resource, const Change& change,
                                                 const DiffLimits& limits, const Job& job) {
   auto* rehearsable = resource.as<Rehearsable>();
   if (rehearsable == nullptr) return std::nullopt;
   const std::optional<Manifest> baseline = TRY(unit.catalog().baseline(resource.record.id));
+  if (baseline) TRY(TRY(unit.store(job.context))->rely_on(baseline->root, job.context));
   job.context.begin("Trying it on " + resource.record.name, 0);
   return rehearsable->rehearse(change, baseline ? &*baseline : nullptr, limits, job);
 }
