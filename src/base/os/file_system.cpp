@@ -43,14 +43,14 @@ bool grants_leases(int descriptor) {
          system.f_type != SMB2_SUPER_MAGIC && system.f_type != CIFS_SUPER_MAGIC;
 }
 
-bool make_writes_show(const File& file) {
+bool make_writes_show(int descriptor) {
   struct statfs system{};
-  if (::fstatfs(file.descriptor(), &system) != 0 || system.f_type == TMPFS_MAGIC ||
+  if (::fstatfs(descriptor, &system) != 0 || system.f_type == TMPFS_MAGIC ||
       system.f_type == RAMFS_MAGIC || system.f_type == HUGETLBFS_MAGIC) {
     return false;
   }
   if (system.f_type != OVERLAYFS_SUPER_MAGIC) {
-    return ::sync_file_range(file.descriptor(), 0, 0,
+    return ::sync_file_range(descriptor, 0, 0,
                              SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;
   }
   // The pages belong to the file in a layer below. This request reaches it, costs no flush of the
@@ -59,7 +59,7 @@ bool make_writes_show(const File& file) {
   std::memset(&request, 0, sizeof request);
   request.fm_length = 1;
   request.fm_flags = FIEMAP_FLAG_SYNC;
-  return ::ioctl(file.descriptor(), FS_IOC_FIEMAP, &request) == 0;
+  return ::ioctl(descriptor, FS_IOC_FIEMAP, &request) == 0;
 }
 
 void start_writeback(const File& file, std::uint64_t offset, std::size_t size) {

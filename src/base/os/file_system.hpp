@@ -10,7 +10,10 @@ namespace agents {
 
 // A write through a mapping moves a file's stamp only if it finds its page clean. So this has the
 // dirty pages written back. False where that cannot be done.
-[[nodiscard]] bool make_writes_show(const File& file);
+[[nodiscard]] bool make_writes_show(int descriptor);
+[[nodiscard]] inline bool make_writes_show(const File& file) {
+  return make_writes_show(file.descriptor());
+}
 // Only a hint: the disk starts now, which leaves less for a sync to wait for.
 void start_writeback(const File& file, std::uint64_t offset, std::size_t size);
 // All of the file system that holds the file.

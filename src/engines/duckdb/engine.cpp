@@ -28,8 +28,7 @@ class DuckdbCheckpoints final : public Checkpointable, public Repairable {
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     const LockedFile database = TRY(LockedFile::open(TRY(database_path(config_)), Use::kRead,
                                                      config_.lock_timeout, job.context));
-    const Snapshot earlier = earlier_snapshot(previous, job.store);
-    return save_snapshot(TRY(capture_snapshot(database, earlier, job)), job.store);
+    return capture_database(database, previous, job);
   }
 
   Result<std::unique_ptr<Restore>> begin_restore(const Manifest& target, const Job& job) override {

@@ -6,12 +6,13 @@
 #include "base/os/obstacles.hpp"
 #include "engines/database_file.hpp"
 #include "engines/past.hpp"
+#include "engines/sqlite/checkpoint/capture.hpp"
 #include "engines/sqlite/checkpoint/compare.hpp"
 #include "engines/sqlite/checkpoint/equivalence.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "engines/sqlite/checkpoint/isolation.hpp"
 #include "engines/sqlite/checkpoint/past.hpp"
-#include "engines/sqlite/client/live_database.hpp"
+#include "engines/sqlite/client/user_database.hpp"
 #include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/merge/script.hpp"
 #include "engines/sqlite/restore/restore.hpp"
@@ -28,11 +29,7 @@ class SqliteCheckpoints final : public Checkpointable, public Repairable {
   explicit SqliteCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
-    // An earlier state only saves work, so one that cannot be read is no obstacle.
-    const Snapshot earlier =
-        previous == nullptr ? Snapshot() : load_snapshot(*previous, job.store).value_or(Snapshot());
-    LiveDatabase live = TRY(LiveDatabase::open(config_, LiveDatabase::Lock::kRead, job.context));
-    return save_snapshot(TRY(live.capture(earlier, job)), job.store);
+    return capture_database(config_, previous, job);
   }
 
   std::unique_ptr<Repair> begin_repair(DamageTest is_damaged, const Job& job) override {

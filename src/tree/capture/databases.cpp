@@ -73,7 +73,7 @@ class DatabaseCapture {
     return sidecars;
   }
 
-  // A database is read every time: a WAL changes it without touching its stamp.
+  // Its engine is asked every time: a WAL changes a database without touching its stamp.
   Result<void> capture_if_database(Item& item) {
     const std::string file = folder_.name_of(item.entry.name);
     const engines::Engine* engine = engine_of_file(file, item.entry.size);

@@ -23,26 +23,23 @@ Result<store::Blob> capture_range(const File& file, std::uint64_t start, std::ui
   return store::capture_blob(end - start, kMaxBlockSize, read, previous, job);
 }
 
-Result<void> capture_logs(const fs::path& database, const Snapshot& previous, Snapshot& snapshot,
-                          const Job& job) {
+using OpenLogs = std::map<std::string, File>;  // By their ending.
+
+// Those that are not empty.
+Result<OpenLogs> open_logs(const fs::path& database) {
+  OpenLogs logs;
   for (const std::string_view name : kLogs) {
     const std::string ending(name);
     const fs::path path = database.native() + ending;
     if (path.filename().native().size() > NAME_MAX) continue;
-    const auto size = static_cast<std::uint64_t>(TRY(examine(path)).value_or(Stat()).st_size);
-    if (size == 0) continue;
-    const auto earlier = previous.logs.find(ending);
-    snapshot.logs[ending] =
-        TRY(capture_range(TRY(File::open(path, O_RDONLY | O_NOFOLLOW)), 0, size,
-                          earlier == previous.logs.end() ? store::Blob() : earlier->second, job));
+    if (TRY(examine(path)).value_or(Stat()).st_size == 0) continue;
+    logs[ending] = TRY(File::open(path, O_RDONLY | O_NOFOLLOW));
   }
-  return {};
+  return logs;
 }
 
-}  // namespace
-
-Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& previous,
-                                  const Job& job) {
+Result<Snapshot> capture_files(const LockedFile& database, const OpenLogs& logs,
+                               const Snapshot& previous, const Job& job) {
   Snapshot snapshot;
   if (const File* file = database.file()) {
     const Stat status = TRY(file->status());
@@ -54,11 +51,43 @@ Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& pr
     snapshot.headers = TRY(capture_range(*file, 0, blocks_at, previous.headers, job));
     snapshot.blocks = TRY(capture_range(*file, blocks_at, size, previous.blocks, job));
   }
-  TRY(capture_logs(database.path(), previous, snapshot, job));
+  for (const auto& [ending, log] : logs) {
+    const auto size = static_cast<std::uint64_t>(TRY(log.status()).st_size);
+    if (size == 0) continue;
+    const auto earlier = previous.logs.find(ending);
+    snapshot.logs[ending] = TRY(capture_range(
+        log, 0, size, earlier == previous.logs.end() ? store::Blob() : earlier->second, job));
+  }
   return snapshot;
 }
 
-Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
+}  // namespace
+
+Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& previous,
+                                  const Job& job) {
+  return capture_files(database, TRY(open_logs(database.path())), previous, job);
+}
+
+Result<Manifest> capture_database(const LockedFile& database, const Manifest* previous,
+                                  const Job& job) {
+  const OpenLogs logs = TRY(open_logs(database.path()));
+  FileMark mark;
+  if (database.file() == nullptr) {
+    mark.spoil();
+  } else {
+    mark.add_file(database.file()->descriptor());
+  }
+  for (const auto& [ending, log] : logs) {
+    mark.add_text(ending);
+    mark.add_file(log.descriptor());
+  }
+  if (mark.vouches_for(previous, job.store)) return *previous;
+  const Snapshot earlier = earlier_snapshot(previous, job.store);
+  mark.settle();
+  return save_snapshot(TRY(capture_files(database, logs, earlier, job)), job.store, &mark);
+}
+
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store, const FileMark* mark) {
   Manifest manifest{.format = std::string(kFormat), .condition = snapshot.condition};
   Node root;
   Encoder state;
@@ -77,9 +106,10 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
     payload.text(ending);
     TRY(add(ending, blob));
   }
+  manifest.state = Digest::of(state.bytes());
+  if (mark != nullptr) payload.raw(mark->seal(manifest));
   root.payload = payload.take();
   manifest.root = TRY(store.put_node(root));
-  manifest.state = Digest::of(state.bytes());
   return manifest;
 }
 
@@ -93,12 +123,13 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
   Snapshot snapshot{.condition = in.choice(Condition::kDamaged),
                     .metadata = FileMetadata::decode(in, manifest.format != kFirstFormat)};
   std::vector<store::Blob*> parts = {&snapshot.headers, &snapshot.blocks};
-  while (!in.at_end()) {
+  while (!in.at_end() && parts.size() < root.nodes.size()) {
     const std::string ending(in.text());
     if (std::ranges::find(kLogs, ending) == kLogs.end()) in.reject();
     parts.push_back(&snapshot.logs[ending]);
   }
   if (parts.size() != root.nodes.size()) in.reject();
+  if (!in.at_end()) in.raw(FileMark::kSealSize);
   TRY(in.finish("database snapshot"));
   for (std::size_t i = 0; i < parts.size(); ++i) {
     *parts[i] = TRY(store::load_blob(root.nodes[i], store));

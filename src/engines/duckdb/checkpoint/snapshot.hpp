@@ -6,6 +6,7 @@
 #include "agents/checkpointable.hpp"
 #include "engines/database_file.hpp"
 #include "engines/duckdb/client/locked_file.hpp"
+#include "engines/file_mark.hpp"
 #include "store/blob.hpp"
 
 namespace agents::engines::duckdb {
@@ -22,8 +23,13 @@ struct Snapshot {
 // `previous` only saves work.
 Result<Snapshot> capture_snapshot(const LockedFile& database, const Snapshot& previous,
                                   const Job& job);
+// As Checkpointable::capture. It reads no block if nothing has changed since `previous`.
+Result<Manifest> capture_database(const LockedFile& database, const Manifest* previous,
+                                  const Job& job);
 
-Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
+// `mark` is the one that was taken just before this very snapshot, if any.
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store,
+                               const FileMark* mark = nullptr);
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 // For a `previous`. It is empty if there is none, or if it cannot be read.
 [[nodiscard]] Snapshot earlier_snapshot(const Manifest* manifest, ChunkStore& store);

@@ -2,7 +2,12 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
 #include "base/big_endian.hpp"
+#include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/os/file.hpp"
 
@@ -33,6 +38,35 @@ constexpr char kInteriorIndex = 2;
 constexpr char kInteriorTable = 5;
 constexpr char kLeafIndex = 10;
 constexpr char kLeafTable = 13;
+
+// The WAL's index, in the "-shm" file, starts with two copies of this. A writer fills the second
+// one first. The checksum of a frame covers all before it, and the salts are new after each reset.
+struct WalIndexHeader {
+  std::array<std::uint32_t, 3> version_and_counter;
+  std::uint8_t is_initialized;
+  std::array<std::uint8_t, 3> layout;
+  std::uint32_t frames;
+  std::array<std::uint32_t, 5> size_checksum_and_salts;
+  std::array<std::uint32_t, 2> own_checksum;
+
+  bool operator==(const WalIndexHeader&) const = default;
+};
+constexpr int kWalIndexRegionSize = 32768;
+
+WalIndexHeader read_wal_index_header(const volatile void* index, std::size_t copy) {
+  std::array<std::uint32_t, sizeof(WalIndexHeader) / sizeof(std::uint32_t)> words{};
+  const std::span shared(static_cast<const volatile std::uint32_t*>(index), 2 * words.size());
+  std::ranges::copy(shared.subspan(copy * words.size(), words.size()), words.begin());
+  return std::bit_cast<WalIndexHeader>(words);
+}
+
+// How a file of SQLite's "unix" VFS begins. No call gives its descriptor.
+struct UnixFileStart {
+  const void* methods;
+  const sqlite3_vfs* vfs;
+  const void* inode;
+  int descriptor;
+};
 
 }  // namespace
 
@@ -203,6 +237,27 @@ Result<void> EngineFile::check_alone() const {
   return {};
 }
 
+std::optional<std::string> EngineFile::commits_in_wal() const {
+  volatile void* index = nullptr;
+  if (file_->pMethods->xShmMap(file_, 0, kWalIndexRegionSize, 0, &index) != SQLITE_OK ||
+      index == nullptr) {
+    return std::nullopt;
+  }
+  const WalIndexHeader header = read_wal_index_header(index, 0);
+  file_->pMethods->xShmBarrier(file_);
+  if (header != read_wal_index_header(index, 1) || header.is_initialized == 0) return std::nullopt;
+  if (header.frames == 0) return "";
+  Encoder commits;
+  for (const std::uint32_t word : header.size_checksum_and_salts) commits.number(word);
+  return commits.number(header.frames).take();
+}
+
+int EngineFile::descriptor() const {
+  UnixFileStart start{};
+  std::memcpy(&start, file_, sizeof start);
+  return start.methods != nullptr && start.vfs == sqlite3_vfs_find("unix") ? start.descriptor : -1;
+}
+
 Result<void> EngineFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
   // On Linux this is a pread(), which has no file position for threads to fight over.
   const int result = file_->pMethods->xRead(file_, buffer.data(), static_cast<int>(buffer.size()),
@@ -215,6 +270,14 @@ Result<Header> read_header(const sqlite_api::Database& database) {
   std::string start(Header::kSize, '\0');
   TRY(EngineFile::main_of(database).read_at(0, start));
   return Header(start);
+}
+
+bool has_moved(const sqlite_api::Database& database) {
+  Stat opened{};
+  Stat named{};
+  return ::fstat(EngineFile::main_of(database).descriptor(), &opened) != 0 ||
+         ::stat(sqlite3_db_filename(database.handle(), "main"), &named) != 0 ||
+         opened.st_dev != named.st_dev || opened.st_ino != named.st_ino;
 }
 
 unsigned data_version(const sqlite_api::Database& database) {

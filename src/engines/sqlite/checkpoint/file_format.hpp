@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -106,6 +107,11 @@ class EngineFile {
   Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
   // In WAL mode, where each connection keeps a shared lock: fails with kBusy if there is another.
   Result<void> check_alone() const;
+  // Of the main file in WAL mode, under a lock: names the newest commit in the WAL, and is empty if
+  // that has none. Nothing if the WAL's index is being written, or is not shared with writers.
+  [[nodiscard]] std::optional<std::string> commits_in_wal() const;
+  // It must never be closed, nor may a duplicate. It is -1 if it is not known.
+  [[nodiscard]] int descriptor() const;
 
  private:
   EngineFile(const sqlite_api::Database& database, int file_control);
@@ -115,6 +121,9 @@ class EngineFile {
 
 // The header in the main file, which a WAL may have superseded.
 Result<Header> read_header(const sqlite_api::Database& database);
+
+// Whether the file that the connection has open is no longer the one at its path.
+[[nodiscard]] bool has_moved(const sqlite_api::Database& database);
 
 // Moves when the connection commits, or takes a lock and finds that another one has. It does no
 // I/O.

@@ -42,7 +42,7 @@ Result<Header> header_of(const store::Blob& image, ChunkStore& store) {
   return image.chunks.empty() ? Header() : Header(TRY(store.get(image.chunks.front())));
 }
 
-Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store, const FileMark* mark) {
   Manifest manifest{.format = std::string(kFormat), .condition = snapshot.condition};
   Encoder out;
   snapshot.metadata.encode(out.choice(snapshot.condition));
@@ -52,9 +52,10 @@ Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store) {
     root.nodes.push_back(TRY(store::save_blob(blob, store)));
     manifest.size += blob.size;
   }
+  manifest.state = TRY(state_of(snapshot, store));
+  if (mark != nullptr) out.raw(mark->seal(manifest));
   root.payload = out.take();
   manifest.root = TRY(store.put_node(root));
-  manifest.state = TRY(state_of(snapshot, store));
   return manifest;
 }
 
@@ -72,6 +73,7 @@ Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store) {
     if (!ending.empty() && std::ranges::find(kSidecars, ending) == kSidecars.end()) in.reject();
     snapshot.files[ending] = TRY(store::load_blob(link, store));
   }
+  if (!in.at_end()) in.raw(FileMark::kSealSize);
   TRY(in.finish("database snapshot"));
   return snapshot;
 }

@@ -5,6 +5,7 @@
 
 #include "agents/checkpointable.hpp"
 #include "engines/database_file.hpp"
+#include "engines/file_mark.hpp"
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "store/blob.hpp"
 
@@ -24,7 +25,9 @@ struct Snapshot {
 // Not valid if the image is empty.
 Result<Header> header_of(const store::Blob& image, ChunkStore& store);
 
-Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store);
+// `mark` is the one that was taken just before this very snapshot, if any.
+Result<Manifest> save_snapshot(const Snapshot& snapshot, ChunkStore& store,
+                               const FileMark* mark = nullptr);
 Result<Snapshot> load_snapshot(const Manifest& manifest, ChunkStore& store);
 
 }  // namespace agents::engines::sqlite

@@ -1,0 +1,67 @@
+#include "engines/sqlite/checkpoint/capture.hpp"
+
+#include "base/errors.hpp"
+#include "engines/file_mark.hpp"
+#include "engines/sqlite/client/live_database.hpp"
+
+namespace agents::engines::sqlite {
+namespace {
+
+bool is_in_wal_mode(const sqlite_api::Database& database) {
+  return database.text("PRAGMA journal_mode").value_or("wal") == "wal";
+}
+
+// A commit counts once the WAL's index has it, which can be long after the WAL was written.
+void add_commits(const sqlite_api::Database& database, FileMark& mark) {
+  const std::optional<std::string> commits = EngineFile::main_of(database).commits_in_wal();
+  if (!commits) mark.spoil();
+  // An empty WAL may be the one that this connection has made.
+  if (!commits || commits->empty()) return;
+  mark.add_text(*commits);
+  // As root, SQLite sets the WAL's owner whenever it opens it, and that moves the change time.
+  mark.add_file(EngineFile::wal_of(database).descriptor(), FileMark::Time::kModified);
+}
+
+// The lock has been taken, so SQLite has dealt with what a crashed writer left.
+FileMark mark_of(LiveDatabase& live) {
+  FileMark mark;
+  if (live.connection() == nullptr) {
+    mark.spoil();
+    return mark;
+  }
+  const sqlite_api::Database& database = **live.connection();
+  // The WAL comes first: what leaves it has been written to the file.
+  if (is_in_wal_mode(database)) add_commits(database, mark);
+  mark.add_file(EngineFile::main_of(database).descriptor());
+  const Result<Header> header = read_header(database);
+  if (header) mark.add_text(header->bytes());
+  if (!header || has_moved(database)) mark.spoil();
+  return mark;
+}
+
+// In WAL mode a writer may have committed between the lock and the mark. So the transaction that
+// is read begins anew, between two marks that are equal.
+Result<void> catch_up(LiveDatabase& live, FileMark& mark) {
+  if (mark.is_spoiled() || !is_in_wal_mode(**live.connection())) return {};
+  TRY((*live.connection())->run("COMMIT"));
+  TRY(live.lock(LiveDatabase::Lock::kRead));
+  if (!mark.equals(mark_of(live))) mark.spoil();
+  return {};
+}
+
+}  // namespace
+
+Result<Manifest> capture_database(const HandlerConfig& config, const Manifest* previous,
+                                  const Job& job) {
+  LiveDatabase live = TRY(LiveDatabase::open(config, LiveDatabase::Lock::kRead, job.context));
+  FileMark mark = mark_of(live);
+  if (mark.vouches_for(previous, job.store)) return *previous;
+  // An earlier state only saves work, so one that cannot be read is no obstacle.
+  const Snapshot earlier =
+      previous == nullptr ? Snapshot() : load_snapshot(*previous, job.store).value_or(Snapshot());
+  mark.settle();
+  TRY(catch_up(live, mark));
+  return save_snapshot(TRY(live.capture(earlier, job)), job.store, &mark);
+}
+
+}  // namespace agents::engines::sqlite
