@@ -1,6 +1,7 @@
 #include "engines/duckdb/checkpoint/compare.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engines/duckdb/checkpoint/equivalence.hpp"
 #include "engines/duckdb/checkpoint/table_diff.hpp"
@@ -28,6 +29,7 @@ class Comparison final : public rows::TableComparison<Table> {
       std::ranges::move(sql::diff_schemas(before.settings, after.settings),
                         std::back_inserter(changes_.objects));
     }
+    untouched_ = TRY(find_untouched_tables(states_, context_));
     TRY(compare_tables(before.tables, after.tables, changes_, limits_.max_rows, context_));
     return std::move(changes_);
   }
@@ -64,13 +66,22 @@ class Comparison final : public rows::TableComparison<Table> {
   }
 
   Result<std::uint64_t> count_rows(const Table& table) override {
-    return duckdb::count_rows(instance_, table);
+    return with_enough_memory(instance_, [&] { return duckdb::count_rows(instance_, table); });
   }
 
   bool concerns_one_table(const Error& error) const override { return is_engines_failure(error); }
 
   Result<TableChange> rows_of(const Pair& table, std::size_t max_rows,
                               std::vector<std::string>& details) override {
+    if (untouched_.contains(table.after)) return TableChange();
+    return with_enough_memory(instance_, [&] {
+      details.clear();
+      return compare_rows(table, max_rows, details);
+    });
+  }
+
+  Result<TableChange> compare_rows(const Pair& table, std::size_t max_rows,
+                                   std::vector<std::string>& details) {
     if (table.before == nullptr || table.after == nullptr) {
       return all_rows(instance_, table.either(), table.after ? Side::kAfter : Side::kBefore,
                       max_rows);
@@ -105,6 +116,7 @@ class Comparison final : public rows::TableComparison<Table> {
   const Instance& instance_;
   const DiffLimits& limits_;
   const Context& context_;
+  std::set<const Table*> untouched_;
   DatabaseChanges changes_;
 };
 

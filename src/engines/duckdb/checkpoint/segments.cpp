@@ -13,11 +13,11 @@ constexpr std::string_view kSegments = R"sql(
   SELECT column_name, row_group_id, has_updates OR NOT persistent,
          CASE WHEN part = ', 0]' AND block = 1 THEN count END, blocks[block],
          concat_ws(' ', part, start, count, compression, block_offset,
-                   CASE WHEN block_id < 0 THEN stats END)
+                   CASE WHEN block_id < 0 THEN stats END), owner
   FROM (SELECT *, generate_subscripts(blocks, 1) AS block
         FROM (SELECT *, regexp_replace(column_path, '^\[\d+', '') AS part,
                      [block_id] || list_sort(coalesce(additional_block_ids, [])) AS blocks
-              FROM pragma_storage_info({})))
+              FROM ({})))
   ORDER BY row_group_id, column_name, part, segment_id, block
 )sql";
 
@@ -25,14 +25,28 @@ constexpr std::string_view kSegments = R"sql(
 
 Result<Segments> Segments::of(const Instance& instance, const Table& table,
                               const store::Blob& blocks) {
-  // The pragma cannot be given such a name; then every column counts as changed.
-  if (contains(table.sql_name(), "\"\"")) return Segments();
+  std::vector<Segments> segments = TRY(of(instance, std::vector{&table}, blocks));
+  return std::move(segments.front());
+}
+
+Result<std::vector<Segments>> Segments::of(const Instance& instance,
+                                           const std::vector<const Table*>& tables,
+                                           const store::Blob& blocks) {
+  std::vector<Segments> segments(tables.size());
+  std::vector<std::string> queries;
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    // The pragma cannot be given such a name; then every column counts as changed.
+    if (contains(tables[i]->sql_name(), "\"\"")) continue;
+    queries.push_back(fmt::format("SELECT {} AS owner, * FROM pragma_storage_info({})", i,
+                                  literal(tables[i]->sql_name())));
+  }
+  if (queries.empty()) return segments;
   const auto block_size = static_cast<std::uint64_t>(integer_in(
       TRY(instance.value("SELECT block_size FROM pragma_database_size() WHERE database_name = " +
-                         literal(table.database)))));
-  Segments segments;
+                         literal(tables.front()->database)))));
   const auto add = [&](const Row& row) -> Result<void> {
-    std::vector<Group>& groups = segments.columns_[text_in(row[0])];
+    std::vector<Group>& groups =
+        segments.at(static_cast<std::size_t>(integer_in(row[6]))).columns_[text_in(row[0])];
     groups.resize(static_cast<std::size_t>(integer_in(row[1])) + 1);
     Group& group = groups.back();
     group.rows += integer_in(row[3]);
@@ -47,7 +61,7 @@ Result<Segments> Segments::of(const Instance& instance, const Table& table,
     group.content += content.bytes();
     return {};
   };
-  TRY(instance.for_each(fmt::format(kSegments, literal(table.sql_name())), add));
+  TRY(instance.for_each(fmt::format(kSegments, join(queries, " UNION ALL ")), add));
   return segments;
 }
 

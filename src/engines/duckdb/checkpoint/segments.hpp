@@ -16,6 +16,10 @@ class Segments {
   // `blocks` is the captured file that the table is in. A block beyond it counts as unknown.
   static Result<Segments> of(const Instance& instance, const Table& table,
                              const store::Blob& blocks);
+  // The same for one or more tables of one database, in one query.
+  static Result<std::vector<Segments>> of(const Instance& instance,
+                                          const std::vector<const Table*>& tables,
+                                          const store::Blob& blocks);
 
   // Below this rowid, rows that both tables have hold the same value in the two columns, which
   // must be of one type.

@@ -1,5 +1,8 @@
 #include "engines/duckdb/checkpoint/stored_state.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "engines/duckdb/restore/overwrite.hpp"
 
 namespace agents::engines::duckdb {
@@ -22,6 +25,18 @@ std::vector<sql::SchemaObject> StoredState::shown_objects() const {
     if (object.type == "sequence") object.definition.erase(0, object.definition.rfind('"') + 2);
   }
   return shown;
+}
+
+// A commit, a checkpoint and an appender each pass it on as another kind of error.
+bool is_out_of_memory(const Error& error) {
+  constexpr std::array kWords = {"Out of Memory Error", "failed to pin block",
+                                 "could not allocate block", "failed to allocate data"};
+  return std::ranges::any_of(kWords,
+                             [&](const char* words) { return contains(error.message, words); });
+}
+
+Result<void> allow_more_memory(const Instance& instance) {
+  return instance.run("SET memory_limit = " + literal(Allowance().memory));
 }
 
 Result<Instance> open_for_copies(const fs::path& scratch, Allowance allowance) {
@@ -75,6 +90,8 @@ Result<std::optional<Error>> look_at_states(
     if (is_engines_failure(state->error())) return std::optional(state->error());
     return Failure(state->error());
   }
+  // DuckDB fills what it is given with the blocks that it has read. It refuses if it needs more.
+  std::ignore = instance.run("SET memory_limit = '128MB'");
   TRY(look({instance, *old_state, *new_state}));
   return std::optional<Error>();
 }

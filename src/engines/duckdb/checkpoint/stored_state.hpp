@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/errors.hpp"
 #include "engines/duckdb/checkpoint/snapshot.hpp"
 #include "engines/duckdb/schema/objects.hpp"
 #include "engines/duckdb/schema/tables.hpp"
@@ -33,6 +34,8 @@ struct StoredStates {
   return error.code == ErrorCode::kEngine || error.code == ErrorCode::kDamaged;
 }
 
+[[nodiscard]] bool is_out_of_memory(const Error& error);
+
 // What DuckDB may use. It spills to disk beyond that, as far as it can.
 struct Allowance {
   const char* memory = "1GB";  // Null for its own limit, which goes by the machine.
@@ -47,9 +50,20 @@ Result<StoredState> attach_copy(const Instance& instance, const Snapshot& snapsh
                                 const std::string& name);
 
 // Opens copies of two snapshots, neither of them damaged, for `look`. If DuckDB is missing or
-// cannot open them, it gives the reason instead.
+// cannot open them, it gives the reason instead. DuckDB has little memory at first.
 Result<std::optional<Error>> look_at_states(
     const Snapshot& before, const Snapshot& after, const fs::path& scratch, const Job& job,
     const std::function<Result<void>(const StoredStates&)>& look);
+// For within `look`.
+Result<void> allow_more_memory(const Instance& instance);
+// Repeats the attempt with more memory if it runs out.
+template <class Attempt>
+[[nodiscard]] std::invoke_result_t<Attempt> with_enough_memory(const Instance& instance,
+                                                               Attempt attempt) {
+  auto result = attempt();
+  if (result || !is_out_of_memory(result.error())) return result;
+  TRY(allow_more_memory(instance));
+  return attempt();
+}
 
 }  // namespace agents::engines::duckdb

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "engines/duckdb/checkpoint/segments.hpp"
+#include "engines/duckdb/checkpoint/stored_state.hpp"
 
 namespace agents::engines::duckdb {
 namespace {
@@ -42,8 +43,9 @@ class TableDiff {
   }
 
   Result<TableChange> run(std::size_t max_rows, const Context& context) {
-    if (TRY(find_differing_rowids(context)) == 0)
-      return TableChange{.name = after_.table.info.name};
+    const std::int64_t differing = TRY(find_differing_rowids(context));
+    if (differing == 0) return TableChange{.name = after_.table.info.name};
+    if (differing > kWindow) TRY(allow_more_memory(instance_));  // Rather than spill them.
     TRY(find_unmatched());
     TableChange change = TRY(count_unmatched());
     change.rows = TRY(first_rows(std::min<std::uint64_t>(max_rows, change.total()), context));
@@ -210,9 +212,23 @@ Result<TableChange> all_rows(const Instance& instance, const Table& table, Side 
 }
 
 Result<Extent> extent_of(const Instance& instance, const Table& table) {
-  const Row row =
-      TRY(instance.all("SELECT count(*), max(rowid) + 1 FROM " + source_of(table))).front();
-  return Extent{integer_in(row[0]), integer_in(row[1])};
+  return TRY(extents_of(instance, {&table})).front();
+}
+
+Result<std::vector<Extent>> extents_of(const Instance& instance,
+                                       const std::vector<const Table*>& tables) {
+  std::vector<std::string> queries(tables.size());
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    queries[i] = fmt::format("SELECT {} AS place, rowid AS id FROM {}", i, source_of(*tables[i]));
+  }
+  std::vector<Extent> extents(tables.size());
+  for (const Row& row :
+       TRY(instance.all(fmt::format("SELECT place, count(*), max(id) + 1 FROM ({}) GROUP BY place",
+                                    join(queries, " UNION ALL "))))) {
+    extents.at(static_cast<std::size_t>(integer_in(row[0]))) = {integer_in(row[1]),
+                                                                integer_in(row[2])};
+  }
+  return extents;
 }
 
 Result<std::uint64_t> count_rows(const Instance& instance, const Table& table) {

@@ -33,9 +33,13 @@ struct Extent {
 
   // Where no row was deleted, the table has every rowid.
   [[nodiscard]] bool is_dense() const { return rows == end; }
+  bool operator==(const Extent&) const = default;
 };
 
 Result<Extent> extent_of(const Instance& instance, const Table& table);
+// For one or more tables, in one query.
+Result<std::vector<Extent>> extents_of(const Instance& instance,
+                                       const std::vector<const Table*>& tables);
 Result<std::uint64_t> count_rows(const Instance& instance, const Table& table);
 
 }  // namespace agents::engines::duckdb

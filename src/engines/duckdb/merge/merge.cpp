@@ -56,7 +56,8 @@ Result<Plan> plan_merge(const Workbench& bench, std::int64_t max_edits) {
 // Nothing if the result cannot be had, which is then a conflict.
 Result<std::optional<Manifest>> merge_parts(const Workbench& bench, const Three<Manifest>& states) {
   if (bench.merge.selection.empty() && bench.merge.volatiles.empty() &&
-      TRY(have_same_content({bench.instance, *bench.states.base, *bench.states.ours}))) {
+      TRY(have_same_content({bench.instance, *bench.states.base, *bench.states.ours},
+                            bench.job.context))) {
     return states.theirs;
   }
   Plan plan = TRY(plan_merge(bench, kMaxEdits));

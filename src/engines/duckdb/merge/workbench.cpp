@@ -74,14 +74,6 @@ Result<std::optional<Error>> open_workbench(
   return std::optional<Error>();
 }
 
-// A commit, a checkpoint and an appender each pass it on as another kind of error.
-bool is_out_of_memory(const Error& error) {
-  constexpr std::array kWords = {"Out of Memory Error", "failed to pin block",
-                                 "could not allocate block", "failed to allocate data"};
-  return std::ranges::any_of(kWords,
-                             [&](const char* words) { return contains(error.message, words); });
-}
-
 bool is_refusal(const Error& error) {
   if (is_out_of_memory(error)) return false;
   constexpr std::array kKinds = {"Binder",        "Catalog",           "Constraint",

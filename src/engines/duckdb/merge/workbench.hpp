@@ -41,7 +41,6 @@ Result<std::optional<Error>> open_workbench(
     const Three<Manifest>& manifests, Merge& merge, const fs::path& scratch, Allowance allowance,
     const Job& job, const std::function<Result<void>(const Workbench&)>& work);
 
-[[nodiscard]] bool is_out_of_memory(const Error& error);
 // Whether DuckDB objects to what a statement asks for, as opposed to having trouble with it.
 [[nodiscard]] bool is_refusal(const Error& error);
 // DuckDB's words, without its hints and the kind of error.
