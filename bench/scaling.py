@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+import extremes
 import options
 import report
 from measuring import Row, say, scratch_folder, shell
 from mysql_cases import Mysql
-from subjects import NAME, Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
+from subjects import NAME, Database, Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
 
 GROWTH = 10
 HISTORY = 1000
@@ -73,7 +74,7 @@ def growth(work: str, small: Row, large: Row, labels: tuple[str, str]) -> dict[s
 
 
 def main() -> None:
-    cases = [*SUBJECTS, "history"]
+    cases = [*SUBJECTS, "history", "value", "tables"]
     chosen = options.parse("bench/scale", __doc__, cases)
     wanted = chosen.only or cases
     small: list[Row] = []
@@ -90,6 +91,12 @@ def main() -> None:
         early, late = measure_history(chosen.runs, chosen.scale)
         labels = ("after 1", f"after {HISTORY:,}")
         parts.append(report.table([growth("The next checkpoint", early, late, labels)]))
+    if "value" in wanted:
+        databases: list[Database] = [Sqlite(), Postgres(), Mariadb(), Duckdb()]
+        parts.append(report.table([extremes.measure_value(each, chosen.scale)
+                                   for each in databases]))
+    if "tables" in wanted:
+        parts.append(report.table([extremes.measure_tables(chosen.runs, chosen.scale)]))
     text = "\n\n".join([*parts, report.conditions()])
     print(text)
     if chosen.publish:

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <utility>
 
 #include "base/text.hpp"
@@ -15,6 +17,7 @@ namespace {
 constexpr std::size_t kMaxCellWidth = 48;
 constexpr std::size_t kContextBytes = 12;
 constexpr std::size_t kMaxStretchBytes = 72;
+constexpr std::size_t kHugeBytes = std::size_t{8} << 20U;
 
 std::string fitted(std::string_view text, Style style) {
   return style.whole_cells ? std::string(text) : shorten(printable(text), kMaxCellWidth);
@@ -28,8 +31,62 @@ std::string part_of(std::string_view value, std::string_view part) {
                      printable(ends.tail), part.end() == value.end() ? "" : "…");
 }
 
+// A value that is too large to be copied into a literal.
+struct HugeValue {
+  std::string_view bytes;
+  bool is_text = false;
+
+  static std::optional<HugeValue> of(const Value& value) {
+    const auto* blob = std::get_if<Bytes>(&value);
+    const std::string* data = blob != nullptr ? &blob->data : std::get_if<std::string>(&value);
+    if (data == nullptr || data->size() < kHugeBytes) return std::nullopt;
+    return HugeValue{*data, blob == nullptr && is_utf8(*data)};
+  }
+
+  // As part_of() its literal.
+  [[nodiscard]] std::string show(std::string_view part) const {
+    const auto shown = [&](std::string_view end) { return is_text ? printable(end) : to_hex(end); };
+    const Ends ends = ends_of(part, is_text ? kMaxStretchBytes : kMaxStretchBytes / 2);
+    const std::string_view opening = is_text ? "'" : "0x";
+    const std::string_view closing = is_text ? "'" : "";
+    return fmt::format("{}{}{}{}{}", part.begin() == bytes.begin() ? opening : "…",
+                       shown(ends.head),
+                       ends.skipped == 0 ? "" : "… " + count_of(ends.skipped, "byte") + " …",
+                       shown(ends.tail), part.end() == bytes.end() ? closing : "…");
+  }
+};
+
+std::string fitted_value(const Value& value, Style style) {
+  const auto huge = style.whole_cells ? std::nullopt : HugeValue::of(value);
+  if (!huge) return fitted(literal_of(value), style);
+  const std::string_view start = ends_of(huge->bytes, 100 * kMaxCellWidth).head;
+  return fitted(huge->is_text ? quote(start) : "0x" + to_hex(start), style);
+}
+
+template <class ShowBefore, class ShowAfter>
+std::vector<std::string> stretch_lines(const Stretches& stretches, ShowBefore before,
+                                       ShowAfter after) {
+  std::vector<std::string> lines;
+  lines.reserve(stretches.shown.size() + 1);
+  for (const tree::Edit& stretch : stretches.shown) {
+    lines.push_back(before(stretch.before) + " → " + after(stretch.after));
+  }
+  if (stretches.left_out > 0) {
+    lines.push_back("… and " + count_of(stretches.left_out, "more change") + " in this value");
+  }
+  return lines;
+}
+
 // One line for a short value, and one for each changed stretch of a long one.
 std::vector<std::string> change_lines(const CellChange& cell, Style style) {
+  const auto old_value = HugeValue::of(cell.before);
+  const auto new_value = HugeValue::of(cell.after);
+  if (!style.whole_cells && old_value && new_value && cell.before.index() == cell.after.index() &&
+      old_value->is_text == new_value->is_text && old_value->bytes != new_value->bytes) {
+    return stretch_lines(changed_stretches(old_value->bytes, new_value->bytes, kContextBytes),
+                         std::bind_front(&HugeValue::show, *old_value),
+                         std::bind_front(&HugeValue::show, *new_value));
+  }
   const std::string before = literal_of(cell.before);
   const std::string after = literal_of(cell.after);
   if (style.whole_cells) return {before + " → " + after};
@@ -38,15 +95,8 @@ std::vector<std::string> change_lines(const CellChange& cell, Style style) {
       cell.before.index() == cell.after.index()) {
     stretches = changed_stretches(before, after, kContextBytes);
   }
-  std::vector<std::string> lines;
-  lines.reserve(stretches.shown.size() + 1);
-  for (const tree::Edit& stretch : stretches.shown) {
-    lines.push_back(part_of(before, stretch.before) + " → " + part_of(after, stretch.after));
-  }
-  if (stretches.left_out > 0) {
-    lines.push_back("… and " + count_of(stretches.left_out, "more change") + " in this value");
-  }
-  return lines;
+  return stretch_lines(stretches, std::bind_front(part_of, std::string_view(before)),
+                       std::bind_front(part_of, std::string_view(after)));
 }
 
 std::string definition_line(ChangeKind side, std::string_view line, Style style) {
@@ -89,8 +139,7 @@ std::string render_whole_rows(const TableChange& table, ChangeKind kind, Style s
     std::vector<std::string> cells = {mark_of(kind)};
     for (const CellChange& cell : row.cells) {
       header.push_back(cell.column);
-      cells.push_back(
-          fitted(literal_of(kind == ChangeKind::kAdded ? cell.after : cell.before), style));
+      cells.push_back(fitted_value(kind == ChangeKind::kAdded ? cell.after : cell.before, style));
     }
     if (!rows) rows.emplace(header);
     rows->add(cells, colour_of(kind));

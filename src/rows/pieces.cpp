@@ -12,6 +12,7 @@ namespace agents::rows {
 namespace {
 
 constexpr std::size_t kMaxChunkBytes = std::size_t{1} << 20U;
+constexpr std::uint64_t kMostReservedBytes = std::uint64_t{1} << 30U;
 constexpr std::size_t kBatchBytes = std::size_t{2} << 20U;
 constexpr std::size_t kMinChunkBytes = std::size_t{10} << 10U;
 constexpr std::size_t kMeanExtraBytes = std::size_t{8} << 10U;
@@ -53,6 +54,8 @@ Result<void> read_piece(const Piece& piece, const LineSink& sink, const Job& job
   for (const Digest& id : piece.chunks) {
     TRY(job.context.check());
     const std::size_t carried = text.size();
+    // To grow bit by bit would hold a long row twice.
+    if (carried >= kMaxChunkBytes) text.reserve(std::min(piece.sum.bytes, kMostReservedBytes));
     text += TRY(job.store.get(id));
     std::size_t start = 0;
     for (auto end = text.find('\n', carried); end != std::string::npos;

@@ -69,10 +69,27 @@ Value decode_value(Decoder& in) {
   return Null{};
 }
 
-Result<Row> load_row(const sqlite_api::Database& database, std::int64_t id) {
+// Null unless the value is long.
+const std::string* long_bytes_of(const Value& value) {
+  const auto* bytes = std::get_if<Bytes>(&value);
+  const std::string* data = bytes != nullptr ? &bytes->data : std::get_if<std::string>(&value);
+  return data != nullptr && data->size() >= kLongValueBytes ? data : nullptr;
+}
+
+// A cell starts with whether it is long. Then it has only its type and a ticket.
+Result<Row> load_row(const sqlite_api::Database& database, const LongValues& long_values,
+                     std::int64_t id) {
   const std::string cells = TRY(database.text("SELECT cells FROM spilled WHERE rowid = ?", {id}));
   Row row;
-  for (Decoder in(cells); !in.at_end();) row.push_back(decode_value(in));
+  for (Decoder in(cells); !in.at_end();) {
+    if (!in.flag()) {
+      row.push_back(decode_value(in));
+      continue;
+    }
+    const Tag tag = in.choice(Tag::kBytes);
+    std::string data = TRY(long_values.get(in.text()));
+    row.push_back(tag == Tag::kBytes ? Value(Bytes{std::move(data)}) : Value(std::move(data)));
+  }
   return row;
 }
 
@@ -102,7 +119,7 @@ bool RowDiff::same_cells(const Row& before, const Row& after) const {
   return true;
 }
 
-void RowDiff::add_lone(Side side, const Row& row) {
+void RowDiff::add_lone(Side side, Row row) {
   const bool deleted = side == Side::kBefore;
   ++(deleted ? change_.deleted : change_.inserted);
   if (!wants_rows()) return;
@@ -110,12 +127,12 @@ void RowDiff::add_lone(Side side, const Row& row) {
   for (std::size_t i = 0; i < shape_.columns.size(); ++i) {
     if (shape_.columns[i].presence == (deleted ? Presence::kAdded : Presence::kDropped)) continue;
     CellChange& cell = change.cells.emplace_back(CellChange{.column = shape_.columns[i].name});
-    (deleted ? cell.before : cell.after) = row[i];
+    (deleted ? cell.before : cell.after) = std::move(row[i]);
   }
   change_.rows.push_back(std::move(change));
 }
 
-void RowDiff::add_pair(const Row& before, const Row& after) {
+void RowDiff::add_pair(Row before, Row after) {
   ++change_.updated;
   if (!wants_rows()) return;
   RowChange change{.key = key_of(after)};
@@ -123,9 +140,10 @@ void RowDiff::add_pair(const Row& before, const Row& after) {
     const auto& [name, presence] = shape_.columns[i];
     if (presence == Presence::kDropped) continue;
     if (!identical(before[i], after[i])) {
-      change.cells.push_back({name, presence == Presence::kAdded ? Value() : before[i], after[i]});
+      if (presence == Presence::kAdded) before[i] = Null{};
+      change.cells.push_back({name, std::move(before[i]), std::move(after[i])});
     } else if (shape_.key.empty()) {
-      change.key.push_back({name, after[i]});
+      change.key.push_back({name, std::move(after[i])});
     }
   }
   change_.rows.push_back(std::move(change));
@@ -144,8 +162,15 @@ Result<void> RowDiff::add_unmatched(Side side, const Row& row, std::int64_t posi
   Encoder cells;
   Encoder compared;
   for (std::size_t i = 0; i < shape_.columns.size(); ++i) {
-    encode_value(cells, row[i]);
-    if (shape_.columns[i].presence != Presence::kDropped) encode_value(compared, row[i]);
+    const bool counts = shape_.columns[i].presence != Presence::kDropped;
+    if (const std::string* data = long_bytes_of(row[i])) {
+      const std::string ticket = TRY(long_values_.put(*data));
+      cells.flag(true).number(row[i].index()).text(ticket);
+      if (counts) compared.flag(true).number(row[i].index()).raw(Fingerprint::of(*data).view());
+    } else {
+      encode_value(cells.flag(false), row[i]);
+      if (counts) encode_value(compared.flag(false), row[i]);
+    }
   }
   return spill_->insert.run({std::int64_t{side == Side::kBefore ? -1 : 1},
                              sqlite_api::Blob{identity.bytes()},
@@ -167,20 +192,23 @@ std::vector<Cell> RowDiff::key_of(const Row& row) const {
 
 Result<void> RowDiff::match_spilled(const sqlite_api::Database& database, const Context& context) {
   // Once enough rows are shown, the others are only counted.
-  const auto load = [&](std::int64_t id) { return wants_rows() ? load_row(database, id) : Row(); };
+  const auto load = [&](std::int64_t id) {
+    return wants_rows() ? load_row(database, long_values_, id) : Row();
+  };
   auto unmatched = TRY(database.prepare(kUnmatchedRows));
   for (bool more = TRY(unmatched.step()); more;) {
     TRY(context.check());
     const Side side = unmatched.integer(0) < 0 ? Side::kBefore : Side::kAfter;
     const std::string identity = unmatched.text(1);
-    const Row row = TRY(load(unmatched.integer(2)));
+    Row row = TRY(load(unmatched.integer(2)));
     more = TRY(unmatched.step());
     if (more && side == Side::kBefore && unmatched.integer(0) > 0 &&
         unmatched.view(1) == identity) {
-      add_pair(row, TRY(load(unmatched.integer(2))));
+      Row after = TRY(load(unmatched.integer(2)));
+      add_pair(std::move(row), std::move(after));
       more = TRY(unmatched.step());
     } else {
-      add_lone(side, row);
+      add_lone(side, std::move(row));
     }
   }
   return {};

@@ -8,6 +8,7 @@
 #include "agents/changes.hpp"
 #include "agents/context.hpp"
 #include "base/sqlite_api.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::rows {
 
@@ -43,8 +44,8 @@ class RowDiff {
   [[nodiscard]] bool same_cells(const Row& before, const Row& after) const;
 
   // For a row that is known to have no counterpart, and for two that are known to be one row.
-  void add_lone(Side side, const Row& row);
-  void add_pair(const Row& before, const Row& after);
+  void add_lone(Side side, Row row);
+  void add_pair(Row before, Row after);
 
   // For a row whose counterpart is unknown; these wait in a temporary file. Equal rows cancel out,
   // copy for copy. The rest are paired by key, or by `position` if the table has no key.
@@ -66,6 +67,7 @@ class RowDiff {
   std::size_t max_rows_;
   TableChange change_;
   std::optional<Spill> spill_;
+  LongValues long_values_;
 };
 
 }  // namespace agents::rows

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,5 +30,15 @@ void append_field(std::string& line, std::optional<std::string_view> value);
 
 // One of the parts of `split(line, '\t')`.
 [[nodiscard]] std::optional<std::string> decode_field(std::string_view field);
+
+// Hands over what a field holds a little at a time. It must not be NULL.
+void decode_in_slices(std::string_view field, const std::function<void(std::string_view)>& take);
+
+// As to_value(), without a copy.
+[[nodiscard]] Value take_value(ValueKind kind, std::string text);
+
+// Before a long field is added: makes room for it, its escapes and the rest of the row. A line that
+// grows is held twice meanwhile.
+void make_room(std::string& line, std::size_t field_size);
 
 }  // namespace agents::rows

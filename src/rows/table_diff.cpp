@@ -69,8 +69,10 @@ class Layout {
     for (const Slot& slot : slots_) {
       auto text = decode_field(slot.field(side, fields));
       const std::string& charset = side == Side::kBefore ? slot.old_charset : slot.new_charset;
-      if (text && !charset.empty()) text = convert_to_utf8(*text, charset).value_or(*text);
-      row.push_back(text ? to_value(slot.kind, *text) : Value());
+      if (text && !charset.empty()) {
+        if (auto converted = convert_to_utf8(*text, charset)) text = std::move(*converted);
+      }
+      row.push_back(text ? take_value(slot.kind, std::move(*text)) : Value());
     }
     return row;
   }

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "rows/row_text.hpp"
 
 namespace agents::rows {
 namespace {
@@ -106,10 +107,12 @@ Result<std::optional<Role>> RowRules::owner_of_cell(const MergedColumn& column,
                                                     const Versions& row) {
   const auto ours = cell_of(column, Role::kOurs, row);
   const auto theirs = cell_of(column, Role::kTheirs, row);
-  std::optional<std::string> base(cell_of(column, Role::kBase, row));
+  auto base = cell_of(column, Role::kBase, row);
   if (!theirs || ours == theirs || base == theirs || !takes_cells_of(column)) return Role::kOurs;
   if (!ours) return base && !column.kept ? std::nullopt : std::optional(Role::kTheirs);
-  if (row.base && !base) base = TRY(source_.default_of(column.defined_by, column.definition()));
+  std::optional<std::string> filler;
+  if (row.base && !base) filler = TRY(source_.default_of(column.defined_by, column.definition()));
+  if (filler) base = *filler;
   if (base == theirs) return Role::kOurs;
   return base == ours ? std::optional(Role::kTheirs) : std::nullopt;
 }
@@ -172,6 +175,7 @@ Result<std::string> RowRules::compose(const Versions& row,
     auto cell = cell_of(column, first(at), row);
     if (!cell) cell = cell_of(column, first(at) == Role::kOurs ? Role::kTheirs : Role::kOurs, row);
     if (cell) {
+      make_room(line, cell->size());
       line.append(*cell).push_back('\t');
       continue;
     }

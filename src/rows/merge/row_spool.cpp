@@ -34,26 +34,36 @@ Result<void> RowSpool::add(std::string_view key, Role role, std::string_view lin
     sqlite_api::Database database = TRY(sqlite_api::Database::open_temporary());
     TRY(
         database.run_script("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000; BEGIN;"
-                            "CREATE TABLE spool (key BLOB, role INTEGER, line BLOB)"));
-    sqlite_api::Statement insert = TRY(database.prepare("INSERT INTO spool VALUES (?, ?, ?)"));
+                            "CREATE TABLE spool (key BLOB, role INTEGER, line BLOB, ticket BLOB)"));
+    sqlite_api::Statement insert = TRY(database.prepare("INSERT INTO spool VALUES (?, ?, ?, ?)"));
     storage_.emplace(Storage{std::move(database), std::move(insert)});
   }
-  return storage_->insert.run(
-      {sqlite_api::Blob{key}, static_cast<std::int64_t>(role), sqlite_api::Blob{line}});
+  using sqlite_api::Blob;
+  const auto side = static_cast<std::int64_t>(role);
+  if (line.size() < kLongValueBytes)
+    return storage_->insert.run({Blob{key}, side, Blob{line}, nullptr});
+  // Its fingerprint is enough to bring equal lines together.
+  const std::string ticket = TRY(long_lines_.put(line));
+  const Fingerprint print = Fingerprint::of(line);
+  return storage_->insert.run({Blob{key}, side, Blob{print.view()}, Blob{ticket}});
 }
 
 Result<void> RowSpool::for_each(const std::function<Result<void>(RowGroup&)>& visit,
                                 const Context& context) {
   if (!storage_) return {};
-  auto row = TRY(storage_->database.prepare("SELECT key, role, line FROM spool ORDER BY 1, 2, 3"));
+  auto row =
+      TRY(storage_->database.prepare("SELECT key, role, line, ticket FROM spool ORDER BY 1, 2, 3"));
   for (bool more = TRY(row.step()); more;) {
     RowGroup group{.key = row.text(0)};
     for (; more && row.view(0) == group.key; more = TRY(row.step())) {
       std::vector<Copies>& rows = group.rows[static_cast<Role>(row.integer(1))];
-      if (!rows.empty() && rows.back().line == row.view(2)) {
+      Result<std::string> line =
+          row.is_null(3) ? Result<std::string>(row.text(2)) : long_lines_.get(row.view(3));
+      if (!line) return Failure(line.error());
+      if (!rows.empty() && rows.back().line == *line) {
         ++rows.back().count;
       } else {
-        rows.push_back({row.text(2)});
+        rows.push_back({std::move(*line)});
       }
     }
     TRY(context.check());

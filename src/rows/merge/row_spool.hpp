@@ -11,6 +11,7 @@
 #include "agents/context.hpp"
 #include "base/sqlite_api.hpp"
 #include "base/three.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::rows {
 
@@ -58,6 +59,7 @@ class RowSpool {
   };
 
   std::optional<Storage> storage_;
+  LongValues long_lines_;
 };
 
 }  // namespace agents::rows

@@ -160,8 +160,8 @@ class TableDiff {
         shown(projection_, value_name), join(identity_, ", "), count);
     rows::RowDiff diff({}, projection_.shape, count);
     const std::size_t width = projection_.columns.size();
-    TRY(instance_.for_each(sql, [&](const Row& row) -> Result<void> {
-      const Row cells(row.data(), &row[width]);
+    TRY(instance_.for_each(sql, [&](Row& row) -> Result<void> {
+      const Row cells(std::make_move_iterator(row.data()), std::make_move_iterator(&row[width]));
       const Side side = integer_in(row.back()) != 0 ? Side::kBefore : Side::kAfter;
       for (std::int64_t copy = 0; copy < integer_in(row[width + 1]); ++copy) {
         TRY(diff.add_unmatched(side, cells, integer_in(row[width])));

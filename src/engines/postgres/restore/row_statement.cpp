@@ -17,6 +17,17 @@ constexpr std::size_t kLeastRowBytes = 18;  // A ctid, in hex.
 constexpr const char* kAtItsPlace = "WHERE was.ctid = source.fields[1]::tid";
 constexpr const char* kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
 
+// A long row goes in slices, so that its hex is never held whole.
+Result<void> copy_in_hex(std::size_t part, std::string_view row, const ByteSink& sink) {
+  constexpr std::size_t kSliceBytes = std::size_t{256} << 10U;
+  std::string start = fmt::format("{}\t\\\\x", part);
+  for (; row.size() > kSliceBytes; row.remove_prefix(kSliceBytes)) {
+    TRY(sink(start + to_hex(row.substr(0, kSliceBytes))));
+    start.clear();
+  }
+  return sink(start + to_hex(row) + "\n");
+}
+
 }  // namespace
 
 void RowStatement::add_deletes(const RowChanges& changes) {
@@ -122,15 +133,13 @@ std::optional<std::vector<std::string>> RowStatement::as_arguments() const {
 
 Result<void> RowStatement::copy_to_temporary_table(Link& link) const {
   TRY(link.run("CREATE TEMPORARY TABLE agents_rows (part int, bytes bytea)"));
-  TRY(link.copy_in("COPY pg_temp.agents_rows FROM STDIN",
-                   [&](const ByteSink& sink) -> Result<void> {
-                     for (std::size_t i = 0; i < parts_.size(); ++i) {
-                       TRY(parts_[i].rows([&](std::string_view row) {
-                         return sink(fmt::format("{}\t\\\\x{}\n", i, to_hex(row)));
-                       }));
-                     }
-                     return {};
-                   }));
+  TRY(link.copy_in(
+      "COPY pg_temp.agents_rows FROM STDIN", [&](const ByteSink& sink) -> Result<void> {
+        for (std::size_t i = 0; i < parts_.size(); ++i) {
+          TRY(parts_[i].rows([&](std::string_view row) { return copy_in_hex(i, row, sink); }));
+        }
+        return {};
+      }));
   return {};
 }
 

@@ -37,11 +37,19 @@ std::string as_array(std::string_view first, std::string_view line,
   std::string array = fmt::format("{{\"{}\"", first);
   const std::vector<std::string_view> fields = split(line, '\t');
   for (const std::size_t column : columns) {
-    const std::optional<std::string> value = rows::decode_field(fields.at(column));
-    array += value ? ",\"" + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\\\"") + "\""
-                   : ",NULL";
+    if (fields.at(column) == "\\N") {
+      array += ",NULL";
+      continue;
+    }
+    rows::make_room(array, fields[column].size());
+    array += ",\"";
+    rows::decode_in_slices(fields[column], [&](std::string_view slice) {
+      array += replace_all(replace_all(slice, "\\", "\\\\"), "\"", "\\\"");
+    });
+    array += '"';
   }
-  return array + "}";
+  array += '}';
+  return array;
 }
 
 // The cast from text to regclass and its kin takes no bare number, but the one from bpchar does.

@@ -1,5 +1,7 @@
 #include "engines/sqlite/checkpoint/capture.hpp"
 
+#include <sqlite3.h>
+
 #include "base/errors.hpp"
 #include "engines/file_mark.hpp"
 #include "engines/sqlite/client/live_database.hpp"
@@ -39,11 +41,25 @@ FileMark mark_of(LiveDatabase& live) {
   return mark;
 }
 
-// In WAL mode a writer may have committed between the lock and the mark. So the transaction that
-// is read begins anew, between two marks that are equal.
+// SQLite read the size when it took the lock. A program that takes none may have written since.
+bool has_size_of_header(const sqlite_api::Database& database) {
+  const Result<Header> header = read_header(database);
+  return header && database.integer("PRAGMA page_count").value_or(-1) == header->page_count() &&
+         database.integer("PRAGMA page_size").value_or(-1) ==
+             sqlite_api::integer(header->page_size());
+}
+
+// Spoils the mark unless it describes what the connection sees. In WAL mode a writer may have
+// committed since the lock was taken, so the transaction begins anew between two equal marks.
 Result<void> catch_up(LiveDatabase& live, FileMark& mark) {
-  if (mark.is_spoiled() || !is_in_wal_mode(**live.connection())) return {};
-  TRY((*live.connection())->run("COMMIT"));
+  if (mark.is_spoiled()) return {};
+  const sqlite_api::Database& database = **live.connection();
+  if (!is_in_wal_mode(database)) {
+    if (!has_size_of_header(database)) mark.spoil();
+    return {};
+  }
+  TRY(database.run("COMMIT"));
+  sqlite3_db_release_memory(database.handle());  // Empties the cache of pages.
   TRY(live.lock(LiveDatabase::Lock::kRead));
   if (!mark.equals(mark_of(live))) mark.spoil();
   return {};

@@ -92,6 +92,10 @@ std::size_t Header::page_size() const {
   return size == 1 ? kMaxPageSize : std::max(size, kMinPageSize);
 }
 
+PageNumber Header::page_count() const {
+  return big_endian(bytes_, kPageCount);
+}
+
 std::size_t Header::usable_size() const {
   return page_size() - big_endian(bytes_, kReservedBytes, 1);
 }

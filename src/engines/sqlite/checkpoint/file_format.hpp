@@ -35,6 +35,7 @@ class Header {
   [[nodiscard]] bool is_valid() const;
   [[nodiscard]] bool uses_wal() const;
   [[nodiscard]] std::size_t page_size() const;
+  [[nodiscard]] PageNumber page_count() const;
   // Of a page, without the bytes that are reserved at its end.
   [[nodiscard]] std::size_t usable_size() const;
   [[nodiscard]] std::int32_t default_cache_size() const;

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <map>
+#include <optional>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/sqlite/client/values.hpp"
@@ -30,6 +33,7 @@ class Scan {
 
   Result<void> seek(const RowidRange& range) {
     const bool ranged = sqlite3_bind_parameter_count(statement_.handle()) != 0;
+    last_ = ranged ? std::optional(range.last) : std::nullopt;
     TRY(ranged ? statement_.bind({range.first, range.last}) : statement_.bind({}));
     return advance();
   }
@@ -38,6 +42,7 @@ class Scan {
     has_row = TRY(statement_.step());
     if (!has_row) return {};
     position = statement_.is_null(0) ? position + 1 : statement_.integer(0);
+    if (last_ && has_long_value()) return read_long_row(*last_);
     read_row(statement_, 1, row);
     return {};
   }
@@ -49,7 +54,46 @@ class Scan {
  private:
   explicit Scan(sqlite_api::Statement statement) : statement_(std::move(statement)) {}
 
+  bool is_long(int column) const {
+    const int type = sqlite3_column_type(statement_.handle(), column);
+    return (type == SQLITE_TEXT || type == SQLITE_BLOB) &&
+           statement_.view(column).size() >= rows::kLongValueBytes;
+  }
+
+  bool has_long_value() const {
+    for (int column = sqlite3_column_count(statement_.handle()) - 1; column > 0; --column) {
+      if (is_long(column)) return true;
+    }
+    return false;
+  }
+
+  // The statement keeps its own copy until it is reset. So long values go by way of a file, and the
+  // scan starts again behind the row.
+  Result<void> read_long_row(std::int64_t last) {
+    rows::LongValues parked;
+    std::map<std::size_t, std::string> tickets;
+    row.assign(static_cast<std::size_t>(sqlite3_column_count(statement_.handle()) - 1), Null{});
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const int column = static_cast<int>(i) + 1;
+      if (!is_long(column)) {
+        read_value(statement_, column, row[i]);
+        continue;
+      }
+      if (sqlite3_column_type(statement_.handle(), column) == SQLITE_BLOB) row[i] = Bytes();
+      tickets[i] = TRY(parked.put(statement_.view(column)));
+    }
+    const RowidRange rest = position < last ? RowidRange{position + 1, last} : RowidRange{1, 0};
+    TRY(statement_.bind({rest.first, rest.last}));
+    for (const auto& [i, ticket] : tickets) {
+      std::string data = TRY(parked.get(ticket));
+      row[i] = std::holds_alternative<Bytes>(row[i]) ? Value(Bytes{std::move(data)})
+                                                     : Value(std::move(data));
+    }
+    return {};
+  }
+
   sqlite_api::Statement statement_;
+  std::optional<std::int64_t> last_;  // Of the range, if the statement takes one.
 };
 
 // Walks both sides in step. This only thins the rows out: whatever it cannot settle goes to
@@ -89,7 +133,7 @@ class PairedScan {
 
   Result<void> take_one(Side side, Scan& scan) {
     if (by_rowid_ && projection_.key_is_rowid) {
-      diff_.add_lone(side, scan.row);
+      diff_.add_lone(side, std::move(scan.row));
     } else {
       TRY(diff_.add_unmatched(side, scan.row, scan.position));
     }
@@ -102,7 +146,7 @@ class PairedScan {
         TRY(take_one(Side::kBefore, before_));
         return take_one(Side::kAfter, after_);
       }
-      diff_.add_pair(before_.row, after_.row);
+      diff_.add_pair(std::move(before_.row), std::move(after_.row));
     }
     TRY(before_.advance());
     return after_.advance();
@@ -137,7 +181,7 @@ Result<TableChange> all_rows(const StoredTable& table, Side side, std::size_t ma
   Scan rows = TRY(Scan::open(table, projection.after, {}, !projection.after.rowid.empty()));
   TRY(rows.seek({}));
   for (std::size_t shown = 0; shown < max_rows && rows.has_row; ++shown) {
-    diff.add_lone(side, rows.row);
+    diff.add_lone(side, std::move(rows.row));
     TRY(rows.advance());
   }
   TableChange change = TRY(diff.finish({}));

@@ -6,6 +6,8 @@
 
 namespace agents::engines::sqlite {
 
+void read_value(const sqlite_api::Statement& statement, int column, Value& value);
+
 inline constexpr sql::Dialect kDialect = {.backtick_identifiers = true,
                                           .bracket_identifiers = true,
                                           .trigger_bodies = true,

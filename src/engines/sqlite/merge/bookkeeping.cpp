@@ -104,7 +104,8 @@ class BookMerge {
           const bool is_ours =
               std::ranges::count(books_.ours[table], row.rowid, &TableRow::rowid) > 0;
           TRY(writer.insert_later(
-              row, is_ours ? TableWriter::Claim::kOwn : TableWriter::Claim::kWhereFree));
+              row.rowid, row.line,
+              is_ours ? TableWriter::Claim::kOwn : TableWriter::Claim::kWhereFree));
         }
       }
       TRY(writer.finish());

@@ -44,7 +44,8 @@ Result<void> RowMerge::offer(const TableRow& row) {
   if (!is_new_) return {};
   std::string line = TRY(merge_.carry_over(row.line));
   const TableRow carried{row.rowid, std::move(line)};
-  return carried.rowid || !rowids_ ? writer_->insert(carried) : writer_->insert_later(carried);
+  return carried.rowid || !rowids_ ? writer_->insert(carried)
+                                   : writer_->insert_later(carried.rowid, carried.line);
 }
 
 Result<void> RowMerge::edit(std::optional<std::string_view> ours,
@@ -53,9 +54,9 @@ Result<void> RowMerge::edit(std::optional<std::string_view> ours,
   std::optional<std::int64_t> rowid;
   if (rowids_ && ours) rowid = TRY(rowids_->take_ours(*ours, !merged));
   if (rowids_ && !ours && merged) rowid = TRY(rowids_->take_theirs(*merged));
-  if (ours && !is_new_) TRY(writer_->remove({rowid, std::string(*ours)}));
+  if (ours && !is_new_) TRY(writer_->remove(rowid, *ours));
   if (!merged) return {};
-  return writer_->insert_later({rowid, std::string(*merged)},
+  return writer_->insert_later(rowid, *merged,
                                ours ? TableWriter::Claim::kOwn : TableWriter::Claim::kWhereFree);
 }
 

@@ -23,8 +23,8 @@ Result<void> copy_differences(Draft& draft, const std::string& key, const Table&
   TRY(for_each_difference(
       ours, theirs, TRY(versions.changed_ranges(Role::kOurs, Role::kTheirs, key, theirs.name)),
       [&](const TableRow* before, const TableRow* after) -> Result<void> {
-        if (before != nullptr) TRY(writer.remove(*before));
-        return after == nullptr ? Result<void>() : writer.insert_later(*after);
+        if (before != nullptr) TRY(writer.remove(before->rowid, before->line));
+        return after == nullptr ? Result<void>() : writer.insert_later(after->rowid, after->line);
       },
       versions.job().context));
   return writer.finish();

@@ -26,14 +26,13 @@ Result<TableWriter> TableWriter::open(Draft& draft, const std::string& key,
   return TableWriter(draft, draft.edits[key], TRY(draft.describe(table)));
 }
 
-Result<void> TableWriter::remove(const TableRow& row) {
+Result<void> TableWriter::remove(std::optional<std::int64_t> rowid, std::string_view line) {
   if (!remove_) {
     const std::string address = table_.has_rowid ? kDialect.quote(table_.rowid) + " = ?"
                                                  : table_.key_equals({key_places_.size(), "?"});
     remove_ = TRY((*draft_)->prepare("DELETE FROM " + table_.sql_name() + " WHERE " + address));
   }
-  const std::vector<std::string_view> fields = split(row.line, '\t');
-  std::optional<std::int64_t> rowid = row.rowid;
+  const std::vector<std::string_view> fields = split(line, '\t');
   if (table_.key_is_rowid) rowid = parse_integer(fields.at(key_places_.front()).substr(1));
   TRY(remove_->bind({parameter_for(rowid)}));
   for (std::size_t at = 0; !table_.has_rowid && at < key_places_.size(); ++at) {
@@ -71,21 +70,26 @@ Result<void> TableWriter::insert(const TableRow& row) {
   return {};
 }
 
-Result<void> TableWriter::insert_later(const TableRow& row, Claim claim) {
+Result<void> TableWriter::insert_later(std::optional<std::int64_t> rowid, std::string_view line,
+                                       Claim claim) {
   if (!queue_) {
     auto database = TRY(sqlite_api::Database::open_temporary());
     TRY(database.run_script(
-        "PRAGMA journal_mode = OFF; BEGIN; CREATE TABLE queue (claim, id, line)"));
-    auto add = TRY(database.prepare("INSERT INTO queue VALUES (?, ?, ?)"));
+        "PRAGMA journal_mode = OFF; BEGIN; CREATE TABLE queue (claim, id, line, is_ticket)"));
+    auto add = TRY(database.prepare("INSERT INTO queue VALUES (?, ?, ?, ?)"));
     queue_ = Queue{std::move(database), std::move(add)};
   }
   if (!table_.has_hidden_rowid()) {
     claim = Claim::kOwn;
-  } else if (!row.rowid) {
+  } else if (!rowid) {
     claim = Claim::kNone;
   }
-  return queue_->add.run(
-      {static_cast<std::int64_t>(claim), parameter_for(row.rowid), sqlite_api::Blob{row.line}});
+  const bool is_long = line.size() >= rows::kLongValueBytes;
+  std::string ticket;
+  if (is_long) ticket = TRY(long_lines_.put(line));
+  return queue_->add.run({static_cast<std::int64_t>(claim), parameter_for(rowid),
+                          sqlite_api::Blob{is_long ? std::string_view(ticket) : line},
+                          std::int64_t{is_long ? 1 : 0}});
 }
 
 Result<void> TableWriter::finish() {
@@ -97,10 +101,10 @@ Result<void> TableWriter::finish() {
 }
 
 Result<void> TableWriter::insert_waiting(Claim claim) {
-  auto waiting =
-      TRY(queue_->database.prepare(std::string("SELECT id, line FROM queue WHERE claim = ?") +
-                                       (table_.has_hidden_rowid() ? " ORDER BY id" : ""),
-                                   {static_cast<std::int64_t>(claim)}));
+  auto waiting = TRY(queue_->database.prepare(
+      std::string("SELECT id, line, is_ticket FROM queue WHERE claim = ?") +
+          (table_.has_hidden_rowid() ? " ORDER BY id" : ""),
+      {static_cast<std::int64_t>(claim)}));
   std::optional<sqlite_api::Statement> holder;
   if (claim == Claim::kWhereFree) {
     holder = TRY((*draft_)->prepare(
@@ -109,8 +113,10 @@ Result<void> TableWriter::insert_waiting(Claim claim) {
   for (TableRow row; TRY(waiting.step());) {
     row.rowid = claim == Claim::kNone ? std::nullopt : std::optional(waiting.integer(0));
     row.line = waiting.view(1);
+    if (waiting.integer(2) != 0) row.line = TRY(long_lines_.get(waiting.view(1)));
     if (holder) TRY(holder->bind({parameter_for(row.rowid)}));
-    TRY(holder && TRY(holder->step()) ? insert_later(row, Claim::kNone) : insert(row));
+    TRY(holder && TRY(holder->step()) ? insert_later(row.rowid, row.line, Claim::kNone)
+                                      : insert(row));
   }
   return {};
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engines/sqlite/merge/draft.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::engines::sqlite {
 
@@ -26,11 +27,12 @@ class TableWriter {
 
   [[nodiscard]] const Table& table() const { return table_; }
 
-  Result<void> remove(const TableRow& row);
+  Result<void> remove(std::optional<std::int64_t> rowid, std::string_view line);
   // For a table that has nothing to remove.
   Result<void> insert(const TableRow& row);
   // It waits in a temporary file until finish().
-  Result<void> insert_later(const TableRow& row, Claim claim = Claim::kOwn);
+  Result<void> insert_later(std::optional<std::int64_t> rowid, std::string_view line,
+                            Claim claim = Claim::kOwn);
   Result<void> finish();
 
  private:
@@ -54,6 +56,7 @@ class TableWriter {
   std::optional<sqlite_api::Statement> remove_;
   std::optional<sqlite_api::Statement> insert_;
   std::optional<Queue> queue_;
+  rows::LongValues long_lines_;
 };
 
 // The statement's start, up to its values. The hidden rowid comes first, if there is one.
