@@ -17,8 +17,8 @@ namespace {
 constexpr std::string_view kMagic = "agentsR1";
 constexpr std::size_t kSaltSize = kNameDigits / 2;
 constexpr std::size_t kMostKeys = 32;
-// One of the settings that OWASP gives as equally strong: 64 MiB, twice.
-constexpr Cost kMasterCost{.blocks = 1U << 16U, .passes = 2};
+// One of the settings that OWASP gives as equally strong: 32 MiB, three times.
+constexpr Cost kMasterCost{.blocks = 1U << 15U, .passes = 3};
 constexpr Cost kCacheCost{.blocks = 1U << 11U, .passes = 1};
 
 std::string salt_of(std::string_view name) {

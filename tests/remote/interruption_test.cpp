@@ -115,9 +115,9 @@ TEST_F(RemoteInterruption, GcBesideAPushThatReusesItsGarbage) {
 TEST_F(RemoteInterruption, APushThatGcHasGivenUpStartsOver) {
   push_old_checkpoint();
   const auto a_day_later = [&](const Step&) {
-    ci.sh(
-        "cd origin; for notice in $(find pushes -type f ! -name '.*'); do"
-        " mv $notice pushes/00000000000000000000000010000000; done");
+    laptop.sh("cd " + ci.path("origin").native() +
+              "; for notice in $(find pushes -type f ! -name '.*'); do"
+              " mv $notice pushes/00000000000000000000000010000000; done");
     EXPECT_THAT(must(laptop.workspace().gc_remote("origin", {.forget = {old}})).warnings,
                 IsEmpty());
   };

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/home.hpp"
 #include "remote/machines.hpp"
 
 namespace agents::test {
@@ -101,7 +102,8 @@ TEST_F(RemoteTransfer, AnIdThatIsTakenIsRefusedAndTheRestArrives) {
   ci.push();
   laptop.save(3);
   {
-    const auto catalog = must(catalog::Catalog::open(laptop.workspace().home() / "catalog.db"));
+    const catalog::Home home = must(catalog::Home::open(laptop.workspace().home()));
+    const auto catalog = must(catalog::Catalog::open(home));
     catalog::Checkpoint twin = must(catalog.checkpoints()).at(0);
     twin.id = taken;
     twin.origin = "elsewhere";
