@@ -19,10 +19,24 @@ std::pair<std::size_t, std::size_t> naming_operands(const Command& command,
   return {0, command.operands.starts_with("NAME") || command.name == "diff" ? 1 : 0};
 }
 
+// Each value ends in a resource's name.
+void complete_destinations(std::vector<std::string>& values, const Workspace& workspace) {
+  const auto project = project_here(workspace);
+  if (!project) return;
+  for (std::string& value : values) {
+    const std::size_t start = value.rfind('=') + 1;
+    const std::string name = value.substr(start);
+    if (!workspace.resource(name) && workspace.resource(project->name + "/" + name)) {
+      value.insert(start, project->name + "/");
+    }
+  }
+}
+
 }  // namespace
 
 Arguments with_project_names(const Command& command, Arguments arguments,
                              const Workspace& workspace) {
+  if (arguments.has("into")) complete_destinations(arguments.options["into"], workspace);
   std::vector<std::string*> words;
   const auto [first, end] = naming_operands(command, arguments);
   for (std::size_t i = first; i < std::min(end, arguments.operands.size()); ++i) {

@@ -44,6 +44,22 @@ Result<Selection> selection_of(const Arguments& arguments) {
   return selection;
 }
 
+Result<std::map<std::string, std::string>> into_of(const Arguments& arguments) {
+  std::map<std::string, std::string> into;
+  for (const std::string& value : TRY(filled_values(arguments, "into"))) {
+    const std::size_t mark = value.rfind('=');
+    const bool is_bare = mark == std::string::npos;
+    if (mark == 0 || value.ends_with('=')) {
+      return fail(ErrorCode::kUsage, "--into takes MEMBER=RESOURCE, or RESOURCE");
+    }
+    const std::string member = is_bare ? "=" + value : value.substr(0, mark);
+    if (!into.emplace(member, value.substr(is_bare ? 0 : mark + 1)).second) {
+      return fail(ErrorCode::kUsage, quote(is_bare ? value : member) + " is named twice");
+    }
+  }
+  return into;
+}
+
 Result<OnConflict> on_conflict_of(const Arguments& arguments) {
   const std::string word = TRY(arguments.choice("on-conflict", {"stop", "skip", "overwrite"}));
   if (word == "stop") return OnConflict::kStop;

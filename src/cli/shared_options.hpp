@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,8 @@ Result<std::vector<std::string>> filled_values(const Arguments& arguments,
 // From --table, --path, --column and --where.
 Result<Selection> selection_of(const Arguments& arguments);
 Result<OnConflict> on_conflict_of(const Arguments& arguments);
+// The values of --into, as RollbackOptions has them.
+Result<std::map<std::string, std::string>> into_of(const Arguments& arguments);
 // Empty without --session.
 Result<std::string> session_of(const Arguments& arguments);
 

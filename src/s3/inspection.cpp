@@ -82,6 +82,14 @@ Result<bool> has_moving_expiry(Client& client, const std::string& key, const Hea
 
 }  // namespace
 
+bool is_metadata(std::string_view header) {
+  return header.starts_with("x-amz-meta-") || std::ranges::count(kMetadata, header) > 0;
+}
+
+bool is_extra(std::string_view header) {
+  return std::ranges::count(kExtras, header) > 0;
+}
+
 // R2 and GCS unpack a gzipped object unless gzip is accepted; but then some pack a plain one.
 Result<Reply> ask_for_stored(Client& client, Request request, const Context& context) {
   request.headers["accept-encoding"] = "gzip";
@@ -115,11 +123,8 @@ Result<Object> describe_object(Client& client, const std::string& key, const Rep
                 .size = static_cast<std::uint64_t>(*size),
                 .etag = bare_etag(value_of(reply.headers, "etag"))};
   for (const auto& header : reply.headers) {
-    if (header.first.starts_with("x-amz-meta-") ||
-        std::ranges::count(kMetadata, header.first) > 0) {
-      object.metadata.insert(header);
-    }
-    if (std::ranges::count(kExtras, header.first) > 0) object.extras.insert(header);
+    if (is_metadata(header.first)) object.metadata.insert(header);
+    if (is_extra(header.first)) object.extras.insert(header);
   }
   object.expiry_moves = TRY(has_moving_expiry(client, key, reply.headers, context));
   if (object.expiry_moves) object.metadata.erase("expires");

@@ -9,6 +9,10 @@
 // What is stored of one object, as opposed to what a store makes up when it serves it.
 namespace agents::s3 {
 
+// Whether an Object keeps that header in its `metadata`, or in its `extras`.
+[[nodiscard]] bool is_metadata(std::string_view header);
+[[nodiscard]] bool is_extra(std::string_view header);
+
 // Client::ask() for a GET or a HEAD of an object, answered with the bytes as they are stored.
 Result<Reply> ask_for_stored(Client& client, Request request, const Context& context);
 

@@ -21,6 +21,7 @@ constexpr std::string_view kFirstFormat = "tree/1";
 constexpr std::size_t kMaxUnpagedEntries = 512;
 
 constexpr std::size_t kLinkChunkSize = std::size_t{1} << 20U;
+constexpr std::size_t kMaxLinkListSize = std::size_t{1} << 30U;
 
 std::int64_t nanoseconds(const timespec& time) {
   constexpr std::int64_t kPerSecond = 1'000'000'000;
@@ -75,8 +76,11 @@ Result<void> save_hard_links(const HardLinks& links, Node& node, ChunkStore& sto
 
 Result<HardLinks> load_hard_links(std::span<const Digest> chunks, ChunkStore& store) {
   std::string bytes;
-  for (const Digest& chunk : chunks) bytes += TRY(store.get(chunk));
+  for (const Digest& chunk : chunks) {
+    if (bytes.size() <= kMaxLinkListSize) bytes += TRY(store.get(chunk));
+  }
   Decoder in(bytes);
+  if (bytes.size() > kMaxLinkListSize) in.reject();
   HardLinks links;
   while (!in.at_end()) {
     for (const std::string& path : links.emplace_back(in.texts())) {

@@ -124,6 +124,10 @@ Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& s
   return selected;
 }
 
+bool is_selected_by(std::string_view selector, std::string_view name) {
+  return selects(selector, name, false) || selects(selector, name, true);
+}
+
 bool could_be_id(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
@@ -155,12 +159,13 @@ Result<std::vector<catalog::Member>> select_members(const UnitOfWork& unit,
                                                     bool by_old_name) {
   const auto is_selected = [&](const catalog::Member& member, std::string_view name) {
     return (by_old_name || resource_with_id(unit, member.resource_id) != nullptr) &&
-           (selects(name, member.name, false) || selects(name, member.name, true));
+           is_selected_by(name, member.name);
   };
   std::vector<std::string> all_names;
   std::vector<catalog::Member> members;
   for (const catalog::Member& member : checkpoint.members) {
-    const bool removed = resource_with_id(unit, member.resource_id) == nullptr;
+    const bool removed =
+        checkpoint.origin.empty() && resource_with_id(unit, member.resource_id) == nullptr;
     all_names.push_back(member.name + (removed ? " (since removed)" : ""));
     if (names.empty() || std::ranges::any_of(names, std::bind_front(is_selected, member))) {
       members.push_back(member);

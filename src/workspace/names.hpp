@@ -29,6 +29,9 @@ Result<const ResourceRecord*> find_sandbox(const UnitOfWork& unit, std::string_v
 // Sorted by name, each once, and never empty.
 Result<Records> select(const UnitOfWork& unit, const std::vector<std::string>& selectors);
 
+// Whether it is that full name, or its namespace.
+[[nodiscard]] bool is_selected_by(std::string_view selector, std::string_view name);
+
 // Whether it is lower-case hex digits.
 [[nodiscard]] bool could_be_id(std::string_view word);
 // The id of a step stands for the state before it.

@@ -62,11 +62,11 @@ auto reading(const workspace::Environment& environment, const ResourceHandle& ha
   return with_unit_of_work(environment, [&](UnitOfWork& unit) -> Outcome {
     TRY(context.check());
     Outcome outcome;
-    const Result<void> viewed = with_view(unit, *TRY(workspace::find_resource(unit, handle.name())),
-                                          *moment, context, [&](const BoundResource& view) {
-                                            outcome = operation(view);
-                                            return Result<void>();
-                                          });
+    const Result<void> viewed =
+        with_view(unit, handle.name(), *moment, context, [&](const BoundResource& view) {
+          outcome = operation(view);
+          return Result<void>();
+        });
     if (!viewed) outcome = Failure(viewed.error());
     return retitled(std::move(outcome), cannot_at(verb, handle, *moment));
   });
@@ -127,9 +127,15 @@ ResourceHandle::ResourceHandle(std::shared_ptr<const workspace::Environment> env
     : environment_(std::move(environment)), name_(std::move(name)) {}
 
 Result<ResourceHandle> ResourceHandle::at(std::string_view when) const {
+  return Workspace(environment_).resource_at(name_, when);
+}
+
+Result<ResourceHandle> Workspace::resource_at(std::string_view name, std::string_view when) const {
   return with_unit_of_work(*environment_, [&](UnitOfWork& unit) -> Result<ResourceHandle> {
-    ResourceHandle past(environment_, name_);
-    past.moment_ = TRY(find_moment(unit, *TRY(workspace::find_resource(unit, name_)), when));
+    const Moment moment = TRY(find_moment(unit, name, when));
+    const workspace::ResourceRecord* record = workspace::resource_named(unit, name);
+    ResourceHandle past(environment_, record == nullptr ? moment.member : record->name);
+    past.moment_ = moment;
     return past;
   });
 }

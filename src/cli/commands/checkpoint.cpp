@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation.hpp"
@@ -41,7 +43,7 @@ void write_checkpoint(JsonWriter& json, const CheckpointInfo& info) {
   json.begin_object().key("id").text(info.id);
   json.key("created").text(output::utc_time(info.created));
   json.key("automatic").boolean(info.automatic).key("message").text(info.message);
-  json.key("stored_bytes").number(info.stored_bytes);
+  json.key("stored_bytes").number(info.stored_bytes).key("origin").text_or_null(info.origin);
   json.key("resources").array(info.members, write_member).end_object();
 }
 
@@ -55,7 +57,14 @@ Result<ExitStatus> log(Invocation& call) {
     });
     return ExitStatus::kDone;
   }
-  output::Table table({"ID", "TAKEN", "KIND", "STORED", "RESOURCES", "MESSAGE"});
+  const bool has_pulled =
+      std::ranges::any_of(checkpoints, [](const auto& info) { return !info.origin.empty(); });
+  const auto with_origin = [&](std::vector<std::string> cells, const std::string& origin) {
+    if (has_pulled) cells.insert(cells.begin() + 4, origin);
+    return cells;
+  };
+  output::Table table(
+      with_origin({"ID", "TAKEN", "KIND", "STORED", "RESOURCES", "MESSAGE"}, "ORIGIN"));
   table.align_right(3);
   for (const CheckpointInfo& info : checkpoints) {
     std::vector<std::string> names;
@@ -65,9 +74,11 @@ Result<ExitStatus> log(Invocation& call) {
                           ? member.resource
                           : fmt::format("{} ({})", member.resource, to_string(member.condition)));
     }
-    table.add({info.id, output::local_time(info.created), info.automatic ? "auto" : "manual",
-               human_size(info.stored_bytes), join(names, ", "), info.message},
-              info.automatic ? Colour::kDim : Colour::kPlain);
+    table.add(
+        with_origin({info.id, output::local_time(info.created), info.automatic ? "auto" : "manual",
+                     human_size(info.stored_bytes), join(names, ", "), info.message},
+                    info.origin),
+        info.automatic ? Colour::kDim : Colour::kPlain);
   }
   if (checkpoints.empty()) {
     call.console.say("There are no checkpoints. Take one with: agents checkpoint SELECTOR");

@@ -17,7 +17,8 @@ Result<ExitStatus> show_history(Invocation& call, const DiffView& view, const Ch
 
 Result<ExitStatus> diff(Invocation& call) {
   const DiffView view = TRY(view_of(call));
-  const CompareOptions options = TRY(compare_options(call, view));
+  CompareOptions options = TRY(compare_options(call, view));
+  options.into = TRY(into_of(call.arguments));
   const std::string from = selector_of(call);
   if (call.arguments.operands.empty() && from.empty()) {
     return fail(ErrorCode::kUsage, "CHECKPOINT is missing");
@@ -52,6 +53,9 @@ Result<ExitStatus> resource_diff(Invocation& call) {
 }  // namespace
 
 std::vector<Command> diff_commands() {
+  std::vector<Option> options = history_diff_options();
+  options.push_back({"into", "[MEMBER=]NAME",
+                     "Compare that member of the checkpoint with this resource", '\0', true});
   return {{.name = "diff",
            .operands = "[CHECKPOINT] [CHECKPOINT]",
            .summary = "Show what has changed since a checkpoint, or between two",
@@ -62,7 +66,7 @@ std::vector<Command> diff_commands() {
                         "agents diff shop --html review.html",
                         "agents diff 7f3a9c 20b1e4 --resource shop/db",
                         "agents diff shop --table users --sql"},
-           .options = history_diff_options(),
+           .options = std::move(options),
            .run = diff}};
 }
 

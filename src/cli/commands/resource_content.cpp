@@ -18,23 +18,27 @@ struct Target {
 };
 
 // The operands are `NAME PATH` or `NAME:PATH`. No resource has a colon in its name.
-Result<Target> target_of(const Invocation& call) {
+Result<std::pair<std::string, std::string>> name_and_path(const Invocation& call) {
   const std::string first = call.arguments.operand(0);
   const std::size_t colon = first.find(':');
   // A URL may hold a password, which the error for an unknown name masks.
   if (colon == std::string::npos || first.compare(colon, 3, "://") == 0) {
-    return Target{TRY(call.resource()), call.arguments.operand(1)};
+    return std::pair(first, call.arguments.operand(1));
   }
   if (call.arguments.operands.size() > 1) {
     return fail(ErrorCode::kUsage, "there are two paths", {}, "give NAME PATH or NAME:PATH");
   }
-  return Target{TRY(call.workspace.resource(first.substr(0, colon))), first.substr(colon + 1)};
+  return std::pair(first.substr(0, colon), first.substr(colon + 1));
+}
+
+Result<Target> target_of(const Invocation& call) {
+  const auto [name, path] = TRY(name_and_path(call));
+  return Target{TRY(call.workspace.resource(name)), path};
 }
 
 Result<Target> target_to_read(Invocation& call) {
-  Target target = TRY(target_of(call));
-  target.resource = TRY(as_asked(call, target.resource));
-  return target;
+  const auto [name, path] = TRY(name_and_path(call));
+  return Target{TRY(as_asked(call, name)), path};
 }
 
 Result<ExitStatus> read_path(Invocation& call) {

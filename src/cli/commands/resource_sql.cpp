@@ -13,7 +13,7 @@ Result<ExitStatus> query(Invocation& call) {
   options.max_rows = TRY(call.arguments.count("max-rows")).value_or(options.max_rows);
   options.timeout = TRY(call.arguments.duration("timeout", true)).value_or(options.timeout);
   const std::string format = TRY(call.arguments.choice("format", {"table", "csv", "json"}));
-  const ResourceHandle resource = TRY(as_asked(call, TRY(call.resource())));
+  const ResourceHandle resource = TRY(as_asked(call, call.arguments.operand(0)));
   const auto printer =
       row_printer(call.console.json() ? "json" : format, call.console, resource.moment());
   TRY(resource.query_to(call.arguments.operand(1), *printer, options, call.context));
@@ -23,7 +23,7 @@ Result<ExitStatus> query(Invocation& call) {
 Result<ExitStatus> describe(Invocation& call) {
   const std::string format = TRY(call.arguments.choice("format", {"text", "json", "mermaid"}));
   if (format == "json") call.console.use_json();
-  const ResourceHandle resource = TRY(as_asked(call, TRY(call.resource())));
+  const ResourceHandle resource = TRY(as_asked(call, call.arguments.operand(0)));
   const std::vector<TableInfo> tables =
       TRY(resource.describe(call.arguments.operand(1), call.context));
   std::vector<std::string> blocks;

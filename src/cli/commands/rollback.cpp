@@ -32,6 +32,7 @@ Result<ExitStatus> rollback(Invocation& call) {
                           .skip_damaged = call.arguments.has("skip-damaged"),
                           .skip_unrestorable = call.arguments.has("skip-unrestorable")};
   options.selection = TRY(selection_of(call.arguments));
+  options.into = TRY(into_of(call.arguments));
   const auto attempt = [&](bool dry_run, bool agreed, const DiffLimits& limits) {
     options.dry_run = dry_run;
     options.allow_remote = agreed;
@@ -83,8 +84,11 @@ std::vector<Command> rollback_commands() {
                   "changes, so look at the diff first. To take back one step, use `revert`.",
        .examples = {"agents rollback 7f3a9c --dry-run", "agents rollback 7f3a9c --resource shop/db",
                     "agents rollback 7f3a9c --table users --column email --where 'id < 100'",
-                    "agents rollback 7f3a9c --path lib/cart.py"},
+                    "agents rollback 7f3a9c --path lib/cart.py",
+                    "agents rollback 7f3a9c --into ci/db=shop/db"},
        .options = {resource_option(),
+                   {"into", "[MEMBER=]NAME",
+                    "Restore that member of the checkpoint into this resource", '\0', true},
                    table_option(),
                    {"column", "COLUMN", "With one --table: only this column", '\0', true},
                    {"where", "SQL", "With one --table: only the rows that match, then or now"},

@@ -30,7 +30,8 @@ Result<ExitStatus> create(Invocation& call) {
   std::string when = call.arguments.value("at");
   if (!when.empty()) {
     const ResourceHandle past = TRY(TRY(call.resource()).at(when));
-    when = past.moment().value_or(Moment()).checkpoint_id;
+    const Moment moment = past.moment().value_or(Moment());
+    when = moment.checkpoint_id + (moment.member.empty() ? "" : ":" + moment.member);
   }
   const SandboxInfo sandbox =
       TRY(call.workspace.create_sandbox_at(name, when, call.arguments.value("as"), call.context));

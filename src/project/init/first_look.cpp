@@ -143,7 +143,8 @@ Result<void> take_first_look(const Workspace& workspace, const Work& work, InitR
     if (!result.diagnoses.back().restorable && !is_reachable(resource, result, context)) continue;
     check_protected(resource, registration, result, context);
     reachable.push_back(planned.name);
-    is_due = is_due || registration.preview.redirects || TRY(workspace.log(planned.name)).empty();
+    is_due = is_due || registration.preview.redirects ||
+             std::ranges::count(TRY(workspace.log(planned.name)), "", &CheckpointInfo::origin) == 0;
   }
   if (is_due) checkpoint_all(workspace, reachable, result, context);
   return context.check();

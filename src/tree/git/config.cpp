@@ -1,5 +1,8 @@
 #include "tree/git/config.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
@@ -31,6 +34,26 @@ std::string with_lost_sections(const std::string& now, const std::string& then) 
   }
   if (sections == old_sections) return then;
   return now + (lost.empty() || now.ends_with('\n') ? "" : "\n") + lost;
+}
+
+std::string bare_essentials_of(const std::string& config) {
+  auto sections = sections_of(to_lower(config));
+  std::string kept;
+  for (const auto& [heading, keys] :
+       {std::pair{"[core", " repositoryformatversion filemode bare logallrefupdates "},
+        {"[extensions", " objectformat refstorage "}}) {
+    std::string lines;
+    for (const std::string_view line : split(sections[heading], '\n')) {
+      const std::vector<std::string_view> parts = split(line, '=');
+      const std::string key(trim(parts.front()));
+      const std::string value(trim(parts.back()));
+      if (parts.size() != 2 || contains(key, ' ') || !contains(keys, " " + key + " ")) continue;
+      if (std::ranges::all_of(value, is_alphanumeric))
+        lines += fmt::format("\t{} = {}\n", key, value);
+    }
+    if (!lines.empty()) kept += fmt::format("{}]\n{}", heading, lines);
+  }
+  return kept;
 }
 
 }  // namespace agents::tree

@@ -9,4 +9,7 @@ namespace agents::tree {
 // settings any more, it is `then`.
 [[nodiscard]] std::string with_lost_sections(const std::string& now, const std::string& then);
 
+// Only the settings that tell git how to read the repository. None of them names a program.
+[[nodiscard]] std::string bare_essentials_of(const std::string& config);
+
 }  // namespace agents::tree

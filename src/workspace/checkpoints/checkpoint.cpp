@@ -73,7 +73,8 @@ CheckpointInfo info_of(const Checkpoint& checkpoint) {
                           std::chrono::milliseconds(checkpoint.created_ms)),
                       .automatic = checkpoint.automatic,
                       .message = checkpoint.message,
-                      .stored_bytes = checkpoint.stored_bytes};
+                      .stored_bytes = checkpoint.stored_bytes,
+                      .origin = checkpoint.origin};
   for (const Member& member : checkpoint.members) {
     info.members.push_back({.resource = member.name,
                             .type = member.type,
@@ -83,6 +84,42 @@ CheckpointInfo info_of(const Checkpoint& checkpoint) {
                             .not_covered = member.manifest.not_covered});
   }
   return info;
+}
+
+// Local checkpoints stay in the order in which they were taken, whatever the clock did.
+std::vector<CheckpointInfo> interleaved(std::vector<CheckpointInfo> local,
+                                        std::vector<CheckpointInfo> pulled) {
+  std::ranges::stable_sort(pulled, std::greater(), &CheckpointInfo::created);
+  std::vector<CheckpointInfo> all;
+  all.reserve(local.size() + pulled.size());
+  auto next = pulled.begin();
+  for (CheckpointInfo& own : local) {
+    while (next != pulled.end() && next->created > own.created) all.push_back(std::move(*next++));
+    all.push_back(std::move(own));
+  }
+  std::move(next, pulled.end(), std::back_inserter(all));
+  return all;
+}
+
+// A pulled checkpoint is selected by its members' names.
+Result<std::vector<CheckpointInfo>> log_of(const UnitOfWork& unit, std::string_view selector) {
+  const Result<workspace::Records> records =
+      selector.empty() ? workspace::Records() : workspace::select(unit, {std::string(selector)});
+  std::vector<CheckpointInfo> local;
+  std::vector<CheckpointInfo> pulled;
+  for (const Checkpoint& checkpoint : TRY(unit.checkpoints())) {
+    const bool is_pulled = !checkpoint.origin.empty();
+    const auto is_selected = [&](const Member& member) {
+      if (is_pulled) return workspace::is_selected_by(selector, member.name);
+      return records &&
+             std::ranges::count(*records, member.resource_id, &workspace::ResourceRecord::id) > 0;
+    };
+    if (selector.empty() || std::ranges::any_of(checkpoint.members, is_selected)) {
+      (is_pulled ? pulled : local).push_back(info_of(checkpoint));
+    }
+  }
+  if (!records && pulled.empty()) return Failure(records.error());
+  return interleaved(std::move(local), std::move(pulled));
 }
 
 }  // namespace
@@ -157,22 +194,7 @@ Result<CheckpointResult> Workspace::checkpoint(const std::vector<std::string>& s
 }
 
 Result<std::vector<CheckpointInfo>> Workspace::log(std::string_view selector) const {
-  return with_unit_of_work(
-      *environment_, [&](UnitOfWork& unit) -> Result<std::vector<CheckpointInfo>> {
-        const workspace::Records records =
-            selector.empty() ? workspace::Records()
-                             : TRY(workspace::select(unit, {std::string(selector)}));
-        std::vector<CheckpointInfo> log;
-        for (const Checkpoint& checkpoint : TRY(unit.checkpoints())) {
-          const auto is_member = [&](const auto* each) {
-            return checkpoint.member(each->id) != nullptr;
-          };
-          if (records.empty() || std::ranges::any_of(records, is_member)) {
-            log.push_back(info_of(checkpoint));
-          }
-        }
-        return log;
-      });
+  return with_unit_of_work(*environment_, [&](UnitOfWork& unit) { return log_of(unit, selector); });
 }
 
 }  // namespace agents

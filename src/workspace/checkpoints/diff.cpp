@@ -7,10 +7,13 @@
 #include "base/advice.hpp"
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
+#include "engines/adoption.hpp"
 #include "store/scratch_store.hpp"
 #include "workspace/checkpoints/capture.hpp"
 #include "workspace/checkpoints/narrowing.hpp"
 #include "workspace/hiding/patterns.hpp"
+#include "workspace/pulled/adoption.hpp"
+#include "workspace/pulled/members.hpp"
 
 namespace agents {
 namespace workspace {
@@ -63,8 +66,12 @@ class Differ {
       }
     }
     if (options_.without_volatile && record != nullptr) merge.volatiles = record->volatiles;
-    return retitled(pair.resource.as<Checkpointable>()->write_sql(merge, sink, job(pair)),
-                    "cannot write SQL for " + quote(pair.before.name));
+    const auto write = [&](const ByteSink& to_script) {
+      return pair.resource.as<Checkpointable>()->write_sql(merge, to_script, job(pair));
+    };
+    return retitled(
+        has_pulled_ ? engines::write_guarded_script(pair.after.format, write, sink) : write(sink),
+        "cannot write SQL for " + quote(pair.before.name));
   }
 
  private:
@@ -75,7 +82,11 @@ class Differ {
       return fail(ErrorCode::kUsage, "only a rollback can choose columns or rows");
     }
     store_ = TRY(unit_.store(context_));
-    if (to.empty()) store_ = &scratch_.emplace(unit_.home().scratch(), TRY(unit_.store(context_)));
+    scratch_.emplace(unit_.home().scratch(), TRY(unit_.store(context_)));
+    if (to.empty()) store_ = &*scratch_;
+    if (!options_.into.empty() && !options_.resources.empty()) {
+      return fail(ErrorCode::kUsage, "--into names the members, so --resource does not go with it");
+    }
     TRY(to.empty() ? from_word(from) : between(from, to));
     if (pairs_.empty()) {
       return fail(ErrorCode::kNotFound, "there is nothing to compare", join(changes_.notes, "; "),
@@ -117,18 +128,51 @@ class Differ {
                   fmt::format("give more of the id {}, or a full name such as {}", checkpoint->id,
                               records->front()->name));
     }
-    if (records) return from_latest_manual(*records);
+    if (records && options_.into.empty()) return from_latest_manual(*records);
     if (!checkpoint) {
       Error error = checkpoint.error();
-      if (error.code == ErrorCode::kNotFound) {
+      if (error.code == ErrorCode::kNotFound && !records) {
         error.message = "there is no checkpoint, resource or namespace " + quote_masked(word);
         if (advises(records.error(), Action::kRespell)) advise(error, advice_of(records.error()));
       }
       return Failure(std::move(error));
     }
     changes_.from = checkpoint->id;
+    if (!options_.into.empty()) return add_destinations(*checkpoint);
+    TRY(check_is_local(unit_, *checkpoint, "diff"));
     for (const Member& member :
          TRY(select_members(unit_, *checkpoint, options_.resources, false))) {
+      TRY(add_to_present(member));
+    }
+    return {};
+  }
+
+  // The member becomes a state of its destination, if it has one.
+  Result<void> take_over(Member& member, const Checkpoint& checkpoint,
+                         const BoundResource* destination = nullptr) {
+    const bool is_pulled = !checkpoint.origin.empty();
+    if (!is_pulled && destination == nullptr) return {};
+    has_pulled_ = has_pulled_ || is_pulled;
+    store_ = &scratch_.value();
+    Scope lenient;
+    lenient.skip_unrestorable = true;
+    const AdoptionTerms terms{
+        .is_pulled = is_pulled, .destination = destination, .fits = destination != nullptr};
+    for (const std::string& line :
+         TRY(retitled(adopt(unit_, member, terms, {*store_, lenient, context_}),
+                      "cannot compare " + quote(member.name)))) {
+      changes_.notes.push_back(member.name + ": " + line);
+    }
+    if (destination != nullptr) member = member_of(*destination, member.scope, member.manifest);
+    return {};
+  }
+
+  Result<void> add_destinations(const Checkpoint& checkpoint) {
+    for (auto& [member, record] : TRY(destinations_of(unit_, checkpoint, options_.into))) {
+      if (member.resource_id != record->id) {
+        const BoundResource destination = TRY(unit_.bind(*record));
+        TRY(take_over(member, checkpoint, &destination));
+      }
       TRY(add_to_present(member));
     }
     return {};
@@ -187,22 +231,52 @@ class Differ {
     const Checkpoint after = TRY(find_checkpoint(unit_, to));
     changes_.from = before.id;
     changes_.to = after.id;
+    if (!options_.into.empty()) return add_named_pairs(before, after);
     for (const Member& member : TRY(select_members(unit_, before, options_.resources, true))) {
-      const Member* later = after.member(member.resource_id);
+      const Member* later = counterpart_of(member, before, after);
       if (later == nullptr) {
         changes_.notes.push_back(fmt::format("'{}' is only in {}", member.name, before.id));
         continue;
       }
-      Scope scope = merged(member.scope, later->scope);
-      if (unit_.is_restricted()) {
-        scope = merged(std::move(scope), guarded_below(unit_, member.location));
-      }
-      pairs_.push_back({TRY(unit_.bind_detached(member)), member, later->manifest, scope});
+      TRY(add_pair(member, before, *later, after));
     }
     for (const Member& member : after.members) {
-      if (!options_.resources.empty() || before.member(member.resource_id) != nullptr) continue;
+      if (!options_.resources.empty() || counterpart_of(member, after, before) != nullptr) continue;
       changes_.notes.push_back(fmt::format("'{}' is only in {}", member.name, after.id));
     }
+    return {};
+  }
+
+  // Each state folder gives its resources ids of its own.
+  static const Member* counterpart_of(const Member& member, const Checkpoint& own,
+                                      const Checkpoint& other) {
+    if (own.origin.empty() && other.origin.empty()) return other.member(member.resource_id);
+    const auto namesake = std::ranges::find(other.members, member.name, &Member::name);
+    const bool is_found = namesake != other.members.end();
+    return is_found && are_of_one_kind(namesake->handler, member.handler) ? &*namesake : nullptr;
+  }
+
+  Result<void> add_named_pairs(const Checkpoint& before, const Checkpoint& after) {
+    TRY(unit_.require_full_access());
+    for (const auto& [name, other] : options_.into) {
+      const Member& later = *TRY(member_named(after, other));
+      const Member& member = *TRY(is_bare(name) ? member_like(before, later.name, later.handler)
+                                                : member_named(before, name));
+      TRY(check_one_kind(member, later.name, later.handler));
+      TRY(add_pair(member, before, later, after));
+    }
+    return {};
+  }
+
+  Result<void> add_pair(Member member, const Checkpoint& before, Member later,
+                        const Checkpoint& after) {
+    TRY(take_over(member, before));
+    TRY(take_over(later, after));
+    Scope scope = merged(member.scope, later.scope);
+    if (unit_.is_restricted()) {
+      scope = merged(std::move(scope), guarded_below(unit_, member.location));
+    }
+    pairs_.push_back({TRY(unit_.bind_detached(member)), member, later.manifest, scope});
     return {};
   }
 
@@ -211,6 +285,7 @@ class Differ {
   const Context& context_;
   std::optional<store::ScratchStore> scratch_;
   ChunkStore* store_ = nullptr;
+  bool has_pulled_ = false;
   std::vector<StatePair> pairs_;
   ChangeSet changes_;
 };

@@ -10,8 +10,10 @@
 #include "base/os/temporary_folder.hpp"
 #include "base/text.hpp"
 #include "engines/engine.hpp"
+#include "store/scratch_store.hpp"
 #include "tree/entry.hpp"
 #include "workspace/past/when.hpp"
+#include "workspace/pulled/adoption.hpp"
 #include "workspace/restore/part.hpp"
 
 namespace agents {
@@ -61,18 +63,25 @@ Result<void> restore_as(UnitOfWork& unit, std::string type, const catalog::Membe
   return {};
 }
 
-Result<void> write_script(const UnitOfWork& unit, const catalog::Member& member,
-                          const fs::path& path, const Job& job) {
+Result<void> write_script(const UnitOfWork& unit, const PastState& past, const fs::path& path,
+                          const Job& job) {
+  const catalog::Member& member = past.member;
   const BoundResource detached = TRY(unit.bind_detached(member));
   auto* checkpoints = TRY(detached.require<Checkpointable>("exports"));
   const File file = TRY(File::open(path, O_WRONLY | O_CREAT | O_EXCL));
   Merge from_nothing{.patches = {{std::nullopt, member.manifest}}};
-  TRY(checkpoints->write_sql(from_nothing, std::bind_front(&File::write, &file), job));
+  const auto write = [&](const ByteSink& sink) {
+    return checkpoints->write_sql(from_nothing, sink, job);
+  };
+  const ByteSink to_file = std::bind_front(&File::write, &file);
+  TRY(past.is_pulled ? engines::write_guarded_script(member.manifest.format, write, to_file)
+                     : write(to_file));
   return file.sync();
 }
 
-Result<Warnings> write_state(UnitOfWork& unit, const catalog::Member& member, const fs::path& path,
+Result<Warnings> write_state(UnitOfWork& unit, const PastState& past, const fs::path& path,
                              const Job& job) {
+  const catalog::Member& member = past.member;
   const std::string& format = member.manifest.format;
   const std::string kind = format.substr(0, format.find('/'));
   const engines::Engine* engine = engines::find_engine(kind);
@@ -83,26 +92,37 @@ Result<Warnings> write_state(UnitOfWork& unit, const catalog::Member& member, co
   } else if (engine != nullptr && engine->file_format() != nullptr) {
     TRY(restore_as(unit, kind, member, path, job));
   } else {
-    TRY(write_script(unit, member, path, job));
+    TRY(write_script(unit, past, path, job));
   }
   return {};
 }
 
 // It is written beside its place, so that a failure leaves nothing that looks like an export.
-Result<Warnings> export_member(UnitOfWork& unit, const catalog::Member& member,
-                               const fs::path& path, bool overwrite, const Context& context) {
+Result<Warnings> export_member(UnitOfWork& unit, PastState past, const fs::path& path,
+                               bool overwrite, const Context& context) {
+  catalog::Member& member = past.member;
+  Scope scope = member.scope;
+  scope.exact_git = true;
+  store::Store& store = *TRY(unit.store(context));
+  store::ScratchStore scratch(unit.home().scratch(), &store);
+  const Job job{past.is_pulled ? static_cast<ChunkStore&>(scratch) : store, scope, context};
+  TRY(check_target(unit, path, overwrite));
+  Warnings warnings;
+  if (past.is_pulled) {
+    // Objects become files, so their keys are judged as paths.
+    const bool fits = member.handler != "cloud.s3";
+    warnings =
+        TRY(adopt(unit, member, {.purpose = AdoptionTerms::Purpose::kWriting, .fits = fits}, job));
+  }
   if (member.manifest.condition == Condition::kAbsent) {
     return fail(ErrorCode::kNotFound, "it did not exist then", {},
                 see(Action::kLog, shell_word(member.name)));
   }
-  TRY(check_target(unit, path, overwrite));
   TRY(make_folders(path.parent_path()));
   const TemporaryFolder draft = TRY(TemporaryFolder::create(path.parent_path()));
-  Scope scope = member.scope;
-  scope.exact_git = true;
   context.begin("Exporting " + member.name, member.manifest.size);
-  Warnings warnings = TRY(write_state(unit, member, draft.path() / path.filename(),
-                                      {*TRY(unit.store(context)), scope, context}));
+  std::ranges::move(TRY(write_state(unit, past, draft.path() / path.filename(), job)),
+                    std::back_inserter(warnings));
   TRY(check_target(unit, path, overwrite));
   for (const std::string& name : TRY(TRY(open_folder(draft.path())).list())) {
     const fs::path place = path.parent_path() / name;
@@ -132,13 +152,13 @@ Result<ExportResult> Workspace::export_to(std::string_view resource, std::string
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<ExportResult> {
     TRY(unit.require_full_access());
     TRY(unit.store(context));
-    const auto [moment, member] = TRY(find_past(unit, resource, when));
-    ExportResult result{moment, member.name};
+    const workspace::PastState past = TRY(find_past(unit, resource, when));
+    ExportResult result{past.moment, past.member.name};
     result.path = TRY(resolve_links(TRY(absolute_path(path.native()))));
     if (!result.path.has_filename()) result.path = result.path.parent_path();
     result.warnings = TRY(
-        retitled(workspace::export_member(unit, member, result.path, options.overwrite, context),
-                 "cannot export " + quote(member.name) + " to " + quote(result.path.native())));
+        retitled(workspace::export_member(unit, past, result.path, options.overwrite, context),
+                 "cannot export " + quote(result.resource) + " to " + quote(result.path.native())));
     return result;
   });
 }

@@ -26,7 +26,8 @@ SpareCloneLease::~SpareCloneLease() {
 Result<SpareClone> SpareCloneLease::get() {
   if (!clone_.handler) {
     TRY(original_.require<Cloneable>("clones"));
-    clone_ = TRY(unit_.home().is_read_only() ? bind_passing() : bind_lasting());
+    clone_ = TRY(unit_.home().is_read_only() || original_.record.id.empty() ? bind_passing()
+                                                                            : bind_lasting());
   }
   return SpareClone{*clone_.handler, folder_};
 }

@@ -9,7 +9,8 @@
 namespace agents::workspace {
 
 // A resource's spare clone, for the length of one view. It is recorded like any hidden clone, so gc
-// finds it. Where the state folder is read-only, it is a new one that ends with this object.
+// finds it. Where the state folder is read-only, or the resource is not registered, it is a new one
+// that ends with this object.
 class SpareCloneLease {
  public:
   // The arguments must outlive it.

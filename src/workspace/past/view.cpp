@@ -2,8 +2,10 @@
 
 #include "agents/viewable.hpp"
 #include "base/text.hpp"
+#include "workspace/names.hpp"
 #include "workspace/past/spare_clone.hpp"
 #include "workspace/past/when.hpp"
+#include "workspace/pulled/view.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -36,18 +38,25 @@ Result<BoundResource> bind_for_view(UnitOfWork& unit, const ResourceRecord& reco
 
 }  // namespace
 
-Result<Moment> find_moment(UnitOfWork& unit, const ResourceRecord& record, std::string_view when) {
-  const Result<PastState> past = find_past(unit, record.name, when);
+Result<Moment> find_moment(UnitOfWork& unit, std::string_view name, std::string_view when) {
+  const Result<PastState> past = find_past(unit, name, when);
+  if (past && past->is_pulled) return past->moment;
+  if (!past && resource_named(unit, name) == nullptr) return Failure(past.error());
+  const ResourceRecord& record = *TRY(find_resource(unit, name));
   if (past) return past->moment;
   if (const auto bound = unit.bind_wherever(record)) TRY(bound->require<Viewable>(kReadingThePast));
   return Failure(past.error());
 }
 
-Result<void> with_view(UnitOfWork& unit, const ResourceRecord& record, const Moment& moment,
+Result<void> with_view(UnitOfWork& unit, std::string_view name, const Moment& moment,
                        const Context& context,
                        const std::function<Result<void>(const BoundResource&)>& use) {
   store::Store& store = *TRY(unit.store(context));
-  const catalog::Member member = TRY(find_past(unit, record.name, moment.checkpoint_id)).member;
+  const PastState past = TRY(find_past(
+      unit, name, moment.checkpoint_id + (moment.member.empty() ? "" : ":" + moment.member)));
+  if (past.is_pulled) return with_pulled_view(unit, name, past, context, use);
+  const ResourceRecord& record = *TRY(find_resource(unit, name));
+  const catalog::Member& member = past.member;
   const BoundResource present = TRY(bind_for_view(unit, record, member));
   if (present.handler_type != member.handler) {
     return fail(ErrorCode::kConflict, "that name belonged to a " + quote(member.type) + " then", {},

@@ -8,10 +8,10 @@
 namespace agents::workspace {
 
 // The state that `when` stands for. Fails with kUnsupported if the resource cannot show any.
-Result<Moment> find_moment(UnitOfWork& unit, const ResourceRecord& record, std::string_view when);
+Result<Moment> find_moment(UnitOfWork& unit, std::string_view name, std::string_view when);
 
 // Calls `use` with the resource as it was, under the rules that it has now.
-Result<void> with_view(UnitOfWork& unit, const ResourceRecord& record, const Moment& moment,
+Result<void> with_view(UnitOfWork& unit, std::string_view name, const Moment& moment,
                        const Context& context,
                        const std::function<Result<void>(const BoundResource&)>& use);
 

@@ -7,6 +7,7 @@
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "base/time_text.hpp"
+#include "workspace/pulled/members.hpp"
 #include "workspace/steps/listing.hpp"
 
 namespace agents::workspace {
@@ -30,6 +31,7 @@ Result<Subject> subject_named(const UnitOfWork& unit, std::string_view name) {
   const auto record = find_resource(unit, name);
   if (record) return Subject{(*record)->id, (*record)->name};
   for (const Checkpoint& checkpoint : TRY(unit.checkpoints())) {
+    if (!checkpoint.origin.empty()) continue;
     const auto member = std::ranges::find(checkpoint.members, full_name(name), &Member::name);
     if (member != checkpoint.members.end()) return Subject{member->resource_id, member->name};
   }
@@ -45,6 +47,20 @@ Result<PastState> state_in(const Checkpoint& checkpoint, const Subject& subject)
   return fail(ErrorCode::kNotFound,
               fmt::format("checkpoint {} does not hold {}", checkpoint.id, quote(subject.name)), {},
               see(Action::kLog, shell_word(subject.name)));
+}
+
+Result<PastState> pulled_state_in(const UnitOfWork& unit, const Checkpoint& checkpoint,
+                                  std::string_view resource, std::string_view member_name) {
+  const ResourceRecord* record = resource_named(unit, resource);
+  auto member = member_named(checkpoint, member_name.empty() ? resource : member_name);
+  if (member_name.empty() && record != nullptr) {
+    auto fitting = member_for(unit, checkpoint, *record);
+    if (fitting || !member) member = std::move(fitting);
+  }
+  PastState past = past_state(checkpoint.id, checkpoint.created_ms, *TRY(std::move(member)));
+  past.moment.member = past.member.name;
+  past.is_pulled = true;
+  return past;
 }
 
 // What the last step to end by then has left, unless that was before `since_ms`.
@@ -99,9 +115,18 @@ std::optional<std::int64_t> time_named(std::string_view when) {
 }  // namespace
 
 Result<PastState> find_past(UnitOfWork& unit, std::string_view resource, std::string_view when) {
-  const Subject subject = TRY(subject_named(unit, resource));
   when = trim(when);
-  auto checkpoint = find_checkpoint(unit, when);
+  const std::string_view id = when.substr(0, when.find(':'));
+  auto checkpoint = find_checkpoint(unit, id);
+  if (checkpoint && !checkpoint->origin.empty()) {
+    return pulled_state_in(unit, *checkpoint, resource,
+                           when.substr(std::min(id.size() + 1, when.size())));
+  }
+  const Subject subject = TRY(subject_named(unit, resource));
+  if (checkpoint && id != when) {
+    return fail(ErrorCode::kUsage, "only a member of a pulled checkpoint is named after a colon",
+                {}, "give the id alone");
+  }
   if (!checkpoint) {
     const auto step = find_step(unit, when, {subject.name}, {});
     if (step) checkpoint = find_checkpoint(unit, step->id);

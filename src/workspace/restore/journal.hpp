@@ -48,8 +48,8 @@ class Journal {
   Journal(const UnitOfWork& unit, const RestoreReason& reason)
       : unit_(unit), catalog_(unit.catalog()), reason_(reason) {}
 
-  // In one transaction, records the safety checkpoint and that the restore has begun. A merge has
-  // no `target_id`; its `goals` are kept as a checkpoint until it is finished.
+  // In one transaction, records the safety checkpoint and that the restore has begun. A merge or a
+  // transfer has no `target_id`; its `goals` are kept as a checkpoint until it is finished.
   Result<void> begin(catalog::Checkpoint& safety, std::string target_id, catalog::Checkpoint goals);
   // `outcomes` run in parallel to the safety checkpoint's members.
   Result<void> finish(const std::vector<Manifest>& outcomes, bool isolated);

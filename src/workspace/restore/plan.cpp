@@ -7,11 +7,19 @@
 #include "base/advice.hpp"
 #include "base/text.hpp"
 #include "workspace/checkpoints/capture.hpp"
+#include "workspace/pulled/members.hpp"
 
 namespace agents::workspace {
 namespace {
 
 using catalog::Member;
+using Pairs = std::vector<std::pair<BoundResource, Member>>;
+
+Advice how_to_allow_changes(const ResourceRecord& record) {
+  return on_command_line(
+      fmt::format("allow changes with: agents resource add {} {} --update --writable", record.type,
+                  record.name));
+}
 
 Result<BoundResource> bind_destination(UnitOfWork& unit, const ResourceRecord& record,
                                        const Member& member, const RollbackOptions& options) {
@@ -34,6 +42,61 @@ Result<BoundResource> bind_destination(UnitOfWork& unit, const ResourceRecord& r
   return resource;
 }
 
+Result<Pairs> own_pairs(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
+                        const RollbackOptions& options, std::vector<std::string>& warnings) {
+  TRY(check_is_local(unit, checkpoint, "rollback"));
+  Pairs pairs;
+  Error nothing{.code = ErrorCode::kNotFound, .message = "there is nothing to roll back"};
+  for (Member& member :
+       TRY(select_members(unit, checkpoint, options.resources, options.to_new_location))) {
+    const ResourceRecord* record = resource_with_id(unit, member.resource_id);
+    if (record == nullptr && options.to_new_location) record = resource_named(unit, member.name);
+    if (record == nullptr) {
+      warnings.push_back(
+          fmt::format("skipped '{}': the resource of this checkpoint was removed", member.name));
+      advise(nothing,
+             on_command_line("to restore into a new resource of that name, add --to-new-location"));
+    } else if (record->read_only) {
+      warnings.push_back(fmt::format("skipped '{}': it is read-only", member.name));
+      nothing.code = ErrorCode::kReadOnly;
+      advise(nothing, how_to_allow_changes(*record));
+    } else {
+      BoundResource resource = TRY(retitled(bind_destination(unit, *record, member, options),
+                                            "cannot roll back " + quote(member.name)));
+      pairs.emplace_back(std::move(resource), std::move(member));
+    }
+  }
+  if (pairs.empty()) {
+    nothing.cause = join(warnings, "; ");
+    return Failure(std::move(nothing));
+  }
+  return pairs;
+}
+
+Result<Pairs> named_pairs(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
+                          const RollbackOptions& options) {
+  if (!options.resources.empty()) {
+    return fail(ErrorCode::kUsage, "--into names the members, so --resource does not go with it");
+  }
+  Pairs pairs;
+  for (auto& [member, record] : TRY(destinations_of(unit, checkpoint, options.into))) {
+    const std::string headline = "cannot restore into " + quote(record->name);
+    if (record->read_only) {
+      return fail(ErrorCode::kReadOnly, headline, "it is read-only", how_to_allow_changes(*record));
+    }
+    BoundResource resource = TRY(retitled(unit.bind(*record), headline));
+    TRY(retitled(resource.require<Checkpointable>("rollbacks"), headline));
+    TRY(retitled(check_agreed(resource, options.allow_remote || options.dry_run), headline));
+    for (const auto& other : pairs) {
+      if (other.first.location.text != resource.location.text) continue;
+      return fail(ErrorCode::kUsage, headline,
+                  "it is where " + quote(other.first.record.name) + " is");
+    }
+    pairs.emplace_back(std::move(resource), std::move(member));
+  }
+  return pairs;
+}
+
 }  // namespace
 
 Result<void> check_agreed(const BoundResource& resource, bool allow_remote) {
@@ -46,37 +109,15 @@ Result<void> check_agreed(const BoundResource& resource, bool allow_remote) {
 Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& checkpoint,
                                  const RollbackOptions& options) {
   RestorePlan plan{.checkpoint_id = checkpoint.id};
-  std::vector<std::pair<BoundResource, Member>> pairs;
-  Error nothing{.code = ErrorCode::kNotFound, .message = "there is nothing to roll back"};
-  for (Member& member :
-       TRY(select_members(unit, checkpoint, options.resources, options.to_new_location))) {
-    const ResourceRecord* record = resource_with_id(unit, member.resource_id);
-    if (record == nullptr && options.to_new_location) record = resource_named(unit, member.name);
-    if (record == nullptr) {
-      plan.warnings.push_back(
-          fmt::format("skipped '{}': the resource of this checkpoint was removed", member.name));
-      advise(nothing,
-             on_command_line("to restore into a new resource of that name, add --to-new-location"));
-    } else if (record->read_only) {
-      plan.warnings.push_back(fmt::format("skipped '{}': it is read-only", member.name));
-      nothing.code = ErrorCode::kReadOnly;
-      advise(nothing, on_command_line(fmt::format(
-                          "allow changes with: agents resource add {} {} --update --writable",
-                          record->type, record->name)));
-    } else {
-      BoundResource resource = TRY(retitled(bind_destination(unit, *record, member, options),
-                                            "cannot roll back " + quote(member.name)));
-      pairs.emplace_back(std::move(resource), std::move(member));
-    }
-  }
-  if (pairs.empty()) {
-    nothing.cause = join(plan.warnings, "; ");
-    return Failure(std::move(nothing));
-  }
+  plan.is_transfer = !options.into.empty();
+  Pairs pairs = TRY(plan.is_transfer ? named_pairs(unit, checkpoint, options)
+                                     : own_pairs(unit, checkpoint, options, plan.warnings));
   std::ranges::sort(pairs, {}, [](const auto& pair) {
     return std::tie(pair.first.location.path, pair.second.name);
   });
+  std::vector<Member> placed;
   for (auto& [resource, member] : pairs) {
+    placed.push_back(plan.is_transfer ? member_of(resource, member.scope, {}) : member);
     plan.resources.push_back(std::move(resource));
     plan.targets.push_back(std::move(member));
   }
@@ -87,7 +128,7 @@ Result<RestorePlan> plan_restore(UnitOfWork& unit, const catalog::Checkpoint& ch
     now.skip_damaged = options.skip_damaged;
     now.skip_unrestorable = options.skip_unrestorable;
     plan.scopes.push_back(merged(std::move(now), plan.targets[i].scope));
-    std::ranges::move(describe_spared(unit, plan.targets[i], plan.scopes[i], plan.targets),
+    std::ranges::move(describe_spared(unit, placed[i], plan.scopes[i], placed),
                       std::back_inserter(plan.warnings));
   }
   return plan;

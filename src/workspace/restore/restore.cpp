@@ -139,7 +139,9 @@ class RestoreRun {
   }
 
   Result<void> begin(Journal& journal) {
-    if (!is_merge() || reason_.resumes) return journal.begin(safety_, plan_.checkpoint_id, {});
+    if (!plan_.interrupted_goal.empty()) return journal.begin(safety_, plan_.interrupted_goal, {});
+    if ((!is_merge() && !plan_.is_transfer) || reason_.resumes)
+      return journal.begin(safety_, plan_.checkpoint_id, {});
     catalog::Checkpoint goals;
     for (const RestorePart& part : parts_) {
       goals.members.push_back(member_of(part.resource, part.scope, part.goal));
@@ -290,7 +292,8 @@ Result<RollbackResult> carry_out(UnitOfWork& unit, const RestorePlan& plan,
                        context);
   }
   store::ScratchStore scratch(unit.home().scratch(), TRY(unit.store(context)));
-  return rehearse_restore(unit, plan, reason, options.limits, scratch, context);
+  return rehearse_restore(unit, plan, reason, options.limits,
+                          plan.scratch ? *plan.scratch : scratch, context);
 }
 
 }  // namespace agents::workspace

@@ -25,6 +25,7 @@ Result<RollbackResult> resume_merge(UnitOfWork& unit, const std::vector<catalog:
   const catalog::Checkpoint before = TRY(find_checkpoint(unit, first.before));
   options.exact_git = true;
   options.resources.clear();
+  options.into.clear();
   for (const catalog::Step& step : steps) {
     options.resources.push_back(before.member(step.resource_id)->name);
   }

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "workspace/calls/present.hpp"
 #include "workspace/checkpoints/capture.hpp"
+#include "workspace/pulled/members.hpp"
 #include "workspace/restore/reversal.hpp"
 #include "workspace/steps/listing.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 Result<RecordedStep> range_of(const UnitOfWork& unit, std::string_view from, std::string_view to) {
   const catalog::Checkpoint before = TRY(find_checkpoint(unit, from));
   const catalog::Checkpoint after = TRY(find_checkpoint(unit, to));
+  TRY(check_is_local(unit, before, "rollback"));
+  TRY(check_is_local(unit, after, "rollback"));
   if (after.created_ms < before.created_ms) {
     return fail(ErrorCode::kUsage, "the range runs backwards", quote(to) + " is the older one",
                 "give it as " + after.id + ".." + before.id);

@@ -25,6 +25,8 @@ bool belongs_to(const ProjectRecord& project, std::string_view resource_name) {
 Result<ProjectHistory> ProjectHistory::read(const UnitOfWork& unit, const ProjectRecord& project) {
   ProjectHistory history;
   std::vector<catalog::Checkpoint> checkpoints = TRY(unit.catalog().checkpoints());
+  // Whatever its members are called, a pulled checkpoint is no part of a project.
+  std::erase_if(checkpoints, [](const catalog::Checkpoint& each) { return !each.origin.empty(); });
   history.expendable = TRY(expired_checkpoints(unit, checkpoints, {.keep_within = kRecent}));
   std::set<std::string> resource_ids;
   for (catalog::Checkpoint& checkpoint : checkpoints) {

@@ -12,6 +12,8 @@
 #include "workspace/checkpoints/diff.hpp"
 #include "workspace/effective_settings.hpp"
 #include "workspace/past/when.hpp"
+#include "workspace/pulled/adoption.hpp"
+#include "workspace/pulled/members.hpp"
 #include "workspace/registry.hpp"
 #include "workspace/sandboxes/clone.hpp"
 #include "workspace/steps/undoable.hpp"
@@ -72,7 +74,7 @@ Result<BoundResource> bind_cloneable(UnitOfWork& unit, const ResourceRecord& rec
 
 Result<catalog::Member> state_to_clone(UnitOfWork& unit, const BoundResource& original,
                                        std::string_view when, std::string& origin,
-                                       const Context& context) {
+                                       std::vector<std::string>& warnings, const Context& context) {
   origin = "cloned from " + original.record.name;
   if (when.empty()) {
     if (!original.record.read_only) TRY(check_changeable(unit, original.record));
@@ -80,8 +82,15 @@ Result<catalog::Member> state_to_clone(UnitOfWork& unit, const BoundResource& or
     TRY(unit.catalog().set_baseline(now.resource_id, now.manifest));
     return now;
   }
-  TRY(unit.store(context));
+  store::Store& store = *TRY(unit.store(context));
   PastState past = TRY(find_past(unit, original.record.name, when));
+  const bool fits = are_of_one_kind(past.member.handler, original.handler_type);
+  if (past.is_pulled && fits) {
+    const AdoptionTerms terms{
+        .purpose = AdoptionTerms::Purpose::kWriting, .destination = &original, .fits = true};
+    warnings = TRY(adopt(unit, past.member, terms, {store, past.member.scope, context}));
+    past.member = member_of(original, past.member.scope, past.member.manifest);
+  }
   origin += " as of checkpoint " + past.moment.checkpoint_id;
   const Condition condition = past.member.manifest.condition;
   if (condition == Condition::kPresent && past.member.handler == original.handler_type) {
@@ -101,13 +110,16 @@ Result<SandboxInfo> create(UnitOfWork& unit, const ResourceRecord& record, const
   const BoundResource original = TRY(bind_cloneable(unit, record));
   TRY(unit.lock({&original.record}, context));
   std::string origin;
-  const catalog::Member member = TRY(state_to_clone(unit, original, when, origin, context));
+  std::vector<std::string> warnings;
+  const catalog::Member member =
+      TRY(state_to_clone(unit, original, when, origin, warnings, context));
 
   store::Store& store = *TRY(unit.store(context));
   const Job job{store, member.scope, context};
   SandboxInfo info;
   TRY(with_new_clone(unit, original, member.manifest, job, [&](Clone& clone) -> Result<void> {
-    std::vector<std::string> warnings = TRY(shortcomings(unit, original, member, clone, job));
+    std::ranges::move(TRY(shortcomings(unit, original, member, clone, job)),
+                      std::back_inserter(warnings));
     TRY(store.commit());
     return change_registry(unit, [&]() -> Result<void> {
       ResourceRecord& sandbox = clone.resource.record;

@@ -47,9 +47,10 @@ Result<void> keep_copy(const Manifest& state, const fs::path& file, const PastPl
   job.context.begin("Unpacking the checkpoint", state.size);
   TRY(write_copy(snapshot, draft / file.filename(), job));
   if (!snapshot.logs.empty()) {  // DuckDB cannot replay every WAL without writing.
-    std::ignore = TRY(Instance::open(draft / file.filename(), place.config.scratch,
-                                     {{"access_mode", "read_write"}}))
-                      .run("CHECKPOINT");
+    std::ignore =
+        TRY(Instance::open(draft / file.filename(), place.config.scratch,
+                           {{"access_mode", "read_write"}, {"enable_external_access", "false"}}))
+            .run("CHECKPOINT");
   }
   const File written = TRY(open_folder(draft));
   for (const std::string& name : TRY(written.list())) {

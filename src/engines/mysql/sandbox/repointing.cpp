@@ -87,6 +87,16 @@ State as_in_original(State state, const Address& address) {
   return state;
 }
 
+State as_moved(State state, const std::string& from, const std::string& to) {
+  Address address;
+  address.clone_of = from;
+  address.database = to;
+  for (Definition& object : state.inventory.objects) {
+    if (object.type != ObjectType::kLibrary) aim_at_clone(object, state.inventory, address);
+  }
+  return state;
+}
+
 bool respells_name(const Definition& object, const Inventory& inventory,
                    const std::string& database) {
   const Tokens tokens = tokens_of(object);

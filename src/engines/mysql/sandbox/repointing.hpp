@@ -12,6 +12,9 @@ namespace agents::engines::mysql {
 [[nodiscard]] State as_in_clone(State state, const Address& address, const Product& product);
 [[nodiscard]] State as_in_original(State state, const Address& address);
 
+// With the definitions naming the database `to` where they named `from`.
+[[nodiscard]] State as_moved(State state, const std::string& from, const std::string& to);
+
 // These cannot be translated.
 // Whether it spells the database in another letter case, which some servers take for the same.
 [[nodiscard]] bool respells_name(const Definition& object, const Inventory& inventory,

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engines/adoption.hpp"
+
+namespace agents::engines::duckdb {
+
+Result<Manifest> adopt(const Manifest& state, const Adoption& adoption, const Job& job);
+
+}  // namespace agents::engines::duckdb

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engines/adoption.hpp"
+
+namespace agents::engines::postgres {
+
+// Both as in engines/adoption.hpp.
+Result<Manifest> adopt(const Manifest& state, Adoption& adoption, const Job& job);
+Result<void> write_guarded_script(const ScriptSource& write, const ByteSink& sink);
+
+}  // namespace agents::engines::postgres
