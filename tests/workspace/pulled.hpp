@@ -33,7 +33,7 @@ class PulledTest : public WorldTest {
       store::Reachability links(*from, store::Reachability::Depth::kLinks, context);
       must(links.visit(member.manifest.root));
       for (const Digest& chunk : links.reached()) must(to->put(must(from->get(chunk))));
-      member.resource_id.insert(0, "team:");
+      member.resource_id.insert(0, "pulled-");
       if (forge) forge(member, *to);
     }
     must(to->commit());

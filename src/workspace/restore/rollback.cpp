@@ -16,7 +16,8 @@ std::string command_for(const RestorePlan& plan, const RollbackOptions& options)
   std::string command =
       "agents rollback " + plan.checkpoint_id + flags_for(options.resources, options.selection);
   for (std::size_t i = 0; plan.is_transfer && i < plan.targets.size(); ++i) {
-    command += " --into " + shell_word(plan.targets[i].name + "=" + plan.resources[i].record.name);
+    command += " --into " + shell_word(plan.targets[i].name) + "=" +
+               shell_word(plan.resources[i].record.name);
   }
   if (options.keep_git) command += " --keep-git";
   if (options.exact_git) command += " --exact-git";
