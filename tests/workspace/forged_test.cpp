@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
+#include "base/codec.hpp"
 #include "base/text.hpp"
-#include "engines/mysql/checkpoint/state.hpp"
 #include "engines/mysql/database.hpp"
 #include "engines/postgres/database.hpp"
-#include "engines/postgres/schema/definitions.hpp"
 #include "engines/sqlite/checkpoint/snapshot.hpp"
 #include "handlers/s3/snapshot.hpp"
+#include "rows/snapshot.hpp"
 #include "s3/bucket.hpp"
 #include "tree/entry.hpp"
 #include "workspace/pulled.hpp"
@@ -255,9 +255,38 @@ TEST_F(ForgedTree, ItsLocationAndScopeLeadNowhereAndItsTextStaysText) {
   EXPECT_THAT(shown, AllOf(HasSubstr("theirs"), Not(HasSubstr("safe")), Not(HasSubstr("\x1b"))));
 }
 
-using ForgedDatabase = PulledTest;
+// What a restore runs is in the object's note, and only that is changed.
+void replace_statement(rows::Object& object, std::string_view old_text, std::string_view text) {
+  const std::string old_field = Encoder().text(old_text).take();
+  ASSERT_THAT(object.note, HasSubstr(old_field));
+  object.note = replace_all(object.note, old_field, Encoder().text(text).bytes());
+}
 
-TEST_F(ForgedDatabase, SqlitesShellGetsNothingButSql) {
+class ForgedState : public PulledTest {
+ public:
+  // Both state folders get it as shop/db.
+  void share(const std::string& type, const Subject& subject) {
+    for (const World* world : {&ci, static_cast<World*>(this)}) {
+      must(world->workspace().add_resource(
+          {.type = type, .name = "shop/db", .fields = subject.fields()}));
+    }
+    genuine = ci.checkpoint("shop");
+  }
+
+  [[nodiscard]] std::string forged(
+      const std::function<void(rows::Snapshot&, ChunkStore&)>& change) const {
+    return pull(genuine, [&](Member& member, ChunkStore& store) {
+      auto snapshot = must(rows::load_snapshot(member.manifest, member.manifest.format, store));
+      change(snapshot, store);
+      member.manifest.root =
+          must(rows::save_snapshot(snapshot, member.manifest.format, store)).root;
+    });
+  }
+
+  std::string genuine;
+};
+
+TEST_F(ForgedState, SqlitesShellGetsNothingButSql) {
   ci.sql("a.db", "CREATE TABLE t (x);");
   ci.add("sqlite", "ci/db", "a.db");
   const std::string before = pull(ci.checkpoint("ci"));
@@ -274,43 +303,30 @@ TEST_F(ForgedDatabase, SqlitesShellGetsNothingButSql) {
   }
 }
 
-TEST_F(ForgedDatabase, DuckdbsViewsReadNoFile) {
+TEST_F(ForgedState, DuckdbsViewsReadNoFile) {
   put("secret.csv", "word\nswordfish\n");
   const auto theirs = make_database("duckdb", ci, "theirs");
   theirs->sql("CREATE VIEW v AS SELECT * FROM read_csv('" + path("secret.csv").native() + "');");
   must(
-      ci.workspace().add_resource({.name = "ci/db", .type = "duckdb", .fields = theirs->fields()}));
+      ci.workspace().add_resource({.type = "duckdb", .name = "ci/db", .fields = theirs->fields()}));
   const Finished query =
       run("agents resource query ci/db 'FROM v' --at " + pull(ci.checkpoint("ci")));
   EXPECT_NE(query.status, 0);
   EXPECT_THAT(query.out + query.err, AllOf(HasSubstr("secret.csv"), Not(HasSubstr("swordfish"))));
 }
 
-TEST_F(ForgedDatabase, PostgresRunsOnlyWhatADumpHolds) {
-  namespace postgres = engines::postgres;
+TEST_F(ForgedState, PostgresRunsOnlyWhatADumpHolds) {
   const PostgresDatabase database(*this, "shop");
   database.sql("CREATE TABLE t (id int PRIMARY KEY, name text); INSERT INTO t VALUES (1, 'ann');");
-  for (const World* world : {&ci, static_cast<World*>(this)}) {
-    must(world->workspace().add_resource(
-        {.name = "shop/db", .type = "postgres", .fields = database.fields()}));
-  }
-  const std::string genuine = ci.checkpoint("shop");
+  share("postgres", database);
   const std::string dump = database.dump();
-  const auto forged = [&](const std::function<void(rows::Snapshot&, ChunkStore&)>& change) {
-    return pull(genuine, [&](Member& member, ChunkStore& store) {
-      auto snapshot = must(rows::load_snapshot(member.manifest, member.manifest.format, store));
-      change(snapshot, store);
-      member.manifest.root =
-          must(rows::save_snapshot(snapshot, member.manifest.format, store)).root;
-    });
-  };
   for (const std::string tail :
        {"\\echo hello\n", "CREATE TABLE u () \\echo hello\n;", "COPY t TO PROGRAM 'true';",
         "COMMIT;", "ALTER ROLE CURRENT_USER PASSWORD 'x';", "DROP DATABASE other;"}) {
     const std::string id = forged([&](rows::Snapshot& snapshot, ChunkStore&) {
-      postgres::Entries entries = must(postgres::to_entries(snapshot.objects));
-      entries.back().create += tail;
-      snapshot.objects = postgres::to_objects(entries);
+      const std::string key =
+          "ALTER TABLE ONLY public.t\n    ADD CONSTRAINT t_pkey PRIMARY KEY (id);\n";
+      replace_statement(snapshot.objects.back(), key, key + tail);
     });
     EXPECT_THAT(restore(id, "shop/db"), fails_with(kDamaged, "pg_dump does not write")) << tail;
     EXPECT_THAT(workspace().export_to("shop/db", id, path("out.sql")), fails_with(kDamaged));
@@ -335,20 +351,13 @@ TEST_F(ForgedDatabase, PostgresRunsOnlyWhatADumpHolds) {
   EXPECT_EQ(database.dump(), dump);
 }
 
-TEST_F(ForgedDatabase, MysqlMakesOnlyItsOwnObjects) {
-  namespace mysql = engines::mysql;
+TEST_F(ForgedState, MysqlMakesOnlyItsOwnObjects) {
   const MysqlDatabase database(*this, "shop");
   database.sql("CREATE TABLE t (id INT PRIMARY KEY);");
-  for (const World* world : {&ci, static_cast<World*>(this)}) {
-    must(world->workspace().add_resource(
-        {.name = "shop/db", .type = "mysql", .fields = database.fields()}));
-  }
-  const std::string genuine = ci.checkpoint("shop");
+  share("mysql", database);
   const auto with_text = [&](const std::string& text) {
-    return pull(genuine, [&](Member& member, ChunkStore& store) {
-      mysql::State state = must(mysql::load_state(member.manifest, store));
-      state.inventory.objects.at(0).text = text;
-      member.manifest = must(mysql::save_state(state, store));
+    return forged([&](rows::Snapshot& snapshot, ChunkStore&) {
+      replace_statement(snapshot.objects.back(), snapshot.objects.back().definition, text);
     });
   };
   for (const std::string text :
@@ -365,37 +374,33 @@ TEST_F(ForgedDatabase, MysqlMakesOnlyItsOwnObjects) {
   }
 }
 
-TEST_F(PulledTest, S3TakesNoKeyOrHeaderThatLeadsElsewhere) {
+TEST_F(ForgedState, S3TakesNoKeyOrHeaderThatLeadsElsewhere) {
   const Bucket bucket(*this, "p/");
   bucket.put("p/a", "mine");
-  for (const World* world : {&ci, static_cast<World*>(this)}) {
-    must(world->workspace().add_resource(
-        {.name = "shop/files", .type = "cloud.s3", .fields = bucket.fields()}));
-  }
-  const std::string genuine = ci.checkpoint("shop");
-  const auto forged = [&](const std::function<void(s3::Object&, ChunkStore&)>& change) {
+  share("cloud.s3", bucket);
+  const auto with_object = [&](const std::function<void(s3::Object&, ChunkStore&)>& change) {
     return pull(genuine, [&](Member& member, ChunkStore& store) {
       s3::Snapshot snapshot = must(s3::load_snapshot(member.manifest, store));
       change(snapshot.objects.at(0), store);
       member.manifest = must(s3::save_snapshot(snapshot, store));
     });
   };
-  const std::string opener =
-      forged([](s3::Object& object, ChunkStore&) { object.extras["x-amz-acl"] = "public-read"; });
-  EXPECT_THAT(restore(opener, "shop/files"), fails_with(kDamaged, "header"));
+  const std::string opener = with_object(
+      [](s3::Object& object, ChunkStore&) { object.extras["x-amz-acl"] = "public-read"; });
+  EXPECT_THAT(restore(opener, "shop/db"), fails_with(kDamaged, "header"));
 
-  const std::string same_etag = forged(
+  const std::string same_etag = with_object(
       [](s3::Object& object, ChunkStore& store) { object.content = must(store.put("evil")); });
-  must(restore(same_etag, "shop/files"));
+  must(restore(same_etag, "shop/db"));
   EXPECT_EQ(bucket.get("p/a"), "evil");
   must(workspace().undo("shop"));
   EXPECT_EQ(bucket.get("p/a"), "mine");
 
   const std::string climber =
-      forged([](s3::Object& object, ChunkStore&) { object.key = "../out"; });
-  EXPECT_THAT(must(workspace().export_to("shop/files", climber, path("deep/copy"))).warnings,
+      with_object([](s3::Object& object, ChunkStore&) { object.key = "../out"; });
+  EXPECT_THAT(must(workspace().export_to("shop/db", climber, path("deep/copy"))).warnings,
               ElementsAre(HasSubstr("../out")));
-  EXPECT_THAT(must(restore(climber, "shop/files")).warnings, ElementsAre(HasSubstr("../out")));
+  EXPECT_THAT(must(restore(climber, "shop/db")).warnings, ElementsAre(HasSubstr("../out")));
   EXPECT_THAT(bucket.keys(), IsEmpty());
   EXPECT_FALSE(exists("deep/out"));
 }

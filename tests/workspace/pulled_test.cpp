@@ -16,7 +16,7 @@ namespace {
 
 void register_as(const World& world, const std::string& type, const std::string& name,
                  const Subject& subject) {
-  must(world.workspace().add_resource({.name = name, .type = type, .fields = subject.fields()}));
+  must(world.workspace().add_resource({.type = type, .name = name, .fields = subject.fields()}));
 }
 
 class PulledFolder : public PulledTest {
