@@ -32,6 +32,7 @@ struct Adoption {
   std::optional<Owner> owner;
   std::optional<HandlerConfig> destination;  // Of a server's database.
   std::vector<std::string> warnings;
+  std::vector<std::string> left_alone;  // The paths of a tree that are not taken over.
 
   // Gives a file to `owner`, if there is one, without set-id bits, ACLs and capabilities.
   void take_over(Permissions& permissions, std::optional<Attributes>& attributes,

@@ -45,10 +45,6 @@ bool looks_like_repository(const Entry& folder, const Listing& listing) {
          (has("HEAD") && (has("commondir") || folder.name.ends_with(".git")));
 }
 
-Entry left_alone(std::string name) {
-  return {.name = std::move(name), .kind = Entry::Kind::kExcluded};
-}
-
 class TreeAdoption {
  public:
   TreeAdoption(Adoption& adoption, const Job& job) : adoption_(adoption), job_(job) {}
@@ -72,6 +68,11 @@ class TreeAdoption {
 
  private:
   bool comes_here() const { return adoption_.owner.has_value(); }
+
+  Entry left_alone(const std::string& folder, std::string name) {
+    adoption_.left_alone.push_back(child_path(folder, name));
+    return {.name = std::move(name), .kind = Entry::Kind::kExcluded};
+  }
 
   Result<void> adopt(Entry& entry, const std::string& path, GitRole role) {
     if (!entry.is_captured()) return {};
@@ -176,12 +177,12 @@ class TreeAdoption {
       } else if (name == "config" || name == "config.worktree" || name == "hooks" ||
                  name == "rebase-merge") {
         if (!TRY(holds_only_samples(entry))) notes_.add(child_path(path, entry.name), kGitPrograms);
-        entry = left_alone(entry.name);
+        entry = left_alone(path, entry.name);
       }
     }
     if (role == GitRole::kRepository && find_entry(listing, "hooks") == nullptr) {
       listing.insert(std::ranges::lower_bound(listing, "hooks", std::less(), &Entry::name),
-                     left_alone("hooks"));
+                     left_alone(path, "hooks"));
     }
     return {};
   }
@@ -210,7 +211,7 @@ class TreeAdoption {
         continue;
       }
       notes_.add(child_path(path, entry.name), kStrayJournal);
-      entry = left_alone(entry.name);
+      entry = left_alone(path, entry.name);
     }
     return {};
   }

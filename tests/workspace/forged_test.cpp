@@ -151,6 +151,8 @@ TEST_F(ForgedTree, GitRunsNothingFromIt) {
      ".git/hooks/mine");
   EXPECT_THAT(must(restore(id, "dev/app")).warnings, Contains(HasSubstr(".git/hooks")));
   EXPECT_EQ(sh("cd app && git config user.note && ls .git/hooks/mine"), "mine\n.git/hooks/mine\n");
+  sh("cp copy/.git/config app/.git/config");
+  EXPECT_TRUE(must(workspace().diff(id, {}, {.into = {{"", "dev/app"}}})).empty());
   for (const std::string folder : {"app", "copy", "copy/inner"}) {
     sh("cd " + folder + " && echo more >>file && git add file && git commit -qm second");
     EXPECT_THAT(sh("git -C " + folder + " log --format=%s"), HasSubstr("first"));

@@ -72,6 +72,13 @@ std::string format_family_of(const std::string& handler) {
   return engine != nullptr && engine->name() == handler ? handler + "/" : "";
 }
 
+// The exclude pattern that matches only this path.
+std::string pattern_of(const std::string& path) {
+  std::string pattern = "/";
+  for (const char c : path) pattern.append(contains("*?[\\", c) ? "\\" : "").push_back(c);
+  return pattern;
+}
+
 // Root leaves files to whoever has the place now.
 Result<Adoption::Owner> owner_for(const BoundResource* destination) {
   const Adoption::Owner self{::geteuid(), ::getegid()};
@@ -144,6 +151,11 @@ Result<std::vector<std::string>> adopt(UnitOfWork& unit, catalog::Member& member
     member.manifest = TRY(s3::adopt_objects(member.manifest, adoption, job));
   } else {
     member.manifest = TRY(engines::adopt_database(member.manifest, adoption, job));
+  }
+  // A restore spares them anyway, but a comparison would count them.
+  if (terms.purpose == Adoption::Purpose::kReading && !adoption.left_alone.empty()) {
+    std::ranges::transform(adoption.left_alone,
+                           std::back_inserter(member.scope.excludes.emplace_back()), pattern_of);
   }
   return std::move(adoption.warnings);
 }
