@@ -5,6 +5,7 @@
 #include <string>
 
 #include "catalog/catalog.hpp"
+#include "catalog/home.hpp"
 #include "store/reachability.hpp"
 #include "store/store.hpp"
 #include "support/world.hpp"
@@ -18,6 +19,10 @@ class PulledTest : public WorldTest {
 
   World ci;
 
+  [[nodiscard]] static catalog::Catalog catalog_of(const World& world) {
+    return must(catalog::Catalog::open(must(catalog::Home::open(world.options.home))));
+  }
+
   // Under a new id, so that one checkpoint can be forged in several ways.
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   std::string pull(const std::string& id, const Forgery& forge = {}) const {
@@ -25,8 +30,7 @@ class PulledTest : public WorldTest {
     const auto from =
         must(store::Store::open(ci.path("home/store"), FileLock::Mode::kShared, context));
     const auto to = must(store::Store::open(path("home/store"), FileLock::Mode::kShared, context));
-    catalog::Checkpoint checkpoint =
-        must(must(catalog::Catalog::open(ci.path("home/catalog.db"))).checkpoints(id)).at(0);
+    catalog::Checkpoint checkpoint = must(catalog_of(ci).checkpoints(id)).at(0);
     checkpoint.id = catalog::new_id();
     checkpoint.origin = "team";
     for (catalog::Member& member : checkpoint.members) {
@@ -37,7 +41,7 @@ class PulledTest : public WorldTest {
       if (forge) forge(member, *to);
     }
     must(to->commit());
-    must(must(catalog::Catalog::open(path("home/catalog.db"))).add_pulled(checkpoint));
+    must(catalog_of(*this).add_pulled(checkpoint));
     return checkpoint.id;
   }
 

@@ -172,7 +172,7 @@ TEST_P(PulledDatabase, IsReadComparedAndRestored) {
   } else {
     EXPECT_EQ(to_text(must(answer).rows.at(0).at(0)), "ann");
   }
-  EXPECT_THAT(must(must(catalog::Catalog::open(path("home/catalog.db"))).resources()), IsEmpty());
+  EXPECT_THAT(must(catalog_of(*this).resources()), IsEmpty());
 
   const auto ours = make_database(GetParam(), *this, "ours");
   ours->sql("CREATE TABLE mine (id INTEGER);");
