@@ -1,7 +1,9 @@
 #include "tree/recutting.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
+#include <vector>
 
 #include "base/errors.hpp"
 #include "store/blob.hpp"
@@ -10,9 +12,7 @@
 namespace agents::tree {
 
 Result<void> Recutting::attempt(const Entry& file, const Entry& donor) {
-  std::vector<Digest> attempt = {donor.link};
-  add_losses(file.link, file.is_blob(), attempt);
-  if (!attempts_.insert(std::move(attempt)).second) return {};
+  if (!attempts_.emplace(donor.link, losses_of(file)).second) return {};
   if (!donor.is_blob()) {
     TRY(job_.store.put(TRY(load_content(donor, job_)).substr(0, file.size)));
     return {};
@@ -33,14 +33,22 @@ Result<void> Recutting::attempt(const Entry& file, const Entry& donor) {
   return {};
 }
 
-void Recutting::add_losses(const Digest& id, bool is_node, std::vector<Digest>& losses) const {
-  if (!is_damaged_(id)) return;
-  if (const auto node = is_node ? job_.store.get_node(id) : fail(ErrorCode::kDamaged, "lost")) {
-    for (const Digest& link : node->nodes) add_losses(link, true, losses);
-    for (const Digest& link : node->chunks) add_losses(link, false, losses);
-  } else {
-    losses.push_back(id);
+std::set<Digest> Recutting::losses_of(const Entry& file) const {
+  if (!file.is_blob()) return {file.link};
+  std::set<Digest> losses;
+  std::set<Digest> seen;
+  for (std::vector<Digest> pending = {file.link}; !pending.empty();) {
+    const Digest id = pending.back();
+    pending.pop_back();
+    if (!is_damaged_(id) || !seen.insert(id).second) continue;
+    if (const auto node = job_.store.get_node(id)) {
+      pending.insert(pending.end(), node->nodes.begin(), node->nodes.end());
+      std::ranges::copy_if(node->chunks, std::inserter(losses, losses.end()), is_damaged_);
+    } else {
+      losses.insert(id);
+    }
   }
+  return losses;
 }
 
 }  // namespace agents::tree

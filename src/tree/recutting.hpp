@@ -1,7 +1,7 @@
 #pragma once
 
 #include <set>
-#include <vector>
+#include <utility>
 
 #include "agents/repairable.hpp"
 #include "tree/entry.hpp"
@@ -12,17 +12,18 @@ namespace agents::tree {
 // version for the same bytes. This cuts that version as the damaged one may have been cut.
 class Recutting {
  public:
-  Recutting(DamageTest is_damaged, const Job& job) : is_damaged_(std::move(is_damaged)), job_(job) {}
+  Recutting(DamageTest is_damaged, const Job& job)
+      : is_damaged_(std::move(is_damaged)), job_(job) {}
 
   // Puts the chunks into the store, unless the donor has been searched for the same losses before.
   Result<void> attempt(const Entry& file, const Entry& donor);
 
  private:
-  void add_losses(const Digest& id, bool is_node, std::vector<Digest>& losses) const;
+  std::set<Digest> losses_of(const Entry& file) const;
 
   DamageTest is_damaged_;
   Job job_;
-  std::set<std::vector<Digest>> attempts_;  // Each a donor, and then the losses.
+  std::set<std::pair<Digest, std::set<Digest>>> attempts_;  // Each a donor, and the losses.
 };
 
 }  // namespace agents::tree

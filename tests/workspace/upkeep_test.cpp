@@ -147,6 +147,21 @@ TEST_F(Damage, ADamagedCheckpointCanBeForgottenAndCollected) {
   EXPECT_EQ(checkpoint("shop", true), fresh);
 }
 
+TEST_F(Gc, KeepsWhatLiesBelowALostPartOfAStepsOutcome) {
+  const std::string large = random_bytes(300'000);
+  put("src/large", large);
+  const std::string holder = checkpoint("shop");
+  sh("mv src/large . && agents checkpoint shop && ls home/store/packs >earlier");
+  sh("agents run shop -- cp large src; rm src/large");
+  const std::string outcome = must(workspace().steps()).at(0).after;
+  must(workspace().forget(holder));
+  sh("mkdir away; cd home/store/packs; mv $(ls | grep -vFf ../../../earlier) ../../../away");
+  EXPECT_THAT(workspace().gc(), fails_with(kDamaged, "nothing was removed"));
+  sh("mv away/* home/store/packs");
+  rollback(outcome);
+  EXPECT_TRUE(get("src/large") == large);
+}
+
 TEST_F(Damage, ALostCatalogDoesNotMakeEveryPackGarbage) {
   sh("rm home/catalog.db");
   EXPECT_THAT(workspace().gc(), fails_with(kDamaged, "catalog"));

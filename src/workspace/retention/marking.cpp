@@ -18,7 +18,10 @@ Result<void> mark_live(store::Reachability& live, const UnitOfWork& unit,
     }
   }
   for (const catalog::Step& step : TRY(unit.catalog().steps())) {
-    if (step.after && !expired.contains(step.before)) TRY(live.visit(step.after->root));
+    if (!step.after || expired.contains(step.before)) continue;
+    if (const auto damage = TRY(live.visit(step.after->root))) {
+      return damaged_checkpoint(step.before, *damage);
+    }
   }
   return {};
 }
@@ -26,7 +29,8 @@ Result<void> mark_live(store::Reachability& live, const UnitOfWork& unit,
 Failure damaged_checkpoint(const std::string& id, const Error& damage) {
   return fail(ErrorCode::kDamaged,
               fmt::format("checkpoint {} is damaged, so nothing was removed", id), damage.cause,
-              on_command_line("run `agents verify`, and forget the checkpoints that it names"));
+              on_command_line(
+                  "run `agents verify --repair`, and forget the checkpoints that stay damaged"));
 }
 
 }  // namespace agents::workspace

@@ -113,7 +113,8 @@ class Thinner {
     TRY(mark_live(live_, unit_, TRY(catalog_.checkpoints()), expired));
     if (!live_.found_damage()) return {};
     return fail(ErrorCode::kDamaged, "a stored state is damaged, so its data was not collected", {},
-                on_command_line("run `agents verify`, and forget the checkpoints that it names"));
+                on_command_line(
+                    "run `agents verify --repair`, and forget the checkpoints that stay damaged"));
   }
 
   // The next capture of a resource reuses the chunks of its baseline unseen.

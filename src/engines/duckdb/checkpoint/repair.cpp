@@ -52,6 +52,7 @@ class BlockRepair final : public Repair {
   // DuckDB takes zeros for a block whose checksum is wrong.
   Result<void> write_remains(const fs::path& path, std::uint64_t offset, const store::Blob& blob,
                              const store::Blob& present) const {
+    if (blob.chunk_size > kMaxBlockSize) return fail(ErrorCode::kDamaged, "a blob is malformed");
     const File file = TRY(File::open(path, O_WRONLY | O_CREAT));
     for (std::size_t i = 0; i < blob.chunks.size(); ++i) {
       if (blob.shares_chunk(present, i)) continue;
@@ -102,10 +103,10 @@ class BlockRepair final : public Repair {
       if (!table.holds_rows()) continue;
       TRY(job_.context.check());
       // The pragma cannot be given a name with a quote in it, so such a table is read.
-      const auto blocks = instance.all(
-          contains(table.sql_name(), "\"\"")
-              ? fmt::format("SELECT -1, max(hash(t)) FROM {} t", table.sql_name())
-              : fmt::format(kBlocksOfTable, literal(table.sql_name())));
+      const auto blocks =
+          instance.all(contains(table.sql_name(), "\"\"")
+                           ? fmt::format("SELECT -1, max(hash(t)) FROM {} t", table.sql_name())
+                           : fmt::format(kBlocksOfTable, literal(table.sql_name())));
       if (!blocks && !is_engines_failure(blocks.error())) return Failure(blocks.error());
       if (!blocks || std::ranges::any_of(*blocks, is_lost)) names.push_back(table.info.name);
     }

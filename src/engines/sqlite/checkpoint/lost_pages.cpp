@@ -12,7 +12,7 @@ Result<std::set<PageNumber>> LostPages::trace(const store::Blob& image, const He
                                               const std::vector<PageNumber>& roots) {
   Walk walk{image, header};
   const std::size_t per_chunk = image.chunk_size / header.page_size();
-  if (per_chunk == 0) return malformed_pages();
+  if (per_chunk == 0 || image.chunk_size > kMaxPageSize) return malformed_pages();
   for (std::size_t chunk = 0; chunk < image.chunks.size(); ++chunk) {
     if (!is_damaged_(image.chunks[chunk])) continue;
     for (std::size_t i = 1; i <= per_chunk; ++i) {
