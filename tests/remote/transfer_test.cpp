@@ -56,7 +56,7 @@ TEST_F(RemoteTransfer, TheRemoteShowsNoContentNameCommandOrDigest) {
 }
 
 TEST_F(RemoteTransfer, WhatAStepHasLeftTravelsWithItsMaskedCommand) {
-  ci.sh("agents run shop -- sh -c 'PGPASSWORD=hunter2x touch src/new' 2>&1");
+  ci.sh("agents run shop -- env PGPASSWORD=hunter2x touch src/new 2>&1");
   const ToolCall idle{.id = "1", .command = "ls"};
   must(ci.workspace().begin_call("shop", idle));
   must(ci.workspace().end_call("shop", idle));

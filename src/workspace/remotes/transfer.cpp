@@ -76,23 +76,19 @@ Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::str
   TRY(repository->refresh(context));
 
   remote::Checkpoints due;
-  remote::Errors failed;
   std::uint64_t removed = 0;
   for (const Traveller& traveller : selected) {
     const std::string& id = traveller.checkpoint.id;
     if (repository->removed().checkpoints.contains(id)) {
       ++removed;
-    } else if (TRY(repository->is_whole(id))) {
-      continue;
-    } else if (auto sound = check_rows(unit, traveller); !sound) {
-      failed[id] = std::move(sound.error());
-    } else {
+    } else if (!TRY(repository->is_whole(id))) {
       due.push_back(traveller.checkpoint);
     }
   }
+  // A record never changes, so even a wrong time or message must not get into one.
+  if (!due.empty()) TRY(retitled(unit.catalog().check_integrity(), "nothing was pushed"));
   std::ranges::reverse(due);
   remote::Pushed pushed = TRY(remote::push(*repository, store, std::move(due), context));
-  failed.merge(pushed.failed);
 
   TransferResult result{.remote = std::string(name),
                         .bytes = repository->bytes_sent(),
@@ -101,8 +97,8 @@ Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::str
     const std::string& id = traveller.checkpoint.id;
     if (pushed.written.contains(id)) result.checkpoints.push_back(id);
   }
-  if (!failed.empty()) {
-    return incomplete(result, "push", failed,
+  if (!pushed.failed.empty()) {
+    return incomplete(result, "push", pushed.failed,
                       on_command_line("mend this machine's store: agents verify --repair"));
   }
   result.already_there = selected.size() - result.checkpoints.size() - removed;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "workspace/names.hpp"
@@ -43,7 +44,7 @@ std::optional<Traveller> outcome_of(const catalog::Operation& operation,
     after.members.back().manifest = *part->after;
   }
   if (after.members.empty()) return std::nullopt;
-  return Traveller{std::move(after), operation, is_dull};
+  return Traveller{std::move(after), is_dull};
 }
 
 }  // namespace
@@ -73,14 +74,6 @@ Result<std::vector<Traveller>> travellers(const UnitOfWork& unit) {
     return std::tie(each.checkpoint.created_ms, each.checkpoint.sequence);
   });
   return found;
-}
-
-Result<void> check_rows(const UnitOfWork& unit, const Traveller& traveller) {
-  if (traveller.step) TRY(unit.catalog().check(*traveller.step));
-  const std::string& id = traveller.step ? traveller.step->before : traveller.checkpoint.id;
-  const std::vector<catalog::Checkpoint> rows = TRY(unit.catalog().checkpoints(id));
-  if (rows.size() != 1) return fail(ErrorCode::kDamaged, "the catalog has lost checkpoint " + id);
-  return unit.catalog().check(rows.front());
 }
 
 bool is_selected(const catalog::Checkpoint& checkpoint, std::string_view selector) {

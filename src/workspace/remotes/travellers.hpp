@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,14 +15,11 @@ inline constexpr std::string_view kPulledPrefix = "pulled-";
 // A checkpoint, or what a step has left.
 struct Traveller {
   catalog::Checkpoint checkpoint;  // As a remote's record has it.
-  std::optional<catalog::Operation> step;
-  bool is_dull = false;  // After a coding agent's tool call that changed nothing.
+  bool is_dull = false;            // After a coding agent's tool call that changed nothing.
 };
 
 // Newest first.
 Result<std::vector<Traveller>> travellers(const UnitOfWork& unit);
-// Fails with kDamaged unless its rows in the catalog are as they were written.
-Result<void> check_rows(const UnitOfWork& unit, const Traveller& traveller);
 
 // Whether a member has that name, or is in that namespace. An empty selector selects all.
 [[nodiscard]] bool is_selected(const catalog::Checkpoint& checkpoint, std::string_view selector);
