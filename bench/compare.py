@@ -11,6 +11,7 @@ import report
 from measuring import Row, scratch_folder
 
 CASES = {"sqlite": contests.measure_sqlite, "postgres": contests.measure_postgres,
+         "postgres-tables": contests.measure_postgres_tables,
          "mysql": contests.measure_mariadb, "duckdb": contests.measure_duckdb,
          "tree": contests.measure_tree, "mcp": contests.measure_mcp, "hook": hooking.measure_hook,
          "mysql9": mysql_cases.measure_mysql, "mysql-tables": mysql_cases.measure_mariadb_tables}

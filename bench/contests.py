@@ -7,7 +7,7 @@ from pathlib import Path
 
 import datasets
 from measuring import Peer, Row, expect, say, shell
-from subjects import Duckdb, Mariadb, Postgres, Sqlite, Subject, Tree
+from subjects import Duckdb, Mariadb, Postgres, PostgresSmallTables, Sqlite, Subject, Tree
 
 REPEATS = 3  # Repeat checkpoints are short, so each run times several.
 MCP_RUNS = 4  # The same goes for the MCP servers.
@@ -116,6 +116,19 @@ def measure_postgres(runs: int, scale: float) -> list[Row]:
                 f"{server.admin} -c 'DROP DATABASE IF EXISTS peer'")],
         Step("pg_restore --clean", f"pg_restore --clean -d {server.url} peer.dump"),
     ).measure(runs, scale)
+
+
+def measure_postgres_tables(runs: int, scale: float) -> list[Row]:
+    server = PostgresSmallTables()
+    server.fill(scale)
+    server.register()
+    row = Row(f"{server.title}, nothing changed", [Peer("pg_dump -Fc -Z0")])
+    server.rest()
+    for _ in range(runs):
+        for _ in range(REPEATS):
+            server.time_unchanged(row)
+        row.run_peer(f"pg_dump -Fc -Z0 -f raw.dump {server.url}")
+    return [row]
 
 
 def measure_mariadb(runs: int, scale: float) -> list[Row]:

@@ -146,6 +146,19 @@ class Postgres(Database):
         return int(self.sql("SELECT pg_database_size('bench')"))
 
 
+class PostgresSmallTables(Postgres):
+    def fill(self, scale: float) -> None:
+        self.create()
+        names = [f"t{number}" for number in range(max(int(datasets.SMALL_TABLES * scale), 1))]
+        Path("tables.sql").write_text("".join(
+            f"{datasets.Rows.create_table(name)}; INSERT INTO {name}"
+            " SELECT n, n, n, md5(n::text), 'note' FROM generate_series(1, 10) n;\n"
+            for name in names))
+        shell(f"{self.session} -f tables.sql")
+        shell(f"{self.admin} -c '\\connect bench' -c 'VACUUM ANALYZE' -c CHECKPOINT")
+        self.title = f"PostgreSQL, {len(names):,} tables"
+
+
 class Mariadb(Database):
     title, kind = "MariaDB", "mysql"
     load = "LOAD DATA LOCAL INFILE '{0}.tsv' INTO TABLE {0}"

@@ -10,6 +10,7 @@
 #include "engines/postgres/checkpoint/isolation.hpp"
 #include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/standstill.hpp"
 #include "engines/postgres/merge/merge.hpp"
 #include "engines/postgres/merge/script.hpp"
 #include "engines/postgres/past/past.hpp"
@@ -48,14 +49,15 @@ class PostgresCheckpoints final : public Checkpointable, public Measurable, publ
   Result<Manifest> capture(const Manifest* previous, const Job& job) override {
     const auto link = TRY(open_if_present(TRY(Address::of(config_)), job.context));
     if (!link) return rows::save_snapshot({}, kFormat, job.store);
+    TRY(check_server_version(*link));
+    if (previous != nullptr && TRY(stands_still(*link, *previous, job))) return *previous;
     // An earlier state only saves work, so one that cannot be read is no obstacle.
     const rows::Snapshot earlier =
         previous == nullptr
             ? rows::Snapshot()
             : rows::load_snapshot(*previous, kFormat, job.store).value_or(rows::Snapshot());
-    TRY(check_server_version(*link));
     TRY(begin_reading(*link, writable_settings(*link)));
-    Capture capture = TRY(capture_database(*link, {&earlier}, job));
+    Capture capture = TRY(capture_committed(*link, earlier, job));
     TRY(link->run("ROLLBACK"));  // A pooler closes a connection that is left in a transaction.
     return without_stale_views(link->address(), std::move(capture)).save(job.store);
   }

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "engines/postgres/checkpoint/helpers.hpp"
 #include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
+#include "engines/postgres/checkpoint/standstill.hpp"
 #include "engines/postgres/checkpoint/table_reader.hpp"
 #include "engines/postgres/restore/whole_database.hpp"
 #include "engines/postgres/schema/definitions.hpp"
@@ -24,6 +26,31 @@ bool is_known_to_be_absent(const Address& address, const Context& context) {
       (*neighbour)
           ->query("SELECT FROM pg_catalog.pg_database WHERE datname = $1", {address.database()});
   return found && found->empty();
+}
+
+// Gives those of the tables that need not be read one by one.
+using ReadAhead =
+    std::function<Result<SomeTables>(const std::vector<LiveTable>&, const KnownRows&)>;
+
+Result<Capture> capture_all(Link& link, Earlier earlier, const Job& job,
+                            const ReadAhead& read_ahead) {
+  Capture capture = TRY(capture_definitions(link, earlier, job));
+  capture.sequences = TRY(read_sequences(link, capture.live));
+  KnownRows known;
+  for (const rows::Snapshot* snapshot : earlier) known.add(*snapshot, capture.point);
+  SomeTables found = TRY(read_ahead(capture.live, known));
+  for (const LiveTable& table : capture.live) {
+    std::optional<rows::Table>& ready = found[capture.tables.size()];
+    capture.tables.push_back(ready ? std::move(*ready) : TRY(known.read(link, table, job)));
+    if (table.stored.excluded) capture.holds_uncovered_data = true;
+  }
+  capture.large_objects = TRY(LargeObjects::read(link, **earlier.begin(), job));
+  if (capture.large_objects.list.excluded) capture.holds_uncovered_data = true;
+  for (Omission& omission : TRY(find_omissions(link))) {
+    capture.not_covered.push_back(std::move(omission.finding.problem));
+    if (omission.is_data) capture.holds_uncovered_data = true;
+  }
+  return capture;
 }
 
 }  // namespace
@@ -47,7 +74,9 @@ rows::Snapshot Capture::to_snapshot() const {
 }
 
 Result<Manifest> Capture::save(ChunkStore& store) const {
-  Manifest manifest = TRY(rows::save_snapshot(to_snapshot(), kFormat, store));
+  rows::Snapshot snapshot = to_snapshot();
+  if (!mark.empty()) snapshot.note += seal_of(mark, rows::state_of(snapshot));
+  Manifest manifest = TRY(rows::save_snapshot(snapshot, kFormat, store));
   // Those that cannot be read are named with the reason.
   const auto is_chosen_out = [](const LiveTable& table) {
     return table.stored.excluded && table.readable;
@@ -90,23 +119,27 @@ Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job)
 
 Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job,
                                  const Unwritten& unwritten) {
-  Capture capture = TRY(capture_definitions(link, earlier, job));
-  capture.sequences = TRY(read_sequences(link, capture.live));
-  KnownRows known;
-  for (const rows::Snapshot* snapshot : earlier) known.add(*snapshot, capture.point);
-  for (const LiveTable& table : capture.live) {
-    if (const rows::Table* same = unwritten ? unwritten(table) : nullptr) {
-      capture.tables.emplace_back(table.stored).pieces = same->pieces;
-    } else {
-      capture.tables.push_back(TRY(known.read(link, table, job)));
+  return capture_all(link, earlier, job, [&](const auto& tables, const KnownRows& /*known*/) {
+    SomeTables found(tables.size());
+    for (std::size_t i = 0; unwritten && i < tables.size(); ++i) {
+      if (const rows::Table* same = unwritten(tables[i])) {
+        found[i].emplace(tables[i].stored).pieces = same->pieces;
+      }
     }
-    if (table.stored.excluded) capture.holds_uncovered_data = true;
-  }
-  capture.large_objects = TRY(LargeObjects::read(link, **earlier.begin(), job));
-  if (capture.large_objects.list.excluded) capture.holds_uncovered_data = true;
-  for (Omission& omission : TRY(find_omissions(link))) {
-    capture.not_covered.push_back(std::move(omission.finding.problem));
-    if (omission.is_data) capture.holds_uncovered_data = true;
+    return found;
+  });
+}
+
+Result<Capture> capture_committed(Link& link, const rows::Snapshot& earlier, const Job& job) {
+  std::string mark = TRY(read_mark(link, job.scope));
+  const auto read_ahead = [&](const auto& tables, const KnownRows& known) {
+    return read_with_helpers(link, tables, known, job);
+  };
+  Capture capture = TRY(capture_all(link, {&earlier}, job, read_ahead));
+  // Whether a clone's materialized view counts is written in files; see stale_views.hpp.
+  if (link.address().clone_folder.empty() ||
+      std::ranges::none_of(capture.live, &LiveTable::is_view)) {
+    capture.mark = std::move(mark);
   }
   return capture;
 }

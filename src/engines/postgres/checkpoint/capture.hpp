@@ -26,6 +26,7 @@ struct Capture {
   LargeObjects large_objects;
   std::vector<std::string> not_covered;
   bool holds_uncovered_data = false;  // Dropping the database would lose something.
+  std::string mark;                   // See read_mark(). Only capture_committed() sets it.
 
   // Null if there is none.
   [[nodiscard]] const rows::Table* table(std::string_view name) const;
@@ -50,6 +51,9 @@ Result<Capture> capture_definitions(Link& link, Earlier earlier, const Job& job)
 using Unwritten = std::function<const rows::Table*(const LiveTable&)>;
 Result<Capture> capture_database(Link& link, Earlier earlier, const Job& job,
                                  const Unwritten& unwritten = {});
+// The same right after begin_reading(), in a transaction that only reads. It may use further
+// connections, and its manifest can be handed out again while the database stands still.
+Result<Capture> capture_committed(Link& link, const rows::Snapshot& earlier, const Job& job);
 
 // What a snapshot has for a materialized view WITH NO DATA.
 [[nodiscard]] rows::Object unpopulated(const std::string& view);

@@ -15,13 +15,11 @@ constexpr std::uint64_t kMaxTransactionsApart = std::uint64_t{1} << 30U;
 }  // namespace
 
 Result<CapturePoint> CapturePoint::read(Link& link) {
-  // After a crash, which resets the statistics, transaction ids may be given out a second time.
-  const Record row = TRY(link.record(R"sql(
-    SELECT concat_ws(' ', oid, pg_postmaster_start_time(), pg_is_in_recovery(),
-                     pg_stat_get_bgwriter_stat_reset_time()),
-           pg_snapshot_xmin(pg_current_snapshot()),
+  const Record row = TRY(link.record(fmt::format(R"sql(
+    SELECT {}, pg_snapshot_xmin(pg_current_snapshot()),
            (SELECT reset_val FROM pg_settings WHERE name = 'standard_conforming_strings')
-    FROM pg_database WHERE datname = current_database())sql"));
+    FROM pg_database WHERE datname = current_database())sql",
+                                                 kRunOfServer)));
   std::string catalogs = TRY(catalog_version(link));
   Reach reach = TRY(Reach::read(link));
   return CapturePoint{.server = row[0],

@@ -9,6 +9,12 @@
 
 namespace agents::engines::postgres {
 
+// CapturePoint::server, as an expression on the database's row of pg_database. A crash empties
+// unlogged tables and may give out transaction ids a second time; it also resets the statistics.
+inline constexpr std::string_view kRunOfServer = R"sql(
+  concat_ws(' ', oid, pg_postmaster_start_time(), pg_is_in_recovery(),
+            pg_stat_get_bgwriter_stat_reset_time()))sql";
+
 // When and where a snapshot was taken, by which a later capture can tell what it need not read.
 struct CapturePoint {
   std::string server;         // This database, in this run of its server.

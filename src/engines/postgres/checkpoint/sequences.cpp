@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <span>
 
@@ -37,7 +38,7 @@ constexpr std::string_view kSequences = R"sql(
   WHERE relkind = 'S' AND {} AND (pg_has_role(relowner, 'USAGE') OR NOT EXISTS (
     SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))))sql";
 
-Result<void> read_values(Link& link, std::span<Sequence> sequences) {
+Result<void> read_some_values(Link& link, std::span<Sequence> sequences) {
   std::vector<std::string> values;
   for (const Sequence& sequence : sequences) {
     values.push_back(
@@ -51,6 +52,15 @@ Result<void> read_values(Link& link, std::span<Sequence> sequences) {
     }
     return {};
   });
+}
+
+Result<void> read_values(Link& link, std::span<Sequence> sequences) {
+  while (!sequences.empty()) {
+    const std::size_t count = std::min(sequences.size(), kSequencesPerQuery);
+    TRY(read_some_values(link, sequences.first(count)));
+    sequences = sequences.subspan(count);
+  }
+  return {};
 }
 
 }  // namespace
@@ -75,11 +85,7 @@ Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveT
     }
     (row[6] == "t" ? sequences : unreadable).push_back(std::move(sequence));
   }
-  for (std::span<Sequence> left = sequences; !left.empty();) {
-    const std::size_t count = std::min(left.size(), kSequencesPerQuery);
-    TRY(read_values(link, left.first(count)));
-    left = left.subspan(count);
-  }
+  TRY(read_values(link, sequences));
   std::ranges::move(unreadable, std::back_inserter(sequences));
   std::ranges::sort(sequences, {}, &Sequence::name);
   return sequences;
@@ -92,6 +98,26 @@ std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences) {
     counters.push_back({sequence.name, sequence.excluded ? "" : sequence.value});
   }
   return counters;
+}
+
+Result<bool> sequences_stand_at(Link& link, const std::vector<rows::Counter>& counters) {
+  std::map<std::string, std::string> sql_names;
+  for (const Record& row : TRY(link.query(R"sql(
+    SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relkind = 'S')sql"))) {
+    sql_names[display_name(row[0], row[1])] = qualified_name(row[0], row[1]);
+  }
+  std::vector<rows::Counter> covered;
+  std::vector<Sequence> sequences;
+  for (const rows::Counter& counter : counters) {
+    if (counter.value.empty()) continue;
+    const auto found = sql_names.find(counter.name);
+    if (found == sql_names.end()) return false;
+    covered.push_back(counter);
+    sequences.push_back({.name = counter.name, .sql_name = found->second});
+  }
+  TRY(read_values(link, sequences));
+  return to_counters(sequences) == covered;
 }
 
 Position Position::of(const std::string& value) {

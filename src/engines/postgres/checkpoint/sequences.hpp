@@ -35,6 +35,8 @@ struct Position {
 // Sorted by name.
 Result<std::vector<Sequence>> read_sequences(Link& link, const std::vector<LiveTable>& tables);
 [[nodiscard]] std::vector<rows::Counter> to_counters(const std::vector<Sequence>& sequences);
+// Whether each has the value of its counter, unless that is left out.
+Result<bool> sequences_stand_at(Link& link, const std::vector<rows::Counter>& counters);
 
 // The statement that gives it that value. It outlives a rollback, unless the transaction has given
 // the sequence new storage, as any ALTER SEQUENCE does that could change its values. The
