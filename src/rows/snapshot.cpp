@@ -15,6 +15,8 @@
 namespace agents::rows {
 namespace {
 
+constexpr std::uint64_t kBytesPerShare = std::uint64_t{64} << 20U;
+
 template <class Named>
 const Named* find_sorted(const std::vector<Named>& items, std::string_view name) {
   const auto found = std::ranges::lower_bound(items, name, {}, &Named::name);
@@ -238,12 +240,17 @@ bool is_intact(const Manifest& manifest, ChunkStore& store) {
   if (!root) return false;
   const bool any_lost = store.any_lost();
   const auto is_lost = [&](const Digest& id) { return store.is_lost(id); };
-  const auto check = [&](std::size_t index) -> Result<void> {
-    const Node node = TRY(store.get_node(root->nodes[index]));
-    if (any_lost && std::ranges::any_of(node.chunks, is_lost)) return fail(ErrorCode::kDamaged, {});
+  // Over small nodes, threads would only queue for the store's index.
+  const std::size_t shares = std::min(root->nodes.size(), 1 + manifest.size / kBytesPerShare);
+  const auto check = [&](std::size_t share) -> Result<void> {
+    for (std::size_t i = share; i < root->nodes.size(); i += shares) {
+      const Node node = TRY(store.get_node(root->nodes[i]));
+      if (any_lost && std::ranges::any_of(node.chunks, is_lost))
+        return fail(ErrorCode::kDamaged, {});
+    }
     return {};
   };
-  return parallel_for(root->nodes.size(), check).has_value();
+  return parallel_for(shares, check).has_value();
 }
 
 bool equivalent_snapshots(const Snapshot& one, const Snapshot& other, const Scope& scope) {
