@@ -106,7 +106,7 @@ TEST_P(PostgresOwnServerHelpers, AreNotUsedWhereConnectionsAreRationed) {
   database.admin("ALTER ROLE :it CONNECTION LIMIT -1");
   const Pooler pooler(*this, database);
   config.settings["host"] = "127.0.0.1";
-  config.settings["port"] = pooler.fields().at("port").at(0);
+  config.settings["port"] = pooler.fields().at("port").text;
   must(capture_equal_tables(nullptr, job));
   EXPECT_EQ(readers, 1);
 }
