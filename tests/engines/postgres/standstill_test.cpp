@@ -175,7 +175,10 @@ class PostgresOwnServerShortcut : public PostgresOwnServerStandstill,
   std::string tell(const std::string& writer, const std::vector<std::string>& choices) {
     const std::string sql = replace_all(
         replace_all(dice.one_of(choices), "#", dice.number_below(1000)), ":guest", guest);
-    return fmt::format("{}: {} -- {}", writer, sql, trim(writers.at(writer).run(sql)));
+    // A failed transaction would answer nothing until it ends.
+    const std::string printed =
+        writers.at(writer).run(sql + ";\n\\if :ERROR\nROLLBACK;\n\\endif\n");
+    return fmt::format("{}: {} -- {}", writer, sql, trim(printed));
   }
 
   std::string write_rows() {
