@@ -96,6 +96,7 @@ class TreeAdoption {
       return not_genuine("the link " + quote(path) + " has no valid target");
     }
     link.size = 0;
+    link.permissions.mode = 0777;  // As every link has.
     const fs::path target = (fs::path(path).parent_path() / link.text).lexically_normal();
     if (comes_here() && (target.is_absolute() || *target.begin() == ".."))
       notes_.add(path, kLeadsOut);

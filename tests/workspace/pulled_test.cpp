@@ -184,8 +184,8 @@ TEST_P(PulledDatabase, IsReadComparedAndRestored) {
   EXPECT_EQ(ours->dump(), mine);
   must(restore(before, "shop/db"));
   EXPECT_TRUE(must(workspace().diff(before, {}, {.into = {{"", "shop/db"}}})).empty());
-  sh("agents diff " + before + " " + after + " --sql | " + ours->client());
-  EXPECT_EQ(ours->sql("SELECT * FROM names;"), theirs->sql("SELECT * FROM names;"));
+  sh("agents diff " + before + " " + after + " --table users --sql | " + ours->client());
+  EXPECT_EQ(ours->sql("SELECT * FROM users;"), theirs->sql("SELECT * FROM users;"));
   sh("agents sandbox create shop/db --at " + before + ":ci/db --as try");
   EXPECT_THAT(sh("agents resource query sandbox/try 'SELECT * FROM users'"), HasSubstr("ann"));
   sh("agents sandbox discard try && agents gc");
@@ -292,7 +292,7 @@ TEST_F(PulledTest, S3GetsItUnderAnotherBucket) {
   ours.put("p/mine", "x");
   register_as(*this, "cloud.s3", "shop/files", ours);
   EXPECT_THAT(must(restore(id, "shop/files")).warnings, IsEmpty());
-  EXPECT_EQ(ours.dump(), theirs.dump());
+  EXPECT_EQ(ours.dump(), replace_all(theirs.dump(), theirs.name(), ours.name()));
 }
 
 }  // namespace

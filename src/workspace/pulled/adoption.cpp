@@ -101,7 +101,7 @@ Result<void> check_tree_fits(const catalog::Member& member, const AdoptionTerms&
                 on_command_line("to get it, use: agents export"));
   }
   for (const std::string& inner : terms.inner_paths) {
-    for (fs::path above = fs::path(inner).parent_path(); !above.empty();
+    for (fs::path above = fs::path(inner).parent_path(); above.has_relative_path();
          above = above.parent_path()) {
       const auto entry = TRY(tree::entry_at(adopted, above.native(), job.store));
       if (!entry || entry->kind != tree::Entry::Kind::kSymlink) continue;
