@@ -13,7 +13,7 @@
 #include "agents/project_status.hpp"
 #include "agents/redaction.hpp"
 #include "agents/remotes.hpp"
+#include "agents/repairable.hpp"
 #include "agents/types.hpp"
 #include "agents/viewable.hpp"
 #include "agents/workspace.hpp"
-#include "agents/repairable.hpp"

@@ -11,8 +11,8 @@
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
 #include "agents/measurable.hpp"
-#include "agents/viewable.hpp"
 #include "agents/repairable.hpp"
+#include "agents/viewable.hpp"
 
 namespace agents {
 
@@ -33,7 +33,8 @@ class DatabaseResourceHandler final : public ResourceHandler,
                                       public Isolating,
                                       public Measurable,
                                       public Diagnosable,
-                                      public Viewable, public Repairable,
+                                      public Viewable,
+                                      public Repairable,
                                       public Checkpointable {
  public:
   // `engine` is a built-in type's name, such as "sqlite".

@@ -8,8 +8,8 @@
 
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
-#include "agents/viewable.hpp"
 #include "agents/repairable.hpp"
+#include "agents/viewable.hpp"
 
 namespace agents {
 
@@ -22,7 +22,8 @@ class DevcontainerHandler : public ResourceHandler,
                             public Rehearsable,
                             public Isolating,
                             public Checkpointable,
-                            public Viewable, public Repairable,
+                            public Viewable,
+                            public Repairable,
                             public Diagnosable {
  public:
   explicit DevcontainerHandler(HandlerConfig config) : config_(std::move(config)) {}

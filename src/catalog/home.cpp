@@ -88,9 +88,17 @@ Result<void> Home::require_writable() const {
 }
 
 bool Home::owns(const fs::path& path) const {
-  const std::array parts = {
-      format_file(), catalog(),         ledger(), store(),   secrets(),
-      sandboxes(),   root_ / "scratch", upkeep(), remotes(), reserve(), lock("any").parent_path()};
+  const std::array parts = {format_file(),
+                            catalog(),
+                            ledger(),
+                            store(),
+                            secrets(),
+                            sandboxes(),
+                            root_ / "scratch",
+                            upkeep(),
+                            remotes(),
+                            reserve(),
+                            lock("any").parent_path()};
   return path == root_ ||
          std::ranges::any_of(parts, [&](const fs::path& part) { return is_within(path, part); });
 }

@@ -15,8 +15,7 @@ namespace {
 Result<void> check_portable(const catalog::Checkpoint& checkpoint) {
   const std::string record = encode_checkpoint(checkpoint);
   if (record.size() + kTagSize + kLabelSize > kMaxRecordSize) {
-    return fail(ErrorCode::kUnsupported,
-                "its record is larger than " + human_size(kMaxRecordSize));
+    return fail(ErrorCode::kUnsupported, "its record is larger than " + human_size(kMaxRecordSize));
   }
   if (decode_checkpoint(record)) return {};
   return fail(ErrorCode::kUnsupported, "its time, or the name of a resource, is out of range");

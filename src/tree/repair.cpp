@@ -58,7 +58,8 @@ class TreeRepair final : public Repair {
     Engine& engine = engines_[database.engine_name()];
     if (!engine.repair) {
       engine.checkpoints = checkpoints_at(*TRY(engine_of(database)), {}, config_);
-      engine.repair = dynamic_cast<Repairable&>(*engine.checkpoints).begin_repair(is_damaged_, job_);
+      engine.repair =
+          dynamic_cast<Repairable&>(*engine.checkpoints).begin_repair(is_damaged_, job_);
     }
     return engine.repair.get();
   }
@@ -78,9 +79,9 @@ class TreeRepair final : public Repair {
     if (entry.kind == Kind::kFile) return Parts{entry.name};
     const bool folder = is_folder(&entry);
     if (!inner_parts_.contains(entry.link)) {
-      Parts inner = TRY(unless_lost(folder
-                                        ? descend([&] { return parts_in_folder(entry); })
-                                        : TRY(repair_of(entry))->damaged_parts(manifest_of(entry))));
+      Parts inner =
+          TRY(unless_lost(folder ? descend([&] { return parts_in_folder(entry); })
+                                 : TRY(repair_of(entry))->damaged_parts(manifest_of(entry))));
       inner_parts_[entry.link] = std::move(inner);
     }
     Parts parts = inner_parts_.at(entry.link);
@@ -106,8 +107,9 @@ class TreeRepair final : public Repair {
       link = donor.link;
     } else {
       const Manifest database = manifest_of(entry);
-      link = TRY(unless_lost(TRY(repair_of(entry))->salvage(database, manifest_of(donor)), database))
-                 .root;
+      link =
+          TRY(unless_lost(TRY(repair_of(entry))->salvage(database, manifest_of(donor)), database))
+              .root;
     }
     return salvaged_[key] = link;
   }

@@ -9,6 +9,7 @@
 #include "engines/duckdb/checkpoint/file_format.hpp"
 #include "engines/duckdb/checkpoint/isolation.hpp"
 #include "engines/duckdb/checkpoint/past.hpp"
+#include "engines/duckdb/checkpoint/repair.hpp"
 #include "engines/duckdb/client/library.hpp"
 #include "engines/duckdb/client/location.hpp"
 #include "engines/duckdb/merge/merge.hpp"
@@ -16,7 +17,6 @@
 #include "engines/duckdb/sandbox/clone.hpp"
 #include "engines/duckdb/sql/driver.hpp"
 #include "types/declaration.hpp"
-#include "engines/duckdb/checkpoint/repair.hpp"
 
 namespace agents::engines::duckdb {
 namespace {

@@ -15,9 +15,9 @@
 #include "engines/mysql/sandbox/repointing.hpp"
 #include "engines/mysql/sql/driver.hpp"
 #include "rows/compare.hpp"
+#include "rows/repair.hpp"
 #include "sql/exclusions.hpp"
 #include "types/declaration.hpp"
-#include "rows/repair.hpp"
 
 namespace agents::engines::mysql {
 namespace {
@@ -36,7 +36,9 @@ Result<std::pair<rows::Snapshot, rows::Snapshot>> load_alike(const Manifest& one
   return std::pair(snapshot_of(first), snapshot_of(second));
 }
 
-class MysqlCheckpoints final : public Checkpointable, public Measurable, public rows::RepairableSnapshots {
+class MysqlCheckpoints final : public Checkpointable,
+                               public Measurable,
+                               public rows::RepairableSnapshots {
  public:
   explicit MysqlCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 

@@ -20,14 +20,16 @@
 #include "engines/postgres/sandbox/stale_views.hpp"
 #include "engines/postgres/sql/driver.hpp"
 #include "rows/compare.hpp"
+#include "rows/repair.hpp"
 #include "store/scratch_store.hpp"
 #include "types/declaration.hpp"
-#include "rows/repair.hpp"
 
 namespace agents::engines::postgres {
 namespace {
 
-class PostgresCheckpoints final : public Checkpointable, public Measurable, public rows::RepairableSnapshots {
+class PostgresCheckpoints final : public Checkpointable,
+                                  public Measurable,
+                                  public rows::RepairableSnapshots {
  public:
   explicit PostgresCheckpoints(HandlerConfig config) : config_(std::move(config)) {}
 

@@ -12,6 +12,7 @@
 #include "engines/sqlite/checkpoint/file_format.hpp"
 #include "engines/sqlite/checkpoint/isolation.hpp"
 #include "engines/sqlite/checkpoint/past.hpp"
+#include "engines/sqlite/checkpoint/repair.hpp"
 #include "engines/sqlite/client/user_database.hpp"
 #include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/merge/script.hpp"
@@ -19,7 +20,6 @@
 #include "engines/sqlite/sandbox/clone.hpp"
 #include "engines/sqlite/sql/driver.hpp"
 #include "types/declaration.hpp"
-#include "engines/sqlite/checkpoint/repair.hpp"
 
 namespace agents::engines::sqlite {
 namespace {

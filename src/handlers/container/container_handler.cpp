@@ -18,8 +18,8 @@
 #include "handlers/live_diff.hpp"
 #include "handlers/tree_view.hpp"
 #include "tree/compare/compare.hpp"
-#include "types/settings.hpp"
 #include "tree/repair.hpp"
+#include "types/settings.hpp"
 
 namespace agents::handlers {
 namespace {

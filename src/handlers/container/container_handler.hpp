@@ -5,11 +5,11 @@
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/measurable.hpp"
+#include "agents/repairable.hpp"
 #include "agents/viewable.hpp"
 #include "handlers/container/capture.hpp"
 #include "handlers/container/files.hpp"
 #include "handlers/stream_writable.hpp"
-#include "agents/repairable.hpp"
 
 namespace agents::handlers {
 
@@ -22,7 +22,8 @@ class ContainerHandler final : public ResourceHandler,
                                public Isolating,
                                public Measurable,
                                public Checkpointable,
-                               public Viewable, public Repairable,
+                               public Viewable,
+                               public Repairable,
                                public Diagnosable {
  public:
   enum class Engine { kDocker, kPodman };

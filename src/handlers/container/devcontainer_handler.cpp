@@ -11,8 +11,8 @@
 #include "handlers/directory/directory_handler.hpp"
 #include "handlers/isolation.hpp"
 #include "handlers/stream_writable.hpp"
-#include "types/settings.hpp"
 #include "tree/repair.hpp"
+#include "types/settings.hpp"
 
 namespace agents {
 namespace {

@@ -203,7 +203,8 @@ Result<std::unique_ptr<ResourceHandler>> DatabaseResourceHandler::view(
   return handlers::view_database(engine_, config_, {.state = state, .place = place}, job);
 }
 
-std::unique_ptr<Repair> DatabaseResourceHandler::begin_repair(DamageTest is_damaged, const Job& job) {
+std::unique_ptr<Repair> DatabaseResourceHandler::begin_repair(DamageTest is_damaged,
+                                                              const Job& job) {
   return dynamic_cast<Repairable&>(*checkpoints_).begin_repair(std::move(is_damaged), job);
 }
 

@@ -17,9 +17,9 @@
 #include "tree/diagnosis.hpp"
 #include "tree/merge/merge.hpp"
 #include "tree/merge/sql.hpp"
+#include "tree/repair.hpp"
 #include "tree/restore/restore.hpp"
 #include "tree/restore/seed.hpp"
-#include "tree/repair.hpp"
 
 namespace agents::handlers {
 

@@ -4,11 +4,11 @@
 #include "agents/cloneable.hpp"
 #include "agents/diagnosis.hpp"
 #include "agents/handler.hpp"
+#include "agents/repairable.hpp"
 #include "agents/viewable.hpp"
 #include "handlers/directory/confined_path.hpp"
 #include "handlers/stream_writable.hpp"
 #include "tree/hidden_paths.hpp"
-#include "agents/repairable.hpp"
 
 namespace agents::handlers {
 
@@ -20,7 +20,8 @@ class DirectoryHandler final : public ResourceHandler,
                                public Rehearsable,
                                public Isolating,
                                public Checkpointable,
-                               public Viewable, public Repairable,
+                               public Viewable,
+                               public Repairable,
                                public Diagnosable {
  public:
   enum class Shape { kFolder, kOneFile };

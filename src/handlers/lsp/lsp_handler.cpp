@@ -43,7 +43,8 @@ class LanguageServerHandler final : public ResourceHandler,
                                     public Rehearsable,
                                     public Isolating,
                                     public Checkpointable,
-                                    public Viewable, public Repairable,
+                                    public Viewable,
+                                    public Repairable,
                                     public Diagnosable {
  public:
   LanguageServerHandler(HandlerConfig config, std::shared_ptr<ServerPool> servers)

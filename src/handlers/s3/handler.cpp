@@ -14,13 +14,13 @@
 #include "handlers/s3/diagnosis.hpp"
 #include "handlers/s3/merge.hpp"
 #include "handlers/s3/operations.hpp"
+#include "handlers/s3/repair.hpp"
 #include "handlers/s3/restore.hpp"
 #include "handlers/s3/view.hpp"
 #include "handlers/stream_writable.hpp"
 #include "s3/bucket.hpp"
 #include "tree/filter.hpp"
 #include "tree/hidden_paths.hpp"
-#include "handlers/s3/repair.hpp"
 
 namespace agents::s3 {
 namespace {
@@ -47,7 +47,8 @@ class S3Handler final : public ResourceHandler,
                         public Isolating,
                         public Measurable,
                         public Checkpointable,
-                        public Viewable, public Repairable,
+                        public Viewable,
+                        public Repairable,
                         public Diagnosable {
  public:
   explicit S3Handler(HandlerConfig config) : config_(std::move(config)) {}

@@ -27,8 +27,9 @@ Result<void> copy_in_rounds(Survey& survey, const ChunkSource& source, std::uint
     if (count == 0U) return {};
     TRY(survey.store().commit());
     TRY(survey.refresh());  // Even a source that has failed may have given some.
-    copied += wanted.size() - static_cast<std::uint64_t>(std::ranges::count_if(
-                                  wanted, [&](auto& id) { return survey.reader().lost().contains(id); }));
+    copied +=
+        wanted.size() - static_cast<std::uint64_t>(std::ranges::count_if(
+                            wanted, [&](auto& id) { return survey.reader().lost().contains(id); }));
     TRY(count);
   }
 }
@@ -46,7 +47,8 @@ Records resources_like(const UnitOfWork& unit, const catalog::Member& member) {
   Records found;
   if (own != nullptr) found.push_back(own);
   for (const ResourceRecord& other : unit.resources()) {
-    if (other.original_id == member.resource_id || (own != nullptr && own->original_id == other.id)) {
+    if (other.original_id == member.resource_id ||
+        (own != nullptr && own->original_id == other.id)) {
       found.push_back(&other);
     }
   }

@@ -31,7 +31,8 @@ Result<std::vector<VerifyResult::Damage>> name_damage(Survey& survey, const Cont
     }
     if (!named.emplace(state->checkpoint->id, member.name, parts).second) continue;
     std::string problem = state->damage->message + ": " + state->damage->cause;
-    if (state->step) problem = fmt::format("the state after its {}: {}", state->step->kind, problem);
+    if (state->step)
+      problem = fmt::format("the state after its {}: {}", state->step->kind, problem);
     found.push_back({state->checkpoint->id, member.name, std::move(problem), parts});
   }
   return found;

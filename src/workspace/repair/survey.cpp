@@ -7,7 +7,8 @@ namespace agents::workspace {
 Result<void> Survey::read_all() {
   TRY(store_.check_index());
   TRY(list_states());
-  for (RecordedState& state : states_) state.damage = TRY(reader_.visit(state.member.manifest.root));
+  for (RecordedState& state : states_)
+    state.damage = TRY(reader_.visit(state.member.manifest.root));
   return {};
 }
 

@@ -10,9 +10,9 @@
 namespace agents::workspace {
 namespace {
 
-Result<std::optional<ResourceChanges>> rehearse(UnitOfWork& unit,
-                                                const BoundResource& resource, const Change& change,
-                                                const DiffLimits& limits, const Job& job) {
+Result<std::optional<ResourceChanges>> rehearse(UnitOfWork& unit, const BoundResource& resource,
+                                                const Change& change, const DiffLimits& limits,
+                                                const Job& job) {
   auto* rehearsable = resource.as<Rehearsable>();
   if (rehearsable == nullptr) return std::nullopt;
   const std::optional<Manifest> baseline = TRY(unit.catalog().baseline(resource.record.id));

@@ -14,7 +14,8 @@ namespace agents::engines::sqlite {
 // read once.
 class LostPages {
  public:
-  LostPages(DamageTest is_damaged, const Job& job) : is_damaged_(std::move(is_damaged)), job_(job) {}
+  LostPages(DamageTest is_damaged, const Job& job)
+      : is_damaged_(std::move(is_damaged)), job_(job) {}
 
   // Those of `roots` whose trees have lost a page.
   Result<std::set<PageNumber>> trace(const store::Blob& image, const Header& header,
