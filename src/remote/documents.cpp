@@ -163,7 +163,7 @@ Result<void> Repository::check_removals() const {
 }
 
 Result<std::string> Repository::write_removal(const Removal& removal, const Context& context) {
-  const std::string name = name_after(listed_removals_);
+  std::string name = name_after(listed_removals_);
   std::string plain = encode_removal(removal);
   if (plain.size() + kOverhead > kMaxRemovalSize) {
     return fail(ErrorCode::kUnsupported, "too many checkpoints have been removed from the remote",

@@ -84,14 +84,14 @@ Result<Losses> spoiled_roots(const Checkpoints& checkpoints, const Losses& losse
   Losses spoiled;
   if (losses.empty()) return spoiled;
   std::unordered_multimap<Digest, Digest, DigestHash> parents;
-  Reach reach = TRY(visit_nodes(checkpoints, source, [&](const Digest& id, const Node& node) {
+  const Reach reach = TRY(visit_nodes(checkpoints, source, [&](const Digest& id, const Node& node) {
     for (const Digest& child : node.nodes) parents.emplace(child, id);
     if (losses.contains(id)) spoiled.emplace(id, losses.at(id));
     for (const Digest& chunk : node.chunks) {
       if (losses.contains(chunk)) spoiled.emplace(id, losses.at(chunk));
     }
   }));
-  for (auto& [id, error] : reach.lost) {
+  for (const auto& [id, error] : reach.lost) {
     spoiled.emplace(id, losses.contains(id) ? losses.at(id) : error);
   }
   std::vector<Digest> pending = ids_of(spoiled);

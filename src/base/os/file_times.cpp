@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <chrono>
 #include <thread>
+#include <tuple>
 
 #include "base/os/file.hpp"
 
@@ -20,7 +21,7 @@ std::chrono::nanoseconds since_zero(const std::timespec& time) {
 
 std::chrono::nanoseconds read_clock(clockid_t clock) {
   std::timespec now{};
-  ::clock_gettime(clock, &now);
+  std::ignore = ::clock_gettime(clock, &now);
   return since_zero(now);
 }
 

@@ -73,8 +73,8 @@ Result<catalog::RemoteRecord> new_remote_record(const UnitOfWork& unit, const Re
                 {}, on_command_line("remove it first: agents remote remove " + remote.name));
   }
   const FieldMap definitions = remote_fields();
-  catalog::RemoteRecord record{remote.name,
-                               TRY(types::normalize_values(remote.fields, bucket_fields()))};
+  catalog::RemoteRecord record{remote.name};
+  record.fields = TRY(types::normalize_values(remote.fields, bucket_fields()));
   record.fields.merge(TRY(types::normalize_values({{kKeyField, remote.key}}, definitions)));
   std::string url = TRY(is_bucket_url(remote.url) ? checked_bucket(remote.url, record.fields)
                                                   : checked_folder(unit, remote));

@@ -58,7 +58,8 @@ std::vector<rows::Counter> counters_of(const State& state) {
 State decode_note(std::string_view note) {
   Decoder in(note);
   State state{.signs = std::string(in.text()), .outline = std::string(in.text())};
-  return in.finish("note") ? state : State();
+  if (!in.finish("note")) return {};
+  return state;
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace agents::engines::mysql {
 
 // A table whose rows are yet to be read.
 struct Unread {
-  const Definition* definition;
+  const Definition* definition = nullptr;
   RowFormat format;
   rows::Table table;
 

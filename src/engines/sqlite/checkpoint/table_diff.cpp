@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -86,8 +87,11 @@ class Scan {
     TRY(statement_.bind({rest.first, rest.last}));
     for (const auto& [i, ticket] : tickets) {
       std::string data = TRY(parked.get(ticket));
-      row[i] = std::holds_alternative<Bytes>(row[i]) ? Value(Bytes{std::move(data)})
-                                                     : Value(std::move(data));
+      if (auto* blob = std::get_if<Bytes>(&row[i])) {
+        *blob = Bytes{std::move(data)};
+      } else {
+        row[i] = std::move(data);
+      }
     }
     return {};
   }
@@ -181,7 +185,7 @@ Result<TableChange> all_rows(const StoredTable& table, Side side, std::size_t ma
   Scan rows = TRY(Scan::open(table, projection.after, {}, !projection.after.rowid.empty()));
   TRY(rows.seek({}));
   for (std::size_t shown = 0; shown < max_rows && rows.has_row; ++shown) {
-    diff.add_lone(side, std::move(rows.row));
+    diff.add_lone(side, std::exchange(rows.row, {}));
     TRY(rows.advance());
   }
   TableChange change = TRY(diff.finish({}));
