@@ -88,7 +88,11 @@ Result<Row> load_row(const sqlite_api::Database& database, const LongValues& lon
     }
     const Tag tag = in.choice(Tag::kBytes);
     std::string data = TRY(long_values.get(in.text()));
-    row.push_back(tag == Tag::kBytes ? Value(Bytes{std::move(data)}) : Value(std::move(data)));
+    if (tag == Tag::kBytes) {
+      row.emplace_back(Bytes{std::move(data)});
+    } else {
+      row.emplace_back(std::move(data));
+    }
   }
   return row;
 }

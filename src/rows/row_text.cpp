@@ -71,7 +71,7 @@ Value to_value(ValueKind kind, std::string_view text) {
 }
 
 Value take_value(ValueKind kind, std::string text) {
-  if (kind == ValueKind::kText) return Value(std::move(text));
+  if (kind == ValueKind::kText) return {std::move(text)};
   return kind == ValueKind::kBytes ? Bytes{std::move(text)} : to_value(kind, text);
 }
 

@@ -241,7 +241,7 @@ bool is_intact(const Manifest& manifest, ChunkStore& store) {
   const bool any_lost = store.any_lost();
   const auto is_lost = [&](const Digest& id) { return store.is_lost(id); };
   // Over small nodes, threads would only queue for the store's index.
-  const std::size_t shares = std::min(root->nodes.size(), 1 + manifest.size / kBytesPerShare);
+  const std::size_t shares = std::min(root->nodes.size(), 1 + (manifest.size / kBytesPerShare));
   const auto check = [&](std::size_t share) -> Result<void> {
     for (std::size_t i = share; i < root->nodes.size(); i += shares) {
       const Node node = TRY(store.get_node(root->nodes[i]));

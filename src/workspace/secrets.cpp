@@ -31,7 +31,7 @@ std::string flag_for(std::string field) {
 }  // namespace
 
 Result<std::string> store_secret(const catalog::Home& home, std::string_view value) {
-  const std::string file = file_for(random_hex(kSaltDigits), value);
+  std::string file = file_for(random_hex(kSaltDigits), value);
   TRY(write_private_file(home.secrets() / file, value));
   return file;
 }

@@ -3,6 +3,7 @@
 #include "base/os/seekable_input.hpp"
 
 #include "base/streams.hpp"
+#include "base/text.hpp"
 #include "support/world.hpp"
 
 namespace agents::test {
@@ -57,7 +58,8 @@ TEST_F(LargeInput, AFileCanBeWrittenOverItself) {
      "folder/twin");
   add("directory", "test/it", "folder");
   for (const std::string name : {"alone", "linked"}) {
-    sh("agents resource write test/it " + name + " --no-checkpoint --file folder/" + name);
+    sh(replace_all("agents resource write test/it NAME --no-checkpoint --file folder/NAME", "NAME",
+                   name));
     EXPECT_TRUE(get("folder/" + name) == data) << name;
   }
 }

@@ -119,13 +119,14 @@ class SoundButWrong : public NamespaceTest {
 TEST_F(SoundButWrong, ACatalogThatIsShortOfARowRemovesNothing) {
   const std::string intact = get("home/catalog.db");
   const std::uint64_t stored = pack_bytes();
+  const char* only_the_ledger_knows =
+      "DELETE FROM members WHERE checkpoint = 1; DELETE FROM checkpoints WHERE sequence = 1;"
+      "DELETE FROM seals WHERE key LIKE 'members 1 %' OR key LIKE 'checkpoints 1 %'";
   for (const char* change :
        {"DELETE FROM members WHERE checkpoint = 1; DELETE FROM checkpoints WHERE sequence = 1",
         "DELETE FROM members WHERE checkpoint = 1 AND name = 'shop/src'",
         "UPDATE checkpoints SET automatic = 1", "DELETE FROM baselines; DELETE FROM resources",
-        // Only the ledger knows better.
-        "DELETE FROM members WHERE checkpoint = 1; DELETE FROM checkpoints WHERE sequence = 1;"
-        "DELETE FROM seals WHERE key LIKE 'members 1 %' OR key LIKE 'checkpoints 1 %'"}) {
+        only_the_ledger_knows}) {
     tamper(change);
     EXPECT_THAT(workspace().gc({.keep_last = 1}), fails_with(kDamaged, "nothing was removed"));
     EXPECT_THAT(workspace().forget(id), fails_with(kDamaged, "nothing was removed"));

@@ -32,7 +32,7 @@ void Machine::keep() {
 }
 
 void Machine::rewind() {
-  sh("rm -r origin \"$AGENTS_HOME\"; cp -a kept/origin .; cp -a kept/home \"$AGENTS_HOME\"");
+  sh(R"(rm -r origin "$AGENTS_HOME"; cp -a kept/origin .; cp -a kept/home "$AGENTS_HOME")");
   restart();
 }
 

@@ -46,7 +46,7 @@ TEST_F(RemoteTransfer, TheRemoteShowsNoContentNameCommandOrDigest) {
   ci.sh("agents run shop -- sh -c 'echo telling-command > src/new' 2>&1");
   ci.push();
   std::string all;
-  for (const std::string& name : objects()) all += name + ci.get("origin/" + name);
+  for (const std::string& name : objects()) all.append(name).append(ci.get("origin/" + name));
   const Digest digest = Digest::of("a telling line\n");
   for (const std::string& secret :
        {std::string("telling"), std::string("shop/src"), ci.ids().at(0), std::string(digest.view()),

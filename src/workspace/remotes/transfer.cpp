@@ -183,7 +183,7 @@ Result<TransferResult> pull_from(UnitOfWork& unit, std::string_view name, std::s
   context.begin("Reading the remote", 0);
   TRY(repository->refresh(context));
   auto [checkpoints, failed] = TRY(repository->read_records(context));
-  for (Error& error : repository->keys().damaged()) failed[error.message] = error;
+  for (const Error& error : repository->keys().damaged()) failed[error.message] = error;
 
   TransferResult result{.remote = std::string(name)};
   const auto is_wanted = [&](const auto& each) { return is_selected(each, selector); };

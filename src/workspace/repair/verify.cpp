@@ -19,7 +19,7 @@ using workspace::UnitOfWork;
 using Mending = std::function<Result<void>(Survey&, VerifyResult&)>;
 
 Result<void> conclude(Survey& survey, VerifyResult& result) {
-  UnitOfWork& unit = survey.unit();
+  const UnitOfWork& unit = survey.unit();
   // Baselines were not read, and one may refer to a lost chunk.
   if (survey.store().any_lost() && !unit.home().is_read_only()) {
     TRY(unit.catalog().clear_baselines());

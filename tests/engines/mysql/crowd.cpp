@@ -120,8 +120,9 @@ std::string MysqlCrowd::end(Holder& holder) {
     return std::ranges::any_of(listed,
                                [&](const auto& row) { return row.back() == holder.number; });
   };
-  while (is_listed() && !holder.link->run("XA " + verb + name)) std::this_thread::yield();
-  return told + "XA " + verb + name + ";\n";
+  const std::string statement = "XA " + verb + name;
+  while (is_listed() && !holder.link->run(statement)) std::this_thread::yield();
+  return told + statement + ";\n";
 }
 
 std::string MysqlCrowd::end_all() {
