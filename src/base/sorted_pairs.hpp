@@ -1,10 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace agents {
+
+// The item with that key in a list that is sorted by `key`. Null if there is none.
+template <class T, class Key>
+[[nodiscard]] const T* find_sorted(const std::vector<T>& items, std::string_view wanted, Key key) {
+  const auto found = std::ranges::lower_bound(items, wanted, std::less(), key);
+  return found != items.end() && std::invoke(key, *found) == wanted ? &*found : nullptr;
+}
 
 // An item of an old list and its counterpart in a new one. At most one is null.
 template <class T>

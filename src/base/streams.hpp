@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "agents/context.hpp"
 #include "agents/operations.hpp"
 
 namespace agents {
@@ -13,6 +14,15 @@ namespace agents {
     buffer += bytes;
     return Result<void>();
   };
+}
+
+// All that the handler's read_to() gives.
+[[nodiscard]] Result<Content> read_whole(auto& handler, std::string_view path,
+                                         const Context& context) {
+  Content content;
+  return handler.read_to(path, append_to(content.data), context).map([&] {
+    return std::move(content);
+  });
 }
 
 // The bytes must outlive the source.

@@ -25,4 +25,11 @@ struct Three {
   }
 };
 
+// The first that there is of ours, theirs and the base.
+template <class T>
+[[nodiscard]] const T& any_of_them(const Three<const T*>& versions) {
+  if (versions.ours != nullptr) return *versions.ours;
+  return versions.theirs != nullptr ? *versions.theirs : *versions.base;
+}
+
 }  // namespace agents

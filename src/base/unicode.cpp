@@ -65,7 +65,7 @@ Result<std::string> to_utf8(std::string_view bytes, std::string_view charset) {
   }
   for (; bytes.starts_with(kUtf8Mark); charset = {}) bytes.remove_prefix(kUtf8Mark.size());
   if (charset.empty()) return std::string(bytes);
-  if (auto text = convert_to_utf8(std::string(bytes), charset)) return std::move(*text);
+  if (auto text = convert_to_utf8(bytes, charset)) return std::move(*text);
   return fail(ErrorCode::kInvalidArgument,
               fmt::format("the text says that it is {0}, but is not valid {0}", printable(charset)),
               {}, "save it as UTF-8");

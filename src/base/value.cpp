@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "base/value_text.hpp"
 
 namespace agents {
 namespace {
@@ -33,6 +34,11 @@ struct ToText {
 
 std::string to_text(const Value& value) {
   return std::visit(ToText{}, value);
+}
+
+std::string to_quoted_text(const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr && is_utf8(*text) ? quote(*text) : to_text(value);
 }
 
 }  // namespace agents

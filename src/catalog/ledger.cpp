@@ -121,10 +121,7 @@ class FrameWriter {
   }
 
   Result<void> flush() {
-    if (::lseek(file_.descriptor(), static_cast<off_t>(written_), SEEK_SET) < 0) {
-      return cannot("write", file_.name());
-    }
-    TRY(file_.write(buffer_));
+    TRY(file_.write_at(written_, buffer_));
     written_ += std::exchange(buffer_, {}).size();
     return {};
   }
@@ -206,9 +203,7 @@ Result<LedgerPosition> Ledger::append(const LedgerPosition& end, const RecordSou
 }
 
 Result<void> Ledger::cut(std::uint64_t size) const {
-  if (::ftruncate(file_.descriptor(), static_cast<off_t>(size)) != 0) {
-    return cannot("shorten", file_.name());
-  }
+  TRY(file_.resize(size));
   return file_.sync();
 }
 

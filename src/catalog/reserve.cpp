@@ -29,7 +29,7 @@ void Reserve::replenish(const fs::path& path) {
 Result<Reserve> Reserve::release(const fs::path& path, const Context& context) {
   FileLock lock = TRY(FileLock::acquire(path, FileLock::Mode::kExclusive, "the store", context));
   File file = TRY(File::open(path, O_RDWR));
-  if (::ftruncate(file.descriptor(), 0) != 0) return cannot("empty", path.native());
+  TRY(file.resize(0));
   return Reserve(std::move(lock), std::move(file));
 }
 

@@ -17,8 +17,7 @@ Result<std::string> answer_as(std::string_view method, const Call& call) {
 
 Result<std::string> attach_statement(const Params& params, const sql::Dialect& dialect) {
   const std::string name = dialect.quote(TRY(params.required("name")));
-  return fmt::format("ATTACH '{}' AS {}", replace_all(TRY(params.required("path")), "'", "''"),
-                     name);
+  return fmt::format("ATTACH {} AS {}", dialect.literal(TRY(params.required("path"))), name);
 }
 
 // Attaches the databases, and then runs the script.

@@ -44,15 +44,4 @@ Result<std::vector<Finding>> diagnose_file(const fs::path& path) {
   return findings;
 }
 
-Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t size = TEMP_FAILURE_RETRY(
-        ::pwrite(file.descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-    if (size < 0) return cannot("write", file.name());
-    bytes.remove_prefix(static_cast<std::size_t>(size));
-    offset += static_cast<std::size_t>(size);
-  }
-  return {};
-}
-
 }  // namespace agents::engines

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "agents/diagnosis.hpp"
@@ -29,7 +27,5 @@ struct FileMetadata {
 
 // What the permissions of the file and its folder forbid. Fails if it is absent or cannot be read.
 Result<std::vector<Finding>> diagnose_file(const fs::path& path);
-
-Result<void> write_at(const File& file, std::uint64_t offset, std::string_view bytes);
 
 }  // namespace agents::engines

@@ -66,6 +66,8 @@ class Engine {
   // Its manifests' formats are "NAME/VERSION".
   [[nodiscard]] std::string_view name() const { return type_.name; }
   [[nodiscard]] virtual const sql::Driver& driver() const = 0;
+  // For SQL that is written without a connection.
+  [[nodiscard]] virtual const sql::Dialect& dialect() const = 0;
 
   // As in ResourceHandler and Cloneable.
   virtual Result<void> validate(const HandlerConfig& config) const = 0;
@@ -131,5 +133,7 @@ class Engine {
 
 // Null if there is none of that name.
 [[nodiscard]] const Engine* find_engine(std::string_view name);
+// The one whose type that is or inherits from. Null if there is none.
+[[nodiscard]] const Engine* engine_of(std::string_view type, const TypeRegistryMap& types);
 
 }  // namespace agents::engines

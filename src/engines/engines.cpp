@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "engines/dialects.hpp"
 #include "engines/duckdb/engine.hpp"
-#include "engines/duckdb/sql/dialect.hpp"
 #include "engines/engine.hpp"
 #include "engines/mysql/engine.hpp"
-#include "engines/mysql/sql/dialect.hpp"
 #include "engines/postgres/engine.hpp"
-#include "engines/postgres/sql/dialect.hpp"
-#include "engines/sqlite/client/values.hpp"
 #include "engines/sqlite/engine.hpp"
 #include "types/declaration.hpp"
 
@@ -29,14 +24,10 @@ const Engine* find_engine(std::string_view name) {
   return found == all().end() ? nullptr : *found;
 }
 
-std::optional<sql::Dialect> find_dialect(std::string_view type, const TypeRegistryMap& types) {
-  for (const auto& [engine, dialect] : {std::pair{"duckdb", &duckdb::kDialect},
-                                        {"mysql", &mysql::kDialect},
-                                        {"postgres", &postgres::kDialect},
-                                        {"sqlite", &sqlite::kDialect}}) {
-    if (is_subtype_of(type, engine, types)) return *dialect;
-  }
-  return std::nullopt;
+const Engine* engine_of(std::string_view type, const TypeRegistryMap& types) {
+  const auto found = std::ranges::find_if(
+      all(), [&](const Engine* engine) { return is_subtype_of(type, engine->name(), types); });
+  return found == all().end() ? nullptr : *found;
 }
 
 }  // namespace agents::engines

@@ -11,9 +11,7 @@ Result<std::string> View::test(const Context& context) {
 }
 
 Result<Content> View::read(std::string_view path, const Context& context) {
-  Content content;
-  TRY(read_to(path, append_to(content.data), context));
-  return content;
+  return read_whole(*this, path, context);
 }
 
 Result<std::vector<std::string>> View::list_children(std::string_view path,

@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
-#include <mutex>
-
 #include "base/advice.hpp"
+#include "base/pause.hpp"
 
 namespace agents::mcp {
 
@@ -36,12 +34,8 @@ void TimeLimit::advance(std::uint64_t bytes) {
 }
 
 void TimeLimit::watch(const std::stop_token& finished) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any alarm;
   while (Clock::now() < last_progress_.load() + limit_) {
-    alarm.wait_until(lock, finished, last_progress_.load() + limit_, [] { return false; });
-    if (finished.stop_requested()) return;
+    if (!pause_for(last_progress_.load() + limit_ - Clock::now(), finished)) return;
   }
   stop_.request_stop();
 }

@@ -29,8 +29,6 @@ enum class Detail {
 [[nodiscard]] std::string summarize(const RefChange& ref);
 [[nodiscard]] std::string summarize(const RepositoryChange& repository);
 
-// Text is quoted, so that '2' and 'NULL' do not pass for 2 and NULL.
-[[nodiscard]] std::string literal_of(const Value& value);
 // "shop=2, name='Mug'".
 [[nodiscard]] std::string key_text(const std::vector<Cell>& key);
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "base/value_text.hpp"
 #include "output/changes.hpp"
 #include "output/stretches.hpp"
 #include "output/table.hpp"
@@ -58,7 +59,7 @@ struct HugeValue {
 
 std::string fitted_value(const Value& value, Style style) {
   const auto huge = style.whole_cells ? std::nullopt : HugeValue::of(value);
-  if (!huge) return fitted(literal_of(value), style);
+  if (!huge) return fitted(to_quoted_text(value), style);
   const std::string_view start = ends_of(huge->bytes, 100 * kMaxCellWidth).head;
   return fitted(huge->is_text ? quote(start) : "0x" + to_hex(start), style);
 }
@@ -87,8 +88,8 @@ std::vector<std::string> change_lines(const CellChange& cell, Style style) {
                          std::bind_front(&HugeValue::show, *old_value),
                          std::bind_front(&HugeValue::show, *new_value));
   }
-  const std::string before = literal_of(cell.before);
-  const std::string after = literal_of(cell.after);
+  const std::string before = to_quoted_text(cell.before);
+  const std::string after = to_quoted_text(cell.after);
   if (style.whole_cells) return {before + " → " + after};
   Stretches stretches{.shown = {{before, after}}};
   if (std::max(before.size(), after.size()) > kMaxCellWidth && before != after &&
@@ -178,15 +179,10 @@ std::string render_rows(const TableChange& table, Style style) {
 
 }  // namespace
 
-std::string literal_of(const Value& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  return text != nullptr && is_utf8(*text) ? quote(*text) : to_text(value);
-}
-
 std::string key_text(const std::vector<Cell>& key) {
   std::vector<std::string> cells;
   cells.reserve(key.size());
-  for (const Cell& cell : key) cells.push_back(cell.column + "=" + literal_of(cell.value));
+  for (const Cell& cell : key) cells.push_back(cell.column + "=" + to_quoted_text(cell.value));
   return join(cells, ", ");
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "base/value_text.hpp"
 #include "output/changes.hpp"
 #include "output/table.hpp"
 
@@ -32,7 +33,7 @@ std::string shown_value(const Conflict& conflict, const Value& value) {
       conflict.kind == Conflict::Kind::kRow || conflict.kind == Conflict::Kind::kConstraint;
   if (!is_of_row) return to_text(value);
   if (!conflict.column.empty() || !std::holds_alternative<std::int64_t>(value)) {
-    return literal_of(value);
+    return to_quoted_text(value);
   }
   return to_text(value) + (std::get<std::int64_t>(value) == 1 ? " copy" : " copies");
 }

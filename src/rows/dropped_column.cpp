@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "base/value_text.hpp"
 
 namespace agents::rows {
 namespace {
@@ -17,11 +18,8 @@ constexpr std::string_view kColumn = "column ";
 constexpr std::string_view kDropped = " dropped";
 constexpr std::string_view kWith = ", with ";
 
-// Text is quoted, so that '2' does not pass for 2.
 std::string spell_dropped(const Value& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  return shorten(printable(text != nullptr && is_utf8(*text) ? quote(*text) : to_text(value)),
-                 kMaxDroppedValueWidth);
+  return shorten(printable(to_quoted_text(value)), kMaxDroppedValueWidth);
 }
 
 }  // namespace

@@ -68,6 +68,11 @@ Result<void> read_piece(const Piece& piece, const LineSink& sink, const Job& job
   return {};
 }
 
+Result<void> read_pieces(std::span<const Piece> pieces, const LineSink& sink, const Job& job) {
+  for (const Piece& piece : pieces) TRY(read_piece(piece, sink, job));
+  return {};
+}
+
 PieceWriter::PieceWriter(std::span<const Piece> previous, const Job& job) : job_(job) {
   for (const Piece& piece : previous) previous_.emplace(piece.sum, &piece);
 }

@@ -38,6 +38,7 @@ struct Piece {
 using LineSink = std::function<Result<void>(std::string_view line)>;
 
 Result<void> read_piece(const Piece& piece, const LineSink& sink, const Job& job);
+Result<void> read_pieces(std::span<const Piece> pieces, const LineSink& sink, const Job& job);
 
 // Stores a stream of rows, hashing and compressing on another thread. The caller cuts the pieces,
 // at places that a change elsewhere does not move; some 64 KB each is a good size.

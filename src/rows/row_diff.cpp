@@ -1,12 +1,11 @@
 #include "rows/row_diff.hpp"
 
-#include <endian.h>
-
 #include <algorithm>
 #include <bit>
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/value_codec.hpp"
 
 namespace agents::rows {
 namespace {
@@ -28,47 +27,6 @@ constexpr std::string_view kUnmatchedRows = R"sql(
   WHERE copy <= abs(n) ORDER BY identity, side
 )sql";
 
-// The order of Value's alternatives.
-enum class Tag { kNull, kBoolean, kInteger, kReal, kText, kBytes };
-
-// Big-endian with the sign flipped, so that encoded integers sort as numbers.
-void encode_word(Encoder& out, std::uint64_t word) {
-  const auto bytes = std::bit_cast<std::array<char, 8>>(htobe64(word ^ (1ULL << 63U)));
-  out.raw({bytes.data(), bytes.size()});
-}
-
-std::uint64_t decode_word(Decoder& in) {
-  std::array<char, 8> bytes{};
-  in.raw(bytes.size()).copy(bytes.data(), bytes.size());
-  return be64toh(std::bit_cast<std::uint64_t>(bytes)) ^ (1ULL << 63U);
-}
-
-void encode_value(Encoder& out, const Value& value) {
-  out.number(value.index());
-  switch (static_cast<Tag>(value.index())) {
-    case Tag::kNull: break;
-    case Tag::kBoolean: out.flag(std::get<bool>(value)); break;
-    case Tag::kInteger:
-      encode_word(out, std::bit_cast<std::uint64_t>(std::get<std::int64_t>(value)));
-      break;
-    case Tag::kReal: encode_word(out, std::bit_cast<std::uint64_t>(std::get<double>(value))); break;
-    case Tag::kText: out.text(std::get<std::string>(value)); break;
-    case Tag::kBytes: out.text(std::get<Bytes>(value).data); break;
-  }
-}
-
-Value decode_value(Decoder& in) {
-  switch (in.choice(Tag::kBytes)) {
-    case Tag::kNull: break;
-    case Tag::kBoolean: return in.flag();
-    case Tag::kInteger: return std::bit_cast<std::int64_t>(decode_word(in));
-    case Tag::kReal: return std::bit_cast<double>(decode_word(in));
-    case Tag::kText: return std::string(in.text());
-    case Tag::kBytes: return Bytes{std::string(in.text())};
-  }
-  return Null{};
-}
-
 // Null unless the value is long.
 const std::string* long_bytes_of(const Value& value) {
   const auto* bytes = std::get_if<Bytes>(&value);
@@ -86,9 +44,9 @@ Result<Row> load_row(const sqlite_api::Database& database, const LongValues& lon
       row.push_back(decode_value(in));
       continue;
     }
-    const Tag tag = in.choice(Tag::kBytes);
+    const bool is_bytes = in.flag();
     std::string data = TRY(long_values.get(in.text()));
-    if (tag == Tag::kBytes) {
+    if (is_bytes) {
       row.emplace_back(Bytes{std::move(data)});
     } else {
       row.emplace_back(std::move(data));
@@ -169,8 +127,9 @@ Result<void> RowDiff::add_unmatched(Side side, const Row& row, std::int64_t posi
     const bool counts = shape_.columns[i].presence != Presence::kDropped;
     if (const std::string* data = long_bytes_of(row[i])) {
       const std::string ticket = TRY(long_values_.put(*data));
-      cells.flag(true).number(row[i].index()).text(ticket);
-      if (counts) compared.flag(true).number(row[i].index()).raw(Fingerprint::of(*data).view());
+      const bool is_bytes = std::holds_alternative<Bytes>(row[i]);
+      cells.flag(true).flag(is_bytes).text(ticket);
+      if (counts) compared.flag(true).flag(is_bytes).raw(Fingerprint::of(*data).view());
     } else {
       encode_value(cells.flag(false), row[i]);
       if (counts) encode_value(compared.flag(false), row[i]);

@@ -17,12 +17,6 @@ namespace {
 
 constexpr std::uint64_t kBytesPerShare = std::uint64_t{64} << 20U;
 
-template <class Named>
-const Named* find_sorted(const std::vector<Named>& items, std::string_view name) {
-  const auto found = std::ranges::lower_bound(items, name, {}, &Named::name);
-  return found != items.end() && found->name == name ? &*found : nullptr;
-}
-
 void encode_sum(Encoder& out, const RowSum& sum) {
   out.number(sum.rows).number(sum.bytes).number(sum.hash[0]).number(sum.hash[1]);
 }
@@ -167,11 +161,11 @@ RowSum Table::sum() const {
 }
 
 const Table* Snapshot::table(std::string_view name) const {
-  return find_sorted(tables, name);
+  return find_sorted(tables, name, &Table::name);
 }
 
 const Counter* Snapshot::counter(std::string_view name) const {
-  return find_sorted(counters, name);
+  return find_sorted(counters, name, &Counter::name);
 }
 
 Digest state_of(const Snapshot& snapshot) {

@@ -204,7 +204,7 @@ Result<void> describe_dropped_values(const Table& before, const Table& after, st
     }
     return Result<void>();
   };
-  for (const Piece& piece : before.pieces) TRY(read_piece(piece, add, job));
+  TRY(read_pieces(before.pieces, add, job));
   for (const auto& [place, column] : dropped) describe_values(column, details);
   return {};
 }

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 
 #include "agents/chunks.hpp"
 #include "base/errors.hpp"
 #include "base/hash.hpp"
+#include "base/pause.hpp"
 #include "base/redaction.hpp"
 #include "base/text.hpp"
 
@@ -55,9 +55,9 @@ bool is_passing(const Reply& reply) {
 // Twice as long each time, and scattered so that parallel requests do not return together.
 Result<void> back_off(int attempt, const Context& context) {
   const int shortest = kFirstPauseMs << static_cast<unsigned>(attempt - 1);
-  return pause_for(
-      std::chrono::milliseconds(shortest + (std::stoi(random_hex(4), nullptr, 16) % shortest)),
-      context);
+  const int scatter = std::stoi(random_hex(4), nullptr, 16) % shortest;
+  pause_for(std::chrono::milliseconds(shortest + scatter), context.stop_token());
+  return context.check();
 }
 
 // A bucket with Object Lock takes no content without it, and no bucket takes tags.
@@ -120,14 +120,6 @@ bool is_about_kms_key(std::string_view code) {
       std::array{"KMS.DisabledException", "KMS.KMSInvalidStateException", "KMS.NotFoundException",
                  "KMS.AccessDeniedException", "KMS.KeyUnavailableException", "kms:KeyNotFound"},
       [&](const char* each) { return code.starts_with(each); });
-}
-
-Result<void> pause_for(std::chrono::milliseconds duration, const Context& context) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, context.stop_token(), duration,
-                                         [] { return false; });
-  return context.check();
 }
 
 Failure unexpected_reply(std::string cause) {

@@ -69,9 +69,6 @@ Result<void> check_fields(const Settings& fields);
 // Whether a reply's code, or the cause of its refusal(), says that a KMS key is disabled or gone.
 [[nodiscard]] bool is_about_kms_key(std::string_view code);
 
-// Ends early if it is cancelled.
-Result<void> pause_for(std::chrono::milliseconds duration, const Context& context);
-
 // For a reply that is not what the protocol prescribes.
 [[nodiscard]] Failure unexpected_reply(std::string cause);
 

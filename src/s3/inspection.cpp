@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/errors.hpp"
+#include "base/pause.hpp"
 #include "base/text.hpp"
 #include "s3/bucket.hpp"
 #include "s3/tags.hpp"
@@ -71,7 +72,8 @@ Result<bool> has_moving_expiry(Client& client, const std::string& key, const Hea
                                const Context& context) {
   if (!expiry_looks_computed(headers)) return false;
   if (client.moves_expiry()) return true;
-  TRY(pause_for(1100ms, context));
+  pause_for(1100ms, context.stop_token());
+  TRY(context.check());
   const Reply later = TRY(ask_for_stored(client, {.method = "HEAD", .key = key}, context));
   const auto stayed = [&](std::string_view name) {
     return value_of(headers, name) == value_of(later.headers, name);

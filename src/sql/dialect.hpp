@@ -38,6 +38,8 @@ struct Dialect {
   std::string_view switch_schema;
 
   [[nodiscard]] std::string quote(std::string_view identifier) const;
+  // The text as an SQL string.
+  [[nodiscard]] std::string literal(std::string_view text) const;
 };
 
 }  // namespace agents::sql

@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
-#include <mutex>
-
 #include "base/errors.hpp"
+#include "base/pause.hpp"
 #include "base/text.hpp"
 #include "sql/spool.hpp"
 #include "sql/statements.hpp"
@@ -35,10 +33,7 @@ Watchdog::Watchdog(Connection& connection, std::chrono::milliseconds timeout,
   on_stop_.emplace(stop_, [this] { connection_.interrupt(true); });
   if (timeout.count() <= 0) return;
   timer_ = std::jthread([this](const std::stop_token& finished) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, finished, timeout_, [] { return false; });
-    if (finished.stop_requested()) return;
+    if (!pause_for(timeout_, finished)) return;
     timed_out_ = true;
     connection_.interrupt(true);
   });

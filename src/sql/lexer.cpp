@@ -8,7 +8,7 @@ namespace agents::sql {
 namespace {
 
 bool is_word_character(char c) {
-  return is_alphanumeric(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) >= 0x80;
+  return is_word_byte(c) || c == '$';
 }
 
 }  // namespace
@@ -16,6 +16,11 @@ bool is_word_character(char c) {
 std::string Dialect::quote(std::string_view identifier) const {
   const std::string mark(1, identifier_quote);
   return mark + replace_all(identifier, mark, mark + mark) + mark;
+}
+
+std::string Dialect::literal(std::string_view text) const {
+  const std::string doubled = replace_all(text, "'", "''");
+  return "'" + (backslash_escapes ? replace_all(doubled, "\\", "\\\\") : doubled) + "'";
 }
 
 bool Token::is(std::string_view word) const {

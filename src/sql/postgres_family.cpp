@@ -18,7 +18,7 @@ std::string action_of(std::string_view code) {
 }  // namespace
 
 std::string PostgresFamilyMetadata::literal(std::string_view text) {
-  return "E'" + replace_all(replace_all(text, R"(\)", R"(\\)"), "'", "''") + "'";
+  return "E" + Dialect{.backslash_escapes = true}.literal(text);
 }
 
 Result<Records> PostgresFamilyMetadata::look_up(std::string_view query, const Scope& scope,

@@ -1,7 +1,6 @@
 #include "store/pack.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -90,9 +89,7 @@ Result<void> PackFolder::remove(PackId pack) {
 }
 
 Result<void> PackFolder::cut(PackId pack, std::uint64_t size) const {
-  const File file = TRY(folder_.open_child(name_of(pack), O_WRONLY));
-  if (::ftruncate(file.descriptor(), static_cast<off_t>(size)) == 0) return {};
-  return cannot("shorten", file.name());
+  return TRY(folder_.open_child(name_of(pack), O_WRONLY)).resize(size);
 }
 
 Result<std::map<PackId, PackFile>> PackFolder::list() const {

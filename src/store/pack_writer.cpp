@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include <future>
 
@@ -46,10 +45,7 @@ class PackWriter::Output {
  private:
   Result<void> write() {
     // From the known offset, so that a write that failed halfway leaves no gap or stray bytes.
-    if (::lseek(file_.descriptor(), static_cast<off_t>(offset_), SEEK_SET) < 0) {
-      return cannot("write", file_.name());
-    }
-    TRY(file_.write(block_));
+    TRY(file_.write_at(offset_, block_));
     start_writeback(file_, offset_, block_.size());
     checksum_.add(block_);
     is_written_ = true;

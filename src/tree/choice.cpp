@@ -41,12 +41,6 @@ bool at_or_above(std::string_view path, bool is_folder, const Test& test) {
   });
 }
 
-bool matches_at_or_above(const Filter& filter, std::string_view path, bool is_folder) {
-  return at_or_above(path, is_folder, [&](std::string_view part, bool is_a_folder) {
-    return !part.empty() && filter.leaves_out(part, is_a_folder);
-  });
-}
-
 }  // namespace
 
 Choice::Choice(const Selection& selection, const std::vector<std::string>& volatiles,
@@ -83,7 +77,7 @@ bool Choice::Path::names(std::string_view path, bool is_folder) const {
 }
 
 bool Choice::is_volatile(std::string_view path, bool is_folder) const {
-  return has_volatiles_ && matches_at_or_above(volatile_files_, path, is_folder);
+  return has_volatiles_ && volatile_files_.leaves_out_at_or_above(path, is_folder);
 }
 
 bool Choice::takes_file(std::string_view path, bool is_folder) const {
@@ -107,7 +101,7 @@ Merge Choice::for_database(std::string_view path) const {
   Merge merge{.selection = selection_};
   merge.selection.paths.clear();
   for (const VolatileTable& each : volatile_tables_) {
-    if (matches_at_or_above(each.database, without_root_slash(path), false)) {
+    if (each.database.leaves_out_at_or_above(without_root_slash(path), false)) {
       merge.volatiles.push_back(each.table);
     }
   }

@@ -159,7 +159,7 @@ Result<void> write_content(const File& file, const Entry& goal, const Holes& hol
     return write_sparsely(file, std::exchange(offset, offset + bytes.size()), bytes, holes);
   };
   TRY(stream_in_blocks(goal, write, job));
-  return resize(file, offset);
+  return file.resize(offset);
 }
 
 }  // namespace agents::tree

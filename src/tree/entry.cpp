@@ -5,6 +5,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
 #include "tree/entry_codec.hpp"
 
@@ -110,8 +111,7 @@ bool Entry::same_metadata(const Entry& other) const {
 }
 
 const Entry* find_entry(const Listing& listing, std::string_view name) {
-  const auto found = std::ranges::lower_bound(listing, name, std::less{}, &Entry::name);
-  return found != listing.end() && found->name == name ? &*found : nullptr;
+  return find_sorted(listing, name, &Entry::name);
 }
 
 Result<Listing> load_listing(const Entry* entry, ChunkStore& store) {

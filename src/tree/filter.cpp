@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "tree/entry.hpp"
 
 namespace agents::tree {
 namespace {
@@ -88,6 +89,12 @@ bool Filter::leaves_out(std::string_view path, bool is_folder) const {
       return (is_folder || !pattern.folders_only) && pattern.matches(path);
     });
     return last != list.end() && !last->negated;
+  });
+}
+
+bool Filter::leaves_out_at_or_above(std::string_view path, bool is_folder) const {
+  return any_part_of(path, [&](std::string_view part) {
+    return !part.empty() && leaves_out(part, is_folder || part.size() < path.size());
   });
 }
 

@@ -15,6 +15,8 @@ class Filter {
 
   // Judges the path alone: whoever walks the tree does not enter a folder that is left out.
   [[nodiscard]] bool leaves_out(std::string_view path, bool is_folder) const;
+  // Whether it leaves out the path, or a folder above it.
+  [[nodiscard]] bool leaves_out_at_or_above(std::string_view path, bool is_folder) const;
 
  private:
   struct Pattern {

@@ -21,13 +21,6 @@ bool is_hole(std::uint64_t offset, std::string_view block, const Holes& holes) {
          block.substr(1) == block.substr(0, block.size() - 1);
 }
 
-Result<void> write_fully(const File& file, std::uint64_t offset, std::string_view bytes) {
-  if (::lseek(file.descriptor(), static_cast<off_t>(offset), SEEK_SET) < 0) {
-    return cannot("write", file.name());
-  }
-  return file.write(bytes);
-}
-
 }  // namespace
 
 bool may_have_holes(const Stat& status) {
@@ -63,14 +56,9 @@ Result<void> write_sparsely(const File& file, std::uint64_t offset, std::string_
       end += block_at(end).size();
     }
     if (hole && punch_hole(file, offset + start, end - start)) continue;
-    TRY(write_fully(file, offset + start, bytes.substr(start, end - start)));
+    TRY(file.write_at(offset + start, bytes.substr(start, end - start)));
   }
   return {};
-}
-
-Result<void> resize(const File& file, std::uint64_t size) {
-  if (::ftruncate(file.descriptor(), static_cast<off_t>(size)) == 0) return {};
-  return cannot("write", file.name());
 }
 
 }  // namespace agents::tree

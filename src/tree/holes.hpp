@@ -20,10 +20,8 @@ inline constexpr std::size_t kBlockSize = 4096;
 [[nodiscard]] Holes holes_anywhere();
 
 // Writes `bytes` at `offset`, but makes holes of the blocks of zeros that lie within `holes`. It
-// does not lengthen the file by a hole: see resize().
+// does not lengthen the file by a hole: see File::resize().
 Result<void> write_sparsely(const File& file, std::uint64_t offset, std::string_view bytes,
                             const Holes& holes);
-
-Result<void> resize(const File& file, std::uint64_t size);
 
 }  // namespace agents::tree

@@ -122,9 +122,7 @@ Result<ResourceTypeDefinition> read_type(const YAML::Node& root, const TypeRegis
 Result<ResourceTypeDefinition> read_document(const std::string& text,
                                              const TypeRegistryMap& registry) {
   try {
-    types::check_yaml_limits(text);
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
+    const std::vector<YAML::Node> documents = types::load_yaml_within_limits(text);
     if (documents.empty()) return invalid_at(YAML::Mark::null_mark(), "the file is empty");
     if (documents.size() > 1) {
       return invalid_at(documents[1].Mark(), "a second document starts", "put one type in a file");

@@ -87,7 +87,7 @@ class Gauge final : public YAML::EventHandler {
 
 }  // namespace
 
-void check_yaml_limits(const std::string& text) {
+std::vector<YAML::Node> load_yaml_within_limits(const std::string& text) {
   if (text.size() > kMaxBytes) {
     throw YAML::ParserException(Mark::null_mark(),
                                 fmt::format("it is larger than {} MiB", kMaxBytes >> 20U));
@@ -97,6 +97,9 @@ void check_yaml_limits(const std::string& text) {
   Gauge gauge;
   while (parser.HandleNextDocument(gauge)) {
   }
+  std::vector<YAML::Node> documents = YAML::LoadAll(text);
+  while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
+  return documents;
 }
 
 }  // namespace agents::types

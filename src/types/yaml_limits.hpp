@@ -1,11 +1,15 @@
 #pragma once
 
+#include <yaml-cpp/yaml.h>
+
 #include <string>
+#include <vector>
 
 namespace agents::types {
 
-// Throws a YAML::Exception, as the parser does, unless the text is YAML that is neither nested too
-// deeply nor too large once its aliases are spelled out. It builds no document.
-void check_yaml_limits(const std::string& text);
+// The documents, less empty ones at the end. Throws a YAML::Exception, as the parser does, unless
+// the text is YAML that is neither nested too deeply nor too large once its aliases are spelled
+// out.
+std::vector<YAML::Node> load_yaml_within_limits(const std::string& text);
 
 }  // namespace agents::types

@@ -146,9 +146,7 @@ Result<std::string> ResourceHandle::test(const Context& context) const {
 }
 
 Result<Content> ResourceHandle::read(std::string_view path, const Context& context) const {
-  Content content;
-  TRY(read_to(path, append_to(content.data), context));
-  return content;
+  return read_whole(*this, path, context);
 }
 
 Result<void> ResourceHandle::read_to(std::string_view path, const ByteSink& sink,

@@ -98,6 +98,22 @@ Result<void> File::write(std::string_view bytes) const {
   return {};
 }
 
+Result<void> File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(
+        ::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (size < 0) return cannot("write", name_);
+    bytes.remove_prefix(static_cast<std::size_t>(size));
+    offset += static_cast<std::size_t>(size);
+  }
+  return {};
+}
+
+Result<void> File::resize(std::uint64_t size) const {
+  if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) return cannot("resize", name_);
+  return {};
+}
+
 Result<void> File::sync() const {
   if (::fsync(descriptor_) != 0) return cannot("sync", name_);
   return {};

@@ -44,6 +44,8 @@ class File {
   // Reads what is there from the current position; 0 means the end.
   Result<std::size_t> read(std::span<char> buffer) const;
   Result<void> write(std::string_view bytes) const;
+  Result<void> write_at(std::uint64_t offset, std::string_view bytes) const;
+  Result<void> resize(std::uint64_t size) const;
   Result<void> sync() const;
   Result<Stat> status() const;
 

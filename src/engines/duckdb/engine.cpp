@@ -15,6 +15,7 @@
 #include "engines/duckdb/merge/merge.hpp"
 #include "engines/duckdb/restore/restore.hpp"
 #include "engines/duckdb/sandbox/clone.hpp"
+#include "engines/duckdb/sql/dialect.hpp"
 #include "engines/duckdb/sql/driver.hpp"
 #include "types/declaration.hpp"
 
@@ -123,6 +124,7 @@ class DuckdbEngine final : public Engine {
             {{"path", types::required(types::path_field("The database file, or :memory:"))}})) {}
 
   const sql::Driver& driver() const override { return duckdb::driver(); }
+  const sql::Dialect& dialect() const override { return kDialect; }
   const FileFormat* file_format() const override { return &file_format_; }
   bool sandboxes_by_copying() const override { return true; }
 

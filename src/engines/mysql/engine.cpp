@@ -13,6 +13,7 @@
 #include "engines/mysql/sandbox/dry_run.hpp"
 #include "engines/mysql/sandbox/isolation.hpp"
 #include "engines/mysql/sandbox/repointing.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 #include "engines/mysql/sql/driver.hpp"
 #include "rows/compare.hpp"
 #include "rows/repair.hpp"
@@ -111,6 +112,7 @@ class MysqlEngine final : public Engine {
                                        {"mariadb"})) {}
 
   const sql::Driver& driver() const override { return mysql::driver(); }
+  const sql::Dialect& dialect() const override { return kDialect; }
 
   Result<void> validate(const HandlerConfig& config) const override {
     TRY(Address::of(config));

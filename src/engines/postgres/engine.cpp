@@ -18,6 +18,7 @@
 #include "engines/postgres/sandbox/clone.hpp"
 #include "engines/postgres/sandbox/dry_run.hpp"
 #include "engines/postgres/sandbox/stale_views.hpp"
+#include "engines/postgres/sql/dialect.hpp"
 #include "engines/postgres/sql/driver.hpp"
 #include "rows/compare.hpp"
 #include "rows/repair.hpp"
@@ -128,6 +129,7 @@ class PostgresEngine final : public Engine {
                                        {"postgresql"})) {}
 
   const sql::Driver& driver() const override { return postgres::driver(); }
+  const sql::Dialect& dialect() const override { return kDialect; }
 
   Result<void> validate(const HandlerConfig& config) const override {
     return Address::of(config).map([](const Address& /*address*/) {});

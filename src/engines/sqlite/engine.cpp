@@ -14,6 +14,7 @@
 #include "engines/sqlite/checkpoint/past.hpp"
 #include "engines/sqlite/checkpoint/repair.hpp"
 #include "engines/sqlite/client/user_database.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "engines/sqlite/merge/merge.hpp"
 #include "engines/sqlite/merge/script.hpp"
 #include "engines/sqlite/restore/restore.hpp"
@@ -124,6 +125,7 @@ class SqliteEngine final : public Engine {
             {{"path", types::required(types::path_field("The database file"))}})) {}
 
   const sql::Driver& driver() const override { return sqlite::driver(); }
+  const sql::Dialect& dialect() const override { return kDialect; }
   const FileFormat* file_format() const override { return &file_format_; }
 
   Result<void> validate(const HandlerConfig& config) const override {

@@ -115,9 +115,7 @@ Result<std::string> ContainerHandler::test(const Context& context) {
 }
 
 Result<Content> ContainerHandler::read(std::string_view path, const Context& context) {
-  Content content;
-  TRY(read_to(path, append_to(content.data), context));
-  return content;
+  return read_whole(*this, path, context);
 }
 
 Result<void> ContainerHandler::read_to(std::string_view path, const ByteSink& sink,

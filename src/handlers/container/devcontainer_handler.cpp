@@ -132,9 +132,7 @@ Result<std::string> DevcontainerHandler::test(const Context& context) {
 }
 
 Result<Content> DevcontainerHandler::read(std::string_view path, const Context& context) {
-  Content content;
-  TRY(read_to(path, append_to(content.data), context));
-  return content;
+  return read_whole(*this, path, context);
 }
 
 Result<void> DevcontainerHandler::read_to(std::string_view path, const ByteSink& sink,

@@ -80,9 +80,7 @@ Result<std::string> DirectoryHandler::test(const Context& context) {
 }
 
 Result<Content> DirectoryHandler::read(std::string_view path, const Context& context) {
-  Content content;
-  TRY(read_to(path, append_to(content.data), context));
-  return content;
+  return read_whole(*this, path, context);
 }
 
 Result<void> DirectoryHandler::read_to(std::string_view path, const ByteSink& sink,

@@ -128,7 +128,7 @@ Result<WriteResult> write_bytes(const ConfinedPath& path, const ByteSource& sour
     TRY(tree::write_sparsely(staged.file(), result.bytes_written, {buffer.data(), size}, holes));
     result.bytes_written += size;
   }
-  if (!holes.empty()) TRY(tree::resize(staged.file(), result.bytes_written));
+  if (!holes.empty()) TRY(staged.file().resize(result.bytes_written));
   // While it is open, no other file can get its inode's number.
   const File old = existing ? TRY(folder.open_child(path.name(), kReferenceOnly)) : File();
   if (existing) {

@@ -63,9 +63,7 @@ class S3Handler final : public ResourceHandler,
   }
 
   Result<Content> read(std::string_view path, const Context& context) override {
-    Content content;
-    TRY(read_to(path, append_to(content.data), context));
-    return content;
+    return read_whole(*this, path, context);
   }
 
   Result<void> read_to(std::string_view path, const ByteSink& sink,

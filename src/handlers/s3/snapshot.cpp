@@ -6,6 +6,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/sorted_pairs.hpp"
 #include "base/text.hpp"
 #include "s3/tags.hpp"
 #include "store/cut_blob.hpp"
@@ -151,8 +152,7 @@ Result<Objects> load_objects(const Digest& page, std::string_view format, ChunkS
 }
 
 const Object* find_key(const Objects& objects, std::string_view key) {
-  const auto found = std::ranges::lower_bound(objects, key, std::less(), &Object::key);
-  return found != objects.end() && found->key == key ? &*found : nullptr;
+  return find_sorted(objects, key, &Object::key);
 }
 
 bool is_same(const Object* one, const Object* other) {

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "project/detect/prisma.hpp"
+#include "tree/hidden_paths.hpp"
 
 namespace agents::project {
 namespace {
@@ -54,7 +55,7 @@ void add_patterns(std::vector<std::string>& patterns, const fs::path& folder,
   for (const std::string_view pattern : split(list, ' ')) {
     const bool is_below = pattern.starts_with('/') && !folder.empty();
     if (!pattern.empty())
-      add_once(patterns, (is_below ? exact_pattern(folder) : "") + std::string(pattern));
+      add_once(patterns, (is_below ? tree::exact_pattern(folder) : "") + std::string(pattern));
   }
 }
 
@@ -74,15 +75,6 @@ void add_ignored_output(const Survey& survey, const fs::path& folder,
 }
 
 }  // namespace
-
-std::string exact_pattern(const fs::path& path) {
-  std::string pattern = "/";
-  for (const char c : path.native()) {
-    if (contains("*?[\\", c)) pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
-}
 
 ResourceEntry folder_entry(const Survey& survey) {
   ResourceEntry entry{.name = "src",
@@ -107,7 +99,7 @@ ResourceEntry folder_entry(const Survey& survey) {
   }
   for (const fs::path& folder : survey.generated) {
     if (std::ranges::count(entry.excludes, folder.filename().native() + "/") > 0) continue;
-    add_once(entry.excludes, exact_pattern(folder) + "/");
+    add_once(entry.excludes, tree::exact_pattern(folder) + "/");
   }
   return entry;
 }

@@ -16,7 +16,4 @@ namespace agents::project {
 [[nodiscard]] std::vector<std::string> volatile_tables(const Survey& survey,
                                                        const fs::path& folder);
 
-// A pattern for just this path from the root.
-[[nodiscard]] std::string exact_pattern(const fs::path& path);
-
 }  // namespace agents::project

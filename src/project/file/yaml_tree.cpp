@@ -96,9 +96,7 @@ Result<std::string> plain_text(std::string_view file, std::string_view bytes) {
 
 Result<Yaml> parse_yaml(std::string_view file, const std::string& text) {
   try {
-    types::check_yaml_limits(text);
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
+    const std::vector<YAML::Node> documents = types::load_yaml_within_limits(text);
     if (documents.size() > 1) {
       return invalid_yaml(file, line_of(documents[1].Mark()), "a second document starts",
                           "remove the line with ---");

@@ -9,6 +9,7 @@
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "project/detect/proposals.hpp"
+#include "tree/hidden_paths.hpp"
 #include "types/settings.hpp"
 #include "types/variables/database_url.hpp"
 
@@ -95,7 +96,7 @@ class Registrar {
     if (path == request.fields.end() || !request.excludes) return;
     for (const fs::path& file : database_files_) {
       if (!path->second.text.starts_with('/') || !is_within(file, path->second.text)) continue;
-      request.excludes->push_back(exact_pattern(file.lexically_relative(path->second.text)));
+      request.excludes->push_back(tree::exact_pattern(file.lexically_relative(path->second.text)));
     }
   }
 

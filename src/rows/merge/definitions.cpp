@@ -8,6 +8,14 @@
 namespace agents::rows {
 namespace {
 
+std::string clash_of(std::string_view type, const Texts& texts) {
+  if (!texts.base) return fmt::format("another {} has that name now", type);
+  if (!texts.ours) return fmt::format("the {} was dropped or renamed since", type);
+  return fmt::format("the {} {}was changed since", type, texts.theirs ? "" : "is to go, but ");
+}
+
+}  // namespace
+
 Conflict conflict_over(const std::string& name, const Texts& texts, std::string reason) {
   return {.kind = Conflict::Kind::kSchema,
           .object = name,
@@ -16,14 +24,6 @@ Conflict conflict_over(const std::string& name, const Texts& texts, std::string 
           .theirs = texts.theirs,
           .reason = std::move(reason)};
 }
-
-std::string clash_of(std::string_view type, const Texts& texts) {
-  if (!texts.base) return fmt::format("another {} has that name now", type);
-  if (!texts.ours) return fmt::format("the {} was dropped or renamed since", type);
-  return fmt::format("the {} {}was changed since", type, texts.theirs ? "" : "is to go, but ");
-}
-
-}  // namespace
 
 Role merge_definition(std::string_view type, const std::string& name, const Texts& texts,
                       Merge& merge) {

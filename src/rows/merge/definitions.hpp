@@ -13,6 +13,10 @@ namespace agents::rows {
 
 using Texts = Three<std::optional<std::string>>;
 
+// A conflict of the schema that shows the three texts.
+[[nodiscard]] Conflict conflict_over(const std::string& name, const Texts& texts,
+                                     std::string reason);
+
 // Whose index, view, constraint, option or other definition the result has: ours or theirs.
 [[nodiscard]] Role merge_definition(std::string_view type, const std::string& name,
                                     const Texts& texts, Merge& merge);

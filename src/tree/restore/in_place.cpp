@@ -22,7 +22,7 @@ Result<void> move_end(const File& file, std::uint64_t from, std::uint64_t to) {
     size = TRY(file.read_at(from + end.size(), buffer));
     end.append(buffer, 0, size);
   }
-  TRY(resize(file, to));
+  TRY(file.resize(to));
   if (end.empty()) return {};
   const int flags = ::fcntl(file.descriptor(), F_GETFL);
   if (::fcntl(file.descriptor(), F_SETFL, flags | O_APPEND) != 0) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "engines/dialects.hpp"
+#include "engines/engine.hpp"
 #include "output/html/rows.hpp"
 #include "sql/table_name.hpp"
 #include "web/views/changes.hpp"
@@ -20,8 +20,8 @@ constexpr std::chrono::seconds kQueryTimeout{60};
 Result<std::string> page_query(const Visit& visit, const std::string& resource,
                                const TableInfo& table, std::size_t first) {
   const std::string type = TRY(visit.workspace().find_resource(resource)).type;
-  const sql::Dialect dialect =
-      engines::find_dialect(type, TRY(visit.workspace().types())).value_or(sql::Dialect());
+  const engines::Engine* engine = engines::engine_of(type, TRY(visit.workspace().types()));
+  const sql::Dialect dialect = engine != nullptr ? engine->dialect() : sql::Dialect();
   std::vector<std::string> order = table.primary_key;
   for (std::string& column : order) column = dialect.quote(column);
   return fmt::format("SELECT * FROM {}{} LIMIT {} OFFSET {}", sql::table_in_sql(table, dialect),

@@ -30,19 +30,13 @@ bool changes_table(const DatabaseChanges& changes, const std::string& pattern) {
 // The pattern is as in --exclude, and covers what is below a folder.
 bool changes_path(const ResourceChanges& changes, const std::string& pattern) {
   const tree::Filter filter(Scope{.excludes = {{pattern}}});
-  const auto is_named = [&](fs::path path, bool is_a_folder) {
-    for (; !path.empty(); path = path.parent_path(), is_a_folder = true) {
-      if (filter.leaves_out(path.native(), is_a_folder)) return true;
-    }
-    return false;
-  };
   return std::ranges::any_of(changes.files,
                              [&](const FileChange& file) {
-                               return is_named(file.path, is_folder(file)) ||
+                               return filter.leaves_out_at_or_above(file.path, is_folder(file)) ||
                                       changes_table(file.database, pattern);
                              }) ||
          std::ranges::any_of(changes.repositories, [&](const RepositoryChange& repository) {
-           return is_named(repository.path, true);
+           return filter.leaves_out_at_or_above(repository.path, true);
          });
 }
 

@@ -7,7 +7,7 @@
 #include "base/advice.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/dialects.hpp"
+#include "engines/engine.hpp"
 #include "workspace/past/row_lookup.hpp"
 #include "workspace/steps/masking.hpp"
 
@@ -84,7 +84,8 @@ Result<void> check_key(const ResourceHandle& resource, RowName& row, const Conte
 }
 
 Result<sql::Dialect> dialect_of(const Workspace& workspace, const Resource& resource) {
-  if (auto dialect = engines::find_dialect(resource.type, TRY(workspace.types()))) return *dialect;
+  const engines::Engine* engine = engines::engine_of(resource.type, TRY(workspace.types()));
+  if (engine != nullptr) return engine->dialect();
   return fail(ErrorCode::kUnsupported, quote(resource.name) + " has no history of rows", {},
               "for a file, give only its path");
 }

@@ -14,11 +14,6 @@ struct FoundRow {
   std::vector<Cell> cells;
 };
 
-std::string text_as_sql(const std::string& text, const sql::Dialect& dialect) {
-  const std::string escaped = dialect.backslash_escapes ? replace_all(text, "\\", "\\\\") : text;
-  return "'" + replace_all(escaped, "'", "''") + "'";
-}
-
 Result<std::optional<FoundRow>> find_row(const ResourceHandle& past, const sql::Dialect& dialect,
                                          const RowName& row, const Context& context) {
   if (std::ranges::count(TRY(past.list_children("", context)), row.table) == 0) return std::nullopt;
@@ -27,7 +22,7 @@ Result<std::optional<FoundRow>> find_row(const ResourceHandle& past, const sql::
   if (key.size() != row.key.size()) return std::nullopt;
   std::vector<std::string> conditions(key.size());
   for (std::size_t i = 0; i < key.size(); ++i) {
-    conditions[i] = dialect.quote(key[i]) + " = " + text_as_sql(row.key[i], dialect);
+    conditions[i] = dialect.quote(key[i]) + " = " + dialect.literal(row.key[i]);
   }
   const QueryResult result = TRY(past.query(
       "SELECT * FROM " + sql::table_in_sql(table, dialect) + " WHERE " + join(conditions, " AND "),

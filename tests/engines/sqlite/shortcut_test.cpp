@@ -132,8 +132,8 @@ class SqliteWriters {
   std::string write_unseen() {
     const fs::path path = world_.path("data");
     const auto modified = fs::last_write_time(path);
-    must(engines::write_at(must(File::open(path, O_WRONLY)), kFixedByte,
-                           std::string(1, static_cast<char>(++changes_))));
+    must(must(File::open(path, O_WRONLY))
+             .write_at(kFixedByte, std::string(1, static_cast<char>(++changes_))));
     fs::last_write_time(path, modified);
     return "write a byte";
   }
@@ -220,7 +220,7 @@ TEST_F(SqliteMark, ACommitCountsWhenItBecomesVisible) {
   application.run("UPDATE t SET n = 2");
   const std::string new_index = get("data-shm").substr(0, 96);
   const auto publish = [&](const std::string& index) {
-    must(engines::write_at(must(File::open(path("data-shm"), O_WRONLY)), 0, index));
+    must(must(File::open(path("data-shm"), O_WRONLY)).write_at(0, index));
   };
 
   publish(old_index);  // As between a writer's last frame and its update of the index.

@@ -60,7 +60,7 @@ class BlockRepair final : public Repair {
       const std::uint64_t start = i * blob.chunk_size;
       std::string bytes(std::min<std::uint64_t>(blob.chunk_size, blob.size - start), '\0');
       if (!is_damaged_(blob.chunks[i])) bytes = TRY(job_.store.get(blob.chunks[i]));
-      TRY(write_at(file, offset + start, bytes));
+      TRY(file.write_at(offset + start, bytes));
     }
     return {};
   }

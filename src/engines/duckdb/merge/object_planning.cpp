@@ -94,13 +94,9 @@ class ObjectPlanner {
   }
 
   static Conflict about(const Versions& versions, std::string reason) {
-    const rows::Texts texts = versions.texts();
-    return {.kind = Conflict::Kind::kSchema,
-            .object = versions.any->table.empty() ? versions.any->name : versions.any->table,
-            .base = texts.base,
-            .ours = texts.ours,
-            .theirs = texts.theirs,
-            .reason = std::move(reason)};
+    const Object& any = *versions.any;
+    return rows::conflict_over(any.table.empty() ? any.name : any.table, versions.texts(),
+                               std::move(reason));
   }
 
   // An index or a comment. In two versions, an index may be on different tables.

@@ -16,7 +16,7 @@ Result<void> write_blob(const File& file, std::uint64_t offset, const store::Blo
   return parallel_for(blob.chunks.size(), [&](std::size_t i) -> Result<void> {
     if (blob.shares_chunk(present, i)) return {};
     const std::string bytes = TRY(job.store.get(blob.chunks[i]));
-    TRY(write_at(file, offset + (i * blob.chunk_size), bytes));
+    TRY(file.write_at(offset + (i * blob.chunk_size), bytes));
     job.context.advance(bytes.size());
     return job.context.check();
   });
@@ -44,12 +44,11 @@ Result<void> write_file(const File& file, const store::Blob& present_blocks, con
   std::string headers;
   TRY(store::stream_blob(target.headers, append_to(headers), job));
   const std::string signature = headers.substr(0, kSignatureSize);
-  TRY(write_at(file, signature.size(), headers.substr(signature.size())));
+  TRY(file.write_at(signature.size(), headers.substr(signature.size())));
   TRY(write_blob(file, kHeadersSize, target.blocks, present_blocks, job));
-  const auto size = static_cast<off_t>(target.headers.size + target.blocks.size);
-  if (::ftruncate(file.descriptor(), size) != 0) return cannot("resize", file.name());
+  TRY(file.resize(target.headers.size + target.blocks.size));
   TRY(file.sync());
-  TRY(write_at(file, 0, signature));
+  TRY(file.write_at(0, signature));
   return file.sync();
 }
 
@@ -65,7 +64,7 @@ Result<void> overwrite(LockedFile& database, const Snapshot& present, const Snap
     FileMetadata metadata = both_whole ? present.metadata : target.metadata;
     if (!metadata.attributes) metadata.attributes = present.metadata.attributes;
     if (!both_whole) TRY(metadata.apply_to(file));
-    TRY(write_at(file, 0, std::string(kSignatureSize, '\0')));
+    TRY(file.write_at(0, std::string(kSignatureSize, '\0')));
     TRY(file.sync());
     TRY(replace_logs(database.path(), target, metadata, job));
     return write_file(file, present.blocks, target, job);

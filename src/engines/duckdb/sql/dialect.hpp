@@ -18,7 +18,7 @@ inline constexpr sql::Dialect kDialect{.dollar_quotes = true,
 
 // The text as an SQL string.
 [[nodiscard]] inline std::string literal(std::string_view text) {
-  return "'" + replace_all(text, "'", "''") + "'";
+  return kDialect.literal(text);
 }
 
 }  // namespace agents::engines::duckdb

@@ -33,15 +33,11 @@ Result<rows::Table> projected(const rows::Table& table, std::vector<rows::Column
   rows::Table result{.name = table.name, .columns = std::move(columns)};
   result.key = places_in(result, table.key_names());
   const auto scan = [&](const rows::LineSink& sink) {
-    return read_rows(table, [&](std::string_view line) { return sink(project(line)); }, job);
+    return rows::read_pieces(
+        table.pieces, [&](std::string_view line) { return sink(project(line)); }, job);
   };
   result.pieces = TRY(store_rows(scan, previous, job));
   return result;
-}
-
-Result<void> read_rows(const rows::Table& table, const rows::LineSink& sink, const Job& job) {
-  for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, sink, job));
-  return {};
 }
 
 std::vector<std::size_t> places_in(const rows::Table& table,

@@ -24,9 +24,6 @@ class Projection {
 Result<rows::Table> projected(const rows::Table& table, std::vector<rows::Column> columns,
                               std::span<const rows::Piece> previous, const Job& job);
 
-// Passes on all of the table's rows.
-Result<void> read_rows(const rows::Table& table, const rows::LineSink& sink, const Job& job);
-
 // The places of those columns; none unless it has them all.
 [[nodiscard]] std::vector<std::size_t> places_in(const rows::Table& table,
                                                  const std::vector<std::string>& names);

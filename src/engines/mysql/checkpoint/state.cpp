@@ -6,6 +6,7 @@
 
 #include "base/codec.hpp"
 #include "base/errors.hpp"
+#include "base/sorted_pairs.hpp"
 #include "sql/secrets.hpp"
 
 namespace agents::engines::mysql {
@@ -82,8 +83,7 @@ std::string shown_text(const Definition& object) {
 }
 
 const rows::Table* State::table(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(tables, name, {}, &rows::Table::name);
-  return found != tables.end() && found->name == name ? &*found : nullptr;
+  return find_sorted(tables, name, &rows::Table::name);
 }
 
 std::string counted_by(const std::string& counter) {

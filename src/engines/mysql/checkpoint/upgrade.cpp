@@ -34,7 +34,7 @@ class RowUpgrade {
       rows_.emplace(Fingerprint::of(bare).bytes, bare == line ? "" : line);
       return Result<void>();
     };
-    for (const rows::Piece& piece : newer.pieces) TRY(rows::read_piece(piece, learn, job));
+    TRY(rows::read_pieces(newer.pieces, learn, job));
     return {};
   }
 
@@ -103,7 +103,7 @@ Result<void> upgrade_rows(rows::Table& table, const Definition& definition, cons
   if (const rows::Table* same = newer.table(table.name)) TRY(upgrade.learn_from(*same, job));
   const auto rows = [&](const rows::LineSink& sink) -> Result<void> {
     const auto pass_on = [&](std::string_view line) { return sink(upgrade.of(line)); };
-    for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, pass_on, job));
+    TRY(rows::read_pieces(table.pieces, pass_on, job));
     return {};
   };
   table.pieces = TRY(store_rows(rows, table.pieces, job));

@@ -3,22 +3,13 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include <condition_variable>
-
+#include "base/pause.hpp"
 #include "engines/mysql/client/library.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
 constexpr std::chrono::milliseconds kInterval{50};
-
-// False if a stop was requested.
-bool pause(const std::stop_token& stop, std::chrono::milliseconds duration) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
-}
 
 }  // namespace
 
@@ -40,9 +31,9 @@ void Interrupter::stop() {
 }
 
 void Interrupter::keep_killing(const std::stop_token& stop, std::chrono::milliseconds grace) {
-  if (!pause(stop, grace)) return;
+  if (!pause_for(grace, stop)) return;
   const Result<Handle> second = log_in(address_);
-  for (bool running = !stop.stop_requested(); running; running = pause(stop, kInterval)) {
+  for (bool running = !stop.stop_requested(); running; running = pause_for(kInterval, stop)) {
     const std::scoped_lock lock(target_mutex_);
     const std::string kill = "KILL QUERY " + std::to_string(thread_id_);
     sent_ = true;

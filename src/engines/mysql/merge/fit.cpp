@@ -73,7 +73,7 @@ Result<void> check_fit(Link& link, const TableParts& parts, const rows::Table& t
     bytes = 0;
     return try_rows(std::exchange(waiting, {}));
   };
-  TRY(read_rows(table, take, job));
+  TRY(rows::read_pieces(table.pieces, take, job));
   return try_rows(waiting);
 }
 
@@ -93,7 +93,7 @@ Result<void> check_nulls(const TableParts& parts, const rows::Table& table,
     }
     return Result<void>();
   };
-  if (present == nullptr) return read_rows(table, look, job);
+  if (present == nullptr) return rows::read_pieces(table.pieces, look, job);
   return TRY(rows::MultisetDifference::between(present->pieces, table.pieces, job, {}, 0))
       .for_each(rows::Side::kAfter, look, job);
 }

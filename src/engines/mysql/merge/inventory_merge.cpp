@@ -70,11 +70,6 @@ class InventoryMerger {
   }
 
  private:
-  static const Definition& any_of(const Versions& versions) {
-    if (versions.ours != nullptr) return *versions.ours;
-    return versions.theirs != nullptr ? *versions.theirs : *versions.base;
-  }
-
   std::string merged_options() {
     rows::Texts texts;
     for (const Role role : kRoles) texts[role] = states_[role]->inventory.options;
@@ -85,7 +80,7 @@ class InventoryMerger {
   }
 
   bool is_as_in_base(const Versions& versions) const {
-    const Definition& object = any_of(versions);
+    const Definition& object = any_of_them(versions);
     if (!Merge{.volatiles = merge_.volatiles}.takes_table({owner_of(object)})) return true;
     if (versions.base == nullptr || versions.ours == nullptr) return versions.base == versions.ours;
     const rows::Table* old_rows = states_.base->table(object.name);
@@ -98,7 +93,7 @@ class InventoryMerger {
 
   // What the login could not see in some state may have been there, and be anything.
   bool takes_part(const Versions& versions) {
-    const Definition& object = any_of(versions);
+    const Definition& object = any_of_them(versions);
     const bool is_named = object.type == kView || !object.engine.empty() || !object.table.empty();
     const bool is_chosen =
         is_named ? merge_.takes_table({owner_of(object)}) : merge_.selection.empty();
@@ -154,9 +149,9 @@ class InventoryMerger {
       unplaced.position.clear();
       texts[role] = shown_text(unplaced);
     }
-    const Role role =
-        is_merged ? rows::merge_definition(keyword_of(type), any_of(versions).name, texts, merge_)
-                  : Role::kOurs;
+    const Role role = is_merged ? rows::merge_definition(keyword_of(type),
+                                                         any_of_them(versions).name, texts, merge_)
+                                : Role::kOurs;
     if (versions[role] == nullptr) return;
     Definition& object = result_.inventory.objects.emplace_back(*versions[role]);
     if (!is_merged) return;
@@ -168,7 +163,7 @@ class InventoryMerger {
 
   // Its table was to come or go, and a conflict has kept it from that.
   bool stays_with_its_table(const Versions& versions) const {
-    const std::string& table = any_of(versions).table;
+    const std::string& table = any_of_them(versions).table;
     const auto has_it = [&](const State& state) {
       return state.inventory.find(kTable, table) != nullptr;
     };

@@ -28,7 +28,7 @@ Result<void> for_each_change(const rows::Table& ours, const rows::Table& goal,
       const rows::LineSink pass = [&](std::string_view line) { return take(role, project(line)); };
       const rows::Side side = role == Role::kOurs ? rows::Side::kBefore : rows::Side::kAfter;
       TRY(ours.columns == goal.columns ? differing.for_each(side, pass, job)
-                                       : read_rows(table, pass, job));
+                                       : rows::read_pieces(table.pieces, pass, job));
     }
     return {};
   };
@@ -98,8 +98,9 @@ Result<Prospect> Prospect::load(Link& link, const std::string& table,
     TRY(for_each_change(*old_rows, *stored, fields, add, job));
   } else {
     const Projection project(*stored, fields);
-    TRY(read_rows(
-        *stored, [&](std::string_view line) { return add(Role::kTheirs, project(line)); }, job));
+    TRY(rows::read_pieces(
+        stored->pieces, [&](std::string_view line) { return add(Role::kTheirs, project(line)); },
+        job));
   }
   if (prospect.leaving) TRY(prospect.leaving->flush());
   if (prospect.arriving) TRY(prospect.arriving->flush());

@@ -141,7 +141,7 @@ Result<void> write_row_changes(const KeptTable& table, const ByteSink& sink, con
 Result<void> write_insertions(const Definition& table, const rows::Table& rows,
                               const ByteSink& sink, const Job& job) {
   RowScript script(table.text, rows, sink);
-  TRY(read_rows(rows, std::bind_front(&RowScript::insert, &script), job));
+  TRY(rows::read_pieces(rows.pieces, std::bind_front(&RowScript::insert, &script), job));
   return script.finish();
 }
 

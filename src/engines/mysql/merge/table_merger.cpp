@@ -44,8 +44,8 @@ class TableMerger {
     if (whole) return whole_of(*whole);
     if (definitions_.base == nullptr) definitions_.base = definitions_.ours;
     if (mixes_character_sets()) {
-      const bool yields = merge_.settle(
-          about_table("one side has changed its character set, and the other its definition"));
+      const bool yields = merge_.settle(rows::conflict_over(
+          name_, texts_, "one side has changed its character set, and the other its definition"));
       return whole_of(yields ? Role::kTheirs : Role::kOurs);
     }
     TRY(drop_needless_zones());
@@ -59,15 +59,6 @@ class TableMerger {
  private:
   MergedTable whole_of(Role role) const { return table_in(*states_[role], name_); }
 
-  Conflict about_table(std::string reason) const {
-    return {.kind = Conflict::Kind::kSchema,
-            .object = name_,
-            .base = texts_.base,
-            .ours = texts_.ours,
-            .theirs = texts_.theirs,
-            .reason = std::move(reason)};
-  }
-
   // Some version lacks its rows, so they stay as they are.
   Result<MergedTable> merge_uncovered() {
     if (merge_.selection.cuts_tables()) {
@@ -77,7 +68,8 @@ class TableMerger {
     if (rows::merge_definition("table", name_, texts_, merge_) == Role::kOurs)
       return whole_of(Role::kOurs);
     if (rows_.ours == nullptr || rows_.ours->pieces.empty()) return whole_of(Role::kTheirs);
-    merge_.block(about_table("its rows were left out then, so they cannot be merged"));
+    merge_.block(rows::conflict_over(name_, texts_,
+                                     "its rows were left out then, so they cannot be merged"));
     return whole_of(Role::kOurs);
   }
 
@@ -155,7 +147,8 @@ class TableMerger {
         merge_.selection.cuts_tables() || merge_.on_conflict == OnConflict::kOverwrite;
     if (may_mix &&
         stored_in(other, column).charset != stored_in(column.defined_by, column).charset) {
-      Conflict conflict = about_table("the column's character set has changed");
+      Conflict conflict =
+          rows::conflict_over(name_, texts_, "the column's character set has changed");
       conflict.column = column.name();
       merge_.block(std::move(conflict));
       return {};

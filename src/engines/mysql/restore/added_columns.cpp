@@ -70,7 +70,7 @@ Result<rows::Table> with_added_columns(rows::Table table, const std::set<std::st
       row.pop_back();
       return sink(row);
     };
-    return read_rows(table, widen, job);
+    return rows::read_pieces(table.pieces, widen, job);
   };
   wide.pieces = TRY(store_rows(scan, wanted_rows.pieces, job));
   return wide;

@@ -80,7 +80,7 @@ Result<bool> would_orphan(Link& link, const std::string& child, const ForeignKey
     used.erase(Fingerprint::of(join(values, "\t")).bytes);
     return Result<void>();
   };
-  for (const rows::Piece& piece : parent->pieces) TRY(rows::read_piece(piece, tick_off, job));
+  TRY(rows::read_pieces(parent->pieces, tick_off, job));
   return !used.empty();
 }
 

@@ -130,10 +130,8 @@ Result<std::set<std::string>> events_between(const Definition& table, const rows
 }
 
 Result<void> check_rows(const rows::Table& table, const Job& job) {
-  for (const rows::Piece& piece : table.pieces) {
-    TRY(rows::read_piece(piece, [](std::string_view /*line*/) { return Result<void>(); }, job));
-  }
-  return {};
+  return rows::read_pieces(
+      table.pieces, [](std::string_view /*line*/) { return Result<void>(); }, job);
 }
 
 Result<void> write_rows(const RowChannel& channel, const rows::Table& present,

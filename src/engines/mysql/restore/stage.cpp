@@ -31,7 +31,7 @@ Result<bool> has_rows_beyond_utc(const rows::Table& table, const Job& job) {
     return Result<void>();
   };
   if (!has_zone_column(table)) return false;
-  for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, look, job));
+  TRY(rows::read_pieces(table.pieces, look, job));
   return found;
 }
 

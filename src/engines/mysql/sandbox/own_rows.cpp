@@ -31,7 +31,7 @@ Result<rows::Table> with_own_rows(const rows::Table& earlier, const rows::Table&
       const auto choose = [&](std::string_view line) {
         return theirs.contains(identity(line)) == (table == &later) ? sink(line) : Result<void>();
       };
-      TRY(read_rows(*table, choose, job));
+      TRY(rows::read_pieces(table->pieces, choose, job));
     }
     return {};
   };

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "engines/mysql/sql/dialect.hpp"
 #include "sql/records.hpp"
 
 namespace agents::engines::mysql {
@@ -41,7 +42,7 @@ std::optional<std::string> default_expression(const Product& product, std::strin
   const bool bare = sql::Token{.text = data_type}.is_one_of(
       "tinyint smallint mediumint int bigint decimal float double year bit binary varbinary");
   if (bare && !given.empty()) return given;
-  return "'" + replace_all(replace_all(given, "\\", "\\\\"), "'", "''") + "'";
+  return kDialect.literal(given);
 }
 
 class MysqlMetadata final : public sql::Metadata {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/sorted_pairs.hpp"
 #include "engines/postgres/checkpoint/helpers.hpp"
 #include "engines/postgres/checkpoint/omissions.hpp"
 #include "engines/postgres/checkpoint/settings.hpp"
@@ -56,8 +57,7 @@ Result<Capture> capture_all(Link& link, Earlier earlier, const Job& job,
 }  // namespace
 
 const rows::Table* Capture::table(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(tables, name, {}, &rows::Table::name);
-  return found != tables.end() && found->name == name ? &*found : nullptr;
+  return find_sorted(tables, name, &rows::Table::name);
 }
 
 rows::Snapshot Capture::to_snapshot() const {

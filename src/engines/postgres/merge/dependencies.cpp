@@ -71,12 +71,8 @@ class DependencyChecker {
 
   void block(const Item& item, std::string reason) {
     const rows::Texts texts = shown_texts(versions_.items(item.key));
-    merge_.block({.kind = Conflict::Kind::kSchema,
-                  .object = item.table.empty() ? name_of(item.entry) : item.table,
-                  .base = texts.base,
-                  .ours = texts.ours,
-                  .theirs = texts.theirs,
-                  .reason = std::move(reason)});
+    merge_.block(rows::conflict_over(item.table.empty() ? name_of(item.entry) : item.table, texts,
+                                     std::move(reason)));
   }
 
   const Versions& versions_;

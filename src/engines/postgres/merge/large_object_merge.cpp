@@ -101,7 +101,7 @@ Result<std::map<std::string, rows::RowSum>> sums_of_large_objects(const rows::Sn
   for (const std::string_view name : kLargeObjectTables) {
     const rows::Table* table = snapshot.table(name);
     if (table == nullptr) continue;
-    for (const rows::Piece& piece : table->pieces) TRY(rows::read_piece(piece, add, job));
+    TRY(rows::read_pieces(table->pieces, add, job));
   }
   return sums;
 }

@@ -178,11 +178,6 @@ class RowSpeller {
   bool fixes_all_ = false;
 };
 
-Result<void> for_each_row(const rows::Table& table, const rows::LineSink& sink, const Job& job) {
-  for (const rows::Piece& piece : table.pieces) TRY(rows::read_piece(piece, sink, job));
-  return {};
-}
-
 std::string creation_of_large_object(const rows::Fields& fields, ScriptTarget target) {
   const std::string_view ending = target == ScriptTarget::kEmptyDatabase ? kUnlessForbidden : "END";
   const auto constant = [&](std::size_t at) { return constant_of(fields.at(at), {}); };
@@ -199,7 +194,8 @@ Result<void> write_row_statements(const rows::Table* from, const rows::Table& to
                                   const EntryIndex& entries, const ByteSink& sink, const Job& job) {
   if (from == nullptr) {
     const RowSpeller speller(to, false, entries);
-    return for_each_row(to, [&](auto line) { return sink(speller.insertion(line)); }, job);
+    return rows::read_pieces(
+        to.pieces, [&](auto line) { return sink(speller.insertion(line)); }, job);
   }
   AlteredSource source(*from, to, job);
   const RowSpeller speller(to, !source.shape(Role::kOurs).key.empty(), entries);
@@ -241,7 +237,7 @@ Result<void> write_large_object_statements(const rows::Snapshot& from, const row
       const std::string oid(fields.at(0));
       return before[oid] == after[oid] ? Result<void>() : sink(statement(fields));
     };
-    return for_each_row(*to.table(table), write, job);
+    return rows::read_pieces(to.table(table)->pieces, write, job);
   };
   TRY(for_each_new(LargeObjects::kList, [&](const rows::Fields& fields) {
     return creation_of_large_object(fields, target);

@@ -41,13 +41,6 @@ class Versions : public Three<Version> {
   std::set<std::string> spared_;  // The identities of entries of ours that another cannot have.
 };
 
-// The first that there is of ours, theirs and the base.
-template <class T>
-[[nodiscard]] const T& any_of_them(const Three<const T*>& versions) {
-  if (versions.ours != nullptr) return *versions.ours;
-  return versions.theirs != nullptr ? *versions.theirs : *versions.base;
-}
-
 // True if either lacks the table or has left its rows out.
 [[nodiscard]] bool rows_agree(const rows::Table* one, const rows::Table* other);
 

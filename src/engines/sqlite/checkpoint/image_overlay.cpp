@@ -1,7 +1,5 @@
 #include "engines/sqlite/checkpoint/image_overlay.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/errors.hpp"
@@ -26,7 +24,7 @@ Result<void> ImageOverlay::write_at(std::uint64_t offset, std::string_view bytes
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, image_.chunk_size - (offset % image_.chunk_size));
     TRY(copy_out(offset / image_.chunk_size));
-    TRY(write_file(offset_in_file(offset), part));
+    TRY(file_.write_at(offset_in_file(offset), part));
     offset += part.size();
     bytes.remove_prefix(part.size());
   }
@@ -71,17 +69,10 @@ Result<void> ImageOverlay::copy_out(std::size_t chunk) {
   if (copies_ == 0) file_ = TRY(File::anonymous({}));
   std::string bytes(image_.chunk_size, '\0');
   TRY(read_part(chunk * bytes.size(), bytes));
-  TRY(write_file(copies_ * bytes.size(), bytes));
+  TRY(file_.write_at(copies_ * bytes.size(), bytes));
   places_.resize(std::max(places_.size(), chunk + 1));
   places_[chunk] = ++copies_;
   return {};
-}
-
-Result<void> ImageOverlay::write_file(std::uint64_t offset, std::string_view bytes) const {
-  if (::lseek(file_.descriptor(), static_cast<off_t>(offset), SEEK_SET) < 0) {
-    return cannot("write", file_.name());
-  }
-  return file_.write(bytes);
 }
 
 std::uint64_t ImageOverlay::offset_in_file(std::uint64_t offset) const {

@@ -29,7 +29,6 @@ class ImageOverlay {
   // The whole buffer lies in one chunk.
   Result<void> read_part(std::uint64_t offset, std::span<char> buffer);
   Result<void> copy_out(std::size_t chunk);
-  Result<void> write_file(std::uint64_t offset, std::string_view bytes) const;
   [[nodiscard]] bool is_copied(std::size_t chunk) const {
     return chunk < places_.size() && places_[chunk] != 0;
   }

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "engines/sqlite/client/values.hpp"
 #include "engines/sqlite/merge/fields.hpp"
 
 namespace agents::engines::sqlite {
@@ -52,10 +53,6 @@ bool can_be_typed(const std::string& text) {
 
 }  // namespace
 
-std::string string_literal(std::string_view text) {
-  return "'" + replace_all(text, "'", "''") + "'";
-}
-
 std::string literal_for(std::string_view field) {
   switch (type_of_field(field)) {
     case FieldType::kNull: return "NULL";
@@ -66,7 +63,7 @@ std::string literal_for(std::string_view field) {
   }
   const Value value = value_in(field);
   const auto* text = std::get_if<std::string>(&value);
-  if (text != nullptr && can_be_typed(*text)) return string_literal(*text);
+  if (text != nullptr && can_be_typed(*text)) return kDialect.literal(*text);
   return "CAST(x'" + to_hex(content_of(field)) + "' AS TEXT)";
 }
 

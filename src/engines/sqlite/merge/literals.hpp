@@ -5,8 +5,6 @@
 
 namespace agents::engines::sqlite {
 
-[[nodiscard]] std::string string_literal(std::string_view text);
-
 // An expression that gives exactly the field's value in any version of the `sqlite3` shell.
 [[nodiscard]] std::string literal_for(std::string_view field);
 

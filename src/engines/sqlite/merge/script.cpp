@@ -208,7 +208,7 @@ class ScriptWriter {
           redefined_.contains(key) || (name == kCounters && written_.contains(key));
       if (!chosen_.contains(key) || (!has_moved && before[about] == wanted)) continue;
       TRY(write(fmt::format("DELETE FROM {} WHERE lower({}) = {};\n", name, table.fields.front(),
-                            string_literal(about))));
+                            kDialect.literal(about))));
       rows.insert(rows.end(), wanted.begin(), wanted.end());
     }
     for (const TableRow& row : rows)

@@ -80,14 +80,14 @@ Result<void> copy_theirs(Draft& draft, const std::string& key) {
 std::string script_to_drop(const StoredTable& table) {
   if (table.root != 0) return "DROP TABLE " + kDialect.quote(table.name) + ";\n";
   return editing_the_schema("DELETE FROM sqlite_schema WHERE type = 'table' AND name = " +
-                            string_literal(table.name));
+                            kDialect.literal(table.name));
 }
 
 std::string script_to_create(const StoredTable& table) {
   if (table.root != 0) return table.definition + ";\n";
   return editing_the_schema(
       fmt::format("INSERT INTO sqlite_schema VALUES ('table', {0}, {0}, 0, {1})",
-                  string_literal(table.name), string_literal(table.definition)));
+                  kDialect.literal(table.name), kDialect.literal(table.definition)));
 }
 
 }  // namespace agents::engines::sqlite

@@ -40,12 +40,10 @@ Result<std::string> write_all_but_magic(const File& file, const store::Blob& ima
   const auto write = [&](std::string_view bytes) {
     const std::size_t held = std::min(bytes.size(), kMagicSize - magic.size());
     magic += bytes.substr(0, held);
-    return write_at(file, std::exchange(offset, offset + bytes.size()) + held, bytes.substr(held));
+    return file.write_at(std::exchange(offset, offset + bytes.size()) + held, bytes.substr(held));
   };
   TRY(store::stream_blob(image, write, job));
-  if (::ftruncate(file.descriptor(), static_cast<off_t>(image.size)) != 0) {
-    return cannot("resize", file.name());
-  }
+  TRY(file.resize(image.size));
   TRY(file.sync());
   return magic;
 }
@@ -108,14 +106,14 @@ class Replacement {
     TRY(before_replacing());
     TRY(keep_others_out(file));  // That may have closed the file, and so dropped the lock.
     TRY(metadata_.apply_to(file));
-    TRY(write_at(file, 0, std::string(kMagicSize, '\0')));
+    TRY(file.write_at(0, std::string(kMagicSize, '\0')));
     TRY(file.sync());
     TRY(remove_sidecars(path_, folder_));
     const Context unstoppable;
     const std::string magic =
         TRY(write_all_but_magic(file, target_.image(), {job_.store, job_.scope, unstoppable}));
     TRY(publish(true));
-    TRY(write_at(file, 0, magic));
+    TRY(file.write_at(0, magic));
     return file.sync();
   }
 
