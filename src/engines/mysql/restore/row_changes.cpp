@@ -5,36 +5,57 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "rows/multiset_difference.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
+using rows::Side;
+
 // Beyond this, the rows are paired in a temporary file.
 constexpr std::uint64_t kMaxBytesToPair = std::uint64_t{80} << 20U;
+constexpr std::uint64_t kMaxBytesToKeep = std::uint64_t{2} << 20U;
 constexpr std::uint64_t kBytesBesideARow = 120;
 
 }  // namespace
 
 Result<void> RowChanges::for_each(const Sinks& sinks) {
-  using rows::MultisetDifference;
-  using rows::Side;
-  const bool is_keyed = !before_.key.empty() && !before_.pieces.empty();
-  auto unmatched =
-      TRY(MultisetDifference::between(before_.pieces, after_.pieces, job_, {},
-                                      is_keyed ? 0 : MultisetDifference::kMaxRowsInMemory));
-  if (!is_keyed) {
-    if (sinks.deleted) TRY(unmatched.for_each(Side::kBefore, sinks.deleted, job_));
-    return sinks.inserted ? unmatched.for_each(Side::kAfter, sinks.inserted, job_) : Result<void>();
+  if (!unmatched_) {
+    auto difference = TRY(rows::MultisetDifference::between(before_.pieces, after_.pieces, job_));
+    unmatched_.emplace(std::move(difference), job_);
   }
+  if (before_.key.empty() || before_.pieces.empty()) {
+    if (sinks.deleted) TRY(unmatched_->read(Side::kBefore, sinks.deleted));
+    return sinks.inserted ? unmatched_->read(Side::kAfter, sinks.inserted) : Result<void>();
+  }
+  return unmatched_->bytes_to_pair() > kMaxBytesToPair ? pair_on_disk(*unmatched_, sinks)
+                                                       : pair_in_memory(*unmatched_, sinks);
+}
+
+std::uint64_t RowChanges::Unmatched::bytes_to_pair() const {
   std::uint64_t bytes = 0;
-  for (const rows::Piece* piece : unmatched.pieces(Side::kBefore)) {
+  for (const rows::Piece* piece : difference_.pieces(Side::kBefore)) {
     bytes += piece->sum.bytes + (piece->sum.rows * kBytesBesideARow);
   }
-  const Pieces before = unmatched.pieces(Side::kBefore);
-  const Pieces after = unmatched.pieces(Side::kAfter);
-  return bytes > kMaxBytesToPair ? pair_on_disk(before, after, sinks)
-                                 : pair_in_memory(before, after, sinks);
+  return bytes;
+}
+
+Result<void> RowChanges::Unmatched::read(Side side, const rows::LineSink& sink) {
+  std::optional<std::vector<std::string>>& kept = kept_.at(static_cast<std::size_t>(side));
+  if (kept) {
+    for (const std::string& line : *kept) TRY(sink(line));
+    return {};
+  }
+  std::vector<std::string> lines;
+  std::uint64_t bytes = 0;
+  const auto keep = [&](std::string_view line) {
+    bytes += line.size() + kBytesBesideARow;
+    if (bytes <= kMaxBytesToKeep) lines.emplace_back(line);
+    return sink(line);
+  };
+  difference_.rewind(side);
+  TRY(difference_.for_each(side, keep, job_));
+  if (bytes <= kMaxBytesToKeep) kept = std::move(lines);
+  return {};
 }
 
 // The length comes first, so that numbers sort in their order.
@@ -48,13 +69,12 @@ std::string RowChanges::key_of(std::string_view line) const {
   return key;
 }
 
-Result<void> RowChanges::pair_on_disk(Pieces before, Pieces after, const Sinks& sinks) {
+Result<void> RowChanges::pair_on_disk(Unmatched& unmatched, const Sinks& sinks) {
   if (!spool_) {
     rows::RowSpool spool;
     for (const Role role : {Role::kOurs, Role::kTheirs}) {
       const auto add = [&](std::string_view line) { return spool.add(key_of(line), role, line); };
-      for (const rows::Piece* piece : role == Role::kOurs ? before : after)
-        TRY(rows::read_piece(*piece, add, job_));
+      TRY(unmatched.read(role == Role::kOurs ? Side::kBefore : Side::kAfter, add));
     }
     spool_ = std::move(spool);
   }
@@ -68,7 +88,7 @@ Result<void> RowChanges::pair_on_disk(Pieces before, Pieces after, const Sinks& 
   return spool_->for_each(pair, job_.context);
 }
 
-Result<void> RowChanges::pair_in_memory(Pieces before, Pieces after, const Sinks& sinks) const {
+Result<void> RowChanges::pair_in_memory(Unmatched& unmatched, const Sinks& sinks) const {
   std::unordered_map<std::string, std::string> unpaired;
   const auto remember = [&](std::string_view line) {
     unpaired.emplace(key_of(line), line);
@@ -80,8 +100,8 @@ Result<void> RowChanges::pair_in_memory(Pieces before, Pieces after, const Sinks
     return sinks.updated && old.mapped() != line ? sinks.updated(old.mapped(), line)
                                                  : Result<void>();
   };
-  for (const rows::Piece* piece : before) TRY(rows::read_piece(*piece, remember, job_));
-  for (const rows::Piece* piece : after) TRY(rows::read_piece(*piece, pair, job_));
+  TRY(unmatched.read(Side::kBefore, remember));
+  TRY(unmatched.read(Side::kAfter, pair));
   if (!sinks.deleted) return {};
   for (const auto& [key, line] : unpaired) TRY(sinks.deleted(line));
   return {};

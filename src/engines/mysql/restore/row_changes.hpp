@@ -1,14 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "rows/merge/row_spool.hpp"
+#include "rows/multiset_difference.hpp"
 #include "rows/snapshot.hpp"
 
 namespace agents::engines::mysql {
@@ -35,14 +36,29 @@ class RowChanges {
   [[nodiscard]] std::string key_of(std::string_view line) const;
 
  private:
-  using Pieces = std::span<const rows::Piece* const>;
+  // The rows that only one version has. If they are few, they are read from the store once.
+  class Unmatched {
+   public:
+    Unmatched(rows::MultisetDifference difference, const Job& job)
+        : difference_(std::move(difference)), job_(job) {}
 
-  Result<void> pair_in_memory(Pieces before, Pieces after, const Sinks& sinks) const;
-  Result<void> pair_on_disk(Pieces before, Pieces after, const Sinks& sinks);
+    Result<void> read(rows::Side side, const rows::LineSink& sink);
+    // At most.
+    [[nodiscard]] std::uint64_t bytes_to_pair() const;
+
+   private:
+    rows::MultisetDifference difference_;
+    Job job_;
+    std::array<std::optional<std::vector<std::string>>, 2> kept_;
+  };
+
+  Result<void> pair_in_memory(Unmatched& unmatched, const Sinks& sinks) const;
+  Result<void> pair_on_disk(Unmatched& unmatched, const Sinks& sinks);
 
   const rows::Table& before_;
   const rows::Table& after_;
   Job job_;
+  std::optional<Unmatched> unmatched_;
   std::optional<rows::RowSpool> spool_;
 };
 
