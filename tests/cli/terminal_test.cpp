@@ -98,9 +98,9 @@ TEST_F(Terminal, ARunPassesItThroughAndCtrlCRollsBack) {
 
 TEST_F(Terminal, LongWorkShowsProgressThereAndNowhereElse) {
   checkpoint("shop");
-  // The database stays locked for a second, which makes the work long.
+  // The database must be read again, and stays locked for a second, which makes the work long.
   const std::string slow =
-      "sqlite3 shop.db 'BEGIN EXCLUSIVE' '.system touch locked; sleep 1' & "
+      "touch shop.db; sqlite3 shop.db 'BEGIN EXCLUSIVE' '.system touch locked; sleep 1' & "
       "until rm locked 2>/dev/null; do sleep 0.01; done; agents checkpoint shop; wait";
   EXPECT_THAT(screen(slow), HasSubstr("Reading shop/db [########################] 100%"));
   EXPECT_THAT(run(slow).err, StartsWith("Checkpointed"));

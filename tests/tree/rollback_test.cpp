@@ -155,7 +155,8 @@ TEST_F(TreeStamps, AnUnchangedFileIsNotReadButAnEditThatHidesItsTimeIs) {
   put("src/large", random_bytes(20'000'000));
   let_stamps_settle();
   const std::string id = checkpoint("shop");
-  checkpoint("shop");  // The store reads a new pack once, to check it.
+  let_stamps_settle();
+  checkpoint("shop");  // The store reads a new pack to check it, until its stamp can be trusted.
   const auto bytes_read = [&] { return std::stoull(get("/proc/self/io").substr(sizeof "rchar:")); };
   const auto before = bytes_read();
   checkpoint("shop");
