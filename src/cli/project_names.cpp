@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
+#include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "cli/shared_options.hpp"
+#include "project/file/project_file.hpp"
 
 namespace agents::cli {
 namespace {
@@ -62,12 +65,19 @@ Arguments with_project_names(const Command& command, Arguments arguments,
   return arguments;
 }
 
-std::vector<std::string> resources_meant(const Invocation& call) {
+Result<std::vector<std::string>> resources_meant(const Invocation& call) {
   const Arguments& arguments = call.arguments;
   const bool has_last = std::ranges::count(arguments.operands, "last", to_lower) > 0;
-  const auto project =
-      has_last && !arguments.has("resource") ? project_here(call.workspace) : std::nullopt;
-  return project ? std::vector{project->name} : arguments.values("resource");
+  if (!has_last || arguments.has("resource")) return arguments.values("resource");
+  if (const auto project = project_here(call.workspace)) return std::vector{project->name};
+  // In a fresh clone, the last step of the state folder would be another project's.
+  std::error_code gone;
+  if (const auto root = project::described_root({fs::current_path(gone)})) {
+    return fail(ErrorCode::kNotFound, "this project has no steps",
+                "it has not been set up in " + quote(root->native()),
+                "run `agents init` there; for a step of another project, give its id");
+  }
+  return {};
 }
 
 }  // namespace agents::cli

@@ -14,6 +14,6 @@ namespace agents::cli {
                                            const Workspace& workspace);
 
 // The values of --resource. Without any, "last" among the operands keeps to the project.
-[[nodiscard]] std::vector<std::string> resources_meant(const Invocation& call);
+Result<std::vector<std::string>> resources_meant(const Invocation& call);
 
 }  // namespace agents::cli

@@ -9,13 +9,13 @@
 
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
-#include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "hooks/notebook.hpp"
 #include "hooks/shell_text.hpp"
 #include "output/verdicts.hpp"
 #include "project/clients/hook_check.hpp"
+#include "project/file/project_file.hpp"
 #include "project/upkeep.hpp"
 
 namespace agents::hooks {
@@ -25,22 +25,9 @@ namespace {
 constexpr std::chrono::seconds kGrace{5};
 constexpr std::chrono::milliseconds kTimeoutForOwnCalls = std::chrono::seconds(30);
 
-// The nearest folder with an agents.yaml of ours: other tools use that name too.
-std::optional<fs::path> described_project(const std::vector<fs::path>& folders) {
-  for (fs::path folder : folders) {
-    for (; folder.has_relative_path(); folder = folder.parent_path()) {
-      std::error_code absent;
-      if (!fs::is_regular_file(folder / "agents.yaml", absent)) continue;
-      const std::string text = read_small_file(folder / "agents.yaml").value_or("");
-      if (contains(text, "resources:")) return folder;
-    }
-  }
-  return std::nullopt;
-}
-
 // The user's hook fires in every folder, and so keeps its troubles to projects.
 bool may_complain(const HookOptions& options, const std::vector<fs::path>& folders) {
-  return options.level == HookLevel::kProject || described_project(folders);
+  return options.level == HookLevel::kProject || project::described_root(folders);
 }
 
 // Copilot and Cursor run Claude Code's hooks beside their own.
@@ -49,7 +36,7 @@ bool is_left_to_own_hook(const Event& event, const HookOptions& options) {
   const std::string variable =
       event.client == Client::kCopilot ? "COPILOT_PROJECT_DIR" : "CURSOR_PROJECT_DIR";
   std::optional<fs::path> root = environment_variable(variable);
-  if (!root) root = described_project(event.folders);
+  if (!root) root = project::described_root(event.folders);
   return root && project::has_own_hooks(event.client, *root);
 }
 
@@ -136,7 +123,7 @@ Result<Reply> handle(const Event& event, std::string_view text, const HookOption
                      const Context& context) {
   const Workspace workspace = TRY(Workspace::open(options.workspace)).in_session(event.session);
   const std::vector<ProjectRecord> projects = TRY(projects_of(workspace, event));
-  const auto unguarded = projects.empty() ? described_project(event.folders) : std::nullopt;
+  const auto unguarded = projects.empty() ? project::described_root(event.folders) : std::nullopt;
   if (projects.empty() && !unguarded) return reply_with(event);
   const Notebook notebook(workspace.home());
   if (notebook.is_repeat(text, options.level)) return reply_with(event);

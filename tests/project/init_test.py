@@ -157,6 +157,14 @@ class Naming(ProjectTest):
         self.assertEqual(self.init(cwd=other)["name"], "trial")
         self.assertEqual(list(self.registered()), ["shop/src", "trial/src"])
 
+    def test_the_last_step_of_a_fresh_clone_is_not_that_of_the_original(self):
+        self.init()
+        self.agents("resource", "write", "src", "notes.txt", "--data", "mine")
+        other = shutil.copytree(self.root, self.scratch / "other")
+        for command in ("show", "revert"):
+            self.assertIn("agents init", self.agents(command, "last", cwd=other, status=1)["hint"])
+        self.assertEqual((self.root / "notes.txt").read_text(), "mine")
+
     def test_a_moved_clone_gets_its_name_and_its_history(self):
         first = self.init()["checkpoint_id"]
         moved = self.root = self.root.rename(self.scratch / "moved")

@@ -47,7 +47,7 @@ Result<ExitStatus> list_steps(Invocation& call) {
 Result<ExitStatus> show_step(Invocation& call) {
   const DiffView view = TRY(view_of(call));
   CompareOptions options = TRY(compare_options(call, view));
-  options.resources = resources_meant(call);
+  options.resources = TRY(resources_meant(call));
   StepChanges shown = TRY(call.workspace.show(call.arguments.operand(0), options, call.context));
   const StepInfo& step = shown.step;
   const std::string note = output::isolation_note({step});
@@ -71,7 +71,7 @@ Result<ExitStatus> revert(Invocation& call) {
     return fail(ErrorCode::kUsage,
                 steps.empty() ? "STEP is missing" : "give either steps or --session");
   }
-  RevertOptions options{.resources = resources_meant(call)};
+  RevertOptions options{.resources = TRY(resources_meant(call))};
   options.selection = TRY(selection_of(call.arguments));
   options.on_conflict = TRY(on_conflict_of(call.arguments));
   const auto attempt = [&](bool dry_run, bool agreed, const DiffLimits& limits) {

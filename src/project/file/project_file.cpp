@@ -9,6 +9,7 @@
 #include "base/os/paths.hpp"
 #include "base/pasted_text.hpp"
 #include "base/redaction.hpp"
+#include "base/small_file.hpp"
 #include "base/text.hpp"
 #include "project/file/inside.hpp"
 #include "project/file/keys.hpp"
@@ -102,6 +103,18 @@ Result<ProjectFile> read_project(const Yaml& root, const TypeRegistryMap& types)
 }
 
 }  // namespace
+
+std::optional<fs::path> described_root(const std::vector<fs::path>& folders) {
+  for (fs::path folder : folders) {
+    for (; folder.has_relative_path(); folder = folder.parent_path()) {
+      std::error_code absent;
+      if (!fs::is_regular_file(folder / kProjectFile, absent)) continue;
+      const std::string text = read_small_file(folder / kProjectFile).value_or("");
+      if (contains(text, "resources:")) return folder;
+    }
+  }
+  return std::nullopt;
+}
 
 Result<std::optional<std::string>> read_project_file(const fs::path& root) {
   if (!TRY(examine(root / kProjectFile))) return std::nullopt;

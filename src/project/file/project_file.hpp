@@ -41,6 +41,11 @@ struct ProjectFile {
   bool operator==(const ProjectFile&) const = default;
 };
 
+// The nearest folder at or above one of these, which are absolute, with an agents.yaml of ours:
+// other tools use that name too.
+[[nodiscard]] std::optional<std::filesystem::path> described_root(
+    const std::vector<std::filesystem::path>& folders);
+
 // Its bytes, or nothing if the project has none.
 Result<std::optional<std::string>> read_project_file(const std::filesystem::path& root);
 
