@@ -131,11 +131,13 @@ TEST_F(Steps, WhatIsVolatileIsNoPartOfThem) {
   const std::string start = checkpoint("shop");
   const std::string step = write("DELETE FROM users; INSERT INTO visits VALUES (1)");
   sql("shop.db", "UPDATE visits SET at = 2");
-  write("INSERT INTO visits VALUES (3)");
+  const std::string visit = write("INSERT INTO visits VALUES (3)");
   EXPECT_THAT(lines(), ElementsAre("write users: 3 deleted"));
   EXPECT_THAT(must(workspace().show(step)).changes.resources.at(0).database.tables, SizeIs(1));
   must(workspace().revert({"last"}));
   EXPECT_EQ(names() + sql("shop.db", "SELECT group_concat(at) FROM visits"), "ann,bob,cy\n2,3\n");
+  EXPECT_THAT(must(workspace().revert({visit})).warnings,
+              ElementsAre(HasSubstr("volatile in 'shop/db' (visits) is only reverted if")));
   rollback(start);
   EXPECT_EQ(sql("shop.db", "SELECT count(*) FROM visits"), "0\n");
 }

@@ -15,7 +15,7 @@ std::string outcome_of(const RollbackResult& result, const RollbackOptions& opti
     text = fmt::format("Restored what is intact of {}; see the warnings for the rest.",
                        result.checkpoint_id);
   } else if (result.restored.empty()) {
-    text = fmt::format("There was nothing to roll back to {}.", result.checkpoint_id);
+    text = fmt::format("Rolling back to {} has changed nothing.", result.checkpoint_id);
   } else {
     text = fmt::format("Rolled back {}{} to {}.", is_partial ? "the chosen part of " : "",
                        join(result.restored, ", "), result.checkpoint_id);

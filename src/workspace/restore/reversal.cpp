@@ -109,6 +109,15 @@ void leave_out_unread(RecordedStep& step, std::vector<std::string>& warnings) {
   step.after_id = step.operation.after_id;
 }
 
+void tell_of_volatiles(const RestorePlan& plan, std::vector<std::string>& warnings) {
+  for (const BoundResource& resource : plan.resources) {
+    if (resource.record.volatiles.empty()) continue;
+    warnings.push_back(fmt::format(
+        "what is volatile in {} ({}) is only reverted if you name it as a table or a path",
+        quote(resource.record.name), join(resource.record.volatiles, ", ")));
+  }
+}
+
 }  // namespace
 
 Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const RevertOptions& options,
@@ -134,6 +143,8 @@ Result<RollbackResult> take_back(UnitOfWork& unit, Reversal reversal, const Reve
              [&chosen = steps](const Member& member) { return patches_for(member, chosen); });
   RollbackResult result =
       TRY(merge_or_resume(unit, plan, reason, restore_options(options), context));
+  if (result.restored.empty() && !options.dry_run && options.selection.empty())
+    tell_of_volatiles(plan, warnings);
   std::ranges::move(warnings, std::back_inserter(result.warnings));
   return result;
 }

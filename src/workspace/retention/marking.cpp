@@ -28,7 +28,8 @@ Result<void> mark_live(store::Reachability& live, const UnitOfWork& unit,
 
 Failure damaged_checkpoint(const std::string& id, const Error& damage) {
   return fail(ErrorCode::kDamaged,
-              fmt::format("checkpoint {} is damaged, so nothing was removed", id), damage.cause,
+              fmt::format("checkpoint {} is damaged, so nothing was removed", id),
+              damage.cause.empty() ? damage.message : damage.message + ": " + damage.cause,
               on_command_line(
                   "run `agents verify --repair`, and forget the checkpoints that stay damaged"));
 }
