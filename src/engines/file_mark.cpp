@@ -15,18 +15,17 @@ FileMark::FileMark() {
   spoiled_ = !epoch;
 }
 
-void FileMark::add_file(int descriptor, Time time) {
+void FileMark::add_file(int descriptor) {
   Stat status{};
   if (::fstat(descriptor, &status) != 0 || !stamps_every_write(descriptor)) spoil();
-  const std::timespec& telling = time == Time::kChanged ? status.st_ctim : status.st_mtim;
-  if (telling.tv_nsec == 0) spoil();  // The file system may keep only whole seconds.
+  if (status.st_ctim.tv_nsec == 0) spoil();  // The file system may keep only whole seconds.
   facts_.number(status.st_dev).number(status.st_ino);
   facts_.number(static_cast<std::uint64_t>(status.st_size));
-  for (const std::timespec& each : {status.st_mtim, telling}) {
+  for (const std::timespec& each : {status.st_mtim, status.st_ctim}) {
     facts_.number(static_cast<std::uint64_t>(each.tv_sec));
     facts_.number(static_cast<std::uint64_t>(each.tv_nsec));
   }
-  files_.push_back({descriptor, telling});
+  files_.push_back({descriptor, status.st_ctim});
 }
 
 bool FileMark::equals(const FileMark& other) const {

@@ -19,13 +19,10 @@ class FileMark {
  public:
   static constexpr std::size_t kSealSize = sizeof(Digest);
 
-  // The time that tells of a write. A program can set only the second one back.
-  enum class Time { kChanged, kModified };
-
   FileMark();
 
   // The file must stay open until settle().
-  void add_file(int descriptor, Time time = Time::kChanged);
+  void add_file(int descriptor);
   void add_text(std::string_view text) { facts_.text(text); }
   void spoil() { spoiled_ = true; }
   [[nodiscard]] bool is_spoiled() const { return spoiled_; }

@@ -177,7 +177,7 @@ class SqliteShortcut : public WorldTest, public testing::WithParamInterface<unsi
                    {.capture = std::bind_front(&Checkpointable::capture, checkpoints.get()),
                     .step = [&] { return writers.step(); },
                     .race = [&] { return writers.race(); },
-                    .least_percent = 35,
+                    .least_percent = mode == "WAL" ? 5U : 35U,
                     .rounds = 300},
                    dice);
   }
@@ -226,8 +226,20 @@ TEST_F(SqliteMark, ACommitCountsWhenItBecomesVisible) {
   publish(old_index);  // As between a writer's last frame and its update of the index.
   const Manifest early = capture(nullptr);
   EXPECT_EQ(capture(&early).state, early.state);
-  EXPECT_EQ(bytes_read.load(), 0U);
   publish(new_index);
+  const Manifest late = capture(&early);
+  EXPECT_NE(late.state, early.state);
+  EXPECT_EQ(late.state, capture(nullptr).state);
+}
+
+// Readers take a page that was copied back from the file, and after a crash from the WAL again.
+TEST_F(SqliteMark, ACrashThatBringsBackTheWalsPagesCounts) {
+  OtherConnection application(*this, "data");
+  application.run(
+      "PRAGMA journal_mode = WAL; UPDATE fixed SET bytes = zeroblob(101); PRAGMA wal_checkpoint");
+  must(must(File::open(path("data"), O_WRONLY)).write_at(kFixedByte, "x"));
+  const Manifest early = capture(nullptr);
+  EXPECT_ANY_THROW(application.run("SELECT 1;\n.shell kill -9 $PPID\n"));
   const Manifest late = capture(&early);
   EXPECT_NE(late.state, early.state);
   EXPECT_EQ(late.state, capture(nullptr).state);

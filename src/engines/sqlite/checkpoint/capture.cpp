@@ -13,17 +13,6 @@ bool is_in_wal_mode(const sqlite_api::Database& database) {
   return database.text("PRAGMA journal_mode").value_or("wal") == "wal";
 }
 
-// A commit counts once the WAL's index has it, which can be long after the WAL was written.
-void add_commits(const sqlite_api::Database& database, FileMark& mark) {
-  const std::optional<std::string> commits = EngineFile::main_of(database).commits_in_wal();
-  if (!commits) mark.spoil();
-  // An empty WAL may be the one that this connection has made.
-  if (!commits || commits->empty()) return;
-  mark.add_text(*commits);
-  // As root, SQLite sets the WAL's owner whenever it opens it, and that moves the change time.
-  mark.add_file(EngineFile::wal_of(database).descriptor(), FileMark::Time::kModified);
-}
-
 // The lock has been taken, so SQLite has dealt with what a crashed writer left.
 FileMark mark_of(LiveDatabase& live) {
   FileMark mark;
@@ -33,7 +22,8 @@ FileMark mark_of(LiveDatabase& live) {
   }
   const sqlite_api::Database& database = **live.connection();
   // The WAL comes first: what leaves it has been written to the file.
-  if (is_in_wal_mode(database)) add_commits(database, mark);
+  // With commits in it, even a crash can change which copy of a page is read.
+  if (is_in_wal_mode(database) && !EngineFile::main_of(database).has_empty_wal()) mark.spoil();
   mark.add_file(EngineFile::main_of(database).descriptor());
   const Result<Header> header = read_header(database);
   if (header) mark.add_text(header->bytes());

@@ -241,19 +241,16 @@ Result<void> EngineFile::check_alone() const {
   return {};
 }
 
-std::optional<std::string> EngineFile::commits_in_wal() const {
+bool EngineFile::has_empty_wal() const {
   volatile void* index = nullptr;
   if (file_->pMethods->xShmMap(file_, 0, kWalIndexRegionSize, 0, &index) != SQLITE_OK ||
       index == nullptr) {
-    return std::nullopt;
+    return false;
   }
   const WalIndexHeader header = read_wal_index_header(index, 0);
   file_->pMethods->xShmBarrier(file_);
-  if (header != read_wal_index_header(index, 1) || header.is_initialized == 0) return std::nullopt;
-  if (header.frames == 0) return "";
-  Encoder commits;
-  for (const std::uint32_t word : header.size_checksum_and_salts) commits.number(word);
-  return commits.number(header.frames).take();
+  return header == read_wal_index_header(index, 1) && header.is_initialized != 0 &&
+         header.frames == 0;
 }
 
 int EngineFile::descriptor() const {

@@ -108,9 +108,9 @@ class EngineFile {
   Result<void> read_at(std::uint64_t offset, std::span<char> buffer) const;
   // In WAL mode, where each connection keeps a shared lock: fails with kBusy if there is another.
   Result<void> check_alone() const;
-  // Of the main file in WAL mode, under a lock: names the newest commit in the WAL, and is empty if
-  // that has none. Nothing if the WAL's index is being written, or is not shared with writers.
-  [[nodiscard]] std::optional<std::string> commits_in_wal() const;
+  // Of the main file in WAL mode, under a lock: whether the WAL holds no commit. False also if the
+  // WAL's index is being written, or is not shared with writers.
+  [[nodiscard]] bool has_empty_wal() const;
   // It must never be closed, nor may a duplicate. It is -1 if it is not known.
   [[nodiscard]] int descriptor() const;
 
