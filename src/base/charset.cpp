@@ -16,7 +16,7 @@ std::optional<std::string> convert_to_utf8(std::string_view input, std::string_v
   iconv_t converter = iconv_open("UTF-8", name.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
   std::string output;
-  output.reserve(input.size());
+  output.reserve(input.size() + (input.size() / 4));
   char* from = const_cast<char*>(input.data());  // NOLINT(*-const-cast): iconv only reads it.
   std::size_t unread = input.size();
   for (bool is_full = true; is_full;) {

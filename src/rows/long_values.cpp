@@ -1,5 +1,6 @@
 #include "rows/long_values.hpp"
 
+#include <span>
 #include <utility>
 
 #include "base/codec.hpp"
@@ -14,10 +15,17 @@ Result<std::string> LongValues::put(std::string_view value) {
 }
 
 Result<std::string> LongValues::get(std::string_view ticket) const {
+  std::string value;
+  TRY(append_to(value, ticket));
+  return value;
+}
+
+Result<void> LongValues::append_to(std::string& text, std::string_view ticket) const {
   Decoder in(ticket);
   const std::uint64_t offset = in.number();
-  std::string value(in.number(), '\0');
-  if (file_ && TRY(file_->read_at(offset, value)) == value.size()) return value;
+  const std::size_t size = in.number();
+  text.resize(text.size() + size);
+  if (file_ && TRY(file_->read_at(offset, std::span(text).last(size))) == size) return {};
   return fail(ErrorCode::kIo, "a temporary file has lost a value");
 }
 

@@ -19,6 +19,7 @@ class LongValues {
   // Gives a short ticket for it.
   Result<std::string> put(std::string_view value);
   Result<std::string> get(std::string_view ticket) const;
+  Result<void> append_to(std::string& text, std::string_view ticket) const;
 
  private:
   std::optional<File> file_;

@@ -11,6 +11,8 @@
 namespace agents::rows {
 namespace {
 
+constexpr std::uint64_t kHugeRowBytes = std::uint64_t{16} << 20U;
+
 std::vector<const Piece*> pieces_not_in(std::span<const Piece> ours,
                                         std::span<const Piece> theirs) {
   std::map<RowSum, std::int64_t> copies;
@@ -28,6 +30,11 @@ std::uint64_t rows_in(const std::vector<const Piece*>& pieces) {
   return rows;
 }
 
+// Such rows are not read side by side.
+bool may_hold_huge_row(const Piece* piece) {
+  return piece->sum.bytes >= kHugeRowBytes;
+}
+
 }  // namespace
 
 Result<MultisetDifference> MultisetDifference::between(std::span<const Piece> before,
@@ -43,8 +50,12 @@ Result<MultisetDifference> MultisetDifference::between(std::span<const Piece> be
       rows_in(old_version.pieces) + rows_in(new_version.pieces) > max_rows_in_memory) {
     return unmatched;
   }
-  TRY(parallel_for(2,
-                   [&](std::size_t i) { return unmatched.list_rows(static_cast<Side>(i), job); }));
+  const auto list = [&](std::size_t i) { return unmatched.list_rows(static_cast<Side>(i), job); };
+  if (std::ranges::any_of(old_version.pieces, may_hold_huge_row)) {
+    for (const std::size_t side : {0U, 1U}) TRY(list(side));
+  } else {
+    TRY(parallel_for(2, list));
+  }
   unmatched.cancel_equal_rows();
   unmatched.claims_all_ = false;
   return unmatched;
@@ -61,15 +72,23 @@ bool MultisetDifference::claim(Side side, std::string_view line) {
   return !copies.empty() && copies.front().claimed++ < copies.size();
 }
 
-void MultisetDifference::rewind(Side side) {
-  for (Entry& row : version(side).rows) row.claimed = 0;
-}
-
 Result<void> MultisetDifference::for_each(Side side, const LineSink& sink, const Job& job) {
+  Version& read = version(side);
+  if (read.lines) {
+    for (const std::string& line : *read.lines) TRY(sink(line));
+    return {};
+  }
+  for (Entry& row : read.rows) row.claimed = 0;
+  std::vector<std::string> lines;
+  std::uint64_t bytes = 0;
   const LineSink filter = [&](std::string_view line) {
-    return claim(side, line) ? sink(line) : Result<void>();
+    if (!claim(side, line)) return Result<void>();
+    bytes += line.size() + sizeof(std::string);
+    if (bytes <= bytes_to_keep_) lines.emplace_back(line);
+    return sink(line);
   };
-  for (const Piece* piece : pieces(side)) TRY(read_piece(*piece, filter, job));
+  for (const Piece* piece : read.pieces) TRY(read_piece(*piece, filter, job));
+  if (bytes <= bytes_to_keep_) read.lines = std::move(lines);
   return {};
 }
 
@@ -102,7 +121,7 @@ void MultisetDifference::cancel_equal_rows() {
       ++(left->hash < right->hash ? left : right);
     }
   }
-  for (auto& [candidates, rows] : versions_) {
+  for (auto& [candidates, rows, lines] : versions_) {
     std::erase_if(rows, [](const Entry& row) { return row.claimed > 0; });
     std::vector<const Piece*> needed(candidates.size());
     for (const Entry& row : rows) needed[row.piece] = candidates[row.piece];

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,11 +35,10 @@ class MultisetDifference {
   // Whether this row of one of pieces() is unmatched. Ask once for each row.
   [[nodiscard]] bool claim(Side side, std::string_view line);
 
-  // From here on, each row may be asked about once more.
-  void rewind(Side side);
-
-  // Reads pieces() from the store, and passes on the rows that claim() accepts.
+  // Passes on the side's unmatched rows, as often as it is called.
   Result<void> for_each(Side side, const LineSink& sink, const Job& job);
+  // If a side's take no more than this, for_each() reads them from the store only once.
+  void keep_up_to(std::uint64_t bytes) { bytes_to_keep_ = bytes; }
 
  private:
   using Hash = std::array<std::uint64_t, 2>;
@@ -49,7 +49,8 @@ class MultisetDifference {
   };
   struct Version {
     std::vector<const Piece*> pieces;
-    std::vector<Entry> rows;  // Sorted.
+    std::vector<Entry> rows;                        // Sorted.
+    std::optional<std::vector<std::string>> lines;  // The unmatched rows themselves, if kept.
   };
 
   Version& version(Side side) { return versions_.at(static_cast<std::size_t>(side)); }
@@ -59,6 +60,7 @@ class MultisetDifference {
 
   Projection projection_;
   std::array<Version, 2> versions_;
+  std::uint64_t bytes_to_keep_ = 0;
   bool claims_all_ = true;
 };
 

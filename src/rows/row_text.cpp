@@ -1,7 +1,9 @@
 #include "rows/row_text.hpp"
 
+#include <algorithm>
 #include <charconv>
 
+#include "base/charset.hpp"
 #include "base/text.hpp"
 #include "rows/long_values.hpp"
 
@@ -28,6 +30,22 @@ std::size_t plain_blocks(std::string_view text) {
     if (found != 0) break;
   }
   return at;
+}
+
+void decode_in_place(std::string& field) {
+  std::size_t from = field.find('\\');
+  if (from == std::string::npos) return;
+  std::size_t to = from;
+  while (from + 1 < field.size()) {
+    const std::size_t letter = kEscapeLetters.find(field[from + 1]);
+    field[to++] = letter == std::string_view::npos ? field[from + 1] : kEscapedBytes[letter];
+    from += 2;
+    const std::size_t plain = std::min(field.find('\\', from), field.size()) - from;
+    std::string::traits_type::move(&field[to], &field[from], plain);
+    to += plain;
+    from += plain;
+  }
+  field.erase(to, from - to);
 }
 
 template <class Number, class... Base>
@@ -99,26 +117,31 @@ void append_field(std::string& line, std::optional<std::string_view> value) {
 
 std::optional<std::string> decode_field(std::string_view field) {
   if (field == kNull) return std::nullopt;
-  std::string value;
-  value.reserve(field.size());
-  for (auto at = field.find('\\'); at < field.size() - 1 && !field.empty(); at = field.find('\\')) {
-    const std::size_t letter = kEscapeLetters.find(field[at + 1]);
-    value += field.substr(0, at);
-    value += letter == std::string_view::npos ? field[at + 1] : kEscapedBytes[letter];
-    field.remove_prefix(at + 2);
-  }
-  value += field;
+  std::string value(field);
+  decode_in_place(value);
   return value;
 }
 
-void decode_in_slices(std::string_view field, const std::function<void(std::string_view)>& take) {
-  while (!field.empty()) {
-    std::string_view slice = field.substr(0, kLongValueBytes);
-    const std::size_t backslashes = slice.size() - (slice.find_last_not_of('\\') + 1);
-    if (backslashes % 2 != 0) slice = field.substr(0, slice.size() + 1);  // The escape's letter.
-    take(decode_field(slice).value_or("N"));
-    field.remove_prefix(slice.size());
-  }
+// A server's character sets all leave the bytes of ASCII, and so the escapes, to ASCII.
+std::optional<std::string> decode_as_utf8(std::string_view field, std::string_view charset) {
+  if (field == kNull || charset.empty()) return decode_field(field);
+  std::optional<std::string> text = convert_to_utf8(field, charset);
+  if (!text) return decode_field(field);
+  decode_in_place(*text);
+  return text;
+}
+
+std::string decode_front(std::string_view& field, std::size_t size) {
+  constexpr std::size_t kMostTrailingBytes = 3;
+  size = std::min(size, field.size());
+  const std::size_t backslashes = size - (field.substr(0, size).find_last_not_of('\\') + 1);
+  size += backslashes % 2;  // The escape's letter.
+  const std::size_t most = std::min(size + kMostTrailingBytes, field.size());
+  while (size < most && (static_cast<unsigned char>(field[size]) & 0xc0U) == 0x80U) ++size;
+  std::string value(field.substr(0, size));
+  field.remove_prefix(value.size());
+  decode_in_place(value);
+  return value;
 }
 
 }  // namespace agents::rows

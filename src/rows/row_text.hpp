@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "agents/value.hpp"
 
@@ -31,8 +29,13 @@ void append_field(std::string& line, std::optional<std::string_view> value);
 // One of the parts of `split(line, '\t')`.
 [[nodiscard]] std::optional<std::string> decode_field(std::string_view field);
 
-// Hands over what a field holds a little at a time. It must not be NULL.
-void decode_in_slices(std::string_view field, const std::function<void(std::string_view)>& take);
+// The same for display. What is no text in `charset`, or has none, stays as it is.
+[[nodiscard]] std::optional<std::string> decode_as_utf8(std::string_view field,
+                                                        std::string_view charset);
+
+// Takes some `size` bytes off the front of a field that is not NULL, and gives what they hold. It
+// does not cut a character of UTF-8 in two.
+[[nodiscard]] std::string decode_front(std::string_view& field, std::size_t size);
 
 // As to_value(), without a copy.
 [[nodiscard]] Value take_value(ValueKind kind, std::string text);

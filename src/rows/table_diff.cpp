@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/charset.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "rows/dropped_column.hpp"
@@ -67,11 +66,8 @@ class Layout {
     Row row;
     row.reserve(slots_.size());
     for (const Slot& slot : slots_) {
-      auto text = decode_field(slot.field(side, fields));
       const std::string& charset = side == Side::kBefore ? slot.old_charset : slot.new_charset;
-      if (text && !charset.empty()) {
-        if (auto converted = convert_to_utf8(*text, charset)) text = std::move(*converted);
-      }
+      auto text = decode_as_utf8(slot.field(side, fields), charset);
       row.push_back(text ? take_value(slot.kind, std::move(*text)) : Value());
     }
     return row;

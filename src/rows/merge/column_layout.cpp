@@ -127,21 +127,17 @@ bool ColumnLayout::is_of_bag(std::string_view identity) {
   return identity.starts_with(kInBag);
 }
 
-std::vector<Cell> ColumnLayout::cells_of_identity(const TableSource& source, Role role,
-                                                  const Fields& fields) const {
-  std::vector<Cell> cells;
-  const auto add = [&](const MergedColumn& column) {
-    cells.push_back({column.in.ours->name,
-                     source.value_of(role, *column.in[role], column.field(role, fields))});
-  };
+std::vector<const MergedColumn*> ColumnLayout::columns_of_identity(Role role,
+                                                                   const Fields& fields) const {
+  std::vector<const MergedColumn*> parts;
   if (key && has_whole_key(*this, role, fields)) {
-    for (const std::size_t at : *key) add(columns[at]);
-    return cells;
+    for (const std::size_t at : *key) parts.push_back(&columns[at]);
+    return parts;
   }
   for (const MergedColumn& column : columns) {
-    if (is_in_all(column)) add(column);
+    if (is_in_all(column)) parts.push_back(&column);
   }
-  return cells;
+  return parts;
 }
 
 std::string ColumnLayout::shared_fields(Role role, Role other, const Fields& fields) const {

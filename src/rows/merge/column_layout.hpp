@@ -42,9 +42,9 @@ struct ColumnLayout {
   // What a row is matched by: its key, or in a bag all the fields that every version has.
   [[nodiscard]] std::string identity(Role role, const Fields& fields) const;
   [[nodiscard]] static bool is_of_bag(std::string_view identity);
-  // The same for display.
-  [[nodiscard]] std::vector<Cell> cells_of_identity(const TableSource& source, Role role,
-                                                    const Fields& fields) const;
+  // The columns that it is made of.
+  [[nodiscard]] std::vector<const MergedColumn*> columns_of_identity(Role role,
+                                                                     const Fields& fields) const;
   // The fields that both versions have.
   [[nodiscard]] std::string shared_fields(Role role, Role other, const Fields& fields) const;
   // Whether the two have the same fields in the same places.

@@ -175,10 +175,14 @@ class ColumnMerger {
         if (!TRY(is_new_value(column, column.field(Role::kOurs, now), group))) continue;
         Conflict conflict{
             .object = table_,
-            .key = layout_.cells_of_identity(source_, Role::kOurs, now),
             .column = ours.name,
             .ours = source_.value_of(Role::kOurs, ours, column.field(Role::kOurs, now)),
             .reason = "the column is to go, but has been written since"};
+        for (const MergedColumn* part : layout_.columns_of_identity(Role::kOurs, now)) {
+          conflict.key.push_back(
+              {part->in.ours->name,
+               source_.value_of(Role::kOurs, *part->in.ours, part->field(Role::kOurs, now))});
+        }
         if (!group.rows.base.empty()) {
           conflict.base =
               source_.value_of(Role::kBase, *column.in.base,

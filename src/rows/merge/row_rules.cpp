@@ -112,7 +112,8 @@ Result<std::optional<Role>> RowRules::owner_of_cell(const MergedColumn& column,
   if (!ours) return base && !column.kept ? std::nullopt : std::optional(Role::kTheirs);
   std::optional<std::string> filler;
   if (row.base && !base) filler = TRY(source_.default_of(column.defined_by, column.definition()));
-  if (filler) base = *filler;
+  std::string room;
+  if (filler) base = abridged(*filler, room);
   if (base == theirs) return Role::kOurs;
   return base == ours ? std::optional(Role::kTheirs) : std::nullopt;
 }
@@ -203,21 +204,27 @@ bool RowRules::report(const MergedColumn& column, const Versions& row, std::stri
 
 Conflict RowRules::about(const MergedColumn* column, const Versions& row,
                          std::string reason) const {
+  const auto value = [&](const MergedColumn& of, Role role) -> std::optional<Value> {
+    const auto cell = cell_of(of, role, row);
+    if (!cell) return std::nullopt;
+    std::string room;
+    const auto field = long_fields_.expand(*cell, room);
+    return field ? source_.value_of(role, *of.in[role], *field) : Value(field.error().message);
+  };
   Conflict conflict{.object = table_, .reason = std::move(reason)};
-  for (const Role role : kRoles) {
+  for (const Role role : {Role::kTheirs, Role::kOurs, Role::kBase}) {
     const std::optional<Fields>& fields = row[role];
-    if (fields) conflict.key = layout_.cells_of_identity(source_, role, *fields);
+    if (!fields) continue;
+    for (const MergedColumn* part : layout_.columns_of_identity(role, *fields)) {
+      conflict.key.push_back({part->in.ours->name, value(*part, role).value_or(Value())});
+    }
+    break;
   }
   if (column == nullptr) return conflict;
-  const auto value = [&](Role role) -> std::optional<Value> {
-    const auto cell = cell_of(*column, role, row);
-    if (!cell) return std::nullopt;
-    return source_.value_of(role, *column->in[role], *cell);
-  };
   conflict.column = column->name();
-  conflict.base = value(Role::kBase);
-  conflict.ours = value(Role::kOurs);
-  conflict.theirs = value(Role::kTheirs);
+  conflict.base = value(*column, Role::kBase);
+  conflict.ours = value(*column, Role::kOurs);
+  conflict.theirs = value(*column, Role::kTheirs);
   return conflict;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "agents/merge.hpp"
+#include "rows/long_fields.hpp"
 #include "rows/merge/column_layout.hpp"
 #include "rows/merge/row_spool.hpp"
 
@@ -16,12 +17,14 @@ namespace agents::rows {
 using EditSink = std::function<Result<void>(std::optional<std::string_view> ours,
                                             std::optional<std::string_view> merged)>;
 
-// Merges the rows under one key: cell by cell, or in a bag by their numbers of copies.
+// Merges the rows under one key: cell by cell, or in a bag by their numbers of copies. The groups
+// and the edits are of abridged lines.
 class RowRules {
  public:
   // All of these must outlive it.
-  RowRules(const std::string& table, const ColumnLayout& layout, TableSource& source, Merge& merge)
-      : table_(table), layout_(layout), source_(source), merge_(merge) {}
+  RowRules(const std::string& table, const ColumnLayout& layout, const LongFields& long_fields,
+           TableSource& source, Merge& merge)
+      : table_(table), layout_(layout), long_fields_(long_fields), source_(source), merge_(merge) {}
 
   Result<void> merge(const RowGroup& group, const EditSink& sink);
   // Leaves the group's rows as ours has them.
@@ -47,6 +50,7 @@ class RowRules {
 
   const std::string& table_;
   const ColumnLayout& layout_;
+  const LongFields& long_fields_;
   TableSource& source_;
   Merge& merge_;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/charset.hpp"
 #include "base/errors.hpp"
 
 namespace agents::rows {
@@ -64,13 +63,11 @@ Result<void> StoredSource::read(Role role, Extent extent, const LineSink& sink) 
 }
 
 Value StoredSource::value_of(Role role, const ColumnShape& column, std::string_view field) const {
-  std::optional<std::string> text = decode_field(field);
-  if (!text) return {};
   const std::vector<Column>& columns = tables_[role]->columns;
-  const auto stored = std::ranges::find(columns, column.name, &Column::name);
-  if (stored == columns.end()) return *text;
-  if (!stored->charset.empty()) text = convert_to_utf8(*text, stored->charset).value_or(*text);
-  return to_value(stored->kind, *text);
+  const auto found = std::ranges::find(columns, column.name, &Column::name);
+  const Column stored = found == columns.end() ? Column() : *found;
+  std::optional<std::string> text = decode_as_utf8(field, stored.charset);
+  return text ? take_value(stored.kind, std::move(*text)) : Value();
 }
 
 Result<std::vector<Piece>> StoredSource::merged_pieces(TableMerge& merge) {
@@ -97,10 +94,7 @@ Result<std::vector<Piece>> StoredSource::merged_pieces(TableMerge& merge) {
     if (stays) pieces.push_back(piece);
     TRY(filler.cut());
   }
-  TRY(merge.finish(
-      [&](std::optional<std::string_view> /*ours*/, std::optional<std::string_view> merged) {
-        return merged ? filler.add(*merged) : Result<void>();
-      }));
+  TRY(merge.finish_rows(std::bind_front(&PieceFiller::add, &filler)));
   std::ranges::move(TRY(filler.finish()), std::back_inserter(pieces));
   return pieces;
 }

@@ -1,6 +1,7 @@
 #include "rows/merge/table_merge.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -8,6 +9,8 @@
 
 namespace agents::rows {
 namespace {
+
+using Line = std::optional<std::string_view>;
 
 constexpr std::size_t kGroupsToMatchAtOnce = 500;
 
@@ -46,7 +49,9 @@ Result<void> TableMerge::spool_incoming() {
     Sieve& sieve = sieve_.emplace();
     for (const Role role : {Role::kBase, Role::kTheirs}) {
       const bool is_base = role == Role::kBase;
-      TRY(source_.read(role, incoming, [&](std::string_view line) {
+      TRY(source_.read(role, incoming, [&](std::string_view whole) {
+        std::string room;
+        const std::string_view line = abridged(whole, room);
         const Fields fields = split(line, '\t');
         const std::string shared =
             incoming == Extent::kAll
@@ -63,23 +68,44 @@ Result<void> TableMerge::spool_incoming() {
     return source_.shape(role).key.empty() || source_.shape(role).key_may_be_null;
   });
   for (const Role role : {Role::kBase, Role::kTheirs}) {
-    TRY(source_.read(
-        role, has_bag || brings_values ? extent() : incoming, [&](std::string_view line) {
-          const std::string key = layout_.identity(role, split(line, '\t'));
-          return !sieve_ || sieve_->may_differ(key) ? spool_.add(key, role, line) : Result<void>();
-        }));
+    TRY(source_.read(role, has_bag || brings_values ? extent() : incoming, [&](auto line) {
+      return spool_if_disputed(role, line).map([](bool /*is_taken*/) {});
+    }));
   }
   return {};
 }
 
-Result<bool> TableMerge::offer(std::string_view line) {
-  const std::string key = layout_.identity(Role::kOurs, split(line, '\t'));
+Result<bool> TableMerge::spool_if_disputed(Role role, std::string_view line) {
+  std::string room;
+  const std::string key = layout_.identity(role, split(abridged(line, room), '\t'));
   if (sieve_ && !sieve_->may_differ(key)) return false;
-  TRY(spool_.add(key, Role::kOurs, line));
+  TRY(spool_.add(key, role, TRY(long_fields_.abridge(line, room))));
   return true;
 }
 
+Result<bool> TableMerge::offer(std::string_view line) {
+  return spool_if_disputed(Role::kOurs, line);
+}
+
 Result<void> TableMerge::finish(const EditSink& sink) {
+  return merge_spooled([&](Line ours, Line merged) -> Result<void> {
+    std::string our_room;
+    std::string merged_room;
+    const bool stays = ours == merged;
+    if (ours) ours = TRY(long_fields_.expand(*ours, our_room));
+    if (merged && !stays) merged = TRY(long_fields_.expand(*merged, merged_room));
+    return sink(ours, stays ? ours : merged);
+  });
+}
+
+Result<void> TableMerge::finish_rows(const LineSink& sink) {
+  return merge_spooled([&](Line /*ours*/, Line merged) -> Result<void> {
+    std::string room;
+    return merged ? sink(TRY(long_fields_.expand(*merged, room))) : Result<void>();
+  });
+}
+
+Result<void> TableMerge::merge_spooled(const EditSink& sink) {
   std::vector<RowGroup> waiting;
   TRY(spool_.for_each(
       [&](RowGroup& group) {
@@ -98,9 +124,10 @@ Result<void> TableMerge::merge_matching(std::vector<RowGroup>& groups, const Edi
   for (const Role role : {Role::kOurs, Role::kTheirs}) {
     std::vector<std::string_view> lines;
     std::vector<std::size_t> owners;
+    std::deque<std::string> rooms;
     for (std::size_t i = 0; i < groups.size(); ++i) {
       for (const Copies& row : groups[i].rows[role]) {
-        lines.emplace_back(row.line);
+        lines.push_back(TRY(long_fields_.expand(row.line, rooms.emplace_back())));
         owners.push_back(i);
       }
     }

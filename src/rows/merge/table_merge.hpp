@@ -38,9 +38,14 @@ class TableMerge {
   Result<std::string> carry_over(std::string_view line) { return rules_.carry_over(line); }
 
   Result<void> finish(const EditSink& sink);
+  // The same for a caller that needs only the rows of the result.
+  Result<void> finish_rows(const LineSink& sink);
 
  private:
   Result<void> spool_incoming();
+  Result<bool> spool_if_disputed(Role role, std::string_view line);
+  // From here on the lines are abridged.
+  Result<void> merge_spooled(const EditSink& sink);
   Result<void> merge_matching(std::vector<RowGroup>& groups, const EditSink& sink);
 
   std::string table_;
@@ -48,7 +53,8 @@ class TableMerge {
   Merge& merge_;
   const Context& context_;
   ColumnLayout layout_;
-  RowRules rules_{table_, layout_, source_, merge_};
+  LongFields long_fields_;
+  RowRules rules_{table_, layout_, long_fields_, source_, merge_};
   std::optional<Sieve> sieve_;  // Nothing if every row takes part.
   RowSpool spool_;
 };

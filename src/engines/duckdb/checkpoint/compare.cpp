@@ -137,7 +137,8 @@ Result<DatabaseChanges> compare_databases(const Snapshot& before, const Snapshot
       changes = std::move(found);
     });
   }));
-  return obstacle ? unknown_changes(*obstacle) : changes;
+  if (obstacle) return unknown_changes(*obstacle);
+  return changes;
 }
 
 }  // namespace

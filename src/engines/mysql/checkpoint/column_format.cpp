@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/mysql/checkpoint/json_values.hpp"
 #include "engines/mysql/sql/literals.hpp"
@@ -110,23 +109,21 @@ bool ColumnFormat::is_cut_off(std::string_view selected) const {
   return converted_ && selected == std::string_view(&kRawMark, 1);
 }
 
-std::vector<std::string> ColumnFormat::slices(std::string_view value, std::size_t size) const {
-  std::vector<std::string> expressions;
-  if (literal_ != Literal::kBytes && character_set_.empty()) return expressions;
-  const std::string_view introducer = take_introducer(value);
+bool ColumnFormat::can_be_sliced() const {
+  return literal_ == Literal::kBytes || !character_set_.empty();
+}
+
+Result<void> ColumnFormat::for_each_slice(std::string_view field, std::size_t size,
+                                          const ByteSink& sink) const {
+  const std::string_view introducer = take_introducer(field);
   const bool is_utf8 = introducer == "utf8mb4";
-  while (!value.empty()) {
-    std::size_t length = std::min(size / 2, value.size());  // Escapes may double it.
-    while (is_utf8 && length < value.size() &&
-           (static_cast<unsigned char>(value[length]) & 0xc0U) == 0x80U) {
-      ++length;
-    }
-    std::string& sql = expressions.emplace_back(is_utf8 ? "CONVERT(" : "");
-    append_string(sql, introducer, value.substr(0, length));
+  while (!field.empty()) {
+    std::string sql = is_utf8 ? "CONVERT(" : "";
+    append_string(sql, introducer, rows::decode_front(field, size / 2));  // Escapes may double it.
     if (is_utf8) sql += " USING " + character_set_ + ")";
-    value.remove_prefix(length);
+    TRY(sink(sql));
   }
-  return expressions;
+  return {};
 }
 
 std::string_view ColumnFormat::take_introducer(std::string_view& value) const {

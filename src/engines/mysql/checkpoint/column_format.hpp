@@ -27,9 +27,10 @@ class ColumnFormat {
   void append_literal(std::string& sql, const std::optional<std::string>& value) const;
   // A condition that holds for that value alone, whatever the collation.
   void append_exact_match(std::string& sql, const std::optional<std::string>& value) const;
-  // Expressions of at most about `size` bytes, which give the value when they are concatenated.
-  // None if it cannot be cut.
-  [[nodiscard]] std::vector<std::string> slices(std::string_view value, std::size_t size) const;
+  [[nodiscard]] bool can_be_sliced() const;
+  // Hands over expressions of at most about `size` bytes, which give the value of a stored field
+  // when they are concatenated.
+  Result<void> for_each_slice(std::string_view field, std::size_t size, const ByteSink& sink) const;
 
  private:
   enum class Literal { kNumber, kReal, kText, kBytes, kJson };

@@ -198,14 +198,15 @@ std::string RowFormat::delete_opening() const {
   return "DELETE FROM " + quote_name(name_) + " WHERE ";
 }
 
-std::vector<std::string> RowFormat::values_of(std::string_view line, const SendAhead& ahead) const {
+std::vector<std::string> RowFormat::values_of(std::string_view line,
+                                              std::vector<std::string> values) const {
   const std::vector<std::string_view> fields = split(line, '\t');
   const bool in_utc = zone_of(line) == kUtc;
-  std::vector<std::string> values(columns_.size());
+  values.resize(columns_.size());
   for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (!values[i].empty()) continue;
     const std::optional<std::string> value = rows::decode_field(fields.at(i));
-    if (ahead && value) values[i] = ahead(columns_[i], *value);
-    if (values[i].empty()) columns_[i].append_literal(values[i], value);
+    columns_[i].append_literal(values[i], value);
     if (!in_utc && is_timestamp(columns_[i].stored().type) && value && !value->starts_with("0000"))
       values[i] = "CONVERT_TZ(" + values[i] + ", '+00:00', @@time_zone)";
   }

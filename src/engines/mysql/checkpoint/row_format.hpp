@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -32,6 +31,7 @@ class RowFormat {
   // Without rows.
   [[nodiscard]] rows::Table table() const;
   [[nodiscard]] bool has_key() const { return !key_.empty(); }
+  [[nodiscard]] const std::vector<std::size_t>& key() const { return key_; }
   [[nodiscard]] const std::vector<ColumnFormat>& columns() const { return columns_; }
   // Null if that column is not stored.
   [[nodiscard]] const ColumnFormat* column(std::string_view name) const;
@@ -43,12 +43,10 @@ class RowFormat {
   // The warnings that writing a row which the table once held can give.
   [[nodiscard]] const std::vector<unsigned>& write_warnings() const { return write_warnings_; }
 
-  // May send a value ahead, and give the expression that stands for it. Otherwise it gives nothing.
-  using SendAhead = std::function<std::string(const ColumnFormat&, std::string_view value)>;
-
-  // The expressions that give a row's values under its time zone, one for each column.
+  // The expressions that give a row's values under its time zone, one for each column. `values` may
+  // have some of them already; the others are empty there.
   [[nodiscard]] std::vector<std::string> values_of(std::string_view line,
-                                                   const SendAhead& ahead = {}) const;
+                                                   std::vector<std::string> values = {}) const;
   // Those to which an UPDATE must give values, to turn the one row into the other.
   [[nodiscard]] std::vector<std::size_t> columns_to_set(std::string_view before,
                                                         std::string_view after) const;

@@ -101,10 +101,9 @@ Result<void> upgrade_rows(rows::Table& table, const Definition& definition, cons
   }
   RowUpgrade upgrade(table);
   if (const rows::Table* same = newer.table(table.name)) TRY(upgrade.learn_from(*same, job));
-  const auto rows = [&](const rows::LineSink& sink) -> Result<void> {
+  const auto rows = [&](const rows::LineSink& sink) {
     const auto pass_on = [&](std::string_view line) { return sink(upgrade.of(line)); };
-    TRY(rows::read_pieces(table.pieces, pass_on, job));
-    return {};
+    return rows::read_pieces(table.pieces, pass_on, job);
   };
   table.pieces = TRY(store_rows(rows, table.pieces, job));
   return {};

@@ -69,8 +69,9 @@ class RowScript {
                  (format_.has_key() ? "" : " LIMIT 1"));
   }
 
-  Result<void> update(std::string_view before, std::string_view after) {
-    const std::vector<std::string> values = format_.values_of(after);
+  Result<void> update(const RowUpdate& update) {
+    const auto& [before, after, line] = update;
+    const std::vector<std::string> values = format_.values_of(line);
     std::vector<std::string> assignments;
     for (const std::size_t i : format_.columns_to_set(before, after))
       assignments.push_back(quote_name(format_.columns()[i].stored().name) + " = " + values[i]);
@@ -119,22 +120,21 @@ Result<void> write_row_changes(const KeptTable& table, const ByteSink& sink, con
   const std::vector<std::size_t> unique = unique_columns(*table.now, table.rows);
   // Where several rows get other unique values, they might want each other's.
   const bool has_rivals = table.events.contains("DELETE") && table.events.contains("INSERT");
-  const auto makes_way = [&](std::string_view before, std::string_view after) {
-    return has_rivals && differ_in(unique, before, after);
+  const auto makes_way = [&](const RowUpdate& row) { return has_rivals && differ_in(unique, row); };
+  const auto remove = [&](const RowUpdate& row) {
+    return makes_way(row) ? script.remove(row.before) : Result<void>();
   };
-  TRY(changes.for_each({.deleted = std::bind_front(&RowScript::remove, &script),
-                        .updated = [&](std::string_view before, std::string_view after) {
-                          return makes_way(before, after) ? script.remove(before) : Result<void>();
-                        }}));
-  TRY(changes.for_each({.updated = [&](std::string_view before, std::string_view after) {
-    return makes_way(before, after) ? Result<void>() : script.update(before, after);
-  }}));
-  TRY(changes.for_each({.updated =
-                            [&](std::string_view before, std::string_view after) {
-                              return makes_way(before, after) ? script.insert(after)
-                                                              : Result<void>();
-                            },
-                        .inserted = std::bind_front(&RowScript::insert, &script)}));
+  const auto update = [&](const RowUpdate& row) {
+    return makes_way(row) ? Result<void>() : script.update(row);
+  };
+  const auto insert = [&](const RowUpdate& row) {
+    return makes_way(row) ? script.insert(row.line) : Result<void>();
+  };
+  TRY(changes.for_each(
+      {.deleted = std::bind_front(&RowScript::remove, &script), .updated = remove}));
+  TRY(changes.for_each({.updated = update}));
+  TRY(changes.for_each(
+      {.updated = insert, .inserted = std::bind_front(&RowScript::insert, &script)}));
   return script.finish();
 }
 

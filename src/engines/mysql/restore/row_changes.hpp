@@ -1,12 +1,9 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "rows/merge/row_spool.hpp"
 #include "rows/multiset_difference.hpp"
@@ -14,15 +11,21 @@
 
 namespace agents::engines::mysql {
 
+// The first two are abridged outside the key, as in long_fields.hpp.
+struct RowUpdate {
+  std::string_view before;
+  std::string_view after;
+  std::string_view line;  // All of `after`.
+};
+
 // What turns one version of a table's rows into another. Rows with the same key are paired; without
 // a key, a row that differs is deleted and inserted.
 class RowChanges {
  public:
-  using UpdateSink = std::function<Result<void>(std::string_view before, std::string_view after)>;
   // Any may be empty.
   struct Sinks {
-    rows::LineSink deleted;
-    UpdateSink updated;
+    rows::LineSink deleted;  // Abridged outside the key, if there is one.
+    std::function<Result<void>(const RowUpdate&)> updated;
     rows::LineSink inserted;
   };
 
@@ -36,29 +39,15 @@ class RowChanges {
   [[nodiscard]] std::string key_of(std::string_view line) const;
 
  private:
-  // The rows that only one version has. If they are few, they are read from the store once.
-  class Unmatched {
-   public:
-    Unmatched(rows::MultisetDifference difference, const Job& job)
-        : difference_(std::move(difference)), job_(job) {}
-
-    Result<void> read(rows::Side side, const rows::LineSink& sink);
-    // At most.
-    [[nodiscard]] std::uint64_t bytes_to_pair() const;
-
-   private:
-    rows::MultisetDifference difference_;
-    Job job_;
-    std::array<std::optional<std::vector<std::string>>, 2> kept_;
-  };
-
-  Result<void> pair_in_memory(Unmatched& unmatched, const Sinks& sinks) const;
-  Result<void> pair_on_disk(Unmatched& unmatched, const Sinks& sinks);
+  Result<void> read_old_rows(rows::MultisetDifference& unmatched, const rows::LineSink& sink) const;
+  Result<void> pass_on(std::string_view before, std::string_view line, const Sinks& sinks) const;
+  Result<void> pair_in_memory(rows::MultisetDifference& unmatched, const Sinks& sinks) const;
+  Result<void> pair_on_disk(rows::MultisetDifference& unmatched, const Sinks& sinks);
 
   const rows::Table& before_;
   const rows::Table& after_;
   Job job_;
-  std::optional<Unmatched> unmatched_;
+  std::optional<rows::MultisetDifference> unmatched_;
   std::optional<rows::RowSpool> spool_;
 };
 

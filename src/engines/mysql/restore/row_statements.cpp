@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
 constexpr std::size_t kBytesAroundAStatement = 1024;
+// A longer row is sent in slices even if a statement could hold it, since that takes less memory.
+constexpr std::size_t kHugeRowBytes = std::size_t{16} << 20U;
+constexpr std::size_t kSlices = 8;  // The server copies what it has for each further one.
 constexpr std::size_t kBytesAroundAValue = 16;
 constexpr std::size_t kKeysInADeletion = 500;
 // The server tries the cases of an UPDATE one by one.
@@ -41,31 +44,41 @@ std::size_t RowChannel::batch_bytes() const {
 
 Result<std::vector<std::string>> RowChannel::values_of(std::string_view line,
                                                        bool& uses_variables) const {
-  std::vector<std::string> values = format_.values_of(line);
-  uses_variables = bytes_of(values) > room_;
-  if (!uses_variables) return values;
-  std::vector<std::string> statements;
-  std::size_t variables = 0;
-  values = format_.values_of(line, [&](const ColumnFormat& column, std::string_view value) {
-    std::string variable;
-    if (value.size() < kBytesAroundAStatement) return variable;
-    for (const std::string& slice : column.slices(value, room_ / 2)) {
+  std::vector<std::string> values;
+  if (line.size() < kHugeRowBytes) {
+    values = format_.values_of(line);
+    uses_variables = bytes_of(values) > room_;
+    if (!uses_variables) return values;
+  }
+  uses_variables = true;
+  values = format_.values_of(line, TRY(send_ahead(line)));
+  if (bytes_of(values) <= room_) return values;
+  return fail(ErrorCode::kUnsupported, "a row is too long for the server", {},
+              "raise its max_allowed_packet above " + human_size(bytes_of(values)));
+}
+
+// For each column, the variable that now holds its value, if any.
+Result<std::vector<std::string>> RowChannel::send_ahead(std::string_view line) const {
+  const std::vector<std::string_view> fields = split(line, '\t');
+  std::vector<std::string> variables(format_.columns().size());
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    // A variable has a collation of its own, so a key cannot be looked up by it.
+    const bool is_in_key = std::ranges::count(format_.key(), i) > 0;
+    const std::size_t size = fields.at(i).size();
+    const ColumnFormat& column = format_.columns()[i];
+    if (size < (is_in_key ? room_ / 4 : kBytesAroundAStatement) || !column.can_be_sliced())
+      continue;
+    const std::size_t slice_bytes = std::min(room_ / 2, std::max(kHugeRowBytes, size / kSlices));
+    std::string& variable = variables[i];
+    TRY(column.for_each_slice(fields[i], slice_bytes, [&](std::string_view slice) -> Result<void> {
       const bool is_first = variable.empty();
-      if (is_first) variable = fmt::format("@long{}", ++variables);
-      statements.push_back(is_first ? fmt::format("SET {} = {}", variable, slice)
-                                    : fmt::format("SET {0} = CONCAT({0}, {1})", variable, slice));
-    }
-    return variable;
-  });
-  if (bytes_of(values) > room_) {
-    return fail(ErrorCode::kUnsupported, "a row is too long for the server", {},
-                "raise its max_allowed_packet above " + human_size(bytes_of(values)));
+      variable = fmt::format("@long{}", i);
+      TRY(link_.run(is_first ? fmt::format("SET {} = {}", variable, slice)
+                             : fmt::format("SET {0} = CONCAT({0}, {1})", variable, slice)));
+      return link_.check_warnings();
+    }));
   }
-  for (const std::string& statement : statements) {
-    TRY(link_.run(statement));
-    TRY(link_.check_warnings());
-  }
-  return values;
+  return variables;
 }
 
 Result<std::uint64_t> RowChannel::run(std::string_view sql, std::string_view zone) const {
@@ -126,11 +139,12 @@ Result<void> Inserter::flush() {
   return {};
 }
 
-Result<void> Updater::add(std::string_view before, std::string_view after) {
+Result<void> Updater::add(const RowUpdate& update) {
+  const auto& [before, after, line] = update;
   const RowFormat& format = channel_.format();
   const Columns columns = format.columns_to_set(before, after);
   bool goes_alone = false;
-  std::vector<std::string> values = TRY(channel_.values_of(after, goes_alone));
+  std::vector<std::string> values = TRY(channel_.values_of(line, goes_alone));
   Row row{.line = std::string(after), .match = format.key_match(values)};
   for (const std::size_t i : columns) {
     // Among the cases of one column, raw bytes would make bytes of the others' text too.

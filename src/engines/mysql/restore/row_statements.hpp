@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engines/mysql/checkpoint/row_format.hpp"
+#include "engines/mysql/restore/row_changes.hpp"
 
 // Stored rows become few statements, each short enough for the server and run under its rows' time
 // zone. What is added is only certain to have been sent after flush().
@@ -27,8 +28,8 @@ class RowChannel {
   // How many bytes of rows to join in one statement.
   [[nodiscard]] std::size_t batch_bytes() const;
 
-  // The row's values. If no statement can hold them, the long ones are put together in variables,
-  // and are good until the next call.
+  // The row's values. Of a very long row, the long ones are put together in variables, and are
+  // good until the next call.
   Result<std::vector<std::string>> values_of(std::string_view line, bool& uses_variables) const;
   // Gives the number of rows that it changed.
   Result<std::uint64_t> run(std::string_view sql, std::string_view zone = kUtc) const;
@@ -36,6 +37,8 @@ class RowChannel {
  private:
   RowChannel(Link& link, const RowFormat& format, Watch watch, std::size_t room)
       : link_(link), format_(format), watch_(std::move(watch)), room_(room) {}
+
+  Result<std::vector<std::string>> send_ahead(std::string_view line) const;
 
   Link& link_;
   const RowFormat& format_;
@@ -74,11 +77,12 @@ class Inserter {
 // For a table with a key.
 class Updater {
  public:
-  // `displace` gets each row that cannot have its values yet, since another holds a unique one.
+  // `displace` gets, abridged, each row that cannot have its values yet, since another holds a
+  // unique one.
   Updater(const RowChannel& channel, rows::LineSink displace)
       : channel_(channel), displace_(std::move(displace)) {}
 
-  Result<void> add(std::string_view before, std::string_view after);
+  Result<void> add(const RowUpdate& update);
   Result<void> flush();
 
  private:

@@ -8,7 +8,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "engines/mysql/restore/row_changes.hpp"
 #include "engines/mysql/schema/table_text.hpp"
 
 namespace agents::engines::mysql {
@@ -23,9 +22,9 @@ class RowWriter {
   // False if the rows that must go could not be picked out.
   Result<bool> run() {
     bool has_updates = false;
-    const auto put_off = [&](std::string_view before, std::string_view /*after*/) {
+    const auto put_off = [&](const RowUpdate& update) {
       has_updates = renewal_ == Renewal::kUpdate;
-      return has_updates ? Result<void>() : deleter_.add(before);
+      return has_updates ? Result<void>() : deleter_.add(update.before);
     };
     TRY(changes_.for_each(
         {.deleted = std::bind_front(&Deleter::add, &deleter_), .updated = put_off}));
@@ -44,9 +43,9 @@ class RowWriter {
       TRY(deleter_.flush());  // The next row may need its values.
       return {};
     });
-    const auto take = [&](std::string_view before, std::string_view after) {
-      job_.context.advance(after.size());
-      return updater.add(before, after);
+    const auto take = [&](const RowUpdate& update) {
+      job_.context.advance(update.line.size());
+      return updater.add(update);
     };
     TRY(changes_.for_each({.updated = take}));
     return updater.flush();
@@ -58,10 +57,10 @@ class RowWriter {
       job_.context.advance(line.size());
       return inserter.add(line);
     };
-    const auto take_if_deleted = [&](std::string_view /*before*/, std::string_view after) {
+    const auto take_if_deleted = [&](const RowUpdate& update) {
       const bool is_gone =
-          renewal_ != Renewal::kUpdate || displaced_.contains(changes_.key_of(after));
-      return is_gone ? take(after) : Result<void>();
+          renewal_ != Renewal::kUpdate || displaced_.contains(changes_.key_of(update.after));
+      return is_gone ? take(update.line) : Result<void>();
     };
     TRY(changes_.for_each({.updated = take_if_deleted, .inserted = take}));
     return inserter.flush();
@@ -95,9 +94,9 @@ std::vector<std::size_t> unique_columns(const Definition& table, const rows::Tab
   return places;
 }
 
-bool differ_in(std::span<const std::size_t> columns, std::string_view one, std::string_view other) {
-  const std::vector<std::string_view> ones = split(one, '\t');
-  const std::vector<std::string_view> others = split(other, '\t');
+bool differ_in(std::span<const std::size_t> columns, const RowUpdate& update) {
+  const std::vector<std::string_view> ones = split(update.before, '\t');
+  const std::vector<std::string_view> others = split(update.after, '\t');
   return std::ranges::any_of(columns, [&](std::size_t i) { return ones.at(i) != others.at(i); });
 }
 
@@ -114,9 +113,9 @@ Result<std::set<std::string>> events_between(const Definition& table, const rows
       return Result<void>();
     };
   };
-  const auto note_update = [&](std::string_view before, std::string_view after) {
+  const auto note_update = [&](const RowUpdate& update) {
     updates = true;
-    if (rivals < 2 && differ_in(unique, before, after)) ++rivals;
+    if (rivals < 2 && differ_in(unique, update)) ++rivals;
     return Result<void>();
   };
   TRY(RowChanges(present, target, job).for_each({note(deletes), note_update, note(inserts)}));

@@ -11,8 +11,7 @@ namespace agents::engines::mysql {
 // The stored columns on which a unique value may depend.
 [[nodiscard]] std::vector<std::size_t> unique_columns(const Definition& table,
                                                       const rows::Table& stored);
-[[nodiscard]] bool differ_in(std::span<const std::size_t> columns, std::string_view one,
-                             std::string_view other);
+[[nodiscard]] bool differ_in(std::span<const std::size_t> columns, const RowUpdate& update);
 
 // Which of INSERT, UPDATE and DELETE write_rows() will run on the table. It reads from the store
 // what that needs.

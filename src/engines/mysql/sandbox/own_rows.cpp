@@ -22,9 +22,7 @@ Result<rows::Table> with_own_rows(const rows::Table& earlier, const rows::Table&
     theirs.insert(identity(line));
     return Result<void>();
   };
-  const auto note_update = [&](std::string_view line, std::string_view /*after*/) {
-    return note(line);
-  };
+  const auto note_update = [&](const RowUpdate& update) { return note(update.before); };
   TRY(others.for_each({note, note_update, note}));
   const auto scan = [&](const rows::LineSink& sink) -> Result<void> {
     for (const rows::Table* table : {&seen, &later}) {

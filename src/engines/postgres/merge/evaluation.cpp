@@ -112,9 +112,12 @@ Result<std::vector<bool>> evaluate_condition(Link& link, const std::string& cond
   for (const RowView::Column& column : view.columns) {
     if (column.place) places.push_back(places.size());
   }
-  std::vector<std::string> rows;
-  for (const std::string_view line : lines) {
-    rows.push_back(to_hex(as_array(std::to_string(rows.size()), line, places)));
+  std::vector<std::string> rows(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    TRY(write_array(std::to_string(i), lines[i], places, [&](auto slice, bool /*is_last*/) {
+      rows[i] += to_hex(slice);
+      return Result<void>();
+    }));
   }
   std::vector<bool> matches(lines.size());
   const auto evaluated = reading_only(link, [&]() -> Result<void> {

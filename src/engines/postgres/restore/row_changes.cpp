@@ -148,7 +148,6 @@ Result<void> RowChanges::pair_rows() {
 }
 
 Result<void> RowChanges::walk(Side side, const Visitor& visit) {
-  unmatched_.rewind(side);
   for (OldRow& row : old_rows_) row.met = false;
   std::uint64_t position = 0;
   const auto meet = [&](std::string_view line) {

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "engines/postgres/checkpoint/lock.hpp"
 #include "engines/postgres/sql/dialect.hpp"
-#include "engines/postgres/sql/values.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::engines::postgres {
 namespace {
@@ -17,25 +19,14 @@ constexpr std::size_t kLeastRowBytes = 18;  // A ctid, in hex.
 constexpr const char* kAtItsPlace = "WHERE was.ctid = source.fields[1]::tid";
 constexpr const char* kWithOnePlan = "SET LOCAL plan_cache_mode = force_generic_plan;";
 
-// A long row goes in slices, so that its hex is never held whole.
-Result<void> copy_in_hex(std::size_t part, std::string_view row, const ByteSink& sink) {
-  constexpr std::size_t kSliceBytes = std::size_t{256} << 10U;
-  std::string start = fmt::format("{}\t\\\\x", part);
-  for (; row.size() > kSliceBytes; row.remove_prefix(kSliceBytes)) {
-    TRY(sink(start + to_hex(row.substr(0, kSliceBytes))));
-    start.clear();
-  }
-  return sink(start + to_hex(row) + "\n");
-}
-
 }  // namespace
 
 void RowStatement::add_deletes(const RowChanges& changes) {
   if (changes.deletes() == 0) return;
   known_rows_ += changes.deletes();
-  const auto rows = [&changes](const ByteSink& sink) {
+  const auto rows = [&changes](const ArraySink& sink) {
     return changes.for_each_delete(
-        [&](auto ctid, auto /*line*/) { return sink(as_array(ctid, {}, {})); });
+        [&](auto ctid, auto /*line*/) { return write_array(ctid, {}, {}, sink); });
   };
   parts_.push_back(
       {"DELETE FROM ONLY " + changes.table().sql_name + " was USING", kAtItsPlace, "", rows});
@@ -51,9 +42,9 @@ void RowStatement::add_updates(RowChanges& changes) {
   }
   if (assignments.empty()) return;
   known_rows_ += changes.updated_rows();
-  const auto rows = [&changes](const ByteSink& sink) {
+  const auto rows = [&changes](const ArraySink& sink) {
     return changes.for_each_update([&](auto ctid, auto line) {
-      return sink(as_array(ctid, line, changes.updated_columns()));
+      return write_array(ctid, line, changes.updated_columns(), sink);
     });
   };
   parts_.push_back(
@@ -70,9 +61,9 @@ void RowStatement::add_inserts(RowChanges& changes) {
     values.push_back(value_at(all.size(), column.type));
     all.push_back(all.size());
   }
-  const auto rows = [&changes, all](const ByteSink& sink) {
+  const auto rows = [&changes, all](const ArraySink& sink) {
     return changes.for_each_insert(
-        [&](auto ctid, auto line) { return sink(as_array(ctid, line, all)); });
+        [&](auto ctid, auto line) { return write_array(ctid, line, all, sink); });
   };
   parts_.push_back({fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM",
                                 table.sql_name, table.column_list(), join(values, ", ")),
@@ -80,10 +71,10 @@ void RowStatement::add_inserts(RowChanges& changes) {
 }
 
 void RowStatement::add_assignments(const RowChanges& changes, const std::string& assignments) {
-  const auto rows = [&changes](const ByteSink& sink) {
+  const auto rows = [&changes](const ArraySink& sink) {
     std::uint64_t number = 0;
     return changes.for_each_delete([&](auto ctid, auto /*line*/) {
-      return sink(as_array(ctid, std::to_string(++number), {0}));
+      return write_array(ctid, std::to_string(++number), {0}, sink);
     });
   };
   parts_.push_back(
@@ -120,13 +111,14 @@ std::optional<std::vector<std::string>> RowStatement::as_arguments() const {
   std::size_t bytes = 0;
   for (const Part& part : parts_) {
     std::string& list = arguments.emplace_back();
-    const auto listed = part.rows([&](std::string_view row) -> Result<void> {
-      bytes += 2 * row.size();
+    const auto listed = part.rows([&](std::string_view slice, bool is_last) -> Result<void> {
+      bytes += 2 * slice.size();
       if (bytes > kMaxArgumentBytes) return fail(ErrorCode::kUnsupported, "too many");
-      list.append(list.empty() ? "" : ",").append(to_hex(row));
+      list.append(to_hex(slice)).append(is_last ? "," : "");
       return {};
     });
     if (!listed) return std::nullopt;  // Any other failure comes again.
+    if (!list.empty()) list.pop_back();
   }
   return arguments;
 }
@@ -136,7 +128,12 @@ Result<void> RowStatement::copy_to_temporary_table(Link& link) const {
   TRY(link.copy_in(
       "COPY pg_temp.agents_rows FROM STDIN", [&](const ByteSink& sink) -> Result<void> {
         for (std::size_t i = 0; i < parts_.size(); ++i) {
-          TRY(parts_[i].rows([&](std::string_view row) { return copy_in_hex(i, row, sink); }));
+          const std::string opening = fmt::format("{}\t\\\\x", i);
+          bool is_first = true;
+          TRY(parts_[i].rows([&](std::string_view slice, bool is_last) {
+            const bool opens = std::exchange(is_first, is_last);
+            return sink((opens ? opening : "") + to_hex(slice) + (is_last ? "\n" : ""));
+          }));
         }
         return {};
       }));
@@ -168,8 +165,10 @@ Result<void> copy_inserts(Link& link, RowChanges& changes, const LiveTable& tabl
   const std::string columns = table.stored.columns.empty() ? "" : "(" + table.column_list() + ")";
   const auto produce = [&](const ByteSink& sink) {
     std::string row;
-    return changes.for_each_insert(
-        [&](auto /*ctid*/, auto line) { return sink(row.assign(line).append("\n")); });
+    return changes.for_each_insert([&](auto /*ctid*/, auto line) -> Result<void> {
+      if (line.size() >= rows::kLongValueBytes) TRY(sink(std::exchange(line, {})));
+      return sink(row.assign(line).append("\n"));
+    });
   };
   TRY(link.copy_in(
       fmt::format("COPY {} {} FROM STDIN {}", table.sql_name, columns, table.copy_options()),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engines/postgres/restore/row_changes.hpp"
+#include "engines/postgres/sql/values.hpp"
 
 namespace agents::engines::postgres {
 
@@ -32,7 +33,7 @@ class RowStatement {
     std::string statement;  // It reads the relation `source (fields)`, which is to follow it.
     std::string condition;
     std::string charset;
-    std::function<Result<void>(const ByteSink&)> rows;
+    std::function<Result<void>(const ArraySink&)> rows;
   };
 
   std::optional<std::vector<std::string>> as_arguments() const;

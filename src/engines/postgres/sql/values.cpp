@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "rows/row_text.hpp"
@@ -32,24 +33,30 @@ std::string constant_of(std::string_view field, const rows::Column& column) {
   return value ? string_constant(*value, column.charset) : "NULL";
 }
 
-std::string as_array(std::string_view first, std::string_view line,
-                     const std::vector<std::size_t>& columns) {
+Result<void> write_array(std::string_view first, std::string_view line,
+                         const std::vector<std::size_t>& columns, const ArraySink& sink) {
+  constexpr std::size_t kSliceBytes = std::size_t{256} << 10U;
   std::string array = fmt::format("{{\"{}\"", first);
   const std::vector<std::string_view> fields = split(line, '\t');
   for (const std::size_t column : columns) {
-    if (fields.at(column) == "\\N") {
+    std::string_view field = fields.at(column);
+    if (field == "\\N") {
       array += ",NULL";
       continue;
     }
-    rows::make_room(array, fields[column].size());
     array += ",\"";
-    rows::decode_in_slices(fields[column], [&](std::string_view slice) {
+    while (!field.empty()) {
+      if (array.size() >= kSliceBytes) {
+        TRY(sink(array, false));
+        array.clear();
+      }
+      const std::string slice = rows::decode_front(field, kSliceBytes);
       array += replace_all(replace_all(slice, "\\", "\\\\"), "\"", "\\\"");
-    });
+    }
     array += '"';
   }
   array += '}';
-  return array;
+  return sink(array, true);
 }
 
 // The cast from text to regclass and its kin takes no bare number, but the one from bpchar does.

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "base/big_endian.hpp"
-#include "base/codec.hpp"
 #include "base/errors.hpp"
 #include "base/os/file.hpp"
 

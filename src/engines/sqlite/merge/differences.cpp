@@ -2,26 +2,37 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "rows/long_fields.hpp"
 #include "rows/merge/row_spool.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
 
+// As RowCursor::next(), but it does not hold on to long values outside the key.
+Result<bool> next_abridged(RowCursor& cursor, std::span<const std::size_t> key, TableRow& row) {
+  const bool has_row = TRY(cursor.next(row));
+  std::string room;
+  if (rows::abridged(row.line, room, key).size() < row.line.size()) row.line.swap(room);
+  return has_row;
+}
+
 Result<void> compare_by_rowid(const Table& before, const Table& after, const Ranges& ranges,
                               const DifferenceVisitor& visit) {
   RowCursor old_rows = TRY(RowCursor::open(before, ranges));
   RowCursor new_rows = TRY(RowCursor::open(after, ranges));
+  const std::vector<std::size_t> key = before.key_places();
+  std::string room;
   TableRow old_row;
   TableRow new_row;
-  bool has_old = TRY(old_rows.next(old_row));
+  bool has_old = TRY(next_abridged(old_rows, key, old_row));
   bool has_new = TRY(new_rows.next(new_row));
   while (has_old || has_new) {
     const bool takes_old = has_old && (!has_new || old_row.rowid <= new_row.rowid);
     const bool takes_new = has_new && (!has_old || new_row.rowid <= old_row.rowid);
-    if (!takes_old || !takes_new || old_row.line != new_row.line) {
+    if (!takes_old || !takes_new || old_row.line != rows::abridged(new_row.line, room, key)) {
       TRY(visit(takes_old ? &old_row : nullptr, takes_new ? &new_row : nullptr));
     }
-    if (takes_old) has_old = TRY(old_rows.next(old_row));
+    if (takes_old) has_old = TRY(next_abridged(old_rows, key, old_row));
     if (takes_new) has_new = TRY(new_rows.next(new_row));
   }
   return {};
@@ -73,8 +84,8 @@ Result<bool> have_same_rows(const Table& one, const Table& other, const Ranges& 
   RowCursor first = TRY(RowCursor::open(one, ranges));
   RowCursor second = TRY(RowCursor::open(other, ranges));
   for (TableRow a, b; a == b;) {
-    const bool more = TRY(first.next(a));
-    if (TRY(second.next(b)) != more) return false;
+    const bool more = TRY(next_abridged(first, {}, a));
+    if (TRY(next_abridged(second, {}, b)) != more) return false;
     if (!more) return true;
   }
   return false;

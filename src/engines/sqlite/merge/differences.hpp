@@ -10,7 +10,8 @@ namespace agents::engines::sqlite {
 
 Result<bool> have_same_rows(const Table& one, const Table& other, const Ranges& ranges);
 
-// Takes the two rows at one address. One of them may be null.
+// Takes the two rows at one address. One of them may be null. Outside its key, the first may be
+// abridged as in long_fields.hpp.
 using DifferenceVisitor =
     std::function<Result<void>(const TableRow* before, const TableRow* after)>;
 

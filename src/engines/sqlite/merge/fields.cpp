@@ -5,6 +5,7 @@
 
 #include "base/charset.hpp"
 #include "base/errors.hpp"
+#include "rows/long_values.hpp"
 #include "rows/merge/table_source.hpp"
 #include "rows/row_text.hpp"
 
@@ -31,25 +32,34 @@ void append_value(sqlite3_stmt* row, int column, FieldType text, std::string& li
   }
 }
 
+// The field's content after `start`. SQLite takes the buffer over, so a long one is not copied.
+int bind_bytes(sqlite3_stmt* statement, int index, std::string_view field,
+               std::optional<unsigned char> encoding, std::string_view start = {}) {
+  auto* const buffer = static_cast<char*>(sqlite3_malloc64(start.size() + field.size()));
+  if (buffer == nullptr) return SQLITE_NOMEM;
+  std::size_t size = start.copy(buffer, start.size());
+  for (field.remove_prefix(1); !field.empty();) {
+    const std::string slice = rows::decode_front(field, rows::kLongValueBytes);
+    size += slice.copy(buffer + size, slice.size());
+  }
+  return encoding ? sqlite3_bind_text64(statement, index, buffer, size, sqlite3_free, *encoding)
+                  : sqlite3_bind_blob64(statement, index, buffer, size, sqlite3_free);
+}
+
 int bind_content(sqlite3_stmt* statement, int index, std::string_view field) {
-  const auto bind_text = [&](const std::string& text, unsigned char encoding) {
-    return sqlite3_bind_text64(statement, index, text.data(), text.size(), SQLITE_TRANSIENT,
-                               encoding);
-  };
   switch (type_of_field(field)) {
     case FieldType::kNull: break;
     case FieldType::kInteger:
       return sqlite3_bind_int64(statement, index, std::get<std::int64_t>(value_in(field)));
     case FieldType::kReal:
       return sqlite3_bind_double(statement, index, std::get<double>(value_in(field)));
-    case FieldType::kBlob: {
-      const std::string bytes = content_of(field);
-      return sqlite3_bind_blob64(statement, index, bytes.data(), bytes.size(), SQLITE_TRANSIENT);
-    }
-    case FieldType::kUtf8: return bind_text(content_of(field), SQLITE_UTF8);
+    case FieldType::kBlob: return bind_bytes(statement, index, field, std::nullopt);
+    case FieldType::kUtf8: return bind_bytes(statement, index, field, SQLITE_UTF8);
     // SQLite takes one byte-order mark off, which must not be the text's own.
-    case FieldType::kUtf16le: return bind_text("\xff\xfe" + content_of(field), SQLITE_UTF16LE);
-    case FieldType::kUtf16be: return bind_text("\xfe\xff" + content_of(field), SQLITE_UTF16BE);
+    case FieldType::kUtf16le:
+      return bind_bytes(statement, index, field, SQLITE_UTF16LE, "\xff\xfe");
+    case FieldType::kUtf16be:
+      return bind_bytes(statement, index, field, SQLITE_UTF16BE, "\xfe\xff");
   }
   return sqlite3_bind_null(statement, index);
 }

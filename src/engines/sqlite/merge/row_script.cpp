@@ -11,6 +11,7 @@
 #include "engines/sqlite/merge/differences.hpp"
 #include "engines/sqlite/merge/literals.hpp"
 #include "engines/sqlite/merge/table_writer.hpp"
+#include "rows/long_fields.hpp"
 
 namespace agents::engines::sqlite {
 namespace {
@@ -46,10 +47,12 @@ std::optional<std::string> assignments(const Table& table, const TableRow* befor
                                        const TableRow* after, const std::set<std::string>& unique) {
   if (before == nullptr || after == nullptr) return std::nullopt;
   const std::vector<std::string_view> old_fields = split(before->line, '\t');
+  std::string room;
+  const std::vector<std::string_view> brief = split(rows::abridged(after->line, room), '\t');
   const std::vector<std::string_view> new_fields = split(after->line, '\t');
   std::vector<std::string> cells;
   for (std::size_t at = 0; at < new_fields.size(); ++at) {
-    if (old_fields.at(at) == new_fields[at]) continue;
+    if (old_fields.at(at) == new_fields[at] || old_fields[at] == brief[at]) continue;
     if (unique.contains(table.fields[at])) return std::nullopt;
     cells.push_back(kDialect.quote(table.fields[at]) + " = " + literal_for(new_fields[at]));
   }

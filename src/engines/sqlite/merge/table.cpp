@@ -10,6 +10,7 @@
 #include "engines/sqlite/client/values.hpp"
 #include "engines/sqlite/merge/table_text.hpp"
 #include "engines/sqlite/schema/metadata.hpp"
+#include "rows/long_values.hpp"
 #include "sql/lexer.hpp"
 
 namespace agents::engines::sqlite {
@@ -128,17 +129,19 @@ std::string quoted_list(const std::vector<std::string>& names) {
 
 Result<RowCursor> RowCursor::open(const Table& table, Ranges ranges, const std::string& condition) {
   const std::string rowid = table.rowid.empty() ? "NULL" : kDialect.quote(table.rowid);
-  if (!ranges.empty() && (table.rowid.empty() || table.root == 0)) ranges = all_rowids();
-  std::string query =
-      fmt::format("SELECT {}, {} FROM {} {} WHERE {}", rowid, quoted_list(table.fields),
-                  table.sql_name(), condition.empty() ? "NOT INDEXED" : "",
-                  ranges == all_rowids() ? "?1 <= ?2" : rowid + " BETWEEN ?1 AND ?2");
+  const bool seeks = !table.rowid.empty() && table.root != 0;
+  if (!ranges.empty() && !seeks) ranges = all_rowids();
+  const bool can_resume = seeks && condition.empty();
+  std::string query = fmt::format(
+      "SELECT {}, {} FROM {} {} WHERE {}", rowid, quoted_list(table.fields), table.sql_name(),
+      condition.empty() ? "NOT INDEXED" : "",
+      ranges == all_rowids() && !can_resume ? "?1 <= ?2" : rowid + " BETWEEN ?1 AND ?2");
   if (!condition.empty()) {
     query += " AND (" + condition + "\n)";
   } else if (!table.rowid.empty()) {
     query += " ORDER BY 1";
   }
-  return RowCursor(TRY(table.database->prepare(query)), std::move(ranges), table.text);
+  return RowCursor(TRY(table.database->prepare(query)), std::move(ranges), table.text, can_resume);
 }
 
 Result<bool> RowCursor::next(TableRow& row) {
@@ -150,6 +153,12 @@ Result<bool> RowCursor::next(TableRow& row) {
   }
   row.rowid = statement_.is_null(0) ? std::nullopt : std::optional(statement_.integer(0));
   read_fields(statement_, 1, text_, row.line);
+  // SQLite lets go of its own copy of a long row only at a reset.
+  if (can_resume_ && row.rowid && row.line.size() >= rows::kLongValueBytes) {
+    statement_.reset();
+    is_in_range_ = false;
+    if (*row.rowid < ranges_[started_ - 1].last) ranges_[--started_].first = *row.rowid + 1;
+  }
   return true;
 }
 

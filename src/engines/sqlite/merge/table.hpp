@@ -66,12 +66,16 @@ class RowCursor {
   Result<bool> next(TableRow& row);
 
  private:
-  RowCursor(sqlite_api::Statement statement, Ranges ranges, FieldType text)
-      : statement_(std::move(statement)), ranges_(std::move(ranges)), text_(text) {}
+  RowCursor(sqlite_api::Statement statement, Ranges ranges, FieldType text, bool can_resume)
+      : statement_(std::move(statement)),
+        ranges_(std::move(ranges)),
+        text_(text),
+        can_resume_(can_resume) {}
 
   sqlite_api::Statement statement_;
   Ranges ranges_;
   FieldType text_;
+  bool can_resume_;  // The rows come by their rowids.
   std::size_t started_ = 0;
   bool is_in_range_ = false;
 };

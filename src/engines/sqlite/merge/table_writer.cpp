@@ -45,6 +45,11 @@ Result<void> TableWriter::remove(std::optional<std::int64_t> rowid, std::string_
 }
 
 Result<void> TableWriter::insert(const TableRow& row) {
+  TRY(bind(row));
+  return insert_bound([&] { return row.line; });
+}
+
+Result<void> TableWriter::bind(const TableRow& row) {
   const int first = table_.has_hidden_rowid() ? 2 : 1;
   if (!insert_) {
     const std::vector<std::string> marks(table_.fields.size() + (first == 2 ? 1 : 0), "?");
@@ -56,6 +61,10 @@ Result<void> TableWriter::insert(const TableRow& row) {
   for (int index = first; const std::string_view field : split(row.line, '\t')) {
     TRY(bind_field(*insert_, index++, field));
   }
+  return {};
+}
+
+Result<void> TableWriter::insert_bound(const std::function<Result<std::string>()>& line) {
   const Result<bool> done = insert_->step();
   if (done) {
     const std::int64_t rowid = sqlite3_last_insert_rowid((*draft_)->handle());
@@ -63,9 +72,10 @@ Result<void> TableWriter::insert(const TableRow& row) {
     return {};
   }
   if (!has_refused_a_row(**draft_)) return Failure(done.error());
+  std::vector<Cell> key = table_.key_of(TRY(line()));
   draft_->merge().block({.kind = Conflict::Kind::kConstraint,
                          .object = table_.name,
-                         .key = table_.key_of(row.line),
+                         .key = std::move(key),
                          .reason = done.error().message});
   return {};
 }
@@ -110,13 +120,19 @@ Result<void> TableWriter::insert_waiting(Claim claim) {
     holder = TRY((*draft_)->prepare(
         fmt::format("SELECT 1 FROM {} WHERE {} = ?", table_.sql_name(), table_.rowid)));
   }
-  for (TableRow row; TRY(waiting.step());) {
-    row.rowid = claim == Claim::kNone ? std::nullopt : std::optional(waiting.integer(0));
-    row.line = waiting.view(1);
-    if (waiting.integer(2) != 0) row.line = TRY(long_lines_.get(waiting.view(1)));
-    if (holder) TRY(holder->bind({parameter_for(row.rowid)}));
-    TRY(holder && TRY(holder->step()) ? insert_later(row.rowid, row.line, Claim::kNone)
-                                      : insert(row));
+  const auto line = [&]() -> Result<std::string> {
+    return waiting.integer(2) == 0 ? waiting.text(1) : TRY(long_lines_.get(waiting.view(1)));
+  };
+  while (TRY(waiting.step())) {
+    const auto rowid = claim == Claim::kNone ? std::nullopt : std::optional(waiting.integer(0));
+    if (holder) TRY(holder->bind({parameter_for(rowid)}));
+    if (holder && TRY(holder->step())) {
+      TRY(insert_later(rowid, TRY(line()), Claim::kNone));
+      continue;
+    }
+    std::string text = TRY(line());
+    TRY(bind({rowid, std::move(text)}));  // The line is gone before SQLite makes its record.
+    TRY(insert_bound(line));
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -47,6 +48,9 @@ class TableWriter {
         table_(std::move(table)),
         key_places_(table_.key_places()) {}
 
+  Result<void> bind(const TableRow& row);
+  // `line` is asked only about a row that is refused.
+  Result<void> insert_bound(const std::function<Result<std::string>()>& line);
   Result<void> insert_waiting(Claim claim);
 
   Draft* draft_;
