@@ -7,6 +7,7 @@
 #include <chrono>
 #include <deque>
 #include <future>
+#include <iostream>
 #include <thread>
 
 #include "store/scratch_store.hpp"
@@ -45,7 +46,10 @@ class ShortcutRun {
   void run(std::size_t rounds) {
     const auto start = Clock::now();
     manifests_.push_back(must(proof_.capture(nullptr, job_)));
-    for (; round_ < rounds && !testing::Test::HasFailure(); ++round_) play_round();
+    for (; round_ < rounds && !testing::Test::HasFailure(); ++round_) {
+      if (round_ > 0 && round_ % kRoundsBetweenReports == 0) std::cerr << round_ << " rounds\n";
+      play_round();
+    }
     const std::chrono::duration<double> time = Clock::now() - start;
     fmt::print("{} rounds, {} with the shortcut, {:.1f} a second\n", round_, shortcuts_,
                static_cast<double>(round_) / time.count());
@@ -61,6 +65,7 @@ class ShortcutRun {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::size_t kRemembered = 30;
+  static constexpr std::size_t kRoundsBetweenReports = 5000;
 
   void play_round() {
     tell(fmt::format("-- round {}", round_));

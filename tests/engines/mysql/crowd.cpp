@@ -158,9 +158,10 @@ std::string MysqlCrowd::redefine() {
       return told + run("ALTER DATABASE CHARACTER SET " + dice_.one_of({"latin1", "utf8mb4"}));
     default: break;
   }
-  const std::string script =
-      dice_.one_of({"REVOKE SHOW VIEW ON {}.* FROM {}", "GRANT SHOW VIEW ON {}.* TO {}",
-                    "FLUSH TABLES", "FLUSH STATUS"});
+  // MySQL refuses to revoke what is not granted.
+  const std::string grant = "GRANT SHOW VIEW ON {}.* TO {}";
+  const std::string script = dice_.one_of(
+      {grant + "; REVOKE SHOW VIEW ON {}.* FROM {}", grant, "FLUSH TABLES", "FLUSH STATUS"});
   db_.as_root(script);
   return told + script + ";\n";
 }

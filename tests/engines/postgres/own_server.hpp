@@ -18,15 +18,22 @@ class PostgresAlone : public WorldTest {
     return engines::postgres::engine().checkpoints(config)->capture(previous, job);
   }
 
-  // Reads every row, on one connection. It runs pg_dump if `definitions` is empty or outdated.
+  // Reads every row, on one connection. It runs pg_dump if the definitions are outdated.
   Result<Manifest> scan(const Job& job) {
     namespace postgres = engines::postgres;
-    const auto link = TRY(postgres::Link::open(TRY(postgres::Address::of(config)), {}));
+    if (!link) link = TRY(postgres::Link::open(TRY(postgres::Address::of(config)), {}));
     TRY(postgres::begin_reading(*link, postgres::writable_settings(*link)));
     const postgres::Capture found = TRY(postgres::capture_database(*link, {&definitions}, job));
+    TRY(link->run("ROLLBACK"));
     definitions = found.to_snapshot();
     definitions.tables.clear();
     return found.save(job.store);
+  }
+
+  // The next scan logs in anew, and runs pg_dump.
+  void forget_definitions() {
+    definitions = {};
+    link.reset();
   }
 
   // `how` is "stop" or "kill".
@@ -38,6 +45,7 @@ class PostgresAlone : public WorldTest {
   PostgresDatabase database{*this, "alone"};
   HandlerConfig config{.settings = settings_of(database)};
   rows::Snapshot definitions;
+  std::unique_ptr<engines::postgres::Link> link;
 };
 
 }  // namespace agents::test

@@ -208,15 +208,18 @@ class PostgresOwnServerShortcut : public PostgresOwnServerStandstill,
   }
 
   std::string end_transaction() {
-    definitions = {};
-    if (dice.one_in(3)) {
-      return tell("owner", {"COMMIT PREPARED 'a'", "COMMIT PREPARED 'b'", "ROLLBACK PREPARED 'a'"});
+    const std::string told =
+        dice.one_in(3)
+            ? tell("owner", {"COMMIT PREPARED 'a'", "COMMIT PREPARED 'b'", "ROLLBACK PREPARED 'a'"})
+            : tell(dice.one_of({"one", "two"}), {"COMMIT", "COMMIT", "COMMIT", "ROLLBACK"});
+    if (!contains(told, "no transaction in progress") && !contains(told, "does not exist")) {
+      forget_definitions();
     }
-    return tell(dice.one_of({"one", "two"}), {"COMMIT", "COMMIT", "COMMIT", "ROLLBACK"});
+    return told;
   }
 
   std::string define() {
-    definitions = {};
+    forget_definitions();
     if (dice.one_in(3)) {
       return tell("admin", {"GRANT pg_read_all_data TO :guest", "ALTER ROLE :guest BYPASSRLS",
                             "REVOKE pg_read_all_data FROM :guest", "ALTER ROLE :guest NOBYPASSRLS",
@@ -233,7 +236,7 @@ class PostgresOwnServerShortcut : public PostgresOwnServerStandstill,
   }
 
   std::string reconfigure() {
-    definitions = {};
+    forget_definitions();
     const std::size_t what = dice.below(3);
     if (what == 0) {
       excluding.excludes = {{dice.one_of({"held", "brief", "none", "none"})}};
@@ -249,7 +252,7 @@ class PostgresOwnServerShortcut : public PostgresOwnServerStandstill,
   }
 
   std::string upset_server() {
-    definitions = {};
+    forget_definitions();
     const std::string how = dice.one_of({"stop", "kill", "crash a session"});
     if (dice.one_in(2)) writers.at("admin").run("CHECKPOINT");
     if (how == "crash a session") {
@@ -270,15 +273,16 @@ class PostgresOwnServerShortcut : public PostgresOwnServerStandstill,
   }
 
   std::string step() {
+    if (dice.one_in(++steps < 200 ? 50 : 250)) return upset_server();  // It takes long.
     const std::size_t lot = dice.below(100);
-    if (lot < 2) return upset_server();
-    if (lot < 7) return reconfigure();
+    if (lot < 5) return reconfigure();
     return lot < 70 ? write() : tell("owner", {"SELECT count(*) FROM held", "VACUUM brief"});
   }
 
   Dice dice{GetParam()};
   std::string guest = database.name() + "_guest";
   Scope excluding;
+  std::size_t steps = 0;
   std::map<std::string, OtherConnection> writers;
 };
 

@@ -177,7 +177,7 @@ class SqliteShortcut : public WorldTest, public testing::WithParamInterface<unsi
                    {.capture = std::bind_front(&Checkpointable::capture, checkpoints.get()),
                     .step = [&] { return writers.step(); },
                     .race = [&] { return writers.race(); },
-                    .least_percent = mode == "WAL" ? 5U : 35U,
+                    .least_percent = mode == "WAL" ? 10U : 35U,
                     .rounds = 300},
                    dice);
   }
