@@ -118,8 +118,10 @@ Result<void> UnitOfWork::reload() {
   types_ = TRY(catalog_.user_types());
   types_.insert(built_in_types().begin(), built_in_types().end());
   remote_paths_.clear();
+  remote_places_.clear();
   for (const catalog::RemoteRecord& remote : TRY(catalog_.remotes())) {
     std::ranges::move(paths_to_guard(remote), std::back_inserter(remote_paths_));
+    remote_places_.push_back(place_of_remote(remote));
   }
   guarded_.reset();
   return {};

@@ -101,6 +101,8 @@ class UnitOfWork {
   // The paths that are not any other resource's to change: the state folder, the read-only
   // resources, the folders and secrets of remotes and, in a restricted view, all files of secrets.
   [[nodiscard]] const std::vector<GuardedPath>& guarded_paths();
+  // As place_of_remote() gives them.
+  [[nodiscard]] const std::vector<fs::path>& remote_places() const { return remote_places_; }
 
   // Taken at first use and held to the end, so that gc removes nothing meanwhile. Take it after
   // lock(), and before reading a manifest from the catalog.
@@ -122,6 +124,7 @@ class UnitOfWork {
   std::vector<ResourceRecord> registered_;
   std::vector<ResourceRecord> resources_;
   std::vector<GuardedPath> remote_paths_;
+  std::vector<fs::path> remote_places_;
   std::vector<std::string> secrets_seen_;
   std::set<std::string> env_files_seen_;
   std::optional<std::vector<GuardedPath>> guarded_;

@@ -36,6 +36,32 @@ class S3Remote : public testing::Test {
   Proxy proxy;
 };
 
+TEST_F(S3Remote, ABucketResourceAroundItLeavesItAlone) {
+  FieldValues fields = bucket.fields();
+  fields["prefix"] = {"team"};
+  must(ci.workspace().add_resource({.type = "cloud.s3", .name = "all/team", .fields = fields}));
+  const std::string id = ci.checkpoint("all/team");
+  bucket.put("team/shopping", "new");
+  ci.save(2);
+  EXPECT_THAT(ci.push().warnings, IsEmpty());
+  EXPECT_THAT(ci.sh("agents rollback " + id + " 2>&1"),
+              HasSubstr("'shop' is left out, as it is a remote"));
+  EXPECT_FALSE(bucket.has("team/shopping"));
+  EXPECT_EQ(ci.run("agents resource delete all/team shop").status, 1);
+  EXPECT_THAT(laptop.pull().checkpoints, SizeIs(3));
+}
+
+TEST_F(S3Remote, NothingIsPushedIntoWhatIsAResource) {
+  must(ci.workspace().add_resource(
+      {.type = "cloud.s3", .name = "all/team", .fields = bucket.fields()}));
+  EXPECT_THAT(ci.workspace().push("origin"), fails_with(kInvalidArgument, "all/team"));
+}
+
+TEST_F(S3Remote, OneThatWasWipedIsNotPassedAsSoundInSilence) {
+  for (const std::string& key : bucket.keys()) bucket.remove(key);
+  EXPECT_THAT(ci.run("agents verify --remote origin").err, HasSubstr("holds no checkpoints"));
+}
+
 TEST_F(S3Remote, EveryRequestFailsOnce) {
   int count = 0;
   std::map<std::string, bool> has_failed;

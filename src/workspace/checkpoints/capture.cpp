@@ -6,6 +6,7 @@
 #include "base/os/paths.hpp"
 #include "base/text.hpp"
 #include "store/reachability.hpp"
+#include "workspace/remotes/settings.hpp"
 
 namespace agents::workspace {
 namespace {
@@ -56,6 +57,9 @@ Result<catalog::Member> capture_member(UnitOfWork& unit, const BoundResource& re
 Scope scope_within(UnitOfWork& unit, const BoundResource& resource,
                    std::span<const BoundResource> set) {
   Scope scope = guarded_below(unit, resource.location.path);
+  for (const fs::path& remote : unit.remote_places()) {
+    leave_out(remote, place_in_bucket(resource.location.address), scope);
+  }
   if (!resource.record.excludes.empty()) scope.excludes.push_back(resource.record.excludes);
   for (const BoundResource& other : set)
     leave_out(other.location.path, resource.location.path, scope);
@@ -69,6 +73,17 @@ Scope guarded_below(UnitOfWork& unit, const fs::path& root) {
   return scope;
 }
 
+std::string reason_to_spare(const UnitOfWork& unit, const fs::path& place) {
+  const auto is_it = [&](const fs::path& remote) {
+    const std::string& text = remote.native();
+    return remote.is_absolute() ? remote == place
+                                : place.native().ends_with(text.substr(text.find('/')));
+  };
+  if (std::ranges::any_of(unit.remote_places(), is_it)) return "it is a remote";
+  return std::ranges::count(unit.secret_files(), place) > 0 ? "it holds a secret"
+                                                            : "a resource of its own";
+}
+
 std::vector<std::string> describe_spared(const UnitOfWork& unit, const catalog::Member& member,
                                          const Scope& scope,
                                          const std::vector<catalog::Member>& handled) {
@@ -80,9 +95,7 @@ std::vector<std::string> describe_spared(const UnitOfWork& unit, const catalog::
       continue;
     }
     lines.push_back(member.name + ": " + quote(path) + " is left out, as " +
-                    (std::ranges::count(unit.secret_files(), absolute) > 0
-                         ? "it holds a secret"
-                         : "a resource of its own"));
+                    reason_to_spare(unit, absolute));
   }
   for (const auto& patterns : scope.excludes) {
     if (std::ranges::count(member.scope.excludes, patterns) > 0) continue;

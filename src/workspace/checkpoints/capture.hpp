@@ -17,6 +17,9 @@ namespace agents::workspace {
 // Leaves out the guarded paths that lie inside `root`.
 [[nodiscard]] Scope guarded_below(UnitOfWork& unit, const fs::path& root);
 
+// Why a scope leaves it out. `place` is a member's location, followed by one of its `left_out`.
+[[nodiscard]] std::string reason_to_spare(const UnitOfWork& unit, const fs::path& place);
+
 // Names what `scope` makes a diff or rollback of `member` pass over, though a user may expect it:
 // other resources inside that are not in `handled`, and what has been excluded since.
 [[nodiscard]] std::vector<std::string> describe_spared(const UnitOfWork& unit,

@@ -70,6 +70,20 @@ std::string command_to_add(const catalog::RemoteRecord& record) {
   return command;
 }
 
+fs::path place_of_remote(const catalog::RemoteRecord& record) {
+  const std::string url = as_remote(record).url;
+  return is_bucket_url(url) ? place_in_bucket(url) : resolve_links(url).value_or(url);
+}
+
+fs::path place_in_bucket(std::string_view url) {
+  if (!is_bucket_url(url)) return {};
+  fs::path place = "s3:";
+  for (const std::string_view name : split(url.substr(kBucketScheme.size()), '/')) {
+    if (!name.empty()) place /= name;
+  }
+  return place;
+}
+
 std::vector<GuardedPath> paths_to_guard(const catalog::RemoteRecord& record) {
   std::vector<GuardedPath> paths;
   for (const auto& [name, value] : record.fields) {

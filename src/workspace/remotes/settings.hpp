@@ -29,6 +29,11 @@ inline constexpr const char* kKeyField = "key";
 // The command that registers it again, with VALUE for each secret that was given as text.
 [[nodiscard]] std::string command_to_add(const catalog::RemoteRecord& record);
 
+// Its folder, with links resolved, or else its place_in_bucket().
+[[nodiscard]] fs::path place_of_remote(const catalog::RemoteRecord& record);
+// "s3://b/p/" as the path "s3:/b/p", which can lie within another. Empty for any other text.
+[[nodiscard]] fs::path place_in_bucket(std::string_view url);
+
 // The remote's folder and the files that hold its secrets, with links resolved.
 [[nodiscard]] std::vector<GuardedPath> paths_to_guard(const catalog::RemoteRecord& record);
 

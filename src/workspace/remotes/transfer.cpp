@@ -11,6 +11,7 @@
 #include "remote/push.hpp"
 #include "workspace/names.hpp"
 #include "workspace/remotes/connection.hpp"
+#include "workspace/remotes/settings.hpp"
 #include "workspace/remotes/travellers.hpp"
 
 namespace agents {
@@ -41,19 +42,17 @@ void warn_of_unreadable(const UnitOfWork& unit, const remote::Errors& objects,
                                         unit.describe(objects.begin()->second), result.remote));
 }
 
-// A folder remote is guarded, but a bucket's resource knows nothing of remotes.
-void warn_of_resources_around(UnitOfWork& unit, const std::string& location,
-                              TransferResult& result) {
+// A resource around a remote leaves it out, but one that is the remote would roll it back.
+Result<void> check_is_no_resource(UnitOfWork& unit, const catalog::RemoteRecord& remote) {
   for (const ResourceRecord& record : unit.resources()) {
-    if (record.read_only || !record.excludes.empty() || !unit.is_kind_of(record, "cloud.s3"))
-      continue;
+    if (record.read_only || !unit.is_kind_of(record, "cloud.s3")) continue;
     const auto bound = unit.bind_wherever(record);
-    if (!bound || !location.starts_with(bound->location.text)) continue;
-    result.warnings.push_back(
-        fmt::format("the remote lies inside {}, whose rollback would delete what was pushed; "
-                    "--exclude it there",
-                    quote(record.name)));
+    if (!bound || place_in_bucket(bound->location.address) != place_of_remote(remote)) continue;
+    return fail(ErrorCode::kInvalidArgument,
+                "the remote " + quote(remote.name) + " is the resource " + quote(record.name),
+                "its rollback would delete what was pushed", "give the remote a prefix of its own");
   }
+  return {};
 }
 
 Result<std::vector<Traveller>> selected_travellers(const UnitOfWork& unit,
@@ -68,6 +67,7 @@ Result<std::vector<Traveller>> selected_travellers(const UnitOfWork& unit,
 
 Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::string_view selector,
                                const Context& context) {
+  TRY(check_is_no_resource(unit, TRY(find_remote(unit, name))));
   const auto repository = TRY(open_remote(unit, name, IfAbsent::kCreate));
   TRY(unit.home().require_writable());
   store::Store& store = *TRY(unit.store(context));
@@ -107,7 +107,6 @@ Result<TransferResult> push_to(UnitOfWork& unit, std::string_view name, std::str
                                           count_of(removed, "checkpoint"), quote(name)));
   }
   warn_of_unreadable(unit, repository->unreadable_packs(), result);
-  warn_of_resources_around(unit, repository->storage().location(), result);
   return result;
 }
 

@@ -71,7 +71,9 @@ Result<GcResult> Workspace::gc_remote(std::string_view remote, const GcOptions& 
 Result<VerifyResult> Workspace::verify_remote(std::string_view remote,
                                               const Context& context) const {
   return with_unit_of_work(*environment_, [&](workspace::UnitOfWork& unit) -> Result<VerifyResult> {
-    return remote::verify(*TRY(open_remote(unit, remote)), context);
+    VerifyResult result = TRY(remote::verify(*TRY(open_remote(unit, remote)), context));
+    if (result.checkpoints == 0) result.warnings.push_back(quote(remote) + " holds no checkpoints");
+    return result;
   });
 }
 
