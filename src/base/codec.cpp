@@ -61,7 +61,7 @@ void Decoder::reject() {
 Result<void> Decoder::finish(std::string_view what) const {
   if (!failed_ && rest_.empty()) return {};
   return fail(ErrorCode::kDamaged, "a stored " + std::string(what) + " is malformed", {},
-              on_command_line("run: agents verify"));
+              on_command_line("run: agents verify --repair"));
 }
 
 }  // namespace agents

@@ -20,7 +20,7 @@ std::size_t parts_needed(std::uint64_t total, std::size_t part) {
 
 Failure malformed_blob() {
   return fail(ErrorCode::kDamaged, "a stored blob is malformed", {},
-              on_command_line("run: agents verify"));
+              on_command_line("run: agents verify --repair"));
 }
 
 Result<std::string> read_chunk(const Blob& blob, std::size_t index, ChunkStore& store) {

@@ -35,7 +35,7 @@ Result<std::vector<Digest>> Store::garbage(const DigestSet& live, const Context&
     Census census = TRY(take_census(index_, &live));
     if (!TRY(is_confirmed(census, live, *packs_, context))) {
       return fail(ErrorCode::kDamaged, "some chunks are not where it says", {},
-                  on_command_line("to mend it, run: agents verify"));
+                  on_command_line("to mend it, run: agents verify --repair"));
     }
     dead = std::move(census.dead);
     // While any chunk counts as lost, every checkpoint has more to check.

@@ -1,4 +1,3 @@
-
 #include <future>
 
 #include "base/errors.hpp"

@@ -28,8 +28,8 @@ bool is_broken_index(const Error& error) {
 Error index_failure(Error error, const fs::path& path) {
   if (!is_broken_index(error)) return error;
   error.code = ErrorCode::kDamaged;
-  return retitled(std::move(error), "cannot use the chunk index",
-                  "delete " + shell_word(path.native()) + "; it is rebuilt from the packs");
+  return retitled(std::move(error), "cannot use the chunk index " + quote(path.native()),
+                  "run `agents verify --repair`, and it is rebuilt from the packs");
 }
 
 Result<Index> open_index(const fs::path& path, PackFolder& packs, const Context& context) {

@@ -130,6 +130,17 @@ TEST_P(AtDatabase, WorksWithAReadOnlyStateFolder) {
   EXPECT_EQ(answer.out, "body\nkept\n") << answer.err;
 }
 
+TEST_P(AtFile, IsExportedFromAReadOnlyStateFolder) {
+  const std::string dump = database->dump();
+  sh(R"sh(unshare --map-root-user --mount sh -ec '
+    mount --bind "$AGENTS_HOME" "$AGENTS_HOME"; mount -o remount,bind,ro "$AGENTS_HOME"
+    agents export $0 --resource shop/db --to copy' )sh" +
+     first);
+  database->destroy();
+  sh("mv copy " + shell_word(database->location()));
+  EXPECT_EQ(database->dump(), dump);
+}
+
 TEST_P(AtFile, AFolderGivesTheDatabaseThatWasInIt) {
   const std::string dump = database->dump();
   sh("mkdir app; cp '" + database->location() + "' app/data");

@@ -59,7 +59,7 @@ class DatabaseView final : public View, public Queryable {
     // An engine that reads straight from the store can only call that an I/O error.
     if (!result && result.error().code == ErrorCode::kIo && job_.store.any_lost()) {
       return fail(ErrorCode::kDamaged, "the store has lost some of its data",
-                  result.error().message, on_command_line("run: agents verify"));
+                  result.error().message, on_command_line("run: agents verify --repair"));
     }
     return result;
   }

@@ -12,6 +12,7 @@
 #include "engines/engine.hpp"
 #include "store/scratch_store.hpp"
 #include "tree/entry.hpp"
+#include "workspace/checkpoints/capture.hpp"
 #include "workspace/past/when.hpp"
 #include "workspace/pulled/adoption.hpp"
 #include "workspace/restore/part.hpp"
@@ -105,7 +106,8 @@ Result<Warnings> export_member(UnitOfWork& unit, PastState past, const fs::path&
   scope.exact_git = true;
   store::Store& store = *TRY(unit.store(context));
   store::ScratchStore scratch(unit.home().scratch(), &store);
-  const Job job{past.is_pulled ? static_cast<ChunkStore&>(scratch) : store, scope, context};
+  const bool spares_store = past.is_pulled || unit.home().is_read_only();
+  const Job job{spares_store ? static_cast<ChunkStore&>(scratch) : store, scope, context};
   TRY(check_target(unit, path, overwrite));
   Warnings warnings;
   if (past.is_pulled) {
@@ -137,8 +139,9 @@ Result<Warnings> export_member(UnitOfWork& unit, PastState past, const fs::path&
     warnings.push_back("what was excluded is not there: " + join(patterns, ", "));
   }
   for (const std::string& inner : member.scope.left_out) {
-    if (member.location / fs::path(inner) == unit.home().root()) continue;
-    warnings.push_back(quote(inner) + " is left out, as a resource of its own");
+    const fs::path place = member.location / fs::path(inner);
+    if (place == unit.home().root()) continue;
+    warnings.push_back(quote(inner) + " is left out, as " + reason_to_spare(unit, place));
   }
   return warnings;
 }
