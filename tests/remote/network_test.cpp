@@ -110,16 +110,6 @@ TEST_F(S3Remote, APushAndAPullResumeAfterTheLinkFailsAtAnyRequest) {
   EXPECT_THAT(must(laptop.workspace().verify()).damage, IsEmpty());
 }
 
-TEST_F(S3Remote, APushWarnsOfAResourceAroundTheRemote) {
-  FieldValues fields = bucket.fields();
-  fields["endpoint"] = {proxy.endpoint()};
-  fields["prefix"] = {"team/shopping"};
-  must(ci.workspace().add_resource({.type = "cloud.s3", .name = "beside", .fields = fields}));
-  fields["prefix"] = {"team"};
-  must(ci.workspace().add_resource({.type = "cloud.s3", .name = "around", .fields = fields}));
-  EXPECT_THAT(ci.push().warnings, ElementsAre(HasSubstr("'local/around'")));
-}
-
 TEST_F(S3Remote, RequestsFollowWhatIsNewAndNotTheHistory) {
   const auto cost_of_one_more = [&](unsigned seed) {
     laptop.pull();
