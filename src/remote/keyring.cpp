@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kMagic = "agentsR1";
 constexpr std::size_t kSaltSize = kNameDigits / 2;
 constexpr std::size_t kMostKeys = 32;
+constexpr std::size_t kShortestPassphrase = 8;
 // One of the settings that OWASP gives as equally strong: 32 MiB, three times.
 constexpr Cost kMasterCost{.blocks = 1U << 15U, .passes = 3};
 constexpr Cost kCacheCost{.blocks = 1U << 11U, .passes = 1};
@@ -146,6 +147,12 @@ Result<void> Keyring::load(Storage& storage, const Listing& records, const Conte
 
 Result<void> Keyring::prepare_to_write(Storage& storage, const Context& context) {
   if (empty()) {
+    if (passphrase_.size() < kShortestPassphrase) {
+      return fail(
+          ErrorCode::kInvalidArgument, "the key is too short for a new remote",
+          fmt::format("with fewer than {} characters it is easily guessed", kShortestPassphrase),
+          "use a long random text, such as the output of `openssl rand -base64 32`");
+    }
     const std::string name = std::string(kKeys) + to_hex(TRY(random_bytes(kSaltSize)));
     const Key master = TRY(master_for(name));
     TRY(load(storage, {}, context));  // That took long, and another machine may have been quicker.

@@ -14,7 +14,7 @@ namespace {
 struct Place {
   TemporaryFolder folder = TemporaryFolder::create({}).value();
   std::unique_ptr<remote::Storage> storage = remote::folder_storage(folder.path());
-  remote::Keyring keys{"a key", {}};
+  remote::Keyring keys{"a long enough key", {}};
 
   Place() { require(keys.prepare_to_write(*storage, {}).has_value()); }
 };

@@ -132,6 +132,14 @@ TEST_F(RemoteTransfer, AWrongOrMissingKeyIsNamedAndWritesNothing) {
   EXPECT_THAT(laptop.pull().checkpoints, SizeIs(1));
 }
 
+TEST_F(RemoteTransfer, ANewRemoteRefusesAKeyThatIsEasilyGuessed) {
+  ci.save(1);
+  ci.put("key", "seven77");
+  EXPECT_THAT(ci.workspace().push("origin"), fails_with(kInvalidArgument, "too short"));
+  ci.put("key", "eight888");
+  EXPECT_THAT(ci.push().checkpoints, SizeIs(1));
+}
+
 TEST_F(RemoteTransfer, RemotesAreCheckedListedAndRemoved) {
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"origin there", "already exists"},
