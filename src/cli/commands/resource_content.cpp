@@ -129,7 +129,8 @@ Result<ExitStatus> write_path(Invocation& call) {
 
 Result<ExitStatus> delete_path(Invocation& call) {
   if (call.arguments.operands.size() < 2 && !contains(call.arguments.operand(0), ':')) {
-    return fail(ErrorCode::kUsage, "PATH is missing");
+    return fail(ErrorCode::kUsage, "PATH is missing", {},
+                "name what to delete after the resource; if that is a file, give its name");
   }
   const auto [resource, path] = TRY(target_of(call));
   const WriteOptions options = TRY(write_options(call, resource));
