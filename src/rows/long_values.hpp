@@ -12,6 +12,8 @@ namespace agents::rows {
 
 // From this size on, it pays to avoid a copy of a value or a row.
 inline constexpr std::size_t kLongValueBytes = std::size_t{1} << 20U;
+// From this size on, it pays to lose time in order to hold fewer copies of a row.
+inline constexpr std::size_t kHugeRowBytes = std::size_t{16} << 20U;
 
 // Keeps long values in a temporary file. A table of SQLite would copy each several times.
 class LongValues {

@@ -7,11 +7,10 @@
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::rows {
 namespace {
-
-constexpr std::uint64_t kHugeRowBytes = std::uint64_t{16} << 20U;
 
 std::vector<const Piece*> pieces_not_in(std::span<const Piece> ours,
                                         std::span<const Piece> theirs) {

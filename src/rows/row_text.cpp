@@ -5,6 +5,7 @@
 
 #include "base/charset.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "rows/long_values.hpp"
 
 namespace agents::rows {
@@ -132,12 +133,10 @@ std::optional<std::string> decode_as_utf8(std::string_view field, std::string_vi
 }
 
 std::string decode_front(std::string_view& field, std::size_t size) {
-  constexpr std::size_t kMostTrailingBytes = 3;
-  size = std::min(size, field.size());
+  constexpr std::size_t kLongestCharacter = 4;
+  size = character_start(field, std::max(size, kLongestCharacter));
   const std::size_t backslashes = size - (field.substr(0, size).find_last_not_of('\\') + 1);
   size += backslashes % 2;  // The escape's letter.
-  const std::size_t most = std::min(size + kMostTrailingBytes, field.size());
-  while (size < most && (static_cast<unsigned char>(field[size]) & 0xc0U) == 0x80U) ++size;
   std::string value(field.substr(0, size));
   field.remove_prefix(value.size());
   decode_in_place(value);

@@ -100,9 +100,11 @@ TEST_P(LongValues, AreSeenWholeByAConflictAndByACondition) {
 }
 
 TEST(LongFields, NoSliceEndsInsideACharacter) {
-  std::string_view field = "a€b";
-  EXPECT_EQ(rows::decode_front(field, 2), "a€");
-  EXPECT_EQ(field, "b");
+  std::string_view field = "abc€😀";
+  EXPECT_EQ(rows::decode_front(field, 5), "abc");
+  EXPECT_EQ(rows::decode_front(field, 1), "€");
+  EXPECT_EQ(rows::decode_front(field, 1), "😀");
+  EXPECT_EQ(field, "");
 }
 
 TEST(LongFields, AreConvertedToUtf8WithTheirEscapes) {

@@ -59,7 +59,7 @@ Result<void> RowRules::merge(const RowGroup& group, const EditSink& sink) {
   if (std::ranges::none_of(kRoles, is_repeated)) return merge_keyed(group, sink);
   Versions row;
   for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
-  merge_.block(about(nullptr, row, "several rows have this key"));
+  merge_.block(TRY(about(nullptr, row, "several rows have this key")));
   return keep(group, sink);
 }
 
@@ -81,11 +81,11 @@ Result<void> RowRules::merge_keyed(const RowGroup& group, const EditSink& sink) 
   const bool overwrites = merge_.on_conflict == OnConflict::kOverwrite;
   if (!merge_.selection.columns.empty() || (!row.ours && !row.theirs)) return keep(group, sink);
   if (row.ours) {
-    const bool goes = row.base && (!clashes_with_deletion(Role::kOurs, row) || overwrites);
+    const bool goes = row.base && (!TRY(clashes_with_deletion(Role::kOurs, row)) || overwrites);
     return goes ? sink(ours, std::nullopt) : keep(group, sink);
   }
-  if (row.base && !(clashes_with_deletion(Role::kTheirs, row) && overwrites)) return {};
-  check_nothing_is_left_behind(row);
+  if (row.base && !(TRY(clashes_with_deletion(Role::kTheirs, row)) && overwrites)) return {};
+  TRY(check_nothing_is_left_behind(row));
   return sink(std::nullopt, TRY(compose(row, always_ours)));
 }
 
@@ -96,7 +96,7 @@ Result<std::string> RowRules::merge_cells(const Versions& row) {
     const std::optional<Role> owner = TRY(owner_of_cell(column, row));
     const char* reason = row.base ? "the cell was changed since" : "another row has this key now";
     if (column.in.ours == nullptr) reason = "the column was dropped since";
-    if (!owner && !report(column, row, reason)) is_left = true;
+    if (!owner && !TRY(report(column, row, reason))) is_left = true;
     owners.push_back(owner.value_or(Role::kTheirs));
   }
   return compose(row, [&](std::size_t at) { return is_left ? Role::kOurs : owners[at]; });
@@ -118,26 +118,28 @@ Result<std::optional<Role>> RowRules::owner_of_cell(const MergedColumn& column,
   return base == ours ? std::optional(Role::kTheirs) : std::nullopt;
 }
 
-bool RowRules::clashes_with_deletion(Role side, const Versions& row) {
+Result<bool> RowRules::clashes_with_deletion(Role side, const Versions& row) {
   bool clashes = false;
   for (const MergedColumn& column : layout_.columns) {
     const auto before = cell_of(column, Role::kBase, row);
     const auto after = cell_of(column, side, row);
     if (!before || !after || before == after) continue;
     clashes = true;
-    report(column, row,
-           side == Role::kOurs ? "the row is to go, but was changed since"
-                               : "the row was deleted since");
+    TRY(report(column, row,
+               side == Role::kOurs ? "the row is to go, but was changed since"
+                                   : "the row was deleted since"));
   }
   return clashes;
 }
 
-void RowRules::check_nothing_is_left_behind(const Versions& row) {
+Result<void> RowRules::check_nothing_is_left_behind(const Versions& row) {
   for (const MergedColumn& column : layout_.columns) {
     if (!column.may_be_renamed || column.kept) continue;
     if (cell_of(column, Role::kTheirs, row).value_or(kNullField) == kNullField) continue;
-    report(column, row, "the column was dropped or renamed since, so the row comes without it");
+    TRY(report(column, row,
+               "the column was dropped or renamed since, so the row comes without it"));
   }
+  return {};
 }
 
 Result<void> RowRules::merge_bag(const RowGroup& group, const EditSink& sink) {
@@ -149,7 +151,8 @@ Result<void> RowRules::merge_bag(const RowGroup& group, const EditSink& sink) {
   if (copies.theirs != copies.base && copies.ours != copies.base && !is_done) {
     Versions row;
     for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
-    Conflict conflict = about(nullptr, row, "both sides have changed the number of its copies");
+    Conflict conflict =
+        TRY(about(nullptr, row, "both sides have changed the number of its copies"));
     conflict.base = static_cast<std::int64_t>(copies.base);
     conflict.ours = static_cast<std::int64_t>(copies.ours);
     conflict.theirs = static_cast<std::int64_t>(copies.theirs);
@@ -160,7 +163,7 @@ Result<void> RowRules::merge_bag(const RowGroup& group, const EditSink& sink) {
   for (std::uint64_t i = 0; i < wanted; ++i) {
     const auto line = ours.next();
     const Versions row{.ours = fields_in(line), .theirs = fields_in(theirs.next())};
-    if (!line) check_nothing_is_left_behind(row);
+    if (!line) TRY(check_nothing_is_left_behind(row));
     TRY(sink(line, TRY(compose(row, always_ours))));
   }
   while (const auto line = ours.next()) TRY(sink(line, std::nullopt));
@@ -182,8 +185,8 @@ Result<std::string> RowRules::compose(const Versions& row,
     }
     const auto filler = TRY(source_.default_of(column.defined_by, column.definition()));
     if (!filler) {
-      merge_.block(
-          about(&column, row, "the row needs the column's default, which cannot be worked out"));
+      merge_.block(TRY(
+          about(&column, row, "the row needs the column's default, which cannot be worked out")));
     }
     line.append(filler ? std::string_view(*filler) : kNullField).push_back('\t');
   }
@@ -197,34 +200,34 @@ bool RowRules::takes_cells_of(const MergedColumn& column) const {
          std::ranges::count(chosen, column.in.theirs->name) > 0;
 }
 
-bool RowRules::report(const MergedColumn& column, const Versions& row, std::string reason) {
+Result<bool> RowRules::report(const MergedColumn& column, const Versions& row, std::string reason) {
   const bool is_listed = merge_.conflicts.listed.size() < Conflicts::kMaxListed;
-  return merge_.settle(is_listed ? about(&column, row, std::move(reason)) : Conflict());
+  return merge_.settle(is_listed ? TRY(about(&column, row, std::move(reason))) : Conflict());
 }
 
-Conflict RowRules::about(const MergedColumn* column, const Versions& row,
-                         std::string reason) const {
-  const auto value = [&](const MergedColumn& of, Role role) -> std::optional<Value> {
+Result<Conflict> RowRules::about(const MergedColumn* column, const Versions& row,
+                                 std::string reason) const {
+  const auto value = [&](const MergedColumn& of, Role role) -> Result<std::optional<Value>> {
     const auto cell = cell_of(of, role, row);
     if (!cell) return std::nullopt;
     std::string room;
-    const auto field = long_fields_.expand(*cell, room);
-    return field ? source_.value_of(role, *of.in[role], *field) : Value(field.error().message);
+    return source_.value_of(role, *of.in[role], TRY(long_fields_.expand(*cell, room)));
   };
   Conflict conflict{.object = table_, .reason = std::move(reason)};
   for (const Role role : {Role::kTheirs, Role::kOurs, Role::kBase}) {
     const std::optional<Fields>& fields = row[role];
     if (!fields) continue;
     for (const MergedColumn* part : layout_.columns_of_identity(role, *fields)) {
-      conflict.key.push_back({part->in.ours->name, value(*part, role).value_or(Value())});
+      Value cell = TRY(value(*part, role)).value_or(Value());
+      conflict.key.push_back({part->in.ours->name, std::move(cell)});
     }
     break;
   }
   if (column == nullptr) return conflict;
   conflict.column = column->name();
-  conflict.base = value(*column, Role::kBase);
-  conflict.ours = value(*column, Role::kOurs);
-  conflict.theirs = value(*column, Role::kTheirs);
+  conflict.base = TRY(value(*column, Role::kBase));
+  conflict.ours = TRY(value(*column, Role::kOurs));
+  conflict.theirs = TRY(value(*column, Role::kTheirs));
   return conflict;
 }
 

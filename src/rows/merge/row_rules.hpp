@@ -40,13 +40,13 @@ class RowRules {
   Result<std::string> merge_cells(const Versions& row);
   Result<std::optional<Role>> owner_of_cell(const MergedColumn& column, const Versions& row);
   // Whether `side` has changed a row that the other has deleted. Each such cell is a conflict.
-  bool clashes_with_deletion(Role side, const Versions& row);
-  void check_nothing_is_left_behind(const Versions& row);
+  Result<bool> clashes_with_deletion(Role side, const Versions& row);
+  Result<void> check_nothing_is_left_behind(const Versions& row);
   // Each cell from the first of the two that has it, or else the column's default.
   Result<std::string> compose(const Versions& row, const std::function<Role(std::size_t)>& first);
   bool takes_cells_of(const MergedColumn& column) const;
-  bool report(const MergedColumn& column, const Versions& row, std::string reason);
-  Conflict about(const MergedColumn* column, const Versions& row, std::string reason) const;
+  Result<bool> report(const MergedColumn& column, const Versions& row, std::string reason);
+  Result<Conflict> about(const MergedColumn* column, const Versions& row, std::string reason) const;
 
   const std::string& table_;
   const ColumnLayout& layout_;

@@ -57,9 +57,8 @@ Result<catalog::Member> capture_member(UnitOfWork& unit, const BoundResource& re
 Scope scope_within(UnitOfWork& unit, const BoundResource& resource,
                    std::span<const BoundResource> set) {
   Scope scope = guarded_below(unit, resource.location.path);
-  for (const fs::path& remote : unit.remote_places()) {
-    leave_out(remote, place_in_bucket(resource.location.address), scope);
-  }
+  const fs::path in_bucket = place_in_bucket(resource.location.address);
+  for (const fs::path& remote : unit.remote_places()) leave_out(remote, in_bucket, scope);
   if (!resource.record.excludes.empty()) scope.excludes.push_back(resource.record.excludes);
   for (const BoundResource& other : set)
     leave_out(other.location.path, resource.location.path, scope);

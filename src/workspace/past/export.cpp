@@ -106,8 +106,7 @@ Result<Warnings> export_member(UnitOfWork& unit, PastState past, const fs::path&
   scope.exact_git = true;
   store::Store& store = *TRY(unit.store(context));
   store::ScratchStore scratch(unit.home().scratch(), &store);
-  const bool spares_store = past.is_pulled || unit.home().is_read_only();
-  const Job job{spares_store ? static_cast<ChunkStore&>(scratch) : store, scope, context};
+  const Job job{scratch, scope, context};
   TRY(check_target(unit, path, overwrite));
   Warnings warnings;
   if (past.is_pulled) {

@@ -33,13 +33,12 @@ Result<void> RowChanges::for_each(const Sinks& sinks) {
     unmatched_ = TRY(rows::MultisetDifference::between(before_.pieces, after_.pieces, job_));
     unmatched_->keep_up_to(kMaxBytesToKeep);
   }
-  rows::MultisetDifference& unmatched = *unmatched_;
   if (before_.key.empty() || before_.pieces.empty()) {
-    if (sinks.deleted) TRY(unmatched.for_each(Side::kBefore, sinks.deleted, job_));
-    return sinks.inserted ? unmatched.for_each(Side::kAfter, sinks.inserted, job_) : Result<void>();
+    if (sinks.deleted) TRY(unmatched_->for_each(Side::kBefore, sinks.deleted, job_));
+    return sinks.inserted ? unmatched_->for_each(Side::kAfter, sinks.inserted, job_)
+                          : Result<void>();
   }
-  return bytes_to_pair(unmatched) > kMaxBytesToPair ? pair_on_disk(unmatched, sinks)
-                                                    : pair_in_memory(unmatched, sinks);
+  return bytes_to_pair(*unmatched_) > kMaxBytesToPair ? pair_on_disk(sinks) : pair_in_memory(sinks);
 }
 
 // The length comes first, so that numbers sort in their order.
@@ -53,10 +52,9 @@ std::string RowChanges::key_of(std::string_view line) const {
   return key;
 }
 
-Result<void> RowChanges::read_old_rows(rows::MultisetDifference& unmatched,
-                                       const rows::LineSink& sink) const {
+Result<void> RowChanges::read_old_rows(const rows::LineSink& sink) {
   std::string room;
-  return unmatched.for_each(
+  return unmatched_->for_each(
       Side::kBefore, [&](auto line) { return sink(rows::abridged(line, room, before_.key)); },
       job_);
 }
@@ -69,14 +67,14 @@ Result<void> RowChanges::pass_on(std::string_view before, std::string_view line,
   return before == after ? Result<void>() : sinks.updated({before, after, line});
 }
 
-Result<void> RowChanges::pair_on_disk(rows::MultisetDifference& unmatched, const Sinks& sinks) {
+Result<void> RowChanges::pair_on_disk(const Sinks& sinks) {
   if (!spool_) {
     rows::RowSpool spool;
     const auto add_as = [&](Role role) {
       return [&, role](std::string_view line) { return spool.add(key_of(line), role, line); };
     };
-    TRY(read_old_rows(unmatched, add_as(Role::kOurs)));
-    TRY(unmatched.for_each(Side::kAfter, add_as(Role::kTheirs), job_));
+    TRY(read_old_rows(add_as(Role::kOurs)));
+    TRY(unmatched_->for_each(Side::kAfter, add_as(Role::kTheirs), job_));
     spool_ = std::move(spool);
   }
   const auto pair = [&](const rows::RowGroup& group) {
@@ -88,8 +86,7 @@ Result<void> RowChanges::pair_on_disk(rows::MultisetDifference& unmatched, const
   return spool_->for_each(pair, job_.context);
 }
 
-Result<void> RowChanges::pair_in_memory(rows::MultisetDifference& unmatched,
-                                        const Sinks& sinks) const {
+Result<void> RowChanges::pair_in_memory(const Sinks& sinks) {
   std::unordered_map<std::string, std::string> unpaired;
   const auto remember = [&](std::string_view line) {
     unpaired.emplace(key_of(line), line);
@@ -99,8 +96,8 @@ Result<void> RowChanges::pair_in_memory(rows::MultisetDifference& unmatched,
     if (const auto old = unpaired.extract(key_of(line))) return pass_on(old.mapped(), line, sinks);
     return sinks.inserted ? sinks.inserted(line) : Result<void>();
   };
-  TRY(read_old_rows(unmatched, remember));
-  TRY(unmatched.for_each(Side::kAfter, pair, job_));
+  TRY(read_old_rows(remember));
+  TRY(unmatched_->for_each(Side::kAfter, pair, job_));
   if (!sinks.deleted) return {};
   for (const auto& [key, line] : unpaired) TRY(sinks.deleted(line));
   return {};

@@ -39,10 +39,10 @@ class RowChanges {
   [[nodiscard]] std::string key_of(std::string_view line) const;
 
  private:
-  Result<void> read_old_rows(rows::MultisetDifference& unmatched, const rows::LineSink& sink) const;
+  Result<void> read_old_rows(const rows::LineSink& sink);
   Result<void> pass_on(std::string_view before, std::string_view line, const Sinks& sinks) const;
-  Result<void> pair_in_memory(rows::MultisetDifference& unmatched, const Sinks& sinks) const;
-  Result<void> pair_on_disk(rows::MultisetDifference& unmatched, const Sinks& sinks);
+  Result<void> pair_in_memory(const Sinks& sinks);
+  Result<void> pair_on_disk(const Sinks& sinks);
 
   const rows::Table& before_;
   const rows::Table& after_;

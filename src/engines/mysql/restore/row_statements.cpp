@@ -7,14 +7,13 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "rows/long_values.hpp"
 
 namespace agents::engines::mysql {
 namespace {
 
 constexpr std::size_t kStatementBytes = std::size_t{512} << 10U;
 constexpr std::size_t kBytesAroundAStatement = 1024;
-// A longer row is sent in slices even if a statement could hold it, since that takes less memory.
-constexpr std::size_t kHugeRowBytes = std::size_t{16} << 20U;
 constexpr std::size_t kSlices = 8;  // The server copies what it has for each further one.
 constexpr std::size_t kBytesAroundAValue = 16;
 constexpr std::size_t kKeysInADeletion = 500;
@@ -45,7 +44,7 @@ std::size_t RowChannel::batch_bytes() const {
 Result<std::vector<std::string>> RowChannel::values_of(std::string_view line,
                                                        bool& uses_variables) const {
   std::vector<std::string> values;
-  if (line.size() < kHugeRowBytes) {
+  if (line.size() < rows::kHugeRowBytes) {  // Else slices take less memory, even if it fits.
     values = format_.values_of(line);
     uses_variables = bytes_of(values) > room_;
     if (!uses_variables) return values;
@@ -68,7 +67,8 @@ Result<std::vector<std::string>> RowChannel::send_ahead(std::string_view line) c
     const ColumnFormat& column = format_.columns()[i];
     if (size < (is_in_key ? room_ / 4 : kBytesAroundAStatement) || !column.can_be_sliced())
       continue;
-    const std::size_t slice_bytes = std::min(room_ / 2, std::max(kHugeRowBytes, size / kSlices));
+    const std::size_t slice_bytes =
+        std::min(room_ / 2, std::max(rows::kHugeRowBytes, size / kSlices));
     std::string& variable = variables[i];
     TRY(column.for_each_slice(fields[i], slice_bytes, [&](std::string_view slice) -> Result<void> {
       const bool is_first = variable.empty();
