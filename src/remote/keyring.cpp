@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/character.hpp"
 #include "base/errors.hpp"
 #include "base/os/paths.hpp"
 #include "base/small_file.hpp"
@@ -64,6 +65,12 @@ Result<void> remember(const fs::path& file, std::string_view passphrase, const K
   TRY(seal(lock, master.view(), bytes));
   TRY(make_folders(file.parent_path(), 0700));
   return write_private_file(file, bytes);
+}
+
+std::size_t characters_in(std::string_view text) {
+  std::size_t count = 0;
+  for (; !text.empty(); ++count) std::ignore = take_character(text);
+  return count;
 }
 
 }  // namespace
@@ -147,7 +154,7 @@ Result<void> Keyring::load(Storage& storage, const Listing& records, const Conte
 
 Result<void> Keyring::prepare_to_write(Storage& storage, const Context& context) {
   if (empty()) {
-    if (passphrase_.size() < kShortestPassphrase) {
+    if (characters_in(passphrase_) < kShortestPassphrase) {
       return fail(
           ErrorCode::kInvalidArgument, "the key is too short for a new remote",
           fmt::format("with fewer than {} characters it is easily guessed", kShortestPassphrase),

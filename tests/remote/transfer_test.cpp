@@ -134,8 +134,10 @@ TEST_F(RemoteTransfer, AWrongOrMissingKeyIsNamedAndWritesNothing) {
 
 TEST_F(RemoteTransfer, ANewRemoteRefusesAKeyThatIsEasilyGuessed) {
   ci.save(1);
-  ci.put("key", "seven77");
-  EXPECT_THAT(ci.workspace().push("origin"), fails_with(kInvalidArgument, "too short"));
+  for (const char* key : {"seven77", "пароль7"}) {
+    ci.put("key", key);
+    EXPECT_THAT(ci.workspace().push("origin"), fails_with(kInvalidArgument, "too short"));
+  }
   ci.put("key", "eight888");
   EXPECT_THAT(ci.push().checkpoints, SizeIs(1));
 }
