@@ -43,6 +43,12 @@ std::optional<Fields> fields_in(std::optional<std::string_view> line) {
   return line ? std::optional(split(*line, '\t')) : std::nullopt;
 }
 
+Three<std::optional<Fields>> first_copies(const RowGroup& group) {
+  Three<std::optional<Fields>> row;
+  for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
+  return row;
+}
+
 // Nothing if that version lacks the row or the column.
 std::optional<std::string_view> cell_of(const MergedColumn& column, Role role,
                                         const Three<std::optional<Fields>>& row) {
@@ -57,9 +63,7 @@ Result<void> RowRules::merge(const RowGroup& group, const EditSink& sink) {
   const auto is_repeated = [&](Role role) { return copies_in(group.rows[role]) > 1; };
   if (ColumnLayout::is_of_bag(group.key)) return merge_bag(group, sink);
   if (std::ranges::none_of(kRoles, is_repeated)) return merge_keyed(group, sink);
-  Versions row;
-  for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
-  merge_.block(TRY(about(nullptr, row, "several rows have this key")));
+  merge_.block(TRY(about(nullptr, first_copies(group), "several rows have this key")));
   return keep(group, sink);
 }
 
@@ -74,8 +78,7 @@ Result<std::string> RowRules::carry_over(std::string_view line) {
 }
 
 Result<void> RowRules::merge_keyed(const RowGroup& group, const EditSink& sink) {
-  Versions row;
-  for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
+  const Versions row = first_copies(group);
   const auto ours = CopyCursor(group.rows.ours).next();
   if (row.ours && row.theirs) return sink(ours, TRY(merge_cells(row)));
   const bool overwrites = merge_.on_conflict == OnConflict::kOverwrite;
@@ -149,10 +152,8 @@ Result<void> RowRules::merge_bag(const RowGroup& group, const EditSink& sink) {
   std::uint64_t wanted = copies.theirs == copies.base ? copies.ours : copies.theirs;
   const bool is_done = merge_.resumes && copies.ours == copies.theirs;
   if (copies.theirs != copies.base && copies.ours != copies.base && !is_done) {
-    Versions row;
-    for (const Role role : kRoles) row[role] = fields_in(CopyCursor(group.rows[role]).next());
-    Conflict conflict =
-        TRY(about(nullptr, row, "both sides have changed the number of its copies"));
+    Conflict conflict = TRY(
+        about(nullptr, first_copies(group), "both sides have changed the number of its copies"));
     conflict.base = static_cast<std::int64_t>(copies.base);
     conflict.ours = static_cast<std::int64_t>(copies.ours);
     conflict.theirs = static_cast<std::int64_t>(copies.theirs);
