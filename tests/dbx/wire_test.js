@@ -139,9 +139,9 @@ test("starts without any engine's client", (t) => {
     const program = programPath(`dbx-agent-${name}`);
     const needed = world.run('readelf', ['-d', program]);
     assert.match(needed, /libc\.so/);
-    assert.doesNotMatch(needed, /lib(pq|mariadb|odbc|duckdb)/);
+    assert.doesNotMatch(needed, /lib(pq|mariadb|odbc|duckdb|curl|yaml)/);
     // A sanitizer keeps the linker from dropping the code that an agent does not use.
-    if (!/lib[at]san/.test(needed)) assert.doesNotMatch(needed, /lib(crypto|curl|yaml|zstd)/);
+    if (!/lib[at]san/.test(needed)) assert.doesNotMatch(needed, /lib(crypto|zstd)/);
     assert.match(world.run(program, ['--version']), new RegExp(`^dbx-agent-${name} \\d`));
   }
 });

@@ -16,10 +16,9 @@ class Crash : public NamespaceTest {
   // False if it made fewer and finished.
   [[nodiscard]] bool kill_at(const std::string& calls, int count,
                              const std::string& command) const {
-    const Finished finished =
-        run(fmt::format("strace -E LSAN_OPTIONS=detect_leaks=0 -f -o /dev/null -e trace={0} -e "
-                        "inject={0}:signal=KILL:when={1} agents {2} || exit",
-                        calls, count, command));
+    const Finished finished = run(fmt::format(
+        "strace -f -o /dev/null -e trace={0} -e inject={0}:signal=KILL:when={1} agents {2} || exit",
+        calls, count, command));
     EXPECT_THAT(finished.status, testing::AnyOf(0, 137)) << finished.err;
     return finished.status == 137;
   }

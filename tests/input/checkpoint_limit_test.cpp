@@ -48,8 +48,7 @@ TEST_F(CheckpointLimit, IsTenGigabytesAndRefusesWithoutReading) {
   EXPECT_THAT(resource("test/it").write("a", "new"),
               fails_with(kConfirmationRequired, "the limit is 10.0 GB"));
   EXPECT_THAT(resource("test/it").remove("a"), fails_with(kConfirmationRequired));
-  EXPECT_THAT(run("strace -E LSAN_OPTIONS=detect_leaks=0 -f -o calls -e trace=openat "
-                  "agents resource delete test/it a"),
+  EXPECT_THAT(run("strace -f -o calls -e trace=openat agents resource delete test/it a"),
               is_refused());
   EXPECT_THAT(get("calls"), AllOf(HasSubstr("\"deep\""), Not(HasSubstr("huge"))));
   EXPECT_THAT(must(workspace().log()), IsEmpty());

@@ -78,8 +78,7 @@ class Option(ShopTest):
         self.sh("agents diff shop/src --html review.html")
         self.assert_refused("review.html --resource shop/none", "shop/none")
         earlier, names = self.page.read_bytes(), os.listdir(self.folder)
-        result = self.attempt("strace -E LSAN_OPTIONS=detect_leaks=0 -f -o /dev/null"
-                              " -e inject=fsync:error=ENOSPC"
+        result = self.attempt("strace -f -o /dev/null -e inject=fsync:error=ENOSPC"
                               " agents diff shop --html review.html")
         self.assertEqual(result.returncode, 1)
         self.assertRegex(result.stderr, "cannot write the page to .*\n.*No space left")

@@ -168,8 +168,8 @@ TEST_F(TreeSandbox, AFileResourceConflictsUnderItsName) {
 // Here every reflink succeeds and copies nothing, as if each file had changed meanwhile.
 TEST_F(TreeSandbox, UsesReflinksAndTrustsNone) {
   sql("src/app.db", "CREATE TABLE t AS SELECT 1 AS v;");
-  sh("strace -E LSAN_OPTIONS=detect_leaks=0 -f -y -o trace -e trace=ioctl -e inject=ioctl:retval=0 "
-     "agents sandbox create shop/src --as try");
+  sh("strace -f -y -o trace -e trace=ioctl -e inject=ioctl:retval=0 agents sandbox create shop/src "
+     "--as try");
   EXPECT_EQ(sh(R"(grep FICLONE trace | grep -oP 'sandboxes/\w+/src/\K[^>]+' | sort)"),
             "app.db\nlib/util.c\nmain.c\n");
   box = must(workspace().find_resource("sandbox/try")).address;

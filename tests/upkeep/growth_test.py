@@ -41,7 +41,6 @@ class Growth(FolderTest):
         time.sleep(2.1)  # A younger file is read again.
         self.init()
         self.call("true")
-        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"
         packs = set(self.packs())
         for event in ("PreToolUse", "PostToolUse"):
             trace = self.attempt("strace -f -y -e trace=fsync,fdatasync agents hook claude",

@@ -142,7 +142,7 @@ class BesideOthers(KeepTest):
             with self.lock("store/lease.lock", fcntl.LOCK_SH):
                 thinner = self.enterContext(subprocess.Popen(
                     ["strace", "-e", "trace=flock", "agents", "gc", "--project"], cwd=self.folder,
-                    env={**self.environment, "LSAN_OPTIONS": "detect_leaks=0"}, encoding="utf-8",
+                    env=self.environment, encoding="utf-8",
                     stdout=subprocess.DEVNULL, stderr=subprocess.PIPE))
                 next(line for line in thinner.stderr if "EAGAIN" in line)  # It has its plan.
                 for age in ids:
@@ -173,7 +173,6 @@ class BesideOthers(KeepTest):
             self.sh(f"echo {age} > src/file{age}")
             self.history([age])
         shutil.copytree(self.state, self.scratch / "intact")
-        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"
         kills = 0
         for call in ("fsync", "fdatasync", "unlinkat"):
             for count in (1, 2, 3, 5, 8, 12):

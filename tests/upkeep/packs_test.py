@@ -48,7 +48,6 @@ class Packs(FolderTest):
             self.assertNotRegex(trace, r"getdents64\(\d+<[^>]*/packs>")
             return len(set(re.findall(r"\w+\.pack", trace)))
 
-        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"
         with self.without_upkeep():
             self.write(60)
             self.assertGreater(len(self.packs()), 60)
@@ -86,7 +85,6 @@ class Packs(FolderTest):
             trace = self.attempt("strace -f -y -e trace=read agents checkpoint shop --auto").stderr
             return re.search(rf"read\(\d+<{large}>", trace) is not None
 
-        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"
         self.assertTrue(reads_it())
         self.sh("touch -d '30 seconds' $AGENTS_HOME/store/sampled")
         self.assertFalse(reads_it())

@@ -77,9 +77,8 @@ TEST_F(DuckdbRollback, StoresAndWritesOnlyTheBlocksThatChanged) {
   checkpoint("shop");
   EXPECT_LT(pack_bytes() - stored, stored / 10);
   const std::string written =
-      sh("strace -E LSAN_OPTIONS=detect_leaks=0 -f -qq -o ../trace -P shop.duckdb -e "
-         "trace=pwrite64 agents rollback --yes " +
-         id + " >/dev/null; awk '/= [0-9]+$/ { sum += $NF } END { print sum }' ../trace");
+      sh("strace -f -qq -o ../trace -P shop.duckdb -e trace=pwrite64 agents rollback --yes " + id +
+         " >/dev/null; awk '/= [0-9]+$/ { sum += $NF } END { print sum }' ../trace");
   EXPECT_THAT(std::stoull(written), AllOf(testing::Gt(0), testing::Lt(stored / 10)));
 }
 
@@ -93,11 +92,10 @@ TEST_F(DuckdbRollback, AKillLeavesNoMixtureAndRepeatingFinishesIt) {
       SCOPED_TRACE(fmt::format("{} {}", call, count));
       change_in_wal("CREATE TABLE t AS SELECT 1; CHECKPOINT; DELETE FROM items");
       const std::string changed = shop->dump();
-      const Finished killed =
-          run(fmt::format("strace -E LSAN_OPTIONS=detect_leaks=0 -f -o /dev/null -P "
-                          "$PWD/shop.duckdb -P $PWD/shop.duckdb.wal -e trace={0}"
-                          " -e inject={0}:signal=KILL:when={1} agents rollback {2} || exit",
-                          call, count, id));
+      const Finished killed = run(fmt::format(
+          "strace -f -o /dev/null -P $PWD/shop.duckdb -P $PWD/shop.duckdb.wal -e trace={0}"
+          " -e inject={0}:signal=KILL:when={1} agents rollback {2} || exit",
+          call, count, id));
       if (killed.status == 0) break;
       ASSERT_EQ(killed.status, 137) << killed.err;
       EXPECT_THAT(must(workspace().unfinished_rollbacks()), SizeIs(1));

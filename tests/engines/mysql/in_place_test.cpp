@@ -15,9 +15,7 @@ class MysqlInPlace : public MysqlShop {
  protected:
   // The statements that change the user's tables.
   [[nodiscard]] std::vector<std::string> traced_rollback() const {
-    sh("strace -E LSAN_OPTIONS=detect_leaks=0 -f -qq -s 400 -e trace=sendto -o ../sent agents "
-       "rollback " +
-       id);
+    sh("strace -f -qq -s 400 -e trace=sendto -o ../sent agents rollback " + id);
     EXPECT_EQ(db.dump(), original);
     const std::string sent = sh(
         R"(grep -v stand_in ../sent | grep -oP '\\3\K(INSERT|UPDATE|DELETE|ALTER|DROP|RENAME) [^"]*')");

@@ -201,9 +201,7 @@ TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
       "CREATE TABLE extra (o INT, FOREIGN KEY (o) REFERENCES orders (id)); ALTER DATABASE COLLATE "
       "utf8mb4_bin";
   db.sql(damage);
-  sh("strace -E LSAN_OPTIONS=detect_leaks=0 -f -qq -s 40 -e trace=sendto -o ../sent agents "
-     "rollback " +
-     id);
+  sh("strace -f -qq -s 40 -e trace=sendto -o ../sent agents rollback " + id);
   // One kill before each statement that follows a change.
   const std::string points =
       sh(R"(grep sendto ../sent | grep -nE '\\3(DROP|CREATE|ALTER|RENAME|COMMIT)' | cut -d: -f1)");
@@ -211,8 +209,7 @@ TEST_F(MysqlRollback, OneThatIsKilledAnywhereIsFinishedByRepeatingIt) {
   for (const std::string_view point : split(trim(points), '\n')) {
     db.sql(damage);
     const Finished killed =
-        run("strace -E LSAN_OPTIONS=detect_leaks=0 -f -qq -o /dev/null -e trace=sendto -e "
-            "inject=sendto:signal=KILL:when=$((" +
+        run("strace -f -qq -o /dev/null -e trace=sendto -e inject=sendto:signal=KILL:when=$((" +
             std::string(point) + " + 1)) agents rollback " + id);
     ASSERT_NE(killed.status, 0);
     while (!db.as_root("SELECT id FROM information_schema.processlist WHERE user = '{}'").empty()) {

@@ -109,8 +109,7 @@ TEST_F(PostgresRollback, AnUnchangedRangeIsNotReadAgain) {
   database.sql("UPDATE numbers SET word = '' WHERE n = 5");
 
   const std::string traffic =
-      "strace -E LSAN_OPTIONS=detect_leaks=0 -qq -e trace=recvfrom -e signal=none -o trace agents "
-      "checkpoint shop >/dev/null "
+      "strace -qq -e trace=recvfrom -e signal=none -o trace agents checkpoint shop >/dev/null "
       "2>&1; grep -oP '= \\K\\d+$' trace | awk '{ n += $1 } END { print n }'";
   // Transactions that are open elsewhere on the server make recent rows look changed.
   database.sql(R"sql(DO $$ DECLARE now xid8 := pg_current_xact_id(); BEGIN COMMIT;
