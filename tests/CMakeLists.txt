@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 add_executable(agents_tests)
@@ -21,6 +22,15 @@ function(agents_add_wrapped_tests name filter shards)
       ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
   endforeach()
 endfunction()
+
+# Runs a module or class of the current folder with unittest, through any wrapper that follows.
+function(agents_add_python_test name suite)
+  add_test(NAME ${name} COMMAND ${ARGN} "${Python3_EXECUTABLE}" -B -m unittest -v ${suite}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "AGENTS_BIN_DIR=$<TARGET_FILE_DIR:agents_cli>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+endfunction()
+
 set(with_servers "${PROJECT_SOURCE_DIR}/scripts/with-servers")
 set(on_mysql9 "${PROJECT_SOURCE_DIR}/scripts/on-mysql9")
 

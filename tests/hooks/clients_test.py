@@ -8,11 +8,11 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from pathlib import Path
 
 import programs
 from model import Model
+from scratch import scratch_folder
 from world import SCHEMA, ProjectTest, write
 
 PASSWORD = "swordfish-4711"
@@ -170,8 +170,7 @@ class Codex(EveryClient, OutsideGit, ClientTest):
 
     def test_steps_can_be_listed_in_the_sandbox(self):
         # The sandbox may write to the temporary folder, so the state must lie elsewhere.
-        self.environment["AGENTS_HOME"] = self.enterContext(
-            tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True))
+        self.environment["AGENTS_HOME"] = str(self.enterContext(scratch_folder("/var/tmp")))
         self.client = programs.Codex("workspace-write")
         self.init("codex")
         *_, listed, refused = self.converse(

@@ -1,11 +1,11 @@
 """A git repository with a home folder and a state folder of its own, and a shell to work on it."""
 
 import json
-import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
+
+from scratch import bare_environment, scratch_folder
 
 ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = ["claude", "codex", "gemini", "copilot", "cursor", "opencode"]
@@ -28,16 +28,13 @@ class ProjectTest(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        # A hook may have left thinning at work in the background.
-        scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self.scratch = Path(self.enterContext(scratch)).resolve()
+        self.scratch = self.enterContext(scratch_folder())
         self.home, self.root, self.state = (self.scratch / name
                                             for name in ("home", "shop", "state"))
         self.subfolder = self.root / "app/views"
         write(self.subfolder / "index.html", "<h1>Shop</h1>\n")
         self.home.mkdir()
-        self.environment = {"PATH": os.environ["AGENTS_BIN_DIR"] + ":" + os.environ["PATH"],
-                            "HOME": str(self.home), "AGENTS_HOME": str(self.state)}
+        self.environment = bare_environment(self.home, self.state)
         self.sh("git init -q")
 
     def attempt(self, command, stdin="", folder=None, **variables):

@@ -7,9 +7,10 @@ import resource
 import shlex
 import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
+
+from scratch import scratch_folder
 
 BIN = Path(os.environ["AGENTS_BIN_DIR"])
 PADDING_PEER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("padding_peer.py"))]
@@ -22,7 +23,7 @@ def nested(depth):
 
 class World(unittest.TestCase):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.folder = self.enterContext(scratch_folder())
         self.environment = {**os.environ, "AGENTS_HOME": str(self.folder / "home")}
         (self.folder / "data").mkdir()
 

@@ -1,5 +1,3 @@
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-
 set(packages "${CMAKE_CURRENT_BINARY_DIR}/packages")
 add_test(NAME install.make_packages
   COMMAND "${CMAKE_CPACK_COMMAND}" --config "${PROJECT_BINARY_DIR}/CPackConfig.cmake" -B "${packages}")
@@ -27,8 +25,7 @@ if(CMAKE_CXX_COMPILER_LAUNCHER STREQUAL "ccache" AND
 endif()
 
 foreach(suite IN LISTS suites)
-  add_test(NAME install.${suite} COMMAND Python3::Interpreter -B -m unittest -v ${suite}
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  agents_add_python_test(install.${suite} ${suite})
   if(suite IN_LIST package_suites)
     set_tests_properties(install.${suite} PROPERTIES FIXTURES_REQUIRED packages)
   endif()
@@ -37,4 +34,5 @@ add_test(NAME install.reference_is_fresh
   COMMAND "${PROJECT_SOURCE_DIR}/scripts/reference" --check "$<TARGET_FILE_DIR:agents_cli>")
 
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES LABELS install ENVIRONMENT "${environment}" TIMEOUT 1800)
+set_tests_properties(${tests} PROPERTIES LABELS install TIMEOUT 1800)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ${environment})

@@ -7,6 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from scratch import scratch_folder
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["AGENTS_BUILD_DIR"])
 PACKAGES = Path(os.environ["AGENTS_PACKAGE_DIR"])
@@ -46,7 +48,7 @@ class UserTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         os.umask(0o022)
-        cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory())).resolve()
+        cls.scratch = cls.enterClassContext(scratch_folder())
         cls.scratch.chmod(0o755)
         cls.account = {}
         if os.geteuid() == 0:

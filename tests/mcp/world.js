@@ -27,9 +27,16 @@ class World {
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'agents-mcp-')));
     this.env = { ...process.env, AGENTS_HOME: this.path('state') };
     this.defer(() => fs.rmSync(this.root, { recursive: true }));
+    this.defer(() => this.#waitForUpkeep());
     test.after(async () => {
       for (const cleanup of this.#cleanups.reverse()) await cleanup();
     });
+  }
+
+  // A command may have left it at work in the state folder.
+  #waitForUpkeep() {
+    const lock = 'state/locks/upkeep';
+    if (this.exists(lock)) this.run('flock', [lock, 'true']);
   }
 
   // With the SQLite database shop/db, and the folder shop/src.

@@ -1,11 +1,11 @@
 """A copy of examples/shop, registered as shop/db and shop/src, and a shell to work on it."""
 
-import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
+
+from scratch import bare_environment, scratch_folder
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -16,11 +16,10 @@ class ShopTest(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        scratch = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        scratch = self.enterContext(scratch_folder())
         self.folder = scratch / "shop"
         shutil.copytree(ROOT / "examples/shop", self.folder)
-        self.environment = {"PATH": os.environ["AGENTS_BIN_DIR"] + ":" + os.environ["PATH"],
-                            "HOME": str(scratch), "AGENTS_HOME": str(scratch / "state")}
+        self.environment = bare_environment(scratch, scratch / "state")
         self.sh("sqlite3 shop.db < schema.sql\n"
                 "agents resource add sqlite shop/db --path shop.db\n"
                 "agents resource add directory shop/src --path src")

@@ -5,11 +5,12 @@ import os
 import secrets
 import socket
 import subprocess
-import tempfile
 import textwrap
 import unittest
 from pathlib import Path
 from urllib.parse import quote
+
+from scratch import bare_environment, scratch_folder
 
 ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "s3cr3t#P@ss"
@@ -95,12 +96,10 @@ class ProjectTest(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.scratch = self.enterContext(scratch_folder())
         self.root = self.scratch / "shop"
         (self.root / ".git").mkdir(parents=True)
-        self.environment = {"PATH": os.environ["AGENTS_BIN_DIR"] + ":" + os.environ["PATH"],
-                            "HOME": str(self.scratch / "home"),
-                            "AGENTS_HOME": str(self.scratch / "state")}
+        self.environment = bare_environment(self.scratch / "home", self.scratch / "state")
         (self.scratch / "home").mkdir()
 
     def dead_port(self):

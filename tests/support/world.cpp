@@ -27,7 +27,9 @@ World::World() {
 }
 
 World::~World() {
-  std::ignore = run("chmod -R u+rwX . && rm -rf " + shell_word(outer_.native()));
+  // A command may have left upkeep at work in the state folder.
+  std::ignore = run("flock \"$AGENTS_HOME\"/locks/upkeep true || true; chmod -R u+rwX .; rm -rf " +
+                    shell_word(outer_.native()));
 }
 
 fs::path World::path(std::string_view relative) const {

@@ -2,12 +2,11 @@
 
 import fcntl
 import json
-import os
 import random
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
+
+from scratch import bare_environment, scratch_folder, wait_for_upkeep
 
 SETTINGS = """name: shop
 resources:
@@ -22,16 +21,13 @@ class FolderTest(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.scratch = self.enterContext(scratch_folder())
         self.folder, self.state = self.scratch / "shop", self.scratch / "state"
         for folder in (self.folder / "src", self.scratch / "tmp"):
             folder.mkdir(parents=True)
-        self.environment = {
-            "PATH": os.environ["AGENTS_BIN_DIR"] + ":" + os.environ["PATH"],
-            "HOME": str(self.scratch), "AGENTS_HOME": str(self.state),
+        self.environment = bare_environment(self.scratch, self.state) | {
             "TMPDIR": str(self.scratch / "tmp"), "NO_FAKE_STAT": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
-        self.addCleanup(self.wait_for_upkeep)
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
         self.sh("""echo one > src/a; sqlite3 shop.db "CREATE TABLE sessions (id);
                    CREATE TABLE users (id INTEGER PRIMARY KEY);
                    INSERT INTO users VALUES (1), (2), (3)" """)
@@ -101,5 +97,4 @@ class FolderTest(unittest.TestCase):
         return self.lock("locks/upkeep")
 
     def wait_for_upkeep(self):
-        if (self.state / "locks/upkeep").exists():
-            self.lock("locks/upkeep").close()
+        wait_for_upkeep(self.state)

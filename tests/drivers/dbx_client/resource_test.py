@@ -7,10 +7,11 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 import unittest
 from pathlib import Path
+
+from scratch import scratch_folder
 
 BIN = Path(os.environ["AGENTS_BIN_DIR"])
 OTHER_AGENT = [sys.executable, "-I", "-S", str(Path(__file__).with_name("other_agent.py"))]
@@ -27,7 +28,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 
 class World(unittest.TestCase):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.folder = self.enterContext(scratch_folder())
         self.environment = {**os.environ, "AGENTS_HOME": str(self.folder / "home")}
 
     def call(self, *command, text=""):
