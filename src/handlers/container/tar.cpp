@@ -17,6 +17,7 @@ namespace {
 using Type = TarMember::Type;
 
 constexpr std::size_t kReadSize = std::size_t{256} << 10U;
+constexpr std::uint64_t kImpossibleSize = std::uint64_t{1} << 60U;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define AGENTS_LIBARCHIVE(name) decltype(&archive_##name) name = find("archive_" #name)
@@ -131,6 +132,11 @@ TarMember member_of(archive_entry* entry) {
   return member;
 }
 
+Failure unreadable(std::string cause) {
+  return fail(ErrorCode::kIo, "cannot read the archive from the container", std::move(cause),
+              "try again");
+}
+
 // A pax header. libarchive's own would percent-encode the names, which no engine decodes; so this
 // is written as a file, and then marked.
 Result<std::string> header_for(const Attributes& attributes) {
@@ -185,6 +191,10 @@ Result<std::optional<TarMember>> TarReader::next() {
   // It warns of a name that is not ASCII, and then keeps its bytes.
   if (status == ARCHIVE_OK ||
       (status == ARCHIVE_WARN && tar().error_number(handle_.get()) == EILSEQ)) {
+    // It does not check the size that a sparse file claims.
+    if (static_cast<std::uint64_t>(tar().entry_size(entry)) >= kImpossibleSize) {
+      return unreadable("it is malformed: a size is out of range");
+    }
     return member_of(entry);
   }
   // It also takes the stream's end for the archive's, but then has read no closing block.
@@ -206,10 +216,8 @@ Result<void> TarReader::read(std::span<char> buffer) {
 
 Failure TarReader::failure() const {
   if (!last_read_) return Failure(last_read_.error());
-  return fail(ErrorCode::kIo, "cannot read the archive from the container",
-              *last_read_ == 0 ? "it breaks off"
-                               : "it is malformed: " + text_of(tar().error_string(handle_.get())),
-              "try again");
+  if (*last_read_ == 0) return unreadable("it breaks off");
+  return unreadable("it is malformed: " + text_of(tar().error_string(handle_.get())));
 }
 
 Result<void> TarWriter::open() {
