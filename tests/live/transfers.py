@@ -1,4 +1,4 @@
-"""An application that moves money between accounts, at 200 transactions a second.
+"""An application that moves money between accounts, at a steady rate.
 
 Usage: transfers.py postgres|pgbouncer|mysql|sqlite, with its connection string or file in $BANK.
 
@@ -19,7 +19,9 @@ import sys
 import threading
 import time
 
-RATE = 200
+# A sanitizer makes agents many times slower. At the full rate, each stall would leave it more rows
+# for the next one.
+RATE = 40 if {"ASAN_OPTIONS", "TSAN_OPTIONS"} & os.environ.keys() else 200
 CONNECTIONS = 4
 ACCOUNTS = 100
 

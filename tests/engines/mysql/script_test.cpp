@@ -71,7 +71,8 @@ TEST_F(MysqlScript, DeepNestingTakesNoMoreThanItsLength) {
     for (int i = 0; i < 40'000; ++i) script += opening;
     put("deep.sql", script + "DO 1");
     const Finished finished =
-        run("ulimit -t 20; agents resource write shop/db --dry-run --file deep.sql");
+        run("[[ -v TSAN_OPTIONS ]] || ulimit -t 20; agents resource write shop/db --dry-run --file "
+            "deep.sql");
     EXPECT_EQ(finished.status, 1) << finished.err.substr(0, 500);
   }
 }
