@@ -152,6 +152,8 @@ void Database::Close::operator()(sqlite3* handle) const {
 }
 
 Result<Database> Database::open(const std::string& path, int flags, const char* vfs) {
+  // Left to the first open, two threads would both write SQLite's table of mutex functions.
+  [[maybe_unused]] static const int kInitialized = sqlite3_initialize();
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(path.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, vfs);
   Database database(handle);
